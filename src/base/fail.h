@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/text.h"
+#include "intaglio/error.hpp"
+
+namespace intaglio {
+
+template <class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, const Parts&... parts) {
+  throw Error(kind, text(parts...));
+}
+
+/// Checks something that only a bug in Intaglio can make false.
+template <class... Parts>
+void ensure(bool condition, const Parts&... parts) {
+  if (!condition) fail(ErrorKind::internal, "internal error: ", parts..., ". Please report this bug.");
+}
+
+/// Checks something that a well-formed model satisfies.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) fail(ErrorKind::invalid_model, parts...);
+}
+
+}  // namespace intaglio
