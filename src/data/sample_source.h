@@ -1,24 +1,14 @@
 // Samples as the user stored them, before anything is known of the shapes that the model needs.
 #pragma once
 
-#include <filesystem>
 #include <map>
-#include <memory>
-#include <span>
 #include <string>
 #include <variant>
-#include <vector>
 
+#include "data/photograph.h"
 #include "intaglio/tensor.hpp"
 
 namespace intaglio {
-
-/// Upright 8-bit RGB pixels, row by row.
-struct Photograph {
-  int64_t width = 0;
-  int64_t height = 0;
-  std::vector<uint8_t> rgb;
-};
 
 struct RawInput {
   std::variant<Tensor, Photograph> content;
@@ -29,7 +19,8 @@ struct RawInput {
 /// One full set of inputs, by name.
 using RawSample = std::map<std::string, RawInput>;
 
-/// Samples in a fixed order. Each can be read any number of times, and none is kept in memory.
+/// Samples in a fixed order. Each can be read any number of times, from any thread, and none is kept in
+/// memory.
 class SampleSource {
  public:
   virtual ~SampleSource() = default;

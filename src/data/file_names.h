@@ -1,0 +1,19 @@
+// A model may call its tensors anything, "../x" included, so their names are never used as paths.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace intaglio {
+
+/// One path component of at most 120 bytes, so that two of them and an extension still make a file's name.
+/// Slashes and a leading dot become '_', and control characters are spelled out. Ordinary names are
+/// unchanged.
+std::string file_name_for(std::string_view tensor_name);
+
+/// `file_name_for` each name, with "-2", "-3"... where that is taken. Names that are unchanged choose first.
+std::vector<std::string> distinct_file_names(std::span<const std::string> names);
+
+}  // namespace intaglio

@@ -1,0 +1,75 @@
+#include "data/file_source.h"
+
+#include <set>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "data/file_names.h"
+#include "data/npy.h"
+#include "data/npz.h"
+
+namespace intaglio {
+namespace {
+
+std::variant<Tensor, Photograph> read_input(const SampleFile& file) {
+  const std::vector<std::byte> bytes = read_file(file.path);
+  const std::string origin = quote(file.path);
+  const FileKind kind = kind_of(file.path);
+  if (kind == FileKind::npy) return parse_npy(bytes, origin);
+  if (kind != FileKind::npz) return decode_photograph(bytes, origin);
+
+  TensorMap arrays = parse_npz(bytes, origin);
+  if (arrays.size() != 1) {
+    fail(ErrorKind::invalid_argument, origin, " is given for input ", quote(*file.input),
+         " alone, but holds ", counted(std::ssize(arrays), "array"),
+         ". Save one array in it, or give it as a whole sample.");
+  }
+  return std::move(arrays.begin()->second);
+}
+
+RawSample read_archive(const SampleFile& file) {
+  const std::string origin = quote(file.path);
+  TensorMap arrays = parse_npz(read_file(file.path), origin);
+  if (arrays.empty()) {
+    fail(ErrorKind::invalid_argument, origin, " holds no arrays. Save it with numpy.savez(file, **inputs).");
+  }
+  // numpy.savez(file, array) calls it 'arr_0', and with one input there is no doubt what it is for.
+  const bool ignore_key = file.input && arrays.size() == 1;
+  RawSample sample;
+  for (auto& [key, array] : arrays)
+    sample.emplace(ignore_key ? *file.input : key, RawInput{std::move(array), origin});
+  return sample;
+}
+
+}  // namespace
+
+FileKind kind_of(const std::filesystem::path& file) {
+  static const std::set<std::string_view> kPhotographs = {".jpg", ".jpeg", ".jpe", ".jfif", ".png"};
+  static const std::set<std::string_view> kUnreadable = {
+      ".avif", ".bin", ".bmp", ".dng", ".gif", ".h5",  ".heic", ".heif", ".jp2",  ".jxl",
+      ".pb",   ".pgm", ".pkl", ".ppm", ".pt",  ".pth", ".raw",  ".tif",  ".tiff", ".webp"};
+  std::string extension = file.extension();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';  // std::tolower would depend on the locale
+  }
+  if (extension == ".npy") return FileKind::npy;
+  if (extension == ".npz") return FileKind::npz;
+  if (kPhotographs.contains(extension)) return FileKind::photograph;
+  return kUnreadable.contains(extension) ? FileKind::unreadable : FileKind::other;
+}
+
+FileSource::FileSource(std::vector<SampleFiles> samples) : samples_(std::move(samples)) {
+  for (const SampleFiles& files : samples_) names_.push_back(files.front().path.stem());
+  names_ = distinct_file_names(names_);
+}
+
+RawSample FileSource::read(size_t index) const {
+  const SampleFiles& files = samples_.at(index);
+  if (files.size() == 1 && kind_of(files[0].path) == FileKind::npz) return read_archive(files[0]);
+  RawSample sample;
+  for (const SampleFile& file : files)
+    sample.emplace(*file.input, RawInput{read_input(file), quote(file.path)});
+  return sample;
+}
+
+}  // namespace intaglio

@@ -1,0 +1,25 @@
+#include "data/photograph.h"
+
+#include "base/fail.h"
+#include "data/orientation.h"
+#include "data/signature.h"
+#include "data/stored_image.h"
+
+namespace intaglio {
+namespace {
+
+StoredImage decode(std::span<const std::byte> bytes, const std::string& origin) {
+  if (as_characters(bytes).starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
+  if (as_characters(bytes).starts_with(kPngSignature)) return decode_png(bytes, origin);
+  fail(ErrorKind::invalid_argument, origin, " is neither JPEG nor PNG", actual_format_remark(bytes),
+       ". Convert it to one of those, or give an array in a file named .npy or .npz.");
+}
+
+}  // namespace
+
+Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin) {
+  StoredImage image = decode(bytes, origin);
+  return turn_upright(std::move(image.pixels), exif_orientation(image.exif));
+}
+
+}  // namespace intaglio

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace intaglio {
+
+/// Upright 8-bit RGB pixels, row by row.
+struct Photograph {
+  int64_t width = 0;
+  int64_t height = 0;
+  std::vector<uint8_t> rgb;
+
+  bool operator==(const Photograph&) const = default;
+};
+
+/// Limits that keep a small file from claiming all memory. The largest cameras take 200 million pixels.
+inline constexpr int64_t kMostPixels = int64_t{1} << 28;
+inline constexpr int64_t kLongestSide = 65535;
+
+/// Decodes a JPEG or PNG file, and turns it as its EXIF orientation says. Like the loaders that models are
+/// trained with, it drops alpha, keeps the high byte of 16-bit values, and ignores colour profiles and gamma.
+/// `origin` names the bytes in messages, and is printed as it is: "'calib/a.jpg'".
+Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin);
+
+}  // namespace intaglio

@@ -1,0 +1,17 @@
+// Turns a photograph into a model's input.
+#pragma once
+
+#include "data/photograph.h"
+#include "intaglio/preprocessing.hpp"
+#include "intaglio/tensor.hpp"
+
+namespace intaglio {
+
+/// Throws unless the mean and the deviation are 1 or 3 finite numbers each, and no deviation is zero.
+void check_preprocessing(const Preprocessing& preprocessing);
+
+/// A tensor of the input's type and shape, which must be NCHW, NHWC, CHW or HWC, with a batch of 1 and with
+/// 3 channels or 1 (BT.601 luma). A shape that reads both ways has its channels first.
+Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing);
+
+}  // namespace intaglio

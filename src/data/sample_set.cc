@@ -1,0 +1,56 @@
+#include "data/sample_set.h"
+
+#include "base/fail.h"
+#include "data/array_shape.h"
+#include "data/array_values.h"
+#include "data/input_names.h"
+#include "data/preprocess.h"
+
+namespace intaglio {
+namespace {
+
+Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& preprocessing) {
+  if (auto* array = std::get_if<Tensor>(&raw.content)) {
+    Shape shape = fit_shape(array->shape(), input.shape, input.name, raw.origin);
+    Tensor tensor = fit_dtype(std::move(*array), input.dtype, input.name, raw.origin);
+    tensor.reshape(std::move(shape));
+    return tensor;
+  }
+  try {
+    return preprocess(std::get<Photograph>(raw.content), input, preprocessing);
+  } catch (const Error& error) {
+    fail(error.kind(), "cannot use the photograph ", raw.origin, ": ", error.what());
+  }
+}
+
+}  // namespace
+
+SampleSet::SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
+                     Preprocessing preprocessing)
+    : source_(std::move(source)), inputs_(std::move(inputs)), preprocessing_(std::move(preprocessing)) {
+  check_preprocessing(preprocessing_);
+}
+
+TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index), index); }
+
+void SampleSet::check_all() const {
+  for (size_t index = 0; index < size(); ++index) {
+    RawSample sample = source_->read(index);
+    // Before a batch axis is added, so that the position is the one in the user's array.
+    for (const auto& [input, raw] : sample) {
+      if (const auto* array = std::get_if<Tensor>(&raw.content)) refuse_nan(*array, input, raw.origin);
+    }
+    static_cast<void>(fit(std::move(sample), index));
+  }
+}
+
+TensorMap SampleSet::fit(RawSample sample, size_t index) const {
+  check_input_names(sample, index, names_of(inputs_));
+  TensorMap tensors;
+  for (const TensorSpec& input : inputs_) {
+    tensors.emplace(input.name, fit_input(std::move(sample.at(input.name)), input, preprocessing_));
+  }
+  return tensors;
+}
+
+}  // namespace intaglio

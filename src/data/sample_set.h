@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "data/sample_source.h"
+#include "intaglio/preprocessing.hpp"
+
+namespace intaglio {
+
+/// Samples as a model takes them. Each is one full set of inputs, and is never split or joined with another.
+class SampleSet {
+ public:
+  SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
+            Preprocessing preprocessing);
+
+  [[nodiscard]] size_t size() const { return source_->size(); }
+  [[nodiscard]] std::string name(size_t index) const { return source_->name(index); }
+
+  /// Tensors of exactly the inputs' types and shapes. They may hold NaN. Threads may read at the same time.
+  [[nodiscard]] TensorMap read(size_t index) const;
+
+  /// Reads every sample, so that a bad one is found before the work starts, and refuses NaN.
+  void check_all() const;
+
+ private:
+  [[nodiscard]] TensorMap fit(RawSample sample, size_t index) const;
+
+  std::unique_ptr<SampleSource> source_;
+  std::vector<TensorSpec> inputs_;
+  Preprocessing preprocessing_;
+};
+
+}  // namespace intaglio
