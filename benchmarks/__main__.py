@@ -1,0 +1,74 @@
+"""The command line. The table goes to stdout and progress to stderr."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.accuracy import accuracy_table
+from benchmarks.engines import ENGINES
+from benchmarks.engines.engine import Settings
+from benchmarks.fidelity import fidelity_table
+from benchmarks.heading import heading
+from benchmarks.latency import latency_table
+from benchmarks.suite import load_workloads
+from examples.resnet18.resnet18_onnx import DownloadError
+
+TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
+
+
+def _comma_separated(text: str) -> list[str]:
+    return text.split(",")
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description="Measure Intaglio beside ONNX Runtime and OpenVINO, and print a Markdown table.",
+        epilog="The exit status is 1 if Intaglio fails on a model. A peer's failure is only noted.",
+    )
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("--suite", type=Path, required=True, metavar="DIR", help="the folder of models.yaml")
+    parser.add_argument(
+        "--models",
+        type=_comma_separated,
+        metavar="A,B",
+        help="names in models.yaml, or resnet18 (default: all)",
+    )
+    parser.add_argument(
+        "--engines",
+        type=_comma_separated,
+        metavar="A,B",
+        help=f"any of {', '.join(ENGINES)} (default: all, but only intaglio-float for fidelity)",
+    )
+    parser.add_argument("--threads", type=int, default=1, metavar="N", help="for every engine (default: 1)")
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        default=Path("build/benchmarks"),
+        metavar="DIR",
+        help="keeps the peers' quantized models (default: %(default)s)",
+    )
+    arguments = parser.parse_args()
+    if arguments.engines is None:
+        arguments.engines = ["intaglio-float"] if arguments.table == "fidelity" else list(ENGINES)
+    if unknown := [name for name in arguments.engines if name not in ENGINES]:
+        parser.error(f"unknown engine {', '.join(unknown)}; choose from {', '.join(ENGINES)}")
+    if arguments.threads < 1:
+        parser.error(f"--threads must be at least 1, not {arguments.threads}")
+    return arguments
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    try:
+        workloads = load_workloads(arguments.suite, arguments.models, arguments.cache)
+    except DownloadError as error:
+        raise SystemExit(f"error: {error}") from error
+    engines = [ENGINES[name] for name in arguments.engines]
+    print(heading(arguments.threads), end="\n\n", flush=True)
+    table = TABLES[arguments.table](workloads, engines, Settings(arguments.threads, arguments.cache))
+    print(table.markdown())
+    return int(table.intaglio_failed)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

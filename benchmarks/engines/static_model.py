@@ -1,0 +1,20 @@
+"""Prepares an ONNX file so that the peers can optimize it fully."""
+
+import onnx
+
+from benchmarks.workload import Workload
+
+
+def static_model(workload: Workload) -> onnx.ModelProto:
+    """The workload's model, with fixed input shapes and constant weights."""
+    model = onnx.load(workload.model)
+    shapes = workload.input_shapes
+    weights = {tensor.name for tensor in model.graph.initializer}
+    # Old exporters list weights as inputs too, which stops ONNX Runtime from folding them.
+    inputs = [value for value in model.graph.input if value.name not in weights]
+    for value in inputs:
+        for dimension, length in zip(value.type.tensor_type.shape.dim, shapes[value.name], strict=True):
+            dimension.dim_value = length
+    del model.graph.input[:]
+    model.graph.input.extend(inputs)
+    return model

@@ -1,0 +1,1 @@
+"""The measures of accuracy, and the decoding that they need."""

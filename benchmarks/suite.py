@@ -1,0 +1,63 @@
+"""Finds the workloads in a suite folder.
+
+models.yaml          each model's preprocessing and, for a COCO detector, its decoder
+models/NAME.onnx
+coco/                calibration/, val/ and val.json, in COCO's annotation format
+imagenet/            calibration/, val/ and val.tsv, with a file name and a class index on each line
+"""
+
+from pathlib import Path
+from typing import Any
+
+import onnx
+import yaml
+
+from benchmarks.cache import cached_file
+from benchmarks.preprocessing import ImageInput
+from benchmarks.workload import Workload
+from examples.resnet18 import resnet18_onnx
+
+RESNET18 = "resnet18"
+
+
+def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Workload]:
+    """Returns the named workloads, or all of them."""
+    index = suite / "models.yaml"
+    if not index.is_file():
+        raise SystemExit(f"error: {index} does not exist; --suite takes the folder that holds models.yaml")
+    entries = yaml.safe_load(index.read_text())
+    known = [*entries, RESNET18]
+    if unknown := [name for name in names or [] if name not in known]:
+        raise SystemExit(f"error: unknown model {', '.join(unknown)}; choose from {', '.join(known)}")
+    return [
+        _resnet18(suite, cache) if name == RESNET18 else _listed_workload(suite, name, entries[name])
+        for name in names or known
+    ]
+
+
+def _listed_workload(suite: Path, name: str, entry: dict[str, Any]) -> Workload:
+    model = suite / "models" / f"{name}.onnx"
+    if not model.is_file():
+        raise SystemExit(f"error: models.yaml lists {name}, but {model} does not exist")
+    return Workload(
+        name=name,
+        model=model,
+        image=ImageInput(**entry["image"]),
+        dataset=suite / "coco",
+        size_input=entry.get("size_input"),
+        decoder=entry.get("decode"),
+    )
+
+
+def _resnet18(suite: Path, cache: Path) -> Workload:
+    model = cached_file(cache / "resnet18.onnx", lambda path: onnx.save(resnet18_onnx.build(), path))
+    image = ImageInput(
+        name=resnet18_onnx.INPUT_NAME,
+        shape=list(resnet18_onnx.INPUT_SHAPE),
+        layout="NCHW",
+        color="rgb",
+        resize="stretch",
+        mean=list(resnet18_onnx.MEAN),
+        std=list(resnet18_onnx.STD),
+    )
+    return Workload(RESNET18, model, image, dataset=suite / "imagenet", is_classifier=True)

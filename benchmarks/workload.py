@@ -1,0 +1,54 @@
+"""A model together with the photographs that calibrate and judge it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from benchmarks.preprocessing import ImageInput
+
+Tensors = dict[str, NDArray[Any]]
+Runner = Callable[[Tensors], Tensors]
+"""One inference. The outputs are new arrays, under the names that the ONNX file gives them."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    model: Path
+    image: ImageInput
+    dataset: Path
+    """Holds the folders `calibration` and `val`, and the labels of `val`."""
+    size_input: str | None = None
+    """The input that takes the photograph's [[width, height]]."""
+    decoder: str | None = None
+    """Set for COCO detectors."""
+    is_classifier: bool = False
+
+    @property
+    def input_shapes(self) -> dict[str, tuple[int, ...]]:
+        shapes = {self.image.name: tuple(self.image.shape)}
+        if self.size_input:
+            shapes[self.size_input] = (1, 2)
+        return shapes
+
+    def photographs(self, split: str) -> list[Path]:
+        folder = self.dataset / split
+        paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in {".jpg", ".jpeg", ".png"})
+        if not paths:
+            raise SystemExit(f"error: {self.name} needs photographs in {folder}, and there are none")
+        return paths
+
+    def sample(self, path: Path) -> Tensors:
+        with Image.open(path) as photograph:
+            inputs: Tensors = {self.image.name: self.image.tensor(photograph)}
+        if self.size_input:
+            inputs[self.size_input] = np.array([photograph.size], np.int64)
+        return inputs
+
+    def samples(self, split: str, limit: int | None = None) -> Iterator[Tensors]:
+        return (self.sample(path) for path in self.photographs(split)[:limit])
