@@ -18,7 +18,7 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-semantic-interpositio
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside the standard library and its own intrinsics (GCC bugs 105329, 105593).
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  add_compile_options(-Wno-restrict -Wno-uninitialized -Wno-maybe-uninitialized -Wno-array-bounds)
 endif()
 if(INTAGLIO_WERROR)
   add_compile_options(-Werror)
@@ -28,7 +28,7 @@ endif()
 # Makes the static library intaglio_FOLDER from the sources in src/FOLDER.
 function(intaglio_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   list(TRANSFORM arg_USES PREPEND intaglio_)
   add_library(intaglio_${folder} STATIC ${sources})

@@ -98,4 +98,6 @@ struct TensorSpec {
   bool operator==(const TensorSpec&) const = default;
 };
 
+inline int64_t byte_size(const TensorSpec& spec) { return element_count(spec.shape) * size_of(spec.dtype); }
+
 }  // namespace intaglio

@@ -22,4 +22,14 @@ void require(bool condition, const Parts&... parts) {
   if (!condition) fail(ErrorKind::invalid_model, parts...);
 }
 
+/// Runs `work`, and puts `context` before the message of any Error that it throws.
+template <class Work>
+decltype(auto) with_context(std::string_view context, Work&& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(error.kind(), context, ": ", error.what());
+  }
+}
+
 }  // namespace intaglio

@@ -1,0 +1,94 @@
+/* The C API of the Intaglio runtime. examples/c/run.c shows it in use.
+ *
+ * A model is immutable, and any number of threads may share it. A session runs one model for one caller at a
+ * time; make a session for each thread. Once a session exists, a run that succeeds allocates nothing. */
+#ifndef INTAGLIO_RUNTIME_H
+#define INTAGLIO_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct intaglio_model intaglio_model;
+typedef struct intaglio_session intaglio_session;
+
+typedef enum intaglio_status {
+  INTAGLIO_OK = 0,
+  INTAGLIO_INVALID_ARGUMENT = 1,
+  INTAGLIO_IO_ERROR = 2,
+  INTAGLIO_INVALID_MODEL = 3,
+  INTAGLIO_UNSUPPORTED = 4,
+  INTAGLIO_INTERNAL_ERROR = 5,
+  INTAGLIO_OUT_OF_MEMORY = 6
+} intaglio_status;
+
+typedef enum intaglio_dtype {
+  INTAGLIO_FLOAT32 = 0,
+  INTAGLIO_INT64 = 1,
+  INTAGLIO_INT32 = 2,
+  INTAGLIO_INT16 = 3,
+  INTAGLIO_UINT16 = 4,
+  INTAGLIO_INT8 = 5,
+  INTAGLIO_UINT8 = 6,
+  INTAGLIO_BOOL = 7,
+  INTAGLIO_FLOAT16 = 8,
+  INTAGLIO_BFLOAT16 = 9,
+  INTAGLIO_FLOAT64 = 10,
+  INTAGLIO_UINT32 = 11,
+  INTAGLIO_UINT64 = 12
+} intaglio_dtype;
+
+/* The pointers stay valid as long as the model. */
+typedef struct intaglio_tensor_info {
+  const char* name;
+  intaglio_dtype dtype;
+  size_t rank;
+  const int64_t* shape;
+  size_t bytes;
+} intaglio_tensor_info;
+
+/* Buffers belong to the caller. Elements are dense, row-major and aligned to their own size. */
+typedef struct intaglio_input {
+  const void* data;
+  size_t bytes;
+} intaglio_input;
+
+typedef struct intaglio_output {
+  void* data;
+  size_t bytes;
+} intaglio_output;
+
+const char* intaglio_version(void);
+
+/* Why this thread's latest failed call failed. Valid until its next failure. */
+const char* intaglio_last_error(void);
+
+/* Both check the whole file. `data` is copied. On failure, *model is NULL. */
+intaglio_status intaglio_model_load(const char* path, intaglio_model** model);
+intaglio_status intaglio_model_load_memory(const void* data, size_t bytes, intaglio_model** model);
+/* Sessions of the model stay usable. NULL is ignored. */
+void intaglio_model_free(intaglio_model* model);
+
+/* 0 for NULL. */
+size_t intaglio_model_input_count(const intaglio_model* model);
+size_t intaglio_model_output_count(const intaglio_model* model);
+intaglio_status intaglio_model_input(const intaglio_model* model, size_t index, intaglio_tensor_info* info);
+intaglio_status intaglio_model_output(const intaglio_model* model, size_t index, intaglio_tensor_info* info);
+
+/* `threads` counts the caller's own; 0 means one for each core, up to 8. On failure, *session is NULL. */
+intaglio_status intaglio_session_create(const intaglio_model* model, int threads, intaglio_session** session);
+void intaglio_session_free(intaglio_session* session);
+
+/* One buffer for each input and output, in the model's order. An input must have exactly its size, and an
+ * output at least its size. An output may not overlap another buffer. */
+intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_input* inputs,
+                                     size_t input_count, const intaglio_output* outputs, size_t output_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

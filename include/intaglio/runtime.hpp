@@ -1,0 +1,71 @@
+// The C++ API of the runtime. Every failure is an intaglio::Error, or std::bad_alloc.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "intaglio/error.hpp"
+#include "intaglio/preprocessing.hpp"
+#include "intaglio/runtime.h"
+#include "intaglio/tensor.hpp"
+
+namespace intaglio {
+
+namespace runtime {
+class Executable;
+class Execution;
+}  // namespace runtime
+
+/// The instruction set that a model loaded now would use: the fastest, or the one that INTAGLIO_ISA names.
+std::string isa();
+
+/// An .itg file, checked and made ready for this CPU. Copies share it, and any thread may use them.
+class Model {
+ public:
+  static Model load(const std::filesystem::path& path);
+  static Model from_bytes(std::vector<std::byte> file);
+
+  [[nodiscard]] const std::vector<TensorSpec>& inputs() const;
+  [[nodiscard]] const std::vector<TensorSpec>& outputs() const;
+  [[nodiscard]] const Preprocessing& preprocessing() const;
+  /// The file.
+  [[nodiscard]] std::span<const std::byte> bytes() const;
+
+  /// For Intaglio's own tools.
+  explicit Model(std::shared_ptr<const runtime::Executable> executable)
+      : executable_(std::move(executable)) {}
+  [[nodiscard]] const runtime::Executable& executable() const { return *executable_; }
+
+ private:
+  std::shared_ptr<const runtime::Executable> executable_;
+};
+
+/// The memory and threads to run a model, for one caller at a time.
+class Session {
+ public:
+  /// `threads` counts the caller's own; 0 means one for each core, up to 8. It never changes the result.
+  explicit Session(Model model, int threads = 0);
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] int threads() const;
+
+  TensorMap run(const TensorMap& inputs);
+
+  /// Reuses the memory of `outputs` from an earlier run.
+  /// `step_seconds` is empty, or receives the time of each step.
+  void run(const TensorMap& inputs, TensorMap& outputs, std::span<double> step_seconds = {});
+
+  /// As `intaglio_session_run`: on the caller's buffers, with no allocation.
+  void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
+           std::span<double> step_seconds = {});
+
+ private:
+  Model model_;
+  std::unique_ptr<runtime::Execution> execution_;
+};
+
+}  // namespace intaglio

@@ -1,0 +1,73 @@
+#include "kernels/registry.h"
+
+#include <cstdlib>
+
+#include "base/fail.h"
+
+namespace intaglio::kernels {
+
+namespace scalar {
+extern const Kernels kTable;
+}
+namespace avx2 {
+extern const Kernels kTable;
+}
+namespace avx512vnni {
+extern const Kernels kTable;
+}
+
+namespace {
+
+std::vector<InstructionSet> detect_instruction_sets() {
+  std::vector<InstructionSet> sets = {{&scalar::kTable, true}};
+#if defined(__x86_64__)
+  // These report a feature only if XCR0 says that the operating system saves its registers.
+  __builtin_cpu_init();
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  const bool has_vnni = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                        __builtin_cpu_supports("avx512vnni");
+  sets.push_back({&avx2::kTable, has_avx2});
+  sets.push_back({&avx512vnni::kTable, has_vnni});
+#endif
+  return sets;
+}
+
+}  // namespace
+
+std::span<const InstructionSet> instruction_sets() {
+  static const std::vector<InstructionSet> sets = detect_instruction_sets();
+  return sets;
+}
+
+const Kernels& choose_kernels(std::string_view name, std::span<const InstructionSet> choices) {
+  const Kernels* chosen = nullptr;
+  bool known = false;
+  std::vector<std::string> available;
+  for (const InstructionSet& set : choices) {
+    const bool matches = name.empty() || name == set.kernels->name;
+    known = known || matches;
+    if (!set.available) continue;
+    available.emplace_back(set.kernels->name);
+    if (matches) chosen = set.kernels;
+  }
+  if (chosen == nullptr) {
+    fail(ErrorKind::unsupported, "INTAGLIO_ISA is ", quote(name), ", which ",
+         known ? "this CPU lacks" : "is not an instruction set of this build",
+         ". Unset it, or choose from: ", join(available, ", "), ".");
+  }
+  return *chosen;
+}
+
+const Kernels& default_kernels() {
+  const char* name = std::getenv("INTAGLIO_ISA");
+  return choose_kernels(name == nullptr ? "" : name);
+}
+
+Storage storage_of(DType dtype) {
+  require(dtype == DType::f32 || dtype == DType::u8 || dtype == DType::i16, "no kernel takes ", dtype);
+  if (dtype == DType::f32) return kFloat32;
+  return dtype == DType::u8 ? kUint8 : kInt16;
+}
+
+}  // namespace intaglio::kernels

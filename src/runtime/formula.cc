@@ -1,0 +1,143 @@
+#include "runtime/formula.h"
+
+#include "kernels/registry.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// A little over a tile, so that the same element of two registers falls in different cache sets.
+constexpr int64_t kRegisterFloats = kTileFloats + 20 * kernels::kColumnBlock;
+
+int term_arguments(const Term& term) {
+  if (term.kind == Term::Kind::apply) return traits_of(term.function).arity;
+  return term.kind == Term::Kind::quantize ? 1 : 0;
+}
+
+}  // namespace
+
+CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_kernel)
+    : follows_kernel_(follows_kernel) {
+  const kernels::Kernels& kernels = preparation.kernels;
+  const auto& [terms, operands] = preparation.step.formula;
+  require(!terms.empty() && terms.size() <= UINT16_MAX, "it has no formula, or too long a one");
+  if (follows_kernel) {
+    require_rows(preparation.step.output);
+    for (const View& view : operands)
+      require(view.shape.back() <= 1 || view.strides.back() <= 1, "a strided operand");
+  }
+
+  std::vector<int> uses(terms.size());
+  for (const Term& term : terms) {
+    for (int i = 0; i < term_arguments(term); ++i) ++uses[term.arguments[i]];
+  }
+
+  const auto operand = [](uint16_t index) { return Location{false, static_cast<uint16_t>(index + 1)}; };
+  const auto scales_of = [&](const Term& term, Location values) {
+    row_invariant_.insert(row_invariant_.end(),
+                          {operand(term.arguments[1]).index, operand(term.arguments[2]).index});
+    return std::array{values, operand(term.arguments[1]), operand(term.arguments[2])};
+  };
+  std::vector<Location> places(terms.size());
+  std::vector<Location> free_registers;
+  const auto consume = [&](uint16_t term) {
+    if (--uses[term] == 0 && places[term].in_register) free_registers.push_back(places[term]);
+    return places[term];
+  };
+  const auto emit = [&](size_t index, kernels::BlockKernel kernel, std::array<Location, 3> inputs,
+                        FunctionParameters parameters) {
+    if (free_registers.empty()) free_registers.push_back({true, static_cast<uint16_t>(registers_++)});
+    places[index] = index + 1 == terms.size() ? Location{false, 0} : free_registers.back();
+    free_registers.pop_back();
+    instructions_.push_back({kernel, inputs, places[index], parameters});
+  };
+
+  for (size_t index = 0; index < terms.size(); ++index) {
+    const Term& term = terms[index];
+    switch (term.kind) {
+      case Term::Kind::result: require(follows_kernel && index == 0, "its formula has a stray result"); break;
+      case Term::Kind::load: places[index] = operand(term.arguments[0]); break;
+      case Term::Kind::dequantize:
+        emit(index, kernels.dequantize[kernels::storage_of(operands[term.arguments[0]].dtype)],
+             scales_of(term, operand(term.arguments[0])), {});
+        break;
+      case Term::Kind::apply: {
+        std::array<Location, 3> inputs{};
+        for (int i = 0; i < term_arguments(term); ++i) inputs[i] = consume(term.arguments[i]);
+        emit(index, kernels.apply[static_cast<size_t>(term.function)], inputs, term.parameters);
+        break;
+      }
+      case Term::Kind::quantize: {
+        // An activation function right before the rounding shares its pass over the tile.
+        Term activation{.kind = Term::Kind::apply};
+        Location values = places[term.arguments[0]];
+        const Term& previous = terms[index - 1];
+        if (term.arguments[0] == index - 1 && previous.kind == Term::Kind::apply &&
+            term_arguments(previous) == 1) {
+          activation = previous;
+          values = instructions_.back().inputs[0];
+          instructions_.pop_back();
+        }
+        const auto storage = kernels::storage_of(preparation.step.output.dtype);
+        emit(index, kernels.quantize[storage][static_cast<size_t>(activation.function)],
+             scales_of(term, values), activation.parameters);
+        break;
+      }
+    }
+  }
+  if (const Term::Kind last = terms.back().kind; last == Term::Kind::result || last == Term::Kind::load) {
+    emit(terms.size() - 1, kernels.apply[static_cast<size_t>(Function::identity)], {places.back()}, {});
+  }
+}
+
+int64_t CompiledFormula::scratch_bytes() const {
+  return registers_ * kRegisterFloats * int64_t{sizeof(float)};
+}
+
+Walk BoundFormula::walk_over(int rank) const {
+  std::array<const int64_t*, Walk::kMostOperands> strides{};
+  const size_t count = call_.formula_operands.size() + 1;
+  for (size_t index = 0; index < count; ++index) strides[index] = operand(index).strides.data();
+  return {call_.output.shape().first(rank), std::span(strides).first(count)};
+}
+
+BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& call)
+    : formula_(formula), call_(call), walk_(walk_over(call.output.rank - (formula.follows_kernel_ ? 1 : 0))) {
+  const size_t count = call.formula_operands.size() + 1;
+  if (formula.follows_kernel_) {
+    columns_ = call.output.columns();
+    for (size_t index = 0; index < count; ++index)
+      column_strides_[index] = operand(index).strides[call.output.rank - 1];
+  } else if (const auto strides = std::span(walk_.run_strides()).first(count);
+             strides[0] == 1 && std::ranges::max(strides) == 1) {
+    columns_ = walk_.run_length();
+    std::ranges::copy(strides, column_strides_.begin());
+    walk_.drop_runs();
+  }
+  const auto varies_by_row = [&](uint16_t index) { return walk_.run_strides()[index] != 0; };
+  if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_.split_runs();
+}
+
+void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
+  const int64_t stride = tile.stride();
+  walk_.for_each_run(
+      tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
+        float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * stride;
+        const auto locate = [&](CompiledFormula::Location location) -> kernels::Source {
+          const size_t index = location.index;
+          if (location.in_register) return {registers + index * kRegisterFloats, stride};
+          return {operand(index).at(offsets[index] + tile.first_column * column_strides_[index]),
+                  walk_.run_strides()[index], column_strides_[index] == 0};
+        };
+        for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
+          const kernels::Source target = locate(output);
+          kernel({.inputs = {locate(inputs[0]), locate(inputs[1]), locate(inputs[2])},
+                  .output = const_cast<void*>(target.data),
+                  .output_stride = target.row_stride,
+                  .rows = rows,
+                  .columns = tile.columns,
+                  .parameters = parameters});
+        }
+      });
+}
+
+}  // namespace intaglio::runtime

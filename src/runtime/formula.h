@@ -1,0 +1,80 @@
+// Runs a step's formula on one tile at a time.
+//
+// The formula is interpreted: each term is one kernel call over a tile that stays in the first-level cache.
+// That costs a load and a store per term, and lets any chain of pointwise ops fuse into any step without a
+// kernel for each combination.
+#pragma once
+
+#include "runtime/operation.h"
+#include "runtime/walk.h"
+
+namespace intaglio::runtime {
+
+/// A tile has at most this many elements, with its rows padded to `kernels::kColumnBlock`.
+inline constexpr int64_t kTileFloats = 4096;
+
+/// A block of the output, seen as a matrix.
+struct Tile {
+  int64_t first_row;
+  int64_t rows;
+  int64_t first_column;
+  int64_t columns;
+
+  [[nodiscard]] int64_t stride() const { return round_up(columns, kernels::kColumnBlock); }
+};
+
+class CompiledFormula {
+ public:
+  /// With `follows_kernel`, the step's kernel leaves each tile's result at the start of the scratch memory,
+  /// and the columns are the output's last axis. Without, the formula chooses its own rows and columns.
+  CompiledFormula(const Preparation& preparation, bool follows_kernel);
+
+  [[nodiscard]] int64_t scratch_bytes() const;
+
+ private:
+  friend class BoundFormula;
+
+  struct Location {
+    bool in_register = true;
+    /// Operand 0 is the output; the formula's own follow.
+    uint16_t index = 0;
+  };
+  struct Instruction {
+    kernels::BlockKernel kernel;
+    std::array<Location, 3> inputs;
+    Location output;
+    FunctionParameters parameters;
+  };
+
+  std::vector<Instruction> instructions_;
+  /// Operands that hold scales or zero points, which the kernels read once for all rows.
+  std::vector<uint16_t> row_invariant_;
+  int64_t registers_ = 1;
+  bool follows_kernel_;
+};
+
+/// A formula with the addresses of one run.
+class BoundFormula {
+ public:
+  BoundFormula(const CompiledFormula& formula, const Invocation& call);
+
+  [[nodiscard]] int64_t rows() const { return walk_.count(); }
+  [[nodiscard]] int64_t columns() const { return columns_; }
+
+  /// Computes and stores one tile of the output.
+  void finish(const Tile& tile, std::byte* scratch) const;
+
+ private:
+  [[nodiscard]] const Operand& operand(size_t index) const {
+    return index == 0 ? call_.output : call_.formula_operands[index - 1];
+  }
+  [[nodiscard]] Walk walk_over(int rank) const;
+
+  const CompiledFormula& formula_;
+  const Invocation& call_;
+  Walk walk_;
+  int64_t columns_ = 1;
+  Walk::Offsets column_strides_{};
+};
+
+}  // namespace intaglio::runtime

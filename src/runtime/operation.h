@@ -1,0 +1,66 @@
+// A step, made ready to run on this CPU.
+#pragma once
+
+#include <memory>
+
+#include "base/fail.h"
+#include "format/program.h"
+#include "kernels/kernels.h"
+#include "runtime/operand.h"
+#include "runtime/workers.h"
+
+namespace intaglio::runtime {
+
+/// One run of one step.
+struct Invocation {
+  std::span<const Operand> inputs;
+  const Operand& output;
+  std::span<const Operand> formula_operands;
+  Workers& workers;
+};
+
+/// Shared by all sessions of a model, so it holds nothing that a run changes.
+///
+/// The constructor checks everything that `run` relies on, since a file may come from anywhere, and packs the
+/// weights. `run` allocates nothing, and is not called for an empty output.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual void run(const Invocation& call) const = 0;
+  /// For each thread.
+  [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
+};
+
+/// What an operation is made from.
+struct Preparation {
+  const Step& step;
+  const kernels::Kernels& kernels;
+  std::span<const std::byte> constants;
+
+  [[nodiscard]] const View& input(size_t index) const;
+  /// The elements of an input that must be a dense constant of this type and shape.
+  [[nodiscard]] const std::byte* constant(size_t index, DType dtype, const Shape& shape) const;
+  template <class T>
+  [[nodiscard]] std::span<const T> constant(size_t index, const Shape& shape) const {
+    return {reinterpret_cast<const T*>(constant(index, dtype_of<T>(), shape)),
+            static_cast<size_t>(element_count(shape))};
+  }
+
+  /// A parameter of `count` values, each in [lowest, highest].
+  [[nodiscard]] const Shape& parameters(const std::string& name, size_t count, int64_t lowest,
+                                        int64_t highest) const;
+  [[nodiscard]] int64_t parameter(const std::string& name, int64_t lowest, int64_t highest) const {
+    return parameters(name, 1, lowest, highest)[0];
+  }
+};
+
+/// Throws unless the view has an axis and its last axis is contiguous.
+void require_rows(const View& view);
+/// Throws unless the two shapes differ at most in `axis`.
+void require_same_but(const View& a, const View& b, int64_t axis);
+
+/// The operation for a step of any kind.
+std::unique_ptr<Operation> prepare(const Preparation& preparation);
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,55 @@
+#include "intaglio/runtime.hpp"
+#include "runtime/arguments.h"
+#include "runtime/execution.h"
+
+namespace intaglio {
+
+Session::Session(Model model, int threads) : model_(std::move(model)) {
+  constexpr int kMostThreads = 1024;
+  if (threads < 0 || threads > kMostThreads) {
+    fail(ErrorKind::invalid_argument, "cannot run on ", threads, " threads. Ask for 1 to ", kMostThreads,
+         ", or leave the number to Intaglio.");
+  }
+  execution_ = std::make_unique<runtime::Execution>(model_.executable(),
+                                                    threads > 0 ? threads : runtime::default_thread_count());
+}
+
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+int Session::threads() const { return execution_->threads(); }
+
+void Session::run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
+                  std::span<double> step_seconds) {
+  runtime::check_buffers(model_.executable().program(), inputs, outputs);
+  execution_->run(inputs, outputs, step_seconds);
+}
+
+TensorMap Session::run(const TensorMap& inputs) {
+  TensorMap outputs;
+  run(inputs, outputs);
+  return outputs;
+}
+
+void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double> step_seconds) {
+  std::vector<std::string> names;
+  for (const auto& [name, tensor] : inputs) names.push_back(name);
+  runtime::check_input_names(model_.inputs(), names);
+
+  std::vector<intaglio_input> input_buffers;
+  for (const TensorSpec& spec : model_.inputs()) {
+    const Tensor& tensor = inputs.at(spec.name);
+    runtime::check_input(spec, tensor.dtype(), tensor.shape());
+    input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size()});
+  }
+  std::vector<intaglio_output> output_buffers;
+  for (const TensorSpec& spec : model_.outputs()) {
+    Tensor& tensor = outputs[spec.name];
+    if (tensor.dtype() != spec.dtype || tensor.shape() != spec.shape) tensor = Tensor(spec.dtype, spec.shape);
+    output_buffers.push_back({tensor.bytes().data(), tensor.bytes().size()});
+  }
+  run(input_buffers, output_buffers, step_seconds);
+}
+
+}  // namespace intaglio

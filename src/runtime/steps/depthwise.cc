@@ -1,0 +1,41 @@
+#include <bit>
+
+#include "base/convert.h"
+#include "kernels/registry.h"
+#include "runtime/filter.h"
+#include "runtime/sliding.h"
+#include "runtime/steps/steps.h"
+
+namespace intaglio::runtime {
+
+std::unique_ptr<Operation> prepare_depthwise(const Preparation& preparation) {
+  using kernels::kColumnBlock;
+  const Filter filter(preparation);
+  require(filter.group_inputs == 1 && filter.group_outputs == 1, "it is not depthwise");
+  const DType dtype = preparation.input(0).dtype;
+  const kernels::Storage storage = kernels::storage_of(dtype);
+  const int64_t channels = filter.groups;
+  const int64_t padded = round_up(channels, kColumnBlock);
+  const int64_t taps = filter.depth();
+
+  Sliding::Constants constants{.padding = std::vector<int32_t>(padded),
+                               .weights = std::vector<int32_t>(padded * taps),
+                               .multipliers = {filter.multipliers.begin(), filter.multipliers.end()},
+                               .biases = {filter.biases.begin(), filter.biases.end()}};
+  constants.multipliers.resize(padded);
+  constants.biases.resize(padded);
+  convert_elements(filter.zero_points, dtype, reinterpret_cast<std::byte*>(constants.padding.data()),
+                   dtype == DType::f32 ? DType::f32 : DType::i32, channels);
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t index = channel * taps + tap;
+      constants.weights[(channel / kColumnBlock * taps + tap) * kColumnBlock + channel % kColumnBlock] =
+          dtype == DType::f32 ? std::bit_cast<int32_t>(reinterpret_cast<const float*>(filter.weights)[index])
+                              : static_cast<uint16_t>(reinterpret_cast<const int8_t*>(filter.weights)[index]);
+    }
+  }
+  return std::make_unique<Sliding>(preparation, Window(preparation, filter.kernel),
+                                   preparation.kernels.depthwise[storage], constants);
+}
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,74 @@
+// Picks entries of one axis by a list of indices.
+#include "runtime/elements.h"
+#include "runtime/indices.h"
+#include "runtime/steps/steps.h"
+#include "runtime/strided_copy.h"
+
+namespace intaglio::runtime {
+namespace {
+
+class Gather final : public Operation {
+ public:
+  explicit Gather(const Preparation& preparation)
+      : kernels_(preparation.kernels), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
+    const View& data = preparation.input(0);
+    const View& indices = preparation.input(1);
+    const View& output = preparation.step.output;
+    require_same_but(data, output, axis_);
+    require(data.dtype == output.dtype && indices.dtype == DType::i64 &&
+                indices.shape == Shape{output.shape[axis_]},
+            "its indices do not fit its output");
+    require_rows(indices);
+  }
+
+  void run(const Invocation& call) const override {
+    const Operand& data = call.inputs[0];
+    const Operand& output = call.output;
+    const int64_t size = data.sizes[axis_];
+    check_indices(call.inputs[1], size);
+    const std::span<const int64_t> indices(call.inputs[1].at<int64_t>(0), output.sizes[axis_]);
+    const int64_t from_stride = data.strides[axis_];
+    const int64_t to_stride = output.strides[axis_];
+    const Walk outer(output.shape().first(axis_), {data.strides.data(), output.strides.data()});
+    const StridedCopy entry(kernels_, output.shape().subspan(axis_ + 1), data.strides.data() + axis_ + 1,
+                            output.strides.data() + axis_ + 1, data.element_bytes);
+    const int64_t entry_size = entry.rows() * entry.columns();
+
+    const auto gather_row = [&]<class T>(const T* from, T* to) {
+      // Copies, since a store of bytes could alias what the lambda refers to.
+      const auto [picks, limit, from_step, to_step] = std::tuple(indices, size, from_stride, to_stride);
+      for (const int64_t index : picks) {
+        if (entry_size == 1) {
+          *to = from[from_start(index, limit) * from_step];
+        } else {
+          entry.copy_rows(reinterpret_cast<const std::byte*>(from + from_start(index, limit) * from_step),
+                          reinterpret_cast<std::byte*>(to), 0, entry.rows());
+        }
+        to += to_step;
+      }
+    };
+    call.workers.parallel_items(
+        outer.count(), std::ssize(indices) * entry_size, [&](int64_t begin, int64_t end, std::byte*) {
+          visit_size(data.element_bytes, [&]<class T>(T) {
+            outer.for_each_run(begin, end, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
+              for (int64_t i = 0; i < count; ++i) {
+                gather_row(data.at<const T>(offsets[0] + i * outer.run_strides()[0]),
+                           output.at<T>(offsets[1] + i * outer.run_strides()[1]));
+              }
+            });
+          });
+        });
+  }
+
+ private:
+  const kernels::Kernels& kernels_;
+  int64_t axis_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_gather(const Preparation& preparation) {
+  return std::make_unique<Gather>(preparation);
+}
+
+}  // namespace intaglio::runtime

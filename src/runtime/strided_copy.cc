@@ -1,0 +1,81 @@
+#include "runtime/strided_copy.h"
+
+#include <numeric>
+
+#include "runtime/elements.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// Visits the axes in the order of the destination, whose stores are then as close together as they can be.
+Walk in_destination_order(std::span<const int64_t> shape, const int64_t* from_strides,
+                          const int64_t* to_strides) {
+  std::array<int, kMaxRank> order{};
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(std::span(order).first(shape.size()), [&](int a, int b) {
+    return std::pair(-to_strides[a], a) < std::pair(-to_strides[b], b);
+  });
+  std::array<int64_t, kMaxRank> sizes{};
+  std::array<int64_t, kMaxRank> from{};
+  std::array<int64_t, kMaxRank> to{};
+  for (size_t i = 0; i < shape.size(); ++i) {
+    sizes[i] = shape[order[i]];
+    from[i] = from_strides[order[i]];
+    to[i] = to_strides[order[i]];
+  }
+  return {std::span(sizes).first(shape.size()), {from.data(), to.data()}};
+}
+
+struct Axis {
+  int64_t size;
+  int64_t from_stride;
+  int64_t to_stride;
+};
+
+/// In pieces along the inner axis, so that the cache lines of one piece serve all of the outer axis.
+template <class T>
+void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
+  constexpr int64_t kPiece = 128;
+  for (int64_t first = 0; first < inner.size; first += kPiece) {
+    const int64_t count = std::min(kPiece, inner.size - first);
+    for (int64_t i = 0; i < outer.size; ++i) {
+      const T* source = from + i * outer.from_stride + first * inner.from_stride;
+      T* target = to + i * outer.to_stride + first * inner.to_stride;
+#pragma GCC unroll 4
+      for (int64_t j = 0; j < count; ++j) target[j * inner.to_stride] = source[j * inner.from_stride];
+    }
+  }
+}
+
+}  // namespace
+
+StridedCopy::StridedCopy(const kernels::Kernels& kernels, std::span<const int64_t> shape,
+                         const int64_t* from_strides, const int64_t* to_strides, int64_t element_bytes)
+    : copy_bytes_(kernels.copy_bytes),
+      element_bytes_(element_bytes),
+      rows_(in_destination_order(shape, from_strides, to_strides)),
+      columns_(rows_.run_length()),
+      from_stride_(rows_.run_strides()[0]),
+      to_stride_(rows_.run_strides()[1]) {
+  rows_.drop_runs();
+}
+
+void StridedCopy::copy_rows(const std::byte* from, std::byte* to, int64_t begin, int64_t end) const {
+  rows_.for_each_run(begin, end, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
+    const Axis down{count, rows_.run_strides()[0], rows_.run_strides()[1]};
+    const Axis across{columns_, from_stride_, to_stride_};
+    const std::byte* source = from + offsets[0] * element_bytes_;
+    std::byte* target = to + offsets[1] * element_bytes_;
+    if (from_stride_ == 1 && to_stride_ == 1) {
+      return copy_bytes_(source, down.from_stride * element_bytes_, target, down.to_stride * element_bytes_,
+                         count, columns_ * element_bytes_);
+    }
+    visit_size(element_bytes_, [&]<class T>(T) {
+      const bool narrow = columns_ < 16 && count > columns_;
+      copy_matrix(reinterpret_cast<const T*>(source), reinterpret_cast<T*>(target), narrow ? across : down,
+                  narrow ? down : across);
+    });
+  });
+}
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,44 @@
+// How a window slides over the depth, height and width of a channels-last tensor.
+#pragma once
+
+#include "runtime/operation.h"
+
+namespace intaglio::runtime {
+
+struct WindowAxis {
+  int64_t input = 1;
+  int64_t output = 1;
+  int64_t kernel = 1;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  /// Before the first element. Whatever a window reaches after the last is padding too.
+  int64_t pad = 0;
+  /// Of the input, in elements.
+  int64_t input_stride = 0;
+
+  /// Where tap `tap` of output `position` reads. It may be outside the input.
+  [[nodiscard]] int64_t source(int64_t position, int64_t tap) const {
+    return position * stride + tap * dilation - pad;
+  }
+  [[nodiscard]] bool holds(int64_t position) const { return position >= 0 && position < input; }
+  /// How much padded input `outputs` consecutive outputs read.
+  [[nodiscard]] int64_t reach(int64_t outputs) const {
+    return (outputs - 1) * stride + (kernel - 1) * dilation + 1;
+  }
+};
+
+/// Tensors with fewer than three spatial axes get axes of size 1 in front.
+struct Window {
+  /// Reads the step's "strides", "dilations" and "pads".
+  Window(const Preparation& preparation, std::span<const int64_t> kernel);
+
+  [[nodiscard]] int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
+  /// Whether each output pixel reads exactly the input pixel at its own place.
+  [[nodiscard]] bool is_pointwise() const;
+
+  WindowAxis depth;
+  WindowAxis height;
+  WindowAxis width;
+};
+
+}  // namespace intaglio::runtime

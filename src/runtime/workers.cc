@@ -1,0 +1,113 @@
+#include "runtime/workers.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/float_mode.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// Spins at first, then offers the core to whoever is being waited for.
+class Backoff {
+ public:
+  void wait() {
+    constexpr int kSpins = 256;
+    if (spins_ == kSpins) return std::this_thread::yield();
+    ++spins_;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    asm volatile("yield");
+#endif
+  }
+
+ private:
+  int spins_ = 0;
+};
+
+}  // namespace
+
+Workers::Workers(int threads, int64_t scratch_bytes) : owner_(::getpid()) {
+  for (int worker = 0; worker < threads; ++worker) scratch_.emplace_back(scratch_bytes);
+  threads_.reserve(threads);
+  try {
+    for (int worker = 1; worker < threads; ++worker) threads_.emplace_back([this, worker] { serve(worker); });
+  } catch (const std::system_error& error) {
+    stop();
+    fail(ErrorKind::unsupported, "cannot start ", threads, " threads: ", error.what(), ". Ask for fewer.");
+  }
+}
+
+Workers::~Workers() { stop(); }
+
+void Workers::stop() {
+  state_ = State::stopping;
+  state_.notify_all();
+  if (::getpid() != owner_) {
+    // Destroying a thread that is neither joined nor detached ends the process, and both would touch a thread
+    // that is gone. So the handles are leaked.
+    new (std::nothrow) std::vector<std::thread>(std::move(threads_));
+    return;
+  }
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Workers::wake() {
+  state_ = State::running;
+  if (!threads_.empty()) state_.notify_all();
+}
+
+void Workers::rest() { state_ = State::resting; }
+
+void Workers::share(Job job) {
+  constexpr int64_t kPartsPerThread = 8;
+  job.parts = std::min(job.tasks, kPartsPerThread * count());
+  job_ = job;
+  next_front_ = 0;
+  next_back_.store(job.parts - 1, std::memory_order_relaxed);
+  unfinished_.store(job.parts, std::memory_order_relaxed);
+  unclaimed_.store(job.parts, std::memory_order_release);
+  while (work_on_one_part(0)) {
+  }
+  for (Backoff backoff; unfinished_.load(std::memory_order_acquire) > 0;) backoff.wait();
+}
+
+bool Workers::work_on_one_part(int worker) {
+  // The job is read only after a claim: it cannot be replaced while a claimed part is unfinished.
+  if (unclaimed_.load(std::memory_order_relaxed) <= 0 ||
+      unclaimed_.fetch_sub(1, std::memory_order_acquire) <= 0) {
+    return false;
+  }
+  const int64_t part = worker == 0 ? next_front_++ : next_back_.fetch_sub(1, std::memory_order_relaxed);
+  job_.call(job_.context, job_.tasks * part / job_.parts, job_.tasks * (part + 1) / job_.parts,
+            scratch_[worker].data());
+  unfinished_.fetch_sub(1, std::memory_order_release);
+  return true;
+}
+
+void Workers::serve(int worker) {
+  const IeeeMode mode;
+  Backoff backoff;
+  for (State state = state_; state != State::stopping; state = state_) {
+    if (state == State::resting) {
+      state_.wait(State::resting);
+    } else if (work_on_one_part(worker)) {
+      backoff = {};
+    } else {
+      backoff.wait();
+    }
+  }
+}
+
+int default_thread_count() {
+  constexpr int kMostByDefault = 8;
+  cpu_set_t allowed;
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return kMostByDefault;  // over 1,024 cores
+  return std::min(CPU_COUNT(&allowed), kMostByDefault);
+}
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "base/aligned_buffer.h"
+
+namespace intaglio::runtime {
+
+/// A session's threads, the caller's among them, and their scratch memory.
+///
+/// Between `wake` and `rest` they spin, because a step is often shorter than a wake-up. Otherwise they sleep.
+/// The caller waits for claimed work, never for a thread, so one that has no core holds nobody up.
+class Workers {
+ public:
+  Workers(int threads, int64_t scratch_bytes);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  [[nodiscard]] int count() const { return static_cast<int>(scratch_.size()); }
+
+  void wake();
+  void rest();
+
+  /// Calls `work(begin, end, scratch)` on ranges that together cover [0, tasks). `work` must not throw.
+  template <class Work>
+  void parallel_for(int64_t tasks, const Work& work) {
+    if (tasks <= 0) return;
+    if (tasks == 1 || count() == 1) return work(0, tasks, scratch_[0].data());
+    share({.tasks = tasks,
+           .context = &work,
+           .call = [](const void* context, int64_t begin, int64_t end, std::byte* scratch) {
+             (*static_cast<const Work*>(context))(begin, end, scratch);
+           }});
+  }
+
+  /// As `parallel_for`, for items too small to be a task each.
+  template <class Work>
+  void parallel_items(int64_t items, int64_t elements_per_item, const Work& work) {
+    constexpr int64_t kElementsPerTask = 8192;
+    const int64_t grain = std::max<int64_t>(kElementsPerTask / std::max<int64_t>(elements_per_item, 1), 1);
+    parallel_for((items + grain - 1) / grain, [&](int64_t begin, int64_t end, std::byte* scratch) {
+      work(begin * grain, std::min(end * grain, items), scratch);
+    });
+  }
+
+ private:
+  struct Job {
+    int64_t tasks;
+    int64_t parts;
+    const void* context;
+    void (*call)(const void*, int64_t, int64_t, std::byte*);
+  };
+  enum class State : int { resting, running, stopping };
+
+  void share(Job job);
+  bool work_on_one_part(int worker);
+  void serve(int worker);
+  void stop();
+
+  std::vector<AlignedBuffer> scratch_;
+  std::vector<std::thread> threads_;
+  /// Threads do not survive a fork. A child process does all the work itself, and must not join them.
+  pid_t owner_;
+  Job job_{};
+  alignas(kAlignment) std::atomic<State> state_ = State::resting;
+  /// Parts are claimed from both ends: by the caller from the front, by the others from the back. With two
+  /// threads, each then keeps to the rows that its cache holds from the step before.
+  alignas(kAlignment) std::atomic<int64_t> unclaimed_ = 0;
+  int64_t next_front_ = 0;
+  std::atomic<int64_t> next_back_ = 0;
+  alignas(kAlignment) std::atomic<int64_t> unfinished_ = 0;
+};
+
+/// The cores that this process may use, up to the number beyond which small networks gain nothing.
+int default_thread_count();
+
+}  // namespace intaglio::runtime
