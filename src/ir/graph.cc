@@ -1,0 +1,166 @@
+#include "ir/graph.h"
+
+#include <unordered_map>
+
+#include "base/shape.h"
+
+namespace intaglio {
+namespace {
+
+/// Larger results are computed in each run, so that a tiny model cannot make the compiler fill all memory.
+constexpr int64_t kLargestFoldedBytes = int64_t{1} << 30;
+
+bool can_fold(const Node& node) {
+  return node.op->evaluate != nullptr && node.type.is_static() &&
+         std::ranges::all_of(node.inputs, &Node::is_constant) &&
+         node.size() * size_of(node.dtype()) <= kLargestFoldedBytes;
+}
+
+Tensor fold(const Node& node) {
+  std::vector<const Tensor*> arguments(node.inputs.size());
+  std::ranges::transform(node.inputs, arguments.begin(),
+                         [](const Node* input) { return input->value.get(); });
+  Tensor result(node.dtype(), node.shape());
+  node.op->evaluate(node, arguments, result);
+  return result;
+}
+
+/// Keeps the counts of readers exact while a rewrite goes on.
+void release_inputs(Node* dead) {
+  for (std::vector<Node*> pending = {dead}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    for (Node* input : node->inputs) {
+      if (--input->readers == 0) pending.push_back(input);
+    }
+  }
+}
+
+}  // namespace
+
+Graph& Graph::operator=(Graph&& other) noexcept {
+  storage_ = std::move(other.storage_);
+  order_ = std::move(other.order_);
+  inputs_ = std::move(other.inputs_);
+  outputs_ = std::move(other.outputs_);
+  for (const auto& node : storage_) node->graph = this;
+  return *this;
+}
+
+Graph Graph::clone() const {
+  Graph copy;
+  for (const Node* original : order_) {
+    Node node = *original;
+    node.readers = 0;
+    for (Node*& input : node.inputs) input = copy.order_[input->id];
+    if (!node.type.is_static()) node.type = node.op->infer(node);
+    copy.append(std::move(node));
+  }
+  for (const Node* input : inputs_) copy.inputs_.push_back(copy.order_[input->id]);
+  for (const auto& [name, value] : outputs_) copy.add_output(name, copy.order_[value->id]);
+  return copy;
+}
+
+Node* Graph::append(Node node) {
+  if (node.rank() > kMaxRank) {
+    fail(ErrorKind::unsupported, "a tensor of shape ", node.shape(), " has more than ", kMaxRank,
+         " dimensions");
+  }
+  element_count(node.shape());
+  node.graph = this;
+  node.id = order_.size();
+  for (Node* input : node.inputs) ++input->readers;
+  return order_.emplace_back(storage_.emplace_back(std::make_unique<Node>(std::move(node))).get());
+}
+
+Node* Graph::add_input(std::string name, Type type) {
+  return inputs_.emplace_back(
+      append({.op = &kInput, .type = std::move(type), .name = name, .sources = {name}}));
+}
+
+Node* Graph::add_constant(std::shared_ptr<const Tensor> value) {
+  Type type(value->dtype(), value->shape());
+  return append({.op = &kConstant, .type = std::move(type), .value = std::move(value)});
+}
+
+Node* Graph::add(const Op& op, std::vector<Node*> inputs, Attributes attributes) {
+  Node node{.graph = this,
+            .op = &op,
+            .inputs = std::move(inputs),
+            .attributes = std::move(attributes),
+            .sources = sources_};
+  node.type = op.infer(node);
+  return can_fold(node) ? add_constant(fold(node)) : append(std::move(node));
+}
+
+void Graph::add_output(std::string name, Node* value) {
+  ++value->readers;
+  outputs_.push_back({std::move(name), value});
+}
+
+void Graph::clear_outputs() {
+  for (const GraphOutput& output : outputs_) --output.value->readers;
+  outputs_.clear();
+}
+
+void Graph::rewrite(const Rule& rule) {
+  prune();
+  std::unordered_map<const Node*, Node*> replacements;
+  const auto replace = [&](Node*& value) {
+    if (const auto found = replacements.find(value); found != replacements.end()) value = found->second;
+  };
+
+  for (Node* node : std::exchange(order_, {})) {
+    std::ranges::for_each(node->inputs, replace);
+    if (!node->type.is_static()) node->type = node->op->infer(*node);
+    order_.push_back(node);
+    set_sources(node->sources);
+    Node* replacement = can_fold(*node) ? add_constant(fold(*node)) : rule(*node);
+    if (replacement == nullptr || replacement == node) continue;
+
+    ensure(replacement->dtype() == node->dtype() && replacement->shape() == node->shape(), "a rewrite of ",
+           node->op->name, " turned ", node->dtype(), " ", node->shape(), " into ", replacement->dtype(), " ",
+           replacement->shape());
+    if (replacement->name.empty()) replacement->name = node->name;
+    replacements[node] = replacement;
+    replacement->readers += std::exchange(node->readers, 0);
+    release_inputs(node);
+  }
+  for (GraphOutput& output : outputs_) replace(output.value);
+  prune();
+}
+
+void Graph::prune() {
+  for (const auto& node : storage_) node->readers = 0;
+  for (const GraphOutput& output : outputs_) ++output.value->readers;
+  for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
+    if ((*node)->readers == 0) continue;
+    for (Node* input : (*node)->inputs) ++input->readers;
+  }
+  const auto is_dead = [](const auto& node) { return node->readers == 0 && !node->is(kInput); };
+  std::erase_if(order_, is_dead);
+  std::erase_if(storage_, is_dead);
+  for (size_t id = 0; id < order_.size(); ++id) order_[id]->id = id;
+}
+
+void Graph::verify() const {
+  const auto is_before = [&](const Node* node, size_t id) {
+    return node->id < id && order_[node->id] == node;
+  };
+  for (size_t id = 0; id < order_.size(); ++id) {
+    const Node& node = *order_[id];
+    ensure(node.id == id && node.graph == this, "node ", id, " is misplaced");
+    for (const Node* input : node.inputs)
+      ensure(is_before(input, id), "node ", id, " comes before its input");
+    ensure(node.op->infer == nullptr || node.op->infer(node) == node.type, "node ", id, " has a stale type");
+  }
+  for (const auto& [name, value] : outputs_)
+    ensure(is_before(value, order_.size()), "output ", quote(name), " is not in the graph");
+}
+
+std::string describe_sources(const Node& node) {
+  return text(node.sources.size() == 1 ? "node " : "nodes ",
+              join(node.sources, ", ", [](const std::string& name) { return quote(name); }));
+}
+
+}  // namespace intaglio

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+
+#include "base/fail.h"
+#include "ir/node.h"
+
+namespace intaglio {
+
+struct GraphOutput {
+  std::string name;
+  Node* value;
+};
+
+/// Nodes in SSA form, each after its inputs.
+class Graph {
+ public:
+  Graph() = default;
+  Graph(Graph&& other) noexcept { *this = std::move(other); }
+  Graph& operator=(Graph&& other) noexcept;
+  /// Nodes keep their ids. Constants are shared.
+  [[nodiscard]] Graph clone() const;
+
+  Node* add_input(std::string name, Type type);
+  Node* add_constant(std::shared_ptr<const Tensor> value);
+  Node* add_constant(Tensor value) { return add_constant(std::make_shared<const Tensor>(std::move(value))); }
+  /// Infers the type. If all inputs are constants, so is the result.
+  Node* add(const Op& op, std::vector<Node*> inputs, Attributes attributes = {});
+  void add_output(std::string name, Node* value);
+  void clear_outputs();
+
+  /// The nodes added from now on came from these nodes of the user's model.
+  void set_sources(std::vector<std::string> sources) { sources_ = std::move(sources); }
+
+  [[nodiscard]] const std::vector<Node*>& nodes() const { return order_; }
+  [[nodiscard]] const std::vector<Node*>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<GraphOutput>& outputs() const { return outputs_; }
+
+  /// Gives a replacement for a node, of the same type, or null to keep it.
+  using Rule = std::function<Node*(Node&)>;
+  /// Offers each node to `rule` in order, with its inputs already replaced. Nodes that the rule adds are not
+  /// offered. Afterwards, pointers to nodes that no output needs are invalid.
+  void rewrite(const Rule& rule);
+
+  /// Deletes the nodes that no output needs, and numbers the rest.
+  void prune();
+
+  /// Throws unless every node comes after its inputs and has the type that its op infers.
+  void verify() const;
+
+ private:
+  Node* append(Node node);
+
+  std::vector<std::unique_ptr<Node>> storage_;
+  std::vector<Node*> order_;
+  std::vector<Node*> inputs_;
+  std::vector<GraphOutput> outputs_;
+  std::vector<std::string> sources_;
+};
+
+/// "node 'a'" or "nodes 'a', 'b'", for messages.
+std::string describe_sources(const Node& node);
+
+}  // namespace intaglio

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "base/function.h"
+#include "ir/type.h"
+
+namespace intaglio {
+
+class Graph;
+
+using Attribute = std::variant<int64_t, float, Shape>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+using Arguments = std::span<const Tensor* const>;
+
+/// A primitive. Each is one constant in src/ops, and nodes are told apart by its address.
+struct Op {
+  std::string_view name;
+  /// Checks the inputs and attributes, and gives the result's type.
+  Type (*infer)(const Node&) = nullptr;
+  /// The reference. Tensors have their true lengths, and `result` arrives zeroed.
+  void (*evaluate)(const Node&, Arguments arguments, Tensor& result) = nullptr;
+  /// Set for the pointwise ops.
+  std::optional<Function> function;
+};
+
+inline constexpr Op kInput{"input"};
+inline constexpr Op kConstant{"constant"};
+
+/// An operation and the one value that it gives.
+struct Node {
+  Graph* graph = nullptr;
+  const Op* op = nullptr;
+  std::vector<Node*> inputs;
+  Attributes attributes;
+  Type type;
+  /// Of a constant.
+  std::shared_ptr<const Tensor> value;
+
+  /// The value's name in the user's model, if it has one.
+  std::string name;
+  /// The nodes of the user's model whose work this does.
+  std::vector<std::string> sources;
+
+  /// The position in `Graph::nodes`.
+  size_t id = 0;
+  /// How many inputs of nodes, and outputs of the graph, are this value.
+  int readers = 0;
+
+  [[nodiscard]] bool is(const Op& other) const { return op == &other; }
+  [[nodiscard]] bool is(Function function) const { return op->function == function; }
+  [[nodiscard]] bool is_constant() const { return value != nullptr; }
+
+  [[nodiscard]] DType dtype() const { return type.dtype; }
+  [[nodiscard]] const Shape& shape() const { return type.shape(); }
+  [[nodiscard]] int64_t rank() const { return type.rank(); }
+  [[nodiscard]] int64_t size() const { return element_count(shape()); }
+
+  /// These throw if the input or attribute is missing.
+  [[nodiscard]] Node* input(size_t index) const;
+  [[nodiscard]] int64_t integer(std::string_view attribute) const;
+  [[nodiscard]] float real(std::string_view attribute) const;
+  [[nodiscard]] const Shape& integers(std::string_view attribute) const;
+  /// The attribute "axis", which must be an axis of the first input.
+  [[nodiscard]] int64_t axis() const;
+
+  /// The value of a constant whose elements are all the same.
+  [[nodiscard]] std::optional<double> uniform_value() const;
+
+  void add_sources(const Node& other);
+};
+
+}  // namespace intaglio

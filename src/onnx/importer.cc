@@ -1,0 +1,34 @@
+#include "onnx/importer.h"
+
+namespace intaglio::onnx {
+
+const std::map<std::string_view, Importer>& importers() {
+  static const auto table = [] {
+    std::map<std::string_view, Importer> all;
+    for (const auto family : {
+             activation_importers,
+             arithmetic_importers,
+             constant_importers,
+             convolution_importers,
+             layout_importers,
+             matrix_importers,
+             normalization_importers,
+             pool_importers,
+             reduction_importers,
+             resize_importers,
+             slice_importers,
+         }) {
+      for (const Importer& importer : family()) {
+        ensure(all.emplace(importer.name, importer).second, importer.name, " has two importers");
+      }
+    }
+    return all;
+  }();
+  return table;
+}
+
+std::string qualified_name(const SourceNode& node) {
+  return node.domain.empty() ? node.op_type : text(node.domain, '.', node.op_type);
+}
+
+}  // namespace intaglio::onnx

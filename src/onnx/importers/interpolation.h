@@ -1,0 +1,33 @@
+// Resize along one axis: where each output lies in the input, and which inputs it takes with what weights.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace intaglio::onnx {
+
+/// The strings are the values of Resize's attributes.
+struct Interpolation {
+  std::string_view mode;
+  std::string_view coordinates;
+  std::string_view rounding;
+  double cubic_coefficient = -0.75;
+  bool excludes_outside = false;
+  bool antialias = false;
+};
+
+struct ResizedAxis {
+  int64_t axis;
+  int64_t input;
+  int64_t output;
+  float scale;
+  /// The region of interest, as fractions of the input.
+  float start = 0;
+  float end = 1;
+};
+
+/// In float, as ONNX Runtime has it: the nearest entry can depend on the last bit.
+float source_position(const Interpolation& interpolation, const ResizedAxis& axis, int64_t output);
+
+Node* interpolate(Node* x, const Interpolation& interpolation, const ResizedAxis& axis);
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "onnx/source_model.h"
+
+namespace intaglio::onnx {
+
+/// The nodes that the outputs need, each after those that it reads. Exporters leave unused nodes behind, and
+/// graph editors leave them out of order.
+std::vector<const SourceNode*> needed_nodes(const SourceGraph& graph);
+
+}  // namespace intaglio::onnx

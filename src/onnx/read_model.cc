@@ -1,0 +1,101 @@
+#include <climits>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "onnx/read_tensor.h"
+
+namespace intaglio::onnx {
+namespace {
+
+std::string standard_as_empty(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
+
+SourceGraph read_graph(const ::onnx::GraphProto& proto, const Folder& folder);
+
+SourceAttribute read_attribute(const ::onnx::AttributeProto& proto, const Folder& folder) {
+  switch (proto.type()) {
+    using Proto = ::onnx::AttributeProto;
+    case Proto::INT: return int64_t{proto.i()};
+    case Proto::FLOAT: return proto.f();
+    case Proto::STRING: return proto.s();
+    case Proto::INTS: return Shape(proto.ints().begin(), proto.ints().end());
+    case Proto::FLOATS: return std::vector<float>(proto.floats().begin(), proto.floats().end());
+    case Proto::STRINGS: return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
+    case Proto::TENSOR: return read_tensor(proto.t(), folder);
+    case Proto::SPARSE_TENSOR: return read_tensor(proto.sparse_tensor(), folder);
+    case Proto::GRAPH: return std::make_shared<const SourceGraph>(read_graph(proto.g(), folder));
+    default: return {};
+  }
+}
+
+SourceNode read_node(const ::onnx::NodeProto& proto, const Folder& folder) {
+  SourceNode node{.name = proto.name(),
+                  .domain = standard_as_empty(proto.domain()),
+                  .op_type = proto.op_type(),
+                  .inputs = {proto.input().begin(), proto.input().end()},
+                  .outputs = {proto.output().begin(), proto.output().end()}};
+  if (node.name.empty()) node.name = text(node.op_type, '_', node.outputs.empty() ? "" : node.outputs[0]);
+  for (const auto& attribute : proto.attribute())
+    node.attributes[attribute.name()] = read_attribute(attribute, folder);
+  return node;
+}
+
+SourceValue read_value(const ::onnx::ValueInfoProto& proto) {
+  const auto& tensor = proto.type().tensor_type();
+  SourceValue value{proto.name(), dtype_from_onnx(tensor.elem_type())};
+  if (tensor.has_shape()) {
+    value.shape.emplace();
+    for (const auto& dim : tensor.shape().dim())
+      value.shape->push_back(dim.has_dim_value() ? std::max<int64_t>(dim.dim_value(), -1) : -1);
+  }
+  return value;
+}
+
+SourceGraph read_graph(const ::onnx::GraphProto& proto, const Folder& folder) {
+  SourceGraph graph;
+  for (const auto& tensor : proto.initializer())
+    graph.initializers[tensor.name()] = read_tensor(tensor, folder);
+  for (const auto& tensor : proto.sparse_initializer())
+    graph.initializers[tensor.values().name()] = read_tensor(tensor, folder);
+  for (const auto& node : proto.node()) graph.nodes.push_back(read_node(node, folder));
+  for (const auto& input : proto.input()) {
+    if (!graph.initializers.contains(input.name())) graph.inputs.push_back(read_value(input));
+  }
+  for (const auto& output : proto.output()) graph.outputs.push_back(read_value(output));
+  return graph;
+}
+
+/// What people pass by mistake, by its first bytes.
+std::string_view advice_for(std::span<const std::byte> bytes) {
+  const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (start.empty()) return "It is empty; export or download it again.";
+  if (start.starts_with("version https://git-lfs")) return "It is a Git LFS pointer; run `git lfs pull`.";
+  if (start.starts_with("PK") || start.starts_with("\x80\x02"))
+    return "It looks like a PyTorch checkpoint; export it with torch.onnx.export.";
+  if (start.starts_with("\x89ITG"))
+    return "It is an already compiled .itg file; give the ONNX file that it came from.";
+  return "It may be truncated or of another format; export the model to ONNX again.";
+}
+
+}  // namespace
+
+SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) {
+  require(bytes.size() <= INT_MAX,
+          "not an ONNX model, which cannot exceed 2 GB. Save it with external data.");
+  ::onnx::ModelProto proto;
+  require(proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto.has_graph(),
+          "not an ONNX model. ", advice_for(bytes));
+
+  SourceModel model{.graph = read_graph(proto.graph(), folder), .producer = proto.producer_name()};
+  if (!proto.producer_version().empty()) model.producer += ' ' + proto.producer_version();
+  for (const auto& opset : proto.opset_import())
+    model.opsets[standard_as_empty(opset.domain())] = opset.version();
+  require(!model.opsets.empty(), "not a whole ONNX model: it names no opset. ", advice_for(bytes));
+  return model;
+}
+
+SourceModel read_model(const std::filesystem::path& path) {
+  const std::vector<std::byte> bytes = read_file(path);
+  return with_context(quote(path), [&] { return parse_model(bytes, path.parent_path()); });
+}
+
+}  // namespace intaglio::onnx

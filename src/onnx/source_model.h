@@ -1,0 +1,70 @@
+// An ONNX file as plain structs, so that only the reader compiles against protobuf.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "intaglio/tensor.hpp"
+
+namespace intaglio::onnx {
+
+struct SourceGraph;
+
+/// A stored tensor, or why it cannot be used. That matters only once a node reads it.
+struct SourceTensor {
+  Tensor value;
+  std::string problem;
+};
+
+using SourceAttribute =
+    std::variant<std::monostate, int64_t, float, std::string, Shape, std::vector<float>,
+                 std::vector<std::string>, SourceTensor, std::shared_ptr<const SourceGraph>>;
+
+struct SourceNode {
+  /// Never empty: a node without a name is called after its op and its first output.
+  std::string name;
+  /// The standard domain is "".
+  std::string domain;
+  std::string op_type;
+  /// "" for an optional one that is absent.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, SourceAttribute, std::less<>> attributes;
+};
+
+/// A graph's input or output, as declared.
+struct SourceValue {
+  std::string name;
+  /// Absent for what is not a tensor of numbers, and for an output that declares no type.
+  std::optional<DType> dtype;
+  /// A dynamic dimension is -1. Absent if the rank is unknown.
+  std::optional<Shape> shape;
+};
+
+struct SourceGraph {
+  std::vector<SourceNode> nodes;
+  /// Without those that have an initializer.
+  std::vector<SourceValue> inputs;
+  std::vector<SourceValue> outputs;
+  std::map<std::string, SourceTensor> initializers;
+};
+
+struct SourceModel {
+  SourceGraph graph;
+  /// By domain.
+  std::map<std::string, int64_t> opsets;
+  std::string producer;
+};
+
+SourceModel read_model(const std::filesystem::path& path);
+
+/// Tensors in side files are looked for in `folder`, if there is one.
+SourceModel parse_model(std::span<const std::byte> bytes, const std::optional<std::filesystem::path>& folder);
+
+/// For a value of ONNX's TensorProto.DataType.
+std::optional<DType> dtype_from_onnx(int64_t number);
+
+}  // namespace intaglio::onnx

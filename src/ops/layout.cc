@@ -1,0 +1,145 @@
+#include "ops/layout.h"
+
+#include "ops/indexing.h"
+
+namespace intaglio::ops {
+namespace {
+
+/// The axis of `shape` that is axis `axis` of `original`, neither split nor merged.
+std::optional<int64_t> surviving_axis(const Shape& original, int64_t axis, const Shape& shape) {
+  const AxisSplit wanted = split_at(original, axis);
+  for (int64_t candidate = 0; candidate < std::ssize(shape); ++candidate) {
+    if (shape[candidate] == wanted.size && split_at(shape, candidate).outer == wanted.outer) return candidate;
+  }
+  return std::nullopt;
+}
+
+Type infer_reshape(const Node& node) {
+  const Node& x = *node.input(0);
+  const Shape& shape = node.integers("shape");
+  require(element_count(shape) == x.size(), "cannot reshape ", x.shape(), " to ", shape);
+  Type type(x.dtype(), shape);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (x.type.dim(axis).length == nullptr) continue;
+    const std::optional target = surviving_axis(x.shape(), axis, shape);
+    if (!target) require_static(x, axis, text("a reshape to ", shape));
+    type = type.with(*target, x.type.dim(axis));
+  }
+  return type;
+}
+
+void evaluate_reshape(const Node& /*node*/, Arguments arguments, Tensor& result) {
+  std::ranges::copy(arguments[0]->bytes(), result.bytes().begin());
+}
+
+Type infer_transpose(const Node& node) {
+  const Node& x = *node.input(0);
+  const Shape& order = node.integers("order");
+  require(std::ranges::is_permutation(order, iota(x.rank())), "[", join(order, ", "),
+          "] is not an order of the axes of ", x.shape());
+  return Type::of(x.dtype(), permuted(x.type.dims(), order));
+}
+
+void evaluate_transpose(const Node& node, Arguments arguments, Tensor& result) {
+  read_strided(*arguments[0], 0, permuted(dense_strides(arguments[0]->shape()), node.integers("order")),
+               result);
+}
+
+Type infer_slice(const Node& node) {
+  const Node& x = *node.input(0);
+  const int64_t size = x.shape()[node.axis()];
+  const int64_t start = node.integer("start");
+  const int64_t count = node.integer("count");
+  const int64_t step = node.integer("step");
+  require_static(x, node.axis(), "a slice");
+  require(start >= 0 && start <= size && step > 0 && step <= size + 1 && count >= 0 &&
+              count <= ceil_div(size - start, step),
+          "a slice reaches outside axis ", node.axis(), " of ", x.shape());
+  return x.type.with(node.axis(), {count});
+}
+
+void evaluate_slice(const Node& node, Arguments arguments, Tensor& result) {
+  Shape strides = dense_strides(arguments[0]->shape());
+  const int64_t offset = node.integer("start") * strides[node.axis()];
+  strides[node.axis()] *= node.integer("step");
+  read_strided(*arguments[0], offset, strides, result);
+}
+
+Type infer_expand(const Node& node) {
+  const Node& x = *node.input(0);
+  const Shape& shape = node.integers("shape");
+  require(std::ssize(shape) == x.rank(), "cannot expand ", x.shape(), " to ", shape);
+  Type type = x.type;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (shape[axis] == x.shape()[axis]) continue;
+    require(x.type.dim(axis) == Dim{1}, "cannot expand ", x.shape(), " to ", shape);
+    type = type.with(axis, {shape[axis]});
+  }
+  return type;
+}
+
+void evaluate_expand(const Node& /*node*/, Arguments arguments, Tensor& result) {
+  result = broadcast_to(*arguments[0], result.shape());
+}
+
+}  // namespace
+
+const Op kReshape{"reshape", infer_reshape, evaluate_reshape};
+const Op kTranspose{"transpose", infer_transpose, evaluate_transpose};
+const Op kSlice{"slice", infer_slice, evaluate_slice};
+const Op kExpand{"expand", infer_expand, evaluate_expand};
+
+Node* reshape(Node* x, const Shape& shape) {
+  if (x->is(kReshape)) x = x->input(0);
+  return x->shape() == shape ? x : x->graph->add(kReshape, {x}, {{"shape", shape}});
+}
+
+Node* transpose(Node* x, const Shape& order) {
+  if (order == iota(x->rank())) return x;
+  if (x->is(kTranspose) && std::ranges::is_permutation(order, iota(x->rank()))) {
+    return transpose(x->input(0), permuted(x->integers("order"), order));
+  }
+  return x->graph->add(kTranspose, {x}, {{"order", order}});
+}
+
+Node* slice(Node* x, int64_t axis, int64_t start, int64_t count, int64_t step) {
+  if (count <= 1) step = 1;
+  if (count == 0) start = 0;
+  if (start == 0 && step == 1 && x->type.dim(axis) == Dim{count}) return x;
+  return x->graph->add(kSlice, {x}, {{"axis", axis}, {"start", start}, {"count", count}, {"step", step}});
+}
+
+Node* expand(Node* x, const Shape& shape) {
+  x = with_rank(x, std::ssize(shape));
+  return x->shape() == shape ? x : x->graph->add(kExpand, {x}, {{"shape", shape}});
+}
+
+Node* move_axis(Node* x, int64_t from, int64_t to) { return transpose(x, order_moving(x->rank(), from, to)); }
+
+Node* unsqueeze(Node* x, int64_t axis) {
+  Shape shape = x->shape();
+  shape.insert(shape.begin() + axis, 1);
+  return reshape(x, shape);
+}
+
+Node* squeeze(Node* x, int64_t axis) {
+  Shape shape = x->shape();
+  require(shape.at(axis) == 1, "cannot remove axis ", axis, " of ", shape, ", whose size is not 1");
+  shape.erase(shape.begin() + axis);
+  return reshape(x, shape);
+}
+
+Node* with_rank(Node* x, int64_t rank) {
+  if (rank <= x->rank()) return x;
+  Shape shape = x->shape();
+  shape.insert(shape.begin(), rank - x->rank(), 1);
+  return reshape(x, shape);
+}
+
+bool moves_nothing(const Shape& shape, const Shape& order) {
+  Shape moved = order;
+  std::erase_if(moved, [&](int64_t axis) { return shape[axis] == 1; });
+  return std::ranges::is_sorted(moved);
+}
+
+}  // namespace intaglio::ops

@@ -1,0 +1,88 @@
+#include "ops/movement.h"
+
+#include "ops/constants.h"
+#include "ops/indexing.h"
+#include "ops/layout.h"
+
+namespace intaglio::ops {
+namespace {
+
+Type infer_concat(const Node& node) {
+  const int64_t axis = node.axis();
+  const Node& first = *node.input(0);
+  int64_t size = 0;
+  for (const Node* part : node.inputs) {
+    require_dtype(*part, first.dtype());
+    require(part->rank() == first.rank() &&
+                part->type.with(axis, {}).shape() == first.type.with(axis, {}).shape(),
+            "cannot join ", first.shape(), " and ", part->shape(), " along axis ", axis);
+    require_static(*part, axis, "a concatenation");
+    size += part->shape()[axis];
+  }
+  return first.type.with(axis, {size});
+}
+
+void evaluate_concat(const Node& node, Arguments arguments, Tensor& result) {
+  const AxisSplit whole = split_at(result.shape(), node.axis());
+  int64_t start = 0;
+  for (const Tensor* part : arguments) {
+    const auto [outer, size, inner] = split_at(part->shape(), node.axis());
+    if (outer != whole.outer || inner != whole.inner) {
+      fail(ErrorKind::invalid_argument, "the shapes ", part->shape(), " and ", result.shape(), " do not fit");
+    }
+    for (int64_t i = 0; i < outer; ++i)
+      copy_elements(*part, i * size * inner, result, (i * whole.size + start) * inner, size * inner);
+    start += size;
+  }
+}
+
+Type infer_gather(const Node& node) {
+  const Node& indices = *node.input(1);
+  require_dtype(indices, DType::i64);
+  require(indices.rank() == 1, "the indices of a gather are not a list");
+  return node.input(0)->type.with(node.axis(), indices.type.dim(0));
+}
+
+void evaluate_gather(const Node& node, Arguments arguments, Tensor& result) {
+  const auto [outer, size, inner] = split_at(arguments[0]->shape(), node.axis());
+  int64_t next = 0;
+  for (int64_t i = 0; i < outer; ++i) {
+    for (const int64_t index : arguments[1]->values<int64_t>()) {
+      copy_elements(*arguments[0], (i * size + checked_index(index, size)) * inner, result, inner * next++,
+                    inner);
+    }
+  }
+}
+
+}  // namespace
+
+const Op kConcat{"concat", infer_concat, evaluate_concat};
+const Op kGather{"gather", infer_gather, evaluate_gather};
+
+Node* concat(std::vector<Node*> parts, int64_t axis) {
+  Node* first = parts.at(0);
+  std::erase_if(parts, [&](const Node* part) { return axis < part->rank() && part->shape()[axis] == 0; });
+  if (parts.size() <= 1) return parts.empty() ? first : parts[0];
+  return first->graph->add(kConcat, std::move(parts), {{"axis", axis}});
+}
+
+Node* gather(Node* data, int64_t axis, Node* indices) {
+  if (indices->is_constant() && data->type.dim(axis).length == nullptr) {
+    const std::span values = indices->value->values<int64_t>();
+    return gather(data, axis, Shape(values.begin(), values.end()));
+  }
+  return data->graph->add(kGather, {data, indices}, {{"axis", axis}});
+}
+
+Node* gather(Node* data, int64_t axis, Shape indices) {
+  require_static(*data, axis, "a fixed selection");
+  for (int64_t& index : indices) index = checked_index(index, data->shape()[axis]);
+  const int64_t step = indices.size() > 1 ? indices[1] - indices[0] : 1;
+  if (step > 0 && std::ranges::adjacent_find(indices, [&](int64_t a, int64_t b) { return b - a != step; }) ==
+                      indices.end()) {
+    return slice(data, axis, indices.empty() ? 0 : indices[0], std::ssize(indices), step);
+  }
+  return data->graph->add(kGather, {data, list(*data->graph, indices)}, {{"axis", axis}});
+}
+
+}  // namespace intaglio::ops

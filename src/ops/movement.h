@@ -1,0 +1,18 @@
+// Ops that copy elements without changing them, and so work on codes as well as on floats.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace intaglio::ops {
+
+/// (parts...) {axis}.
+extern const Op kConcat;
+/// (data, indices) {axis}. The indices are a list of int64; negative ones count from the end.
+extern const Op kGather;
+
+Node* concat(std::vector<Node*> parts, int64_t axis);
+Node* gather(Node* data, int64_t axis, Node* indices);
+/// A slice where the indices allow it.
+Node* gather(Node* data, int64_t axis, Shape indices);
+
+}  // namespace intaglio::ops

@@ -1,0 +1,16 @@
+// All primitives.
+#pragma once
+
+#include "ops/bounded.h"
+#include "ops/constants.h"
+#include "ops/layout.h"
+#include "ops/movement.h"
+#include "ops/pointwise.h"
+#include "ops/reduce.h"
+#include "ops/window.h"
+
+namespace intaglio::ops {
+
+std::vector<const Op*> all();
+
+}  // namespace intaglio::ops

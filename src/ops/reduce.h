@@ -1,0 +1,20 @@
+// Ops that combine the entries of one axis.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace intaglio::ops {
+
+/// {axis, reduction}. The axis stays, with size 1.
+extern const Op kReduce;
+/// {axis}.
+extern const Op kSoftmax;
+/// (x, indices, weights) {axis}: entry i of the result is the sum over t of weights[i][t] * x[indices[i][t]].
+/// Every kind of interpolation is one of these for each axis, so their many conventions end at import.
+extern const Op kResample;
+
+Node* reduce(Node* x, int64_t axis, Reduction reduction);
+Node* softmax(Node* x, int64_t axis);
+Node* resample(Node* x, int64_t axis, Node* indices, Node* weights);
+
+}  // namespace intaglio::ops

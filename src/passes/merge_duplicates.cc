@@ -1,0 +1,40 @@
+#include "passes/passes.h"
+
+namespace intaglio::passes {
+namespace {
+
+/// Only small constants are compared: they are the ones that exporters repeat.
+constexpr int64_t kLargestComparedConstant = 1024;
+
+/// Equal for two nodes exactly when they compute the same.
+std::string key_of(const Node& node) {
+  std::string key = text(node.op->name, ' ', node.dtype(), ' ', node.shape());
+  for (const Node* input : node.inputs) key += text(' ', input->id);
+  for (const auto& [name, attribute] : node.attributes) {
+    key += text(' ', name, '=');
+    key += std::visit(
+        []<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, Shape>)
+            return join(value, ",");
+          else
+            return text(value);
+        },
+        attribute);
+  }
+  if (node.is_constant())
+    key.append(" ").append(reinterpret_cast<const char*>(node.value->bytes().data()),
+                           node.value->bytes().size());
+  return key;
+}
+
+}  // namespace
+
+void merge_duplicates(Graph& graph) {
+  std::map<std::string, Node*> seen;
+  graph.rewrite([&](Node& node) -> Node* {
+    if (node.is(kInput) || (node.is_constant() && node.size() > kLargestComparedConstant)) return nullptr;
+    return seen.try_emplace(key_of(node), &node).first->second;
+  });
+}
+
+}  // namespace intaglio::passes

@@ -1,0 +1,35 @@
+// Rewrites of the float graph. Each keeps its function, apart from the order in which floats are rounded.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace intaglio::passes {
+
+/// Nodes with the same op, inputs and attributes become one.
+void merge_duplicates(Graph& graph);
+
+/// Moves each transpose towards the outputs until it meets its inverse. Import wraps every convolution in a
+/// pair, so this is what makes a whole network channels-last.
+void sink_transposes(Graph& graph);
+
+/// A chain of reshapes, transposes and slices that only picks channels, as a channel shuffle does, becomes
+/// one gather.
+void select_channels(Graph& graph);
+
+/// Activation functions that exporters spell out, such as x * sigmoid(x), become one op.
+void fuse_activations(Graph& graph);
+
+/// A constant scale or shift for each channel after a convolution goes into its weights and biases.
+void fold_affine(Graph& graph);
+
+/// Zeros joined to the borders of a convolution's input become its padding.
+void fold_padding(Graph& graph);
+
+/// Denormal constants become zero. The runtime does not flush them, and some CPUs are a hundred times slower
+/// on them.
+void flush_denormals(Graph& graph);
+
+/// All of these, in the right order.
+void simplify(Graph& graph);
+
+}  // namespace intaglio::passes

@@ -1,0 +1,13 @@
+#include "passes/passes.h"
+
+namespace intaglio::passes {
+
+void simplify(Graph& graph) {
+  for (const auto pass : {merge_duplicates, sink_transposes, merge_duplicates, select_channels,
+                          fuse_activations, fold_affine, fold_padding, flush_denormals}) {
+    pass(graph);
+    graph.verify();
+  }
+}
+
+}  // namespace intaglio::passes
