@@ -1,15 +1,83 @@
 # One target per folder. A folder may use only those above it.
 
+find_package(Threads REQUIRED)
+find_program(INTAGLIO_FLATC flatc REQUIRED)
+# Both are header-only, so the host's copies serve a cross build too.
+find_path(INTAGLIO_FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+find_path(INTAGLIO_XXHASH_INCLUDE xxhash.h REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+
 intaglio_module(base)
+
+intaglio_module(format USES base)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${generated}/schema_generated.h"
+  COMMAND "${INTAGLIO_FLATC}" --cpp -o "${generated}" "${CMAKE_CURRENT_SOURCE_DIR}/format/schema.fbs"
+  DEPENDS format/schema.fbs
+  VERBATIM)
+target_sources(intaglio_format PRIVATE "${generated}/schema_generated.h")
+target_include_directories(intaglio_format SYSTEM PRIVATE
+  "${generated}" "${INTAGLIO_FLATBUFFERS_INCLUDE}" "${INTAGLIO_XXHASH_INCLUDE}")
+
+intaglio_module(kernels USES base)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Only these files may hold instructions that some CPUs lack.
+  set_source_files_properties(kernels/avx2/table.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(kernels/avx512vnni/table.cc PROPERTIES COMPILE_OPTIONS
+    "-mavx2;-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni")
+else()
+  set_source_files_properties(kernels/avx2/table.cc kernels/avx512vnni/table.cc PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+intaglio_module(runtime USES format kernels LIBRARIES Threads::Threads)
+set_source_files_properties(runtime/c_api.cc PROPERTIES COMPILE_DEFINITIONS INTAGLIO_VERSION="${PROJECT_VERSION}")
+add_library(intaglio::runtime ALIAS intaglio_runtime)
+
+# libintaglio.so: the runtime alone, behind its C API.
+add_library(intaglio_c SHARED $<TARGET_OBJECTS:intaglio_runtime>)
+set_target_properties(intaglio_c PROPERTIES OUTPUT_NAME intaglio LINKER_LANGUAGE CXX SOVERSION ${PROJECT_VERSION_MAJOR})
+target_include_directories(intaglio_c INTERFACE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(intaglio_c PRIVATE intaglio_format intaglio_kernels Threads::Threads)
+target_link_options(intaglio_c PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/c_api.map")
+add_library(intaglio::c ALIAS intaglio_c)
+install(TARGETS intaglio_c COMPONENT runtime)
+install(FILES "${PROJECT_SOURCE_DIR}/include/intaglio/runtime.h" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/intaglio"
+  COMPONENT runtime)
 
 if(NOT INTAGLIO_COMPILER)
   return()
 endif()
 
+find_package(Protobuf REQUIRED)
+# ONNX's own CMake package names files that Debian does not ship.
+find_path(INTAGLIO_ONNX_INCLUDE onnx/onnx_pb.h REQUIRED)
+find_library(INTAGLIO_ONNX_PROTO onnx_proto REQUIRED)
+add_library(intaglio_onnx_schema INTERFACE)
+target_include_directories(intaglio_onnx_schema SYSTEM INTERFACE "${INTAGLIO_ONNX_INCLUDE}")
+target_compile_definitions(intaglio_onnx_schema INTERFACE ONNX_NAMESPACE=onnx ONNX_ML=1)
+target_link_libraries(intaglio_onnx_schema INTERFACE "${INTAGLIO_ONNX_PROTO}" protobuf::libprotobuf)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
+intaglio_module(ir USES base)
+intaglio_module(ops USES ir)
+intaglio_module(passes USES ops)
+intaglio_module(onnx USES ops LIBRARIES intaglio_onnx_schema)
+intaglio_module(quantize USES ops)
 intaglio_module(data USES base LIBRARIES JPEG::JPEG PNG::PNG PkgConfig::libexif PkgConfig::libzip)
+intaglio_module(lower USES ops format)
+intaglio_module(compiler USES data lower onnx passes quantize runtime)
+add_library(intaglio::compiler ALIAS intaglio_compiler)
+intaglio_module(report USES compiler LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+intaglio_module(cli USES report LIBRARIES CLI11::CLI11 fmt::fmt)
+
+add_executable(intaglio cli/main.cc)
+target_link_libraries(intaglio PRIVATE intaglio_cli)
+set_target_properties(intaglio PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+install(TARGETS intaglio COMPONENT command)

@@ -33,15 +33,13 @@ SampleSet::SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpe
 
 TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index), index); }
 
-void SampleSet::check_all() const {
-  for (size_t index = 0; index < size(); ++index) {
-    RawSample sample = source_->read(index);
-    // Before a batch axis is added, so that the position is the one in the user's array.
-    for (const auto& [input, raw] : sample) {
-      if (const auto* array = std::get_if<Tensor>(&raw.content)) refuse_nan(*array, input, raw.origin);
-    }
-    static_cast<void>(fit(std::move(sample), index));
+void SampleSet::check(size_t index) const {
+  RawSample sample = source_->read(index);
+  // Before a batch axis is added, so that the position is the one in the user's array.
+  for (const auto& [input, raw] : sample) {
+    if (const auto* array = std::get_if<Tensor>(&raw.content)) refuse_nan(*array, input, raw.origin);
   }
+  static_cast<void>(fit(std::move(sample), index));
 }
 
 TensorMap SampleSet::fit(RawSample sample, size_t index) const {

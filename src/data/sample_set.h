@@ -19,8 +19,8 @@ class SampleSet {
   /// Tensors of exactly the inputs' types and shapes. They may hold NaN. Threads may read at the same time.
   [[nodiscard]] TensorMap read(size_t index) const;
 
-  /// Reads every sample, so that a bad one is found before the work starts, and refuses NaN.
-  void check_all() const;
+  /// Throws what `read` would, and refuses NaN too. It finds a bad sample before the work starts.
+  void check(size_t index) const;
 
  private:
   [[nodiscard]] TensorMap fit(RawSample sample, size_t index) const;

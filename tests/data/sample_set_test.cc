@@ -29,7 +29,7 @@ TEST(SampleSet, PreprocessesPhotographs) {
   const Photograph pixel{1, 1, {2, 3, 4}};
   EXPECT_EQ(set_of(pixel, DType::f32, {1, 3, 1, 1}).read(0).at("x"),
             Tensor({1, 3, 1, 1}, std::vector<float>{1, 2, 3}));
-  EXPECT_THAT([&] { set_of(pixel, DType::f32, {1, 10}).check_all(); },
+  EXPECT_THAT([&] { set_of(pixel, DType::f32, {1, 10}).check(0); },
               FailsWith("'a.npy'", "'x'", "1x10", "arrays"));
 }
 
@@ -75,7 +75,7 @@ TEST(SampleSet, NeverMixesIntegersAndFloats) {
 }
 
 TEST(SampleSet, ListsTheInputsWhenANameIsWrong) {
-  EXPECT_THAT([] { set_of(Tensor(), DType::f32, {0}, "y").check_all(); },
+  EXPECT_THAT([] { set_of(Tensor(), DType::f32, {0}, "y").check(0); },
               FailsWith("'a.npy' lacks 'x' and has the unknown 'y'", "only input is 'x'"));
 }
 
@@ -83,8 +83,8 @@ TEST(SampleSet, OnlyTheCheckRefusesNaN) {
   const SampleSet set =
       set_of(Tensor({2, 2}, std::vector<float>{INFINITY, 0, NAN, NAN}), DType::f32, {1, 2, 2});
   EXPECT_TRUE(std::isnan(to_vector<float>(set.read(0).at("x"))[2]));
-  EXPECT_THAT([&] { set.check_all(); }, FailsWith("input 'x' in 'a.npy'", "2 NaNs", "[1, 0]"));
-  EXPECT_NO_THROW(set_of(Tensor({1}, std::vector<float>{-INFINITY}), DType::f32, {1}).check_all());
+  EXPECT_THAT([&] { set.check(0); }, FailsWith("input 'x' in 'a.npy'", "2 NaNs", "[1, 0]"));
+  EXPECT_NO_THROW(set_of(Tensor({1}, std::vector<float>{-INFINITY}), DType::f32, {1}).check(0));
 }
 
 }  // namespace

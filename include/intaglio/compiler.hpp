@@ -1,0 +1,87 @@
+// The C++ API of the compiler. examples/cpp/compile_and_run.cc shows it in use.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <variant>
+
+#include "intaglio/runtime.hpp"
+
+namespace intaglio {
+
+class Graph;
+
+enum class Precision : uint8_t {
+  automatic,  ///< Currently int8.
+  int8,
+  int16,  ///< int16 activations, int8 weights.
+  float32,
+};
+
+/// Gives the next sample, one full set of inputs, or nothing at the end. It is read once.
+using SampleStream = std::function<std::optional<TensorMap>()>;
+
+/// No samples, which is enough for `Precision::float32`; a folder of photographs, .npy or .npz files; or a
+/// stream.
+using Calibration = std::variant<std::monostate, std::filesystem::path, SampleStream>;
+
+/// Hears that `done` of a stage's `total` parts are finished. It may throw, which stops the work.
+using ProgressCallback = std::function<void(std::string_view stage, size_t done, size_t total)>;
+
+struct CompileOptions {
+  /// Needed for dynamic dimensions that the samples do not settle. Static ones may be repeated.
+  std::map<std::string, Shape> input_shapes;
+  Precision precision = Precision::automatic;
+  /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
+  Preprocessing preprocessing;
+  /// As for a `Session`. It never changes the file.
+  int threads = 0;
+  ProgressCallback progress;
+};
+
+/// How close one output is to the float model's, pooled over samples.
+struct OutputError {
+  std::string name;
+  /// 10 log10(sum of float^2 / sum of (float - quantized)^2). Infinite if they are equal.
+  double decibels;
+  double cosine;
+};
+
+struct CompileSummary {
+  size_t calibration_samples = 0;
+  /// Every fifth sample, unless there are fewer than ten. Then `errors` are from the calibration samples.
+  size_t held_out_samples = 0;
+  /// Empty for a float model.
+  std::vector<OutputError> errors;
+  /// What the user should know, such as which files were skipped.
+  std::vector<std::string> notes;
+};
+
+class Compilation {
+ public:
+  Compilation(Model model, std::shared_ptr<const Graph> graph, CompileSummary summary)
+      : model_(std::move(model)), graph_(std::move(graph)), summary_(std::move(summary)) {}
+
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const CompileSummary& summary() const { return summary_; }
+
+  /// Afterwards the path holds either what it held before or the whole file.
+  void save(const std::filesystem::path& path) const;
+
+  /// Runs the reference evaluator, which is slow and uses no tuned kernel. A `Session` gives the same bytes.
+  [[nodiscard]] TensorMap run_reference(const TensorMap& inputs) const;
+
+ private:
+  Model model_;
+  std::shared_ptr<const Graph> graph_;
+  CompileSummary summary_;
+};
+
+Compilation compile(const std::filesystem::path& onnx_file, const Calibration& calibration,
+                    const CompileOptions& options = {});
+
+/// From a serialized ModelProto that holds all its weights.
+Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& calibration,
+                          const CompileOptions& options = {});
+
+}  // namespace intaglio

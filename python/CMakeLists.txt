@@ -1,0 +1,12 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cc)
+target_compile_options(nanobind-static PRIVATE -w)
+target_link_libraries(_native PRIVATE intaglio_cli)
+# Other modules in the process, such as onnx, have their own copies of what our libraries instantiate.
+target_link_options(_native PRIVATE "LINKER:--exclude-libs,ALL")
+install(TARGETS _native LIBRARY DESTINATION intaglio COMPONENT python)

@@ -1,0 +1,136 @@
+"""Compiling an ONNX model."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from intaglio import _native
+from intaglio._model import Model
+from intaglio._native import Error
+from intaglio._values import (
+    Inputs,
+    NativeArrays,
+    Outputs,
+    Path,
+    checked_name,
+    native_arrays,
+    numpy_dtype,
+    option_text,
+    path_bytes,
+    thread_count,
+)
+
+
+class ModelProto(Protocol):
+    """What Intaglio needs of an `onnx.ModelProto`, so that it does not depend on that package."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+class Compilation:
+    """What `compile` gives. `str()` of it is the summary that the command prints."""
+
+    def __init__(self, compilation: _native.Compilation, threads: int) -> None:
+        self._compilation = compilation
+        self._threads = threads
+
+    @cached_property
+    def _model(self) -> Model:
+        return Model(self._compilation.model(), self._threads)
+
+    def save(self, path: Path) -> None:
+        """Write the .itg file. Afterwards the path holds either what it held before or the whole file."""
+        self._compilation.save(path_bytes(path, "the output"))
+
+    def run(self, inputs: Inputs) -> Outputs:
+        """As `Model.run` on the saved file."""
+        return self._model.run(inputs)
+
+    def run_reference(self, inputs: Inputs) -> Outputs:
+        """Give the same bytes as `run`, slowly, from an evaluator that uses no tuned kernel."""
+        results = self._compilation.run_reference(native_arrays(inputs, "the argument of run_reference"))
+        return {
+            name: np.frombuffer(elements, numpy_dtype(dtype)).reshape(shape).copy()
+            for name, (dtype, shape, elements) in results.items()
+        }
+
+    def info(self) -> dict[str, Any]:
+        """What `intaglio info --json` prints for the saved file."""
+        return self._model.info()
+
+    def __str__(self) -> str:
+        return self._compilation.summary()
+
+
+def compile(
+    model: Path | ModelProto,
+    calibration: Path | Iterable[Inputs] | None = None,
+    *,
+    input_shapes: Mapping[str, Sequence[int] | str] | None = None,
+    precision: Literal["auto", "int8", "int16", "float"] = "auto",
+    mean: float | Sequence[float] | str = 0,
+    std: float | Sequence[float] | str = 1,
+    color: Literal["rgb", "bgr"] = "rgb",
+    resize: Literal["stretch", "letterbox"] = "stretch",
+    threads: int | None = None,
+    output: Path | None = None,
+) -> Compilation:
+    """Compile an ONNX model. Each keyword is the flag of `intaglio compile` with the same name.
+
+    `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
+    read once. `precision="float"` needs none. Notes, such as which files were skipped, go to the logger
+    "intaglio" as warnings.
+    """
+    if not isinstance(input_shapes, Mapping | None):
+        raise Error(
+            f"input_shapes is {input_shapes!r}. Give a dict from names to shapes: {{'x': (1, 3, 320, 320)}}."
+        )
+    shapes = {checked_name(name): option_text(shape) for name, shape in (input_shapes or {}).items()}
+    words = [option_text(value) for value in (precision, mean, std, color, resize)]
+    options = _native.Options.parse(
+        shapes, words[0], words[1], words[2], words[3], words[4], thread_count(threads)
+    )
+
+    source, is_path = _model_source(model)
+    compilation = Compilation(
+        _native.compile(source, is_path, _samples(calibration), options), thread_count(threads)
+    )
+    for note in compilation._compilation.notes():
+        logging.getLogger("intaglio").warning("%s", note)
+    if output is not None:
+        compilation.save(output)
+    return compilation
+
+
+def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:
+    if isinstance(model, str | os.PathLike):
+        return path_bytes(model, "the model"), True
+    if not hasattr(model, "SerializeToString"):
+        raise Error(
+            f"the model is {type(model).__name__}. Give the path of an ONNX file, or an onnx.ModelProto."
+        )
+    try:
+        return model.SerializeToString(), False
+    except Exception as error:
+        raise Error(
+            f"cannot serialize the model: {error}. Save it with external data, and give its path."
+        ) from error
+
+
+def _samples(calibration: Path | Iterable[Inputs] | None) -> bytes | Callable[[], NativeArrays | None] | None:
+    if calibration is None:
+        return None
+    if isinstance(calibration, str | os.PathLike):
+        return path_bytes(calibration, "the calibration folder")
+    advice = "Give a folder, or an iterable of samples such as [{'x': array}]."
+    if isinstance(calibration, Mapping):
+        raise Error(f"the calibration is one dict. {advice}")
+    try:
+        samples = (native_arrays(sample, f"sample {index}") for index, sample in enumerate(calibration))
+    except TypeError as error:
+        raise Error(f"the calibration is {type(calibration).__name__}. {advice}") from error
+    return lambda: next(samples, None)

@@ -1,0 +1,193 @@
+// intaglio._native. The package around it checks and converts Python's values; this only hands them over.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+
+#include "base/dtype.h"
+#include "cli/command_line.h"
+#include "compiler/option_text.h"
+#include "report/info.h"
+#include "report/results.h"
+#include "runtime/arguments.h"
+
+namespace nb = nanobind;
+
+namespace intaglio {
+namespace {
+
+/// Arrays cross as their bytes, since the buffer protocol has no bfloat16.
+using Bytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig>;
+using WritableBytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig>;
+/// By name: NumPy's name for the type, the shape, and the elements.
+using Arrays = std::map<std::string, std::tuple<std::string, Shape, Bytes>>;
+
+std::span<const std::byte> span_of(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
+}
+
+/// Paths and command lines cross as bytes, since they need not be UTF-8.
+std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+DType dtype_for(const std::string& input, const std::string& numpy_name) {
+  const std::optional dtype = dtype_named(numpy_name);
+  if (!dtype)
+    fail(ErrorKind::invalid_argument, "input ", quote(input), " is an array of ", numpy_name,
+         ". Give an array of numbers.");
+  return *dtype;
+}
+
+TensorMap to_tensors(const Arrays& arrays) {
+  TensorMap tensors;
+  for (const auto& [name, array] : arrays) {
+    const auto& [dtype, shape, bytes] = array;
+    tensors[name] =
+        Tensor(dtype_for(name, dtype), shape, std::as_bytes(std::span(bytes.data(), bytes.size())));
+  }
+  return tensors;
+}
+
+template <class Work>
+auto without_gil(Work work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
+/// Python threads that share a model take turns on its session.
+class Runner {
+ public:
+  Runner(Model model, int threads) : session_(std::move(model), threads) {}
+
+  [[nodiscard]] const Model& model() const { return session_.model(); }
+
+  void run(const Arrays& arrays, const std::vector<WritableBytes>& results) {
+    std::vector<std::string> names;
+    for (const auto& [name, array] : arrays) names.push_back(name);
+    runtime::check_input_names(model().inputs(), names);
+    std::vector<intaglio_input> inputs;
+    for (const TensorSpec& spec : model().inputs()) {
+      const auto& [dtype, shape, bytes] = arrays.at(spec.name);
+      runtime::check_input(spec, dtype_for(spec.name, dtype), shape);
+      inputs.push_back({bytes.data(), bytes.size()});
+    }
+    std::vector<intaglio_output> outputs(results.size());
+    std::ranges::transform(results, outputs.begin(), [](const WritableBytes& bytes) {
+      return intaglio_output{bytes.data(), bytes.size()};
+    });
+
+    const nb::gil_scoped_release release;
+    const std::scoped_lock turn(mutex_);
+    session_.run(inputs, outputs);
+  }
+
+ private:
+  Session session_;
+  std::mutex mutex_;
+};
+
+SampleStream stream_of(nb::handle next_sample) {
+  return [next_sample]() -> std::optional<TensorMap> {
+    const nb::gil_scoped_acquire acquire;
+    const nb::object sample = next_sample();
+    return sample.is_none() ? std::nullopt : std::optional(to_tensors(nb::cast<Arrays>(sample)));
+  };
+}
+
+void stop_on_signal(std::string_view /*stage*/, size_t /*done*/, size_t /*total*/) {
+  const nb::gil_scoped_acquire acquire;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+CompileOptions make_options(const std::map<std::string, std::string>& input_shapes,
+                            const std::string& precision, const std::string& mean,
+                            const std::string& deviation, const std::string& color, const std::string& resize,
+                            int threads) {
+  CompileOptions options{.precision = parse_precision(precision),
+                         .preprocessing = {parse_numbers(mean, "mean"), parse_numbers(deviation, "std"),
+                                           parse_color(color), parse_resize(resize)},
+                         .threads = threads,
+                         .progress = stop_on_signal};
+  for (const auto& entry : input_shapes) {
+    options.input_shapes[entry.first] =
+        with_context(text("the shape of ", quote(entry.first)), [&] { return parse_shape(entry.second); });
+  }
+  return options;
+}
+
+/// `samples` is None, a path, or a function that gives the next sample or None.
+Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle samples,
+                           const CompileOptions& options) {
+  Calibration calibration;
+  if (nb::isinstance<nb::bytes>(samples)) {
+    calibration = std::filesystem::path(string_of(nb::borrow<nb::bytes>(samples)));
+  } else if (!samples.is_none()) {
+    calibration = stream_of(samples);
+  }
+  const std::string path = is_path ? string_of(source) : "";
+  return without_gil([&, bytes = span_of(source)] {
+    return is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
+  });
+}
+
+nb::dict run_reference(const Compilation& compilation, const Arrays& arrays) {
+  nb::dict results;
+  for (const auto& [name, tensor] :
+       without_gil([&, inputs = to_tensors(arrays)] { return compilation.run_reference(inputs); })) {
+    results[nb::cast(name)] = nb::make_tuple(text(tensor.dtype()), tensor.shape(),
+                                             nb::bytes(tensor.bytes().data(), tensor.bytes().size()));
+  }
+  return results;
+}
+
+void translate_out_of_memory(const std::exception_ptr& thrown, void* error_type) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(static_cast<PyObject*>(error_type),
+                    "out of memory. Free some, or compile for a smaller input.");
+  }
+}
+
+void define_module(nb::module_& module) {
+  const nb::exception<Error> error(module, "Error");
+  error.attr("__module__") = "intaglio";
+  error.attr("__doc__") = "Every failure. The message names the cause and the way out.";
+  nb::register_exception_translator(translate_out_of_memory, error.ptr());
+
+  module.def("version", intaglio_version);
+  module.def("isa", isa);
+  module.def("main", [](const std::vector<nb::bytes>& arguments) {
+    std::vector<std::string> words(arguments.size());
+    std::ranges::transform(arguments, words.begin(), string_of);
+    return cli::run_command_line(words);
+  });
+
+  nb::class_<Model>(module, "Model")
+      .def_static("load",
+                  [](const nb::bytes& path) {
+                    return without_gil([file = string_of(path)] { return Model::load(file); });
+                  })
+      .def("info_json", [](const Model& model) { return report::info_json(model); });
+  nb::class_<Runner>(module, "Runner").def(nb::init<Model, int>()).def("run", &Runner::run);
+
+  nb::class_<CompileOptions>(module, "Options").def_static("parse", make_options);
+  nb::class_<Compilation>(module, "Compilation")
+      .def("model", &Compilation::model, nb::rv_policy::copy)
+      .def("summary", report::summary_text)
+      .def("notes", [](const Compilation& compilation) { return compilation.summary().notes; })
+      .def("run_reference", run_reference)
+      .def("save", [](const Compilation& compilation, const nb::bytes& path) {
+        without_gil([&, file = string_of(path)] { compilation.save(file); });
+      });
+  module.def("compile", compile_source, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+}
+
+}  // namespace
+}  // namespace intaglio
+
+NB_MODULE(_native, module) { intaglio::define_module(module); }

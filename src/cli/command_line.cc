@@ -1,0 +1,136 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "intaglio/runtime.h"
+
+namespace intaglio::cli {
+namespace {
+
+/// A subcommand that calls `command` with what its options are bound to.
+template <class Arguments>
+std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, void (*command)(const Arguments&),
+                                             const char* name, const char* summary, const char* example) {
+  CLI::App& subcommand = *app.add_subcommand(name, summary);
+  auto arguments = std::make_shared<Arguments>();
+  subcommand.footer(text("Example:\n  intaglio ", name, ' ', example));
+  subcommand.callback([=] { command(*arguments); });
+  return {subcommand, *arguments};
+}
+
+void add_threads(CLI::App& command, int& threads) {
+  command.add_option("--threads", threads, "Threads to use; by default one for each core, up to 8")
+      ->type_name("N");
+}
+
+void add_compile(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, compile_command, "compile", "Compile an ONNX model into an .itg file",
+                  "yolox.onnx --calib photos --color bgr --resize letterbox");
+  command.add_option("model", arguments.model, "The ONNX model")->required()->type_name("MODEL.onnx");
+  command.add_option("--calib", arguments.calibration, "A folder of photographs, .npy or .npz files")
+      ->type_name("DIR");
+  command.add_option("-o,--output", arguments.output, "The file to write; by default beside the model")
+      ->type_name("OUT.itg");
+  command
+      .add_option("--input-shape", arguments.input_shapes, "An input's shape; give it once for each input")
+      ->type_name("NAME=1x3x320x320")
+      ->allow_extra_args(false);
+  command.add_option("--precision", arguments.precision, "auto is int8; float needs no samples")
+      ->type_name("auto|int8|int16|float");
+  command
+      .add_option("--mean", arguments.mean,
+                  "Subtracted from pixels of 0 to 255; one value, or three with commas")
+      ->type_name("M")
+      ->expected(1, 3);
+  command.add_option("--std", arguments.deviation, "Then they are divided by this")
+      ->type_name("S")
+      ->expected(1, 3);
+  command.add_option("--color", arguments.color, "The model's order of channels; by default rgb")
+      ->type_name("rgb|bgr");
+  command.add_option("--resize", arguments.resize, "How photographs are fitted; by default stretch")
+      ->type_name("stretch|letterbox");
+  add_threads(command, arguments.threads);
+}
+
+void add_run(CLI::App& app) {
+  auto [command, arguments] = add_command(app, run_command, "run", "Run a model on photographs or arrays",
+                                          "yolox.itg street.jpg -o results");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command
+      .add_option("inputs", arguments.inputs,
+                  "Samples or folders of them; for several inputs, .npz files or NAME=FILE for each")
+      ->required()
+      ->type_name("INPUT");
+  command
+      .add_option("-o,--output", arguments.output_folder,
+                  "Write DIR/OUTPUT.npy, or DIR/SAMPLE/OUTPUT.npy for several samples")
+      ->type_name("DIR");
+  add_threads(command, arguments.threads);
+}
+
+void add_bench(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, bench_command, "bench", "Time a model on this CPU", "yolox.itg --threads 1 --steps");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command.add_flag("--steps", arguments.steps, "Give the time and GMAC/s of each step");
+  command.add_option("--seconds", arguments.seconds, "How long to measure; by default 1")->type_name("S");
+  add_threads(command, arguments.threads);
+}
+
+void add_info(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, info_command, "info", "Describe an .itg or ONNX file", "yolox.itg --json");
+  command.add_option("model", arguments.model, "The model")->required()->type_name("MODEL.itg|MODEL.onnx");
+  command.add_flag("--json", arguments.json, "Print JSON, with every step");
+}
+
+void add_verify(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, verify_command, "verify", "Compare a compiled model with its float original",
+                  "yolox.itg --against yolox.onnx --data photos --min-db 20");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command.add_option("--against", arguments.against, "The ONNX model that it came from")
+      ->required()
+      ->type_name("MODEL.onnx");
+  command.add_option("--data", arguments.data, "A folder of samples, as for --calib")
+      ->required()
+      ->type_name("DIR");
+  command.add_option("--min-db", arguments.min_decibels, "Fail if an output is under this; by default 15")
+      ->type_name("DB");
+  command.add_option("--min-cosine", arguments.min_cosine, "Fail if an output's cosine is under this")
+      ->type_name("C");
+  add_threads(command, arguments.threads);
+}
+
+int report_failure(const char* message) {
+  std::fprintf(stderr, "error: %s\n", message);
+  return 1;
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> arguments) {
+  CLI::App app("Intaglio compiles perception networks to int8 and int16, and runs them.", "intaglio");
+  app.set_version_flag("--version", text("intaglio ", intaglio_version()));
+  app.require_subcommand(0, 1);
+  for (const auto add : {add_compile, add_run, add_bench, add_info, add_verify}) add(app);
+  try {
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+    if (!app.get_subcommands().empty()) return 0;
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::bad_alloc&) {
+    return report_failure("out of memory. Free some, or compile for a smaller input.");
+  } catch (const std::exception& error) {
+    return report_failure(error.what());
+  }
+}
+
+}  // namespace intaglio::cli

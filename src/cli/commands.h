@@ -1,0 +1,57 @@
+// The commands, apart from how their arguments are parsed. Each throws if it fails.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace intaglio::cli {
+
+struct CompileArguments {
+  std::string model;
+  std::optional<std::string> calibration;
+  std::optional<std::string> output;
+  std::vector<std::string> input_shapes;
+  std::string precision = "auto";
+  std::vector<std::string> mean = {"0"};
+  std::vector<std::string> deviation = {"1"};
+  std::string color = "rgb";
+  std::string resize = "stretch";
+  int threads = 0;
+};
+void compile_command(const CompileArguments& arguments);
+
+struct RunArguments {
+  std::string model;
+  std::vector<std::string> inputs;
+  std::optional<std::string> output_folder;
+  int threads = 0;
+};
+void run_command(const RunArguments& arguments);
+
+struct BenchArguments {
+  std::string model;
+  int threads = 0;
+  bool steps = false;
+  double seconds = 1;
+};
+void bench_command(const BenchArguments& arguments);
+
+struct InfoArguments {
+  std::string model;
+  bool json = false;
+};
+void info_command(const InfoArguments& arguments);
+
+struct VerifyArguments {
+  std::string model;
+  std::string against;
+  std::string data;
+  double min_decibels = 15;
+  double min_cosine = -1;
+  int threads = 0;
+};
+void verify_command(const VerifyArguments& arguments);
+
+}  // namespace intaglio::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "intaglio/compiler.hpp"
+
+namespace intaglio::cli {
+
+/// To standard output. Throws if that fails, as on a full disk.
+void print(std::string_view lines);
+/// To standard error.
+void print_notes(std::span<const std::string> notes);
+
+/// Keeps one line on standard error up to date, if that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { clear(); }
+
+  ProgressCallback callback();
+  void clear();
+
+ private:
+  bool shown_ = false;
+};
+
+}  // namespace intaglio::cli

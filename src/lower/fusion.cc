@@ -1,0 +1,65 @@
+#include "lower/fusion.h"
+
+#include <set>
+
+#include "format/program.h"
+#include "ops/ops.h"
+
+namespace intaglio::lower {
+namespace {
+
+bool fits_formula(const Node& node) {
+  return node.is(ops::kQuantize) ||
+         (node.op->function && node.dtype() == DType::f32 && node.input(0)->dtype() == DType::f32);
+}
+
+bool has_tiled_kernel(const Node& node) {
+  return node.is(ops::kConv) || node.is(ops::kQuantizedConv) || node.is(ops::kPool);
+}
+
+/// How many operands of a formula the node's inputs would take, if none were computed in the same step.
+size_t operands_of(const Node& node) {
+  size_t count = 0;
+  for (const Node* input : node.inputs) count += input->is(ops::kDequantize) ? 3 : 1;
+  return count;
+}
+
+}  // namespace
+
+Fusion plan_fusion(const Graph& graph) {
+  constexpr size_t kElsewhere = SIZE_MAX;
+  const std::vector<Node*>& nodes = graph.nodes();
+  // For each value, the groups whose formulas read it, and `kElsewhere` if anything else does.
+  std::vector<std::set<size_t>> reading_groups(nodes.size());
+  for (const GraphOutput& output : graph.outputs()) reading_groups[output.value->id].insert(kElsewhere);
+  std::vector<size_t> operand_counts(nodes.size());
+  Fusion fusion{.is_inlined = std::vector<bool>(nodes.size())};
+
+  for (auto place = nodes.rbegin(); place != nodes.rend(); ++place) {
+    const Node& node = **place;
+    const std::set<size_t>& readers = reading_groups[node.id];
+    size_t root = node.id;
+    if (readers.size() == 1 && !readers.contains(kElsewhere) && node.dtype() == DType::f32 &&
+        node.shape() == nodes[*readers.begin()]->shape()) {
+      const size_t reader = *readers.begin();
+      if (has_tiled_kernel(node) && fusion.groups[reader].kernel == nullptr) root = reader;
+      if (fits_formula(node) && operand_counts[reader] + operands_of(node) <= Formula::kMostOperands)
+        root = reader;
+    }
+    // Every formula that reads codes dequantizes them for itself: that is cheaper than reading floats.
+    fusion.is_inlined[node.id] =
+        root != node.id || (node.is(ops::kDequantize) && !readers.contains(kElsewhere));
+
+    if (has_tiled_kernel(node)) fusion.groups[root].kernel = &node;
+    if (fits_formula(node) || (node.is(ops::kDequantize) && !fusion.is_inlined[node.id])) {
+      std::vector<const Node*>& pointwise = fusion.groups[root].pointwise;
+      pointwise.insert(pointwise.begin(), &node);
+      operand_counts[root] += operands_of(node);
+    }
+    for (const Node* input : node.inputs)
+      reading_groups[input->id].insert(fits_formula(node) ? root : kElsewhere);
+  }
+  return fusion;
+}
+
+}  // namespace intaglio::lower

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lower/emitter.h"
+#include "lower/fusion.h"
+
+namespace intaglio::lower {
+
+/// Emits the step that computes `root` from its group: a convolution, a pool or neither, and a formula.
+void emit_group(Emitter& emitter, const Node& root, const Group& group);
+
+}  // namespace intaglio::lower

@@ -1,0 +1,61 @@
+#include "lower/views.h"
+
+#include "base/shape.h"
+
+namespace intaglio::lower {
+
+std::optional<View> reshaped(const View& view, const Shape& shape) {
+  View result = view;
+  result.shape = shape;
+  result.strides = dense_strides(shape);
+  if (element_count(shape) == 0) return result;
+
+  // From the innermost axis out, each new axis takes its elements from a stretch of evenly spaced old ones.
+  int64_t next_old = std::ssize(view.shape) - 1;
+  int64_t stretch = 1;
+  int64_t stride = 1;
+  for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+    for (; stretch % shape[axis] != 0; --next_old) {
+      if (view.shape[next_old] == 1) continue;
+      if (stretch == 1) stride = view.strides[next_old];
+      if (view.strides[next_old] != stride * stretch) return std::nullopt;
+      stretch *= view.shape[next_old];
+    }
+    result.strides[axis] = stride;
+    stride *= shape[axis];
+    stretch /= shape[axis];
+  }
+  return result;
+}
+
+View transposed(const View& view, const Shape& order) {
+  View result = view;
+  result.shape = permuted(view.shape, order);
+  result.strides = permuted(view.strides, order);
+  return result;
+}
+
+View sliced(const View& view, int64_t axis, int64_t start, int64_t count, int64_t step) {
+  View result = view;
+  result.shape[axis] = count;
+  result.strides[axis] *= step;
+  if (element_count(result.shape) > 0) result.offset += start * view.strides[axis] * size_of(view.dtype);
+  return result;
+}
+
+View broadcast(const View& view, const Shape& shape) {
+  View result = view;
+  result.shape = shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (view.shape[axis] == 1) result.strides[axis] = 0;
+  }
+  return result;
+}
+
+bool has_rows(const View& view) {
+  return view.shape.empty() || view.shape.back() <= 1 || view.strides.back() == 1;
+}
+
+bool same_elements(const View& a, const View& b) { return broadcast(a, a.shape) == broadcast(b, b.shape); }
+
+}  // namespace intaglio::lower

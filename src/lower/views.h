@@ -1,0 +1,22 @@
+// Other ways to address the same memory.
+#pragma once
+
+#include <optional>
+
+#include "format/program.h"
+
+namespace intaglio::lower {
+
+/// Nothing, if no strides can describe the result.
+std::optional<View> reshaped(const View& view, const Shape& shape);
+View transposed(const View& view, const Shape& order);
+View sliced(const View& view, int64_t axis, int64_t start, int64_t count, int64_t step = 1);
+/// Repeats axes of size 1.
+View broadcast(const View& view, const Shape& shape);
+
+/// Whether the last axis is contiguous.
+bool has_rows(const View& view);
+/// Whether each element of one is at the address of the same element of the other.
+bool same_elements(const View& a, const View& b);
+
+}  // namespace intaglio::lower

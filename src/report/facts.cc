@@ -1,0 +1,47 @@
+#include "report/facts.h"
+
+#include <fmt/core.h>
+
+#include "onnx/importer.h"
+
+namespace intaglio::report {
+
+std::map<std::string, int64_t> multiply_adds_by_precision(const Program& program) {
+  std::map<std::string, int64_t> counts;
+  for (const Step& step : program.steps) {
+    if (step.multiply_adds > 0) counts[step.precision] += step.multiply_adds;
+  }
+  return counts;
+}
+
+int64_t multiply_adds(const Program& program) {
+  int64_t total = 0;
+  for (const Step& step : program.steps) total += step.multiply_adds;
+  return total;
+}
+
+std::string precision_text(const Program& program) {
+  const auto total = static_cast<double>(multiply_adds(program));
+  if (total == 0) return "no multiply-adds, so all of it runs in float";
+  const auto share = [&](const auto& entry) {
+    return fmt::format("{:.3g}% {}", 100 * static_cast<double>(entry.second) / total, printable(entry.first));
+  };
+  const bool large = total >= 1e8;
+  return fmt::format("{:.3g} {} multiply-adds: {}", total / (large ? 1e9 : 1e6), large ? "G" : "M",
+                     join(multiply_adds_by_precision(program), ", ", share));
+}
+
+std::map<std::string, int64_t> operator_counts(const onnx::SourceModel& model) {
+  std::map<std::string, int64_t> counts;
+  for (const onnx::SourceNode& node : model.graph.nodes) ++counts[onnx::qualified_name(node)];
+  return counts;
+}
+
+bool is_supported(const std::string& operator_name) { return onnx::importers().contains(operator_name); }
+
+std::string_view name_of(ColorOrder color) { return color == ColorOrder::rgb ? "rgb" : "bgr"; }
+std::string_view name_of(ResizeMode resize) {
+  return resize == ResizeMode::stretch ? "stretch" : "letterbox";
+}
+
+}  // namespace intaglio::report

@@ -1,0 +1,21 @@
+// Figures that more than one report gives.
+#pragma once
+
+#include "format/program.h"
+#include "onnx/source_model.h"
+
+namespace intaglio::report {
+
+std::map<std::string, int64_t> multiply_adds_by_precision(const Program& program);
+int64_t multiply_adds(const Program& program);
+/// "0.52 G multiply-adds: 100% int8".
+std::string precision_text(const Program& program);
+
+/// How many nodes there are of each operator.
+std::map<std::string, int64_t> operator_counts(const onnx::SourceModel& model);
+bool is_supported(const std::string& operator_name);
+
+std::string_view name_of(ColorOrder color);
+std::string_view name_of(ResizeMode resize);
+
+}  // namespace intaglio::report

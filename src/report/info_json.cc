@@ -1,0 +1,85 @@
+#include <nlohmann/json.hpp>
+
+#include "report/facts.h"
+#include "report/info.h"
+#include "runtime/executable.h"
+
+namespace intaglio::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// A name that is not UTF-8 still gives valid JSON.
+std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
+
+template <class Items, class Describe>
+Json array_of(const Items& items, Describe describe) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(describe(item));
+  return array;
+}
+
+/// 123.675, and not the 123.67500305175781 that the float is as a double.
+Json numbers(const std::vector<float>& values) {
+  return array_of(values, [](float value) { return Json::parse(number_text(value)); });
+}
+
+Json spec_json(const TensorSpec& spec) {
+  return {{"name", spec.name}, {"dtype", name_of(spec.dtype)}, {"shape", spec.shape}};
+}
+
+Json step_json(const Step& step) {
+  return {{"op", step.op},
+          {"precision", step.precision},
+          {"sources", step.sources},
+          {"shape", step.output.shape},
+          {"multiply_adds", step.multiply_adds}};
+}
+
+Json value_json(const onnx::SourceValue& value) {
+  const auto size_json = [](int64_t size) { return size < 0 ? Json() : Json(size); };
+  return {{"name", value.name},
+          {"dtype", value.dtype ? Json(name_of(*value.dtype)) : Json()},
+          {"shape", value.shape ? array_of(*value.shape, size_json) : Json()}};
+}
+
+}  // namespace
+
+std::string info_json(const Model& model) {
+  const Program& program = model.executable().program();
+  const auto& [mean, deviation, color, resize] = program.preprocessing;
+  return dump({
+      {"format", "itg"},
+      {"format_version", model.executable().container().version},
+      {"file_bytes", model.bytes().size()},
+      {"arena_bytes", program.arena_bytes},
+      {"inputs", array_of(program.inputs, spec_json)},
+      {"outputs", array_of(program.outputs, spec_json)},
+      {"preprocessing",
+       {{"mean", numbers(mean)},
+        {"std", numbers(deviation)},
+        {"color", name_of(color)},
+        {"resize", name_of(resize)}}},
+      {"multiply_adds", multiply_adds_by_precision(program)},
+      {"steps", array_of(program.steps, step_json)},
+  });
+}
+
+std::string info_json(const onnx::SourceModel& model) {
+  const auto counts = operator_counts(model);
+  Json unsupported = Json::array();
+  for (const auto& [name, count] : counts) {
+    if (!is_supported(name)) unsupported.push_back(name);
+  }
+  return dump({
+      {"format", "onnx"},
+      {"producer", model.producer},
+      {"opsets", model.opsets},
+      {"inputs", array_of(model.graph.inputs, value_json)},
+      {"outputs", array_of(model.graph.outputs, value_json)},
+      {"operators", counts},
+      {"unsupported_operators", unsupported},
+  });
+}
+
+}  // namespace intaglio::report
