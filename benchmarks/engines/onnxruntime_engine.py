@@ -1,13 +1,14 @@
 """ONNX Runtime in float, and in int8 by its own static quantizer."""
 
+import contextlib
 import logging
 import tempfile
 from pathlib import Path
 
-import onnx
 import onnxruntime
 from onnxruntime import quantization
 
+import onnx
 from benchmarks.cache import cached_file, fingerprint
 from benchmarks.engines.engine import Settings
 from benchmarks.engines.static_model import static_model
@@ -72,10 +73,11 @@ def _preprocess(workload: Workload, folder: Path) -> Path:
     opset = next(entry.version for entry in model.opset_import if entry.domain in {"", "ai.onnx"})
     if opset < FIRST_PER_CHANNEL_OPSET:
         model = onnx.version_converter.convert_version(model, FIRST_PER_CHANNEL_OPSET)
-    source, result = folder / "static.onnx", folder / "preprocessed.onnx"
+    source, result = folder.resolve() / "static.onnx", folder.resolve() / "preprocessed.onnx"
     onnx.save(model, source)
     try:
-        quantization.quant_pre_process(source, result)
+        with contextlib.chdir(folder):  # When it fails, it leaves files in the working folder.
+            quantization.quant_pre_process(source, result)
     except Exception:  # Symbolic inference gives up on many graphs, and static shapes seldom need it.
         quantization.quant_pre_process(source, result, skip_symbolic_shape=True)
     return result

@@ -1,7 +1,6 @@
 """Prepares an ONNX file so that the peers can optimize it fully."""
 
 import onnx
-
 from benchmarks.workload import Workload
 
 

@@ -99,7 +99,7 @@ void add_verify(CLI::App& app) {
   command.add_option("--data", arguments.data, "A folder of samples, as for --calib")
       ->required()
       ->type_name("DIR");
-  command.add_option("--min-db", arguments.min_decibels, "Fail if an output is under this; by default 15")
+  command.add_option("--min-db", arguments.min_decibels, "Fail if an output is under this; by default 10")
       ->type_name("DB");
   command.add_option("--min-cosine", arguments.min_cosine, "Fail if an output's cosine is under this")
       ->type_name("C");

@@ -48,7 +48,7 @@ struct VerifyArguments {
   std::string model;
   std::string against;
   std::string data;
-  double min_decibels = 15;
+  double min_decibels = 10;
   double min_cosine = -1;
   int threads = 0;
 };

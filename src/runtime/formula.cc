@@ -115,29 +115,47 @@ BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& cal
   }
   const auto varies_by_row = [&](uint16_t index) { return walk_.run_strides()[index] != 0; };
   if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_.split_runs();
+  scales_repeat_ = std::ranges::all_of(formula.row_invariant_,
+                                       [&](uint16_t index) { return column_strides_[index] == 0; });
 }
 
 void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
-  const int64_t stride = tile.stride();
   walk_.for_each_run(
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
-        float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * stride;
-        const auto locate = [&](CompiledFormula::Location location) -> kernels::Source {
-          const size_t index = location.index;
-          if (location.in_register) return {registers + index * kRegisterFloats, stride};
-          return {operand(index).at(offsets[index] + tile.first_column * column_strides_[index]),
-                  walk_.run_strides()[index], column_strides_[index] == 0};
-        };
-        for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
-          const kernels::Source target = locate(output);
-          kernel({.inputs = {locate(inputs[0]), locate(inputs[1]), locate(inputs[2])},
-                  .output = const_cast<void*>(target.data),
-                  .output_stride = target.row_stride,
-                  .rows = rows,
-                  .columns = tile.columns,
-                  .parameters = parameters});
-        }
+        float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
+        const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
+        if (rows > 1 || !scales_repeat_ || tile.columns < 4 * kernels::kColumnBlock)
+          return run(block, walk_.run_strides());
+
+        // The kernels go down columns, so one long row runs faster folded into many short ones.
+        Walk::Offsets folded_strides = column_strides_;
+        for (int64_t& stride : folded_strides) stride *= kernels::kColumnBlock;
+        const int64_t whole = tile.columns / kernels::kColumnBlock * kernels::kColumnBlock;
+        run({offsets, tile.first_column, whole / kernels::kColumnBlock, kernels::kColumnBlock, registers,
+             kernels::kColumnBlock},
+            folded_strides);
+        if (whole < tile.columns)
+          run({offsets, tile.first_column + whole, 1, tile.columns - whole, registers + whole, 0},
+              folded_strides);
       });
+}
+
+void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) const {
+  const auto locate = [&](CompiledFormula::Location location) -> kernels::Source {
+    const size_t index = location.index;
+    if (location.in_register) return {block.registers + index * kRegisterFloats, block.register_stride};
+    return {operand(index).at(block.offsets[index] + block.first_column * column_strides_[index]),
+            row_strides[index], column_strides_[index] == 0};
+  };
+  for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
+    const kernels::Source target = locate(output);
+    kernel({.inputs = {locate(inputs[0]), locate(inputs[1]), locate(inputs[2])},
+            .output = const_cast<void*>(target.data),
+            .output_stride = target.row_stride,
+            .rows = block.rows,
+            .columns = block.columns,
+            .parameters = parameters});
+  }
 }
 
 }  // namespace intaglio::runtime

@@ -65,16 +65,28 @@ class BoundFormula {
   void finish(const Tile& tile, std::byte* scratch) const;
 
  private:
+  /// A part of a tile whose rows are evenly spaced in every operand.
+  struct Block {
+    const Walk::Offsets& offsets;
+    int64_t first_column;
+    int64_t rows;
+    int64_t columns;
+    float* registers;
+    int64_t register_stride;
+  };
+
   [[nodiscard]] const Operand& operand(size_t index) const {
     return index == 0 ? call_.output : call_.formula_operands[index - 1];
   }
   [[nodiscard]] Walk walk_over(int rank) const;
+  void run(const Block& block, const Walk::Offsets& row_strides) const;
 
   const CompiledFormula& formula_;
   const Invocation& call_;
   Walk walk_;
   int64_t columns_ = 1;
   Walk::Offsets column_strides_{};
+  bool scales_repeat_;
 };
 
 }  // namespace intaglio::runtime

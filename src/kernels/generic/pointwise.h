@@ -5,16 +5,18 @@
 #include <type_traits>
 
 #include "base/arithmetic.h"
+#include "kernels/generic/pair.h"
 #include "kernels/kernels.h"
 
 namespace intaglio::kernels {
 
 /// Calls `visit(column, lanes)` for each vector of a row; the last may be partial.
+/// Its callers are flattened, so that the whole vectors get a copy of `visit` with no masks in it.
 template <class V, class Visit>
 [[gnu::always_inline]] inline void for_each_vector(int64_t columns, Visit visit) {
-  for (int64_t column = 0; column < columns; column += V::kLanes) {
-    visit(column, V::first_lanes(columns - column < V::kLanes ? columns - column : V::kLanes));
-  }
+  int64_t column = 0;
+  for (; column + V::kLanes <= columns; column += V::kLanes) visit(column, V::first_lanes(V::kLanes));
+  if (V::kLanes > 1 && column < columns) visit(column, V::first_lanes(columns - column));
 }
 
 /// Reads down one column of vectors, as floats.
@@ -45,28 +47,61 @@ class ColumnReader {
   typename V::Lanes lanes_;
 };
 
+consteval bool is_long_chain(Function function) {
+  using enum Function;
+  return function == exp || function == tanh || function == erf || function == sigmoid || function == silu ||
+         function == gelu;
+}
+
+/// Gives `store` the function of each of `rows` vectors, in order.
+template <class V, Function kFunction, class Store>
+[[gnu::always_inline]] inline void map_column(ColumnReader<V, float> input, int64_t rows,
+                                              FunctionParameters parameters, Store store) {
+  if constexpr (V::kLanes > 1 && is_long_chain(kFunction)) {
+    for (; rows >= 4; rows -= 4) {
+      const Pair<Pair<typename V::Floats>> x{{input.read(), input.read()}, {input.read(), input.read()}};
+      const auto y = arithmetic::evaluate<kFunction>(x, x, x, parameters);
+      store(y.a.a);
+      store(y.a.b);
+      store(y.b.a);
+      store(y.b.b);
+    }
+  }
+#pragma GCC unroll 2
+  for (; rows > 0; --rows) {
+    const auto x = input.read();
+    store(arithmetic::evaluate<kFunction>(x, x, x, parameters));
+  }
+}
+
 // The kernels copy their arguments: a store of bytes could alias them, and force a reload for every row.
 
 template <class V, Function kFunction>
-void apply(const BlockArgs& shared_args) {
+[[gnu::flatten]] void apply(const BlockArgs& shared_args) {
   constexpr int kArity = traits_of(kFunction).arity;
   const BlockArgs args = shared_args;
   for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
     ColumnReader<V, float> first(args.inputs[0], column, lanes);
-    ColumnReader<V, float> second(args.inputs[kArity > 1 ? 1 : 0], column, lanes);
-    ColumnReader<V, float> third(args.inputs[kArity - 1], column, lanes);
-    float* output = static_cast<float*>(args.output) + column;
-    for (int64_t row = 0; row < args.rows; ++row, output += args.output_stride) {
-      const auto a = first.read();
-      const auto b = kArity > 1 ? second.read() : a;
-      const auto c = kArity > 2 ? third.read() : a;
-      V::store(output, arithmetic::evaluate<kFunction>(a, b, c, args.parameters), lanes);
+    auto store = [&, output = static_cast<float*>(args.output) + column](auto y) mutable {
+      V::store(output, y, lanes);
+      output += args.output_stride;
+    };
+    if constexpr (kArity == 1) {
+      map_column<V, kFunction>(first, args.rows, args.parameters, store);
+    } else {
+      ColumnReader<V, float> second(args.inputs[1], column, lanes);
+      ColumnReader<V, float> third(args.inputs[kArity - 1], column, lanes);
+      for (int64_t row = 0; row < args.rows; ++row) {
+        const auto a = first.read();
+        store(arithmetic::evaluate<kFunction>(a, second.read(), kArity > 2 ? third.read() : a,
+                                              args.parameters));
+      }
     }
   });
 }
 
 template <class V, class Code, Function kFunction>
-void quantize(const BlockArgs& shared_args) {
+[[gnu::flatten]] void quantize(const BlockArgs& shared_args) {
   using Floats = typename V::Floats;
   constexpr float kLowest = std::numeric_limits<Code>::min();
   constexpr float kHighest = std::numeric_limits<Code>::max();
@@ -77,19 +112,17 @@ void quantize(const BlockArgs& shared_args) {
     const Floats lowest = Floats(kLowest) - zero_point;
     const Floats highest = Floats(kHighest) - zero_point;
     const auto offset = V::round_to_ints(zero_point);
-    ColumnReader<V, float> input(args.inputs[0], column, lanes);
     Code* output = static_cast<Code*>(args.output) + column;
-    for (int64_t row = 0; row < args.rows; ++row, output += args.output_stride) {
-      const Floats x = input.read();
-      const Floats y = arithmetic::evaluate<kFunction>(x, x, x, args.parameters);
+    map_column<V, kFunction>({args.inputs[0], column, lanes}, args.rows, args.parameters, [&](Floats y) {
       const Floats steps = arithmetic::steps_in_range(y, inverse_scale, lowest, highest);
       V::store(output, V::add(V::round_to_ints(steps), offset), lanes);
-    }
+      output += args.output_stride;
+    });
   });
 }
 
 template <class V, class Code>
-void dequantize(const BlockArgs& shared_args) {
+[[gnu::flatten]] void dequantize(const BlockArgs& shared_args) {
   const BlockArgs args = shared_args;
   for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
     const auto scale = ColumnReader<V, float>(args.inputs[1], column, lanes).read();
@@ -103,7 +136,7 @@ void dequantize(const BlockArgs& shared_args) {
 }
 
 template <class V>
-void canonicalize_nans(float* values, int64_t count) {
+[[gnu::flatten]] void canonicalize_nans(float* values, int64_t count) {
   using arithmetic::select;
   constexpr float kCanonical = std::numeric_limits<float>::quiet_NaN();
   for_each_vector<V>(count, [&](int64_t column, auto lanes) {

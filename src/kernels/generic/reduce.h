@@ -34,7 +34,7 @@ template <class V, Reduction kReduction>
 }
 
 template <class V, Reduction kReduction>
-void reduce_rows(const BlockArgs& args) {
+[[gnu::flatten]] void reduce_rows(const BlockArgs& args) {
   for (int64_t row = 0; row < args.rows; ++row) {
     const float* input = static_cast<const float*>(args.inputs[0].data) + row * args.inputs[0].row_stride;
     static_cast<float*>(args.output)[row * args.output_stride] =
@@ -43,7 +43,7 @@ void reduce_rows(const BlockArgs& args) {
 }
 
 template <class V, Reduction kReduction>
-void reduce_columns(const BlockArgs& args) {
+[[gnu::flatten]] void reduce_columns(const BlockArgs& args) {
   constexpr float kStart = arithmetic::start_of(kReduction);
   for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
     ColumnReader<V, float> input(args.inputs[0], column, lanes);
@@ -55,7 +55,7 @@ void reduce_columns(const BlockArgs& args) {
 }
 
 template <class V>
-void softmax_rows(const BlockArgs& shared_args) {
+[[gnu::flatten]] void softmax_rows(const BlockArgs& shared_args) {
   const BlockArgs args = shared_args;
   for (int64_t row = 0; row < args.rows; ++row) {
     const float* input = static_cast<const float*>(args.inputs[0].data) + row * args.inputs[0].row_stride;
@@ -72,8 +72,8 @@ void softmax_rows(const BlockArgs& shared_args) {
 }
 
 template <class V>
-void blend_rows(const float* base, const int64_t* offsets, const float* weights, int64_t taps, float* output,
-                int64_t columns) {
+[[gnu::flatten]] void blend_rows(const float* base, const int64_t* offsets, const float* weights,
+                                 int64_t taps, float* output, int64_t columns) {
   using arithmetic::fma;
   using Floats = typename V::Floats;
   for_each_vector<V>(columns, [&](int64_t column, auto lanes) {

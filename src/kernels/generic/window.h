@@ -10,7 +10,7 @@
 namespace intaglio::kernels {
 
 template <class V, class T>
-void stage(const BlockArgs& shared_args) {
+[[gnu::flatten]] void stage(const BlockArgs& shared_args) {
   using Staged = std::conditional_t<std::is_same_v<T, float>, float, int32_t>;
   const BlockArgs args = shared_args;
   for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {

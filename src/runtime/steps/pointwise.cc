@@ -13,8 +13,8 @@ class Pointwise final : public Operation {
     const BoundFormula formula(formula_, call);
     const int64_t rows = formula.rows();
     const int64_t columns = formula.columns();
-    // The kernels go down columns, so a tile should be tall wherever there are rows to make it so.
-    const int64_t tile_columns = std::min(columns, rows < 16 ? kTileFloats / 4 : kTileFloats / 16);
+    // The kernels go down columns, so a tile is tall, or else one row that the formula can fold.
+    const int64_t tile_columns = std::min(columns, columns >= kTileFloats ? kTileFloats : kTileFloats / 16);
     const int64_t tile_rows = std::min(rows, kTileFloats / round_up(tile_columns, kernels::kColumnBlock));
     const int64_t tiles_across = ceil_div(columns, tile_columns);
     call.workers.parallel_items(ceil_div(rows, tile_rows) * tiles_across, tile_rows * tile_columns,
