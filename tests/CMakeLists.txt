@@ -17,3 +17,35 @@ endfunction()
 
 intaglio_tests(base intaglio_base)
 intaglio_tests(data intaglio_data JPEG::JPEG PNG::PNG PkgConfig::libzip)
+
+add_library(test_kernels STATIC support/instruction_sets.cc)
+target_include_directories(test_kernels PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_kernels PUBLIC intaglio_kernels)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(INTAGLIO_SIMDE_INCLUDE simde/x86/avx512.h REQUIRED)
+  target_include_directories(test_kernels SYSTEM PRIVATE "${INTAGLIO_SIMDE_INCLUDE}")
+  target_sources(test_kernels PRIVATE support/emulated_avx512.cc)
+  set_source_files_properties(support/emulated_avx512.cc PROPERTIES COMPILE_OPTIONS "-O1;-mavx2;-mfma;-Wno-psabi")
+
+  foreach(set avx2 avx512vnni)
+    add_test(NAME ${set}_symbols COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" -DSET=${set}
+      "-DOBJECTS=$<FILTER:$<TARGET_OBJECTS:intaglio_kernels>,INCLUDE,/kernels/${set}/>"
+      -P "${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_symbols.cmake")
+  endforeach()
+endif()
+
+add_library(test_graphs STATIC support/graphs.cc support/random_graph.cc support/tensors.cc)
+target_include_directories(test_graphs PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(test_graphs PRIVATE -O0)
+target_link_libraries(test_graphs PUBLIC intaglio_passes intaglio_quantize)
+
+intaglio_tests(kernels test_kernels)
+intaglio_tests(format intaglio_format)
+intaglio_tests(ir test_graphs)
+intaglio_tests(passes test_graphs)
+intaglio_tests(quantize test_graphs)
+intaglio_tests(lower test_graphs intaglio_lower)
+intaglio_tests(runtime test_graphs test_kernels intaglio_compiler)
+
+add_subdirectory("${PROJECT_SOURCE_DIR}/examples" "${PROJECT_BINARY_DIR}/examples")

@@ -1,0 +1,5 @@
+add_executable(example_c c/run.c)
+target_link_libraries(example_c PRIVATE intaglio::c)
+
+add_executable(example_cpp cpp/compile_and_run.cc)
+target_link_libraries(example_cpp PRIVATE intaglio::compiler)

@@ -1,0 +1,313 @@
+// Every kernel of every instruction set gives the bits of the scalar one, and stays inside its buffers.
+#include <cstring>
+
+#include "base/text.h"
+#include "kernels/trial.h"
+#include "runtime/panels.h"
+#include "support/instruction_set_test.h"
+
+namespace intaglio::kernels {
+namespace {
+
+constexpr int64_t kWidths[] = {1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 23, 31, 32, 33, 63, 64, 65, 129};
+constexpr FunctionParameters kParameters[] = {{0, 6}, {-0.25F, INFINITY}};
+
+/// Rows with gaps between them, which a kernel must leave alone.
+struct Block {
+  int64_t rows;
+  int64_t columns;
+
+  [[nodiscard]] int64_t stride() const { return columns + 3; }
+  [[nodiscard]] int64_t size() const { return (rows - 1) * stride() + columns; }
+  [[nodiscard]] std::string name() const { return text(" of ", rows, "x", columns); }
+};
+
+std::vector<Block> awkward_blocks() {
+  std::vector<Block> blocks;
+  for (const int64_t columns : kWidths) blocks.push_back({1 + std::ssize(blocks) * 2 % 9, columns});
+  return blocks;
+}
+
+template <class T>
+Source source(Trial& trial, Block block, Floats kind, bool repeats = false) {
+  if (repeats) return {trial.input<T>(block.rows, kind), 1, true};
+  return {trial.input<T>(block.size(), kind), block.stride()};
+}
+
+template <class Output>
+void run_block(Trial& trial, const std::string& name, BlockKernel kernel, Block block, BlockArgs args) {
+  auto* output = trial.output<Output>(block.size());
+  args.output = output;
+  args.output_stride = block.stride();
+  args.rows = block.rows;
+  args.columns = block.columns;
+  kernel(args);
+  trial.keep(name + block.name(), output, block.size());
+}
+
+void try_functions(Trial& trial) {
+  for (size_t function = 0; function < kFunctionCount; ++function) {
+    const BlockKernel kernel = trial.use(trial.table.apply[function]);
+    if (kernel == nullptr) continue;
+    const int arity = kFunctions[function].arity;
+    const std::string name(kFunctions[function].name);
+    for (const Block block : awkward_blocks()) {
+      for (int repeated = -1; repeated < arity; ++repeated) {
+        BlockArgs args{.parameters = trial.random.pick(kParameters)};
+        for (int i = 0; i < arity; ++i)
+          args.inputs[i] = source<float>(trial, block, Floats::wild, i == repeated);
+        run_block<float>(trial, name, kernel, block, args);
+      }
+    }
+    // Every pair of special values.
+    const Block square{std::ssize(kSpecialFloats), std::ssize(kSpecialFloats)};
+    run_block<float>(trial, name + " on special values", kernel, square,
+                     {.inputs = {{kSpecialFloats, 0}, {kSpecialFloats, 1, true}, {kSpecialFloats, 0}},
+                      .parameters = kParameters[0]});
+  }
+}
+
+template <class Code>
+BlockArgs with_scales(Trial& trial, Source values, int64_t columns, bool uniform) {
+  // Powers of two keep ties exact.
+  constexpr float kScales[] = {1, 1, 2, 0.5F, 21.3F, 0.037F, 5000};
+  std::vector<float> scales(uniform ? 1 : columns);
+  for (float& scale : scales) scale = trial.random.pick(kScales);
+  return {.inputs = {values,
+                     {trial.buffer(scales), 0, uniform},
+                     {trial.input<Code>(std::ssize(scales)), 0, uniform}},
+          .parameters = trial.random.pick(kParameters)};
+}
+
+template <class Code>
+void try_codes(Trial& trial) {
+  const Storage storage = storage_of(dtype_of<Code>());
+  for (const Block block : awkward_blocks()) {
+    for (const bool uniform : {false, true}) {
+      for (size_t function = 0; function < kFunctionCount; ++function) {
+        const BlockKernel kernel = trial.use(trial.table.quantize[storage][function]);
+        if (kernel == nullptr) continue;
+        const Source values = source<float>(trial, block, Floats::wild, trial.random.below(8) == 0);
+        run_block<Code>(trial, text("quantize ", kFunctions[function].name, " to ", dtype_of<Code>()), kernel,
+                        block, with_scales<Code>(trial, values, block.columns, uniform));
+      }
+      const Source codes = source<Code>(trial, block, Floats::wild, trial.random.below(8) == 0);
+      run_block<float>(trial, text("dequantize ", dtype_of<Code>()),
+                       trial.use(trial.table.dequantize[storage]), block,
+                       with_scales<Code>(trial, codes, block.columns, uniform));
+    }
+  }
+}
+
+/// Sizes count elements, so that they mean the same to every table.
+struct Product {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+  int64_t chunk;
+  Floats kind;
+};
+
+template <class Input, class Weight, class PackedInput, class PackedWeight>
+void try_product(Trial& trial, const Gemm& gemm, Product product) {
+  const auto [rows, columns, depth, chunk, kind] = product;
+  const int64_t padded_depth = round_up(depth, gemm.elements_per_word);
+  const int64_t padded_columns = round_up(columns, trial.table.lanes);
+  const int64_t patch_stride = padded_depth + 4;
+
+  const std::vector<Input> inputs = trial.values<Input>(rows * depth, kind);
+  std::vector<PackedInput> patches((rows - 1) * patch_stride + padded_depth, 77);
+  for (int64_t i = 0; i < rows * depth; ++i) patches[i / depth * patch_stride + i % depth] = inputs[i];
+  const std::vector<Weight> weights = trial.values<Weight>(columns * depth);
+  auto* panels = trial.output<PackedWeight>(padded_columns * padded_depth);
+  runtime::pack_panels<PackedWeight, Weight>(trial.table, {weights.data(), depth, columns, 1, depth}, panels);
+  const auto for_each_column = [&] {
+    std::vector<float> values =
+        trial.values<float>(columns, kind == Floats::tiny ? Floats::rare_specials : kind);
+    values.resize(padded_columns);
+    return trial.buffer(values);
+  };
+
+  auto* output = trial.output<float>(rows * padded_columns);
+  gemm.multiply({.patches = trial.buffer(patches),
+                 .patch_stride_bytes = patch_stride * int64_t{sizeof(PackedInput)},
+                 .weights = panels,
+                 .depth = padded_depth / gemm.elements_per_word,
+                 .chunk = (chunk == 0 ? padded_depth : chunk) / gemm.elements_per_word,
+                 .multipliers = for_each_column(),
+                 .biases = for_each_column(),
+                 .output = output,
+                 .output_stride = padded_columns,
+                 .rows = rows,
+                 .columns = padded_columns});
+  trial.keep(text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk),
+             output, columns, rows, padded_columns);
+}
+
+void try_products(Trial& trial) {
+  const auto& gemm = trial.use(trial.table.gemm);
+  // Each height and width of block is a kernel of its own.
+  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 25}) {
+    for (const int64_t columns : {1, 9, 18, 35, 64, 67, 113}) {
+      const int64_t depth = trial.random.pick(Shape{1, 2, 3, 4, 5, 27, 64, 131});
+      Product product{rows, columns, depth, 0, trial.random.pick(kAllFloats)};
+      try_product<float, float, float, float>(trial, gemm[kFloat32], product);
+      product.kind = Floats::ordinary;
+      for (const int64_t chunk : {0, 12}) {
+        product.chunk = chunk;
+        try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm[kInt16], product);
+        if (gemm[kUint8].elements_per_word == 4) {
+          try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm[kUint8], product);
+        } else {
+          try_product<uint8_t, int8_t, int16_t, int16_t>(trial, gemm[kUint8], product);
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+using Staged = std::conditional_t<std::is_same_v<T, float>, float, int32_t>;
+
+template <class T>
+void try_window(Trial& trial, const std::string& name, WindowKernel kernel) {
+  for (const int64_t pixels : {1, 7, 8, 9, 30}) {
+    for (const int64_t tap_count : {1, 2, 9, 25}) {
+      const Floats kind = trial.random.pick(kAllFloats);
+      std::vector<int32_t> origins(round_up(pixels, kWindowPixels));
+      std::vector<int32_t> taps(tap_count);
+      for (int64_t pixel = 0; pixel < pixels; ++pixel) origins[pixel] = 2 * pixel * kColumnBlock;
+      for (int64_t tap = 0; tap < tap_count; ++tap) taps[tap] = 3 * tap * kColumnBlock;
+      const std::vector<T> values = trial.values<T>(origins[pixels - 1] + taps.back() + kColumnBlock, kind);
+      std::vector<Staged<T>> weights(tap_count * kColumnBlock);
+      for (Staged<T>& weight : weights) {
+        if constexpr (std::is_same_v<T, float>) {
+          weight = trial.random.real();
+        } else {
+          weight = static_cast<uint16_t>(trial.random.below(255) - 127);
+        }
+      }
+      auto* output = trial.output<float>(std::ssize(origins) * kColumnBlock);
+      kernel({.staged = trial.buffer(std::vector<Staged<T>>(values.begin(), values.end())),
+              .origins = trial.buffer(origins),
+              .pixels = pixels,
+              .taps = trial.buffer(taps),
+              .tap_count = tap_count,
+              .weights = trial.buffer(weights),
+              .multipliers = trial.input<float>(kColumnBlock),
+              .biases = trial.input<float>(kColumnBlock, kind),
+              .output = output});
+      trial.keep(text(name, " of ", pixels, " ", dtype_of<T>(), " pixels with ", tap_count, " taps"), output,
+                 pixels * kColumnBlock);
+    }
+  }
+}
+
+template <class T>
+void try_windows(Trial& trial) {
+  const Storage storage = storage_of(dtype_of<T>());
+  for (int64_t columns = 1; columns <= kColumnBlock; ++columns) {
+    const Block block{3, columns};
+    auto* staged = trial.output<Staged<T>>(block.rows * kColumnBlock);
+    trial.use(trial.table.stage[storage])({.inputs = {source<T>(trial, block, Floats::wild)},
+                                           .output = staged,
+                                           .output_stride = kColumnBlock,
+                                           .rows = block.rows,
+                                           .columns = columns});
+    trial.keep(text("stage ", dtype_of<T>(), block.name()), staged, columns, block.rows, kColumnBlock);
+  }
+  try_window<T>(trial, "depthwise", trial.use(trial.table.depthwise[storage]));
+  try_window<T>(trial, "max_pool", trial.use(trial.table.max_pool[storage]));
+  if (storage == kFloat32) try_window<T>(trial, "sum_pool", trial.use(trial.table.sum_pool));
+}
+
+void try_reductions(Trial& trial) {
+  for (const Block block : awkward_blocks()) {
+    for (const Floats kind : kAllFloats) {
+      const auto reduce = [&](const std::string& name, BlockKernel kernel, int64_t results) {
+        auto* output = trial.output<float>(results);
+        kernel({.inputs = {source<float>(trial, block, kind)},
+                .output = output,
+                .output_stride = 1,
+                .rows = block.rows,
+                .columns = block.columns});
+        trial.keep(name + block.name(), output, results);
+      };
+      for (size_t i = 0; i < kReductionCount; ++i) {
+        reduce(text("reduce_rows[", i, "]"), trial.use(trial.table.reduce_rows[i]), block.rows);
+        reduce(text("reduce_columns[", i, "]"), trial.use(trial.table.reduce_columns[i]), block.columns);
+      }
+      run_block<float>(trial, "softmax", trial.use(trial.table.softmax_rows), block,
+                       {.inputs = {source<float>(trial, block, kind)}});
+
+      Shape offsets;
+      for (int64_t row = block.rows - 1; row >= 0; --row) offsets.push_back(row * block.stride());
+      const float* base = trial.input<float>(block.size(), kind);
+      auto* blended = trial.output<float>(block.columns);
+      trial.use(trial.table.blend_rows)(base, trial.buffer(offsets), trial.input<float>(block.rows),
+                                        block.rows, blended, block.columns);
+      trial.keep("blend_rows" + block.name(), blended, block.columns);
+    }
+  }
+}
+
+void try_copies(Trial& trial) {
+  for (int64_t columns = 1; columns <= 200; ++columns) {
+    const Block block{2, columns};
+    const int64_t stride = block.stride();
+    auto* copied = trial.output<uint8_t>(block.size());
+    trial.use(trial.table.copy_bytes)(trial.input<uint8_t>(block.size()), stride, copied, stride, block.rows,
+                                      columns);
+    trial.keep("copy_bytes" + block.name(), copied, block.size());
+
+    const uint8_t* bytes = trial.input<uint8_t>(block.size());
+    auto* widened = trial.output<int16_t>(block.size());
+    if (const CopyKernel widen = trial.use(trial.table.widen_bytes)) {
+      widen(bytes, stride, widened, 2 * stride, block.rows, columns);
+    } else {
+      for (int64_t row = 0; row < block.rows; ++row)
+        std::copy_n(bytes + row * stride, columns, widened + row * stride);
+    }
+    trial.keep("widen_bytes" + block.name(), widened, block.size());
+
+    float* values = trial.input<float>(columns, Floats::wild);
+    trial.use(trial.table.canonicalize_nans)(values, columns);
+    // As bytes, since here the bits of a NaN matter.
+    trial.keep(text("canonicalize_nans of ", columns), reinterpret_cast<const uint8_t*>(values), 4 * columns);
+  }
+}
+
+Trial try_everything(const Kernels& table) {
+  Trial trial(table);
+  for (const auto family :
+       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_windows<float>,
+        try_windows<uint8_t>, try_windows<int16_t>, try_reductions, try_copies}) {
+    family(trial);
+  }
+  return trial;
+}
+
+class Agreement : public InstructionSetTest {};
+INSTANTIATE_FOR_INSTRUCTION_SETS(Agreement);
+
+TEST_P(Agreement, EveryKernelGivesTheBitsOfTheScalarOne) {
+  static const Trial expected = try_everything(choose_kernels("scalar"));
+  const Trial actual = try_everything(table());
+  ASSERT_EQ(actual.results.size(), expected.results.size());
+  for (size_t i = 0; i < expected.results.size(); ++i) {
+    const auto& [call, bits] = expected.results[i];
+    const auto [wanted, found] = std::ranges::mismatch(bits, actual.results[i].bits);
+    EXPECT_TRUE(wanted == bits.end()) << call << ": element " << wanted - bits.begin() << " has the bits "
+                                      << std::hex << *found << " instead of " << *wanted;
+  }
+
+  for (size_t offset = offsetof(Kernels, apply); offset < sizeof(Kernels); offset += sizeof(void*)) {
+    void* entry = nullptr;
+    std::memcpy(static_cast<void*>(&entry), reinterpret_cast<const char*>(&table()) + offset, sizeof entry);
+    EXPECT_TRUE(entry == nullptr || actual.used_bytes.contains(offset))
+        << "nothing here tries the member of Kernels at offset " << offset;
+  }
+}
+
+}  // namespace
+}  // namespace intaglio::kernels

@@ -1,0 +1,109 @@
+// Which steps a graph becomes. What they compute is tested with the runtime.
+#include <gmock/gmock.h>
+
+#include "lower/lower.h"
+#include "support/graphs.h"
+
+namespace intaglio::lower {
+namespace {
+
+using testing::ElementsAre;
+
+Program lowered(std::string_view body, DType precision) {
+  Graph graph = graph_of(text(R"(%x = input "x" float32[1,4,4,8]
+                                 %a = conv(%x) [8,1,1,8]
+                                 %b = conv(%x) [8,1,1,8]
+                                 %c = conv(%x) [8,1,1,8]
+                              )",
+                              body, "\noutput %y"));
+  graph.prune();
+  if (precision != DType::f32) graph = quantized(graph, precision);
+  return lower_graph(graph).program;
+}
+
+std::string ops_of(const Program& program) {
+  return join(program.steps, " ", [](const Step& step) { return step.op; });
+}
+
+/// In every precision. A quantized graph first rounds its input.
+void expect_steps(std::string_view body, const std::string& ops) {
+  EXPECT_EQ(ops_of(lowered(body, DType::f32)), ops) << body;
+  for (const DType codes : {DType::u8, DType::i16})
+    EXPECT_EQ(ops_of(lowered(body, codes)), "quantize " + ops) << body;
+}
+
+TEST(Steps, AConcatOfConvolutionsNeedsNone) {
+  expect_steps("%y = concat(%a, %b, %c) {axis=3}", "conv conv conv");
+  expect_steps(R"(%all = concat(%a, %b, %c) {axis=3}
+                  %y = conv(%all) [4,1,1,24])",
+               "conv conv conv conv");
+  expect_steps(R"(%all = concat(%a, %b, %c) {axis=1}
+                  %y = conv(%all) [4,1,1,8])",
+               "conv conv conv conv");
+}
+
+TEST(Steps, NestedConcatsNeedNone) {
+  expect_steps(R"(%inner = concat(%a, %b) {axis=3}
+                  %outer = concat(%c, %inner) {axis=3}
+                  %y = conv(%outer) [4,1,1,24])",
+               "conv conv conv conv");
+}
+
+TEST(Steps, ATensorInTwoConcatsIsCopiedOnceAndNeverRequantized) {
+  expect_steps(R"(%first = concat(%a, %b) {axis=3}
+                  %second = concat(%c, %a) {axis=3}
+                  %z = conv(%first) [4,1,1,16]
+                  %y = conv(%second) [4,1,1,16]
+                  output %z)",
+               "conv conv conv concat conv conv");
+}
+
+TEST(Steps, SlicesAndReshapesAreViews) {
+  expect_steps(R"(%half = slice(%a) {axis=3, start=4, count=4, step=1}
+                  %rows = reshape(%half) {shape=[16,4]}
+                  %product = conv(%rows) [3,4]
+                  %y = reshape(%product) {shape=[48]})",
+               "conv matmul");
+}
+
+TEST(Steps, ActivationsResidualsAndRoundingJoinTheirConvolution) {
+  constexpr std::string_view kBlock = R"(%active = silu(%a)
+                                         %spread = conv(%active) [8,3,3,1] {groups=8, pads=[1,1,1,1]}
+                                         %sum = add(%spread, %active)
+                                         %positive = relu(%sum)
+                                         %y = conv(%positive) [4,1,1,8])";
+  expect_steps(kBlock, "conv depthwise_conv conv");
+  const Step step = lowered(kBlock, DType::u8).steps.at(2);
+  EXPECT_THAT(step.sources, ElementsAre("spread", "sum", "positive"));
+  EXPECT_EQ(step.precision, "int8");
+  EXPECT_EQ(step.multiply_adds, 4 * 4 * 8 * 9);
+}
+
+TEST(Steps, AChainOfPointwiseOpsIsOne) {
+  constexpr std::string_view kChain = R"(%curve = tanh(%x)
+                                         %scaled = mul(%curve, %x)
+                                         %y = add(%scaled, %curve))";
+  EXPECT_EQ(ops_of(lowered(kChain, DType::f32)), "tanh+mul+add");
+  EXPECT_EQ(lowered(kChain, DType::f32).arena_bytes, 0);
+}
+
+TEST(Steps, OneThatOnlyChangesScalesIsCalledRequantize) {
+  const Graph graph = graph_of(R"(
+    %codes = input "codes" uint8[4]
+    %scale = constant float32[1] [0.5]
+    %zero = constant uint8[1] [3]
+    %real = dequantize(%codes, %scale, %zero)
+    %y = quantize(%real, %scale, %zero)
+    output %y)");
+  EXPECT_EQ(ops_of(lower_graph(graph).program), "requantize");
+}
+
+TEST(Steps, NoRandomGraphNeedsARequantize) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    const std::string ops = ops_of(lower_graph(quantized(random_graph(seed), DType::u8)).program);
+    EXPECT_THAT(ops, testing::Not(testing::HasSubstr("requantize"))) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace intaglio::lower

@@ -1,0 +1,259 @@
+#include "passes/passes.h"
+
+#include <gmock/gmock.h>
+
+#include "ir/evaluate.h"
+#include "ir/text_form.h"
+#include "support/graphs.h"
+#include "support/tensors.h"
+
+namespace intaglio::passes {
+namespace {
+
+/// Passes may change the order in which floats are rounded, and no more.
+constexpr double kSameFunctionDecibels = 110;
+
+/// Checks one pass on graphs that all start with the same lines, and whose output is %y.
+class Rewrites {
+ public:
+  Rewrites(void (*pass)(Graph&), std::string start) : pass_(pass), start_(std::move(start)) {}
+
+  [[nodiscard]] Graph rewritten(std::string_view before) const {
+    Graph graph = whole(before);
+    pass_(graph);
+    graph.verify();
+    return graph;
+  }
+
+  void turn(std::string_view before, std::string_view after) const {
+    const Graph graph = rewritten(before);
+    const TensorMap inputs = random_inputs(graph);
+    EXPECT_EQ(print_graph(graph), print_graph(whole(after))) << before;
+    EXPECT_GE(decibels(evaluate(whole(before), inputs), evaluate(graph, inputs)), kSameFunctionDecibels)
+        << before;
+  }
+
+  void leave(std::string_view before) const {
+    EXPECT_EQ(print_graph(rewritten(before)), print_graph(whole(before)));
+  }
+
+ private:
+  [[nodiscard]] Graph whole(std::string_view body) const {
+    Graph graph = graph_of(text(start_, '\n', body, "\noutput %y"));
+    graph.prune();
+    return graph;
+  }
+
+  void (*pass_)(Graph&);
+  std::string start_;
+};
+
+TEST(Passes, MergeDuplicates) {
+  const Rewrites rewrites(merge_duplicates, R"(
+    %x = input "x" float32[2,2]
+    %z = input "z" float32[2,2]
+    %zero = constant float32[1,1] [0]
+    %zero_again = constant float32[1,1] [0]
+    %minus_zero = constant float32[1,1] [-0])");
+  rewrites.turn(R"(%a = max(%x, %zero)
+                   %b = max(%x, %zero_again)
+                   %y = add(%a, %b))",
+                R"(%a = max(%x, %zero)
+                   %y = add(%a, %a))");
+  rewrites.leave(R"(%a = mul(%x, %zero)
+                    %b = mul(%x, %minus_zero)
+                    %y = add(%a, %b))");
+  rewrites.leave(R"(%a = sub(%x, %z)
+                    %b = sub(%z, %x)
+                    %y = mul(%a, %b))");
+  rewrites.leave(R"(%a = softmax(%x) {axis=0}
+                    %b = softmax(%x) {axis=1}
+                    %y = add(%a, %b))");
+}
+
+TEST(Passes, SinkTransposes) {
+  const Rewrites rewrites(sink_transposes, R"(
+    %x = input "x" float32[1,4,5,6]
+    %row = input "row" float32[1,1,3,2]
+    %large = input "large" float32[7,3,2,3]
+    %t = transpose(%x) {order=[0,3,1,2]})");
+  rewrites.turn(R"(%a = relu(%t)
+                   %y = transpose(%a) {order=[0,2,3,1]})",
+                "%y = relu(%x)");
+  rewrites.turn(R"(%c = constant float32[1,6,1,1] [1,2,3,4,5,6]
+                   %y = mul(%t, %c))",
+                R"(%c = constant float32[1,1,1,6] [1,2,3,4,5,6]
+                   %a = mul(%x, %c)
+                   %y = transpose(%a) {order=[0,3,1,2]})");
+  rewrites.turn(R"(%a = slice(%t) {axis=1, start=2, count=3, step=1}
+                   %y = concat(%a, %t) {axis=1})",
+                R"(%a = slice(%x) {axis=3, start=2, count=3, step=1}
+                   %b = concat(%a, %x) {axis=3}
+                   %y = transpose(%b) {order=[0,3,1,2]})");
+  rewrites.turn("%y = reduce(%t) {axis=3, reduction=0}",
+                R"(%a = reduce(%x) {axis=2, reduction=0}
+                   %y = transpose(%a) {order=[0,3,1,2]})");
+  rewrites.turn("%y = reshape(%t) {shape=[1,2,3,20]}",
+                R"(%a = reshape(%x) {shape=[1,20,2,3]}
+                   %y = transpose(%a) {order=[0,2,3,1]})");
+  // The softmax would lose its rows.
+  rewrites.leave("%y = softmax(%t) {axis=3}");
+  // The reshape merges two axes that have another between them in memory.
+  rewrites.leave("%y = reshape(%t) {shape=[24,5]}");
+  // Turning the large operand would cost more than turning the small one.
+  rewrites.leave(R"(%a = transpose(%row) {order=[0,1,3,2]}
+                    %y = add(%a, %large))");
+}
+
+TEST(Passes, SelectChannels) {
+  const Rewrites rewrites(select_channels, R"(
+    %x = input "x" float32[1,2,2,6]
+    %groups = reshape(%x) {shape=[1,2,2,2,3]}
+    %swapped = transpose(%groups) {order=[0,1,2,4,3]}
+    %shuffled = reshape(%swapped) {shape=[1,2,2,6]})");
+  rewrites.turn("%y = negate(%shuffled)", R"(%picks = constant int64[6] [0,3,1,4,2,5]
+                                             %a = gather(%x, %picks) {axis=3}
+                                             %y = negate(%a))");
+  rewrites.turn("%y = slice(%shuffled) {axis=3, start=3, count=3, step=1}",
+                R"(%picks = constant int64[3] [4,2,5]
+                   %y = gather(%x, %picks) {axis=3})");
+  rewrites.turn("%y = slice(%shuffled) {axis=3, start=1, count=3, step=2}",
+                "%y = slice(%x) {axis=3, start=3, count=3, step=1}");
+  // These move pixels, not only channels.
+  rewrites.leave(R"(%a = transpose(%groups) {order=[0,1,3,2,4]}
+                    %y = reshape(%a) {shape=[1,2,2,6]})");
+  rewrites.leave(R"(%a = transpose(%x) {order=[0,2,1,3]}
+                    %y = slice(%a) {axis=3, start=1, count=3, step=1})");
+}
+
+TEST(Passes, FuseActivations) {
+  const Rewrites rewrites(fuse_activations, R"(
+    %x = input "x" float32[64]
+    %z = input "z" float32[64]
+    %half = constant float32[1] [0.5]
+    %one = constant float32[1] [1]
+    %root = constant float32[1] [1.4142135]
+    %three = constant float32[1] [3]
+    %six = constant float32[1] [6]
+    %sixth = constant float32[1] [0.16666667]
+    %sigmoid = sigmoid(%x)
+    %scaled = div(%x, %root)
+    %erf = erf(%scaled)
+    %erf_gate = add(%erf, %one)
+    %shifted = add(%x, %three)
+    %relu6 = clamp(%shifted) {min=0.0, max=6.0})");
+  rewrites.turn("%y = mul(%sigmoid, %x)", "%y = silu(%x)");
+  rewrites.turn(R"(%a = mul(%x, %erf_gate)
+                   %y = mul(%a, %half))",
+                "%y = gelu(%x)");
+  rewrites.turn(R"(%a = mul(%x, %half)
+                   %y = mul(%a, %erf_gate))",
+                "%y = gelu(%x)");
+  rewrites.turn(R"(%a = mul(%half, %x)
+                   %y = mul(%a, %erf_gate))",
+                "%y = gelu(%x)");
+  rewrites.turn(R"(%a = mul(%x, %relu6)
+                   %y = div(%a, %six))",
+                "%y = hard_swish(%x)");
+  rewrites.turn(R"(%a = mul(%x, %sixth)
+                   %b = add(%a, %half)
+                   %c = clamp(%b) {min=0.0, max=1.0}
+                   %y = mul(%x, %c))",
+                "%y = hard_swish(%x)");
+  rewrites.leave("%y = mul(%z, %sigmoid)");
+  rewrites.leave("%y = mul(%x, %erf_gate)");
+  rewrites.leave("%y = mul(%x, %relu6)");
+  rewrites.leave(R"(%a = mul(%x, %root)
+                    %b = sigmoid(%a)
+                    %y = mul(%x, %b))");
+  EXPECT_THAT(rewrites.rewritten("%y = mul(%x, %sigmoid)").outputs()[0].value->sources,
+              testing::ElementsAre("sigmoid", "y"));
+}
+
+TEST(Passes, FoldAffine) {
+  const auto product = [](const char* name, const char* weights, const char* biases) {
+    return text("%", name, "w = constant float32[2,2] [", weights, "]\n%", name, "b = constant float32[2] [",
+                biases, "]\n%", name, " = conv(%x, %", name, "w, %", name,
+                "b) {groups=1, strides=[], dilations=[], pads=[]}\n");
+  };
+  const Rewrites rewrites(fold_affine, R"(
+    %x = input "x" float32[2,2]
+    %channels = constant float32[1,2] [2,4]
+    %rows = constant float32[2,1] [2,4]
+    %zero = constant float32[1,1] [0]
+  )" + product("c", "1,2,3,4", "5,6"));
+  rewrites.turn("%y = mul(%channels, %c)", product("y", "2,4,12,16", "10,24"));
+  rewrites.turn(R"(%a = sub(%c, %channels)
+                   %y = div(%a, %channels))",
+                product("y", "0.5,1,0.75,1", "1.5,0.5"));
+  rewrites.leave("%y = mul(%c, %rows)");
+  rewrites.leave("%y = div(%channels, %c)");
+  rewrites.leave("%y = div(%c, %zero)");
+  rewrites.leave(R"(%y = mul(%c, %channels)
+                    output %c)");
+  rewrites.leave(R"(%a = clamp(%c) {min=0.0, max=6.0}
+                    %y = mul(%a, %channels))");
+  EXPECT_THAT(rewrites.rewritten("%y = add(%c, %channels)").outputs()[0].value->sources,
+              testing::ElementsAre("c", "y"));
+}
+
+TEST(Passes, FoldPadding) {
+  const Rewrites rewrites(fold_padding, R"(
+    %x = input "x" float32[1,3,3,2]
+    %line = constant float32[1,1,3,2] [0]
+    %columns = constant float32[1,5,2,2] [0]
+    %ones = constant float32[1,1,3,2] [1]
+    %tall = concat(%line, %x, %line) {axis=1}
+    %wide = concat(%tall, %columns) {axis=2})");
+  rewrites.turn("%y = conv(%wide) [2,3,3,2] {pads=[1,1,0,0]}", "%y = conv(%x) [2,3,3,2] {pads=[2,1,1,2]}");
+  rewrites.turn("%y = pool(%tall) {kernel=[2,2], reduction=0}",
+                "%y = pool(%x) {kernel=[2,2], reduction=0, pads=[1,0,1,0]}");
+  // Zeros can be a maximum, but padding cannot.
+  rewrites.leave("%y = pool(%tall) {kernel=[2,2], reduction=3}");
+  rewrites.leave(R"(%a = concat(%ones, %x) {axis=1}
+                    %y = conv(%a) [2,3,3,2])");
+  rewrites.leave(R"(%channel = constant float32[1,3,3,1] [0]
+                    %a = concat(%x, %channel) {axis=3}
+                    %y = conv(%a) [2,3,3,3])");
+}
+
+TEST(Passes, FlushDenormals) {
+  const Rewrites rewrites(flush_denormals, R"(%x = input "x" float32[3])");
+  rewrites.turn(R"(%c = constant float32[3] [1e-39,-1e-45,2]
+                   %y = add(%x, %c))",
+                R"(%c = constant float32[3] [0,0,2]
+                   %y = add(%x, %c))");
+  rewrites.leave(R"(%c = constant float32[3] [1.1754944e-38,-0,nan]
+                    %y = add(%x, %c))");
+}
+
+TEST(Passes, SimplifyMakesANetworkChannelsLast) {
+  const Rewrites rewrites(simplify, R"(%x = input "x" float32[1,3,3,6])");
+  rewrites.turn(R"(%a = conv(%x) [6,1,1,6]
+                   %first = transpose(%a) {order=[0,3,1,2]}
+                   %gate = sigmoid(%first)
+                   %active = mul(%first, %gate)
+                   %groups = reshape(%active) {shape=[1,2,3,3,3]}
+                   %swapped = transpose(%groups) {order=[0,2,1,3,4]}
+                   %shuffled = reshape(%swapped) {shape=[1,6,3,3]}
+                   %last = transpose(%shuffled) {order=[0,2,3,1]}
+                   %y = conv(%last) [2,1,1,6])",
+                R"(%a = conv(%x) [6,1,1,6]
+                   %active = silu(%a)
+                   %picks = constant int64[6] [0,3,1,4,2,5]
+                   %shuffled = gather(%active, %picks) {axis=3}
+                   %y = conv(%shuffled) [2,1,1,6])");
+}
+
+TEST(Passes, SimplifyKeepsTheOutputsOfRandomGraphs) {
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    Graph graph = random_graph(seed);
+    const TensorMap inputs = random_inputs(graph);
+    const TensorMap expected = evaluate(graph, inputs);
+    ASSERT_NO_THROW(simplify(graph)) << "seed " << seed;
+    EXPECT_GE(decibels(expected, evaluate(graph, inputs)), kSameFunctionDecibels) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace intaglio::passes

@@ -1,0 +1,104 @@
+// The runtime gives the reference evaluator's bytes on every instruction set and any number of threads.
+#include "compiler/build.h"
+#include "ir/evaluate.h"
+#include "ops/window.h"
+#include "quantize/apply.h"
+#include "runtime/cases.h"
+#include "runtime/executable.h"
+#include "runtime/guarded_run.h"
+#include "support/graphs.h"
+#include "support/instruction_set_test.h"
+#include "support/tensors.h"
+
+namespace intaglio {
+namespace {
+
+struct Expectation {
+  std::string name;
+  std::vector<std::byte> file;
+  /// Inputs and outputs.
+  std::vector<std::pair<TensorMap, TensorMap>> runs;
+};
+
+Expectation expectation(const std::string& name, const Graph& graph) {
+  Expectation result{name, build_file(graph)};
+  // Calibration saw neither, so some codes saturate.
+  for (const TensorMap& inputs : {with_special_values(random_inputs(graph, 2)), random_inputs(graph, 3)}) {
+    result.runs.emplace_back(inputs, evaluate(graph, inputs));
+  }
+  return result;
+}
+
+void add_every_precision(std::vector<Expectation>& expectations, const std::string& name,
+                         const Graph& graph) {
+  with_context(name, [&] {
+    expectations.push_back(expectation(name, graph));
+    if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return node->is(ops::kConv); })) return;
+    for (const DType codes : {DType::u8, DType::i16}) {
+      expectations.push_back(expectation(text(name, " in ", codes), quantized(graph, codes)));
+    }
+  });
+}
+
+const std::vector<Expectation>& chosen_graphs() {
+  static const auto expectations = [] {
+    std::vector<Expectation> all;
+    for (const Case& one : runtime_cases()) add_every_precision(all, one.name, graph_of(one.source));
+    return all;
+  }();
+  return expectations;
+}
+
+const std::vector<Expectation>& random_graphs() {
+  static const auto expectations = [] {
+    std::vector<Expectation> all;
+    for (uint64_t seed = 0; seed < 300; ++seed)
+      add_every_precision(all, text("seed ", seed), random_graph(seed));
+    return all;
+  }();
+  return expectations;
+}
+
+class Agreement : public kernels::InstructionSetTest {
+ protected:
+  static void expect_met(const Expectation& expected, std::initializer_list<int> thread_counts) {
+    const Model model(with_context(
+        expected.name, [&] { return std::make_shared<runtime::Executable>(expected.file, table()); }));
+    for (const int threads : thread_counts) {
+      // One session for all runs, so that what one leaves behind would show in the next.
+      Session session(model, threads);
+      for (const auto& [inputs, outputs] : expected.runs) {
+        ASSERT_EQ(difference(outputs, guarded_run(session, inputs)), "")
+            << expected.name << " on " << threads << " threads";
+      }
+    }
+  }
+};
+INSTANTIATE_FOR_INSTRUCTION_SETS(Agreement);
+
+TEST_P(Agreement, OnChosenGraphs) {
+  for (const Expectation& expected : chosen_graphs()) expect_met(expected, {1, 2, 3});
+}
+
+TEST_P(Agreement, OnRandomGraphs) {
+  for (const Expectation& expected : random_graphs()) expect_met(expected, {1});
+}
+
+TEST_P(Agreement, OnSumsThatWouldOverflowWithoutChunks) {
+  for (const auto& [codes, depth] : {std::pair(DType::i16, 1101), std::pair(DType::u8, 70001)}) {
+    const Graph graph =
+        graph_of(text("%x = input \"x\" float32[2,", depth, "]\n%w = constant float32[3,", depth, R"(] [1]
+      %b = constant float32[3] [0]
+      %y = conv(%x, %w, %b) {groups=1, strides=[], dilations=[], pads=[]}
+      output %y)"));
+    // Equal scales give every weight the largest code.
+    quantize::Plan plan = plan_for(graph, codes);
+    std::ranges::fill(plan.scales, quantize::Scale{1, 0});
+    const Graph rounded = quantize::apply_plan(graph, plan);
+    const TensorMap inputs = {{"x", Tensor({2, depth}, std::vector<float>(2 * depth, 1e6F))}};
+    expect_met({text(codes), build_file(rounded), {{inputs, evaluate(rounded, inputs)}}}, {1});
+  }
+}
+
+}  // namespace
+}  // namespace intaglio

@@ -1,0 +1,46 @@
+#include "runtime/allocation_count.h"
+
+#include <atomic>
+#include <cstddef>
+
+namespace {
+
+std::atomic<int64_t> count = 0;
+
+}  // namespace
+
+int64_t intaglio::allocation_count() { return count; }
+
+// A sanitizer brings an allocator of its own.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+
+// These replace glibc's for the whole program. Every operator new ends in one of them.
+extern "C" {
+
+void* __libc_malloc(size_t size);
+void* __libc_calloc(size_t items, size_t size);
+void* __libc_realloc(void* memory, size_t size);
+void* __libc_memalign(size_t alignment, size_t size);
+
+void* malloc(size_t size) noexcept {
+  ++count;
+  return __libc_malloc(size);
+}
+
+void* calloc(size_t items, size_t size) noexcept {
+  ++count;
+  return __libc_calloc(items, size);
+}
+
+void* realloc(void* memory, size_t size) noexcept {
+  ++count;
+  return __libc_realloc(memory, size);
+}
+
+void* aligned_alloc(size_t alignment, size_t size) noexcept {
+  ++count;
+  return __libc_memalign(alignment, size);
+}
+}
+
+#endif

@@ -1,0 +1,238 @@
+#include "runtime/cases.h"
+
+#include "base/function.h"
+#include "base/text.h"
+#include "format/program.h"
+#include "kernels/registry.h"
+
+namespace intaglio {
+namespace {
+
+/// `body` leads from the float input %x to the output %y.
+Case from(std::string name, std::string_view shape, std::string_view body) {
+  return {std::move(name), text("%x = input \"x\" float32", shape, '\n', body, "\noutput %y")};
+}
+
+/// The op as an output, and again with an activation before a convolution, where it gives codes.
+Case window(std::string_view shape, std::string_view op, int64_t channels) {
+  return from(text(op, " on ", shape), shape,
+              text("%y = ", op, "\n%again = ", op, "\n%active = hard_swish(%again)\n%z = conv(%active) [3,",
+                   channels, "]\noutput %z"));
+}
+
+std::vector<Case> convolutions() {
+  return {
+      window("[7]", "conv(%x) [5,7]", 5),
+      window("[1,130]", "conv(%x) [200,130]", 200),
+      window("[2,3,45,12]", "conv(%x) [18,6] {groups=2}", 18),
+      window("[2,37,5]", "conv(%x) [7,3,5] {pads=[1,1]}", 7),
+      window("[1,40,3]", "conv(%x) [9,4,3] {strides=[3], dilations=[2], pads=[0,5]}", 9),
+      window("[1,17,19,3]", "conv(%x) [19,3,3,3] {strides=[2,2], pads=[1,1,1,1]}", 19),
+      window("[1,16,16,3]", "conv(%x) [8,7,7,3] {strides=[2,2], pads=[3,3,3,3]}", 8),
+      window("[2,9,11,13]", "conv(%x) [67,1,1,13]", 67),
+      window("[1,9,11,16]", "conv(%x) [33,1,1,16] {strides=[2,2]}", 33),
+      window("[1,3,3,4]", "conv(%x) [5,1,1,4] {pads=[2,0,1,3]}", 5),
+      window("[1,9,8,7]", "conv(%x) [5,3,2,7] {dilations=[2,3], pads=[2,1,0,4]}", 5),
+      window("[1,2,2,9]", "conv(%x) [130,5,5,9] {pads=[2,2,2,2]}", 130),
+      window("[1,7,6,15]", "conv(%x) [21,3,3,5] {groups=3, pads=[1,1,1,1]}", 21),
+      window("[1,7,6,5]", "conv(%x) [10,3,3,1] {groups=5}", 10),
+      window("[1,5,5,1]", "conv(%x) [1,3,3,1]", 1),
+      window("[2,4,5,6,3]", "conv(%x) [7,2,3,3,3] {strides=[1,2,1], pads=[1,1,0,0,1,2]}", 7),
+      window("[1,300,3]", "conv(%x) [3,5,1] {groups=3, pads=[4,0]}", 3),
+      window("[2,21,23,19]", "conv(%x) [19,3,3,1] {groups=19, pads=[1,1,1,1]}", 19),
+      window("[1,12,9,33]", "conv(%x) [33,5,5,1] {groups=33, strides=[2,2], pads=[2,2,1,1]}", 33),
+      window("[1,6,7,16]", "conv(%x) [16,3,3,1] {groups=16, dilations=[4,2], pads=[4,9,4,2]}", 16),
+      window("[1,4,5,6,7]", "conv(%x) [7,3,2,3,1] {groups=7, strides=[2,1,2], pads=[1,0,1,1,1,1]}", 7),
+      // In int16, these sums need chunks.
+      window("[3,2503]", "conv(%x) [5,2503]", 5),
+      window("[1,3,4,257]", "conv(%x) [18,3,3,257] {pads=[1,1,1,1]}", 18),
+      window("[1,1210,2]", "conv(%x) [2,1200,1] {groups=2}", 2),
+  };
+}
+
+std::vector<Case> pools() {
+  std::vector<Case> cases;
+  for (const Reduction reduction : {Reduction::sum, Reduction::max}) {
+    const auto add = [&](std::string_view shape, std::string_view attributes, int64_t channels) {
+      const std::string pool =
+          text("pool(%x) {reduction=", static_cast<int>(reduction), ", ", attributes, "}");
+      cases.push_back(from(text(pool, " on ", shape), shape,
+                           text("%y = ", pool, "\n%z = conv(%y) [3,", channels, "]\noutput %z")));
+    };
+    add("[2,9,5]", "kernel=[7], strides=[3], pads=[3,4]", 5);
+    add("[1,35,33,17]", "kernel=[3,3], strides=[2,2], pads=[1,1,1,1]", 17);
+    add("[1,5,5,35]", "kernel=[13,13], pads=[6,6,6,6]", 35);
+    add("[1,4,5,6,3]", "kernel=[2,2,3], dilations=[2,1,2]", 3);
+    // Some windows lie wholly in the padding.
+    add("[1,3,3,4]", "kernel=[2,2], pads=[3,0,0,3]", 4);
+  }
+  return cases;
+}
+
+std::vector<Case> functions() {
+  std::vector<Case> cases;
+  for (size_t index = 0; index < kFunctionCount; ++index) {
+    if (kernels::choose_kernels("scalar").apply[index] == nullptr) continue;
+    const FunctionTraits& function = kFunctions[index];
+    const std::vector<std::string> names = {"%x", "%other", "%x"};
+    const std::string call = text(function.name, '(', join(std::span(names).first(function.arity), ", "),
+                                  ") {min=-0.25, max=0.5, slope=0.1}");
+    cases.push_back(from(std::string(function.name), "[19,37]",
+                         text(R"(
+      %other = input "other" float32[19,37]
+      %inverse = constant float32[1,1] [100]
+      %zero = constant uint8[1,1] [128]
+      %y = )",
+                              call, "\n%again = ", call, R"(
+      %codes = quantize(%again, %inverse, %zero)
+      output %codes)")));
+  }
+  return cases;
+}
+
+std::vector<Case> broadcasts() {
+  std::vector<Case> cases;
+  for (const char* shape : {"[1,1,1]", "[1,1,21]", "[1,50,1]", "[9,1,21]", "[9,50,1]"}) {
+    cases.push_back(
+        from(text("broadcast of ", shape), "[9,50,21]", text("%b = input \"b\" float32", shape, R"(
+      %y = sub(%b, %x)
+      %c = conv(%x) [21,1,21]
+      %gated = mul(%c, %b)
+      %z = conv(%gated) [2,21]
+      output %z)")));
+  }
+  return cases;
+}
+
+std::vector<Case> along_one_axis() {
+  std::vector<Case> cases;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto add = [&](const std::string& op, std::string_view attributes) {
+      const std::string call = text(op, " {axis=", axis, attributes, "}");
+      cases.push_back(from(call, "[5,19,301]",
+                           text(R"(
+        %picks = constant int64[6] [4,0,-1,2,2,-5]
+        %given = input "given" int64[7]
+        %taps = constant int64[4,2] [0,1, 1,1, 4,2, 3,4]
+        %shares = constant float32[4,2] [0.25,0.75, 1,0, -0.1,1.1, 0.3,0.7]
+        %a = )",
+                                call, "\n%y = negate(%a)\noutput %a")));
+    };
+    for (size_t reduction = 0; reduction < kReductionCount; ++reduction)
+      add("reduce(%x)", text(", reduction=", reduction));
+    for (const char* op : {"softmax(%x)", "gather(%x, %picks)", "gather(%x, %given)",
+                           "resample(%x, %taps, %shares)", "concat(%x, %x)"}) {
+      add(op, "");
+    }
+    add("slice(%x)", ", start=1, count=2, step=3");
+    add("slice(%x)", ", start=2, count=0, step=1");
+  }
+  return cases;
+}
+
+Case residual_blocks(int count) {
+  std::string body = "%r0 = conv(%x) [11,1,1,3]\n";
+  for (int i = 0; i < count; ++i) {
+    body += text("%a", i, " = conv(%r", i, ") [5,3,3,11] {pads=[1,1,1,1]}\n%b", i, " = relu(%a", i, ")\n%c",
+                 i, " = conv(%b", i, ") [11,1,1,5]\n%r", i + 1, " = add(%c", i, ", %r", i, ")\n");
+  }
+  return from(text(count, " residual blocks"), "[1,6,5,3]",
+              text(body, "%y = conv(%r", count, ") [4,1,1,11]"));
+}
+
+Case too_many_operands_for_one_formula() {
+  std::string body = "%s0 = conv(%x) [5,5]\n";
+  const size_t count = 2 * Formula::kMostOperands;
+  for (size_t i = 0; i < count; ++i) {
+    body += text("%t", i, " = input \"t", i, "\" float32[3,5]\n%s", i + 1, " = add(%s", i, ", %t", i, ")\n");
+  }
+  return from("too many operands for one formula", "[3,5]", text(body, "%y = conv(%s", count, ") [2,5]"));
+}
+
+std::vector<Case> networks() {
+  return {
+      residual_blocks(29),
+      too_many_operands_for_one_formula(),
+      {"every kind of step", every_kind_of_step()},
+      from("nested concats, and one tensor in two", "[1,7,9,5]", R"(
+        %a = conv(%x) [3,1,1,5]
+        %b = conv(%x) [17,3,3,5] {pads=[1,1,1,1]}
+        %inner = concat(%a, %x) {axis=3}
+        %outer = concat(%b, %inner, %a) {axis=3}
+        %y = conv(%outer) [4,3,3,28]
+        %z = conv(%inner) [8,3,3,1] {groups=8}
+        output %z
+        output %b)"),
+      from("shuffle unit", "[1,8,7,12]", R"(
+        %a = conv(%x) [12,1,1,12]
+        %left = slice(%a) {axis=3, start=0, count=6, step=1}
+        %right = slice(%a) {axis=3, start=6, count=6, step=1}
+        %b = conv(%right) [6,3,3,1] {groups=6, pads=[1,1,1,1]}
+        %joined = concat(%left, %b) {axis=3}
+        %picks = constant int64[12] [0,6,1,7,2,8,3,9,4,10,5,11]
+        %shuffled = gather(%joined, %picks) {axis=3}
+        %y = conv(%shuffled) [5,1,1,12])"),
+      from("squeeze and excite", "[2,6,7,18]", R"(
+        %a = conv(%x) [18,1,1,18]
+        %lines = reduce(%a) {axis=1, reduction=0}
+        %total = reduce(%lines) {axis=2, reduction=0}
+        %b = conv(%total) [18,1,1,18]
+        %gate = sigmoid(%b)
+        %gated = mul(%a, %gate)
+        %y = conv(%gated) [3,1,1,18])"),
+      from("channels first outside, with a detection head", "[1,3,70,64]", R"(
+        %last = transpose(%x) {order=[0,2,3,1]}
+        %fine = conv(%last) [5,1,1,3]
+        %coarse = conv(%last) [5,2,2,3] {strides=[2,2]}
+        %fine_rows = reshape(%fine) {shape=[1,4480,5]}
+        %coarse_rows = reshape(%coarse) {shape=[1,1120,5]}
+        %rows = concat(%fine_rows, %coarse_rows) {axis=1}
+        %y = transpose(%rows) {order=[0,2,1]})"),
+      from("outputs that no step computes", "[2,3]", R"(
+        %y = constant float32[2] [1,-nan]
+        output %x
+        output "twice" %x)"),
+      from("a scalar", "[]", "%y = exp(%x)"),
+      from("sums of nothing", "[3,0]", R"(
+        %y = reduce(%x) {axis=1, reduction=0}
+        %z = softmax(%x) {axis=1}
+        output %z)"),
+      from("scales along rows", "[3,20]", R"(
+        %scales = constant float32[3,1] [10,100,1000]
+        %zeros = constant int16[3,1] [-7,0,32700]
+        %codes = quantize(%x, %scales, %zeros)
+        %y = dequantize(%codes, %scales, %zeros))"),
+  };
+}
+
+}  // namespace
+
+std::vector<Case> runtime_cases() {
+  std::vector<Case> cases;
+  for (const auto family : {convolutions, pools, functions, broadcasts, along_one_axis, networks}) {
+    for (Case& one : family()) cases.push_back(std::move(one));
+  }
+  return cases;
+}
+
+std::string every_kind_of_step() {
+  return R"(
+    %x = input "x" float32[1,6,6,3]
+    %a = conv(%x) [4,3,3,3] {pads=[1,1,1,1]}
+    %b = relu(%a)
+    %c = pool(%b) {kernel=[2,2], strides=[2,2], reduction=3}
+    %picks = constant int64[4] [2,0,3,1]
+    %d = gather(%c, %picks) {axis=3}
+    %e = conv(%d) [4,3,3,1] {groups=4, pads=[1,1,1,1]}
+    %taps = constant int64[2,2] [0,1,1,2]
+    %shares = constant float32[2,2] [0.5]
+    %f = resample(%e, %taps, %shares) {axis=1}
+    %g = softmax(%f) {axis=3}
+    %y = transpose(%g) {order=[0,3,1,2]}
+    %h = reduce(%f) {axis=2, reduction=0}
+    %z = tanh(%h)
+    output %y
+    output %z)";
+}
+
+}  // namespace intaglio

@@ -1,0 +1,73 @@
+// A checksum only finds accidents. A file whose checksum matches must be safe too.
+#include "compiler/build.h"
+#include "runtime/cases.h"
+#include "runtime/executable.h"
+#include "runtime/guarded_run.h"
+#include "support/errors.h"
+#include "support/graphs.h"
+
+namespace intaglio {
+namespace {
+
+/// A file may ask for any amount of memory, and the test cannot grant that.
+bool is_small(const runtime::Executable& executable) {
+  constexpr int64_t kLargest = 1 << 20;
+  const Program& program = executable.program();
+  const auto fits = [&](const TensorSpec& spec) { return byte_size(spec) <= kLargest; };
+  return program.arena_bytes <= kLargest && executable.scratch_bytes() <= kLargest &&
+         std::ranges::all_of(program.inputs, fits) && std::ranges::all_of(program.outputs, fits);
+}
+
+std::vector<std::byte> whole_file() {
+  return build_file(quantized(graph_of(every_kind_of_step()), DType::u8));
+}
+
+TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
+  const std::vector<std::byte> whole = whole_file();
+  int refusals = 0;
+  int runs = 0;
+  for (size_t offset = 0; offset < whole.size(); ++offset) {
+    for (const int change : {1, -1, 8, 128}) {
+      std::vector<std::byte> file = whole;
+      file[offset] = static_cast<std::byte>(static_cast<int>(file[offset]) + change);
+      seal_container(file);
+      try {
+        const Model model = Model::from_bytes(std::move(file));
+        if (!is_small(model.executable())) continue;
+        Session session(model, 1);
+        guarded_run(session, {});
+        ++runs;
+      } catch (const Error& error) {
+        ASSERT_NE(error.kind(), ErrorKind::internal) << "byte " << offset << ": " << error.what();
+        ++refusals;
+      }
+    }
+  }
+  EXPECT_GT(refusals, 1000);
+  EXPECT_GT(runs, 1000);
+}
+
+TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {
+  const std::vector<std::byte> whole = whole_file();
+  Container container = read_container(whole);
+  container.program.steps.at(1).kind = "teleport";
+  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
+              FailsWith("newer", "step 1", "'teleport'"));
+}
+
+TEST(DamagedProgram, AGatherMayNotOverwriteTheIndicesThatItHasChecked) {
+  const std::vector<std::byte> whole = build_file(graph_of(R"(
+    %x = input "x" int64[2,4]
+    %picks = input "picks" int64[4]
+    %y = gather(%x, %picks) {axis=1}
+    output %y)"));
+  Container container = read_container(whole);
+  Step& gather = container.program.steps.at(0);
+  gather.inputs.at(1).space = Space::output;
+  gather.inputs.at(1).index = 0;
+  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
+              FailsWith("damaged"));
+}
+
+}  // namespace
+}  // namespace intaglio

@@ -1,0 +1,15 @@
+// The AVX-512 kernels from their real source, for CPUs that cannot run them.
+#include "kernels/generic/table.h"
+#include "support/avx512_intrinsics.h"
+
+#define INTAGLIO_EMULATE_AVX512
+// Under one name, the linker would take some functions from the real kernels.
+#define avx512vnni emulated_avx512vnni
+#include "kernels/avx512vnni/vector.h"
+#undef avx512vnni
+
+namespace intaglio::kernels::emulated_avx512vnni {
+
+extern constexpr Kernels kTable = make_kernels<Vector>("emulated_avx512vnni");
+
+}  // namespace intaglio::kernels::emulated_avx512vnni
