@@ -46,14 +46,20 @@ typedef struct intaglio_tensor_info {
   const char* name;
   intaglio_dtype dtype;
   size_t rank;
+  /* With the capacity of each bounded axis, and the bytes that it takes at full capacity. */
   const int64_t* shape;
   size_t bytes;
+  /* The axes whose length varies from run to run, from 0 to their capacity. */
+  size_t bounded_axis_count;
+  const int64_t* bounded_axes;
 } intaglio_tensor_info;
 
 /* Buffers belong to the caller. Elements are dense, row-major and aligned to their own size. */
 typedef struct intaglio_input {
   const void* data;
   size_t bytes;
+  /* The true shape, or NULL. Only an input with several bounded axes needs it; with one, `bytes` tells. */
+  const int64_t* shape;
 } intaglio_input;
 
 typedef struct intaglio_output {
@@ -83,9 +89,14 @@ intaglio_status intaglio_session_create(const intaglio_model* model, int threads
 void intaglio_session_free(intaglio_session* session);
 
 /* One buffer for each input and output, in the model's order. An input must have exactly its size, and an
- * output at least its size. An output may not overlap another buffer. */
+ * output at least its capacity. An output may not overlap another buffer. */
 intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_input* inputs,
                                      size_t input_count, const intaglio_output* outputs, size_t output_count);
+
+/* The true shape of an output in the session's latest run. Its elements are dense, at the start of its
+ * buffer. *shape has the output's rank, and is valid as long as the session. */
+intaglio_status intaglio_session_output_shape(const intaglio_session* session, size_t index,
+                                              const int64_t** shape);
 
 #ifdef __cplusplus
 }

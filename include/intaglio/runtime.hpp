@@ -62,6 +62,8 @@ class Session {
   /// As `intaglio_session_run`: on the caller's buffers, with no allocation.
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
            std::span<double> step_seconds = {});
+  /// The true shape of an output in the latest run.
+  [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const;
 
  private:
   Model model_;

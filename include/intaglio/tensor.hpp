@@ -93,7 +93,13 @@ using TensorMap = std::map<std::string, Tensor>;
 struct TensorSpec {
   std::string name;
   DType dtype = DType::f32;
+  /// With the capacity of each bounded axis.
   Shape shape;
+  /// In ascending order: the axes whose length varies from run to run, from 0 to their capacity.
+  Shape bounded_axes;
+
+  /// Whether a tensor of this shape can be the input or output.
+  [[nodiscard]] bool admits(std::span<const int64_t> lengths) const;
 
   bool operator==(const TensorSpec&) const = default;
 };

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/elementary.h"
 #include "base/function.h"
 
 namespace intaglio::arithmetic {
@@ -20,7 +21,7 @@ inline float round_down(float x) { return std::floor(x); }
 inline float round_up(float x) { return std::ceil(x); }
 inline float round_to_even(float x) { return std::nearbyint(x); }
 inline float copy_sign(float magnitude, float sign) { return std::copysign(magnitude, sign); }
-inline float select(bool condition, float a, float b) { return condition ? a : b; }
+inline float choose(bool condition, float a, float b) { return condition ? a : b; }
 /// These two give `b` when either is NaN and when both are zero, as x86 does.
 inline float larger(float a, float b) { return a > b ? a : b; }
 inline float smaller(float a, float b) { return a < b ? a : b; }
@@ -41,7 +42,7 @@ template <class F, class... Coefficients>
   return sum;
 }
 
-/// 2^n * e^r with n whole and |r| <= ln(2) / 2. Gives 0 below -87.7 and infinity from 88.4.
+/// 2^n * e^r with n whole and |r| <= ln(2) / 2. Gives 0 below -87.7 and infinity from 88.38.
 template <class F>
 [[gnu::always_inline]] inline F exp(F x) {
   // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits; 127 is the exponent's bias.
@@ -61,7 +62,7 @@ template <class F>
   const F series = polynomial(square, -0.0057049873F, 0.020639088F, -0.053739715F, 0.13331442F, -0.3333328F);
   const F near_zero = fma(series * square, magnitude, magnitude);
   const F elsewhere = F(1.0F) - F(2.0F) / (exp(magnitude + magnitude) + 1.0F);
-  return copy_sign(select(magnitude < 0.625F, near_zero, elsewhere), x);
+  return copy_sign(choose(magnitude < 0.625F, near_zero, elsewhere), x);
 }
 
 template <class F>
@@ -72,22 +73,34 @@ template <class F>
                              -0.026853813F, 0.112835854F, -0.37612626F, 1.1283791F);
   const F log_of_rest = polynomial(magnitude, 0.00015423447F, -0.002639032F, 0.020630987F, -0.10064287F,
                                    -0.64091593F, -1.1254593F, -0.00073360396F);
-  return copy_sign(select(magnitude < 1.0F, near_zero, F(1.0F) - exp(log_of_rest)), x);
+  return copy_sign(choose(magnitude < 1.0F, near_zero, F(1.0F) - exp(log_of_rest)), x);
 }
 
 /// NaN in either gives NaN.
 template <class F>
 [[gnu::always_inline]] inline F maximum(F a, F b) {
-  return select(a == a, larger(a, b), a);  // NOLINT(misc-redundant-expression)
+  return choose(a == a, larger(a, b), a);  // NOLINT(misc-redundant-expression)
 }
 template <class F>
 [[gnu::always_inline]] inline F minimum(F a, F b) {
-  return select(a == a, smaller(a, b), a);  // NOLINT(misc-redundant-expression)
+  return choose(a == a, smaller(a, b), a);  // NOLINT(misc-redundant-expression)
+}
+
+/// Calls a scalar function on each lane.
+template <class F, class... Rest>
+[[gnu::always_inline]] inline F each_lane(float (*function)(float, Rest...), F a, F b) {
+  float lanes[2][sizeof(F) / sizeof(float)];  // NOLINT(bugprone-sizeof-expression)
+  __builtin_memcpy(lanes[0], &a, sizeof a);
+  __builtin_memcpy(lanes[1], &b, sizeof b);
+  for (size_t i = 0; i < sizeof lanes[0] / sizeof(float); ++i)
+    lanes[0][i] = function(lanes[0][i], static_cast<Rest>(lanes[1][i])...);
+  __builtin_memcpy(static_cast<void*>(&a), lanes[0], sizeof a);
+  return a;
 }
 
 /// The value of a pointwise function. Arguments beyond its arity are ignored.
 template <Function kFunction, class F>
-[[gnu::always_inline]] inline F evaluate(F a, F b, F /*c*/, FunctionParameters parameters) {
+[[gnu::always_inline]] inline F evaluate(F a, F b, F c, FunctionParameters parameters) {
   using enum Function;
   if constexpr (kFunction == identity) return a;
   if constexpr (kFunction == negate) return -a;
@@ -105,14 +118,27 @@ template <Function kFunction, class F>
   if constexpr (kFunction == hard_swish)
     return a * arithmetic::clamp<F>(fma(a, F(1.0F / 6), F(0.5F)), 0.0F, 1.0F);
   if constexpr (kFunction == clamp) return arithmetic::clamp<F>(a, parameters.first, parameters.second);
-  if constexpr (kFunction == leaky_relu) return select(a < 0.0F, a * parameters.first, a);
+  if constexpr (kFunction == leaky_relu) return choose(a < 0.0F, a * parameters.first, a);
   if constexpr (kFunction == add) return a + b;
   if constexpr (kFunction == sub) return a - b;
   if constexpr (kFunction == mul) return a * b;
   if constexpr (kFunction == div) return a / b;
   if constexpr (kFunction == min) return minimum(a, b);
   if constexpr (kFunction == max) return maximum(a, b);
-  if constexpr (kFunction == prelu) return select(a < 0.0F, a * b, a);
+  if constexpr (kFunction == prelu) return choose(a < 0.0F, a * b, a);
+  if constexpr (kFunction == equal) return choose(a == b, F(1.0F), F(0.0F));
+  if constexpr (kFunction == less) return choose(a < b, F(1.0F), F(0.0F));
+  if constexpr (kFunction == less_equal) return choose(a <= b, F(1.0F), F(0.0F));
+  if constexpr (kFunction == select) return choose(a == 0.0F, c, b);
+  if constexpr (kFunction == log) return each_lane(elementary::log, a, b);
+  if constexpr (kFunction == log1p) return each_lane(elementary::log1p, a, b);
+  if constexpr (kFunction == expm1) return each_lane(elementary::expm1, a, b);
+  if constexpr (kFunction == sin) return each_lane(elementary::sin, a, b);
+  if constexpr (kFunction == cos) return each_lane(elementary::cos, a, b);
+  if constexpr (kFunction == atan) return each_lane(elementary::atan, a, b);
+  if constexpr (kFunction == pow) return each_lane(elementary::pow, a, b);
+  if constexpr (kFunction == fmod) return each_lane(elementary::fmod, a, b);
+  if constexpr (!takes_floats(kFunction)) return a;
 }
 
 /// The number of steps from the zero point, not yet rounded. `lowest` and `highest` are the ends of the

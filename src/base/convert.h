@@ -17,6 +17,9 @@ To convert_element(From value) {
     if (value <= static_cast<From>(Limits::min())) return Limits::min();
     if (value >= static_cast<From>(Limits::max())) return Limits::max();
   }
+  if constexpr (std::is_floating_point_v<From> && std::is_floating_point_v<To> && !std::is_same_v<From, To>) {
+    if (std::isnan(value)) return std::numeric_limits<To>::quiet_NaN();
+  }
   return static_cast<To>(value);
 }
 

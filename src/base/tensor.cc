@@ -20,6 +20,15 @@ int64_t element_count(std::span<const int64_t> shape) {
   return empty ? 0 : product;
 }
 
+bool TensorSpec::admits(std::span<const int64_t> lengths) const {
+  bool fits = lengths.size() == shape.size();
+  for (int64_t axis = 0; fits && axis < std::ssize(shape); ++axis) {
+    fits = std::ranges::count(bounded_axes, axis) > 0 ? lengths[axis] >= 0 && lengths[axis] <= shape[axis]
+                                                      : lengths[axis] == shape[axis];
+  }
+  return fits;
+}
+
 Tensor::Tensor(DType dtype, Shape shape)
     : dtype_(dtype), shape_(std::move(shape)), bytes_(element_count(shape_) * size_of(dtype)) {}
 

@@ -42,6 +42,14 @@ std::string shape_text(std::span<const int64_t> shape) {
   return join(shape, "x", [](int64_t size) { return size < 0 ? "?" : std::to_string(size); });
 }
 
+std::string shape_text(const TensorSpec& spec) {
+  if (spec.bounded_axes.empty()) return shape_text(spec.shape);
+  int64_t axis = 0;
+  return join(spec.shape, "x", [&](int64_t size) {
+    return text(std::ranges::count(spec.bounded_axes, axis++) > 0 ? "<=" : "", size);
+  });
+}
+
 std::string printable(std::string_view name) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string result;

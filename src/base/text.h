@@ -17,6 +17,8 @@ std::string number_text(double value);
 
 /// "1x3x320x320", with "?" for a negative dimension, or "scalar".
 std::string shape_text(std::span<const int64_t> shape);
+/// With "<=" before the capacity of each bounded axis.
+std::string shape_text(const TensorSpec& spec);
 
 /// A name or a path from the user in single quotes, with control characters and invalid UTF-8 escaped.
 std::string quote(std::string_view name);

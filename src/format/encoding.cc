@@ -22,8 +22,8 @@ class Encoder {
     const auto outputs = each<schema::TensorSpec>(program.outputs);
     const auto preprocessing = one(program.preprocessing);
     const auto steps = each<schema::Step>(program.steps);
-    builder_.Finish(
-        schema::CreateProgram(builder_, inputs, outputs, preprocessing, program.arena_bytes, steps));
+    builder_.Finish(schema::CreateProgram(builder_, inputs, outputs, preprocessing, program.arena_bytes,
+                                          steps, program.length_count, one(program.output_lengths)));
     const auto bytes = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     return {bytes.begin(), bytes.end()};
   }
@@ -43,7 +43,8 @@ class Encoder {
 
   Offset<schema::TensorSpec> one(const TensorSpec& spec) {
     const auto name = one(spec.name);
-    return schema::CreateTensorSpec(builder_, name, number_of(spec.dtype), one(spec.shape));
+    const auto shape = one(spec.shape);
+    return schema::CreateTensorSpec(builder_, name, number_of(spec.dtype), shape, one(spec.bounded_axes));
   }
 
   Offset<schema::Preprocessing> one(const Preprocessing& preprocessing) {
@@ -53,8 +54,9 @@ class Encoder {
 
   Offset<schema::View> one(const View& view) {
     const auto shape = one(view.shape);
+    const auto strides = one(view.strides);
     return schema::CreateView(builder_, number_of(view.space), view.index, view.offset, number_of(view.dtype),
-                              shape, one(view.strides));
+                              shape, strides, one(view.lengths));
   }
 
   Offset<schema::Parameter> one(const std::pair<const std::string, Shape>& parameter) {
@@ -104,7 +106,8 @@ std::vector<T> decode_numbers(const flatbuffers::Vector<T>& stored) {
 std::string decode(const flatbuffers::String& name) { return name.str(); }
 
 TensorSpec decode(const schema::TensorSpec& spec) {
-  return {spec.name()->str(), DType{spec.dtype()}, decode_numbers(*spec.shape())};
+  return {spec.name()->str(), DType{spec.dtype()}, decode_numbers(*spec.shape()),
+          decode_numbers(*spec.bounded_axes())};
 }
 
 View decode(const schema::View& view) {
@@ -113,7 +116,8 @@ View decode(const schema::View& view) {
           view.offset(),
           DType{view.dtype()},
           decode_numbers(*view.shape()),
-          decode_numbers(*view.strides())};
+          decode_numbers(*view.strides()),
+          decode_numbers(*view.lengths())};
 }
 
 Term decode(const schema::Term& term) {
@@ -166,7 +170,9 @@ Program decode_program(std::span<const std::byte> bytes) {
           .preprocessing = {decode_numbers(*preprocessing.mean()), decode_numbers(*preprocessing.std()),
                             ColorOrder{preprocessing.color()}, ResizeMode{preprocessing.resize()}},
           .arena_bytes = stored.arena_bytes(),
-          .steps = decode_each(*stored.steps())};
+          .steps = decode_each(*stored.steps()),
+          .length_count = stored.length_count(),
+          .output_lengths = decode_numbers(*stored.output_lengths())};
 }
 
 }  // namespace intaglio

@@ -9,6 +9,12 @@
 namespace intaglio {
 namespace {
 
+int64_t count_lengths(std::span<const TensorSpec> specs) {
+  int64_t count = 0;
+  for (const TensorSpec& spec : specs) count += std::ssize(spec.bounded_axes);
+  return count;
+}
+
 void verify_dtype(DType dtype) { require(static_cast<int>(dtype) < kDTypeCount, "an unknown element type"); }
 
 void verify_specs(const std::vector<TensorSpec>& specs) {
@@ -16,6 +22,11 @@ void verify_specs(const std::vector<TensorSpec>& specs) {
   for (const TensorSpec& spec : specs) {
     verify_dtype(spec.dtype);
     element_count(spec.shape);
+    const Shape& axes = spec.bounded_axes;
+    require(spec.shape.size() <= kMaxRank &&
+                std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end() &&
+                (axes.empty() || (axes.front() >= 0 && axes.back() < std::ssize(spec.shape))),
+            quote(spec.name), " has wrong axes");
     require(names.insert(spec.name).second, "two tensors are named ", quote(spec.name));
   }
 }
@@ -36,38 +47,49 @@ class StepVerifier {
       : program_(program), constant_bytes_(constant_bytes) {}
 
   void verify(const Step& step) const {
-    for (const View& view : step.inputs) verify(view);
-    verify(step.output);
-    require(step.output.space == Space::arena || step.output.space == Space::output,
+    for (const View& view : step.inputs) verify(step, view);
+    verify(step, step.output);
+    const bool sets_length = step.output.space == Space::lengths &&
+                             step.output.offset >= count_lengths(program_.inputs) * size_of(DType::i64);
+    require(step.output.space == Space::arena || step.output.space == Space::output || sets_length,
             "it writes to read-only memory");
     require(step.multiply_adds >= 0, "a negative count of multiply-adds");
 
     require(step.formula.operands.size() <= Formula::kMostOperands, "its formula has too many operands");
     for (const View& view : step.formula.operands) {
-      verify(view);
+      verify(step, view);
       require(view.shape == step.output.shape, "an operand of its formula is not of the output's shape");
     }
     for (size_t index = 0; index < step.formula.terms.size(); ++index) verify_term(step, index);
   }
 
  private:
-  [[nodiscard]] int64_t size_of_space(const View& view) const {
-    require(view.space <= Space::output, "a view into an unknown space");
+  [[nodiscard]] int64_t size_of_space(const Step& step, const View& view) const {
+    require(view.space <= Space::lengths, "a view into an unknown space");
     if (view.space == Space::arena) return program_.arena_bytes;
     if (view.space == Space::constants) return constant_bytes_;
+    if (view.space == Space::lengths) return program_.length_count * size_of(DType::i64);
     const auto& specs = view.space == Space::input ? program_.inputs : program_.outputs;
     require(view.index < specs.size(), "a view of an input or output that does not exist");
     require(view.dtype == specs[view.index].dtype, "a view of ", quote(specs[view.index].name),
             " as another type");
+    require(specs[view.index].bounded_axes.empty() ||
+                (step.kind == "copy" && view == whole_view(program_, view.space, view.index)),
+            "a partial view of ", quote(specs[view.index].name));
     return byte_size(specs[view.index]);
   }
 
-  void verify(const View& view) const {
+  void verify(const Step& step, const View& view) const {
+    require(
+        (view.lengths.empty() || view.lengths.size() == view.shape.size()) &&
+            std::ranges::all_of(view.lengths, [&](int64_t length) { return length < program_.length_count; }),
+        "a view with wrong lengths");
     verify_dtype(view.dtype);
     require(view.shape.size() == view.strides.size() && view.shape.size() <= kMaxRank,
             "a view of a wrong rank");
     require(view.offset >= 0 && view.offset % size_of(view.dtype) == 0, "a misaligned view");
-    require(extent_of(view) <= size_of_space(view) - view.offset, "a view that reaches outside its memory");
+    require(extent_of(view) <= size_of_space(step, view) - view.offset,
+            "a view that reaches outside its memory");
   }
 
   static void verify_term(const Step& step, size_t index) {
@@ -109,6 +131,18 @@ class StepVerifier {
 
 }  // namespace
 
+View whole_view(const Program& program, Space space, size_t index) {
+  const std::span specs = space == Space::input ? program.inputs : program.outputs;
+  const TensorSpec& spec = specs[index];
+  View view{space, static_cast<uint32_t>(index), 0, spec.dtype, spec.shape, dense_strides(spec.shape)};
+  if (spec.bounded_axes.empty()) return view;
+  view.lengths.assign(spec.shape.size(), -1);
+  int64_t next = count_lengths(specs.first(index));
+  for (const int64_t axis : spec.bounded_axes)
+    view.lengths[axis] = space == Space::input ? next++ : program.output_lengths[next++];
+  return view;
+}
+
 int64_t extent_of(const View& view) {
   constexpr int64_t kLargest = int64_t{1} << 48;
   const bool empty = element_count(view.shape) == 0;
@@ -127,6 +161,12 @@ void verify(const Program& program, int64_t constant_bytes) {
   verify_specs(program.outputs);
   verify_preprocessing(program.preprocessing);
   require(program.arena_bytes >= 0, "an arena of negative size");
+  require(
+      program.length_count >= count_lengths(program.inputs) && program.length_count <= INT32_MAX &&
+          std::ssize(program.output_lengths) == count_lengths(program.outputs) &&
+          std::ranges::all_of(program.output_lengths,
+                              [&](int64_t length) { return length >= 0 && length < program.length_count; }),
+      "wrong lengths for its inputs or outputs");
   const StepVerifier verifier(program, constant_bytes);
   for (size_t index = 0; index < program.steps.size(); ++index) {
     with_context(text("step ", index), [&] { verifier.verify(program.steps[index]); });

@@ -14,7 +14,13 @@
 
 namespace intaglio {
 
-enum class Space : uint8_t { arena, constants, input, output };
+enum class Space : uint8_t {
+  arena,
+  constants,
+  input,
+  output,
+  lengths,  ///< One int64 for each bounded dimension; those of the inputs come first.
+};
 
 /// Elements in memory. Slices, transposes and the parts of a Concat are views, and need no step.
 struct View {
@@ -28,6 +34,11 @@ struct View {
   /// In elements; 0 repeats an element.
   Shape strides;
 
+  /// For each axis, the number of its length, or -1 where `shape` has the size and not a capacity.
+  /// Empty if no axis is bounded.
+  Shape lengths;
+
+  [[nodiscard]] bool is_bounded(size_t axis) const { return !lengths.empty() && lengths[axis] >= 0; }
   bool operator==(const View&) const = default;
 };
 
@@ -77,7 +88,14 @@ struct Program {
   Preprocessing preprocessing;
   int64_t arena_bytes = 0;
   std::vector<Step> steps;
+  int64_t length_count = 0;
+  /// The numbers of the outputs' lengths, in the order of the outputs and their bounded axes.
+  Shape output_lengths;
 };
+
+/// All of an input or output. One with bounded axes has no other view, and only "copy" steps use it: the
+/// caller's buffer is dense in the true lengths, so a run works its strides out anew.
+View whole_view(const Program& program, Space space, size_t index);
 
 /// The bytes from a view's first element to the end of its last. Throws if that overflows.
 int64_t extent_of(const View& view);

@@ -10,14 +10,21 @@ namespace {
 
 using Values = std::vector<std::shared_ptr<const Tensor>>;
 
-std::shared_ptr<const Tensor> input_value(const Node& node, const TensorMap& inputs) {
-  const auto found = inputs.find(node.name);
-  if (found == inputs.end() || found->second.dtype() != node.dtype() ||
-      found->second.shape() != node.shape()) {
-    fail(ErrorKind::invalid_argument, "input ", quote(node.name), " must be given, as ", node.dtype(), " ",
-         node.shape());
+const Tensor& given_for(const Node& input, const TensorMap& inputs) {
+  const TensorSpec spec{input.name, input.dtype(), input.shape(), input.type.bounded_axes()};
+  const auto found = inputs.find(input.name);
+  if (found == inputs.end() || found->second.dtype() != spec.dtype || !spec.admits(found->second.shape())) {
+    fail(ErrorKind::invalid_argument, "input ", quote(spec.name), " must be given, as ", spec.dtype, " ",
+         shape_text(spec));
   }
-  return std::make_shared<const Tensor>(found->second);
+  return found->second;
+}
+
+/// Of an input, or of the length of one of its axes.
+std::shared_ptr<const Tensor> given_value(const Node& node, const TensorMap& inputs) {
+  if (node.is(kInput)) return std::make_shared<const Tensor>(given_for(node, inputs));
+  const Tensor& input = given_for(*node.graph->inputs()[node.integer("input")], inputs);
+  return std::make_shared<const Tensor>(Shape{}, Shape{input.shape()[node.integer("axis")]});
 }
 
 std::shared_ptr<const Tensor> computed_value(const Node& node, const Values& values) {
@@ -54,7 +61,8 @@ TensorMap evaluate(const Graph& graph, const TensorMap& inputs) {
     if (node->is_constant()) {
       values[node->id] = node->value;
     } else {
-      values[node->id] = node->is(kInput) ? input_value(*node, inputs) : computed_value(*node, values);
+      values[node->id] =
+          node->op->evaluate == nullptr ? given_value(*node, inputs) : computed_value(*node, values);
     }
     // Scalars stay, since a type may name one as a length after its last reader.
     for (const Node* input : node->inputs) {

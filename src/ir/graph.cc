@@ -53,7 +53,10 @@ Graph Graph::clone() const {
     Node node = *original;
     node.readers = 0;
     for (Node*& input : node.inputs) input = copy.order_[input->id];
-    if (!node.type.is_static()) node.type = node.op->infer(node);
+    for (const int64_t axis : node.type.bounded_axes()) {
+      const Dim dim = node.type.dim(axis);
+      node.type = node.type.with(axis, {dim.size, copy.order_[dim.length->id]});
+    }
     copy.append(std::move(node));
   }
   for (const Node* input : inputs_) copy.inputs_.push_back(copy.order_[input->id]);
@@ -73,9 +76,16 @@ Node* Graph::append(Node node) {
   return order_.emplace_back(storage_.emplace_back(std::make_unique<Node>(std::move(node))).get());
 }
 
-Node* Graph::add_input(std::string name, Type type) {
-  return inputs_.emplace_back(
-      append({.op = &kInput, .type = std::move(type), .name = name, .sources = {name}}));
+Node* Graph::add_input(std::string name, const Type& type, const Shape& bounded_axes) {
+  Node input{.op = &kInput, .type = {type.dtype, type.shape()}, .name = name, .sources = {std::move(name)}};
+  for (const int64_t axis : bounded_axes) {
+    const int64_t capacity = type.dim(axis).size;
+    const Attributes place = {{"input", std::ssize(inputs_)}, {"axis", axis}, {"capacity", capacity}};
+    input.inputs.push_back(append(
+        {.op = &kInputLength, .attributes = place, .type = {DType::i64, {}}, .sources = input.sources}));
+    input.type = input.type.with(axis, {capacity, input.inputs.back()});
+  }
+  return inputs_.emplace_back(append(std::move(input)));
 }
 
 Node* Graph::add_constant(std::shared_ptr<const Tensor> value) {
@@ -112,7 +122,7 @@ void Graph::rewrite(const Rule& rule) {
 
   for (Node* node : std::exchange(order_, {})) {
     std::ranges::for_each(node->inputs, replace);
-    if (!node->type.is_static()) node->type = node->op->infer(*node);
+    if (!node->type.is_static() && !node->is(kInput)) node->type = node->op->infer(*node);
     order_.push_back(node);
     set_sources(node->sources);
     Node* replacement = can_fold(*node) ? add_constant(fold(*node)) : rule(*node);
@@ -134,7 +144,7 @@ void Graph::prune() {
   for (const auto& node : storage_) node->readers = 0;
   for (const GraphOutput& output : outputs_) ++output.value->readers;
   for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
-    if ((*node)->readers == 0) continue;
+    if ((*node)->readers == 0 && !(*node)->is(kInput)) continue;
     for (Node* input : (*node)->inputs) ++input->readers;
   }
   const auto is_dead = [](const auto& node) { return node->readers == 0 && !node->is(kInput); };

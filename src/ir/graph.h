@@ -21,7 +21,8 @@ class Graph {
   /// Nodes keep their ids. Constants are shared.
   [[nodiscard]] Graph clone() const;
 
-  Node* add_input(std::string name, Type type);
+  /// The axes listed in `bounded_axes` get lengths of their own; `type` gives their capacities.
+  Node* add_input(std::string name, const Type& type, const Shape& bounded_axes = {});
   Node* add_constant(std::shared_ptr<const Tensor> value);
   Node* add_constant(Tensor value) { return add_constant(std::make_shared<const Tensor>(std::move(value))); }
   /// Infers the type. If all inputs are constants, so is the result.

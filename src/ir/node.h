@@ -30,7 +30,10 @@ struct Op {
   std::optional<Function> function;
 };
 
+/// Its inputs are the lengths of its bounded dimensions.
 inline constexpr Op kInput{"input"};
+/// {input, axis, capacity}: the length that the caller gives for one axis of an input.
+inline constexpr Op kInputLength{"input_length"};
 inline constexpr Op kConstant{"constant"};
 
 /// An operation and the one value that it gives.

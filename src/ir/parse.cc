@@ -101,21 +101,47 @@ class Parser {
     return named_value();
   }
 
-  Type type() {
+  DType dtype() {
     const std::string_view name = word();
-    const std::optional dtype = dtype_named(name);
-    require(dtype.has_value(), quote(name), " is not a type");
+    const std::optional result = dtype_named(name);
+    require(result.has_value(), quote(name), " is not a type");
+    return *result;
+  }
+
+  /// An input defines the names of its lengths, by axis.
+  std::pair<Type, std::map<int64_t, std::string_view>> input_type() {
+    const DType element = dtype();
     expect("[");
-    return Type::of(*dtype, list("]", [&] {
-      Node* length = accept("%") ? named_value() : nullptr;
-      if (length != nullptr) expect("<=");
-      return Dim{number<int64_t>(word()), length};
-    }));
+    std::map<int64_t, std::string_view> lengths;
+    int64_t axis = 0;
+    const Shape shape = list("]", [&] {
+      if (accept("%")) {
+        lengths[axis] = word();
+        expect("<=");
+      }
+      ++axis;
+      return number<int64_t>(word());
+    });
+    return {{element, shape}, lengths};
+  }
+
+  Type type() {
+    const DType element = dtype();
+    expect("[");
+    return Type::of(element, list("]", [&] {
+                      Node* length = accept("%") ? named_value() : nullptr;
+                      if (length != nullptr) expect("<=");
+                      return Dim{number<int64_t>(word()), length};
+                    }));
+  }
+
+  void define(std::string_view name, Node* value) {
+    require(values_.emplace(name, value).second, "%", name, " is defined twice");
   }
 
   Type static_type() {
     Type result = type();
-    require(result.is_static(), "only `limit` makes a bounded dimension");
+    require(result.is_static(), "a constant has no bounded dimension");
     return result;
   }
 
@@ -139,7 +165,12 @@ class Parser {
     const std::string_view name = word();
     if (name == "input") {
       std::string input_name = string();
-      return graph_.add_input(std::move(input_name), static_type());
+      const auto [declared, lengths] = input_type();
+      Shape axes;
+      for (const auto& entry : lengths) axes.push_back(entry.first);
+      Node* input = graph_.add_input(std::move(input_name), declared, axes);
+      for (const auto& [axis, length] : lengths) define(length, input->type.dim(axis).length);
+      return input;
     }
     if (name == "constant") {
       const Type declared = static_type();
@@ -169,7 +200,7 @@ class Parser {
     const std::string_view name = word();
     expect("=");
     graph_.set_sources({std::string(name)});
-    require(values_.emplace(name, definition()).second, "%", name, " is defined twice");
+    define(name, definition());
   }
 
   std::string_view source_;

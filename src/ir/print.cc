@@ -30,6 +30,8 @@ class Printer {
  public:
   explicit Printer(const Graph& graph) : names_(graph.nodes().size()) {
     for (const Node* node : graph.nodes()) {
+      if (node->is(kInputLength))
+        names_[node->id] = text("%length", node->integer("input"), '.', node->integer("axis"));
       if (node->is(kInput))
         define(*node, text("input ", string_text(node->name), ' ', type_text(node->type)));
       if (node->op->infer != nullptr) define(*node, call_text(*node));

@@ -42,6 +42,14 @@ class Type {
   }
   [[nodiscard]] bool is_static() const { return std::ranges::count(lengths_, nullptr) == rank(); }
 
+  [[nodiscard]] Shape bounded_axes() const {
+    Shape axes;
+    for (int64_t axis = 0; axis < rank(); ++axis) {
+      if (lengths_[axis] != nullptr) axes.push_back(axis);
+    }
+    return axes;
+  }
+
   [[nodiscard]] Type with(DType other) const {
     Type type = *this;
     type.dtype = other;

@@ -12,6 +12,26 @@ View dense_view(Space space, size_t index, DType dtype, const Shape& shape) {
   return {space, static_cast<uint32_t>(index), 0, dtype, shape, dense_strides(shape)};
 }
 
+/// Keeps one entry of each axis whose entries are all alike, so that a canvas of zeros takes no room in the
+/// file.
+Tensor without_repeats(Tensor tensor) {
+  for (int64_t axis = 0; axis < std::ssize(tensor.shape()) && tensor.size() > 0; ++axis) {
+    const auto [outer, size, inner] = split_at(tensor.shape(), axis);
+    const int64_t entry = inner * size_of(tensor.dtype());
+    std::vector<std::byte> firsts;
+    for (int64_t block = 0; block < outer; ++block) {
+      const std::byte* first = tensor.bytes().data() + block * size * entry;
+      if (!std::equal(first + entry, first + size * entry, first)) break;
+      firsts.insert(firsts.end(), first, first + entry);
+    }
+    Shape shape = tensor.shape();
+    shape[axis] = 1;
+    if (std::ssize(firsts) == outer * entry)
+      tensor = Tensor(tensor.dtype(), shape, std::span<const std::byte>(firsts));
+  }
+  return tensor;
+}
+
 template <class Visit>
 void for_each_arena_view(Step& step, Visit visit) {
   for (const std::span<View> views :
@@ -27,30 +47,56 @@ void for_each_arena_view(Step& step, Visit visit) {
 Emitter::Emitter(const Graph& graph) : views_(graph.nodes().size()), wishes_(graph.nodes().size()) {
   Program& program = result_.program;
   for (const Node* input : graph.inputs()) {
-    define(*input, dense_view(Space::input, program.inputs.size(), input->dtype(), input->shape()));
-    program.inputs.push_back({input->name, input->dtype(), input->shape()});
+    program.inputs.push_back({input->name, input->dtype(), input->shape(), input->type.bounded_axes()});
+    for (const Node* length : input->inputs) length_numbers_.emplace(length->id, length_numbers_.size());
   }
-  for (const auto& [name, value] : graph.outputs())
-    program.outputs.push_back({name, value->dtype(), value->shape()});
+  for (const Node* node : graph.nodes()) {
+    for (const int64_t axis : node->type.bounded_axes())
+      length_numbers_.emplace(node->type.dim(axis).length->id, length_numbers_.size());
+  }
+  program.length_count = std::ssize(length_numbers_);
+  for (const auto& [name, value] : graph.outputs()) {
+    program.outputs.push_back({name, value->dtype(), value->shape(), value->type.bounded_axes()});
+    for (const int64_t axis : value->type.bounded_axes())
+      program.output_lengths.push_back(length_numbers_.at(value->type.dim(axis).length->id));
+  }
 }
 
-View Emitter::output(size_t index) const {
-  const TensorSpec& spec = result_.program.outputs[index];
-  return dense_view(Space::output, index, spec.dtype, spec.shape);
+View Emitter::with_lengths(View view, const Type& type) const {
+  view.lengths.assign(type.is_static() ? 0 : type.rank(), -1);
+  for (const int64_t axis : type.bounded_axes())
+    view.lengths[axis] = length_numbers_.at(type.dim(axis).length->id);
+  return view;
+}
+
+std::optional<View> Emitter::length_slot(const Node& value) const {
+  const auto found = length_numbers_.find(value.id);
+  if (found == length_numbers_.end()) return std::nullopt;
+  return View{.space = Space::lengths, .offset = found->second * size_of(DType::i64), .dtype = DType::i64};
+}
+
+View Emitter::dense_constant(const Node* value) {
+  ensure(value->is_constant(), "a kernel's weights are not constant");
+  if (!dense_constants_.contains(value->id)) dense_constants_[value->id] = constant(*value->value);
+  return dense_constants_[value->id];
 }
 
 View Emitter::view(const Node* value) {
-  if (!views_[value->id] && value->is_constant()) define(*value, constant(*value->value));
+  if (!views_[value->id] && value->is_constant())
+    define(*value, broadcast(constant(without_repeats(*value->value)), value->shape()));
   ensure(views_[value->id].has_value(), "a ", value->op->name, " is read before it is computed");
   return *views_[value->id];
 }
 
 View Emitter::rows(const Node* value) {
-  if (!has_rows(view(value))) define(*value, copy_of(*value, view(value)));
+  if (!has_rows(view(value)))
+    define(*value, value->is_constant() ? dense_constant(value) : copy_of(*value, view(value)));
   return view(value);
 }
 
-void Emitter::define(const Node& value, View view) { views_[value.id] = std::move(view); }
+void Emitter::define(const Node& value, View view) {
+  views_[value.id] = with_lengths(std::move(view), value.type);
+}
 
 View Emitter::buffer(DType dtype, const Shape& shape) {
   buffer_bytes_.push_back(element_count(shape) * size_of(dtype));
@@ -67,7 +113,7 @@ View Emitter::constant(const Tensor& tensor) {
 }
 
 void Emitter::wish(const Node& value, View place) {
-  if (!wishes_[value.id]) wishes_[value.id] = std::move(place);
+  if (!wishes_[value.id]) wishes_[value.id] = with_lengths(std::move(place), value.type);
 }
 
 View Emitter::destination(const Node& value) {
@@ -94,6 +140,7 @@ void Emitter::copy(const Node& node, const View& from, const View& to, std::stri
 
 View Emitter::copy_of(const Node& node, const View& view) {
   View dense = buffer(view.dtype, view.shape);
+  dense.lengths = view.lengths;
   copy(node, view, dense);
   return dense;
 }

@@ -31,11 +31,21 @@ class Emitter {
   View rows(const Node* value);
   void define(const Node& value, View view);
 
+  /// The view with the lengths of `type`.
+  [[nodiscard]] View with_lengths(View view, const Type& type) const;
+  /// Where a run looks for the value, if it is the length of a bounded dimension.
+  [[nodiscard]] std::optional<View> length_slot(const Node& value) const;
+
+  /// The caller's buffer for one of the graph's inputs.
+  [[nodiscard]] View input(size_t index) const { return whole_view(result_.program, Space::input, index); }
   /// The caller's buffer for one of the graph's outputs.
-  [[nodiscard]] View output(size_t index) const;
+  [[nodiscard]] View output(size_t index) const { return whole_view(result_.program, Space::output, index); }
   /// New memory in the arena.
   View buffer(DType dtype, const Shape& shape);
+  View buffer(const Type& type) { return with_lengths(buffer(type.dtype, type.shape()), type); }
   View constant(const Tensor& tensor);
+  /// For a kernel that reads a constant when the model is loaded. `view` may leave out what repeats.
+  View dense_constant(const Node* value);
 
   /// Asks that the value be computed straight into `place`, which saves a copy later. The first wish counts.
   void wish(const Node& value, View place);
@@ -60,6 +70,9 @@ class Emitter {
   std::vector<std::optional<View>> views_;
   std::vector<std::optional<View>> wishes_;
   std::vector<int64_t> buffer_bytes_;
+  std::map<size_t, View> dense_constants_;
+  /// By the id of the node.
+  std::map<size_t, int64_t> length_numbers_;
 };
 
 }  // namespace intaglio::lower

@@ -14,7 +14,7 @@ bool fits_formula(const Node& node) {
 }
 
 bool has_tiled_kernel(const Node& node) {
-  return node.is(ops::kConv) || node.is(ops::kQuantizedConv) || node.is(ops::kPool);
+  return node.is(ops::kConv) || node.is(ops::kQuantizedConv) || node.is(ops::kPool) || node.is(ops::kMatMul);
 }
 
 /// How many operands of a formula the node's inputs would take, if none were computed in the same step.
@@ -40,7 +40,7 @@ Fusion plan_fusion(const Graph& graph) {
     const std::set<size_t>& readers = reading_groups[node.id];
     size_t root = node.id;
     if (readers.size() == 1 && !readers.contains(kElsewhere) && node.dtype() == DType::f32 &&
-        node.shape() == nodes[*readers.begin()]->shape()) {
+        node.type.dims() == nodes[*readers.begin()]->type.dims()) {
       const size_t reader = *readers.begin();
       if (has_tiled_kernel(node) && fusion.groups[reader].kernel == nullptr) root = reader;
       if (fits_formula(node) && operand_counts[reader] + operands_of(node) <= Formula::kMostOperands)

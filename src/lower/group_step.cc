@@ -83,11 +83,11 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
   const int64_t outputs = weights.shape().front();
   const bool quantized = conv.is(ops::kQuantizedConv);
   const int64_t chunk = quantized ? conv.integer("chunk") : 0;
-  std::vector<View> inputs = {emitter.rows(conv.input(0)), emitter.view(&weights),
-                              emitter.view(conv.input(2)),
-                              quantized ? emitter.view(conv.input(3)) : emitter.constant(ones({outputs})),
-                              quantized ? emitter.view(conv.input(4))
-                                        : emitter.constant({DType::f32, {conv.input(0)->shape().back()}})};
+  std::vector<View> inputs = {
+      emitter.rows(conv.input(0)), emitter.dense_constant(&weights), emitter.dense_constant(conv.input(2)),
+      quantized ? emitter.dense_constant(conv.input(3)) : emitter.constant(ones({outputs})),
+      quantized ? emitter.dense_constant(conv.input(4))
+                : emitter.constant({DType::f32, {conv.input(0)->shape().back()}})};
   Parameters parameters = window_parameters(conv);
   parameters["groups"] = {conv.integer("groups")};
 
@@ -107,6 +107,19 @@ Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
   const bool sums = pool.integer("reduction") == static_cast<int64_t>(Reduction::sum);
   return emitter.emit(pool, "pool", {emitter.rows(pool.input(0))}, output, parameters,
                       sums ? "sum_pool" : "max_pool");
+}
+
+Step& emit_matmul(Emitter& emitter, const Node& product, const View& output) {
+  const auto with_batch = [&](const View& matrices) {
+    Shape shape = product.shape();
+    std::copy(matrices.shape.end() - 2, matrices.shape.end(), shape.end() - 2);
+    return broadcast(matrices, shape);
+  };
+  Step& step = emitter.emit(
+      product, "matmul",
+      {with_batch(emitter.rows(product.input(0))), with_batch(emitter.view(product.input(1)))}, output);
+  step.multiply_adds = product.size() * product.input(0)->shape().back();
+  return step;
 }
 
 /// What people would call a step that is only a formula.
@@ -138,6 +151,8 @@ void emit_group(Emitter& emitter, const Node& root, const Group& group) {
   Step* step = nullptr;
   if (group.kernel == nullptr) {
     step = &emit_formula(emitter, root, formula, output);
+  } else if (group.kernel->is(ops::kMatMul)) {
+    step = &emit_matmul(emitter, *group.kernel, output);
   } else {
     step = &(group.kernel->is(ops::kPool) ? emit_pool : emit_conv)(emitter, *group.kernel, output);
   }

@@ -9,11 +9,24 @@
 namespace intaglio::lower {
 namespace {
 
+/// An input with a bounded axis is dense in its true lengths, so it is first copied to where strides are
+/// fixed.
+void take_inputs(const Graph& graph, Emitter& emitter) {
+  for (size_t index = 0; index < graph.inputs().size(); ++index) {
+    const Node& input = *graph.inputs()[index];
+    for (const Node* length : input.inputs) emitter.define(*length, *emitter.length_slot(*length));
+    emitter.define(
+        input, input.type.is_static() ? emitter.input(index) : emitter.copy_of(input, emitter.input(index)));
+  }
+}
+
 /// From the outputs backwards, tells each value where it will be wanted: in the caller's buffer, or in its
 /// part of a concatenation.
 void pass_wishes_back(const Graph& graph, Emitter& emitter) {
-  for (size_t index = 0; index < graph.outputs().size(); ++index)
-    emitter.wish(*graph.outputs()[index].value, emitter.output(index));
+  for (size_t index = 0; index < graph.outputs().size(); ++index) {
+    const Node& output = *graph.outputs()[index].value;
+    if (output.type.is_static() && !emitter.length_slot(output)) emitter.wish(output, emitter.output(index));
+  }
 
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
@@ -45,15 +58,17 @@ void pass_wishes_back(const Graph& graph, Emitter& emitter) {
 Lowered lower_graph(const Graph& graph) {
   const Fusion fusion = plan_fusion(graph);
   Emitter emitter(graph);
+  take_inputs(graph, emitter);
   pass_wishes_back(graph, emitter);
 
   for (const Node* node : graph.nodes()) {
-    if (node->is(kInput) || node->is_constant() || fusion.is_inlined[node->id]) continue;
     if (const auto group = fusion.groups.find(node->id); group != fusion.groups.end()) {
       emit_group(emitter, *node, group->second);
-    } else {
+    } else if (node->op->evaluate != nullptr && !fusion.is_inlined[node->id]) {
       emit_node(emitter, *node);
     }
+    if (const std::optional slot = emitter.length_slot(*node))
+      emitter.copy(*node, emitter.view(node), *slot, "length");
   }
   for (size_t index = 0; index < graph.outputs().size(); ++index) {
     const Node* value = graph.outputs()[index].value;

@@ -13,7 +13,7 @@ void lower_reshape(Emitter& emitter, const Node& node) {
   const std::optional<View>& wished = emitter.wish_for(node);
   const bool copies_as_wished = wished && reshaped(*wished, input.shape);
   const View result = copies_as_wished ? *wished : emitter.buffer(node.dtype(), node.shape());
-  emitter.copy(node, input, *reshaped(result, input.shape));
+  emitter.copy(node, input, emitter.with_lengths(*reshaped(result, input.shape), node.input(0)->type));
   emitter.define(node, result);
 }
 
@@ -42,20 +42,85 @@ void lower_concat(Emitter& emitter, const Node& node) {
   emitter.define(node, whole);
 }
 
+Parameters parameters_of(const Node& node) {
+  Parameters parameters;
+  for (const auto& [name, attribute] : node.attributes) parameters[name] = {std::get<int64_t>(attribute)};
+  return parameters;
+}
+
+/// For an op with a step of the same name, inputs and parameters. The first `kWithRows` inputs need
+/// contiguous rows.
+template <size_t kWithRows>
+void lower_directly(Emitter& emitter, const Node& node) {
+  std::vector<View> inputs;
+  for (const Node* input : node.is(ops::kAppend) ? ops::parts_of(node) : node.inputs) {
+    inputs.push_back(inputs.size() < kWithRows ? emitter.rows(input) : emitter.view(input));
+  }
+  emitter.emit(node, std::string(node.op->name), inputs, emitter.destination(node), parameters_of(node));
+}
+
+void lower_limit(Emitter& emitter, const Node& node) {
+  const View input = emitter.view(node.input(0));
+  emitter.define(node, sliced(input, node.axis(), 0, node.shape()[node.axis()]));
+  if (node.is(ops::kConform)) {
+    emitter.emit(node, "same_length", {input, emitter.view(&node)}, emitter.buffer(node.dtype(), {0}),
+                 {{"axis", {node.axis()}}});
+  }
+}
+
+void lower_unlimit(Emitter& emitter, const Node& node) {
+  const View output = emitter.destination(node);
+  const View zero = emitter.constant({node.dtype(), Shape(node.rank(), 1)});
+  emitter.copy(node, emitter.with_lengths(broadcast(zero, node.shape()), node.type), output);
+  emitter.copy(node, emitter.view(node.input(0)), emitter.with_lengths(output, node.input(0)->type));
+}
+
+/// Float functions are in groups, so this one is on integers.
+void lower_function(Emitter& emitter, const Node& node) {
+  std::vector<View> inputs(node.inputs.size());
+  std::ranges::transform(node.inputs, inputs.begin(),
+                         [&](const Node* input) { return broadcast(emitter.view(input), node.shape()); });
+  emitter.emit(node, "integers", inputs, emitter.destination(node),
+               {{"function", {static_cast<int64_t>(*node.op->function)}}}, node.op->name);
+}
+
+void lower_cast(Emitter& emitter, const Node& node) {
+  emitter.emit(node, "convert", {emitter.view(node.input(0))}, emitter.destination(node));
+}
+
 void lower_gather(Emitter& emitter, const Node& node) {
   emitter.emit(node, "gather", {emitter.view(node.input(0)), emitter.rows(node.input(1))},
-               emitter.destination(node), {{"axis", {node.axis()}}});
+               emitter.destination(node), parameters_of(node));
+}
+
+void lower_gather_elements(Emitter& emitter, const Node& node) {
+  const View data = emitter.view(node.input(0));
+  Shape shape = node.shape();
+  shape[node.axis()] = data.shape[node.axis()];
+  emitter.emit(node, "gather_elements", {broadcast(data, shape), emitter.view(node.input(1))},
+               emitter.destination(node), parameters_of(node));
+}
+
+void lower_scatter(Emitter& emitter, const Node& node) {
+  const View output = emitter.destination(node);
+  emitter.copy(node, emitter.view(node.input(0)), output);
+  emitter.emit(node, "scatter", {emitter.view(node.input(1)), emitter.view(node.input(2))}, output,
+               parameters_of(node));
 }
 
 void lower_resample(Emitter& emitter, const Node& node) {
   emitter.emit(node, "resample",
-               {emitter.rows(node.input(0)), emitter.view(node.input(1)), emitter.view(node.input(2))},
+               {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1)),
+                emitter.dense_constant(node.input(2))},
                emitter.destination(node), {{"axis", {node.axis()}}});
 }
 
 void lower_reduce(Emitter& emitter, const Node& node) {
-  emitter.emit(node, "reduce", {emitter.rows(node.input(0))}, emitter.destination(node),
-               {{"axis", {node.axis()}}, {"reduction", {node.integer("reduction")}}});
+  if (node.is(ops::kReduce) && node.dtype() == DType::f32) return lower_directly<1>(emitter, node);
+  Parameters parameters = parameters_of(node);
+  parameters["scan"] = {node.is(ops::kScan) ? 1 : 0};
+  emitter.emit(node, "fold", {emitter.view(node.input(0))}, emitter.destination(node), parameters,
+               node.op->name);
 }
 
 /// The kernel works on rows, so another axis is moved to the end and back.
@@ -64,9 +129,9 @@ void lower_softmax(Emitter& emitter, const Node& node) {
   View input = transposed(emitter.view(node.input(0)), order);
   if (!has_rows(input)) input = emitter.copy_of(node, input);
   const std::optional<View>& wished = emitter.wish_for(node);
-  const View output = wished && has_rows(transposed(*wished, order))
-                          ? transposed(*wished, order)
-                          : emitter.buffer(node.dtype(), input.shape);
+  View output = wished && has_rows(transposed(*wished, order)) ? transposed(*wished, order)
+                                                               : emitter.buffer(node.dtype(), input.shape);
+  output.lengths = input.lengths;
   emitter.emit(node, "softmax", {input}, output);
   emitter.define(node, transposed(output, inverse_order(order)));
 }
@@ -86,16 +151,29 @@ constexpr auto kRules = std::to_array<Rule>({
     {&ops::kResample, lower_resample},
     {&ops::kReduce, lower_reduce},
     {&ops::kSoftmax, lower_softmax},
+    {&ops::kScan, lower_reduce},
+    {&ops::kCast, lower_cast},
+    {&ops::kRegroup, lower_reshape},
+    {&ops::kLimit, lower_limit},
+    {&ops::kConform, lower_limit},
+    {&ops::kUnlimit, lower_unlimit},
+    {&ops::kAppend, lower_directly<0>},
+    {&ops::kGatherElements, lower_gather_elements},
+    {&ops::kScatter, lower_scatter},
+    {&ops::kWrapIndices, lower_directly<0>},
+    {&ops::kTopIndices, lower_directly<0>},
+    {&ops::kTruePositions, lower_directly<0>},
+    {&ops::kSuppress, lower_directly<2>},
+    {&ops::kGridSample, lower_directly<2>},
+    {&ops::kRoiAlign, lower_directly<2>},
 });
 
 }  // namespace
 
 void emit_node(Emitter& emitter, const Node& node) {
+  if (node.op->function) return lower_function(emitter, node);
   const auto* rule = std::ranges::find(kRules, node.op, &Rule::op);
-  if (rule == kRules.end()) {
-    fail(ErrorKind::unsupported, describe_sources(node), ": the runtime has no ", node.op->name, " for ",
-         node.input(0)->dtype(), ". Export the model so that it computes in float32.");
-  }
+  ensure(rule != kRules.end(), "no step computes ", node.op->name);
   rule->lower(emitter, node);
 }
 

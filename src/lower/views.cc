@@ -8,6 +8,7 @@ std::optional<View> reshaped(const View& view, const Shape& shape) {
   View result = view;
   result.shape = shape;
   result.strides = dense_strides(shape);
+  result.lengths.clear();
   if (element_count(shape) == 0) return result;
 
   // From the innermost axis out, each new axis takes its elements from a stretch of evenly spaced old ones.
@@ -32,6 +33,7 @@ View transposed(const View& view, const Shape& order) {
   View result = view;
   result.shape = permuted(view.shape, order);
   result.strides = permuted(view.strides, order);
+  if (!view.lengths.empty()) result.lengths = permuted(view.lengths, order);
   return result;
 }
 

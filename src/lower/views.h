@@ -7,7 +7,7 @@
 
 namespace intaglio::lower {
 
-/// Nothing, if no strides can describe the result.
+/// At full capacity. Nothing, if no strides can describe the result.
 std::optional<View> reshaped(const View& view, const Shape& shape);
 View transposed(const View& view, const Shape& order);
 View sliced(const View& view, int64_t axis, int64_t start, int64_t count, int64_t step = 1);

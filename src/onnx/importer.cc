@@ -8,15 +8,26 @@ const std::map<std::string_view, Importer>& importers() {
     for (const auto family : {
              activation_importers,
              arithmetic_importers,
+             attention_importers,
              constant_importers,
+             contrib_importers,
              convolution_importers,
+             einsum_importers,
              layout_importers,
+             logical_importers,
              matrix_importers,
              normalization_importers,
              pool_importers,
+             quantized_importers,
+             rearrangement_importers,
+             recurrent_importers,
              reduction_importers,
              resize_importers,
+             sampling_importers,
+             scatter_importers,
+             selection_importers,
              slice_importers,
+             transposed_convolution_importers,
          }) {
       for (const Importer& importer : family()) {
         ensure(all.emplace(importer.name, importer).second, importer.name, " has two importers");

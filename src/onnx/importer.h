@@ -33,15 +33,26 @@ struct Importer {
 
 std::vector<Importer> activation_importers();
 std::vector<Importer> arithmetic_importers();
+std::vector<Importer> attention_importers();
 std::vector<Importer> constant_importers();
+std::vector<Importer> contrib_importers();
 std::vector<Importer> convolution_importers();
+std::vector<Importer> einsum_importers();
 std::vector<Importer> layout_importers();
+std::vector<Importer> logical_importers();
 std::vector<Importer> matrix_importers();
 std::vector<Importer> normalization_importers();
 std::vector<Importer> pool_importers();
+std::vector<Importer> quantized_importers();
+std::vector<Importer> rearrangement_importers();
+std::vector<Importer> recurrent_importers();
 std::vector<Importer> reduction_importers();
 std::vector<Importer> resize_importers();
+std::vector<Importer> sampling_importers();
+std::vector<Importer> scatter_importers();
+std::vector<Importer> selection_importers();
 std::vector<Importer> slice_importers();
+std::vector<Importer> transposed_convolution_importers();
 
 /// All of them, by name.
 const std::map<std::string_view, Importer>& importers();

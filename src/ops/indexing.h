@@ -17,6 +17,21 @@ void for_each_index(const Shape& shape, Visit visit) {
   }
 }
 
+/// Replaces each line along `axis` by `transform(line)`.
+template <class T, class Result = T, class Transform>
+void map_lines(const Tensor& x, int64_t axis, Tensor& result, Transform transform) {
+  const auto [outer, size, inner] = split_at(x.shape(), axis);
+  const std::span from = x.values<T>();
+  const std::span to = result.values<Result>();
+  std::vector<T> line(size);
+  for (int64_t i = 0; i < outer * inner; ++i) {
+    for (int64_t k = 0; k < size; ++k) line[k] = from[(i / inner * size + k) * inner + i % inner];
+    const std::vector<Result> mapped = transform(line);
+    for (int64_t k = 0; k < std::ssize(mapped); ++k)
+      to[(i / inner * std::ssize(mapped) + k) * inner + i % inner] = mapped[k];
+  }
+}
+
 /// Fills `result` with the elements of `source` at `offset` + index . `strides`.
 void read_strided(const Tensor& source, int64_t offset, const Shape& strides, Tensor& result);
 

@@ -1,8 +1,10 @@
 #include "ops/movement.h"
 
+#include "ops/bounded.h"
 #include "ops/constants.h"
 #include "ops/indexing.h"
 #include "ops/layout.h"
+#include "ops/pointwise.h"
 
 namespace intaglio::ops {
 namespace {
@@ -11,25 +13,21 @@ Type infer_concat(const Node& node) {
   const int64_t axis = node.axis();
   const Node& first = *node.input(0);
   int64_t size = 0;
-  for (const Node* part : node.inputs) {
+  for (const Node* part : parts_of(node)) {
     require_dtype(*part, first.dtype());
-    require(part->rank() == first.rank() &&
-                part->type.with(axis, {}).shape() == first.type.with(axis, {}).shape(),
+    require(part->rank() == first.rank() && part->type.with(axis, {}) == first.type.with(axis, {}),
             "cannot join ", first.shape(), " and ", part->shape(), " along axis ", axis);
-    require_static(*part, axis, "a concatenation");
+    if (node.is(kConcat)) require_static(*part, axis, "a concatenation");
     size += part->shape()[axis];
   }
-  return first.type.with(axis, {size});
+  return first.type.with(axis, {size, node.is(kAppend) ? node.inputs.back() : nullptr});
 }
 
 void evaluate_concat(const Node& node, Arguments arguments, Tensor& result) {
   const AxisSplit whole = split_at(result.shape(), node.axis());
   int64_t start = 0;
-  for (const Tensor* part : arguments) {
+  for (const Tensor* part : arguments.first(parts_of(node).size())) {
     const auto [outer, size, inner] = split_at(part->shape(), node.axis());
-    if (outer != whole.outer || inner != whole.inner) {
-      fail(ErrorKind::invalid_argument, "the shapes ", part->shape(), " and ", result.shape(), " do not fit");
-    }
     for (int64_t i = 0; i < outer; ++i)
       copy_elements(*part, i * size * inner, result, (i * whole.size + start) * inner, size * inner);
     start += size;
@@ -46,7 +44,7 @@ Type infer_gather(const Node& node) {
 void evaluate_gather(const Node& node, Arguments arguments, Tensor& result) {
   const auto [outer, size, inner] = split_at(arguments[0]->shape(), node.axis());
   int64_t next = 0;
-  for (int64_t i = 0; i < outer; ++i) {
+  for (int64_t i = 0; i < outer && inner > 0; ++i) {
     for (const int64_t index : arguments[1]->values<int64_t>()) {
       copy_elements(*arguments[0], (i * size + checked_index(index, size)) * inner, result, inner * next++,
                     inner);
@@ -57,13 +55,30 @@ void evaluate_gather(const Node& node, Arguments arguments, Tensor& result) {
 }  // namespace
 
 const Op kConcat{"concat", infer_concat, evaluate_concat};
+const Op kAppend{"append", infer_concat, evaluate_concat};
 const Op kGather{"gather", infer_gather, evaluate_gather};
+
+std::span<Node* const> parts_of(const Node& joined) {
+  return std::span(joined.inputs).first(joined.inputs.size() - (joined.is(kAppend) ? 1 : 0));
+}
 
 Node* concat(std::vector<Node*> parts, int64_t axis) {
   Node* first = parts.at(0);
   std::erase_if(parts, [&](const Node* part) { return axis < part->rank() && part->shape()[axis] == 0; });
   if (parts.size() <= 1) return parts.empty() ? first : parts[0];
-  return first->graph->add(kConcat, std::move(parts), {{"axis", axis}});
+  for (const Node* part : parts)
+    require(part->rank() == parts[0]->rank(), "cannot join ", parts[0]->shape(), " and ", part->shape());
+  for (int64_t other = 0; other < parts[0]->rank(); ++other) {
+    if (other != axis) conform_together(parts, other);
+  }
+  const bool appends =
+      std::ranges::any_of(parts, [&](const Node* part) { return part->type.dim(axis).length != nullptr; });
+  if (appends) {
+    Node* length = length_of(parts[0], axis);
+    for (Node* part : std::span(parts).subspan(1)) length = add(length, length_of(part, axis));
+    parts.push_back(length);
+  }
+  return first->graph->add(appends ? kAppend : kConcat, std::move(parts), {{"axis", axis}});
 }
 
 Node* gather(Node* data, int64_t axis, Node* indices) {

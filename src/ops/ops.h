@@ -4,9 +4,13 @@
 #include "ops/bounded.h"
 #include "ops/constants.h"
 #include "ops/layout.h"
+#include "ops/matrix.h"
 #include "ops/movement.h"
 #include "ops/pointwise.h"
 #include "ops/reduce.h"
+#include "ops/sample.h"
+#include "ops/scatter.h"
+#include "ops/selection.h"
 #include "ops/window.h"
 
 namespace intaglio::ops {

@@ -4,6 +4,7 @@
 #include "base/convert.h"
 #include "base/dtype.h"
 #include "base/integer_arithmetic.h"
+#include "ops/bounded.h"
 #include "ops/constants.h"
 #include "ops/indexing.h"
 #include "ops/layout.h"
@@ -30,8 +31,9 @@ Type infer_function(const Node& node) {
   require(std::ssize(node.inputs) == traits_of(function).arity, node.op->name,
           " has a wrong number of inputs");
   for (const Node* input : node.inputs) require_dtype(*input, dtype);
-  require(dtype == DType::f32 || (!is_float(dtype) && arithmetic::takes_integers(function)), node.op->name,
-          " is not defined on ", dtype);
+  require(
+      dtype == DType::f32 ? takes_floats(function) : !is_float(dtype) && arithmetic::takes_integers(function),
+      node.op->name, " is not defined on ", dtype);
   parameters_of(node);
   return Type::of(dtype, broadcast_dims(node.inputs));
 }
@@ -50,7 +52,7 @@ void evaluate_function(const Node& node, Arguments arguments, Tensor& result) {
   const Function function = *node.op->function;
   if (arguments.back()->dtype() != DType::f32) {
     return map_elements<int64_t>(arguments, result, [&](int64_t a, int64_t b, int64_t c) {
-      return arithmetic::evaluate_integers(function, a, b, c);
+      return arithmetic::evaluate_integers(function, result.dtype(), a, b, c);
     });
   }
   const auto compute =
@@ -131,10 +133,10 @@ std::vector<Dim> broadcast_dims(std::span<Node* const> values) {
     for (int64_t axis = 0; axis < value->rank(); ++axis) {
       const Dim dim = value->type.dim(axis);
       if (dim == Dim{1}) continue;
-      require(dims[axis] == Dim{1} || dims[axis].size == dim.size, "the shapes ",
+      require(dims[axis] == Dim{1} || dims[axis] == dim, "the shapes ",
               join(values, " and ", [](const Node* other) { return shape_text(other->shape()); }),
               " do not broadcast");
-      if (dims[axis].length == nullptr) dims[axis] = dim;
+      dims[axis] = dim;
     }
   }
   return dims;
@@ -154,10 +156,28 @@ Node* apply(Function function, const std::vector<Argument>& arguments, Attribute
     if (argument.node != nullptr) return with_rank(argument.node, rank);
     return filled(*typed->graph, typed->dtype(), Shape(rank, 1), argument.number);
   });
+  for (int64_t axis = 0; axis < rank; ++axis) conform_together(inputs, axis);
   return typed->graph->add(op_for(function), std::move(inputs), std::move(attributes));
 }
 
+Node* compare(Function function, Argument a, Argument b) {
+  return cast(apply(function, {a, b}), DType::boolean);
+}
+
+Node* where(Node* condition, Argument if_true, Argument if_false) {
+  const Node* typed = if_true.node != nullptr ? if_true.node : if_false.node;
+  ensure(typed != nullptr, "a selection has no tensor to choose");
+  return apply(Function::select, {cast(condition, typed->dtype()), if_true, if_false});
+}
+
 Node* cast(Node* x, DType dtype) {
+  // A comparison that passes through booleans is still 0 or 1, so the two casts cancel and it stays in its
+  // formula.
+  if (x->is(kCast) && x->dtype() == DType::boolean && x->input(0)->dtype() == dtype) {
+    const Node& before = *x->input(0);
+    if (before.is(Function::equal) || before.is(Function::less) || before.is(Function::less_equal))
+      return x->input(0);
+  }
   return x->dtype() == dtype ? x : x->graph->add(kCast, {x}, {{"to", static_cast<int64_t>(dtype)}});
 }
 

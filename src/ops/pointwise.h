@@ -38,6 +38,11 @@ inline Node* clamp(Node* x, float low, float high) {
   return apply(Function::clamp, {x}, {{"min", low}, {"max", high}});
 }
 
+/// `Function::equal`, `less` or `less_equal`, as booleans.
+Node* compare(Function function, Argument a, Argument b);
+/// `condition` is boolean. At least one of the others is a value.
+Node* where(Node* condition, Argument if_true, Argument if_false);
+
 Node* cast(Node* x, DType dtype);
 
 /// The dimensions that values of one rank broadcast to.

@@ -1,27 +1,13 @@
 #include "ops/reduce.h"
 
-#include "base/arithmetic.h"
+#include "base/dtype.h"
+#include "base/integer_arithmetic.h"
 #include "ops/indexing.h"
 
 namespace intaglio::ops {
 namespace {
 
 using arithmetic::combine;
-
-/// Replaces each line along `axis` by `transform(line)`.
-template <class T, class Transform>
-void map_lines(const Tensor& x, int64_t axis, Tensor& result, Transform transform) {
-  const auto [outer, size, inner] = split_at(x.shape(), axis);
-  const std::span from = x.values<T>();
-  const std::span to = result.values<T>();
-  std::vector<T> line(size);
-  for (int64_t i = 0; i < outer * inner; ++i) {
-    for (int64_t k = 0; k < size; ++k) line[k] = from[(i / inner * size + k) * inner + i % inner];
-    const std::vector<T> mapped = transform(line);
-    for (int64_t k = 0; k < std::ssize(mapped); ++k)
-      to[(i / inner * std::ssize(mapped) + k) * inner + i % inner] = mapped[k];
-  }
-}
 
 /// Element i joins partial result i % `count`; then the upper half of those joins the lower until one is
 /// left.
@@ -36,12 +22,27 @@ float reduce_in_partials(const std::vector<float>& line, Reduction reduction, si
 }
 
 Type infer_reduce(const Node& node) {
-  require_dtype(*node.input(0), DType::f32);
+  require(node.input(0)->dtype() == DType::f32 || !is_float(node.input(0)->dtype()), "it cannot compute in ",
+          node.input(0)->dtype());
   require(static_cast<size_t>(node.integer("reduction")) < kReductionCount, "an unknown reduction");
-  return node.input(0)->type.with(node.axis(), {1});
+  return node.input(0)->type.with(node.axis(),
+                                  node.is(kScan) ? node.input(0)->type.dim(node.axis()) : Dim{1});
+}
+
+/// From the first entry to the last: a scan, or a reduction of integers.
+void evaluate_in_order(const Node& node, Arguments arguments, Tensor& result) {
+  const auto reduction = static_cast<Reduction>(node.integer("reduction"));
+  visit_dtype(node.dtype(), [&]<class T>(T) {
+    map_lines<T>(*arguments[0], node.axis(), result, [&](std::vector<T> line) {
+      T so_far = arithmetic::start_value<T>(reduction);
+      for (auto&& value : line) value = so_far = arithmetic::combine_values<T>(reduction, so_far, value);
+      return node.is(kScan) ? line : std::vector<T>{so_far};
+    });
+  });
 }
 
 void evaluate_reduce(const Node& node, Arguments arguments, Tensor& result) {
+  if (node.dtype() != DType::f32) return evaluate_in_order(node, arguments, result);
   const auto reduction = static_cast<Reduction>(node.integer("reduction"));
   const size_t partials = node.axis() == node.rank() - 1 ? arithmetic::kPartials : 1;
   map_lines<float>(*arguments[0], node.axis(), result, [&](const std::vector<float>& line) {
@@ -91,12 +92,17 @@ void evaluate_resample(const Node& node, Arguments arguments, Tensor& result) {
 }  // namespace
 
 const Op kReduce{"reduce", infer_reduce, evaluate_reduce};
+const Op kScan{"scan", infer_reduce, evaluate_in_order};
 const Op kSoftmax{"softmax", infer_softmax, evaluate_softmax};
 const Op kResample{"resample", infer_resample, evaluate_resample};
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction) {
   if (x->type.dim(axis) == Dim{1}) return x;
   return x->graph->add(kReduce, {x}, {{"axis", axis}, {"reduction", static_cast<int64_t>(reduction)}});
+}
+
+Node* scan(Node* x, int64_t axis, Reduction reduction) {
+  return x->graph->add(kScan, {x}, {{"axis", axis}, {"reduction", static_cast<int64_t>(reduction)}});
 }
 
 Node* softmax(Node* x, int64_t axis) { return x->graph->add(kSoftmax, {x}, {{"axis", axis}}); }

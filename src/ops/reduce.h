@@ -5,8 +5,10 @@
 
 namespace intaglio::ops {
 
-/// {axis, reduction}. The axis stays, with size 1.
+/// {axis, reduction}, on floats, integers or booleans. The axis stays, with size 1.
 extern const Op kReduce;
+/// {axis, reduction}: entry i of the result combines entries 0 to i.
+extern const Op kScan;
 /// {axis}.
 extern const Op kSoftmax;
 /// (x, indices, weights) {axis}: entry i of the result is the sum over t of weights[i][t] * x[indices[i][t]].
@@ -14,6 +16,7 @@ extern const Op kSoftmax;
 extern const Op kResample;
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction);
+Node* scan(Node* x, int64_t axis, Reduction reduction);
 Node* softmax(Node* x, int64_t axis);
 Node* resample(Node* x, int64_t axis, Node* indices, Node* weights);
 

@@ -21,7 +21,8 @@ std::optional<int64_t> row_axes(const Shape& shape, int64_t rows) {
 /// Whether the node treats each of `rows` rows alike, and keeps them in order.
 bool keeps_rows(const Node& node, int64_t rows) {
   const std::optional leading = row_axes(node.input(0)->shape(), rows);
-  if (!rearranges(node) || !leading || !row_axes(node.shape(), rows)) return false;
+  if (!rearranges(node) || !node.input(0)->type.is_static() || !leading || !row_axes(node.shape(), rows))
+    return false;
   if (node.is(ops::kReshape)) return true;
   if (!node.is(ops::kTranspose)) return node.axis() >= *leading;
   return std::ranges::equal(std::span(node.integers("order")).first(*leading), iota(*leading));

@@ -5,7 +5,9 @@
 namespace intaglio::passes {
 namespace {
 
-bool is_pointwise(const Node& node) { return node.op->function || node.is(ops::kCast); }
+bool is_pointwise(const Node& node) {
+  return node.op->function || node.is(ops::kCast) || node.is(ops::kQuantize) || node.is(ops::kDequantize);
+}
 
 /// Applies `node` to its first `count` inputs as they were before a transpose by `order`, and then
 /// transposes.
@@ -86,7 +88,9 @@ Shape fill_in_unit_axes(const Shape& shape, const Shape& long_axes) {
 /// Reshapes within each group of axes, and leaves the order of the groups to a transpose afterwards.
 Node* sink_through_reshape(const Node& node) {
   Node* source = node.input(0)->input(0);
-  if (node.size() == 0) return nullptr;
+  if (node.size() == 0 ||
+      std::ranges::any_of(node.type.bounded_axes(), [&](int64_t axis) { return node.shape()[axis] == 1; }))
+    return nullptr;
   std::vector<AxisGroup> groups = group_axes(source->shape(), node.input(0)->integers("order"), node.shape());
   std::ranges::sort(groups, {}, [](const AxisGroup& group) { return std::ranges::min(group.sources); });
 
@@ -118,7 +122,8 @@ Node* sink(Node& node) {
   if (node.is(ops::kReshape)) return sink_through_reshape(node);
   if (node.is(ops::kSoftmax) && node.axis() == last && order[last] != last)
     return nullptr;  // its kernel wants rows
-  const std::array along_one_axis = {&ops::kSlice,  &ops::kGather,  &ops::kExpand,  &ops::kLimit,
+  const std::array along_one_axis = {&ops::kSlice,  &ops::kGather,  &ops::kExpand,
+                                     &ops::kLimit,  &ops::kConform, &ops::kScan,
                                      &ops::kReduce, &ops::kSoftmax, &ops::kResample};
   return std::ranges::count(along_one_axis, node.op) > 0 ? hoist(node, order, 1) : nullptr;
 }

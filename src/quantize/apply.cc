@@ -66,7 +66,13 @@ class Rebuild {
   }
 
   Node* compute(const Node& node, Node* Forms::* form) {
-    if (node.is(kInput)) return graph_.add_input(node.name, node.type);
+    if (node.is(kInputLength)) return nullptr;  // it comes with its input
+    if (node.is(kInput)) {
+      Node* input = graph_.add_input(node.name, node.type, node.type.bounded_axes());
+      for (size_t i = 0; i < node.inputs.size(); ++i)
+        forms_[node.inputs[i]->id] = {.exact = input->inputs[i], .stored = input->inputs[i]};
+      return input;
+    }
     if (node.is_constant()) return graph_.add_constant(node.value);
     Node* result = multiplies_codes(node) ? quantized_conv(node)
                                           : graph_.add(*node.op, inputs_of(node, form), node.attributes);

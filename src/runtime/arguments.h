@@ -1,10 +1,16 @@
 // Checks what a caller hands to a run. Nothing here allocates unless it throws.
 #pragma once
 
+#include "base/shape.h"
 #include "format/program.h"
 #include "intaglio/runtime.h"
 
 namespace intaglio::runtime {
+
+using ShapeArray = std::array<int64_t, kMaxRank>;
+
+/// The shape that the caller states or, where one axis is bounded, implies by the size of the buffer.
+ShapeArray given_shape(const TensorSpec& spec, const intaglio_input& input);
 
 void check_buffers(const Program& program, std::span<const intaglio_input> inputs,
                    std::span<const intaglio_output> outputs);

@@ -56,8 +56,10 @@ void describe(const std::vector<TensorSpec>& specs, size_t index, intaglio_tenso
   if (index >= specs.size())
     fail(ErrorKind::invalid_argument, "index ", index, " is not below the count, ", specs.size());
   const TensorSpec& spec = specs[index];
-  *not_null(info, "info") = {spec.name.c_str(), static_cast<intaglio_dtype>(spec.dtype), spec.shape.size(),
-                             spec.shape.data(), static_cast<size_t>(byte_size(spec))};
+  *not_null(info, "info") = {
+      spec.name.c_str(),       static_cast<intaglio_dtype>(spec.dtype), spec.shape.size(),
+      spec.shape.data(),       static_cast<size_t>(byte_size(spec)),    spec.bounded_axes.size(),
+      spec.bounded_axes.data()};
 }
 
 }  // namespace
@@ -121,4 +123,10 @@ intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_i
     not_null(session, "session")
         ->session.run(array_of(inputs, input_count, "inputs"), array_of(outputs, output_count, "outputs"));
   });
+}
+
+intaglio_status intaglio_session_output_shape(const intaglio_session* session, size_t index,
+                                              const int64_t** shape) {
+  return guarded(
+      [&] { *not_null(shape, "shape") = not_null(session, "session")->session.output_shape(index).data(); });
 }

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "base/float_mode.h"
+#include "runtime/arguments.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -25,7 +26,9 @@ size_t operand_count(const Step& step) { return 1 + step.inputs.size() + step.fo
 Execution::Execution(const Executable& executable, int threads)
     : executable_(executable),
       arena_(executable.program().arena_bytes),
+      lengths_(executable.program().length_count),
       workers_(threads, executable.scratch_bytes()) {
+  for (const TensorSpec& output : executable.program().outputs) output_shapes_.push_back(output.shape);
   for (const Step& step : executable.program().steps) {
     add_operand(step.output);
     for (const View& view : step.inputs) add_operand(view);
@@ -42,10 +45,35 @@ void Execution::add_operand(const View& view) {
   } else if (view.space == Space::constants) {
     // The verifier has shown that no step writes to constants or inputs.
     operand.data = const_cast<std::byte*>(executable_.container().constants.data()) + view.offset;
+  } else if (view.space == Space::lengths) {
+    operand.data = reinterpret_cast<std::byte*>(lengths_.data()) + view.offset;
   } else {
-    external_.emplace_back(operands_.size(), &view);
+    external_.push_back(operands_.size());
   }
   operands_.push_back(operand);
+  views_.push_back(&view);
+}
+
+void Execution::take_input_lengths(std::span<const intaglio_input> inputs) {
+  auto next = lengths_.begin();
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const TensorSpec& spec = executable_.program().inputs[index];
+    const ShapeArray shape = given_shape(spec, inputs[index]);
+    for (const int64_t axis : spec.bounded_axes) *next++ = shape[axis];
+  }
+}
+
+void Execution::resolve(const View& view, Operand& operand) const {
+  for (size_t axis = 0; axis < view.lengths.size(); ++axis) {
+    if (view.is_bounded(axis))
+      operand.sizes[axis] = std::clamp<int64_t>(lengths_[view.lengths[axis]], 0, view.shape[axis]);
+  }
+  if (view.space != Space::input && view.space != Space::output) return;
+  const Program& program = executable_.program();
+  if ((view.space == Space::input ? program.inputs : program.outputs)[view.index].bounded_axes.empty())
+    return;
+  for (int axis = operand.rank - 1; axis > 0; --axis)
+    operand.strides[axis - 1] = operand.strides[axis] * operand.sizes[axis];
 }
 
 void Execution::run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
@@ -53,14 +81,16 @@ void Execution::run(std::span<const intaglio_input> inputs, std::span<const inta
   using Clock = std::chrono::steady_clock;
   const IeeeMode mode;
   const Awake awake(workers_);
-  for (const auto& [index, view] : external_) {
+  take_input_lengths(inputs);
+  for (const size_t index : external_) {
+    const View* view = views_[index];
     void* buffer =
         view->space == Space::input ? const_cast<void*>(inputs[view->index].data) : outputs[view->index].data;
     operands_[index].data = static_cast<std::byte*>(buffer) + view->offset;
   }
 
   const Program& program = executable_.program();
-  std::span<const Operand> remaining = operands_;
+  std::span<Operand> remaining = operands_;
   for (size_t index = 0; index < program.steps.size(); ++index) {
     const bool timed = index < step_seconds.size();
     const auto start = timed ? Clock::now() : Clock::time_point();
@@ -70,16 +100,28 @@ void Execution::run(std::span<const intaglio_input> inputs, std::span<const inta
     if (timed) step_seconds[index] = std::chrono::duration<double>(Clock::now() - start).count();
   }
 
+  finish_outputs(outputs);
+}
+
+void Execution::finish_outputs(std::span<const intaglio_output> outputs) {
+  const Program& program = executable_.program();
+  auto next = program.output_lengths.begin();
   for (size_t index = 0; index < outputs.size(); ++index) {
-    if (program.outputs[index].dtype != DType::f32) continue;
-    executable_.kernels().canonicalize_nans(static_cast<float*>(outputs[index].data),
-                                            element_count(program.outputs[index].shape));
+    const TensorSpec& spec = program.outputs[index];
+    Shape& shape = output_shapes_[index];
+    for (const int64_t axis : spec.bounded_axes)
+      shape[axis] = std::clamp<int64_t>(lengths_[*next++], 0, spec.shape[axis]);
+    if (spec.dtype == DType::f32)
+      executable_.kernels().canonicalize_nans(static_cast<float*>(outputs[index].data), element_count(shape));
   }
 }
 
-void Execution::run_step(size_t index, std::span<const Operand> operands) {
+void Execution::run_step(size_t index, std::span<Operand> operands) {
   const Step& step = executable_.program().steps[index];
-  if (element_count(operands[0].shape()) == 0) return;
+  if (!lengths_.empty()) {
+    for (Operand& operand : operands) resolve(*views_[&operand - operands_.data()], operand);
+  }
+  if (element_count(operands[0].shape()) == 0 && !executable_.operation(index).runs_when_empty()) return;
   try {
     executable_.operation(index).run({.inputs = operands.subspan(1, step.inputs.size()),
                                       .output = operands[0],

@@ -17,16 +17,27 @@ class Execution {
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
            std::span<double> step_seconds);
 
+  /// With the lengths of the latest run.
+  [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const { return output_shapes_[index]; }
+
  private:
   void add_operand(const View& view);
-  void run_step(size_t index, std::span<const Operand> operands);
+  void take_input_lengths(std::span<const intaglio_input> inputs);
+  /// Gives the operand the lengths that its view has now.
+  void resolve(const View& view, Operand& operand) const;
+  void run_step(size_t index, std::span<Operand> operands);
+  void finish_outputs(std::span<const intaglio_output> outputs);
 
   const Executable& executable_;
   AlignedBuffer arena_;
   /// For each step in turn: its output, its inputs, and its formula's operands.
   std::vector<Operand> operands_;
   /// Those operands that lie in the caller's buffers.
-  std::vector<std::pair<size_t, const View*>> external_;
+  std::vector<size_t> external_;
+  /// One for each operand.
+  std::vector<const View*> views_;
+  Shape lengths_;
+  std::vector<Shape> output_shapes_;
   Workers workers_;
 };
 

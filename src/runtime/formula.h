@@ -13,6 +13,9 @@ namespace intaglio::runtime {
 /// A tile has at most this many elements, with its rows padded to `kernels::kColumnBlock`.
 inline constexpr int64_t kTileFloats = 4096;
 
+/// Of a matrix product: a multiple of every instruction set's panel.
+inline constexpr int64_t kTileColumns = 64;
+
 /// A block of the output, seen as a matrix.
 struct Tile {
   int64_t first_row;

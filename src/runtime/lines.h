@@ -4,11 +4,18 @@
 
 namespace intaglio::runtime {
 
+/// Over all axes of an input and an output but one.
+inline Walk walk_other_axes(const Operand& input, Operand output, int64_t axis) {
+  output.sizes[axis] = 1;
+  return {output.shape(), {input.strides.data(), output.strides.data()}};
+}
+
 /// For a step that works along one axis: the positions in all the other axes of its input and output, with
 /// those that are contiguous in both set apart as columns, so that a kernel can take them as vectors.
 class Lines {
  public:
-  Lines(const Operand& input, const Operand& output, int64_t axis) : walk_(other_axes(input, output, axis)) {
+  Lines(const Operand& input, const Operand& output, int64_t axis)
+      : walk_(walk_other_axes(input, output, axis)) {
     if (walk_.run_strides()[0] == 1 && walk_.run_strides()[1] == 1) {
       columns_ = walk_.run_length();
       walk_.drop_runs();
@@ -20,11 +27,6 @@ class Lines {
   [[nodiscard]] int64_t columns() const { return columns_; }
 
  private:
-  static Walk other_axes(const Operand& input, Operand output, int64_t axis) {
-    output.sizes[axis] = 1;
-    return {output.shape(), {input.strides.data(), output.strides.data()}};
-  }
-
   Walk walk_;
   int64_t columns_ = 1;
 };

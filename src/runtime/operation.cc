@@ -30,6 +30,10 @@ void require_rows(const View& view) {
           "its rows are not contiguous");
 }
 
+void require_scalar(const View& view, DType dtype) {
+  require(view.dtype == dtype && view.shape.empty(), "an input is not a ", dtype, " scalar");
+}
+
 void require_same_but(const View& a, const View& b, int64_t axis) {
   Shape expected = a.shape;
   if (axis >= 0 && axis < std::ssize(expected) && b.shape.size() == expected.size())

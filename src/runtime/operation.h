@@ -22,12 +22,15 @@ struct Invocation {
 /// Shared by all sessions of a model, so it holds nothing that a run changes.
 ///
 /// The constructor checks everything that `run` relies on, since a file may come from anywhere, and packs the
-/// weights. `run` allocates nothing, and is not called for an empty output.
+/// weights. Those checks see capacities, so `run` may take the length of an axis from any
+/// operand that has the same capacity there. `run` allocates nothing.
 class Operation {
  public:
   virtual ~Operation() = default;
 
   virtual void run(const Invocation& call) const = 0;
+  /// Whether `run` has something to check even if the output is empty.
+  [[nodiscard]] virtual bool runs_when_empty() const { return false; }
   /// For each thread.
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
 };
@@ -57,6 +60,7 @@ struct Preparation {
 
 /// Throws unless the view has an axis and its last axis is contiguous.
 void require_rows(const View& view);
+void require_scalar(const View& view, DType dtype);
 /// Throws unless the two shapes differ at most in `axis`.
 void require_same_but(const View& a, const View& b, int64_t axis);
 

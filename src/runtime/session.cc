@@ -20,6 +20,12 @@ Session::~Session() = default;
 
 int Session::threads() const { return execution_->threads(); }
 
+std::span<const int64_t> Session::output_shape(size_t index) const {
+  if (index >= model_.outputs().size())
+    fail(ErrorKind::invalid_argument, "index ", index, " is not below the count, ", model_.outputs().size());
+  return execution_->output_shape(index);
+}
+
 void Session::run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
                   std::span<double> step_seconds) {
   runtime::check_buffers(model_.executable().program(), inputs, outputs);
@@ -41,7 +47,7 @@ void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double>
   for (const TensorSpec& spec : model_.inputs()) {
     const Tensor& tensor = inputs.at(spec.name);
     runtime::check_input(spec, tensor.dtype(), tensor.shape());
-    input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size()});
+    input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size(), tensor.shape().data()});
   }
   std::vector<intaglio_output> output_buffers;
   for (const TensorSpec& spec : model_.outputs()) {
@@ -50,6 +56,14 @@ void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double>
     output_buffers.push_back({tensor.bytes().data(), tensor.bytes().size()});
   }
   run(input_buffers, output_buffers, step_seconds);
+
+  for (size_t index = 0; index < model_.outputs().size(); ++index) {
+    Tensor& tensor = outputs[model_.outputs()[index].name];
+    const Shape shape(output_shape(index).begin(), output_shape(index).end());
+    if (shape != tensor.shape())
+      tensor =
+          Tensor(tensor.dtype(), shape, tensor.bytes().first(element_count(shape) * size_of(tensor.dtype())));
+  }
 }
 
 }  // namespace intaglio

@@ -71,6 +71,13 @@ void StridedCopy::copy_rows(const std::byte* from, std::byte* to, int64_t begin,
                          count, columns_ * element_bytes_);
     }
     visit_size(element_bytes_, [&]<class T>(T) {
+      if (from_stride_ == 0 && to_stride_ == 1) {
+        for (int64_t row = 0; row < count; ++row) {
+          std::fill_n(reinterpret_cast<decltype(T::bits)*>(target) + row * down.to_stride, columns_,
+                      reinterpret_cast<const T*>(source)[row * down.from_stride].bits);
+        }
+        return;
+      }
       const bool narrow = columns_ < 16 && count > columns_;
       copy_matrix(reinterpret_cast<const T*>(source), reinterpret_cast<T*>(target), narrow ? across : down,
                   narrow ? down : across);

@@ -21,6 +21,7 @@ Window::Window(const Preparation& preparation, std::span<const int64_t> kernel) 
   const Shape& pads = preparation.parameters("pads", rank, 0, kLargest);
   const std::array axes = {&depth, &height, &width};
   for (size_t i = 0; i < rank; ++i) {
+    require(!output.is_bounded(i + 1), "a spatial axis is bounded");
     require(kernel[i] >= 1 && kernel[i] <= kLargest, "its kernel size is out of range");
     *axes[3 - rank + i] = {input.shape[i + 1],  output.shape[i + 1], kernel[i],
                            strides[i],          dilations[i],        pads[i],

@@ -37,7 +37,7 @@ inline Floats round_to_even(Floats x) { return _mm256_round_ps(x.lanes, _MM_FROU
 inline Floats copy_sign(Floats magnitude, Floats sign) {
   return _mm256_or_ps(absolute(magnitude).lanes, _mm256_and_ps(sign.lanes, _mm256_set1_ps(-0.0F)));
 }
-inline Floats select(Mask mask, Floats a, Floats b) { return _mm256_blendv_ps(b.lanes, a.lanes, mask.bits); }
+inline Floats choose(Mask mask, Floats a, Floats b) { return _mm256_blendv_ps(b.lanes, a.lanes, mask.bits); }
 inline Floats larger(Floats a, Floats b) { return _mm256_max_ps(a.lanes, b.lanes); }
 inline Floats smaller(Floats a, Floats b) { return _mm256_min_ps(a.lanes, b.lanes); }
 inline Floats low_bits_as_exponent(Floats x) {
@@ -64,7 +64,7 @@ struct Vector {
     return {count, _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), indices)};
   }
   static Floats blend(const Lanes& lanes, Floats inside, Floats outside) {
-    return select({_mm256_castsi256_ps(lanes.mask)}, inside, outside);
+    return choose({_mm256_castsi256_ps(lanes.mask)}, inside, outside);
   }
 
   static Floats load(const float* from) { return _mm256_loadu_ps(from); }

@@ -41,7 +41,7 @@ inline Floats round_to_even(Floats x) { return _mm512_roundscale_ps(x.lanes, _MM
 inline Floats copy_sign(Floats magnitude, Floats sign) {
   return _mm512_or_ps(absolute(magnitude).lanes, _mm512_and_ps(sign.lanes, _mm512_set1_ps(-0.0F)));
 }
-inline Floats select(Mask mask, Floats a, Floats b) {
+inline Floats choose(Mask mask, Floats a, Floats b) {
   return _mm512_mask_blend_ps(mask.bits, b.lanes, a.lanes);
 }
 inline Floats larger(Floats a, Floats b) { return _mm512_max_ps(a.lanes, b.lanes); }
@@ -62,7 +62,7 @@ struct Vector {
   static constexpr bool kMultipliesBytes = true;
 
   static Lanes first_lanes(int64_t count) { return static_cast<Lanes>((1U << count) - 1); }
-  static Floats blend(Lanes lanes, Floats inside, Floats outside) { return select({lanes}, inside, outside); }
+  static Floats blend(Lanes lanes, Floats inside, Floats outside) { return choose({lanes}, inside, outside); }
 
   static Floats load(const float* from) { return _mm512_loadu_ps(from); }
   static Floats load(const float* from, Lanes lanes) { return _mm512_maskz_loadu_ps(lanes, from); }

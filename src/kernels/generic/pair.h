@@ -30,8 +30,8 @@ struct Pair {
   INTAGLIO_FOR_BOTH Pair fma(Pair x, Pair y, Pair z) { return {fma(x.a, y.a, z.a), fma(x.b, y.b, z.b)}; }
   INTAGLIO_FOR_BOTH Pair absolute(Pair x) { return {absolute(x.a), absolute(x.b)}; }
   INTAGLIO_FOR_BOTH Pair copy_sign(Pair x, Pair y) { return {copy_sign(x.a, y.a), copy_sign(x.b, y.b)}; }
-  INTAGLIO_FOR_BOTH Pair select(Mask m, Pair x, Pair y) {
-    return {select(m.a, x.a, y.a), select(m.b, x.b, y.b)};
+  INTAGLIO_FOR_BOTH Pair choose(Mask m, Pair x, Pair y) {
+    return {choose(m.a, x.a, y.a), choose(m.b, x.b, y.b)};
   }
   INTAGLIO_FOR_BOTH Pair larger(Pair x, Pair y) { return {larger(x.a, y.a), larger(x.b, y.b)}; }
   INTAGLIO_FOR_BOTH Pair smaller(Pair x, Pair y) { return {smaller(x.a, y.a), smaller(x.b, y.b)}; }

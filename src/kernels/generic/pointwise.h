@@ -137,11 +137,11 @@ template <class V, class Code>
 
 template <class V>
 [[gnu::flatten]] void canonicalize_nans(float* values, int64_t count) {
-  using arithmetic::select;
+  using arithmetic::choose;
   constexpr float kCanonical = std::numeric_limits<float>::quiet_NaN();
   for_each_vector<V>(count, [&](int64_t column, auto lanes) {
     const auto x = V::load(values + column, lanes);
-    V::store(values + column, select(x == x, x, kCanonical), lanes);  // NOLINT(misc-redundant-expression)
+    V::store(values + column, choose(x == x, x, kCanonical), lanes);  // NOLINT(misc-redundant-expression)
   });
 }
 

@@ -12,7 +12,7 @@ Results constant(const Call& call) {
   if (call.has("value_float"))
     return graph.add_constant(Tensor({}, std::vector{call.get<float>("value_float")}));
   if (call.has("value_int"))
-    return graph.add_constant(Tensor({}, std::vector{call.get<int64_t>("value_int")}));
+    return graph.add_constant(Tensor(Shape{}, std::vector{call.get<int64_t>("value_int")}));
   if (call.has("value_floats")) return list(graph, call.get<std::vector<float>>("value_floats"));
   if (call.has("value_ints")) return list(graph, call.get<Shape>("value_ints"));
   if (call.has("value_string") || call.has("value_strings"))

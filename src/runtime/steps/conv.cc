@@ -9,9 +9,6 @@
 namespace intaglio::runtime {
 namespace {
 
-/// A multiple of every instruction set's panel.
-constexpr int64_t kTileColumns = 64;
-
 class Conv final : public Operation {
  public:
   Conv(const Preparation& preparation, const Filter& filter)
@@ -58,7 +55,7 @@ class Conv final : public Operation {
   void run(const Invocation& call) const override {
     const Operand& input = call.inputs[0];
     const BoundFormula formula(formula_, call);
-    const Walk pixels(input.shape().first(input.rank - 1), {input.strides.data()});
+    const Walk pixels(call.output.shape().first(input.rank - 1), {input.strides.data()});
     const int64_t rows = formula.rows();
     const int64_t row_tiles = ceil_div(rows, most_rows_);
     const int64_t column_tiles = ceil_div(columns_, kTileColumns);

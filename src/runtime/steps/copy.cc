@@ -10,6 +10,7 @@ class Copy final : public Operation {
     const View& input = preparation.input(0);
     require(input.shape == preparation.step.output.shape && input.dtype == preparation.step.output.dtype,
             "its input and output differ in shape or type");
+    require(input.lengths == preparation.step.output.lengths, "its input and output differ in length");
   }
 
   void run(const Invocation& call) const override {

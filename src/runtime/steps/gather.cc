@@ -26,7 +26,7 @@ class Gather final : public Operation {
     const Operand& output = call.output;
     const int64_t size = data.sizes[axis_];
     check_indices(call.inputs[1], size);
-    const std::span<const int64_t> indices(call.inputs[1].at<int64_t>(0), output.sizes[axis_]);
+    const std::span<const int64_t> indices(call.inputs[1].at<int64_t>(0), call.inputs[1].sizes[0]);
     const int64_t from_stride = data.strides[axis_];
     const int64_t to_stride = output.strides[axis_];
     const Walk outer(output.shape().first(axis_), {data.strides.data(), output.strides.data()});

@@ -18,6 +18,20 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"resample", prepare_resample},
     {"reduce", prepare_reduce},
     {"softmax", prepare_softmax},
+    {"convert", prepare_convert},
+    {"integers", prepare_integers},
+    {"fold", prepare_fold},
+    {"top_indices", prepare_top_indices},
+    {"gather_elements", prepare_gather_elements},
+    {"scatter", prepare_scatter},
+    {"wrap_indices", prepare_wrap_indices},
+    {"true_positions", prepare_true_positions},
+    {"suppress", prepare_suppress},
+    {"append", prepare_append},
+    {"same_length", prepare_same_length},
+    {"matmul", prepare_matmul},
+    {"grid_sample", prepare_grid_sample},
+    {"roi_align", prepare_roi_align},
 });
 
 }  // namespace

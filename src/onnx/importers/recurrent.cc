@@ -1,0 +1,7 @@
+#include "onnx/importer.h"
+
+namespace intaglio::onnx {
+
+std::vector<Importer> recurrent_importers() { return {}; }
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/graph.h"
+
+namespace intaglio::ops {
+
+/// ([batch..., M, K], [batch..., K, N]) in floats, with one rank. Batch axes of size 1 repeat.
+extern const Op kMatMul;
+
+/// Both have at least two axes; missing batch axes are added in front. A product with one constant matrix
+/// becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.
+Node* matmul(Node* a, Node* b);
+
+}  // namespace intaglio::ops
