@@ -1,6 +1,6 @@
 import pytest
-from checks import check_op
-from models import noise
+from checks import check_float, check_layer, check_op
+from models import Builder, noise
 
 
 @pytest.mark.parametrize("shape", [[19], [1, 19], [37, 19], [2, 5, 19], [2, 3, 4, 19]], ids=str)
@@ -23,3 +23,22 @@ def test_gemm_scales_and_broadcasts_its_bias(bias):
 @pytest.mark.parametrize("bias", [(), ("",)], ids=["left out", "empty"])
 def test_gemm_without_a_bias(bias):
     check_op("Gemm", [5, 17], noise(17, 9), *bias, beta=3.0)
+
+
+@pytest.mark.parametrize(
+    "shapes",
+    [([7], [7]), ([7], [2, 7, 3]), ([2, 3, 7], [7]), ([2, 1, 3, 7], [5, 7, 4]), ([3, 7], [2, 7, 4])],
+    ids=str,
+)
+def test_matmul_of_two_activations(shapes):
+    b = Builder()
+    check_float(b.model(y=b.op("MatMul", b.input("a", shapes[0]), b.input("b", shapes[1]))))
+
+
+@pytest.mark.parametrize("weights", [[19], [9, 19], [2, 9, 19]], ids=str)
+def test_matmul_with_weights_on_the_left(weights):
+    check_layer(lambda b, x: b.op("MatMul", noise(*weights), x), [2, 19, 5])
+
+
+def test_gemm_ignores_its_bias_when_beta_is_zero():
+    check_op("Gemm", [5, 17], noise(17, 9), [float("nan")], beta=0.0)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ir/node.h"
+
+namespace intaglio::onnx {
+
+/// A normalized tensor, and its statistics with the reduced axes kept.
+struct Normalized {
+  Node* values;
+  /// Null where no mean was removed.
+  Node* mean;
+  Node* inverse_deviation;
+};
+
+/// To a mean of 0 and a variance of 1.
+Normalized standardize(Node* x, const Shape& axes, float epsilon);
+/// To a mean square of 1.
+Normalized divide_by_rms(Node* x, const Shape& axes, float epsilon);
+
+}  // namespace intaglio::onnx
