@@ -13,7 +13,8 @@ int64_t clamped(double position, const ResizedAxis& axis) {
   return std::clamp<int64_t>(convert_element<int64_t>(position), 0, axis.input - 1);
 }
 
-double nearest(std::string_view rounding, double position) {
+double nearest(std::string_view rounding, float scale, double position) {
+  if (rounding == "ceil_if_shrinking") rounding = scale < 1 ? "ceil" : "floor";
   if (rounding == "floor") return std::floor(position);
   if (rounding == "ceil") return std::ceil(position);
   return rounding == "round_prefer_floor" ? std::ceil(position - 0.5) : std::floor(position + 0.5);
@@ -50,8 +51,8 @@ Node* interpolate(Node* x, const Interpolation& interpolation, const ResizedAxis
   Shape indices;
   if (interpolation.mode == "nearest") {
     for (int64_t output = 0; output < axis.output; ++output) {
-      indices.push_back(
-          clamped(nearest(interpolation.rounding, source_position(interpolation, axis, output)), axis));
+      const float position = source_position(interpolation, axis, output);
+      indices.push_back(clamped(nearest(interpolation.rounding, axis.scale, position), axis));
     }
     return ops::gather(x, axis.axis, indices);
   }

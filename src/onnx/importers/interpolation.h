@@ -5,7 +5,7 @@
 
 namespace intaglio::onnx {
 
-/// The strings are the values of Resize's attributes.
+/// The strings are the values of Resize's attributes, or the rounding "ceil_if_shrinking" of opset 10.
 struct Interpolation {
   std::string_view mode;
   std::string_view coordinates;

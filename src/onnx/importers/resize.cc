@@ -4,6 +4,7 @@
 #include "base/shape.h"
 #include "onnx/importer.h"
 #include "onnx/importers/interpolation.h"
+#include "onnx/importers/rearrangement.h"
 #include "ops/ops.h"
 
 namespace intaglio::onnx {
@@ -54,11 +55,9 @@ Node* extrapolate(Node* x, const Interpolation& interpolation, const ResizedAxis
   Shape picks = iota(axis.output);
   for (int64_t& pick : picks) {
     const float position = source_position(interpolation, axis, pick);
-    if (!(position >= 0 && position <= static_cast<float>(axis.input - 1))) pick = axis.output;
+    if (!(position >= 0 && position <= static_cast<float>(axis.input - 1))) pick = kOutside;
   }
-  if (picks == iota(axis.output)) return x;
-  Node* filler = filled(*x->graph, x->dtype(), x->type.with(axis.axis, {1}).shape(), value);
-  return gather(concat({x, filler}, axis.axis), axis.axis, picks);
+  return gather_or_fill(x, axis.axis, picks, value);
 }
 
 Node* resize_axes(const Call& call, const Interpolation& interpolation, std::vector<ResizedAxis> axes) {
@@ -93,15 +92,14 @@ std::vector<ResizedAxis> axes_of(const Call& call) {
 }
 
 Results upsample(const Call& call) {
-  Interpolation interpolation{call.choice("mode", {"nearest", "linear", "bilinear"}), "asymmetric", "floor"};
+  // Opset 10 does not say which entry is nearest when shrinking; ONNX Runtime rounds up.
+  Interpolation interpolation{call.choice("mode", {"nearest", "linear", "bilinear"}), "asymmetric",
+                              "ceil_if_shrinking"};
   if (interpolation.mode == "bilinear") interpolation.mode = "linear";
   std::vector<ResizedAxis> axes = axes_of(call);
   scale_axes(
       axes, call.has("scales") ? call.get<std::vector<float>>("scales") : values_of<float>(call, 1, "scales"),
       interpolation);
-  // Opset 10 does not say which entry is nearest when shrinking; ONNX Runtime rounds up.
-  if (std::ranges::all_of(axes, [](const ResizedAxis& axis) { return axis.scale <= 1; }))
-    interpolation.rounding = "ceil";
   return resize_axes(call, interpolation, axes);
 }
 
