@@ -7,8 +7,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <mutex>
-
 #include "base/dtype.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
@@ -58,14 +56,15 @@ auto without_gil(Work work) {
   return work();
 }
 
-/// Python threads that share a model take turns on its session.
+/// The package lets one thread at a time use it.
 class Runner {
  public:
   Runner(Model model, int threads) : session_(std::move(model), threads) {}
 
   [[nodiscard]] const Model& model() const { return session_.model(); }
 
-  void run(const Arrays& arrays, const std::vector<WritableBytes>& results) {
+  /// Gives the true shape of each output.
+  std::vector<Shape> run(const Arrays& arrays, const std::vector<WritableBytes>& results) {
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays) names.push_back(name);
     runtime::check_input_names(model().inputs(), names);
@@ -73,21 +72,22 @@ class Runner {
     for (const TensorSpec& spec : model().inputs()) {
       const auto& [dtype, shape, bytes] = arrays.at(spec.name);
       runtime::check_input(spec, dtype_for(spec.name, dtype), shape);
-      inputs.push_back({bytes.data(), bytes.size()});
+      inputs.push_back({bytes.data(), bytes.size(), shape.data()});
     }
     std::vector<intaglio_output> outputs(results.size());
     std::ranges::transform(results, outputs.begin(), [](const WritableBytes& bytes) {
       return intaglio_output{bytes.data(), bytes.size()};
     });
 
-    const nb::gil_scoped_release release;
-    const std::scoped_lock turn(mutex_);
-    session_.run(inputs, outputs);
+    without_gil([&] { session_.run(inputs, outputs); });
+    std::vector<Shape> shapes(outputs.size());
+    for (size_t i = 0; i < shapes.size(); ++i)
+      shapes[i].assign(session_.output_shape(i).begin(), session_.output_shape(i).end());
+    return shapes;
   }
 
  private:
   Session session_;
-  std::mutex mutex_;
 };
 
 SampleStream stream_of(nb::handle next_sample) {

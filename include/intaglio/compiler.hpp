@@ -28,9 +28,22 @@ using Calibration = std::variant<std::monostate, std::filesystem::path, SampleSt
 /// Hears that `done` of a stage's `total` parts are finished. It may throw, which stops the work.
 using ProgressCallback = std::function<void(std::string_view stage, size_t done, size_t total)>;
 
+struct InputShape {
+  InputShape(Shape sizes = {}, Shape bounded = {})
+      : shape(std::move(sizes)), bounded_axes(std::move(bounded)) {}
+  InputShape(std::initializer_list<int64_t> sizes) : shape(sizes) {}
+
+  /// With the capacity of each bounded axis.
+  Shape shape;
+  /// The axes whose length may be anything from 0 to their capacity.
+  Shape bounded_axes;
+
+  bool operator==(const InputShape&) const = default;
+};
+
 struct CompileOptions {
   /// Needed for dynamic dimensions that the samples do not settle. Static ones may be repeated.
-  std::map<std::string, Shape> input_shapes;
+  std::map<std::string, InputShape> input_shapes;
   Precision precision = Precision::automatic;
   /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
   Preprocessing preprocessing;

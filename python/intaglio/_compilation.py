@@ -70,7 +70,7 @@ def compile(
     model: Path | ModelProto,
     calibration: Path | Iterable[Inputs] | None = None,
     *,
-    input_shapes: Mapping[str, Sequence[int] | str] | None = None,
+    input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,
     precision: Literal["auto", "int8", "int16", "float"] = "auto",
     mean: float | Sequence[float] | str = 0,
     std: float | Sequence[float] | str = 1,
@@ -82,7 +82,8 @@ def compile(
     """Compile an ONNX model. Each keyword is the flag of `intaglio compile` with the same name.
 
     `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
-    read once. `precision="float"` needs none. Notes, such as which files were skipped, go to the logger
+    read once. `precision="float"` and a model that is already quantized need none. In `input_shapes`, "<=40000" for
+    a size lets that length vary. Notes, such as which files were skipped, go to the logger
     "intaglio" as warnings.
     """
     if not isinstance(input_shapes, Mapping | None):
@@ -96,6 +97,12 @@ def compile(
     )
 
     source, is_path = _model_source(model)
+    if (
+        output is not None
+        and is_path
+        and os.path.realpath(path_bytes(output, "the output")) == os.path.realpath(source)
+    ):
+        raise Error(f"the output would overwrite the model {os.fsdecode(source)!r}. Give another path.")
     compilation = Compilation(
         _native.compile(source, is_path, _samples(calibration), options), thread_count(threads)
     )

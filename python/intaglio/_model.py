@@ -1,6 +1,9 @@
 """Running a compiled model."""
 
 import json
+import math
+import os
+import threading
 from typing import Any
 
 import numpy as np
@@ -23,18 +26,34 @@ class Model:
 
     def __init__(self, model: _native.Model, threads: int) -> None:
         self._model = model
-        self._runner = _native.Runner(model, threads)
+        self._threads = threads
         self._outputs = self.info()["outputs"]
+        self._start()
+
+    def _start(self) -> None:
+        self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads))
 
     def run(self, inputs: Inputs) -> Outputs:
-        """Take an array of the right type and shape for each input, and give new arrays."""
-        outputs = {
-            spec["name"]: np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs
+        """Take an array of the right type and shape for each input, and give new arrays of their true lengths."""
+        # A forked child has neither the session's threads nor the one that may hold its lock.
+        if self._session[0] != os.getpid():
+            self._start()
+        _, turn, runner = self._session
+        arrays = native_arrays(inputs, "the argument of run")
+        try:
+            buffers = [np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs]
+        except MemoryError as error:
+            raise _native.Error(
+                f"out of memory: {error}. Free some, or compile for a smaller input."
+            ) from error
+        with turn:
+            shapes = runner.run(arrays, [bytes_of(buffer) for buffer in buffers])
+        return {
+            spec["name"]: buffer.reshape(-1)[: math.prod(shape)].reshape(shape).copy()
+            if spec["bounded_axes"]
+            else buffer
+            for spec, buffer, shape in zip(self._outputs, buffers, shapes, strict=True)
         }
-        self._runner.run(
-            native_arrays(inputs, "the argument of run"), [bytes_of(array) for array in outputs.values()]
-        )
-        return outputs
 
     def info(self) -> dict[str, Any]:
         """What `intaglio info --json` prints."""

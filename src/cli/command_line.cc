@@ -36,7 +36,8 @@ void add_compile(CLI::App& app) {
   command.add_option("-o,--output", arguments.output, "The file to write; by default beside the model")
       ->type_name("OUT.itg");
   command
-      .add_option("--input-shape", arguments.input_shapes, "An input's shape; give it once for each input")
+      .add_option("--input-shape", arguments.input_shapes,
+                  "An input's shape, once for each input; '<=40000x4' lets a length vary")
       ->type_name("NAME=1x3x320x320")
       ->allow_extra_args(false);
   command.add_option("--precision", arguments.precision, "auto is int8; float needs no samples")

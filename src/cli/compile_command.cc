@@ -10,16 +10,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::map<std::string, Shape> parse_input_shapes(const std::vector<std::string>& flags) {
-  std::map<std::string, Shape> shapes;
+std::map<std::string, InputShape> parse_input_shapes(const std::vector<std::string>& flags) {
+  std::map<std::string, InputShape> shapes;
   for (const std::string& flag : flags) {
-    const size_t equals = flag.rfind('=');  // a name may hold one too
+    size_t equals = flag.rfind('=');  // a name may hold one too
+    while (equals != std::string::npos && equals > 0 && flag[equals - 1] == '<')
+      equals = flag.rfind('=', equals - 1);
     if (equals == std::string::npos) {
       fail(ErrorKind::invalid_argument, "--input-shape ", quote(flag),
            " names no input. Write NAME=1x3x320x320; `intaglio info` lists the names.");
     }
     const std::string name = flag.substr(0, equals);
-    const Shape shape = with_context("--input-shape", [&] { return parse_shape(flag.substr(equals + 1)); });
+    const InputShape shape =
+        with_context("--input-shape", [&] { return parse_shape(flag.substr(equals + 1)); });
     if (shapes.try_emplace(name, shape).first->second != shape) {
       fail(ErrorKind::invalid_argument, "--input-shape gives ", quote(name), " two shapes. Keep one.");
     }

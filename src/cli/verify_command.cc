@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
@@ -13,13 +15,14 @@ namespace {
 
 std::string specs_text(const std::vector<TensorSpec>& specs) {
   return join(specs, ", ", [](const TensorSpec& spec) {
-    return text(quote(spec.name), " (", spec.dtype, " ", spec.shape, ")");
+    return text(quote(spec.name), " (", spec.dtype, " ", shape_text(spec), ")");
   });
 }
 
 Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
   CompileOptions options{.precision = Precision::float32};
-  for (const TensorSpec& input : model.inputs()) options.input_shapes[input.name] = input.shape;
+  for (const TensorSpec& input : model.inputs())
+    options.input_shapes[input.name] = {input.shape, input.bounded_axes};
   Model twin = with_context("cannot run the --against model on the .itg file's inputs",
                             [&] { return compile(onnx_file, {}, options).model(); });
   if (twin.inputs() != model.inputs() || twin.outputs() != model.outputs()) {
@@ -33,6 +36,8 @@ Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
 }  // namespace
 
 void verify_command(const VerifyArguments& arguments) {
+  if (std::isnan(arguments.min_decibels) || std::isnan(arguments.min_cosine))
+    fail(ErrorKind::invalid_argument, "--min-db and --min-cosine take numbers, not nan.");
   const Model model = Model::load(arguments.model);
   const Model twin = float_twin(model, arguments.against);
   std::vector<std::string> notes;

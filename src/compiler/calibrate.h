@@ -5,12 +5,13 @@
 
 namespace intaglio {
 
-/// Runs the float graph on our own runtime, and observes each value that the structure rounds.
-quantize::Statistics calibrate(const Graph& graph, const quantize::Structure& structure,
-                               const SamplePass& pass);
+struct Calibrated {
+  quantize::Structure structure;
+  quantize::Statistics statistics;
+};
 
-/// Says what the user should know of the statistics.
-void note_oddities(const Graph& graph, const quantize::Statistics& statistics,
-                   std::vector<std::string>& notes);
+/// Plans the structure, runs the float graph on our own runtime, and observes each value that is rounded.
+/// Layers whose inputs were empty in every sample stay in float. `notes` gets what the user should know.
+Calibrated calibrate(const Graph& graph, const SamplePass& pass, std::vector<std::string>& notes);
 
 }  // namespace intaglio

@@ -10,8 +10,11 @@ namespace {
 class ErrorMeter {
  public:
   void add(const Tensor& reference, const Tensor& candidate) {
-    const std::vector<double> wanted = to_vector<double>(reference);
-    const std::vector<double> found = to_vector<double>(candidate);
+    std::vector<double> wanted = to_vector<double>(reference);
+    std::vector<double> found = to_vector<double>(candidate);
+    // Where a length differs, what only one of the two has counts as error.
+    found.resize(std::max(wanted.size(), found.size()));
+    wanted.resize(found.size());
     for (size_t i = 0; i < wanted.size(); ++i) {
       if (!std::isfinite(wanted[i]) || !std::isfinite(found[i])) {
         // A masked logit that stays masked is no error; one that does not is an infinite one.

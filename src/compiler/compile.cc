@@ -4,56 +4,32 @@
 #include "compiler/build.h"
 #include "compiler/calibrate.h"
 #include "compiler/compare.h"
-#include "data/input_names.h"
-#include "data/input_shapes.h"
+#include "compiler/inputs.h"
 #include "data/preprocess.h"
-#include "data/sample_files.h"
-#include "data/sample_spool.h"
 #include "ir/evaluate.h"
 #include "onnx/import.h"
 #include "passes/passes.h"
 #include "quantize/apply.h"
+#include "quantize/imported.h"
+#include "runtime/arguments.h"
 
 namespace intaglio {
 namespace {
 
-std::vector<DeclaredInput> declared_inputs(const onnx::SourceModel& model) {
-  std::vector<DeclaredInput> inputs;
-  for (const auto& [name, dtype, shape] : model.graph.inputs) {
-    if (!dtype) {
-      fail(ErrorKind::unsupported, "input ", quote(name),
-           " is not a tensor of floats, integers or booleans. Export the model with such inputs.");
+/// Reports unknown operators before any sample is read: with every other problem, if the shapes allow an
+/// import.
+void check_operators(const onnx::SourceModel& model, const CompileOptions& options) {
+  try {
+    onnx::check_operators(model);
+  } catch (const Error& unknown_operators) {
+    std::vector<TensorSpec> inputs;
+    try {
+      inputs = settle_inputs(model, options, nullptr);
+    } catch (const Error&) {
+      throw unknown_operators;
     }
-    inputs.push_back({name, *dtype, shape});
-  }
-  return inputs;
-}
-
-/// Null if there are none.
-std::unique_ptr<SampleSource> open_samples(const Calibration& calibration,
-                                           std::span<const DeclaredInput> inputs,
-                                           std::vector<std::string>& notes) {
-  if (const auto* folder = std::get_if<std::filesystem::path>(&calibration))
-    return open_sample_folder(*folder, names_of(inputs), notes);
-  std::unique_ptr<SampleSpool> spool;
-  if (const auto* stream = std::get_if<SampleStream>(&calibration)) {
-    while (const std::optional sample = (*stream)()) {
-      if (spool == nullptr) spool = std::make_unique<SampleSpool>();
-      spool->add(*sample);
-    }
-  }
-  return spool;
-}
-
-void note_unused_preprocessing(const SampleSource& source, const Preprocessing& preprocessing,
-                               std::vector<std::string>& notes) {
-  const auto is_array = [](const auto& entry) {
-    return std::holds_alternative<Tensor>(entry.second.content);
-  };
-  if (preprocessing != Preprocessing{} && std::ranges::all_of(source.read(0), is_array)) {
-    notes.emplace_back(
-        "the samples are arrays, and go into the model as they are: mean, std, color and resize apply only "
-        "to photographs");
+    onnx::import_model(model, inputs);
+    throw;
   }
 }
 
@@ -71,9 +47,7 @@ Graph quantize_graph(const Graph& graph, const SampleSet& samples, const Compile
   }
   summary.calibration_samples = calibration.indices.size();
 
-  quantize::Structure structure = quantize::plan_structure(graph);
-  const quantize::Statistics statistics = calibrate(graph, structure, calibration);
-  note_oddities(graph, statistics, summary.notes);
+  auto [structure, statistics] = calibrate(graph, calibration, summary.notes);
   const DType codes = options.precision == Precision::int16 ? DType::i16 : DType::u8;
   Graph quantized =
       quantize::apply_plan(graph, quantize::plan_scales(graph, std::move(structure), statistics, codes));
@@ -88,23 +62,30 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_preprocessing(options.preprocessing);
-  onnx::check_operators(model);
-  const std::vector<DeclaredInput> declared = declared_inputs(model);
+  runtime::check_threads(options.threads);
+  check_operators(model, options);
 
   CompileSummary summary;
-  std::unique_ptr<SampleSource> source = open_samples(calibration, declared, summary.notes);
-  const bool quantizes = options.precision != Precision::float32;
-  if (quantizes && source == nullptr) {
-    fail(ErrorKind::invalid_argument,
-         "there are no calibration samples. Give some with --calib (in Python, as the second "
-         "argument), or compile with --precision float.");
-  }
-  const std::vector<TensorSpec> inputs = settle_input_shapes(declared, options.input_shapes, source.get());
+  std::unique_ptr<SampleSource> source = open_samples(calibration, model, summary.notes);
+  const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
 
   const IeeeMode mode;
   Graph graph = onnx::import_model(std::exchange(model, {}), inputs);
   passes::simplify(graph);
-  if (quantizes) {
+  const bool quantizes = options.precision != Precision::float32;
+  if (quantizes && quantize::has_imported_scales(graph)) {
+    if (source != nullptr)
+      summary.notes.emplace_back(
+          "the model is already quantized, so it keeps its scales and the samples are not used");
+    quantize::use_imported_scales(graph);
+    passes::simplify(graph);  // shuffles show only once the roundings between them are gone
+  } else if (quantizes) {
+    if (source == nullptr) {
+      fail(
+          ErrorKind::invalid_argument, "there are no calibration samples",
+          std::holds_alternative<SampleStream>(calibration) ? ": the iterable is empty or used up" : "",
+          ". Give some with --calib (in Python, as the second argument), or compile with --precision float.");
+    }
     note_unused_preprocessing(*source, options.preprocessing, summary.notes);
     graph =
         quantize_graph(graph, SampleSet(std::move(source), inputs, options.preprocessing), options, summary);
@@ -129,6 +110,9 @@ void Compilation::save(const std::filesystem::path& path) const {
   write_file_atomically(path, model_.bytes());
 }
 
-TensorMap Compilation::run_reference(const TensorMap& inputs) const { return evaluate(*graph_, inputs); }
+TensorMap Compilation::run_reference(const TensorMap& inputs) const {
+  runtime::check_inputs(model_.inputs(), inputs);
+  return evaluate(*graph_, inputs);
+}
 
 }  // namespace intaglio

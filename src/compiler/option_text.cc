@@ -65,13 +65,20 @@ std::vector<float> parse_numbers(std::string_view words, std::string_view option
   return numbers;
 }
 
-Shape parse_shape(std::string_view words) {
+InputShape parse_shape(std::string_view words) {
   if (words == "scalar") return {};
-  Shape shape = parse_list<int64_t>(words, "xX,");
-  if (shape.empty())
+  InputShape result;
+  std::string sizes(words);
+  for (size_t mark = sizes.find("<="); mark != std::string::npos; mark = sizes.find("<=")) {
+    result.bounded_axes.push_back(std::ssize(parse_list<int64_t>(sizes.substr(0, mark) + "1", "xX,")) - 1);
+    sizes.erase(mark, 2);
+  }
+  result.shape = parse_list<int64_t>(sizes, "xX,");
+  if (result.shape.empty()) {
     fail(ErrorKind::invalid_argument, quote(words),
-         " is not a shape. Write whole numbers, as in 1x3x320x320.");
-  return shape;
+         " is not a shape. Write whole numbers, as in 1x3x320x320, or <=40000x4 for a length that varies.");
+  }
+  return result;
 }
 
 }  // namespace intaglio

@@ -13,7 +13,7 @@ ResizeMode parse_resize(std::string_view word);
 /// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
 std::vector<float> parse_numbers(std::string_view words, std::string_view option);
 
-/// "1x3x320x320", with commas if preferred, or "scalar".
-Shape parse_shape(std::string_view words);
+/// "1x3x320x320", with commas if preferred, or "scalar". "<=" before a size makes it a capacity.
+InputShape parse_shape(std::string_view words);
 
 }  // namespace intaglio

@@ -11,7 +11,14 @@ namespace {
 
 Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& preprocessing) {
   if (auto* array = std::get_if<Tensor>(&raw.content)) {
-    Shape shape = fit_shape(array->shape(), input.shape, input.name, raw.origin);
+    Shape pattern = input.shape;
+    for (const int64_t axis : input.bounded_axes) pattern[axis] = -1;
+    Shape shape = fit_shape(array->shape(), pattern, input.name, raw.origin);
+    if (!input.admits(shape)) {
+      fail(ErrorKind::invalid_argument, "input ", quote(input.name), " in ", raw.origin, " has shape ", shape,
+           ", beyond the capacity ", shape_text(input),
+           ". Compile with a larger one, or shorten the sample.");
+    }
     Tensor tensor = fit_dtype(std::move(*array), input.dtype, input.name, raw.origin);
     tensor.reshape(std::move(shape));
     return tensor;

@@ -7,6 +7,7 @@
 #include "onnx/node_order.h"
 #include "onnx/problems.h"
 #include "ops/pointwise.h"
+#include "ops/scalars.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -19,25 +20,27 @@ const Importer& importer_for(const SourceNode& node) {
   return found->second;
 }
 
+/// The names of one graph. A branch of an If also sees those of the graphs around it.
+struct Scope {
+  const SourceGraph& source;
+  Scope* outer = nullptr;
+  /// Null for a value whose node has failed.
+  std::map<std::string, Node*, std::less<>> values;
+};
+
 class Import {
  public:
   explicit Import(const SourceModel& model) : model_(model) {}
 
   Graph run(std::span<const TensorSpec> inputs) {
-    for (const TensorSpec& input : inputs) {
-      require(!values_.contains(input.name), "the model has two inputs named ", quote(input.name));
-      graph_.set_sources({input.name});
-      values_[input.name] =
-          ops::cast(graph_.add_input(input.name, {input.dtype, input.shape}), computed_type(input.dtype));
+    Scope scope{model_.graph};
+    for (const auto& [name, dtype, shape, bounded_axes] : inputs) {
+      require(!scope.values.contains(name), "the model has two inputs named ", quote(name));
+      graph_.set_sources({name});
+      scope.values[name] =
+          ops::cast(graph_.add_input(name, {dtype, shape}, bounded_axes), computed_type(dtype));
     }
-    for (const SourceNode* node : needed_nodes(model_.graph)) {
-      try {
-        import_node(*node);
-      } catch (const Error& error) {
-        problems_.add(*node, error);
-      }
-      for (const std::string& output : node->outputs) values_.try_emplace(output, nullptr);
-    }
+    import_nodes(scope);
     problems_.report();
 
     require(!model_.graph.outputs.empty(), "the model has no outputs. Export it again.");
@@ -45,7 +48,7 @@ class Import {
     for (const auto& [name, dtype, shape] : model_.graph.outputs) {
       if (!seen.insert(name).second) continue;
       graph_.set_sources({name});
-      Node* value = value_of(name);
+      Node* value = value_of(scope, name);
       graph_.add_output(
           name, dtype && is_float(*dtype) && is_float(value->dtype()) ? ops::cast(value, *dtype) : value);
     }
@@ -54,48 +57,95 @@ class Import {
   }
 
  private:
-  /// Null if the node that should give it has failed.
-  Node* value_of(const std::string& name) {
-    if (const auto found = values_.find(name); found != values_.end()) return found->second;
-    const auto stored = model_.graph.initializers.find(name);
-    require(stored != model_.graph.initializers.end(), "nothing in the model gives the tensor ", quote(name),
+  Node* value_of(Scope& scope, const std::string& name) {
+    if (const auto found = scope.values.find(name); found != scope.values.end()) return found->second;
+    const auto stored = scope.source.initializers.find(name);
+    if (stored != scope.source.initializers.end())
+      return scope.values[name] = add_constant(graph_, stored->second);
+    require(scope.outer != nullptr, "nothing in the model gives the tensor ", quote(name),
             ". Export it again");
-    return values_[name] = add_constant(graph_, stored->second);
+    return value_of(*scope.outer, name);
   }
 
-  void import_node(const SourceNode& node) {
+  void import_nodes(Scope& scope) {
+    const std::vector<const SourceNode*> nodes = needed_nodes(scope.source);
+    std::set<std::string_view> wanted;
+    for (const SourceValue& output : scope.source.outputs) wanted.insert(output.name);
+    for (const SourceNode* node : nodes)
+      std::ranges::copy(names_read_by(*node), std::inserter(wanted, wanted.end()));
+
+    for (const SourceNode* node : nodes) {
+      try {
+        if (const std::optional results = import_node(scope, *node))
+          define_outputs(scope, *node, *results, wanted);
+      } catch (const Error& error) {
+        problems_.add(*node, error);
+      }
+      for (const std::string& output : node->outputs) scope.values.try_emplace(output, nullptr);
+    }
+  }
+
+  static void define_outputs(Scope& scope, const SourceNode& node, const std::vector<Node*>& results,
+                             const std::set<std::string_view>& wanted) {
+    for (size_t index = 0; index < node.outputs.size(); ++index) {
+      const std::string& name = node.outputs[index];
+      if (name.empty() || !wanted.contains(name)) continue;
+      if (index >= results.size() || results[index] == nullptr) {
+        refuse("its output ", index, " (", quote(name), ") is not supported. Export the model without it");
+      }
+      if (results[index]->name.empty()) results[index]->name = name;
+      scope.values[name] = results[index];
+    }
+  }
+
+  /// Nothing if a node before it has failed.
+  std::optional<std::vector<Node*>> import_node(Scope& scope, const SourceNode& node) {
     const Importer& importer = importer_for(node);
     std::vector<Node*> inputs;
     for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? nullptr : value_of(name));
-      if (!name.empty() && inputs.back() == nullptr) return;
+      inputs.push_back(name.empty() ? nullptr : value_of(scope, name));
+      if (!name.empty() && inputs.back() == nullptr) return std::nullopt;
     }
     const auto opset = model_.opsets.find(node.domain);
     require(opset != model_.opsets.end(), "the model names no opset for its domain. Export it again");
+    const Call call(graph_, node, inputs, opset->second);
+    if (importer.name == "If") return import_branch(scope, call);
 
     graph_.set_sources({node.name});
-    const std::vector<Node*> results = importer.import(Call(graph_, node, inputs, opset->second)).values;
-    for (size_t index = 0; index < node.outputs.size(); ++index) {
-      const std::string& name = node.outputs[index];
-      if (name.empty() || index >= results.size() || results[index] == nullptr) {
-        if (is_read(name))
-          refuse("its output ", index, " (", quote(name), ") is not supported. Export the model without it");
-        continue;
+    std::vector<Node*> results = importer.import(call).values;
+    // What follows from a shape with a bounded dimension is taken apart, so that its static sizes become
+    // constants.
+    if (importer.name == "Shape" ||
+        std::ranges::any_of(inputs, [&](const Node* input) { return from_shapes_.contains(input); })) {
+      for (Node*& result : results) {
+        if (result != nullptr && !result->is_constant() && ops::is_short_list(*result))
+          from_shapes_.insert(result = ops::traced(result));
       }
-      if (results[index]->name.empty()) results[index]->name = name;
-      values_[name] = results[index];
     }
+    return results;
   }
 
-  [[nodiscard]] bool is_read(const std::string& name) const {
-    const auto reads = [&](const SourceNode& node) { return std::ranges::count(node.inputs, name) > 0; };
-    return !name.empty() && (std::ranges::any_of(model_.graph.nodes, reads) ||
-                             std::ranges::count(model_.graph.outputs, name, &SourceValue::name) > 0);
+  std::optional<std::vector<Node*>> import_branch(Scope& scope, const Call& call) {
+    const std::optional condition = call.input(0)->uniform_value();
+    if (!condition) {
+      refuse(
+          "its condition must be known at compile time, but depends on the model's inputs. Compute both "
+          "branches and choose with Where");
+    }
+    Scope branch{
+        *call.get<std::shared_ptr<const SourceGraph>>(*condition != 0 ? "then_branch" : "else_branch"),
+        &scope};
+    import_nodes(branch);
+    std::vector<Node*> results;
+    for (const SourceValue& output : branch.source.outputs) {
+      if (results.emplace_back(value_of(branch, output.name)) == nullptr) return std::nullopt;
+    }
+    return results;
   }
 
   const SourceModel& model_;
   Graph graph_;
-  std::map<std::string, Node*> values_;
+  std::set<const Node*> from_shapes_;
   Problems problems_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/file.h"
+#include "onnx/inline_functions.h"
 #include "onnx/read_tensor.h"
 
 namespace intaglio::onnx {
@@ -85,10 +86,11 @@ SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) 
   require(proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto.has_graph(),
           "not an ONNX model. ", advice_for(bytes));
 
+  inline_functions(proto);
   SourceModel model{.graph = read_graph(proto.graph(), folder), .producer = proto.producer_name()};
   if (!proto.producer_version().empty()) model.producer += ' ' + proto.producer_version();
   for (const auto& opset : proto.opset_import())
-    model.opsets[standard_as_empty(opset.domain())] = opset.version();
+    model.opsets.try_emplace(standard_as_empty(opset.domain()), opset.version());
   require(!model.opsets.empty(), "not a whole ONNX model: it names no opset. ", advice_for(bytes));
   return model;
 }

@@ -11,10 +11,6 @@ namespace {
 
 constexpr Bounds kUnknown = {-INFINITY, INFINITY};
 
-bool is_short_list(const Node& node) {
-  return node.rank() <= 1 && node.type.is_static() && node.size() > 0 && node.size() <= kMaxRank;
-}
-
 /// For a function that is monotonic in each argument.
 template <class Compute>
 Bounds corners(Bounds a, Bounds b, Compute compute) {
@@ -115,6 +111,10 @@ constexpr int kBudget = 256;
 
 }  // namespace
 
+bool is_short_list(const Node& node) {
+  return node.rank() <= 1 && node.type.is_static() && node.size() > 0 && node.size() <= kMaxRank;
+}
+
 Bounds bounds_of(const Node* scalar) {
   int budget = kBudget;
   return bounds_within(scalar, budget);
@@ -132,7 +132,6 @@ Node* list_of(const std::vector<Node*>& scalars) {
 }
 
 Node* traced(Node* tensor) {
-  if (tensor->is_constant() || !is_short_list(*tensor)) return tensor;
   std::vector<Node*> scalars(tensor->size());
   for (int64_t index = 0; index < tensor->size(); ++index) scalars[index] = scalar_at(tensor, index);
   return reshape(list_of(scalars), tensor->shape());

@@ -20,7 +20,10 @@ Node* scalar_at(Node* tensor, int64_t index);
 /// A list of the scalars, of which there is at least one.
 Node* list_of(const std::vector<Node*>& scalars);
 
-/// The same value, with each element traced. Anything but a short list or a scalar stays as it is.
+/// Whether it could be a shape or a size.
+bool is_short_list(const Node& node);
+
+/// The same short list, with each element traced.
 Node* traced(Node* tensor);
 
 }  // namespace intaglio::ops

@@ -19,6 +19,10 @@ void select_channels(Graph& graph);
 /// Activation functions that exporters spell out, such as x * sigmoid(x), become one op.
 void fuse_activations(Graph& graph);
 
+/// Pointwise work after a depth-to-space moves before it, where it fuses with the convolution and the copy
+/// moves codes.
+void hoist_pointwise(Graph& graph);
+
 /// A constant scale or shift for each channel after a convolution goes into its weights and biases.
 void fold_affine(Graph& graph);
 

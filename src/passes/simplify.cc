@@ -4,7 +4,7 @@ namespace intaglio::passes {
 
 void simplify(Graph& graph) {
   for (const auto pass : {merge_duplicates, sink_transposes, merge_duplicates, select_channels,
-                          fuse_activations, fold_affine, fold_padding, flush_denormals}) {
+                          fuse_activations, hoist_pointwise, fold_affine, fold_padding, flush_denormals}) {
     pass(graph);
     graph.verify();
   }

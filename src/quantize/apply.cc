@@ -9,10 +9,10 @@ namespace intaglio::quantize {
 namespace {
 
 /// By node id: whether an integer kernel comes anywhere after the value.
-std::vector<bool> find_values_before_kernels(const Graph& graph) {
+std::vector<bool> find_values_before_kernels(const Graph& graph, const Structure& structure) {
   std::vector<bool> before_kernel(graph.nodes().size());
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    if (!before_kernel[(*node)->id] && !multiplies_codes(**node)) continue;
+    if (!before_kernel[(*node)->id] && !structure.kernels.contains((*node)->id)) continue;
     for (const Node* input : (*node)->inputs) before_kernel[input->id] = true;
   }
   return before_kernel;
@@ -25,7 +25,7 @@ class Rebuild {
       : source_(source), plan_(plan), forms_(source.nodes().size()) {}
 
   Graph run() {
-    const std::vector<bool> before_kernel = find_values_before_kernels(source_);
+    const std::vector<bool> before_kernel = find_values_before_kernels(source_, plan_.structure);
     for (const Node* node : source_.nodes()) {
       graph_.set_sources(node->sources);
       Forms& forms = forms_[node->id];
@@ -74,8 +74,9 @@ class Rebuild {
       return input;
     }
     if (node.is_constant()) return graph_.add_constant(node.value);
-    Node* result = multiplies_codes(node) ? quantized_conv(node)
-                                          : graph_.add(*node.op, inputs_of(node, form), node.attributes);
+    Node* result = plan_.structure.kernels.contains(node.id)
+                       ? quantized_conv(node)
+                       : graph_.add(*node.op, inputs_of(node, form), node.attributes);
     result->name = node.name;
     return result;
   }

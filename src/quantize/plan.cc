@@ -38,7 +38,7 @@ std::vector<double> wanted_widths(const Graph& graph, const Structure& structure
                                   const std::vector<Range>& ranges, DType codes) {
   std::vector<double> widths(ranges.size());
   for (const Node* node : graph.nodes()) {
-    if (!multiplies_codes(*node)) continue;
+    if (!structure.kernels.contains(node->id)) continue;
     const Node& input = *node->input(0);
     const std::vector<int> scales = scales_along(structure.coded.at(input.id), input, input.rank() - 1);
     double widest = 0;

@@ -48,20 +48,23 @@ void ScaleSharing::add_moved(const Node& node) {
   ScaleLayout layout = layouts_.at(input.id);
   if (node.size() == 0) {
     layout = {-1, {layout.scales[0]}};
-  } else if (node.is(ops::kReshape)) {
+  } else if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
     layout = after_reshape(node);
-  } else if (node.is(ops::kConcat)) {
-    layout = after_concat(node);
+  } else if (moved_inputs(node).size() > 1) {
+    layout = after_joining(node);
   } else if (node.is(ops::kTranspose)) {
     if (layout.axis >= 0) layout.axis = inverse_order(node.integers("order"))[layout.axis];
   } else if (node.is(ops::kPool)) {
     layout = {node.rank() - 1, align(input, node.rank() - 1)};
-  } else if (node.is(ops::kExpand)) {
-    if (layout.axis >= 0) layout.scales.resize(node.shape()[layout.axis], layout.scales[0]);
-  } else if (node.axis() == layout.axis) {
+  } else if (!node.is(ops::kExpand) && node.axis() == layout.axis) {
     layout = after_selection(node);
+  } else if (layout.axis >= 0) {
+    layout.scales.resize(node.shape()[layout.axis], layout.scales[0]);  // an axis of size 1 may repeat
   }
   layouts_[node.id] = std::move(layout);
+  // Along a bounded axis an entry has no fixed place.
+  if (const int64_t axis = layouts_[node.id].axis; axis >= 0 && node.type.dim(axis).length != nullptr)
+    layouts_[node.id] = {-1, align(node, -1)};
 }
 
 ScaleLayout ScaleSharing::after_reshape(const Node& node) {
@@ -84,13 +87,15 @@ ScaleLayout ScaleSharing::after_reshape(const Node& node) {
   return after;
 }
 
-ScaleLayout ScaleSharing::after_concat(const Node& node) {
+ScaleLayout ScaleSharing::after_joining(const Node& node) {
   const Node* finest = std::ranges::max(
-      node.inputs, {}, [&](const Node* part) { return layouts_.at(part->id).scales.size(); });
+      moved_inputs(node), {}, [&](const Node* part) { return layouts_.at(part->id).scales.size(); });
   const ScaleLayout& leader = layouts_.at(finest->id);
   // Parts with one scale each can keep them, along the axis that joins them.
   ScaleLayout layout{leader.scales.size() == 1 && node.axis() == node.rank() - 1 ? node.axis() : leader.axis};
-  for (const Node* part : node.inputs) {
+  // A scatter or an append may put an entry anywhere along its axis.
+  if (!node.is(ops::kConcat) && layout.axis == node.axis()) layout.axis = -1;
+  for (const Node* part : moved_inputs(node)) {
     const std::vector<int> scales = align(*part, layout.axis);
     if (layout.axis == node.axis() || layout.scales.empty()) {
       layout.scales.insert(layout.scales.end(), scales.begin(), scales.end());

@@ -22,7 +22,7 @@ class ScaleSharing {
   void join(int a, int b) { parents_[find(a)] = find(b); }
 
   ScaleLayout after_reshape(const Node& node);
-  ScaleLayout after_concat(const Node& node);
+  ScaleLayout after_joining(const Node& node);
   ScaleLayout after_selection(const Node& node);
 
   std::vector<int> parents_;

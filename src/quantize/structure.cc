@@ -11,15 +11,15 @@ namespace {
 constexpr int64_t kFloat = -2;
 
 /// For each node id, `kFloat`, or else the axis that the value's readers would like scales along.
-std::vector<int64_t> demand_codes(const Graph& graph) {
+std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& kernels) {
   std::vector<int64_t> axes(graph.nodes().size(), kFloat);
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
-    if (multiplies_codes(node)) axes[node.input(0)->id] = node.input(0)->rank() - 1;
+    if (kernels.contains(node.id)) axes[node.input(0)->id] = node.input(0)->rank() - 1;
     const int64_t axis = axes[node.id];
     if (axis == kFloat) continue;
     for (const Node* input : moved_inputs(node)) {
-      if (node.is(ops::kReshape)) {
+      if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
         axes[input->id] = axis_after_reshape(node.shape(), axis, input->shape());
       } else {
         axes[input->id] = node.is(ops::kTranspose) && axis >= 0 ? node.integers("order")[axis] : axis;
@@ -41,17 +41,27 @@ bool multiplies_codes(const Node& node) {
 }
 
 std::span<Node* const> moved_inputs(const Node& node) {
-  if (node.is(ops::kConcat)) return node.inputs;
-  const std::array moving = {&ops::kReshape, &ops::kTranspose, &ops::kSlice,
-                             &ops::kExpand,  &ops::kGather,    &ops::kLimit};
+  if (node.is(ops::kConcat) || node.is(ops::kAppend)) return ops::parts_of(node);
   // Rounding keeps the order of values, so a maximum of codes is the code of the maximum.
-  const bool picks_maximum =
-      node.is(ops::kPool) && node.integer("reduction") == static_cast<int64_t>(Reduction::max);
-  return std::span(node.inputs).first(picks_maximum || std::ranges::count(moving, node.op) > 0 ? 1 : 0);
+  const auto only_picks = [&] {
+    const int64_t reduction = node.integer("reduction");
+    return reduction != static_cast<int64_t>(Reduction::sum) &&
+           reduction != static_cast<int64_t>(Reduction::product);
+  };
+  if (node.is(ops::kScatter) && only_picks()) return std::span(node.inputs).first(2);
+  const std::array moving = {&ops::kReshape, &ops::kTranspose,      &ops::kSlice, &ops::kExpand,
+                             &ops::kGather,  &ops::kGatherElements, &ops::kLimit, &ops::kConform,
+                             &ops::kUnlimit, &ops::kRegroup};
+  return std::span(node.inputs)
+      .first((node.is(ops::kPool) && only_picks()) || std::ranges::count(moving, node.op) > 0 ? 1 : 0);
 }
 
-Structure plan_structure(const Graph& graph) {
-  const std::vector<int64_t> wanted_axes = demand_codes(graph);
+Structure plan_structure(const Graph& graph, const std::set<size_t>& left_in_float) {
+  std::set<size_t> kernels;
+  for (const Node* node : graph.nodes()) {
+    if (!left_in_float.contains(node->id) && multiplies_codes(*node)) kernels.insert(node->id);
+  }
+  const std::vector<int64_t> wanted_axes = demand_codes(graph, kernels);
   std::vector<bool> follows_conv(graph.nodes().size());
   ScaleSharing sharing;
   std::vector<size_t> rounded;
@@ -70,10 +80,11 @@ Structure plan_structure(const Graph& graph) {
   }
   // A convolution folds scales into its weights, which it can do only for those along its channels.
   for (const Node* node : graph.nodes()) {
-    if (multiplies_codes(*node)) sharing.align(*node->input(0), node->input(0)->rank() - 1);
+    if (kernels.contains(node->id)) sharing.align(*node->input(0), node->input(0)->rank() - 1);
   }
   Structure structure = sharing.finish();
   structure.rounded = std::move(rounded);
+  structure.kernels = std::move(kernels);
   return structure;
 }
 

@@ -2,6 +2,8 @@
 // It needs no statistics.
 #pragma once
 
+#include <set>
+
 #include "ir/graph.h"
 
 namespace intaglio::quantize {
@@ -20,13 +22,16 @@ struct Structure {
   /// The ids of those among them that are computed in float and then rounded. The rest only move codes.
   std::vector<size_t> rounded;
   int scale_count = 0;
+  /// The ids of the nodes that run on an integer kernel, which reads their first input as codes.
+  std::set<size_t> kernels;
 };
 
 /// A value is held as codes if an integer kernel reads it, directly or through ops that only move elements.
 /// It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a rescale.
-Structure plan_structure(const Graph& graph);
+/// The nodes whose ids are in `left_in_float` get no integer kernel.
+Structure plan_structure(const Graph& graph, const std::set<size_t>& left_in_float = {});
 
-/// Whether the node has an integer kernel, which reads its first input as codes.
+/// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
 
 /// The inputs whose elements the node only moves. Empty if it computes new values.

@@ -25,7 +25,10 @@ Json numbers(const std::vector<float>& values) {
 }
 
 Json spec_json(const TensorSpec& spec) {
-  return {{"name", spec.name}, {"dtype", name_of(spec.dtype)}, {"shape", spec.shape}};
+  return {{"name", spec.name},
+          {"dtype", name_of(spec.dtype)},
+          {"shape", spec.shape},
+          {"bounded_axes", spec.bounded_axes}};
 }
 
 Json step_json(const Step& step) {

@@ -6,14 +6,17 @@
 namespace intaglio::report {
 namespace {
 
+std::string shape_of(const TensorSpec& spec) { return shape_text(spec); }
+std::string shape_of(const onnx::SourceValue& value) { return value.shape ? shape_text(*value.shape) : "?"; }
+
 template <class Value>
 std::string interface_text(const std::vector<Value>& inputs, const std::vector<Value>& outputs) {
   Table table({"", "name", "type", "shape"});
   for (const auto& [role, values] : {std::pair("input", &inputs), std::pair("output", &outputs)}) {
     for (const Value& value : *values) {
       const std::optional<DType> dtype = value.dtype;
-      const std::optional<Shape> shape = value.shape;
-      table.add({role, value.name, dtype ? text(*dtype) : "?", shape ? text(*shape) : "?"});
+
+      table.add({role, value.name, dtype ? text(*dtype) : "?", shape_of(value)});
     }
   }
   return table.text();

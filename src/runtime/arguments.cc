@@ -91,6 +91,21 @@ void check_input_names(std::span<const TensorSpec> inputs, std::span<const std::
   }
 }
 
+void check_threads(int threads) {
+  constexpr int kMostThreads = 1024;
+  if (threads < 0 || threads > kMostThreads)
+    refuse("cannot run on ", threads, " threads. Ask for 1 to ", kMostThreads,
+           ", or leave the number to Intaglio.");
+}
+
+void check_inputs(std::span<const TensorSpec> inputs, const TensorMap& given) {
+  std::vector<std::string> names;
+  for (const auto& [name, tensor] : given) names.push_back(name);
+  check_input_names(inputs, names);
+  for (const TensorSpec& input : inputs)
+    check_input(input, given.at(input.name).dtype(), given.at(input.name).shape());
+}
+
 void check_input(const TensorSpec& input, DType dtype, const Shape& shape) {
   if (!input.admits(shape)) {
     refuse("input ", quote(input.name), " has shape ", shape, ", but the model was compiled for ",

@@ -1,4 +1,4 @@
-// Checks what a caller hands to a run. Nothing here allocates unless it throws.
+// Checks what a caller hands to a run.  The checks of buffers allocate only to throw.
 #pragma once
 
 #include "base/shape.h"
@@ -19,5 +19,9 @@ void check_buffers(const Program& program, std::span<const intaglio_input> input
 void check_input_names(std::span<const TensorSpec> inputs, std::span<const std::string> given);
 
 void check_input(const TensorSpec& input, DType dtype, const Shape& shape);
+/// Both of these, for all inputs.
+void check_inputs(std::span<const TensorSpec> inputs, const TensorMap& given);
+
+void check_threads(int threads);
 
 }  // namespace intaglio::runtime

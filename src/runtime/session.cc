@@ -5,11 +5,7 @@
 namespace intaglio {
 
 Session::Session(Model model, int threads) : model_(std::move(model)) {
-  constexpr int kMostThreads = 1024;
-  if (threads < 0 || threads > kMostThreads) {
-    fail(ErrorKind::invalid_argument, "cannot run on ", threads, " threads. Ask for 1 to ", kMostThreads,
-         ", or leave the number to Intaglio.");
-  }
+  runtime::check_threads(threads);
   execution_ = std::make_unique<runtime::Execution>(model_.executable(),
                                                     threads > 0 ? threads : runtime::default_thread_count());
 }
@@ -39,14 +35,11 @@ TensorMap Session::run(const TensorMap& inputs) {
 }
 
 void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double> step_seconds) {
-  std::vector<std::string> names;
-  for (const auto& [name, tensor] : inputs) names.push_back(name);
-  runtime::check_input_names(model_.inputs(), names);
-
+  runtime::check_inputs(model_.inputs(), inputs);
   std::vector<intaglio_input> input_buffers;
   for (const TensorSpec& spec : model_.inputs()) {
     const Tensor& tensor = inputs.at(spec.name);
-    runtime::check_input(spec, tensor.dtype(), tensor.shape());
+
     input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size(), tensor.shape().data()});
   }
   std::vector<intaglio_output> output_buffers;

@@ -38,6 +38,10 @@ Node* positions_along(const Node& x, int64_t axis) {
   return with_trailing_axes(counting(*x.graph, x.type.dim(axis)), x.rank() - axis);
 }
 
+Node* reversed(Node* x, int64_t axis) {
+  return gather(x, axis, sub(sub(length_of(x, axis), 1.0), counting(*x->graph, x->type.dim(axis))));
+}
+
 Node* reduce_over(Node* x, const Shape& axes, Reduction reduction) {
   for (const int64_t axis : axes) x = reduce(x, axis, reduction);
   return x;

@@ -18,6 +18,8 @@ Node* with_trailing_axes(Node* x, int64_t rank);
 /// The int64 position of each entry along the axis, shaped to broadcast against `x`.
 Node* positions_along(const Node& x, int64_t axis);
 
+Node* reversed(Node* x, int64_t axis);
+
 /// These keep the axes, with size 1.
 Node* reduce_over(Node* x, const Shape& axes, Reduction reduction);
 inline Node* sum_over(Node* x, const Shape& axes) { return reduce_over(x, axes, Reduction::sum); }

@@ -1,6 +1,10 @@
+#include <cmath>
+
 #include "base/convert.h"
 #include "onnx/importer.h"
+#include "onnx/importers/sizes.h"
 #include "ops/ops.h"
+#include "ops/scalars.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -23,18 +27,45 @@ Results constant(const Call& call) {
 Results constant_of_shape(const Call& call) {
   Node* value = call.has("value") ? add_constant(call.graph(), call.get<SourceTensor>("value"))
                                   : filled(call.graph(), DType::f32, {}, 0);
-  return expand(reshape(value, {}), to_vector<int64_t>(call.constant(0, "sizes")));
+  return expand_to(reshape(value, {}), dims_of(call, 0));
 }
 
 Results shape(const Call& call) {
-  const Shape& sizes = call.input(0)->shape();
-  const int64_t rank = std::ssize(sizes);
+  const int64_t rank = call.input(0)->rank();
   const auto position = [&](int64_t index) {
     return std::clamp<int64_t>(index < 0 ? index + rank : index, 0, rank);
   };
   const int64_t start = position(call.integer("start", 0));
   const int64_t end = std::max(start, position(call.integer("end", rank)));
-  return list(call.graph(), Shape(sizes.begin() + start, sizes.begin() + end));
+  std::vector<Node*> lengths;
+  for (int64_t axis = start; axis < end; ++axis) lengths.push_back(length_of(call.input(0), axis));
+  return lengths.empty() ? list(call.graph(), Shape{}) : list_of(lengths);
+}
+
+Results size(const Call& call) {
+  return length_of(call.graph(), merged_dim(call.graph(), call.input(0)->type.dims()));
+}
+
+Results range(const Call& call) {
+  Node* start = scalar_at(call.input(0), 0);
+  Node* step = scalar_at(call.input(2), 0);
+  const double stride = to_vector<double>(call.constant(2, "steps")).at(0);
+  require(stride != 0, "its step is 0");
+  Dim count;
+  if (start->dtype() == DType::f32) {
+    const double distance = to_vector<double>(call.constant(1, "bounds")).at(0) -
+                            to_vector<double>(call.constant(0, "bounds")).at(0);
+    count.size = convert_element<int64_t>(std::max(std::ceil(distance / stride), 0.0));
+  } else {
+    const auto wide = [&](size_t index) { return cast(scalar_at(call.input(index), 0), DType::i64); };
+    Node* distance = stride > 0 ? sub(wide(1), wide(0)) : sub(wide(0), wide(1));
+    if (std::fabs(stride) > 1) distance = div(add(distance, std::fabs(stride) - 1), std::fabs(stride));
+    if (start->is_constant() && start->uniform_value() == 0 && stride == 1)
+      distance = wide(1);  // the very same length
+    count = dim_of(call, call.input(1)->is_constant() ? 0 : 1, distance);
+    count.size = std::max<int64_t>(count.size, 0);
+  }
+  return add(start, mul(cast(counting(call.graph(), count), start->dtype()), step));
 }
 
 }  // namespace
@@ -43,7 +74,11 @@ std::vector<Importer> constant_importers() {
   return {
       {"Constant", constant, Runs::at_compile_time},
       {"ConstantOfShape", constant_of_shape, Runs::at_compile_time},
+      // The driver takes If itself, since that needs the scopes of the model's names.
+      {"If", nullptr, Runs::at_compile_time, "a condition that is known at compile time"},
+      {"Range", range, Runs::at_compile_time, "limits that are constant, or follow from shapes"},
       {"Shape", shape, Runs::at_compile_time},
+      {"Size", size, Runs::at_compile_time},
   };
 }
 

@@ -1,6 +1,7 @@
-#include "base/convert.h"
 #include "base/shape.h"
 #include "onnx/importer.h"
+#include "onnx/importers/axes.h"
+#include "onnx/importers/sizes.h"
 #include "ops/ops.h"
 
 namespace intaglio::onnx {
@@ -13,31 +14,62 @@ Results identity(const Call& call) { return call.input(0); }
 Results dropout(const Call& call) {
   if (call.has_input(2) && call.input(2)->uniform_value() != 0)
     refuse("it is in training mode. Export the model in evaluation mode");
-  return call.input(0);
+  Node* x = call.input(0);
+  return std::vector{
+      x, call.wants_output(1)
+             ? expand_to(filled(call.graph(), call.opset() < 10 ? x->dtype() : DType::boolean, {}, 1),
+                         x->type.dims())
+             : nullptr};
 }
 
-Results reshape_to(const Call& call) {
+/// The dimension that a -1 stands for, beside the `given` ones.
+Dim remaining_dim(const Node& x, const std::vector<Dim>& given) {
+  std::vector<Dim> bounded;
+  int64_t size = 1;
+  for (const Dim& dim : x.type.dims()) {
+    if (dim.length == nullptr) size *= dim.size;
+    if (dim.length != nullptr) bounded.push_back(dim);
+  }
+  std::vector<Dim> divisors;
+  for (const Dim& dim : given) {
+    // Two lengths of one capacity are taken to be the same; the reshape checks that in each run.
+    auto same = std::ranges::find(bounded, dim);
+    if (same == bounded.end()) same = std::ranges::find(bounded, dim.size, &Dim::size);
+    if (dim.length != nullptr && same != bounded.end()) {
+      bounded.erase(same);
+    } else if (dim.length == nullptr && dim.size > 0 && size % dim.size == 0) {
+      size /= dim.size;
+    } else {
+      divisors.push_back(dim);
+    }
+  }
+  bounded.push_back({size});
+  const Dim whole = merged_dim(*x.graph, bounded);
+  if (divisors.empty()) return whole;
+  require(!x.type.is_static() || !Type::of(x.dtype(), given).is_static(), "cannot reshape ", x.shape(),
+          " to ", Type::of(x.dtype(), given).shape(),
+          " times anything. Check the shape of the model's input");
+  return bounded_dim(div(length_of(*x.graph, whole), length_of(*x.graph, merged_dim(*x.graph, divisors))),
+                     whole.size);
+}
+
+Results reshape_as_given(const Call& call) {
   Node* x = call.input(0);
-  Shape shape = to_vector<int64_t>(call.constant(1, "sizes"));
-  for (int64_t axis = 0; axis < std::ssize(shape) && !call.flag("allowzero"); ++axis) {
-    if (shape[axis] == 0) shape[axis] = x->shape()[checked_axis(axis, x->rank())];
+  std::vector<Dim> dims = dims_of(call, 1);
+  for (int64_t axis = 0; axis < std::ssize(dims) && !call.flag("allowzero"); ++axis) {
+    if (dims[axis] == Dim{0}) dims[axis] = x->type.dim(checked_axis(axis, x->rank()));
   }
-  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
-    const std::string asked = shape_text(shape);
-    *open = 1;
-    const int64_t known = element_count(shape);
-    require(known > 0 && x->size() % known == 0, "cannot reshape ", x->shape(), " to ", asked,
-            ". Check the shape of the model's input");
-    *open = x->size() / known;
+  if (const auto open = std::ranges::find(dims, Dim{-1}); open != dims.end()) {
+    *open = {1};
+    *open = remaining_dim(*x, dims);
   }
-  return reshape(x, shape);
+  return reshape_to(x, dims);
 }
 
 Results flatten(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.integer("axis", 1) == x->rank() ? x->rank() : call.axis(x->rank(), 1);
-  const std::span<const int64_t> shape = x->shape();
-  return reshape(x, {element_count(shape.first(axis)), element_count(shape.subspan(axis))});
+  return merge_axes(merge_axes(x, axis, x->rank() - axis), 0, axis);
 }
 
 Results squeeze_axes(const Call& call) {
@@ -64,14 +96,14 @@ Results transpose_axes(const Call& call) {
   return transpose(call.input(0), call.integers("perm", reversed));
 }
 
-Results expand_to(const Call& call) {
-  Shape shape = to_vector<int64_t>(call.constant(1, "sizes"));
-  Node* x = with_rank(call.input(0), std::ssize(shape));
-  shape.insert(shape.begin(), x->rank() - std::ssize(shape), 1);
+Results expand_as_given(const Call& call) {
+  std::vector<Dim> dims = dims_of(call, 1);
+  Node* x = with_rank(call.input(0), std::ssize(dims));
+  dims.insert(dims.begin(), x->rank() - std::ssize(dims), Dim{1});
   for (int64_t axis = 0; axis < x->rank(); ++axis) {
-    if (shape[axis] == 1) shape[axis] = x->shape()[axis];
+    if (dims[axis] == Dim{1}) dims[axis] = x->type.dim(axis);
   }
-  return expand(x, shape);
+  return expand_to(x, dims);
 }
 
 }  // namespace
@@ -79,10 +111,10 @@ Results expand_to(const Call& call) {
 std::vector<Importer> layout_importers() {
   return {
       {"Dropout", dropout, Runs::on_codes, "evaluation mode"},
-      {"Expand", expand_to, Runs::on_codes},
+      {"Expand", expand_as_given, Runs::on_codes},
       {"Flatten", flatten, Runs::on_codes},
       {"Identity", identity, Runs::on_codes},
-      {"Reshape", reshape_to, Runs::on_codes},
+      {"Reshape", reshape_as_given, Runs::on_codes},
       {"Squeeze", squeeze_axes, Runs::on_codes},
       {"Transpose", transpose_axes, Runs::on_codes},
       {"Unsqueeze", unsqueeze_axes, Runs::on_codes},

@@ -59,10 +59,6 @@ Results global_lp_pool(const Call& call) {
   return raised_to(sum_over(raised_to(magnitude(x), order), axes_from(*x, 2)), 1 / order);
 }
 
-Node* reversed(Node* x, int64_t axis) {
-  return gather(x, axis, sub(sub(length_of(x, axis), 1.0), counting(*x->graph, x->type.dim(axis))));
-}
-
 /// Moves the entries `distance` places towards the end, and puts `fill` in front.
 Node* delayed(Node* x, int64_t axis, double distance, double fill) {
   Node* moved = gather(x, axis, max(sub(counting(*x->graph, x->type.dim(axis)), distance), 0.0));

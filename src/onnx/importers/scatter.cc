@@ -1,7 +1,131 @@
+#include "base/dtype.h"
 #include "onnx/importer.h"
+#include "onnx/importers/axes.h"
+#include "onnx/importers/sizes.h"
+#include "ops/ops.h"
 
 namespace intaglio::onnx {
+namespace {
 
-std::vector<Importer> scatter_importers() { return {}; }
+using namespace ops;
+
+Node* indices_of(const Call& call) {
+  require(is_integer(call.input(1)->dtype()), "its indices are ", call.input(1)->dtype(), ", not integers");
+  return cast(call.input(1), DType::i64);
+}
+
+std::optional<Reduction> reduction_of(const Call& call) {
+  const std::string_view name = call.choice("reduction", {"none", "add", "mul", "min", "max"});
+  if (name == "none") return std::nullopt;
+  if (name == "add" || name == "mul") return name == "add" ? Reduction::sum : Reduction::product;
+  return name == "min" ? Reduction::min : Reduction::max;
+}
+
+Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
+  return split_axis(gather(data, axis, merge_axes(indices, 0, indices->rank())), axis, indices->type.dims());
+}
+
+Results gather_entries(const Call& call) {
+  return gather_shaped(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call));
+}
+
+/// The first axis but `axis` in which the indices cover only a part of the data, as ONNX allows.
+std::optional<int64_t> partial_axis(const Node& data, const Node& indices, int64_t axis) {
+  require(indices.rank() == data.rank(), "its indices are ", indices.shape(), ", but its data is ",
+          data.shape());
+  for (int64_t other = 0; other < data.rank(); ++other) {
+    if (other != axis && indices.shape()[other] < data.shape()[other] &&
+        data.type.dim(other).length == nullptr)
+      return other;
+  }
+  return std::nullopt;
+}
+
+Results gather_by_element(const Call& call) {
+  Node* data = call.input(0);
+  Node* indices = indices_of(call);
+  const int64_t axis = call.axis(data->rank(), 0);
+  while (const std::optional other = partial_axis(*data, *indices, axis))
+    data = limit(data, *other, indices->type.dim(*other));
+  return gather_elements(data, axis, indices);
+}
+
+Node* scatter_into_part(Node* data, int64_t axis, Node* indices, Node* updates,
+                        std::optional<Reduction> reduction) {
+  const std::optional other = partial_axis(*data, *indices, axis);
+  if (!other || indices->type.dim(*other).length != nullptr)
+    return scatter(data, axis, indices, updates, reduction);
+  const int64_t covered = indices->shape()[*other];
+  Node* updated = scatter_into_part(slice(data, *other, 0, covered), axis, indices, updates, reduction);
+  return concat({updated, slice(data, *other, covered, data->shape()[*other] - covered)}, *other);
+}
+
+Results scatter_by_element(const Call& call) {
+  return scatter_into_part(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call),
+                           call.input(2), reduction_of(call));
+}
+
+/// How many axes of the data the indices of GatherND or ScatterND reach, with the batch axes.
+int64_t indexed_axes(const Node& data, const Node& indices, int64_t batch_axes) {
+  require(
+      batch_axes >= 0 && batch_axes < indices.rank() && batch_axes + indices.shape().back() <= data.rank(),
+      "its indices of ", indices.shape(), " do not fit its data of ", data.shape());
+  return batch_axes + indices.shape().back();
+}
+
+/// For each row of coordinates, its place among those axes once they are merged. Each coordinate is checked
+/// on its own, since one that is too large would otherwise land in the next row.
+Node* merged_indices(Node* data, Node* indices, int64_t batch_axes) {
+  Graph& graph = *data->graph;
+  const int64_t last = indices->rank() - 1;
+  std::vector<Dim> dims = dims_between(*data, 0, batch_axes);
+  Node* places = counting(graph, merged_dim(graph, dims));
+  dims.resize(last);
+  places = reshape_to(places, dims);
+  for (int64_t axis = batch_axes; axis < indexed_axes(*data, *indices, batch_axes); ++axis) {
+    Node* coordinates =
+        wrap_indices(squeeze(slice(indices, last, axis - batch_axes, 1), last), length_of(data, axis));
+    places = axis == 0 ? coordinates : add(mul(places, length_of(data, axis)), coordinates);
+  }
+  return expand_to(places, dims_between(*indices, 0, last));
+}
+
+Results gather_by_coordinates(const Call& call) {
+  Node* data = call.input(0);
+  Node* indices = indices_of(call);
+  const int64_t batch_axes = call.integer("batch_dims", 0);
+  Node* rows = merge_axes(data, 0, indexed_axes(*data, *indices, batch_axes));
+  return gather_shaped(rows, 0, merged_indices(data, indices, batch_axes));
+}
+
+Results scatter_by_coordinates(const Call& call) {
+  Node* data = call.input(0);
+  Node* indices = indices_of(call);
+  const int64_t axes = indexed_axes(*data, *indices, 0);
+  const int64_t list_axes = indices->rank() - 1;
+  require(call.input(2)->rank() == list_axes + data->rank() - axes, "its updates of ", call.input(2)->shape(),
+          " do not fit its indices of ", indices->shape(), " and its data of ", data->shape());
+
+  Node* updates = merge_axes(call.input(2), 0, list_axes);
+  Node* places = merge_axes(merged_indices(data, indices, 0), 0, list_axes);
+  while (places->rank() < updates->rank()) places = unsqueeze(places, 1);
+  Node* rows = scatter(merge_axes(data, 0, axes), 0, expand_to(places, updates->type.dims()), updates,
+                       reduction_of(call));
+  return split_axis(rows, 0, dims_between(*data, 0, axes));
+}
+
+}  // namespace
+
+std::vector<Importer> scatter_importers() {
+  constexpr std::string_view kReductions = "sums and products are in float";
+  return {
+      {"Gather", gather_entries, Runs::on_codes},
+      {"GatherElements", gather_by_element, Runs::on_codes},
+      {"GatherND", gather_by_coordinates, Runs::on_codes},
+      {"Scatter", scatter_by_element, Runs::on_codes},
+      {"ScatterElements", scatter_by_element, Runs::on_codes, kReductions},
+      {"ScatterND", scatter_by_coordinates, Runs::on_codes, kReductions},
+  };
+}
 
 }  // namespace intaglio::onnx

@@ -1,7 +1,8 @@
-#include "base/convert.h"
 #include "base/shape.h"
 #include "onnx/importer.h"
+#include "onnx/importers/sizes.h"
 #include "ops/ops.h"
+#include "ops/scalars.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -16,6 +17,7 @@ Results concatenate(const Call& call) {
 Results split(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.axis(x->rank(), 0);
+  if (call.output_count() == 1) return x;
   const int64_t size = x->shape()[axis];
   const auto count = static_cast<int64_t>(call.output_count());
   Shape sizes = call.list("split", 1).value_or(Shape{});
@@ -50,26 +52,57 @@ Node* slice_axis(Node* x, int64_t axis, int64_t start, int64_t end, int64_t step
   return gather(x, axis, indices);
 }
 
+/// As `slice_axis`, where the axis or the bounds vary. The result is bounded.
+Node* slice_in_each_run(Node* x, int64_t axis, Node* start, Node* end, int64_t step) {
+  const int64_t capacity = x->shape()[axis];
+  Node* length = length_of(x, axis);
+  require(step != 0, "its step is 0");
+  step = std::clamp(step, -capacity - 1, capacity + 1);
+  const auto position = [&](Node* index, double lowest) {
+    const Bounds bounds = bounds_of(index);
+    if (bounds.low >= static_cast<double>(capacity) || index == length)
+      return step > 0 ? length : sub(length, 1.0);
+    if (bounds.low < 0) {
+      index = max(index, static_cast<double>(-capacity - 1));
+      index = max(bounds.high < 0 ? add(index, length)
+                                  : where(compare(Function::less, index, 0.0), add(index, length), index),
+                  lowest);
+    }
+    return min(index, step > 0 ? length : sub(length, 1.0));
+  };
+  end = position(end, step > 0 ? 0 : -1);
+  if (known_value(start) == 0 && step == 1) return limit(x, axis, bounded_dim(end, capacity));
+
+  start = position(start, 0);
+  const auto stride = static_cast<double>(std::abs(step));
+  Node* distance = step > 0 ? sub(end, start) : sub(start, end);
+  const Dim count = bounded_dim(div(add(distance, stride - 1), stride), ceil_div(capacity, std::abs(step)));
+  return gather(x, axis, add(start, mul(counting(*x->graph, count), static_cast<double>(step))));
+}
+
+std::vector<Node*> bounds_in(const Call& call, std::string_view attribute, size_t index) {
+  if (!call.has(attribute)) return scalars_of(call, index);
+  std::vector<Node*> scalars;
+  for (const int64_t value : call.get<Shape>(attribute)) scalars.push_back(length_of(call.graph(), {value}));
+  return scalars;
+}
+
 Results slice_axes(const Call& call) {
   Node* x = call.input(0);
-  const Shape starts = call.list("starts", 1).value_or(Shape{});
-  const Shape ends = call.list("ends", 2).value_or(Shape{});
+  const std::vector<Node*> starts = bounds_in(call, "starts", 1);
+  const std::vector<Node*> ends = bounds_in(call, "ends", 2);
   const Shape axes = call.list("axes", 3).value_or(iota(std::ssize(starts)));
   const Shape steps = call.list("steps", 4).value_or(Shape(starts.size(), 1));
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
           "its starts, ends, axes and steps differ in number");
-  for (size_t i = 0; i < axes.size(); ++i)
-    x = slice_axis(x, checked_axis(axes[i], x->rank()), starts[i], ends[i], steps[i]);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t axis = checked_axis(axes[i], x->rank());
+    const bool is_fixed =
+        starts[i]->is_constant() && ends[i]->is_constant() && x->type.dim(axis).length == nullptr;
+    x = is_fixed ? slice_axis(x, axis, *known_value(starts[i]), *known_value(ends[i]), steps[i])
+                 : slice_in_each_run(x, axis, starts[i], ends[i], steps[i]);
+  }
   return x;
-}
-
-Results gather_entries(const Call& call) {
-  Node* data = call.input(0);
-  Node* indices = cast(call.input(1), DType::i64);
-  const int64_t axis = call.axis(data->rank(), 0);
-  Shape shape = data->shape();
-  shape.insert(shape.erase(shape.begin() + axis), indices->shape().begin(), indices->shape().end());
-  return reshape(gather(data, axis, reshape(indices, {indices->size()})), shape);
 }
 
 int64_t padding_source(std::string_view mode, int64_t position, int64_t size) {
@@ -82,11 +115,11 @@ int64_t padding_source(std::string_view mode, int64_t position, int64_t size) {
 Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string_view mode, Node* value) {
   require(std::max(std::abs(before), std::abs(after)) <= INT32_MAX, "its pads are out of range");
   const int64_t cut = std::max<int64_t>(-before, 0);
-  x = slice(x, axis, cut, x->shape()[axis] - cut + std::min<int64_t>(after, 0));
+  if (before < 0 || after < 0) x = slice(x, axis, cut, x->shape()[axis] - cut + std::min<int64_t>(after, 0));
   before = std::max<int64_t>(before, 0);
   after = std::max<int64_t>(after, 0);
   if (mode == "constant") {
-    const auto border = [&](int64_t size) { return expand(value, x->type.with(axis, {size}).shape()); };
+    const auto border = [&](int64_t size) { return expand_to(value, x->type.with(axis, {size}).dims()); };
     return concat({border(before), x, border(after)}, axis);
   }
   const int64_t size = x->shape()[axis];
@@ -118,7 +151,7 @@ Results pad(const Call& call) {
 std::vector<Importer> slice_importers() {
   return {
       {"Concat", concatenate, Runs::on_codes},
-      {"Gather", gather_entries, Runs::on_codes},
+
       {"Pad", pad, Runs::on_codes},
       {"Slice", slice_axes, Runs::on_codes},
       {"Split", split, Runs::on_codes},

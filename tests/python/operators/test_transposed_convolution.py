@@ -1,7 +1,15 @@
 import intaglio
 import numpy as np
 import pytest
-from checks import check_float, check_layer, check_quantized, decibels, raises_naming, run_onnxruntime
+from checks import (
+    check_float,
+    check_layer,
+    check_quantized,
+    decibels,
+    raises_naming,
+    run_onnxruntime,
+    step_ops,
+)
 from models import Builder, noise, samples_for
 
 DOUBLE = {"strides": [2, 2]}
@@ -67,3 +75,16 @@ def test_col2im_adds_overlapping_blocks():
     b = Builder(18)
     window = {"strides": [2, 1], "dilations": [1, 2], "pads": [1, 0, 1, 1]}
     check_float(b.model(y=b.op("Col2Im", b.input("x", [2, 3 * 6, 3 * 5]), [5, 6], [3, 2], **window)))
+
+
+@pytest.mark.parametrize("activation", ["Relu", "HardSwish"])
+@pytest.mark.parametrize("case", ["2x2", "4x4", "3D"])
+def test_what_follows_a_conv_transpose_fuses_with_it(case, activation):
+    shape, kernel, attributes = CASES[case]
+    b = Builder()
+    y = b.op("ConvTranspose", b.input("x", shape), b.weights(*kernel), **attributes)
+    statistics = [noise(kernel[1], seed=seed) for seed in range(3)]
+    y = b.op("BatchNormalization", y, *statistics, np.ones(kernel[1], np.float32))
+    model = b.model(y=b.conv(b.op(activation, y), 4))
+    check_float(model)
+    assert set(step_ops(check_quantized(model))) <= {"quantize", "copy", "conv"}

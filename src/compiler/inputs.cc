@@ -1,0 +1,71 @@
+#include "compiler/inputs.h"
+
+#include "base/fail.h"
+#include "data/input_names.h"
+#include "data/input_shapes.h"
+#include "data/sample_files.h"
+#include "data/sample_spool.h"
+
+namespace intaglio {
+namespace {
+
+std::vector<DeclaredInput> declared_inputs(const onnx::SourceModel& model) {
+  std::vector<DeclaredInput> inputs;
+  for (const auto& [name, dtype, shape] : model.graph.inputs) {
+    if (!dtype) {
+      fail(ErrorKind::unsupported, "input ", quote(name),
+           " is not a tensor of floats, integers or booleans. Export the model with such inputs.");
+    }
+    inputs.push_back({name, *dtype, shape});
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
+                                           std::vector<std::string>& notes) {
+  if (const auto* folder = std::get_if<std::filesystem::path>(&calibration))
+    return open_sample_folder(*folder, names_of(model.graph.inputs), notes);
+  std::unique_ptr<SampleSpool> spool;
+  if (const auto* stream = std::get_if<SampleStream>(&calibration)) {
+    while (const std::optional sample = (*stream)()) {
+      if (spool == nullptr) spool = std::make_unique<SampleSpool>();
+      spool->add(*sample);
+    }
+  }
+  return spool;
+}
+
+void note_unused_preprocessing(const SampleSource& samples, const Preprocessing& preprocessing,
+                               std::vector<std::string>& notes) {
+  const auto is_array = [](const auto& entry) {
+    return std::holds_alternative<Tensor>(entry.second.content);
+  };
+  if (preprocessing != Preprocessing{} && std::ranges::all_of(samples.read(0), is_array)) {
+    notes.emplace_back(
+        "the samples are arrays, and go into the model as they are: mean, std, color and resize apply only "
+        "to photographs");
+  }
+}
+
+std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
+                                      const SampleSource* samples) {
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, given] : options.input_shapes) shapes[name] = given.shape;
+  std::vector<TensorSpec> inputs = settle_input_shapes(declared_inputs(model), shapes, samples);
+  for (TensorSpec& input : inputs) {
+    const auto given = options.input_shapes.find(input.name);
+    if (given == options.input_shapes.end()) continue;
+    for (int64_t axis = 0; axis < std::ssize(input.shape); ++axis) {
+      if (std::ranges::count(given->second.bounded_axes, axis) > 0) input.bounded_axes.push_back(axis);
+    }
+    if (input.bounded_axes.size() != given->second.bounded_axes.size()) {
+      fail(ErrorKind::invalid_argument, "the shape given for ", quote(input.name),
+           " bounds an axis twice, or one that it lacks. Write it as in <=40000x4.");
+    }
+  }
+  return inputs;
+}
+
+}  // namespace intaglio

@@ -1,0 +1,21 @@
+// A model's inputs: their samples and their shapes.
+#pragma once
+
+#include "data/sample_source.h"
+#include "intaglio/compiler.hpp"
+#include "onnx/source_model.h"
+
+namespace intaglio {
+
+/// Null if there are none.
+std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
+                                           std::vector<std::string>& notes);
+
+/// `samples` may be null.
+std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
+                                      const SampleSource* samples);
+
+void note_unused_preprocessing(const SampleSource& samples, const Preprocessing& preprocessing,
+                               std::vector<std::string>& notes);
+
+}  // namespace intaglio
