@@ -9,9 +9,9 @@ imagenet/            calibration/, val/ and val.tsv, with a file name and a clas
 from pathlib import Path
 from typing import Any
 
+import onnx
 import yaml
 
-import onnx
 from benchmarks.cache import cached_file
 from benchmarks.preprocessing import ImageInput
 from benchmarks.workload import Workload

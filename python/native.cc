@@ -51,7 +51,7 @@ TensorMap to_tensors(const Arrays& arrays) {
 }
 
 template <class Work>
-auto without_gil(Work work) {
+auto without_gil(const Work& work) {
   const nb::gil_scoped_release release;
   return work();
 }

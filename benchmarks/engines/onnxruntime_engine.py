@@ -5,10 +5,10 @@ import logging
 import tempfile
 from pathlib import Path
 
+import onnx
 import onnxruntime
 from onnxruntime import quantization
 
-import onnx
 from benchmarks.cache import cached_file, fingerprint
 from benchmarks.engines.engine import Settings
 from benchmarks.engines.static_model import static_model

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import onnx
 import openvino
 
-import onnx
 from benchmarks.cache import cached_file, fingerprint
 from benchmarks.engines.engine import Settings
 from benchmarks.engines.static_model import static_model

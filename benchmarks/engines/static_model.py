@@ -1,6 +1,7 @@
 """Prepares an ONNX file so that the peers can optimize it fully."""
 
 import onnx
+
 from benchmarks.workload import Workload
 
 
@@ -11,7 +12,7 @@ def static_model(workload: Workload) -> onnx.ModelProto:
     weights = {tensor.name for tensor in model.graph.initializer}
     # Old exporters list weights as inputs too, which stops ONNX Runtime from folding them.
     inputs = [value for value in model.graph.input if value.name not in weights]
-    for value in inputs:
+    for value in (value for value in inputs if value.name in shapes):
         for dimension, length in zip(value.type.tensor_type.shape.dim, shapes[value.name], strict=True):
             dimension.dim_value = length
     del model.graph.input[:]

@@ -82,9 +82,8 @@ def compile(
     """Compile an ONNX model. Each keyword is the flag of `intaglio compile` with the same name.
 
     `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
-    read once. `precision="float"` and a model that is already quantized need none. In `input_shapes`, "<=40000" for
-    a size lets that length vary. Notes, such as which files were skipped, go to the logger
-    "intaglio" as warnings.
+    read once. `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`,
+    a size such as "<=40000" lets that length vary. Notes go to the logger "intaglio" as warnings.
     """
     if not isinstance(input_shapes, Mapping | None):
         raise Error(

@@ -34,7 +34,7 @@ class Model:
         self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads))
 
     def run(self, inputs: Inputs) -> Outputs:
-        """Take an array of the right type and shape for each input, and give new arrays of their true lengths."""
+        """Take an array of the right type and shape for each input, and give new arrays."""
         # A forked child has neither the session's threads nor the one that may hold its lock.
         if self._session[0] != os.getpid():
             self._start()
@@ -62,5 +62,5 @@ class Model:
 
 
 def load(path: Path, threads: int | None = None) -> Model:
-    """Read and check an .itg file. `threads` is by default one for each core, up to 8; it never changes results."""
+    """Read and check an .itg file. `threads` is by default one for each core, up to 8."""
     return Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))

@@ -31,7 +31,7 @@ constexpr Series kInverseOdds = [] {
 
 double sum(const Series& terms, double x) {
   double total = 0;
-  for (auto term = terms.rbegin(); term != terms.rend(); ++term) total = total * x + *term;
+  for (size_t power = terms.size(); power > 0; --power) total = total * x + terms[power - 1];
   return total;
 }
 

@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/terminal.h"
 #include "intaglio/runtime.h"
+#include "report/operators.h"
 
 namespace intaglio::cli {
 namespace {
@@ -107,6 +109,12 @@ void add_verify(CLI::App& app) {
   add_threads(command, arguments.threads);
 }
 
+void add_operators(CLI::App& app) {
+  app.add_subcommand("operators", "List the ONNX operators that can be compiled, as Markdown")->callback([] {
+    print(report::operators_markdown());
+  });
+}
+
 int report_failure(const char* message) {
   std::fprintf(stderr, "error: %s\n", message);
   return 1;
@@ -118,7 +126,7 @@ int run_command_line(std::vector<std::string> arguments) {
   CLI::App app("Intaglio compiles perception networks to int8 and int16, and runs them.", "intaglio");
   app.set_version_flag("--version", text("intaglio ", intaglio_version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_compile, add_run, add_bench, add_info, add_verify}) add(app);
+  for (const auto add : {add_compile, add_run, add_bench, add_info, add_verify, add_operators}) add(app);
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);

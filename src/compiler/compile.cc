@@ -69,6 +69,10 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
   std::unique_ptr<SampleSource> source = open_samples(calibration, model, summary.notes);
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
 
+  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0) {
+    summary.notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
+  }
+
   const IeeeMode mode;
   Graph graph = onnx::import_model(std::exchange(model, {}), inputs);
   passes::simplify(graph);

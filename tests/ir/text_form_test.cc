@@ -63,7 +63,7 @@ TEST(TextForm, ErrorsGiveTheLineAndTheCause) {
       {"%y = constant real[1] [0]", "'real' is not a type"},
       {"%y = constant int64[1] [0.5]", "'0.5' is not a number"},
       {"%y = constant float32[3] [1,2]", "takes 12 bytes"},
-      {"%y = input \"y\" float32[%x<=3]", "bounded dimension"},
+      {"%y = constant float32[%x<=3] [0]", "bounded dimension"},
       {"output \"y", "a string does not end"},
       {"%y = add(%x)", "wrong number of inputs"},
       {"%y = clamp(%x) {min=0.0}", "lacks the attribute max"},

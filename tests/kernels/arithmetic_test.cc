@@ -44,6 +44,12 @@ const ErrorBound kErrorBounds[] = {
     // Below zero, 1 + erf cancels, so only the absolute error is small.
     {Function::gelu, [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }, -1e38F, 1e38F, 1,
      1.7e-7},
+    {Function::log, [](double x) { return std::log(x); }, 0x1p-149F, 1e38F, 0x1p-126, 6e-8},
+    {Function::log1p, [](double x) { return std::log1p(x); }, -0.9999F, 1e38F, 0x1p-126, 6e-8},
+    {Function::expm1, [](double x) { return std::expm1(x); }, -1e38F, 88, 0x1p-126, 6e-8},
+    {Function::sin, [](double x) { return std::sin(x); }, -1e9F, 1e9F, 0x1p-126, 6e-8},
+    {Function::cos, [](double x) { return std::cos(x); }, -1e9F, 1e9F, 0x1p-126, 6e-8},
+    {Function::atan, [](double x) { return std::atan(x); }, -1e38F, 1e38F, 0x1p-126, 6e-8},
 };
 
 TEST(Formulas, StayWithinTheirErrorBounds) {

@@ -9,7 +9,6 @@ model = b.model(y=b.op("Relu", y))
 from pathlib import Path
 
 import numpy as np
-
 import onnx
 from onnx import helper, numpy_helper
 

@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from command import succeed
 from models import Builder, noise
-
-import onnx
 
 SHAPE = (1, 1, 256, 256)
 

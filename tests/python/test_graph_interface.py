@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from checks import assert_same_bytes, check_float, check_quantized, raises_naming
 from models import Builder, identity_model, noise, samples_for, save_samples, small_model
-
 from onnx import helper
 
 UNRELATED_SHAPES = {

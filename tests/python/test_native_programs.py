@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 import intaglio
+import onnx
 import pytest
 from checks import file_bytes
 from command import succeed
 from models import samples_for, save_samples, small_model
-
-import onnx
 
 BUILD = Path(os.environ.get("INTAGLIO_BUILD_DIR", "")).resolve()
 pytestmark = pytest.mark.skipif(

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import intaglio
 import numpy as np
+import onnx
 import pytest
 from checks import raises_naming
 from models import Builder, noise
 from onnx.external_data_helper import set_external_data
-
-import onnx
 
 WEIGHTS = noise(4, 4)
 

@@ -88,6 +88,45 @@ TEST_F(CApi, DescribesTheInputsAndOutputs) {
   EXPECT_TRUE(refused(intaglio_model_output(model.get(), 2, &info), "index 2"));
 }
 
+TEST_F(CApi, ReportsCapacitiesAndLengths) {
+  const Graph bounded = graph_of(every_step_on_indices());
+  const ModelHandle loaded = load(bounded);
+  intaglio_tensor_info info{};
+  ASSERT_EQ(intaglio_model_output(loaded.get(), 0, &info), INTAGLIO_OK);
+  EXPECT_EQ(Shape(info.shape, info.shape + info.rank), (Shape{4, 12}));
+  EXPECT_EQ(Shape(info.bounded_axes, info.bounded_axes + info.bounded_axis_count), Shape{1});
+
+  const SessionHandle runner = start(loaded, 2);
+  Call call(bounded);
+  const std::span all_rows = call.arguments.at("x").bytes();
+  for (const int64_t rows : {6, 0, 3}) {
+    call.inputs[0].bytes = rows * 4 * sizeof(float);
+    const int64_t allocations = allocation_count();
+    const intaglio_status status = call.run(runner);
+    EXPECT_EQ(allocation_count(), allocations);
+    ASSERT_EQ(status, INTAGLIO_OK) << intaglio_last_error();
+    TensorMap results;
+    for (size_t index = 0; index < call.outputs.size(); ++index) {
+      const auto& [name, value] = bounded.outputs()[index];
+      const int64_t* sizes = nullptr;
+      ASSERT_EQ(intaglio_session_output_shape(runner.get(), index, &sizes), INTAGLIO_OK);
+      const TensorSpec found{name, value->dtype(), {sizes, sizes + value->rank()}};
+      results[name] = Tensor(found.dtype, found.shape, call.results.at(name).bytes().first(byte_size(found)));
+    }
+    EXPECT_EQ(
+        difference(
+            evaluate(bounded, {{"x", Tensor(DType::f32, {rows, 4}, all_rows.first(call.inputs[0].bytes))}}),
+            results),
+        "");
+  }
+
+  const Shape too_long = {7, 4};
+  call.inputs[0].shape = too_long.data();
+  EXPECT_TRUE(refused(call.run(runner), "7x4, but the model takes <=6x4"));
+  call.inputs[0] = {all_rows.data(), 20};
+  EXPECT_TRUE(refused(call.run(runner), "20 bytes"));
+}
+
 TEST_F(CApi, LoadsFromAPath) {
   const TemporaryFolder folder;
   write_file_atomically(folder / "model.itg", build_file(graph));

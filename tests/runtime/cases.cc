@@ -3,7 +3,6 @@
 #include "base/function.h"
 #include "base/text.h"
 #include "format/program.h"
-#include "kernels/registry.h"
 
 namespace intaglio {
 namespace {
@@ -72,7 +71,7 @@ std::vector<Case> pools() {
 std::vector<Case> functions() {
   std::vector<Case> cases;
   for (size_t index = 0; index < kFunctionCount; ++index) {
-    if (kernels::choose_kernels("scalar").apply[index] == nullptr) continue;
+    if (!takes_floats(static_cast<Function>(index))) continue;
     const FunctionTraits& function = kFunctions[index];
     const std::vector<std::string> names = {"%x", "%other", "%x"};
     const std::string call = text(function.name, '(', join(std::span(names).first(function.arity), ", "),
@@ -233,6 +232,45 @@ std::string every_kind_of_step() {
     %z = tanh(%h)
     output %y
     output %z)";
+}
+
+std::string every_step_on_indices() {
+  return R"(
+    %x = input "x" float32[%n<=6,4]
+    %first = slice(%x) {axis=1, start=0, count=1, step=1}
+    %scores = reshape(%first) {shape=[6]}
+    %half = constant float32[1] [0.5]
+    %passes = less(%half, %scores)
+    %mask = cast(%passes) {to=7}
+    %ones = cast(%mask) {to=1}
+    %total = reduce(%ones) {axis=0, reduction=0}
+    %count = reshape(%total) {shape=[]}
+    %places = true_positions(%mask)
+    %picks = limit(%places, %count) {axis=0}
+    %wrapped = wrap_indices(%picks, %n)
+    %kept = gather(%x, %wrapped) {axis=0}
+    %both = add(%n, %count)
+    %joined = append(%x, %kept, %both) {axis=0}
+    %turned = transpose(%joined) {order=[1,0]}
+    %products = matmul(%turned, %joined)
+    %best = top_indices(%products) {axis=1, count=2, largest=1}
+    %values = gather_elements(%products, %best) {axis=1}
+    %summed = scatter(%products, %values, %best) {axis=1, reduction=0}
+    %same = conform(%x, %n) {axis=0}
+    %padded = unlimit(%same) {axis=0}
+    %boxes = reshape(%padded) {shape=[1,6,4]}
+    %classes = reshape(%padded) {shape=[1,4,6]}
+    %overlap = constant float32[] [0.5]
+    %survivors = suppress(%boxes, %classes, %count, %overlap, %overlap) {centered=0, capacity=24}
+    %image = reshape(%padded) {shape=[1,2,3,4]}
+    %grid = reshape(%values) {shape=[1,4,2]}
+    %sampled = grid_sample(%image, %grid) {mode=0, padding=0, align_corners=0}
+    %images = constant int64[4] [0]
+    %pooled = roi_align(%image, %summed, %images) {height=1, width=2, samples=2, maximum=0, half_pixel=1}
+    output %turned
+    output %survivors
+    output %sampled
+    output %pooled)";
 }
 
 }  // namespace intaglio

@@ -22,8 +22,7 @@ std::vector<std::byte> whole_file() {
   return build_file(quantized(graph_of(every_kind_of_step()), DType::u8));
 }
 
-TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
-  const std::vector<std::byte> whole = whole_file();
+void expect_refusal_or_safe_run(const std::vector<std::byte>& whole) {
   int refusals = 0;
   int runs = 0;
   for (size_t offset = 0; offset < whole.size(); ++offset) {
@@ -47,6 +46,11 @@ TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
   EXPECT_GT(runs, 1000);
 }
 
+TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
+  expect_refusal_or_safe_run(whole_file());
+  expect_refusal_or_safe_run(build_file(graph_of(every_step_on_indices())));
+}
+
 TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {
   const std::vector<std::byte> whole = whole_file();
   Container container = read_container(whole);
@@ -55,7 +59,7 @@ TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {
               FailsWith("newer", "step 1", "'teleport'"));
 }
 
-TEST(DamagedProgram, AGatherMayNotOverwriteTheIndicesThatItHasChecked) {
+TEST(DamagedProgram, AGatherThatOverwritesItsOwnIndicesStaysInsideItsInput) {
   const std::vector<std::byte> whole = build_file(graph_of(R"(
     %x = input "x" int64[2,4]
     %picks = input "picks" int64[4]
@@ -65,8 +69,13 @@ TEST(DamagedProgram, AGatherMayNotOverwriteTheIndicesThatItHasChecked) {
   Step& gather = container.program.steps.at(0);
   gather.inputs.at(1).space = Space::output;
   gather.inputs.at(1).index = 0;
-  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
-              FailsWith("damaged"));
+  Session session(Model::from_bytes(write_container(container.program, container.constants)), 1);
+
+  // The indices start as zeros. The first row of the result then turns them into huge ones for the second.
+  constexpr int64_t kHuge = int64_t{1} << 40;
+  const TensorMap outputs = session.run(
+      {{"x", Tensor({2, 4}, Shape{kHuge, 1, 2, 3, 4, 5, 6, 7})}, {"picks", Tensor(DType::i64, {4})}});
+  EXPECT_EQ(outputs.begin()->second, Tensor({2, 4}, Shape{kHuge, kHuge, kHuge, kHuge, 7, 7, 7, 7}));
 }
 
 }  // namespace

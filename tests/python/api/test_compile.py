@@ -6,12 +6,11 @@ from pathlib import Path, PurePath
 
 import intaglio
 import numpy as np
+import onnx
 import pytest
 from checks import decibels, file_bytes, raises_naming, run_onnxruntime
 from command import row_of, succeed
 from models import Builder, noise, samples_for, save_samples, small_model, two_input_model
-
-import onnx
 
 MODEL = small_model()
 DYNAMIC_MODEL = small_model(["batch", 3, "height", "width"])

@@ -1,8 +1,7 @@
 import intaglio
+import onnx
 import pytest
 from models import samples_for, save_samples, small_model
-
-import onnx
 
 
 @pytest.fixture

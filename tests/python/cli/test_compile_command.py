@@ -8,13 +8,12 @@ from pathlib import Path
 
 import intaglio
 import numpy as np
+import onnx
 import pytest
 from checks import file_bytes
 from command import COMMAND, TIMEOUT, refuse, row_of, succeed
 from models import Builder, noise, samples_for, save_samples, small_model, two_input_model
 from PIL import Image
-
-import onnx
 
 pytestmark = pytest.mark.usefixtures("compilation")
 COMPILE = ["compile", "model.onnx", "--calib", "calib"]

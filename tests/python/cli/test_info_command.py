@@ -2,17 +2,18 @@ import json
 from pathlib import Path
 
 import intaglio
+import onnx
 from command import refuse, row_of, succeed
 from models import Builder
-
-import onnx
 
 
 def test_json_is_what_python_gives(compilation):
     info = json.loads(succeed("info", "model.itg", "--json").stdout)
     assert info == compilation.info() == intaglio.load("model.itg").info()
     assert info["file_bytes"] == Path("model.itg").stat().st_size
-    assert info["inputs"] == [{"name": "image", "dtype": "float32", "shape": [1, 3, 8, 8]}]
+    assert info["inputs"] == [
+        {"name": "image", "dtype": "float32", "shape": [1, 3, 8, 8], "bounded_axes": []}
+    ]
     assert info["multiply_adds"] == {"int8": 8 * 8 * 8 * (3 * 3 * 3 + 4 + 2)}
     convs = [(step["precision"], step["sources"]) for step in info["steps"] if step["op"] == "conv"]
     assert sorted((precision, sorted(sources)) for precision, sources in convs) == [

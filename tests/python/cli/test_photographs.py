@@ -4,13 +4,12 @@ from pathlib import Path
 
 import intaglio
 import numpy as np
+import onnx
 import pytest
 from checks import file_bytes
 from command import succeed
 from models import identity_model, small_model
 from PIL import ExifTags, Image, ImageOps
-
-import onnx
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (16, 16, 3), dtype=np.uint8)
 IMAGE = Image.fromarray(PIXELS)

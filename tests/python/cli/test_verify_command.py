@@ -2,13 +2,12 @@ from pathlib import Path
 
 import intaglio
 import numpy as np
+import onnx
 import pytest
 from checks import decibels, run_onnxruntime
 from command import refuse, row_of, succeed
 from models import samples_for, save_samples, small_model
 from PIL import Image
-
-import onnx
 
 pytestmark = pytest.mark.usefixtures("compilation")
 VERIFY = ["verify", "model.itg", "--against", "model.onnx", "--data"]

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from checks import check_float, check_layer, check_op
 from models import Builder, noise
-
 from onnx import TensorProto
 
 SHAPE = [2, 19, 3, 5]

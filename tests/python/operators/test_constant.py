@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from checks import check_float, check_layer
 from models import Builder, noise
-
 from onnx import TensorProto, helper, numpy_helper
 
 SHAPE = [1, 4, 5, 3]
