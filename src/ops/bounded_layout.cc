@@ -13,13 +13,19 @@ Node* reshape_in_place(Node* x, const Type& target) {
   if (from.size() != to.size()) return nullptr;
   Shape shape = target.shape();
   for (size_t i = 0; i < from.size(); ++i) shape[to[i]] = x->shape()[from[i]];
+  int64_t other_lengths = 0;
   for (size_t i = 0; i < from.size(); ++i) {
     if (split_at(x->shape(), from[i]).outer != split_at(shape, to[i]).outer) return nullptr;
+    other_lengths += x->type.dim(from[i]).length != target.dim(to[i]).length ? 1 : 0;
   }
+  // The number of elements settles one length. Two could trade places.
+  if (other_lengths > 1) return nullptr;
 
   Node* result = nullptr;
   if (element_count(shape) == x->size()) {
-    result = reshape(x, shape);
+    const bool has_unit_capacity = std::ranges::any_of(to, [&](int64_t axis) { return shape[axis] == 1; });
+    result = has_unit_capacity ? x->graph->add(kReshape, {x}, {{"shape", shape}, {"kept", to}})
+                               : reshape(x, shape);
   } else if (from.size() == 1) {
     const AxisSplit before = split_at(x->shape(), from[0]);
     const int64_t inner = split_at(shape, to[0]).inner;
@@ -27,6 +33,11 @@ Node* reshape_in_place(Node* x, const Type& target) {
     shape[to[0]] = before.size * before.inner / inner;
     Node* length =
         div(mul(length_of(x, from[0]), static_cast<double>(before.inner)), static_cast<double>(inner));
+    if (before.inner % inner != 0) {
+      // A length that leaves a remainder must fail, and not lose its last elements.
+      Node* whole = div(mul(length, static_cast<double>(inner)), static_cast<double>(before.inner));
+      x = conform(x, from[0], {before.size, whole});
+    }
     result = x->graph->add(kRegroup, {x, length}, {{"shape", shape}, {"axis", to[0]}});
   }
   if (result == nullptr || result->type.bounded_axes() != to) return nullptr;

@@ -1,5 +1,6 @@
 #include "ops/layout.h"
 
+#include "ops/bounded.h"
 #include "ops/indexing.h"
 
 namespace intaglio::ops {
@@ -14,10 +15,36 @@ std::optional<int64_t> surviving_axis(const Shape& original, int64_t axis, const
   return std::nullopt;
 }
 
+/// A bounded axis of capacity 1 looks like any other axis of size 1, so sizes cannot tell where it goes.
+bool is_ambiguous(const Type& type) {
+  return std::ranges::any_of(type.bounded_axes(), [&](int64_t axis) { return type.shape()[axis] <= 1; });
+}
+
+/// `kept` says where each bounded axis of x goes.
+Type with_kept_axes(const Node& x, const Shape& shape, const Shape& kept) {
+  const Shape bounded = x.type.bounded_axes();
+  require(kept.size() == bounded.size(), "a reshape loses a bounded axis of ", x.shape());
+  Type type(x.dtype(), shape);
+  for (size_t i = 0; i < kept.size(); ++i) {
+    require(kept[i] >= 0 && kept[i] < std::ssize(shape) && shape[kept[i]] == x.shape()[bounded[i]],
+            "a reshape to ", shape, " changes a bounded axis of ", x.shape());
+    type = type.with(kept[i], x.type.dim(bounded[i]));
+  }
+  return type;
+}
+
+/// To the dimensions of x, with or without some of size 1.
+Node* with_unit_axes(Node* x, const std::vector<Dim>& dims) {
+  const Type type = Type::of(x->dtype(), dims);
+  if (!is_ambiguous(type)) return reshape(x, type.shape());
+  return x->graph->add(kReshape, {x}, {{"shape", type.shape()}, {"kept", type.bounded_axes()}});
+}
+
 Type infer_reshape(const Node& node) {
   const Node& x = *node.input(0);
   const Shape& shape = node.integers("shape");
   require(element_count(shape) == x.size(), "cannot reshape ", x.shape(), " to ", shape);
+  if (node.attributes.contains("kept")) return with_kept_axes(x, shape, node.integers("kept"));
   Type type(x.dtype(), shape);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (x.type.dim(axis).length == nullptr) continue;
@@ -90,7 +117,7 @@ const Op kSlice{"slice", infer_slice, evaluate_slice};
 const Op kExpand{"expand", infer_expand, evaluate_expand};
 
 Node* reshape(Node* x, const Shape& shape) {
-  if (x->is(kReshape)) x = x->input(0);
+  if (x->is(kReshape) && !is_ambiguous(x->type)) x = x->input(0);
   return x->shape() == shape ? x : x->graph->add(kReshape, {x}, {{"shape", shape}});
 }
 
@@ -117,23 +144,24 @@ Node* expand(Node* x, const Shape& shape) {
 Node* move_axis(Node* x, int64_t from, int64_t to) { return transpose(x, order_moving(x->rank(), from, to)); }
 
 Node* unsqueeze(Node* x, int64_t axis) {
-  Shape shape = x->shape();
-  shape.insert(shape.begin() + axis, 1);
-  return reshape(x, shape);
+  std::vector<Dim> dims = x->type.dims();
+  dims.insert(dims.begin() + axis, Dim{1});
+  return with_unit_axes(x, dims);
 }
 
 Node* squeeze(Node* x, int64_t axis) {
-  Shape shape = x->shape();
-  require(shape.at(axis) == 1, "cannot remove axis ", axis, " of ", shape, ", whose size is not 1");
-  shape.erase(shape.begin() + axis);
-  return reshape(x, shape);
+  std::vector<Dim> dims = x->type.dims();
+  if (dims.at(axis).length != nullptr) x = conform(x, axis, {1});
+  require(x->shape()[axis] == 1, "cannot remove axis ", axis, " of ", x->shape(), ", whose size is not 1");
+  dims.erase(dims.begin() + axis);
+  return with_unit_axes(x, dims);
 }
 
 Node* with_rank(Node* x, int64_t rank) {
   if (rank <= x->rank()) return x;
-  Shape shape = x->shape();
-  shape.insert(shape.begin(), rank - x->rank(), 1);
-  return reshape(x, shape);
+  std::vector<Dim> dims = x->type.dims();
+  dims.insert(dims.begin(), rank - x->rank(), Dim{1});
+  return with_unit_axes(x, dims);
 }
 
 bool moves_nothing(const Shape& shape, const Shape& order) {

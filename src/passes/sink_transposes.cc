@@ -111,7 +111,7 @@ Node* sink_through_reshape(const Node& node) {
 
 Node* sink(Node& node) {
   if (is_pointwise(node) || node.is(ops::kConcat)) return sink_through_all_inputs(node);
-  if (node.inputs.empty()) return nullptr;
+  if (node.inputs.empty() || node.attributes.contains("kept")) return nullptr;
   if (node.is(ops::kReshape) && node.input(0)->is(ops::kReshape))
     return ops::reshape(node.input(0), node.shape());
   if (!node.input(0)->is(ops::kTranspose)) return nullptr;

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/convert.h"
+#include "base/dtype.h"
 #include "onnx/importer.h"
 #include "onnx/importers/sizes.h"
 #include "ops/ops.h"
@@ -46,18 +47,33 @@ Results size(const Call& call) {
   return length_of(call.graph(), merged_dim(call.graph(), call.input(0)->type.dims()));
 }
 
+/// Whether a bound of a Range is an integer, or was one before it became a float.
+bool is_whole(const Node& bound) {
+  if (bound.is(kCast) || bound.is(kReshape)) return !is_float(bound.dtype()) || is_whole(*bound.input(0));
+  const double value = bound.uniform_value().value_or(NAN);
+  return !is_float(bound.dtype()) || value == std::trunc(value);
+}
+
+/// Of a bound that `is_whole`, as an int64 scalar.
+Node* whole_value(Node* bound) {
+  while (is_float(bound->dtype()) && !bound->is_constant()) bound = bound->input(0);
+  return cast(scalar_at(bound, 0), DType::i64);
+}
+
 Results range(const Call& call) {
   Node* start = scalar_at(call.input(0), 0);
   Node* step = scalar_at(call.input(2), 0);
   const double stride = to_vector<double>(call.constant(2, "steps")).at(0);
   require(stride != 0, "its step is 0");
   Dim count;
-  if (start->dtype() == DType::f32) {
+  const bool is_fixed = call.input(0)->is_constant() && call.input(1)->is_constant();
+  if (start->dtype() == DType::f32 &&
+      (is_fixed || !std::ranges::all_of(call.inputs(), [](const Node* input) { return is_whole(*input); }))) {
     const double distance = to_vector<double>(call.constant(1, "bounds")).at(0) -
                             to_vector<double>(call.constant(0, "bounds")).at(0);
     count.size = convert_element<int64_t>(std::max(std::ceil(distance / stride), 0.0));
   } else {
-    const auto wide = [&](size_t index) { return cast(scalar_at(call.input(index), 0), DType::i64); };
+    const auto wide = [&](size_t index) { return whole_value(call.input(index)); };
     Node* distance = stride > 0 ? sub(wide(1), wide(0)) : sub(wide(0), wide(1));
     if (std::fabs(stride) > 1) distance = div(add(distance, std::fabs(stride) - 1), std::fabs(stride));
     if (start->is_constant() && start->uniform_value() == 0 && stride == 1)

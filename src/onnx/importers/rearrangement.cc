@@ -3,6 +3,7 @@
 #include "base/convert.h"
 #include "base/shape.h"
 #include "onnx/importer.h"
+#include "onnx/importers/sizes.h"
 #include "onnx/importers/window.h"
 #include "ops/indexing.h"
 #include "ops/ops.h"
@@ -87,19 +88,21 @@ Results stack_blocks(const Call& call) {
   return channels_first(reorder_channels(call, x, side * side));
 }
 
-Node* repeat(Node* x, int64_t axis, int64_t times) {
-  if (times == 1) return x;
-  require_static(*x, axis, "a repetition");
+Node* repeat(Node* x, int64_t axis, Dim times) {
+  if (times == Dim{1}) return x;
   std::vector<Dim> dims = x->type.dims();
   std::vector<Dim> copies = dims;
-  copies.insert(copies.begin() + axis, {times});
-  dims[axis] = {element_count(Shape{times, dims[axis].size})};
-  return x->shape()[axis] == 1 ? expand_to(x, dims) : reshape_to(expand_to(unsqueeze(x, axis), copies), dims);
+  copies.insert(copies.begin() + axis, times);
+  dims[axis] = merged_dim(*x->graph, std::array{times, dims[axis]});
+  if (x->type.dim(axis) == Dim{1}) return expand_to(x, dims);
+  if (x->type.dim(axis).length == nullptr && times.length == nullptr)
+    return reshape_to(expand_to(unsqueeze(x, axis), copies), dims);
+  return gather(x, axis, apply(Function::fmod, {counting(*x->graph, dims[axis]), length_of(x, axis)}));
 }
 
 Results tile(const Call& call) {
   Node* x = call.input(0);
-  const Shape repeats = to_vector<int64_t>(call.constant(1, "repeats"));
+  const std::vector<Dim> repeats = dims_of(call, 1);
   require(std::ssize(repeats) == x->rank(), "it has ", repeats.size(), " repeats for the shape ", x->shape());
   for (int64_t axis = x->rank() - 1; axis >= 0; --axis) x = repeat(x, axis, repeats[axis]);
   return x;

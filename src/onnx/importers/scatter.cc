@@ -34,11 +34,21 @@ std::optional<int64_t> partial_axis(const Node& data, const Node& indices, int64
   require(indices.rank() == data.rank(), "its indices are ", indices.shape(), ", but its data is ",
           data.shape());
   for (int64_t other = 0; other < data.rank(); ++other) {
-    if (other != axis && indices.shape()[other] < data.shape()[other] &&
-        data.type.dim(other).length == nullptr)
-      return other;
+    const Dim whole = data.type.dim(other);
+    const Dim part = indices.type.dim(other);
+    if (other == axis || whole == part || whole == Dim{1}) continue;
+    if (part.size < whole.size || (part.length != nullptr && whole.size > 0)) return other;
   }
   return std::nullopt;
+}
+
+/// The part of the axis that the indices cover. A run in which they are longer than the data fails.
+Node* covered_part(Node* data, int64_t axis, Node*& indices) {
+  const Dim part = indices->type.dim(axis);
+  if (part.length == nullptr) return limit(data, axis, part);
+  const Dim both = bounded_dim(min(part.length, length_of(data, axis)), data->shape()[axis]);
+  indices = conform(indices, axis, both);
+  return limit(data, axis, indices->type.dim(axis));
 }
 
 Results gather_by_element(const Call& call) {
@@ -46,18 +56,20 @@ Results gather_by_element(const Call& call) {
   Node* indices = indices_of(call);
   const int64_t axis = call.axis(data->rank(), 0);
   while (const std::optional other = partial_axis(*data, *indices, axis))
-    data = limit(data, *other, indices->type.dim(*other));
+    data = covered_part(data, *other, indices);
   return gather_elements(data, axis, indices);
 }
 
 Node* scatter_into_part(Node* data, int64_t axis, Node* indices, Node* updates,
                         std::optional<Reduction> reduction) {
   const std::optional other = partial_axis(*data, *indices, axis);
-  if (!other || indices->type.dim(*other).length != nullptr)
-    return scatter(data, axis, indices, updates, reduction);
-  const int64_t covered = indices->shape()[*other];
-  Node* updated = scatter_into_part(slice(data, *other, 0, covered), axis, indices, updates, reduction);
-  return concat({updated, slice(data, *other, covered, data->shape()[*other] - covered)}, *other);
+  if (!other) return scatter(data, axis, indices, updates, reduction);
+  Node* part = covered_part(data, *other, indices);
+  Node* covered = length_of(part, *other);
+  const Dim left = bounded_dim(sub(length_of(data, *other), covered), data->shape()[*other]);
+  Node* rest = gather(data, *other, add(counting(*data->graph, left), covered));
+  Node* updated = scatter_into_part(part, axis, indices, updates, reduction);
+  return conform(concat({updated, rest}, *other), *other, data->type.dim(*other));
 }
 
 Results scatter_by_element(const Call& call) {
