@@ -79,6 +79,16 @@ def assert_close(wanted, found, least_decibels=FLOAT_DECIBELS):
             np.testing.assert_array_equal(found[name], array, f"output {name}")
 
 
+def assert_close_together(wanted_runs, found_runs, least_decibels):
+    """As `assert_close`, over runs together, since a short one has too few values to judge by."""
+    assert [_layouts(run) for run in found_runs] == [_layouts(run) for run in wanted_runs]
+
+    def joined(runs):
+        return {name: np.concatenate([run[name].ravel() for run in runs]) for name in runs[0]}
+
+    assert_close(joined(wanted_runs), joined(found_runs), least_decibels)
+
+
 def assert_same_bytes(wanted, found, context=""):
     assert _layouts(found) == _layouts(wanted), context
     differing = [name for name, array in wanted.items() if array.tobytes() != found[name].tobytes()]

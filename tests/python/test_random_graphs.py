@@ -1,9 +1,27 @@
-"""Whatever compiles loads and is right, however its nodes happen to be combined."""
+"""Whatever compiles loads and is right, however its nodes happen to be combined.
 
+INTAGLIO_RANDOM_GRAPHS says how many graphs of each kind to try.
+"""
+
+import os
+
+import intaglio
 import numpy as np
 import pytest
-from checks import check_float, check_quantized
+from bounded_graphs import BoundedGraph
+from checks import (
+    assert_close,
+    assert_close_together,
+    check_float,
+    check_quantized,
+    run_everywhere,
+    run_onnxruntime,
+)
 from models import Builder
+
+SEEDS = range(int(os.environ.get("INTAGLIO_RANDOM_GRAPHS", "100")))
+# Up to fourteen roundings, where a wrong scale or index would leave under 10 dB.
+LEAST_DECIBELS = 22
 
 
 def add_random_node(b, values):
@@ -35,6 +53,12 @@ def add_random_node(b, values):
             lambda: b.op("Concat", partner(axis), x, axis=axis),
             lambda: b.op("Slice", x, [size // 3], [size], [axis], [pick([1, 2])]),
             lambda: b.op("Gather", x, b.random.integers(size, size=size), axis=axis),
+            lambda: b.op("GatherElements", x, b.random.integers(-size, size, size=shape), axis=axis),
+            lambda: b.op("GatherND", x, b.random.integers(shape[:2], size=(1, 3, 2))),
+            lambda: b.op(
+                "ScatterElements", x, b.random.integers(-size, size, size=shape), partner(), axis=axis
+            ),
+            lambda: b.op("ScatterND", x, b.random.integers(shape[:2], size=(*shape[:2], 2)), partner()),
             lambda: b.op("Transpose", x, perm=b.random.permutation(4).tolist()),
             lambda: b.op("Reshape", x, b.random.permutation(shape)),
             lambda: b.op("Pad", x, [0, 0, 1, 0, 0, pick([0, 1]), 0, 1], mode=pick(["constant", "edge"])),
@@ -57,9 +81,28 @@ def random_model(seed):
     return b.model(a=b.conv(last, 8), b=second_last, c=b.conv(third_last, 8, 3))
 
 
-@pytest.mark.parametrize("seed", range(100))
+def precision_for(seed):
+    return "int16" if seed % 4 == 0 else "int8"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_random_graph(seed):
     model = random_model(seed)
     check_float(model)
-    # Up to fourteen roundings, where a wrong scale or index would leave under 10 dB.
-    check_quantized(model, "int16" if seed % 4 == 0 else "int8", least_decibels=22)
+    check_quantized(model, precision_for(seed), LEAST_DECIBELS)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_graph_with_bounded_dimensions(seed):
+    graph = BoundedGraph(seed)
+    model, samples = graph.model(), graph.samples()
+    wanted = [run_onnxruntime(model, sample) for sample in samples]
+    in_float = intaglio.compile(model, input_shapes=graph.input_shapes, precision="float")
+    for sample, outputs in zip(samples, wanted, strict=True):
+        assert_close(outputs, run_everywhere(in_float, sample, thread_counts=[1]))
+
+    quantized = intaglio.compile(
+        model, samples, input_shapes=graph.input_shapes, precision=precision_for(seed)
+    )
+    found = [run_everywhere(quantized, sample, thread_counts=[2]) for sample in samples]
+    assert_close_together(wanted, found, LEAST_DECIBELS)

@@ -1,0 +1,159 @@
+"""The forms that exporters give a model: functions, branches, other float types and layouts."""
+
+import intaglio
+import numpy as np
+import onnx
+import pytest
+from checks import (
+    assert_close,
+    check_float,
+    check_quantized,
+    raises_naming,
+    run_everywhere,
+    run_onnxruntime,
+    step_ops,
+)
+from models import Builder, noise, samples_for, small_model
+from onnx import TensorProto, helper, numpy_helper
+
+HEADER = '<ir_version: 10, opset_import: ["": 18, "local": 1]>'
+FUNCTION = '<domain: "local", opset_import: ["": 18, "local": 1]>'
+
+
+def parsed(body, *functions, inputs="float[2, 3] x"):
+    text = f"{HEADER} model ({inputs}) => (y) {{ {body} }}"
+    return onnx.parser.parse_model("\n".join([text, *(f"{FUNCTION} {function}" for function in functions)]))
+
+
+def check_gives(model, wanted):
+    x = noise(2, 3)
+    found = run_everywhere(intaglio.compile(model, precision="float"), {"x": x})
+    assert_close({"y": np.float32(wanted(x))}, found)
+
+
+SCALE = "Scale <by: float = 3.0> (a) => (b) { k = Constant <value_float: float = @by> () b = Mul(a, k) }"
+
+
+def test_nested_functions_pass_attributes_on_and_fall_back_to_defaults():
+    twice = "Twice <factor> (b) => (a) { k = local.Scale <by: float = @factor> (b) a = local.Scale(k) }"
+    body = "k = local.Twice <factor = 2.0> (x) b = local.Twice(x) y = Add(k, b)"
+    check_gives(parsed(body, twice, SCALE), lambda x: 6 * x + 9 * x)
+
+
+def test_overloads():
+    model = parsed(
+        "a = local.F(x) y = local.F(a)", "F (a) => (b) { b = Neg(a) }", "F (a) => (b) { b = Exp(a) }"
+    )
+    for node, function, overload in zip(model.graph.node, model.functions, ["z", "a"], strict=True):
+        node.overload = function.overload = overload
+    check_gives(model, lambda x: np.exp(-x))
+
+
+def test_a_function_with_absent_inputs_and_outputs():
+    clip = "F (a, low, high) => (b, c, d) { b = Neg(a) c = Clip(a, low, high) d = Det(a) }"
+    body = "k = Constant <value_float = 0.5> () a, b = local.F(x, , k) y = Add(a, b)"
+    check_gives(parsed(body, clip), lambda x: np.minimum(x, 0.5) - x)
+
+
+def test_a_function_that_calls_itself_is_refused():
+    with raises_naming("call themselves"):
+        intaglio.compile(parsed("y = local.F(x)", "F (a) => (b) { b = local.F(a) }"), precision="float")
+
+
+BRANCHES = "<then_branch = yes () => (r) { r = local.Scale(x) }, else_branch = no () => (r) { r = Neg(x) }>"
+
+
+@pytest.mark.parametrize("condition, factor", [(0, -1), (1, 3)])
+def test_if_on_a_constant(condition, factor):
+    body = f"c = Constant <value = bool {{{condition}}}> () y = If {BRANCHES} (c)"
+    check_gives(parsed(body, SCALE), lambda x: factor * x)
+
+
+@pytest.mark.parametrize("rows", [2, "<=5"])
+@pytest.mark.parametrize("columns, factor", [(3, 3), (4, -1)])
+def test_if_on_a_shape_inside_a_function(columns, factor, rows):
+    body = "s = Shape(x) i = Constant <value_int = 1> () n = Gather(s, i)"
+    body += f" k = Constant <value_int = {columns}> ()"
+    function = f"F (x) => (y) {{ {body} c = Equal(n, k) y = If {BRANCHES} (c) }}"
+    model = parsed("y = local.F(x)", function, SCALE, inputs="float[n, 3] x")
+    compilation = intaglio.compile(model, input_shapes={"x": (rows, 3)}, precision="float")
+    assert_close({"y": factor * noise(2, 3)}, run_everywhere(compilation, {"x": noise(2, 3)}))
+
+
+def test_the_branch_not_taken_may_hold_anything():
+    branches = BRANCHES.replace("Neg", "Det")
+    check_gives(parsed(f"c = Constant <value = bool {{1}}> () y = If {branches} (c)", SCALE), lambda x: 3 * x)
+
+
+def test_if_on_the_data_is_refused():
+    with raises_naming("If", "compile time", "Where"):
+        intaglio.compile(
+            parsed(f"y = If {BRANCHES} (c)", SCALE, inputs="float[2] x, bool c"), precision="float"
+        )
+
+
+@pytest.mark.parametrize("precision, least_decibels", [("float", 45), ("int8", 28)])
+@pytest.mark.parametrize("element_type", [TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.DOUBLE])
+def test_other_float_types(element_type, precision, least_decibels):
+    dtype = helper.tensor_dtype_to_np_dtype(element_type)
+    twin, model = small_model(), small_model()
+    for tensor in model.graph.initializer:
+        tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(dtype), tensor.name))
+    for value in [*model.graph.input, *model.graph.output]:
+        value.type.tensor_type.elem_type = element_type
+    (sample,) = samples_for(model, 1)
+    wanted = run_onnxruntime(twin, {"image": np.float32(sample["image"])})
+    found = run_everywhere(intaglio.compile(model, [sample], precision=precision), sample)
+    assert {array.dtype for array in found.values()} == {dtype}
+    assert_close(wanted, {name: np.float32(array) for name, array in found.items()}, least_decibels)
+
+
+def test_scalar_and_int64_inputs():
+    b = Builder()
+    rows = b.op("Gather", noise(10, 8), b.input("ids", [2, 3], np.int64))
+    scaled = b.op("Mul", rows, b.input("gain", []))
+    model = b.model(y=b.linear(scaled, 4), later=b.op("Add", b.input("stamp", [], np.int64), 1))
+    inputs = {
+        "ids": np.int64([[0, 9, -1], [3, 3, 4]]),
+        "gain": np.array(2, np.float32),
+        "stamp": np.array(2**60),
+    }
+    check_float(model, inputs)
+    found = run_everywhere(intaglio.compile(model, [inputs], precision="int8"), inputs)
+    assert_close(run_onnxruntime(model, inputs), found, 28)
+
+
+def test_one_message_lists_every_offending_node():
+    b = Builder()
+    x = b.input("x", [1, 4, 4])
+    unknown = b.op("Det", b.op("Det", x, name="first"), name="second")
+    training = b.op("Dropout", x, 0.5, True, name="third")
+    with raises_naming("3 nodes", "Det", "'first'", "'second'", "Dropout", "'third'", "evaluation mode"):
+        intaglio.compile(b.model(a=unknown, b=training), precision="float")
+
+
+def network(channels_last):
+    """Exporters of NHWC models put a pair of transposes around each node that ONNX has only in NCHW."""
+    b = Builder()
+    axis, space = (3, [1, 2]) if channels_last else (1, [2, 3])
+
+    def planar(layer, x):
+        if not channels_last:
+            return layer(x)
+        return b.op("Transpose", layer(b.op("Transpose", x, perm=[0, 3, 1, 2])), perm=[0, 2, 3, 1])
+
+    def conv(x, channels, kernel=1):
+        return planar(lambda x: b.conv(x, channels, kernel), x)
+
+    x = b.op("Relu", conv(b.input("x", [1, 12, 12, 3] if channels_last else [1, 3, 12, 12]), 8, 3))
+    x = b.op("Add", x, b.op("Add", conv(x, 8), noise(8) if channels_last else noise(8, 1, 1)))
+    x = b.op("Mul", x, b.op("Sigmoid", conv(b.op("ReduceMean", x, axes=space), 8)))
+    padded = b.op("Pad", x, [int(index % 4 in space) for index in range(8)])
+    pooled = planar(lambda x: b.op("MaxPool", x, kernel_shape=[3, 3]), padded)
+    joined = b.op("Concat", pooled, b.op("Slice", x, [0], [4], [axis]), axis=axis)
+    return b.model(y=conv(planar(lambda x: b.op("Resize", x, "", [1.0, 1.0, 2.0, 2.0]), joined), 4))
+
+
+def test_an_nhwc_export_has_no_more_steps_than_its_nchw_twin():
+    nhwc, nchw = (step_ops(check_quantized(network(layout))) for layout in (True, False))
+    assert len(nhwc) <= len(nchw), (nhwc, nchw)
