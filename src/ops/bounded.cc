@@ -135,7 +135,14 @@ Node* unlimit(Node* x) {
 }
 
 Node* counting(Graph& graph, Dim dim) {
-  return limit(list(graph, iota(element_count(std::array{dim.size}))), 0, dim);
+  constexpr int64_t kBlock = 4096;
+  const int64_t capacity = element_count(std::array{dim.size});
+  if (dim.length == nullptr || capacity <= 4 * kBlock) return limit(list(graph, iota(capacity)), 0, dim);
+  // Made block by block in each run, since a constant would take 8 bytes of the file for every entry.
+  const Dim blocks =
+      bounded_dim(div(add(dim.length, kBlock - 1.0), double{kBlock}), ceil_div(capacity, kBlock));
+  Node* table = add(unsqueeze(mul(counting(graph, blocks), double{kBlock}), 1), list(graph, iota(kBlock)));
+  return limit(reshape_to(table, {merged_dim(graph, table->type.dims())}), 0, dim);
 }
 
 }  // namespace intaglio::ops

@@ -4,7 +4,7 @@ import intaglio
 import numpy as np
 import onnx
 import pytest
-from checks import assert_close, assert_same_bytes, raises_naming, run_everywhere, run_onnxruntime
+from checks import assert_close, assert_same_bytes, file_bytes, raises_naming, run_everywhere, run_onnxruntime
 from command import succeed
 from models import Builder, noise, save_samples
 
@@ -102,3 +102,13 @@ def test_bounded_axes_that_are_not_the_first(precision, least_decibels):
     for lengths in [(7, 5), (3, 2), (1, 4), (0, 3), (3, 0)]:
         found = run_everywhere(compilation, inputs(*lengths))
         assert_close(run_onnxruntime(model, inputs(*lengths)), found, least_decibels)
+
+
+def test_a_large_capacity_does_not_grow_the_file():
+    b = Builder()
+    model = b.model(y=b.op("Reshape", b.input("x", [2, "n"]), [-1]))
+    compilation = intaglio.compile(model, input_shapes={"x": "2x<=1000000"}, precision="float")
+    assert len(file_bytes(compilation)) < 100_000
+    for count in (0, 5, 2048, 2049, 30_000):
+        x = noise(2, count)
+        assert_same_bytes({"y": x.ravel()}, run_everywhere(compilation, {"x": x}, thread_counts=[1]))
