@@ -13,6 +13,18 @@ using namespace ops;
 
 namespace {
 
+bool has_bounded_pixels(const Node& x) {
+  return std::ranges::any_of(x.type.bounded_axes(), [](int64_t axis) { return axis > 0; });
+}
+
+bool is_pointwise(const Window& window) {
+  const auto all_are = [](const Shape& values, int64_t wanted) {
+    return std::ranges::count(values, wanted) == std::ssize(values);
+  };
+  return window.rank() > 0 && all_are(window.kernel, 1) && all_are(window.strides, 1) &&
+         all_are(window.pads, 0);
+}
+
 /// `patches` is [batch, output pixels * taps, channels]. The result is [batch, output..., filters].
 Node* filter_patches(Node* patches, Node* weights, Node* biases, int64_t groups, Shape output) {
   const int64_t filters = weights->shape().front();
@@ -100,6 +112,10 @@ Results deformable_convolution(const Call& call) {
 
 Node* convolve(Node* x, Node* weights, Node* biases, const Window& window, int64_t groups) {
   if (weights->is_constant()) {
+    // With no window, every axis but the channels may vary in length, as the points of a PointNet do.
+    if (groups == 1 && has_bounded_pixels(*x) && is_pointwise(window))
+      return convolve(x, reshape(weights, {weights->shape().front(), weights->shape().back()}), biases, {},
+                      1);
     if (biases->is_constant()) return conv(x, weights, biases, window, groups);
     return add(conv(x, weights, filled(*x->graph, DType::f32, biases->shape(), 0), window, groups), biases);
   }

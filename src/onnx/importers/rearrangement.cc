@@ -194,7 +194,7 @@ std::vector<Importer> rearrangement_importers() {
       {"OneHot", one_hot, Runs::in_float, "constant depth"},
       {"ReverseSequence", reverse_sequence, Runs::on_codes},
       {"SpaceToDepth", stack_blocks, Runs::on_codes},
-      {"Tile", tile, Runs::on_codes, "constant repeats; a bounded axis cannot be repeated"},
+      {"Tile", tile, Runs::on_codes, "repeats that are constant, or follow from shapes"},
       {"Trilu", trilu, Runs::in_float},
   };
 }

@@ -5,6 +5,8 @@
 #include "onnx/importer.h"
 #include "onnx/importers/interpolation.h"
 #include "onnx/importers/rearrangement.h"
+#include "onnx/importers/sizes.h"
+#include "ops/indexing.h"
 #include "ops/ops.h"
 
 namespace intaglio::onnx {
@@ -35,8 +37,24 @@ void scale_axes(std::vector<ResizedAxis>& axes, const std::vector<float>& scales
   }
 }
 
+/// A bounded axis must be given its own length, and then counts at its capacity.
+Shape read_sizes(const Call& call, const std::vector<ResizedAxis>& axes) {
+  const Node& x = *call.input(0);
+  const std::vector<Dim> dims = dims_of(call, 3);
+  require(dims.size() == axes.size(), "it has ", dims.size(), " sizes for ", axes.size(), " axes");
+  Shape sizes;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Dim own = x.type.dim(axes[i].axis);
+    if (dims[i].length != own.length) {
+      require_static(x, axes[i].axis, "resizing");
+      refuse("its size for axis ", axes[i].axis, " varies from run to run. Resize to a fixed size");
+    }
+    sizes.push_back(own.length != nullptr ? own.size : dims[i].size);
+  }
+  return sizes;
+}
+
 void size_axes(std::vector<ResizedAxis>& axes, const Shape& sizes, std::string_view policy) {
-  require(sizes.size() == axes.size(), "it has ", sizes.size(), " sizes for ", axes.size(), " axes");
   element_count(sizes);
   for (size_t i = 0; i < axes.size(); ++i) {
     axes[i].output = sizes[i];
@@ -116,8 +134,9 @@ Results resize(const Call& call) {
       .antialias = call.flag("antialias")};
 
   std::vector<ResizedAxis> axes = axes_of(call);
-  if (const Shape sizes = values_of<int64_t>(call, 3, "sizes"); !sizes.empty()) {
-    size_axes(axes, sizes, call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
+  if (call.has_input(3) && call.input(3)->size() > 0) {
+    size_axes(axes, read_sizes(call, axes),
+              call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
   } else {
     scale_axes(axes, values_of<float>(call, 2, "scales"), interpolation);
   }

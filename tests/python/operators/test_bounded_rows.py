@@ -50,13 +50,21 @@ def reversed_columns(b, x):
     return b.op("Expand", np.arange(6)[::-1], b.op("Shape", x))
 
 
+def stretched(b, x):
+    return b.op("Resize", x, "", "", sizes(b, b.op("Shape", x, end=2), [9]))
+
+
 LAYERS = {
     "conv": lambda b, x: b.op("Conv", x, b.weights(5, 4, 3), pads=[1, 1]),
     "depthwise": lambda b, x: b.op("Conv", x, b.weights(4, 1, 3), group=4),
+    "conv of each row": lambda b, x: b.op(
+        "Conv", rows_last(b, with_a_row(b, x)), b.weights(5, 6, 1), noise(5)
+    ),
     "transposed conv": lambda b, x: b.op("ConvTranspose", x, b.weights(4, 3, 2), strides=[2]),
     "pool": lambda b, x: b.op("MaxPool", x, kernel_shape=[2]),
     "global pool": lambda b, x: b.op("GlobalAveragePool", x),
     "resize": lambda b, x: b.op("Resize", x, "", [1.0, 1.0, 2.0], mode="linear"),
+    "resize to sizes": lambda b, x: stretched(b, with_a_row(b, x)),
     "gemm": lambda b, x: b.op("Gemm", b.op("Flatten", x), b.weights(5, 24), noise(5), transB=1),
     "gemm over rows": lambda b, x: b.op("Gemm", *[b.op("Flatten", x)] * 2, transA=1),
     "pairs": pairs,
@@ -137,22 +145,6 @@ def test_layer(layer, precision):
     wanted = [run_onnxruntime(model, sample) for sample in samples]
     found = [run_everywhere(compilation, sample) for sample in samples]
     assert_close_together(wanted, found, 80 if precision == "float" else INT8_DECIBELS)
-
-
-REFUSED = {
-    "Conv": lambda b, x: b.op("Conv", rows_last(b, x), b.weights(5, 6, 3), name="culprit"),
-    "MaxPool": lambda b, x: b.op("MaxPool", rows_last(b, x), kernel_shape=[2], name="culprit"),
-    "Resize": lambda b, x: b.op("Resize", rows_last(b, x), "", [1.0, 1.0, 2.0], name="culprit"),
-    "Split": lambda b, x: b.op("Split", x, num_outputs=2, outputs=2, name="culprit")[0],
-    "Pad": lambda b, x: b.op("Pad", x, [1, 0, 0, 1, 0, 0], mode="edge", name="culprit"),
-}
-
-
-@pytest.mark.parametrize("op_type", REFUSED)
-def test_an_operator_that_needs_a_fixed_length_refuses_by_name(op_type):
-    b = Builder(opset=18)
-    with raises_naming(op_type, "'culprit'", "varies"):
-        intaglio.compile(b.model(y=REFUSED[op_type](b, selected_rows(b))), precision="float")
 
 
 def test_a_reshape_that_would_leave_elements_over_fails():
