@@ -8,6 +8,7 @@
 #include "data/preprocess.h"
 #include "ir/evaluate.h"
 #include "onnx/import.h"
+#include "ops/selection.h"
 #include "passes/passes.h"
 #include "quantize/apply.h"
 #include "quantize/imported.h"
@@ -54,6 +55,14 @@ Graph quantize_graph(const Graph& graph, const SampleSet& samples, const Compile
   passes::merge_duplicates(quantized);
 
   summary.errors = compare_models(build_model(graph), build_model(quantized), judging);
+  const auto selects = [](const Node* node) {
+    return node->is(ops::kTopIndices) || node->is(ops::kTruePositions) || node->is(ops::kSuppress);
+  };
+  if (std::ranges::any_of(graph.nodes(), selects)) {
+    summary.notes.emplace_back(
+        "the model selects or sorts rows, and the errors compare them by position: rows that only swap "
+        "places count as error");
+  }
   return quantized;
 }
 

@@ -47,7 +47,8 @@ std::string advice(const Shape& found, const Shape& expected) {
   if (is_settled &&
       (found.size() == expected.size() || (found.size() + 1 == expected.size() && expected[0] == 1))) {
     return "All samples must have the one shape that the model is compiled for. Resize or pad them; "
-           "where the model's shape is dynamic, the first sample or --input-shape chooses it.";
+           "where the model's shape is dynamic, the first sample or --input-shape chooses it. "
+           "To let a length vary, give its capacity, as in --input-shape 'NAME=<=40000x4'.";
   }
   return "Save the array in the model's shape, and check that it is meant for this input.";
 }

@@ -4,6 +4,7 @@
 
 #include "base/dtype.h"
 #include "onnx/importer.h"
+#include "onnx/importers/branches.h"
 #include "onnx/node_order.h"
 #include "onnx/problems.h"
 #include "ops/pointwise.h"
@@ -14,6 +15,11 @@ namespace {
 
 const Importer& importer_for(const SourceNode& node) {
   const auto found = importers().find(qualified_name(node));
+  if (node.domain == "com.microsoft.nchwc") {
+    refuse(
+        "ONNX Runtime wrote this for one CPU's layout. Use the original file, or save it with "
+        "ORT_ENABLE_EXTENDED");
+  }
   if (found == importers().end()) {
     refuse("this operator is not supported. Export the model without it, and compute it outside the model");
   }
@@ -45,7 +51,7 @@ class Import {
 
     require(!model_.graph.outputs.empty(), "the model has no outputs. Export it again.");
     std::set<std::string> seen;
-    for (const auto& [name, dtype, shape] : model_.graph.outputs) {
+    for (const auto& [name, dtype, shape, symbols] : model_.graph.outputs) {
       if (!seen.insert(name).second) continue;
       graph_.set_sources({name});
       Node* value = value_of(scope, name);
@@ -109,9 +115,9 @@ class Import {
     const auto opset = model_.opsets.find(node.domain);
     require(opset != model_.opsets.end(), "the model names no opset for its domain. Export it again");
     const Call call(graph_, node, inputs, opset->second);
-    if (importer.name == "If") return import_branch(scope, call);
-
     graph_.set_sources({node.name});
+    if (importer.name == "If") return import_if(scope, node, call);
+
     std::vector<Node*> results = importer.import(call).values;
     // What follows from a shape with a bounded dimension is taken apart, so that its static sizes become
     // constants.
@@ -125,16 +131,23 @@ class Import {
     return results;
   }
 
-  std::optional<std::vector<Node*>> import_branch(Scope& scope, const Call& call) {
-    const std::optional condition = call.input(0)->uniform_value();
-    if (!condition) {
-      refuse(
-          "its condition must be known at compile time, but depends on the model's inputs. Compute both "
-          "branches and choose with Where");
-    }
-    Scope branch{
-        *call.get<std::shared_ptr<const SourceGraph>>(*condition != 0 ? "then_branch" : "else_branch"),
-        &scope};
+  std::optional<std::vector<Node*>> import_if(Scope& scope, const SourceNode& node, const Call& call) {
+    Node* condition = ops::scalar_at(call.input(0), 0);
+    if (const std::optional known = condition->uniform_value())
+      return import_branch(scope, call, *known != 0 ? "then_branch" : "else_branch");
+
+    std::optional results = import_branch(scope, call, "then_branch");
+    const std::optional others = import_branch(scope, call, "else_branch");
+    if (!results || !others) return std::nullopt;
+    require(results->size() == others->size(), "its branches differ in their number of outputs");
+    graph_.set_sources({node.name});
+    for (size_t i = 0; i < results->size(); ++i)
+      (*results)[i] = choose_branch(condition, (*results)[i], (*others)[i]);
+    return results;
+  }
+
+  std::optional<std::vector<Node*>> import_branch(Scope& scope, const Call& call, std::string_view name) {
+    Scope branch{*call.get<std::shared_ptr<const SourceGraph>>(name), &scope};
     import_nodes(branch);
     std::vector<Node*> results;
     for (const SourceValue& output : branch.source.outputs) {

@@ -45,6 +45,7 @@ SourceValue read_value(const ::onnx::ValueInfoProto& proto) {
   SourceValue value{proto.name(), dtype_from_onnx(tensor.elem_type())};
   if (tensor.has_shape()) {
     value.shape.emplace();
+    for (const auto& dim : tensor.shape().dim()) value.symbols.push_back(dim.dim_param());
     for (const auto& dim : tensor.shape().dim())
       value.shape->push_back(dim.has_dim_value() ? std::max<int64_t>(dim.dim_value(), -1) : -1);
   }

@@ -42,6 +42,8 @@ struct SourceValue {
   std::optional<DType> dtype;
   /// A dynamic dimension is -1. Absent if the rank is unknown.
   std::optional<Shape> shape;
+  /// For each dimension, its symbol or "".
+  std::vector<std::string> symbols;
 };
 
 struct SourceGraph {

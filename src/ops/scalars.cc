@@ -73,6 +73,11 @@ Node* settled(Node* scalar) {
   return scalar->input(scalar->input(0)->uniform_value() != 0 ? 1 : 2);
 }
 
+/// A constant of the same shape that holds 0, 1, 2... Folding an op over it shows where each element goes.
+Node* numbered(const Node& node) { return reshape(list(*node.graph, iota(node.size())), node.shape()); }
+
+int64_t element_of(const Node* constant, int64_t index) { return constant->value->values<int64_t>()[index]; }
+
 Node* trace(Node* node, int64_t index, int& budget) {
   const bool is_pointwise = node->op->function || node->is(kCast);
   const auto as_it_is = [&] { return reshape(slice(reshape(node, {node->size()}), 0, index, 1), {}); };
@@ -83,25 +88,27 @@ Node* trace(Node* node, int64_t index, int& budget) {
   if (is_pointwise && node->rank() == 0) return settled(node);
   if (is_pointwise) {
     std::vector<Node*> inputs = node->inputs;
-    for (Node*& input : inputs) input = trace(input, input->size() == 1 ? 0 : index, budget);
+    for (Node*& input : inputs)
+      input = trace(input, element_of(expand(numbered(*input), node->shape()), index), budget);
     return settled(node->graph->add(*node->op, inputs, node->attributes));
   }
 
   Node* first = node->input(0);
-  if (node->is(kReshape) || node->is(kExpand)) return trace(first, index % first->size(), budget);
-  if (node->is(kSlice)) return trace(first, node->integer("start") + index * node->integer("step"), budget);
-  if (node->is(kGather) && node->input(1)->is_constant()) {
-    return trace(first, checked_index(node->input(1)->value->values<int64_t>()[index], first->size()),
-                 budget);
+  if (node->is(kReshape)) return trace(first, index, budget);
+  if (node->is(kExpand) || node->is(kSlice) || node->is(kTranspose) ||
+      (node->is(kGather) && node->input(1)->is_constant())) {
+    std::vector<Node*> inputs = node->inputs;
+    inputs[0] = numbered(*first);
+    return trace(first, element_of(node->graph->add(*node->op, inputs, node->attributes), index), budget);
   }
-  if (node->is(kReduce) && is_integer(node->dtype())) {
+  if (node->is(kReduce) && is_integer(node->dtype()) && node->size() == 1) {
     const Function function =
         std::array{Function::add, Function::mul, Function::min, Function::max}[node->integer("reduction")];
     Node* result = trace(first, 0, budget);
     for (int64_t i = 1; i < first->size(); ++i) result = apply(function, {result, trace(first, i, budget)});
     return result;
   }
-  if (!node->is(kConcat)) return as_it_is();
+  if (!node->is(kConcat) || split_at(node->shape(), node->axis()).outer > 1) return as_it_is();
   auto part = node->inputs.begin();
   for (; index >= (*part)->size(); ++part) index -= (*part)->size();
   return trace(*part, index, budget);
@@ -112,7 +119,10 @@ constexpr int kBudget = 256;
 }  // namespace
 
 bool is_short_list(const Node& node) {
-  return node.rank() <= 1 && node.type.is_static() && node.size() > 0 && node.size() <= kMaxRank;
+  // PyTorch passes pads, two for each axis, through a matrix.
+  const bool is_short =
+      is_float(node.dtype()) ? node.rank() <= 1 && node.size() <= kMaxRank : node.size() <= 2 * kMaxRank;
+  return is_short && node.type.is_static() && node.size() > 0;
 }
 
 Bounds bounds_of(const Node* scalar) {

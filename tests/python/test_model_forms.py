@@ -6,6 +6,7 @@ import onnx
 import pytest
 from checks import (
     assert_close,
+    assert_same_bytes,
     check_float,
     check_quantized,
     raises_naming,
@@ -85,11 +86,53 @@ def test_the_branch_not_taken_may_hold_anything():
     check_gives(parsed(f"c = Constant <value = bool {{1}}> () y = If {branches} (c)", SCALE), lambda x: 3 * x)
 
 
-def test_if_on_the_data_is_refused():
-    with raises_naming("If", "compile time", "Where"):
+@pytest.mark.parametrize("condition, factor", [(False, -1), (True, 3)])
+def test_if_on_the_data(condition, factor):
+    model = parsed(f"y = If {BRANCHES} (c)", SCALE, inputs="float[2] x, bool c")
+    found = run_everywhere(
+        intaglio.compile(model, precision="float"), {"x": noise(2), "c": np.array(condition)}
+    )
+    assert_close({"y": factor * noise(2)}, found)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 5])
+def test_a_guard_against_having_no_rows(rows):
+    branches = """<then_branch = none () => (float[1] a) { a = Constant <value = float[1] {7}> () },
+                   else_branch = some () => (float[n] b) { b = Neg(x) }>"""
+    body = f"n = Size(x) zero = Constant <value_int = 0> () c = Equal(n, zero) y = If {branches} (c)"
+    compilation = intaglio.compile(
+        parsed(body, inputs="float[n] x"), input_shapes={"x": "<=5"}, precision="float"
+    )
+    assert_close(
+        {"y": -noise(rows) if rows else np.float32([7])}, run_everywhere(compilation, {"x": noise(rows)})
+    )
+
+
+def test_branches_of_different_ranks_are_refused():
+    branches = BRANCHES.replace("Neg", "Flatten")
+    with raises_naming("If", "2x1", "one axis"):
         intaglio.compile(
-            parsed(f"y = If {BRANCHES} (c)", SCALE, inputs="float[2] x, bool c"), precision="float"
+            parsed(f"y = If {branches} (c)", SCALE, inputs="float[2] x, bool c"), precision="float"
         )
+
+
+@pytest.mark.parametrize("rows", [0, 2, 5])
+def test_padding_to_a_fixed_size_makes_a_length_static(rows):
+    body = """n = Shape(x) size = Constant <value_ints = [4]> () zero = Constant <value_ints = [0]> ()
+              missing = Sub(size, n) pads = Concat <axis = 0> (zero, missing) y = Pad(x, pads)"""
+    compilation = intaglio.compile(
+        parsed(body, inputs="float[n] x"), input_shapes={"x": "<=5"}, precision="float"
+    )
+    assert compilation.info()["outputs"][0]["bounded_axes"] == []
+    wanted = np.pad(noise(rows), (0, 4))[:4]
+    assert_same_bytes({"y": wanted}, run_everywhere(compilation, {"x": noise(rows)}))
+
+
+def test_inputs_that_share_a_symbol_share_its_bound():
+    model = parsed("y = Add(x, z)", inputs="float[n, 2] x, float[n, 1] z")
+    compilation = intaglio.compile(model, input_shapes={"x": "<=5x2"}, precision="float")
+    found = compilation.run({"x": noise(3, 2), "z": noise(3, 1)})
+    assert_same_bytes({"y": noise(3, 2) + noise(3, 1)}, found)
 
 
 @pytest.mark.parametrize("precision, least_decibels", [("float", 45), ("int8", 28)])

@@ -91,7 +91,9 @@ std::vector<Importer> constant_importers() {
       {"Constant", constant, Runs::at_compile_time},
       {"ConstantOfShape", constant_of_shape, Runs::at_compile_time},
       // The driver takes If itself, since that needs the scopes of the model's names.
-      {"If", nullptr, Runs::at_compile_time, "a condition that is known at compile time"},
+      {"If", nullptr, Runs::at_compile_time,
+       "where the condition depends on the data, both branches run, and their results may differ in one "
+       "length"},
       {"Range", range, Runs::at_compile_time, "limits that are constant, or follow from shapes"},
       {"Shape", shape, Runs::at_compile_time},
       {"Size", size, Runs::at_compile_time},

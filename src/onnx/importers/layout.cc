@@ -79,7 +79,8 @@ Results squeeze_axes(const Call& call) {
     axes = iota(x->rank());
     std::erase_if(axes, [&](int64_t axis) { return x->type.dim(axis) != Dim{1}; });
   }
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) x = squeeze(x, *axis);
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis)
+    x = squeeze(x->type.dim(*axis).length == nullptr ? x : conform(x, *axis, {1}), *axis);
   return x;
 }
 

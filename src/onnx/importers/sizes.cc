@@ -8,7 +8,8 @@ namespace intaglio::onnx {
 
 std::vector<Node*> scalars_of(const Call& call, size_t index) {
   Node* list = call.input(index);
-  if (!list->type.is_static() || list->size() > kMaxRank) static_cast<void>(call.constant(index, "sizes"));
+  if (!list->type.is_static() || list->size() > 2 * kMaxRank)
+    static_cast<void>(call.constant(index, "sizes"));
   std::vector<Node*> scalars(list->size());
   for (int64_t i = 0; i < list->size(); ++i) scalars[i] = ops::cast(ops::scalar_at(list, i), DType::i64);
   return scalars;

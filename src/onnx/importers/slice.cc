@@ -129,9 +129,20 @@ Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string
   return gather(x, axis, indices);
 }
 
+/// Constant padding by amounts that follow from lengths. They may be negative.
+Node* pad_in_each_run(const Call& call, Node* x, int64_t axis, Node* before, Node* after, Node* value) {
+  Node* length = length_of(x, axis);
+  // Padding by `size - length` is how a selection is given a fixed size.
+  const bool fills_up = known_value(before) == 0 && after->is(Function::sub) && after->input(1) == length;
+  const Dim dim = dim_of(call, 1, fills_up ? after->input(0) : add(add(length, before), after));
+  Node* sources = sub(counting(call.graph(), dim), before);
+  Node* with_filler = concat({x, expand_to(value, x->type.with(axis, {1}).dims())}, axis);
+  return gather(with_filler, axis, min(max(sources, -1.0), length));
+}
+
 Results pad(const Call& call) {
   Node* x = call.input(0);
-  const Shape pads = call.list("pads", 1).value_or(Shape{});
+  const std::vector<Node*> pads = bounds_in(call, "pads", 1);
   const Shape axes = call.list("axes", 3).value_or(iota(x->rank()));
   require(pads.size() == 2 * axes.size(), "it has ", pads.size(), " pads for ", axes.size(), " axes");
   const std::string_view mode = call.choice("mode", {"constant", "reflect", "edge", "wrap"});
@@ -139,9 +150,12 @@ Results pad(const Call& call) {
                     ? reshape(call.input(2), {})
                     : filled(call.graph(), x->dtype(), {}, call.real("value", 0));
   for (size_t i = 0; i < axes.size(); ++i) {
-    const auto [before, after] = std::pair(pads[i], pads[axes.size() + i]);
-    if (before != 0 || after != 0)
-      x = pad_axis(x, checked_axis(axes[i], x->rank()), before, after, mode, value);
+    const int64_t axis = checked_axis(axes[i], x->rank());
+    const auto [before, after] = std::pair(known_value(pads[i]), known_value(pads[axes.size() + i]));
+    if (before == 0 && after == 0) continue;
+    if (mode != "constant") static_cast<void>(call.list("pads", 1));
+    x = before && after ? pad_axis(x, axis, *before, *after, mode, value)
+                        : pad_in_each_run(call, x, axis, pads[i], pads[axes.size() + i], value);
   }
   return x;
 }
@@ -152,7 +166,7 @@ std::vector<Importer> slice_importers() {
   return {
       {"Concat", concatenate, Runs::on_codes},
 
-      {"Pad", pad, Runs::on_codes},
+      {"Pad", pad, Runs::on_codes, "pads that follow from a varying length only in constant mode"},
       {"Slice", slice_axes, Runs::on_codes},
       {"Split", split, Runs::on_codes},
   };
