@@ -17,7 +17,9 @@ CASES = all_cases()
 LEAST_SHARE_PASSING = 0.95
 # These ask for digits that float32 lacks: log(1 + 3e-8) as the expanded graph spells it, where ONNX Runtime
 # gives 0 too, and log1p of a double that is -1 as a float. They count as failed.
-BEYOND_FLOAT32 = re.compile(r"logsoftmax_small_log_probability_.*_expanded.*|log1p_near_negative_one_float64")
+BEYOND_FLOAT32 = re.compile(
+    r"logsoftmax_small_log_probability_float(32|64)_.*_expanded(_ver18)?|log1p_near_negative_one_float64"
+)
 
 
 def assert_matches(wanted, found, case):
