@@ -6,7 +6,8 @@
 
 namespace intaglio::ops {
 
-/// {shape}. A bounded dimension must pass through whole.
+/// {shape}. A bounded dimension must pass through whole. Where sizes of 1 leave its place in doubt, {kept}
+/// lists it.
 extern const Op kReshape;
 /// {order}: axis i of the result is axis order[i] of the input.
 extern const Op kTranspose;

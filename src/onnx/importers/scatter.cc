@@ -14,11 +14,26 @@ Node* indices_of(const Call& call) {
   return cast(call.input(1), DType::i64);
 }
 
-std::optional<Reduction> reduction_of(const Call& call) {
-  const std::string_view name = call.choice("reduction", {"none", "add", "mul", "min", "max"});
-  if (name == "none") return std::nullopt;
-  if (name == "add" || name == "mul") return name == "add" ? Reduction::sum : Reduction::product;
-  return name == "min" ? Reduction::min : Reduction::max;
+/// Of each element and its updates. Integers are summed in 64 bits, and their mean is rounded down.
+Node* scatter_mean(Node* data, int64_t axis, Node* indices, Node* updates) {
+  const DType wide = data->dtype() == DType::f32 || data->dtype() == DType::u64 ? data->dtype() : DType::i64;
+  const auto ones = [&](const Node* like) {
+    return expand_to(filled(*data->graph, wide, {}, 1), like->type.dims());
+  };
+  Node* sums = scatter(cast(data, wide), axis, indices, cast(updates, wide), Reduction::sum);
+  Node* counts = scatter(ones(data), axis, indices, ones(updates), Reduction::sum);
+  Node* means = div(sums, counts);
+  if (wide == DType::i64) means = sub(means, apply(Function::less, {sums, mul(means, counts)}));
+  return cast(means, data->dtype());
+}
+
+Node* scatter_as_asked(const Call& call, Node* data, int64_t axis, Node* indices, Node* updates) {
+  const std::string_view name = call.choice("reduction", {"none", "add", "mul", "min", "max", "mean"});
+  if (name == "none") return scatter(data, axis, indices, updates);
+  if (name == "mean") return scatter_mean(data, axis, indices, updates);
+  const std::map<std::string_view, Reduction> reductions = {
+      {"add", Reduction::sum}, {"mul", Reduction::product}, {"min", Reduction::min}, {"max", Reduction::max}};
+  return scatter(data, axis, indices, updates, reductions.at(name));
 }
 
 Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
@@ -60,21 +75,20 @@ Results gather_by_element(const Call& call) {
   return gather_elements(data, axis, indices);
 }
 
-Node* scatter_into_part(Node* data, int64_t axis, Node* indices, Node* updates,
-                        std::optional<Reduction> reduction) {
+Node* scatter_into_part(const Call& call, Node* data, int64_t axis, Node* indices, Node* updates) {
   const std::optional other = partial_axis(*data, *indices, axis);
-  if (!other) return scatter(data, axis, indices, updates, reduction);
+  if (!other) return scatter_as_asked(call, data, axis, indices, updates);
   Node* part = covered_part(data, *other, indices);
   Node* covered = length_of(part, *other);
   const Dim left = bounded_dim(sub(length_of(data, *other), covered), data->shape()[*other]);
   Node* rest = gather(data, *other, add(counting(*data->graph, left), covered));
-  Node* updated = scatter_into_part(part, axis, indices, updates, reduction);
+  Node* updated = scatter_into_part(call, part, axis, indices, updates);
   return conform(concat({updated, rest}, *other), *other, data->type.dim(*other));
 }
 
 Results scatter_by_element(const Call& call) {
-  return scatter_into_part(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call),
-                           call.input(2), reduction_of(call));
+  return scatter_into_part(call, call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call),
+                           call.input(2));
 }
 
 /// How many axes of the data the indices of GatherND or ScatterND reach, with the batch axes.
@@ -121,15 +135,15 @@ Results scatter_by_coordinates(const Call& call) {
   Node* updates = merge_axes(call.input(2), 0, list_axes);
   Node* places = merge_axes(merged_indices(data, indices, 0), 0, list_axes);
   while (places->rank() < updates->rank()) places = unsqueeze(places, 1);
-  Node* rows = scatter(merge_axes(data, 0, axes), 0, expand_to(places, updates->type.dims()), updates,
-                       reduction_of(call));
+  Node* rows =
+      scatter_as_asked(call, merge_axes(data, 0, axes), 0, expand_to(places, updates->type.dims()), updates);
   return split_axis(rows, 0, dims_between(*data, 0, axes));
 }
 
 }  // namespace
 
 std::vector<Importer> scatter_importers() {
-  constexpr std::string_view kReductions = "sums and products are in float";
+  constexpr std::string_view kReductions = "sums, products and means are in float";
   return {
       {"Gather", gather_entries, Runs::on_codes},
       {"GatherElements", gather_by_element, Runs::on_codes},

@@ -129,8 +129,8 @@ Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string
   return gather(x, axis, indices);
 }
 
-/// Constant padding by amounts that follow from lengths. They may be negative.
-Node* pad_in_each_run(const Call& call, Node* x, int64_t axis, Node* before, Node* after, Node* value) {
+/// Constant padding by amounts that may be negative, or follow from lengths.
+Node* pad_by_gather(const Call& call, Node* x, int64_t axis, Node* before, Node* after, Node* value) {
   Node* length = length_of(x, axis);
   // Padding by `size - length` is how a selection is given a fixed size.
   const bool fills_up = known_value(before) == 0 && after->is(Function::sub) && after->input(1) == length;
@@ -154,8 +154,9 @@ Results pad(const Call& call) {
     const auto [before, after] = std::pair(known_value(pads[i]), known_value(pads[axes.size() + i]));
     if (before == 0 && after == 0) continue;
     if (mode != "constant") static_cast<void>(call.list("pads", 1));
-    x = before && after ? pad_axis(x, axis, *before, *after, mode, value)
-                        : pad_in_each_run(call, x, axis, pads[i], pads[axes.size() + i], value);
+    const bool is_simple = before && after && (mode != "constant" || std::min(*before, *after) >= 0);
+    x = is_simple ? pad_axis(x, axis, *before, *after, mode, value)
+                  : pad_by_gather(call, x, axis, pads[i], pads[axes.size() + i], value);
   }
   return x;
 }
