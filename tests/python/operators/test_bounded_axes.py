@@ -83,7 +83,6 @@ NEED_FIXED_AXES = {
     "DepthToSpace": [1, 2, 3],
     "LRN": [1],
     "MaxPool": [1, 2, 3],
-    "cropping Pad": [0, 1, 2, 3],
     "reflecting Pad": [2, 3],
     "Resize": [2],
     "Resize to sizes": [2, 3],
