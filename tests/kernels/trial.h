@@ -34,7 +34,7 @@ class Trial {
 
   /// Notes that a member of the table is under test.
   template <class Entry>
-  const Entry& use(const Entry& entry) {
+  Entry use(const Entry& entry) {
     const size_t first = reinterpret_cast<const char*>(&entry) - reinterpret_cast<const char*>(&table);
     for (size_t byte = 0; byte < sizeof(Entry); ++byte) used_bytes.insert(first + byte);
     return entry;

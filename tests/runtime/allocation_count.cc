@@ -27,14 +27,14 @@ void* malloc(size_t size) noexcept {
   return __libc_malloc(size);
 }
 
-void* calloc(size_t items, size_t size) noexcept {
+void* calloc(size_t nmemb, size_t size) noexcept {
   ++count;
-  return __libc_calloc(items, size);
+  return __libc_calloc(nmemb, size);
 }
 
-void* realloc(void* memory, size_t size) noexcept {
+void* realloc(void* ptr, size_t size) noexcept {
   ++count;
-  return __libc_realloc(memory, size);
+  return __libc_realloc(ptr, size);
 }
 
 void* aligned_alloc(size_t alignment, size_t size) noexcept {
