@@ -34,10 +34,10 @@ class Trial {
 
   /// Notes that a member of the table is under test.
   template <class Entry>
-  Entry use(const Entry& entry) {
+  const Entry& use(const Entry& entry) {
     const size_t first = reinterpret_cast<const char*>(&entry) - reinterpret_cast<const char*>(&table);
     for (size_t byte = 0; byte < sizeof(Entry); ++byte) used_bytes.insert(first + byte);
-    return entry;
+    return entry;  // NOLINT(bugprone-return-const-ref-from-parameter): it is a member of the table
   }
 
   /// Integers cover their type, and favour its ends.
