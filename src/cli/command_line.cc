@@ -47,11 +47,8 @@ void add_compile(CLI::App& app) {
   command
       .add_option("--mean", arguments.mean,
                   "Subtracted from pixels of 0 to 255; one value, or three with commas")
-      ->type_name("M")
-      ->expected(1, 3);
-  command.add_option("--std", arguments.deviation, "Then they are divided by this")
-      ->type_name("S")
-      ->expected(1, 3);
+      ->type_name("M");
+  command.add_option("--std", arguments.deviation, "Then they are divided by this")->type_name("S");
   command.add_option("--color", arguments.color, "The model's order of channels; by default rgb")
       ->type_name("rgb|bgr");
   command.add_option("--resize", arguments.resize, "How photographs are fitted; by default stretch")
@@ -115,6 +112,21 @@ void add_operators(CLI::App& app) {
   });
 }
 
+/// Makes `--mean 1 2 3` one value. An option that took several words would take the model's path after it
+/// too.
+void join_channel_values(std::vector<std::string>& words) {
+  const auto is_number = [](const std::string& word) {
+    return word.find_first_not_of("0123456789+-.,eE") == std::string::npos &&
+           word.find_first_of("0123456789") != std::string::npos;
+  };
+  for (size_t i = 0; i + 2 < words.size(); ++i) {
+    while ((words[i] == "--mean" || words[i] == "--std") && i + 2 < words.size() && is_number(words[i + 2])) {
+      words[i + 1] += ' ' + words[i + 2];
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(i + 2));
+    }
+  }
+}
+
 int report_failure(const char* message) {
   std::fprintf(stderr, "error: %s\n", message);
   return 1;
@@ -128,6 +140,7 @@ int run_command_line(std::vector<std::string> arguments) {
   app.require_subcommand(0, 1);
   for (const auto add : {add_compile, add_run, add_bench, add_info, add_verify, add_operators}) add(app);
   try {
+    join_channel_values(arguments);
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);
     if (!app.get_subcommands().empty()) return 0;

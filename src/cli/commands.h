@@ -14,8 +14,8 @@ struct CompileArguments {
   std::optional<std::string> output;
   std::vector<std::string> input_shapes;
   std::string precision = "auto";
-  std::vector<std::string> mean = {"0"};
-  std::vector<std::string> deviation = {"1"};
+  std::string mean = "0";
+  std::string deviation = "1";
   std::string color = "rgb";
   std::string resize = "stretch";
   int threads = 0;

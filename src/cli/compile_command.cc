@@ -37,9 +37,8 @@ void compile_command(const CompileArguments& arguments) {
   const CompileOptions options{
       .input_shapes = parse_input_shapes(arguments.input_shapes),
       .precision = parse_precision(arguments.precision),
-      .preprocessing = {parse_numbers(join(arguments.mean, " "), "--mean"),
-                        parse_numbers(join(arguments.deviation, " "), "--std"), parse_color(arguments.color),
-                        parse_resize(arguments.resize)},
+      .preprocessing = {parse_numbers(arguments.mean, "--mean"), parse_numbers(arguments.deviation, "--std"),
+                        parse_color(arguments.color), parse_resize(arguments.resize)},
       .threads = arguments.threads,
       .progress = progress.callback()};
 

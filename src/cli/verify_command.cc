@@ -8,6 +8,7 @@
 #include "compiler/compare.h"
 #include "data/input_names.h"
 #include "data/sample_files.h"
+#include "onnx/source_model.h"
 #include "report/results.h"
 
 namespace intaglio::cli {
@@ -20,6 +21,12 @@ std::string specs_text(const std::vector<TensorSpec>& specs) {
 }
 
 Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
+  if (const std::vector names = names_of(onnx::read_model(onnx_file).graph.inputs);
+      names != names_of(model.inputs())) {
+    fail(ErrorKind::invalid_argument, "the .itg file takes ", specs_text(model.inputs()), ", but in ",
+         quote(onnx_file), " ", models_inputs(names),
+         ". Give --against the model that it was compiled from.");
+  }
   CompileOptions options{.precision = Precision::float32};
   for (const TensorSpec& input : model.inputs())
     options.input_shapes[input.name] = {input.shape, input.bounded_axes};

@@ -179,3 +179,10 @@ def test_a_write_that_fails_halfway_leaves_the_old_file():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
     refuse(*COMPILE, "--precision", "int16", naming=["model.itg", "cannot write"], preexec_fn=limit_file_size)
+
+
+@pytest.mark.parametrize("mean", [["1,-2,3"], ["1", "-2", "3"], ["[1, -2, 3]"]])
+def test_options_with_several_values_may_come_before_the_model(mean):
+    succeed("compile", "--mean", *mean, "--std", "4", "model.onnx", "--precision", "float")
+    preprocessing = intaglio.load("model.itg").info()["preprocessing"]
+    assert (preprocessing["mean"], preprocessing["std"]) == ([1, -2, 3], [4])

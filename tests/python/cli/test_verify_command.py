@@ -62,3 +62,10 @@ def test_refuses_another_model():
     del other.graph.output[0]
     onnx.save(other, "model.onnx")
     refuse(*VERIFY, "calib", naming=["model.onnx", "'boxes'", "compiled from"])
+
+
+def test_refuses_a_model_with_other_inputs():
+    other = small_model()
+    other.graph.input[0].name = other.graph.node[0].input[0] = "picture"
+    onnx.save(other, "model.onnx")
+    refuse(*VERIFY, "calib", naming=["'image'", "'picture'", "compiled from"])
