@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/arithmetic.h"
+#include "base/convert.h"
 
 namespace intaglio {
 namespace {
@@ -135,6 +136,18 @@ class BinSide {
   int64_t end_ = 0;
 };
 
+/// The pixels [first, second) that bin `bin` of `bins` touches, in a region from pixel `start` to pixel
+/// `end`.
+std::pair<int64_t, int64_t> pixels_of_bin(float start, float end, int64_t bins, int64_t bin, int64_t size) {
+  const float first = std::round(start);
+  const float bin_size = std::max(std::round(end) - first + 1, 1.0F) / static_cast<float>(bins);
+  const auto pixel = [&](float offset) {
+    return std::clamp<int64_t>(convert_element<int64_t>(first + offset), 0, size);
+  };
+  return {pixel(std::floor(static_cast<float>(bin) * bin_size)),
+          pixel(std::ceil(static_cast<float>(bin + 1) * bin_size))};
+}
+
 }  // namespace
 
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
@@ -150,6 +163,19 @@ void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, co
 
 void pool_roi_bin(const RoiSampling& sampling, const float* image, ImageAxis height, ImageAxis width,
                   const float* region, int64_t row, int64_t column, std::span<float> result) {
+  if (sampling.whole_pixels) {
+    const auto [top, bottom] = pixels_of_bin(region[1], region[3], sampling.height, row, height.size);
+    const auto [left, right] = pixels_of_bin(region[0], region[2], sampling.width, column, width.size);
+    std::ranges::fill(result, top < bottom && left < right ? arithmetic::start_of(Reduction::max) : 0);
+    for (int64_t y = top; y < bottom; ++y) {
+      for (int64_t x = left; x < right; ++x) {
+        const float* pixel = image + y * height.stride + x * width.stride;
+        std::transform(result.begin(), result.end(), pixel, result.begin(), arithmetic::maximum<float>);
+      }
+    }
+    return;
+  }
+
   const BinSide rows(sampling, height, region[1], region[3], sampling.height, row);
   const BinSide columns(sampling, width, region[0], region[2], sampling.width, column);
   const float samples = static_cast<float>(rows.count()) * static_cast<float>(columns.count());

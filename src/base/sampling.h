@@ -24,6 +24,8 @@ struct RoiSampling {
   int64_t samples = 0;
   bool maximum = false;
   bool half_pixel = true;
+  /// MaxRoiPool: regions are rounded to pixels, and a bin is the maximum of those that it touches.
+  bool whole_pixels = false;
 };
 
 /// The sample is the sum of weights[t] times the pixel at offsets[t], in order. Pixels outside the image are

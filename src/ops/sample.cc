@@ -63,8 +63,9 @@ Type infer_roi_align(const Node& node) {
 }
 
 void evaluate_roi_align(const Node& node, Arguments arguments, Tensor& result) {
-  const RoiSampling sampling{node.integer("height"), node.integer("width"), node.integer("samples"),
-                             node.integer("maximum") != 0, node.integer("half_pixel") != 0};
+  const RoiSampling sampling{node.integer("height"),          node.integer("width"),
+                             node.integer("samples"),         node.integer("maximum") != 0,
+                             node.integer("half_pixel") != 0, node.integer("whole_pixels") != 0};
   const std::vector<ImageAxis> axes = image_axes(*arguments[0]);
   const AxisSplit images = split_at(arguments[0]->shape(), 0);
   const int64_t channels = result.shape().back();
@@ -99,7 +100,8 @@ Node* roi_align(Node* x, Node* regions, Node* images, const RoiSampling& samplin
                         {"width", sampling.width},
                         {"samples", sampling.samples},
                         {"maximum", int64_t{sampling.maximum}},
-                        {"half_pixel", int64_t{sampling.half_pixel}}});
+                        {"half_pixel", int64_t{sampling.half_pixel}},
+                        {"whole_pixels", int64_t{sampling.whole_pixels}}});
 }
 
 }  // namespace intaglio::ops

@@ -10,7 +10,8 @@ namespace intaglio::ops {
 /// 1 to 3 spatial axes. As in ONNX, coordinates run from -1 to 1 and name the last spatial axis first.
 extern const Op kGridSample;
 /// (x [batch, height, width, channels], regions [n, 4], int64 images [n]) {height, width, samples, maximum,
-/// half_pixel}: [n, height, width, channels], as ONNX's RoiAlign with regions already in pixels of x.
+/// half_pixel, whole_pixels}: [n, height, width, channels], as ONNX's RoiAlign with regions already in pixels
+/// of x.
 extern const Op kRoiAlign;
 
 Node* grid_sample(Node* x, Node* grid, const GridSampling& sampling);

@@ -266,7 +266,7 @@ std::string every_step_on_indices() {
     %grid = reshape(%values) {shape=[1,4,2]}
     %sampled = grid_sample(%image, %grid) {mode=0, padding=0, align_corners=0}
     %images = constant int64[4] [0]
-    %pooled = roi_align(%image, %summed, %images) {height=1, width=2, samples=2, maximum=0, half_pixel=1}
+    %pooled = roi_align(%image, %summed, %images) {height=1, width=2, samples=2, maximum=0, half_pixel=1, whole_pixels=0}
     output %turned
     output %survivors
     output %sampled

@@ -76,6 +76,18 @@ Results align_regions(const Call& call) {
       roi_align(channels_last(call.input(0)), regions, cast(call.input(2), DType::i64), sampling));
 }
 
+/// Each region is the number of its image, then x1, y1, x2, y2.
+Results pool_regions(const Call& call) {
+  Node* regions = call.input(1);
+  const Shape& bins = call.get<Shape>("pooled_shape");
+  require(bins.size() == 2 && regions->rank() == 2 && regions->shape()[1] == 5, "it pools regions of ",
+          regions->shape(), " to ", bins);
+  Node* corners = mul(slice(regions, 1, 1, 4), call.real("spatial_scale", 1));
+  Node* images = cast(squeeze(slice(regions, 1, 0, 1), 1), DType::i64);
+  return channels_first(roi_align(channels_last(call.input(0)), corners, images,
+                                  {.height = bins[0], .width = bins[1], .whole_pixels = true}));
+}
+
 }  // namespace
 
 std::vector<Importer> sampling_importers() {
@@ -83,6 +95,7 @@ std::vector<Importer> sampling_importers() {
       {"AffineGrid", affine_grid, Runs::in_float, "constant size"},
       {"GridSample", sample_grid, Runs::in_float,
        "float images of 1 to 3 spatial axes; a point that is not finite gives 0"},
+      {"MaxRoiPool", pool_regions, Runs::in_float},
       {"RoiAlign", align_regions, Runs::in_float, "a region that is not finite gives 0"},
       {"com.microsoft.GridSample", sample_grid, Runs::in_float, "as `GridSample`"},
   };

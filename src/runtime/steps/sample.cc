@@ -75,8 +75,12 @@ class RoiAlign final : public Operation {
                 images.dtype == DType::i64 && images.shape == Shape{output.shape[0]} &&
                 preparation.input(1).shape == Shape{output.shape[0], 4},
             "its regions do not fit its output");
-    sampling_ = {output.shape[1], output.shape[2], preparation.parameter("samples", 0, INT32_MAX),
-                 preparation.parameter("maximum", 0, 1) == 1, preparation.parameter("half_pixel", 0, 1) == 1};
+    sampling_ = {output.shape[1],
+                 output.shape[2],
+                 preparation.parameter("samples", 0, INT32_MAX),
+                 preparation.parameter("maximum", 0, 1) == 1,
+                 preparation.parameter("half_pixel", 0, 1) == 1,
+                 preparation.parameter("whole_pixels", 0, 1) == 1};
   }
 
   void run(const Invocation& call) const override {

@@ -1,7 +1,7 @@
 import intaglio
 import numpy as np
 import pytest
-from checks import check_float, check_layer, raises_naming, run_everywhere
+from checks import check_float, check_layer, check_op, raises_naming, run_everywhere
 from models import Builder, noise
 
 
@@ -80,6 +80,12 @@ def test_roi_align(opset, attributes, mode, sampling_ratio):
         [2, 5, 7, 8],
         opset,
     )
+
+
+@pytest.mark.parametrize("scale", [0.5, 1.0])
+def test_max_roi_pool(scale):
+    regions = [[0, 0, 0, 7, 6], [1, 1.5, 2.4, 13, 5], [1, -4, -3, 2, 3], [0, 30, 30, 40, 40], [0, 5, 5, 3, 3]]
+    check_op("MaxRoiPool", [2, 5, 7, 8], np.float32(regions), pooled_shape=[3, 2], spatial_scale=scale)
 
 
 def test_wild_regions_take_no_longer_than_the_image():
