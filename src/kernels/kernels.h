@@ -97,8 +97,9 @@ struct Kernels {
 
   Gemm gemm[kStorageCount];
 
-  /// Copies a block for a window kernel: floats as they are, codes as 32-bit integers. Its output is scratch memory
-/// with rows of `kColumnBlock`, which it may fill beyond the columns.
+  /// Copies a block for a window kernel: floats as they are, codes as 32-bit integers. Its output is scratch
+  /// memory
+  /// with rows of `kColumnBlock`, which it may fill beyond the columns.
   BlockKernel stage[kStorageCount];
   WindowKernel depthwise[kStorageCount];
   WindowKernel max_pool[kStorageCount];
