@@ -5,7 +5,6 @@ Choose cases with `-k`, as in `-k "scatter and not expanded"`. `-rs` shows why e
 
 import collections
 import functools
-import re
 
 import intaglio
 import numpy as np
@@ -15,11 +14,8 @@ from node_cases import all_cases, compile_case, is_in_scope, named_arrays
 
 CASES = all_cases()
 LEAST_SHARE_PASSING = 0.95
-# These ask for digits that float32 lacks: log(1 + 3e-8) as the expanded graph spells it, where ONNX Runtime
-# gives 0 too, and log1p of a double that is -1 as a float. They count as failed.
-BEYOND_FLOAT32 = re.compile(
-    r"logsoftmax_small_log_probability_float(32|64)_.*_expanded(_ver18)?|log1p_near_negative_one_float64"
-)
+# Its input is a double that is -1 as a float, so the result is -inf and not -36.7. It counts as failed.
+BEYOND_FLOAT32 = {"log1p_near_negative_one_float64"}
 
 
 def assert_matches(wanted, found, case):
@@ -55,7 +51,7 @@ def refusal_of(name):
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, request):
-    if BEYOND_FLOAT32.fullmatch(name):
+    if name in BEYOND_FLOAT32:
         request.applymarker(pytest.mark.xfail(raises=AssertionError, strict=True, reason="beyond float32"))
     refusal = refusal_of(name)
     if refusal is not None and is_in_scope(CASES[name]):

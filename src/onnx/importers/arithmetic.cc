@@ -1,5 +1,6 @@
 #include "base/dtype.h"
 #include "onnx/importers/formulas.h"
+#include "onnx/importers/normalization.h"
 #include "onnx/importers/pointwise.h"
 #include "onnx/importers/trigonometry.h"
 #include "ops/ops.h"
@@ -8,6 +9,24 @@ namespace intaglio::onnx {
 namespace {
 
 using namespace ops;
+
+bool reduces(const Node& node, Reduction reduction) {
+  return node.is(kReduce) && node.integer("reduction") == static_cast<int64_t>(reduction);
+}
+
+/// A LogSoftmax that is spelled out, as log(sum(exp(x - max(x)))), keeps as many digits as the operator does.
+Results logarithm_of(const Call& call) {
+  Node* sum = call.input(0);
+  if (reduces(*sum, Reduction::sum) && sum->input(0)->is(Function::exp)) {
+    Node* shifted = sum->input(0)->input(0);
+    const Node* shift = shifted->is(Function::sub) ? shifted->input(1) : nullptr;
+    if (shift != nullptr && reduces(*shift, Reduction::max) && shift->input(0) == shifted->input(0) &&
+        shift->axis() == sum->axis()) {
+      return log_of_exponentials(shifted, sum->axis());
+    }
+  }
+  return apply(Function::log, {sum});
+}
 
 template <Node* (*kFormula)(Node*)>
 Results formula(const Call& call) {
@@ -109,7 +128,7 @@ std::vector<Importer> arithmetic_importers() {
       {"Exp", unary<Function::exp>, Runs::in_float},
       {"Expm1", unary<Function::expm1>, Runs::in_float},
       {"Floor", unary<Function::floor>, Runs::in_float},
-      {"Log", unary<Function::log>, Runs::in_float},
+      {"Log", logarithm_of, Runs::in_float},
       {"Log1p", unary<Function::log1p>, Runs::in_float},
       {"Max", variadic<Function::max>, Runs::in_float},
       {"Mean", mean, Runs::in_float},

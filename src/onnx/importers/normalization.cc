@@ -131,11 +131,7 @@ Results local_response_normalization(const Call& call) {
 
 Node* log_softmax(Node* x, int64_t axis) {
   Node* shifted = sub(x, reduce(x, axis, Reduction::max));
-  // The largest term is 1. It is left out of the sum, where it would swallow a nearly certain class's result.
-  Node* is_largest = is_equal(shifted, 0.0);
-  Node* ties = sub(sum_over(cast(is_largest, DType::f32), {axis}), 1.0);
-  Node* others = sum_over(where(is_largest, 0.0, exponential(shifted)), {axis});
-  return sub(shifted, apply(Function::log1p, {add(others, ties)}));
+  return sub(shifted, log_of_exponentials(shifted, axis));
 }
 
 Node* hardmax(Node* x, int64_t axis) {
@@ -153,6 +149,14 @@ Results along_axis(const Call& call) {
 }
 
 }  // namespace
+
+Node* log_of_exponentials(Node* shifted, int64_t axis) {
+  // The largest term is 1. It is left out of the sum, where it would swallow a nearly certain class's result.
+  Node* is_largest = is_equal(shifted, 0.0);
+  Node* ties = sub(sum_over(cast(is_largest, DType::f32), {axis}), 1.0);
+  Node* others = sum_over(where(is_largest, 0.0, exponential(shifted)), {axis});
+  return apply(Function::log1p, {add(others, ties)});
+}
 
 Normalized divide_by_rms(Node* x, const Shape& axes, float epsilon) {
   Node* inverse = inverse_root(mean_over(square(x), axes), epsilon);

@@ -17,4 +17,7 @@ Normalized standardize(Node* x, const Shape& axes, float epsilon);
 /// To a mean square of 1.
 Normalized divide_by_rms(Node* x, const Shape& axes, float epsilon);
 
+/// log(sum(exp(shifted))) along an axis whose maximum is 0.
+Node* log_of_exponentials(Node* shifted, int64_t axis);
+
 }  // namespace intaglio::onnx
