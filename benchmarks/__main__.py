@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy_table
+from benchmarks.classifiers import CLASSIFIERS
 from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
 from benchmarks.fidelity import fidelity_table
@@ -31,7 +32,7 @@ def _parse_arguments() -> argparse.Namespace:
         "--models",
         type=_comma_separated,
         metavar="A,B",
-        help="names in models.yaml, or resnet18 (default: all)",
+        help=f"names in models.yaml, or {', '.join(CLASSIFIERS)} (default: all)",
     )
     parser.add_argument(
         "--engines",

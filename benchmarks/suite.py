@@ -13,11 +13,10 @@ import onnx
 import yaml
 
 from benchmarks.cache import cached_file
+from benchmarks.classifiers import CLASSIFIERS
 from benchmarks.preprocessing import ImageInput
 from benchmarks.workload import Workload
-from examples.resnet18 import resnet18_onnx
-
-RESNET18 = "resnet18"
+from examples.resnet18.resnet18_onnx import INPUT_NAME, INPUT_SHAPE
 
 
 def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Workload]:
@@ -26,11 +25,11 @@ def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Wo
     if not index.is_file():
         raise SystemExit(f"error: {index} does not exist; --suite takes the folder that holds models.yaml")
     entries = yaml.safe_load(index.read_text())
-    known = [*entries, RESNET18]
+    known = [*entries, *CLASSIFIERS]
     if unknown := [name for name in names or [] if name not in known]:
         raise SystemExit(f"error: unknown model {', '.join(unknown)}; choose from {', '.join(known)}")
     return [
-        _resnet18(suite, cache) if name == RESNET18 else _listed_workload(suite, name, entries[name])
+        _listed_workload(suite, name, entries[name]) if name in entries else _classifier(suite, name, cache)
         for name in names or known
     ]
 
@@ -49,15 +48,16 @@ def _listed_workload(suite: Path, name: str, entry: dict[str, Any]) -> Workload:
     )
 
 
-def _resnet18(suite: Path, cache: Path) -> Workload:
-    model = cached_file(cache / "resnet18.onnx", lambda path: onnx.save(resnet18_onnx.build(), path))
+def _classifier(suite: Path, name: str, cache: Path) -> Workload:
+    classifier = CLASSIFIERS[name]
+    model = cached_file(cache / f"{name}.onnx", lambda path: onnx.save(classifier.build(), path))
     image = ImageInput(
-        name=resnet18_onnx.INPUT_NAME,
-        shape=list(resnet18_onnx.INPUT_SHAPE),
+        name=INPUT_NAME,
+        shape=list(INPUT_SHAPE),
         layout="NCHW",
         color="rgb",
         resize="stretch",
-        mean=list(resnet18_onnx.MEAN),
-        std=list(resnet18_onnx.STD),
+        mean=list(classifier.mean),
+        std=list(classifier.std),
     )
-    return Workload(RESNET18, model, image, dataset=suite / "imagenet", is_classifier=True)
+    return Workload(name, model, image, dataset=suite / "imagenet", is_classifier=True)

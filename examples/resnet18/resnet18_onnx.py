@@ -8,6 +8,7 @@ the compiler's job.
 
 import argparse
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -37,16 +38,22 @@ class DownloadError(Exception):
 
 
 def build() -> onnx.ModelProto:
-    graph = _GraphBuilder(load_file(_download(WEIGHTS_REPOSITORY, "model.safetensors")))
+    return resnet("resnet18", WEIGHTS_REPOSITORY, _basic_branch, depths=(2, 2, 2, 2))
+
+
+def resnet(name: str, repository: str, branch: "Branch", depths: tuple[int, ...]) -> onnx.ModelProto:
+    """Any of timm's plain ResNets. `depths` is the number of residual blocks in each layer."""
+    graph = GraphBuilder(repository)
     x = graph.node("Relu", "act1", [graph.conv_norm(INPUT_NAME, "conv1", "bn1", stride=2)])
     x = graph.node("MaxPool", "maxpool", [x], kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
-    for layer, stride in [("layer1", 1), ("layer2", 2), ("layer3", 2), ("layer4", 2)]:
-        x = _residual_block(graph, x, f"{layer}.0", stride)
-        x = _residual_block(graph, x, f"{layer}.1", stride=1)
+    for layer, depth in enumerate(depths, start=1):
+        for index in range(depth):
+            stride = 2 if layer > 1 and index == 0 else 1
+            x = _residual_block(graph, x, f"layer{layer}.{index}", stride, branch)
     x = graph.node("GlobalAveragePool", "global_pool", [x])
     x = graph.node("Flatten", "flatten", [x], axis=1)
     graph.node("Gemm", OUTPUT_NAME, [x, graph.weight("fc.weight"), graph.weight("fc.bias")], transB=1)
-    return graph.model()
+    return graph.model(name)
 
 
 def class_names() -> list[str]:
@@ -65,19 +72,25 @@ def _download(repository: str, filename: str) -> Path:
         ) from error
 
 
-class _GraphBuilder:
+class GraphBuilder:
     """Collects nodes and weights. Each node's output has the node's name."""
 
-    def __init__(self, weights: dict[str, NDArray[np.float32]]) -> None:
-        self._weights = weights
+    def __init__(self, repository: str) -> None:
+        self._weights: dict[str, NDArray[np.float32]] = load_file(_download(repository, "model.safetensors"))
         self._nodes: list[onnx.NodeProto] = []
         self._initializers: list[onnx.TensorProto] = []
 
-    def weight(self, name: str) -> str:
-        self._initializers.append(numpy_helper.from_array(self._weights[name], name))
+    def has_weight(self, name: str) -> bool:
+        return name in self._weights
+
+    def weight(self, name: str, *, transposed: bool = False) -> str:
+        values = self._weights[name]
+        self._initializers.append(numpy_helper.from_array(values.T if transposed else values, name))
         return name
 
-    def node(self, op: str, name: str, inputs: list[str], **attributes: float | list[int]) -> str:
+    def node(
+        self, op: str, name: str, inputs: list[str], **attributes: float | list[int] | onnx.TensorProto
+    ) -> str:
         node = helper.make_node(op, inputs, [name], name)
         node.attribute.extend(helper.make_attribute(key, value) for key, value in attributes.items())
         self._nodes.append(node)
@@ -94,10 +107,10 @@ class _GraphBuilder:
         ]
         return self.node("BatchNormalization", norm, [x, *statistics], epsilon=1e-5)
 
-    def model(self) -> onnx.ModelProto:
+    def model(self, name: str) -> onnx.ModelProto:
         inputs = [helper.make_tensor_value_info(INPUT_NAME, onnx.TensorProto.FLOAT, INPUT_SHAPE)]
         outputs = [helper.make_tensor_value_info(OUTPUT_NAME, onnx.TensorProto.FLOAT, OUTPUT_SHAPE)]
-        graph = helper.make_graph(self._nodes, "resnet18", inputs, outputs, self._initializers)
+        graph = helper.make_graph(self._nodes, name, inputs, outputs, self._initializers)
         model = helper.make_model(
             graph, opset_imports=[helper.make_opsetid("", OPSET)], ir_version=IR_VERSION
         )
@@ -105,12 +118,20 @@ class _GraphBuilder:
         return model
 
 
-def _residual_block(graph: _GraphBuilder, x: str, name: str, stride: int) -> str:
-    y = graph.node("Relu", f"{name}.act1", [graph.conv_norm(x, f"{name}.conv1", f"{name}.bn1", stride)])
-    y = graph.conv_norm(y, f"{name}.conv2", f"{name}.bn2", stride=1)
-    if stride != 1:
+Branch = Callable[[GraphBuilder, str, str, int], str]
+"""Adds the convolutions of a residual block, given its input, its name and its stride."""
+
+
+def _basic_branch(graph: GraphBuilder, x: str, name: str, stride: int) -> str:
+    x = graph.node("Relu", f"{name}.act1", [graph.conv_norm(x, f"{name}.conv1", f"{name}.bn1", stride)])
+    return graph.conv_norm(x, f"{name}.conv2", f"{name}.bn2", stride=1)
+
+
+def _residual_block(graph: GraphBuilder, x: str, name: str, stride: int, branch: Branch) -> str:
+    y = branch(graph, x, name, stride)
+    if graph.has_weight(f"{name}.downsample.0.weight"):
         x = graph.conv_norm(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
-    return graph.node("Relu", f"{name}.act2", [graph.node("Add", f"{name}.add", [y, x])])
+    return graph.node("Relu", f"{name}.act", [graph.node("Add", f"{name}.add", [y, x])])
 
 
 def main() -> None:

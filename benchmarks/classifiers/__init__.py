@@ -1,0 +1,25 @@
+"""The ImageNet classifiers, which are built from weights on Hugging Face and not read from the suite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import onnx
+
+from benchmarks.classifiers import resnet50, vit
+from examples.resnet18 import resnet18_onnx
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """The input is (pixel - mean) / std, for RGB pixels from 0 to 255."""
+
+    build: Callable[[], onnx.ModelProto]
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+
+CLASSIFIERS = {
+    "resnet18": Classifier(resnet18_onnx.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
+    "resnet50": Classifier(resnet50.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
+    "vit": Classifier(vit.build, vit.MEAN, vit.STD),
+}
