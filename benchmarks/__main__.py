@@ -1,10 +1,12 @@
 """The command line. The table goes to stdout and progress to stderr."""
 
 import argparse
+import os
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy_table
 from benchmarks.classifiers import CLASSIFIERS
+from benchmarks.compile_cost import compile_table
 from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
 from benchmarks.fidelity import fidelity_table
@@ -13,7 +15,7 @@ from benchmarks.latency import latency_table
 from benchmarks.suite import load_workloads
 from examples.resnet18.resnet18_onnx import DownloadError
 
-TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
+ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
 
 
 def _comma_separated(text: str) -> list[str]:
@@ -26,7 +28,7 @@ def _parse_arguments() -> argparse.Namespace:
         description="Measure Intaglio beside ONNX Runtime and OpenVINO, and print a Markdown table.",
         epilog="The exit status is 1 if Intaglio fails on a model. A peer's failure is only noted.",
     )
-    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("table", choices=[*ENGINE_TABLES, "compile"])
     parser.add_argument("--suite", type=Path, required=True, metavar="DIR", help="the folder of models.yaml")
     parser.add_argument(
         "--models",
@@ -38,21 +40,33 @@ def _parse_arguments() -> argparse.Namespace:
         "--engines",
         type=_comma_separated,
         metavar="A,B",
-        help=f"any of {', '.join(ENGINES)} (default: all, but only intaglio-float for fidelity)",
+        help=f"any of {', '.join(ENGINES)} (default: all that the table takes, "
+        "but only intaglio-float for fidelity)",
     )
-    parser.add_argument("--threads", type=int, default=1, metavar="N", help="for every engine (default: 1)")
+    parser.add_argument("--threads", type=int, metavar="N", help="for every engine (default: 1)")
     parser.add_argument(
         "--cache",
         type=Path,
         default=Path("build/benchmarks"),
         metavar="DIR",
-        help="keeps the peers' quantized models (default: %(default)s)",
+        help="keeps the classifiers, and the peers' quantized models and scores (default: %(default)s)",
     )
     arguments = parser.parse_args()
+    if arguments.table == "compile":
+        # NNCF has no setting for its threads, so the only equal terms are the whole machine.
+        if arguments.engines is not None or arguments.threads is not None:
+            parser.error("compile takes neither --engines nor --threads: each quantizer has its defaults")
+        arguments.threads = os.cpu_count()
+        return arguments
+    known = [
+        name for name, engine in ENGINES.items() if arguments.table == "accuracy" or not engine.accuracy_only
+    ]
     if arguments.engines is None:
-        arguments.engines = ["intaglio-float"] if arguments.table == "fidelity" else list(ENGINES)
-    if unknown := [name for name in arguments.engines if name not in ENGINES]:
-        parser.error(f"unknown engine {', '.join(unknown)}; choose from {', '.join(ENGINES)}")
+        arguments.engines = ["intaglio-float"] if arguments.table == "fidelity" else known
+    if unknown := [name for name in arguments.engines if name not in known]:
+        parser.error(f"{arguments.table} has no engine {', '.join(unknown)}; choose from {', '.join(known)}")
+    if arguments.threads is None:
+        arguments.threads = 1
     if arguments.threads < 1:
         parser.error(f"--threads must be at least 1, not {arguments.threads}")
     return arguments
@@ -64,9 +78,14 @@ def main() -> int:
         workloads = load_workloads(arguments.suite, arguments.models, arguments.cache)
     except DownloadError as error:
         raise SystemExit(f"error: {error}") from error
-    engines = [ENGINES[name] for name in arguments.engines]
     print(heading(arguments.threads), end="\n\n", flush=True)
-    table = TABLES[arguments.table](workloads, engines, Settings(arguments.threads, arguments.cache))
+    if arguments.table == "compile":
+        table = compile_table(workloads)
+    else:
+        engines = [ENGINES[name] for name in arguments.engines]
+        table = ENGINE_TABLES[arguments.table](
+            workloads, engines, Settings(arguments.threads, arguments.cache)
+        )
     print(table.markdown())
     return int(table.intaglio_failed)
 

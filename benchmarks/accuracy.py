@@ -1,83 +1,96 @@
 """How much of the float model's accuracy each engine keeps."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import statistics
+from dataclasses import dataclass
+from typing import Any
 
-from benchmarks.engines import onnxruntime_engine
-from benchmarks.engines.engine import Engine, Failure, Settings
-from benchmarks.metrics import coco, imagenet
-from benchmarks.metrics.decibels import format_decibels, worst_decibels
+from benchmarks.engines.engine import Engine, Failure, Loader, Settings
+from benchmarks.engines.intaglio_engine import PRECISIONS, IntaglioRunner
+from benchmarks.judges import DECIBEL_PHOTOGRAPHS, Judge, Score, judge_for
+from benchmarks.peer_results import PeerResults
 from benchmarks.table import Table
-from benchmarks.workload import Runner, Workload
+from benchmarks.workload import Workload
 
-DECIBEL_PHOTOGRAPHS = 32
 CAPTION = (
     "COCO detectors: mAP at IoU .50:.95. Classifiers: top-1, and in brackets the share of predictions that "
-    f"agree with ORT float. Others: the worst output against ORT float, on {DECIBEL_PHOTOGRAPHS} images."
+    f"agree with ORT float. Others: the worst output against ORT float, on {DECIBEL_PHOTOGRAPHS} images. "
+    "Beside each Intaglio engine are the shares of its multiply-adds in each precision. The means are over "
+    "the models of models.yaml, and the loss is that of its detectors against ORT float."
 )
+SHARES_TITLE = f"% {' / '.join(PRECISIONS)}"
 
 
-@dataclass(frozen=True, order=True)
-class Score:
-    value: float
-    """Higher is better."""
-    text: str = field(compare=False)
-
-
-Judge = Callable[[Runner], Score]
+@dataclass(frozen=True)
+class Outcome:
+    score: Score
+    shares: list[float] | None = None
+    """Of the multiply-adds. Only Intaglio tells them."""
 
 
 def accuracy_table(workloads: list[Workload], engines: list[Engine], settings: Settings) -> Table:
-    table = Table(CAPTION, ["Model", *(engine.title for engine in engines)])
+    titles = [title for engine in engines for title in _columns(engine, engine.title, SHARES_TITLE)]
+    table = Table(CAPTION, ["Model", *titles])
+    listed = [workload for workload in workloads if not workload.is_classifier]
+    listed_outcomes: dict[Engine, list[Outcome]] = {engine: [] for engine in engines}
     for workload in workloads:
-        judge = _judge(workload, settings)
+        peers = PeerResults(workload, settings)
+        judge = judge_for(workload, peers)
         cells = [workload.name]
         for engine in engines:
-            scores = engine.attempt(workload, settings, judge)
-            cells.append(
-                table.failure_cell(workload, engine, scores)
-                if isinstance(scores, Failure)
-                else max(scores).text
-            )
+            outcome = _best_outcome(engine, workload, settings, judge, peers)
+            if isinstance(outcome, Failure):
+                cells += _columns(engine, table.failure_cell(workload, engine, outcome), "")
+                continue
+            cells += _columns(engine, outcome.score.text, _shares_cell([outcome], 1))
+            if workload in listed:
+                listed_outcomes[engine].append(outcome)
         table.add_row(cells)
+    if len(listed) > 1:
+        table.add_row(_mean_row(listed, engines, listed_outcomes))
     return table
 
 
-def _judge(workload: Workload, settings: Settings) -> Judge:
-    if workload.decoder:
-        return _detection_judge(workload)
-    reference = onnxruntime_engine.load_float(workload, settings)
-    if workload.is_classifier:
-        return _classification_judge(workload, reference)
-    return _decibel_judge(workload, reference)
+def _best_outcome(
+    engine: Engine, workload: Workload, settings: Settings, judge: Judge[Any], peers: PeerResults
+) -> Outcome | Failure:
+    def outcome(setup: str, load: Loader) -> Outcome:
+        if engine.is_peer:
+            return Outcome(judge.score(peers.measured(engine, setup, judge.measure)))
+        run = load(workload, settings)
+        assert isinstance(run, IntaglioRunner)
+        return Outcome(judge.score(judge.measure(run)), run.shares())
+
+    outcomes = engine.attempt_unloaded(workload, outcome)
+    return outcomes if isinstance(outcomes, Failure) else max(outcomes, key=lambda each: each.score.value)
 
 
-def _detection_judge(workload: Workload) -> Judge:
-    def judge(run: Runner) -> Score:
-        points = coco.mean_average_precision(workload, run)
-        return Score(points, f"{points:.1f} mAP")
-
-    return judge
+def _columns(engine: Engine, score: str, shares: str) -> list[str]:
+    return [score] if engine.is_peer else [score, shares]
 
 
-def _classification_judge(workload: Workload, reference: Runner) -> Judge:
-    labels = imagenet.labels(workload)
-    float_predictions = imagenet.predictions(workload, reference)
+def _mean_row(
+    workloads: list[Workload], engines: list[Engine], outcomes: dict[Engine, list[Outcome]]
+) -> list[str]:
+    detectors = sum(workload.decoder is not None for workload in workloads)
+    cells = ["Mean"]
+    for engine in engines:
+        cells += _columns(
+            engine, _loss_cell(outcomes[engine], detectors), _shares_cell(outcomes[engine], len(workloads))
+        )
+    return cells
 
-    def judge(run: Runner) -> Score:
-        predictions = imagenet.predictions(workload, run)
-        top1 = imagenet.percent_equal(predictions, labels)
-        return Score(top1, f"{top1:.1f}% ({imagenet.percent_equal(predictions, float_predictions):.1f}%)")
 
-    return judge
+def _loss_cell(outcomes: list[Outcome], detectors: int) -> str:
+    losses = [outcome.score.map_loss for outcome in outcomes if outcome.score.map_loss is not None]
+    return f"{statistics.mean(losses):z.2f} mAP lost{_count(len(losses), detectors)}" if losses else ""
 
 
-def _decibel_judge(workload: Workload, reference: Runner) -> Judge:
-    samples = list(workload.samples("val", DECIBEL_PHOTOGRAPHS))
-    expected = [reference(sample) for sample in samples]
+def _shares_cell(outcomes: list[Outcome], models: int) -> str:
+    shares = [outcome.shares for outcome in outcomes if outcome.shares is not None]
+    means = " / ".join(f"{statistics.mean(column):.1f}" for column in zip(*shares, strict=True))
+    return f"{means}{_count(len(shares), models)}" if shares else ""
 
-    def judge(run: Runner) -> Score:
-        decibels = worst_decibels(expected, map(run, samples))
-        return Score(decibels, format_decibels(decibels))
 
-    return judge
+def _count(measured: int, models: int) -> str:
+    """Marks a mean that lacks the models on which the engine failed."""
+    return f" ({measured} of {models} models)" if measured < models else ""

@@ -13,10 +13,10 @@ PEER_PACKAGES = {"ONNX Runtime (ORT)": "onnxruntime", "OpenVINO": "openvino", "N
 def heading(threads: int) -> str:
     peers = ", ".join(f"{title} {version(package)}" for title, package in PEER_PACKAGES.items())
     plural = "" if threads == 1 else "s"
-    return f"{_cpu_name()}, {threads} thread{plural}. Intaglio on {intaglio.isa()}; {peers}."
+    return f"{cpu_name()}, {threads} thread{plural}. Intaglio on {intaglio.isa()}; {peers}."
 
 
-def _cpu_name() -> str:
+def cpu_name() -> str:
     path = Path("/proc/cpuinfo")
     fields = dict(re.findall(r"^(.+?)\s*: (.+)$", path.read_text(), re.MULTILINE)) if path.exists() else {}
     if not {"model name", "cpu family", "model"} <= fields.keys():

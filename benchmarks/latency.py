@@ -1,7 +1,7 @@
 """How long one inference takes, and Intaglio's speed relative to the peers."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Engine, Failure, Settings
@@ -41,7 +41,7 @@ def latency_table(workloads: list[Workload], engines: list[Engine], settings: Se
     table = Table(CAPTION, ["Model", *(engine.title for engine in engines), *(r.title for r in ratios)])
     all_times = []
     for workload in workloads:
-        times, failures = _measure(workload, engines, settings)
+        times, failures = _measure(workload, engines, replace(settings, timed=True))
         all_times.append(times)
         cells = [
             f"{times[engine]:.2f}"

@@ -60,4 +60,11 @@ def _classifier(suite: Path, name: str, cache: Path) -> Workload:
         mean=list(classifier.mean),
         std=list(classifier.std),
     )
-    return Workload(name, model, image, dataset=suite / "imagenet", is_classifier=True)
+    return Workload(
+        name,
+        model,
+        image,
+        dataset=suite / "imagenet",
+        is_classifier=True,
+        is_transformer=classifier.is_transformer,
+    )

@@ -3,11 +3,22 @@
 import sys
 import textwrap
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from benchmarks.engines.engine import Engine, Failure
+from benchmarks.engines.engine import Failure
 from benchmarks.workload import Workload
 
 MAX_REASON_LENGTH = 400
+
+
+class Entrant(Protocol):
+    """An engine or a quantizer."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def is_peer(self) -> bool: ...
 
 
 @dataclass
@@ -22,11 +33,11 @@ class Table:
         self.rows.append(cells)
         print(f"[{', '.join(cells)}]", file=sys.stderr)  # A whole table can take many minutes.
 
-    def failure_cell(self, workload: Workload, engine: Engine, failure: Failure) -> str:
+    def failure_cell(self, workload: Workload, entrant: Entrant, failure: Failure) -> str:
         """Notes the reason, and returns the text that points to it."""
         reason = textwrap.shorten(failure.reason, MAX_REASON_LENGTH).replace("`", "'")
-        self.notes.append(f"{engine.title} on {workload.name}: `{reason}`")
-        self.intaglio_failed |= not engine.is_peer
+        self.notes.append(f"{entrant.title} on {workload.name}: `{reason}`")
+        self.intaglio_failed |= not entrant.is_peer
         return f"fails ({len(self.notes)})"
 
     def markdown(self) -> str:

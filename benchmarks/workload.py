@@ -28,6 +28,8 @@ class Workload:
     decoder: str | None = None
     """Set for COCO detectors."""
     is_classifier: bool = False
+    is_transformer: bool = False
+    """NNCF has a mode for these, which its user must ask for."""
 
     @property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -52,3 +54,16 @@ class Workload:
 
     def samples(self, split: str, limit: int | None = None) -> Iterator[Tensors]:
         return (self.sample(path) for path in self.photographs(split)[:limit])
+
+
+@dataclass(frozen=True)
+class CalibrationSet:
+    """Streams the samples anew for each of a quantizer's passes."""
+
+    workload: Workload
+
+    def __iter__(self) -> Iterator[Tensors]:
+        return self.workload.samples("calibration")
+
+    def __len__(self) -> int:
+        return len(self.workload.photographs("calibration"))

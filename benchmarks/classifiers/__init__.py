@@ -16,10 +16,11 @@ class Classifier:
     build: Callable[[], onnx.ModelProto]
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    is_transformer: bool = False
 
 
 CLASSIFIERS = {
     "resnet18": Classifier(resnet18_onnx.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "resnet50": Classifier(resnet50.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
-    "vit": Classifier(vit.build, vit.MEAN, vit.STD),
+    "vit": Classifier(vit.build, vit.MEAN, vit.STD, is_transformer=True),
 }

@@ -12,6 +12,8 @@ from benchmarks.workload import Runner, Workload
 class Settings:
     threads: int
     cache: Path
+    timed: bool = False
+    """Lets an engine take a faster path that costs accuracy."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,27 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Engine:
     title: str
-    loaders: tuple[Loader, ...]
-    """The usual ways to set the engine up. All are measured, and the best result counts."""
+    setups: Callable[[Workload], dict[str, Loader]]
+    """The usual ways to set the engine up for a model, by name. All are measured, and the best counts."""
+    packages: tuple[str, ...] = ()
+    """Those whose versions decide a peer's results."""
     is_peer: bool = True
+    accuracy_only: bool = False
 
     def attempt(
         self, workload: Workload, settings: Settings, use: Callable[[Runner], Result]
     ) -> list[Result] | Failure:
-        """Calls `use` on each set-up. The engine fails only when every one of them does."""
+        """Loads each set-up, and calls `use` on it."""
+        return self.attempt_unloaded(workload, lambda _, load: use(load(workload, settings)))
+
+    def attempt_unloaded(
+        self, workload: Workload, use: Callable[[str, Loader], Result]
+    ) -> list[Result] | Failure:
+        """Calls `use` on each set-up's name and loader. The engine fails only when every one of them does."""
         results, reasons = [], []
-        for load in self.loaders:
+        for name, load in self.setups(workload).items():
             try:
-                results.append(use(load(workload, settings)))
+                results.append(use(name, load))
             except Exception as error:  # The peers' errors have no narrower base in common.
                 reasons.append(f"{type(error).__name__}: {error}")
         return results or Failure(reasons[0])

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import onnx
@@ -10,13 +11,12 @@ import onnxruntime
 from onnxruntime import quantization
 
 from benchmarks.cache import cached_file, fingerprint
-from benchmarks.engines.engine import Settings
-from benchmarks.engines.static_model import static_model
+from benchmarks.engines.engine import Loader, Settings
+from benchmarks.engines.static_model import per_channel_model, static_model
 from benchmarks.workload import Runner, Tensors, Workload
 
 # Which ops to quantize. Neither choice wins on every model. Exporters write some MatMuls as Gemm.
 SCOPES = {"all": None, "conv-matmul": ["Conv", "MatMul", "Gemm"]}
-FIRST_PER_CHANNEL_OPSET = 13
 LOG_FATAL_ONLY = 4
 
 # Errors still arrive as exceptions; the log only adds a line for each unused weight.
@@ -24,17 +24,26 @@ onnxruntime.set_default_logger_severity(LOG_FATAL_ONLY)
 
 
 def load_float(workload: Workload, settings: Settings) -> Runner:
-    return _runner(static_model(workload).SerializeToString(), settings.threads)
+    return runner(static_model(workload).SerializeToString(), settings.threads)
 
 
-def load_int8(workload: Workload, settings: Settings, *, scope: str) -> Runner:
+def int8_setups(_workload: Workload) -> dict[str, Loader]:
+    return {scope: partial(_load_int8, scope=scope) for scope in SCOPES}
+
+
+def _load_int8(workload: Workload, settings: Settings, *, scope: str) -> Runner:
     name = f"{workload.name}-ort-{scope}-{fingerprint(workload, onnxruntime.__version__)}.onnx"
     path = cached_file(settings.cache / name, lambda path: _quantize(workload, SCOPES[scope], path))
-    return _runner(path.read_bytes(), settings.threads)
+    return runner(path.read_bytes(), settings.threads, may_saturate=settings.timed)
 
 
-def _runner(model: bytes, threads: int) -> Runner:
+def runner(model: bytes, threads: int, *, optimize: bool = True, may_saturate: bool = False) -> Runner:
     options = onnxruntime.SessionOptions()
+    if not optimize:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not may_saturate:
+        # Without VNNI its fastest int8 kernels overflow 16 bits, which can cost most of a detector's mAP.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     options.intra_op_num_threads = threads
     # Workers may spin within a run, which is faster, but not after it, when another engine is timed.
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -69,12 +78,8 @@ def _quantize(workload: Workload, op_types: list[str] | None, destination: Path)
 
 
 def _preprocess(workload: Workload, folder: Path) -> Path:
-    model = static_model(workload)
-    opset = next(entry.version for entry in model.opset_import if entry.domain in {"", "ai.onnx"})
-    if opset < FIRST_PER_CHANNEL_OPSET:
-        model = onnx.version_converter.convert_version(model, FIRST_PER_CHANNEL_OPSET)
     source, result = folder.resolve() / "static.onnx", folder.resolve() / "preprocessed.onnx"
-    onnx.save(model, source)
+    onnx.save(per_channel_model(workload), source)
     try:
         with contextlib.chdir(folder):  # When it fails, it leaves files in the working folder.
             quantization.quant_pre_process(source, result)

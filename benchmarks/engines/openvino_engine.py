@@ -1,27 +1,22 @@
 """OpenVINO in float, and in int8 by NNCF's OpenVINO back end."""
 
-import contextlib
-import logging
-import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
 import onnx
 import openvino
 
+from benchmarks import nncf_quantizer
 from benchmarks.cache import cached_file, fingerprint
-from benchmarks.engines.engine import Settings
+from benchmarks.engines.engine import Loader, Settings
 from benchmarks.engines.static_model import static_model
-from benchmarks.workload import Runner, Tensors, Workload
-
-# NNCF's default, with symmetric activations, and what its docs advise for activations other than ReLU.
-PRESETS = ("performance", "mixed")
+from benchmarks.workload import CalibrationSet, Runner, Workload
 
 _CORE = openvino.Core()
 
 
-def float_types() -> list[str]:
+def _float_types() -> list[str]:
     """The types in which the layers that stay float can run: f32, and the CPU's default, such as bf16."""
     default = _CORE.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
     return sorted({"f32", default})
@@ -32,39 +27,24 @@ def load_float(workload: Workload, settings: Settings) -> Runner:
     return _runner(_float_model(workload), workload, settings.threads, "f32")
 
 
-def load_int8(workload: Workload, settings: Settings, *, preset: str, float_type: str) -> Runner:
-    import nncf  # Takes seconds, so only when it is needed.
+def int8_setups(workload: Workload) -> dict[str, Loader]:
+    return {
+        f"{recipe}-{float_type}": partial(_load_int8, recipe=recipe, float_type=float_type)
+        for recipe in nncf_quantizer.recipes(workload)
+        for float_type in _float_types()
+    }
 
-    versions = f"{nncf.__version__} {openvino.__version__}"
-    name = f"{workload.name}-nncf-{preset}-{fingerprint(workload, versions)}.xml"
+
+def _load_int8(workload: Workload, settings: Settings, *, recipe: str, float_type: str) -> Runner:
+    versions = f"{version('nncf')} {openvino.__version__}"
+    name = f"{workload.name}-nncf-{recipe}-{fingerprint(workload, versions)}.xml"
 
     def quantize(destination: Path) -> None:
-        nncf.set_log_level(logging.ERROR)
-        samples = _CalibrationSet(workload)
-        with contextlib.redirect_stdout(sys.stderr):  # Its progress bars would land in the table.
-            model = nncf.quantize(
-                _float_model(workload),
-                nncf.Dataset(samples),
-                preset=nncf.QuantizationPreset(preset),
-                subset_size=len(samples),
-            )
+        model = nncf_quantizer.quantize(_float_model(workload), CalibrationSet(workload), recipe)
         openvino.save_model(model, destination, compress_to_fp16=False)
 
     model = _CORE.read_model(cached_file(settings.cache / name, quantize))
     return _runner(model, workload, settings.threads, float_type)
-
-
-@dataclass(frozen=True)
-class _CalibrationSet:
-    """Streams the samples anew for each of NNCF's passes."""
-
-    workload: Workload
-
-    def __iter__(self) -> Iterator[Tensors]:
-        return self.workload.samples("calibration")
-
-    def __len__(self) -> int:
-        return len(self.workload.photographs("calibration"))
 
 
 def _float_model(workload: Workload) -> openvino.Model:

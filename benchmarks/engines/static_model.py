@@ -4,6 +4,8 @@ import onnx
 
 from benchmarks.workload import Workload
 
+FIRST_PER_CHANNEL_OPSET = 13
+
 
 def static_model(workload: Workload) -> onnx.ModelProto:
     """The workload's model, with fixed input shapes and constant weights."""
@@ -17,4 +19,13 @@ def static_model(workload: Workload) -> onnx.ModelProto:
             dimension.dim_value = length
     del model.graph.input[:]
     model.graph.input.extend(inputs)
+    return model
+
+
+def per_channel_model(workload: Workload) -> onnx.ModelProto:
+    """The static model, in an opset whose Q/DQ nodes can have a scale for each channel."""
+    model = static_model(workload)
+    opset = next(entry.version for entry in model.opset_import if entry.domain in {"", "ai.onnx"})
+    if opset < FIRST_PER_CHANNEL_OPSET:
+        return onnx.version_converter.convert_version(model, FIRST_PER_CHANNEL_OPSET)
     return model
