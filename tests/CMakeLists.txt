@@ -45,6 +45,7 @@ intaglio_tests(format intaglio_format)
 intaglio_tests(ir test_graphs)
 intaglio_tests(passes test_graphs)
 intaglio_tests(quantize test_graphs)
+intaglio_tests(gradient test_graphs intaglio_gradient intaglio_compiler)
 intaglio_tests(lower test_graphs intaglio_lower)
 intaglio_tests(runtime test_graphs test_kernels intaglio_compiler)
 
