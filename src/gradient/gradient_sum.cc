@@ -41,7 +41,7 @@ bool is_range(const Selection& selection) {
 
 /// Ranges that do not overlap are joined, so each is computed straight into its place.
 Node* sum_of_ranges(std::vector<Selection> ranges, int64_t axis, int64_t size) {
-  std::ranges::stable_sort(ranges, {}, [](const Selection& range) { return range.entries.front(); });
+  std::ranges::sort(ranges, {}, [](const Selection& range) { return range.entries.front(); });
   Node* sum = nullptr;
   while (!ranges.empty()) {
     std::vector<Node*> parts;

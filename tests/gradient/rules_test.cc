@@ -144,9 +144,9 @@ TEST(Rules, BoundedBatches) {
        "%y = pool(%x) {reduction=3, kernel=[3], strides=[2], pads=[1,1]}",
        "%y = pool(%x) {reduction=0, kernel=[2]}", "%y = slice(%x) {axis=1, start=1, count=2, step=2}",
        "%y = reshape(%x) {shape=[3,10]}", "%t = transpose(%x) {order=[0,2,1]}; %y = matmul(%x, %t)",
-       input("b", "1,5,1") + "%y = mul(%x, %b)",
-       "%g = reduce(%x) {axis=2, reduction=3}; %y = grid_sample(%x, %g) {mode=0, padding=0, "
-       "align_corners=0}"});
+       input("b", "1,5,1") + "%y = mul(%x, %b)"});
+  expect_each_exact("%n<=3,5,2", {"%g = reduce(%x) {axis=2, reduction=3};"
+                                  "%y = grid_sample(%x, %g) {mode=0, padding=0, align_corners=0}"});
 }
 
 TEST(Rules, BoundedAxes) {
