@@ -5,18 +5,14 @@
 #include <optional>
 #include <variant>
 
+#include "intaglio/quantization.hpp"
 #include "intaglio/runtime.hpp"
 
 namespace intaglio {
 
-class Graph;
+struct CompileRecord;
 
-enum class Precision : uint8_t {
-  automatic,  ///< Currently int8.
-  int8,
-  int16,  ///< int16 activations, int8 weights.
-  float32,
-};
+inline constexpr double kDefaultTargetDecibels = 23;
 
 /// Gives the next sample, one full set of inputs, or nothing at the end. It is read once.
 using SampleStream = std::function<std::optional<TensorMap>()>;
@@ -45,6 +41,13 @@ struct CompileOptions {
   /// Needed for dynamic dimensions that the samples do not settle. Static ones may be repeated.
   std::map<std::string, InputShape> input_shapes;
   Precision precision = Precision::automatic;
+  /// What `Precision::automatic` brings every output to. With another precision it is only checked, if given.
+  std::optional<double> target_decibels;
+  ActivationScales activation_scales = ActivationScales::per_channel;
+  /// Puts zero in the middle of every range.
+  bool symmetric = false;
+  RangeRule ranges;
+  Rounding rounding = Rounding::compensated;
   /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
   Preprocessing preprocessing;
   /// As for a `Session`. It never changes the file.
@@ -62,18 +65,27 @@ struct OutputError {
 
 struct CompileSummary {
   size_t calibration_samples = 0;
-  /// Every fifth sample, unless there are fewer than ten. Then `errors` are from the calibration samples.
+  /// Those that `errors` are from. With fewer than ten samples there are none, and calibration's are used.
   size_t held_out_samples = 0;
-  /// Empty for a float model.
+  /// One for each output, or none if nothing was measured. An output that is not float has the figure of the
+  /// floats that decide it.
   std::vector<OutputError> errors;
+  /// What else is judged: the small parts of an output beside large ones, and the values that selections go
+  /// by.
+  std::vector<OutputError> details;
+  /// Whether the model has a TopK, a filter or the like. The errors are then with the float model's choices.
+  bool selections_are_forced = false;
+  /// If there was one. When it is missed, a note names the cause.
+  std::optional<double> target_decibels;
+  bool meets_target = true;
   /// What the user should know, such as which files were skipped.
   std::vector<std::string> notes;
 };
 
 class Compilation {
  public:
-  Compilation(Model model, std::shared_ptr<const Graph> graph, CompileSummary summary)
-      : model_(std::move(model)), graph_(std::move(graph)), summary_(std::move(summary)) {}
+  Compilation(Model model, std::shared_ptr<const CompileRecord> record, CompileSummary summary)
+      : model_(std::move(model)), record_(std::move(record)), summary_(std::move(summary)) {}
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const CompileSummary& summary() const { return summary_; }
@@ -84,9 +96,12 @@ class Compilation {
   /// Runs the reference evaluator, which is slow and uses no tuned kernel. A `Session` gives the same bytes.
   [[nodiscard]] TensorMap run_reference(const TensorMap& inputs) const;
 
+  /// For Intaglio's own tools.
+  [[nodiscard]] const CompileRecord& record() const { return *record_; }
+
  private:
   Model model_;
-  std::shared_ptr<const Graph> graph_;
+  std::shared_ptr<const CompileRecord> record_;
   CompileSummary summary_;
 };
 

@@ -1,54 +1,27 @@
 #include "compiler/calibrate.h"
 
+#include "base/parallel.h"
 #include "compiler/build.h"
+#include "quantize/names.h"
 
 namespace intaglio {
 namespace {
 
-/// The first few, and how many more there are.
-std::string some_of(const std::vector<std::string>& items) {
-  const size_t named = std::min<size_t>(items.size(), 5);
-  return text(join(std::span(items).first(named), ", "),
-              named < items.size() ? text(", and ", items.size() - named, " more") : "");
-}
-
-struct Observations {
-  quantize::Statistics statistics;
-  /// The ids of the lengths that were 0 in every sample.
-  std::set<size_t> always_zero;
-};
-
-Observations observe(const Graph& graph, const quantize::Structure& structure, const SamplePass& pass) {
-  Observations seen;
-  for (const Node* node : graph.nodes()) {
-    for (const int64_t axis : node->type.bounded_axes())
-      seen.always_zero.insert(node->type.dim(axis).length->id);
-  }
-  std::vector<size_t> computed;
-  for (const size_t id : structure.rounded) {
-    const Node& node = *graph.nodes()[id];
-    if (node.is_constant()) {
-      seen.statistics[id].observe(*node.value, structure.coded.at(id).axis);
-    } else {
-      computed.push_back(id);
-    }
-  }
+/// Its outputs are these values, each under its id.
+Model build_observer(const Graph& graph, const std::set<size_t>& ids) {
   Graph observed = graph.clone();
   observed.clear_outputs();
-  for (const size_t id : computed) observed.add_output(text(id), observed.nodes()[id]);
-  for (const size_t id : seen.always_zero) observed.add_output(text(id), observed.nodes()[id]);
+  for (const size_t id : ids) observed.add_output(text(id), observed.nodes()[id]);
   observed.prune();
+  return build_model(observed);
+}
 
-  Session session(build_model(observed), pass.threads);
-  TensorMap values;
-  pass.for_each("calibrating", [&](size_t index) {
-    with_context(text("sample ", quote(pass.samples.name(index))),
-                 [&, inputs = pass.samples.read(index)] { session.run(inputs, values); });
-    for (const size_t id : computed)
-      seen.statistics[id].observe(values.at(text(id)), structure.coded.at(id).axis);
-    std::erase_if(seen.always_zero, [&](size_t id) { return values.at(text(id)).values<int64_t>()[0] > 0; });
-  });
-  return seen;
+std::set<size_t> find_lengths(const Graph& graph) {
+  std::set<size_t> lengths;
+  for (const Node* node : graph.nodes()) {
+    for (const int64_t axis : node->type.bounded_axes()) lengths.insert(node->type.dim(axis).length->id);
+  }
+  return lengths;
 }
 
 /// The kernels that calibration never reached, or that would read codes of a value that it never reached.
@@ -68,10 +41,45 @@ std::set<size_t> find_unreached(const Graph& graph, const quantize::Structure& s
   return kernels;
 }
 
-void note_non_finite(const Graph& graph, const quantize::Statistics& statistics,
-                     std::vector<std::string>& notes) {
+}  // namespace
+
+quantize::Statistics calibrate(const Graph& graph, const SamplePass& pass) {
+  const quantize::Structure structure = quantize::plan_structure(graph);
+  quantize::Statistics statistics{.samples = pass.indices.size()};
+  std::vector<size_t> computed;
+  for (const size_t id : structure.rounded) {
+    quantize::ValueStatistics& seen = statistics.values[id] = {structure.coded.at(id).axis};
+    if (const Node& node = *graph.nodes()[id]; node.is_constant()) {
+      seen.observe(*node.value);
+    } else {
+      computed.push_back(id);
+    }
+  }
+  std::set<size_t> always_zero = find_lengths(graph);
+  std::set<size_t> observed = always_zero;
+  observed.insert(computed.begin(), computed.end());
+
+  pass.run(
+      "calibrating", build_observer(graph, observed), [&](size_t, const TensorMap&, const TensorMap& values) {
+        parallel_for_each(computed.size(), pass.threads, [&](size_t index) {
+          statistics.values.at(computed[index]).observe(values.at(text(computed[index])));
+        });
+        std::erase_if(always_zero, [&](size_t id) { return values.at(text(id)).values<int64_t>()[0] > 0; });
+      });
+  statistics.unreached = find_unreached(graph, structure, always_zero);
+  return statistics;
+}
+
+void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::vector<std::string>& notes) {
+  std::vector<std::string> layers;
+  for (const size_t id : statistics.unreached) layers.push_back(describe_sources(*graph.nodes()[id]));
+  if (!layers.empty()) {
+    notes.push_back(text("calibration never reached ", quantize::some_of(layers),
+                         ", as a selection or an input was empty in every sample, so ",
+                         "that part stays in float. Add samples that reach it"));
+  }
   std::vector<std::string> tensors;
-  for (const auto& [id, seen] : statistics) {
+  for (const auto& [id, seen] : statistics.values) {
     const Node& node = *graph.nodes()[id];
     if (seen.non_finite == 0 || node.is_constant()) continue;
     tensors.push_back(
@@ -79,27 +87,32 @@ void note_non_finite(const Graph& graph, const quantize::Statistics& statistics,
   }
   if (!tensors.empty())
     notes.push_back("calibration met infinities or NaN, and left them out of the ranges: " +
-                    some_of(tensors));
+                    quantize::some_of(tensors));
 }
 
-}  // namespace
-
-Calibrated calibrate(const Graph& graph, const SamplePass& pass, std::vector<std::string>& notes) {
-  quantize::Structure structure = quantize::plan_structure(graph);
-  Observations seen = observe(graph, structure, pass);
-  if (const std::set<size_t> unreached = find_unreached(graph, structure, seen.always_zero);
-      !unreached.empty()) {
-    std::vector<std::string> layers(unreached.size());
-    std::ranges::transform(unreached, layers.begin(),
-                           [&](size_t id) { return describe_sources(*graph.nodes()[id]); });
-    notes.push_back(text("calibration never reached ", some_of(layers),
-                         ", as a selection or an input was empty in every sample, so ",
-                         "that part stays in float. Add samples that reach it"));
-    structure = quantize::plan_structure(graph, unreached);
-    seen = observe(graph, structure, pass);
+quantize::Patches observe_patches(const Graph& graph, const quantize::Structure& structure,
+                                  const SampleSplit& samples) {
+  quantize::Patches patches;
+  std::set<size_t> inputs;
+  const std::vector kernels(structure.kernels.begin(), structure.kernels.end());
+  for (const size_t id : kernels) {
+    patches.emplace(id, *graph.nodes()[id]);
+    inputs.insert(graph.nodes()[id]->input(0)->id);
   }
-  note_non_finite(graph, seen.statistics, notes);
-  return {std::move(structure), std::move(seen.statistics)};
+  const Model observer = build_observer(graph, inputs);
+  const auto observe = [&](const SamplePass& pass, auto take) {
+    pass.run("observing each layer", observer, [&](size_t place, const TensorMap&, const TensorMap& values) {
+      parallel_for_each(kernels.size(), pass.threads, [&](size_t index) {
+        const Tensor& input = values.at(text(graph.nodes()[kernels[index]]->input(0)->id));
+        std::invoke(take, patches.at(kernels[index]), input, place, pass.indices.size());
+      });
+    });
+  };
+  constexpr size_t kLearntSamples = 64;
+  constexpr size_t kHeldOutSamples = 16;
+  observe(samples.calibration.at_most(kLearntSamples), &quantize::PatchStatistics::learn_from);
+  observe(samples.judging.at_most(kHeldOutSamples), &quantize::PatchStatistics::hold_out);
+  return patches;
 }
 
 }  // namespace intaglio

@@ -1,17 +1,19 @@
+// Runs the float graph on our own runtime, and observes it.
 #pragma once
 
 #include "compiler/sample_pass.h"
-#include "quantize/statistics.h"
+#include "quantize/plan.h"
 
 namespace intaglio {
 
-struct Calibrated {
-  quantize::Structure structure;
-  quantize::Statistics statistics;
-};
+/// Of each value that could be rounded, whatever the options are.
+quantize::Statistics calibrate(const Graph& graph, const SamplePass& pass);
 
-/// Plans the structure, runs the float graph on our own runtime, and observes each value that is rounded.
-/// Layers whose inputs were empty in every sample stay in float. `notes` gets what the user should know.
-Calibrated calibrate(const Graph& graph, const SamplePass& pass, std::vector<std::string>& notes);
+/// Tells of layers that calibration never reached, and of values that were not finite.
+void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::vector<std::string>& notes);
+
+/// Of each kernel's input, from a fixed number of samples.
+quantize::Patches observe_patches(const Graph& graph, const quantize::Structure& structure,
+                                  const SampleSplit& samples);
 
 }  // namespace intaglio

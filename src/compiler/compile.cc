@@ -2,15 +2,12 @@
 #include "base/file.h"
 #include "base/float_mode.h"
 #include "compiler/build.h"
-#include "compiler/calibrate.h"
-#include "compiler/compare.h"
 #include "compiler/inputs.h"
+#include "compiler/quantize_graph.h"
 #include "data/preprocess.h"
 #include "ir/evaluate.h"
 #include "onnx/import.h"
-#include "ops/selection.h"
 #include "passes/passes.h"
-#include "quantize/apply.h"
 #include "quantize/imported.h"
 #include "runtime/arguments.h"
 
@@ -34,38 +31,6 @@ void check_operators(const onnx::SourceModel& model, const CompileOptions& optio
   }
 }
 
-Graph quantize_graph(const Graph& graph, const SampleSet& samples, const CompileOptions& options,
-                     CompileSummary& summary) {
-  SamplePass calibration = all_samples(samples, options.threads, options.progress);
-  calibration.for_each("checking the samples", [&](size_t index) { samples.check(index); });
-
-  constexpr size_t kFewestToHoldOut = 10;
-  SamplePass judging = calibration;
-  if (samples.size() >= kFewestToHoldOut) {
-    const auto is_held_out = [](size_t index) { return index % 5 == 4; };
-    summary.held_out_samples = std::erase_if(calibration.indices, is_held_out);
-    std::erase_if(judging.indices, std::not_fn(is_held_out));
-  }
-  summary.calibration_samples = calibration.indices.size();
-
-  auto [structure, statistics] = calibrate(graph, calibration, summary.notes);
-  const DType codes = options.precision == Precision::int16 ? DType::i16 : DType::u8;
-  Graph quantized =
-      quantize::apply_plan(graph, quantize::plan_scales(graph, std::move(structure), statistics, codes));
-  passes::merge_duplicates(quantized);
-
-  summary.errors = compare_models(build_model(graph), build_model(quantized), judging);
-  const auto selects = [](const Node* node) {
-    return node->is(ops::kTopIndices) || node->is(ops::kTruePositions) || node->is(ops::kSuppress);
-  };
-  if (std::ranges::any_of(graph.nodes(), selects)) {
-    summary.notes.emplace_back(
-        "the model selects or sorts rows, and the errors compare them by position: rows that only swap "
-        "places count as error");
-  }
-  return quantized;
-}
-
 Compilation compile_model(onnx::SourceModel model, const Calibration& calibration,
                           const CompileOptions& options) {
   // What can fail without the samples does so before they are read.
@@ -83,7 +48,10 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
   }
 
   const IeeeMode mode;
-  Graph graph = onnx::import_model(std::exchange(model, {}), inputs);
+  auto record =
+      std::make_shared<CompileRecord>(onnx::import_model(std::exchange(model, {}), inputs), options);
+  record->options.progress = nullptr;
+  Graph& graph = record->graph;
   passes::simplify(graph);
   const bool quantizes = options.precision != Precision::float32;
   if (quantizes && quantize::has_imported_scales(graph)) {
@@ -100,11 +68,10 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
           ". Give some with --calib (in Python, as the second argument), or compile with --precision float.");
     }
     note_unused_preprocessing(*source, options.preprocessing, summary.notes);
-    graph =
-        quantize_graph(graph, SampleSet(std::move(source), inputs, options.preprocessing), options, summary);
+    quantize_graph(*record, SampleSet(std::move(source), inputs, options.preprocessing), options, summary);
   }
   Model compiled = build_model(graph, options.preprocessing);
-  return {std::move(compiled), std::make_shared<const Graph>(std::move(graph)), std::move(summary)};
+  return {std::move(compiled), std::move(record), std::move(summary)};
 }
 
 }  // namespace
@@ -125,7 +92,7 @@ void Compilation::save(const std::filesystem::path& path) const {
 
 TensorMap Compilation::run_reference(const TensorMap& inputs) const {
   runtime::check_inputs(model_.inputs(), inputs);
-  return evaluate(*graph_, inputs);
+  return evaluate(record_->graph, inputs);
 }
 
 }  // namespace intaglio

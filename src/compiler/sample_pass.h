@@ -20,12 +20,24 @@ struct SamplePass {
       if (done < indices.size()) visit(indices[done]);
     }
   }
+
+  /// Runs the session on each sample, and calls `visit(place in this pass, inputs, outputs)`.
+  void run(std::string_view stage, const Model& model,
+           const std::function<void(size_t, const TensorMap&, const TensorMap&)>& visit) const;
+
+  /// Evenly spread.
+  [[nodiscard]] SamplePass at_most(size_t count) const;
 };
 
-inline SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress) {
-  SamplePass pass{samples, std::vector<size_t>(samples.size()), threads, std::move(progress)};
-  for (size_t index = 0; index < samples.size(); ++index) pass.indices[index] = index;
-  return pass;
-}
+SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress);
+
+struct SampleSplit {
+  SamplePass calibration;
+  /// Every fifth sample. With fewer than ten in all, the calibration samples again.
+  SamplePass judging;
+  bool is_held_out;
+};
+
+SampleSplit split_samples(const SamplePass& all);
 
 }  // namespace intaglio

@@ -1,63 +1,43 @@
 #include "quantize/apply.h"
 
-#include "base/convert.h"
 #include "ops/ops.h"
-#include "quantize/scale_sharing.h"
-#include "quantize/weights.h"
+#include "quantize/coder.h"
 
 namespace intaglio::quantize {
 namespace {
 
-/// By node id: whether an integer kernel comes anywhere after the value.
-std::vector<bool> find_values_before_kernels(const Graph& graph, const Structure& structure) {
-  std::vector<bool> before_kernel(graph.nodes().size());
-  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    if (!before_kernel[(*node)->id] && !structure.kernels.contains((*node)->id)) continue;
-    for (const Node* input : (*node)->inputs) before_kernel[input->id] = true;
-  }
-  return before_kernel;
-}
-
-/// Builds each value in every form that a reader might want, and leaves it to `prune` to drop the rest.
-class Rebuild {
+class Rebuilder {
  public:
-  Rebuild(const Graph& source, const Plan& plan)
-      : source_(source), plan_(plan), forms_(source.nodes().size()) {}
+  /// Without a plan, it only marks the roundings.
+  Rebuilder(const Structure& structure, const Plan* plan) : structure_(structure), plan_(plan) {}
 
-  Graph run() {
-    const std::vector<bool> before_kernel = find_values_before_kernels(source_, plan_.structure);
-    for (const Node* node : source_.nodes()) {
+  Rebuilt run(const Graph& source) {
+    forms_.resize(source.nodes().size());
+    for (const Node* node : source.nodes()) {
       graph_.set_sources(node->sources);
       Forms& forms = forms_[node->id];
-      const auto layout = plan_.structure.coded.find(node->id);
-      const bool coded = layout != plan_.structure.coded.end();
-      const bool moves_codes = coded && !moved_inputs(*node).empty();
+      forms.exact = forms.stored = compute(*node);
+      const auto layout = structure_.coded.find(node->id);
+      if (layout == structure_.coded.end()) continue;
+      // These exist as floats anyway.
+      const bool is_given = node->is_constant() || node->is(kInput);
+      if (plan_ == nullptr && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
 
-      // On the way to another kernel, readers take the codes, so that the floats need not be stored. On the
-      // way to an output nothing is rounded again, so they take the floats.
-      forms.exact = forms.stored =
-          compute(*node, before_kernel[node->id] && !moves_codes ? &Forms::stored : &Forms::exact);
-      if (!coded) continue;
-      const auto [steps, zero_points] = scale_operands(*node, layout->second);
-      forms.codes = moves_codes
-                        ? move_codes(*node)
-                        : graph_.add(ops::kQuantize, {forms.exact, ops::div(1.0, steps), zero_points});
+      const std::optional coder = coder_for(*node);
+      if (!coder) continue;
+      forms.codes = moved_inputs(*node).empty() ? coder->encode(forms.exact, layout->second)
+                                                : move_codes(*node, *coder);
       forms.codes->name = node->name;
-      if (!node->is_constant() && !node->is(kInput))
-        forms.stored = graph_.add(ops::kDequantize, {forms.codes, steps, zero_points});
+      if (!is_given) forms.stored = coder->decode(forms.codes, layout->second);
     }
-    for (const auto& [name, value] : source_.outputs()) graph_.add_output(name, forms_[value->id].exact);
-    graph_.prune();
-    return std::move(graph_);
+    return {std::move(graph_), std::move(forms_)};
   }
 
  private:
-  struct Forms {
-    Node* exact = nullptr;
-    Node* codes = nullptr;
-    /// What its codes stand for, or else `exact`.
-    Node* stored = nullptr;
-  };
+  [[nodiscard]] std::optional<Coder> coder_for(const Node& value) const {
+    const Coding* coding = plan_ == nullptr ? nullptr : plan_->coding_of(value);
+    return coding == nullptr ? std::nullopt : std::optional(Coder(structure_, *coding));
+  }
 
   [[nodiscard]] std::vector<Node*> inputs_of(const Node& node, Node* Forms::* form) const {
     std::vector<Node*> inputs = node.inputs;
@@ -65,7 +45,7 @@ class Rebuild {
     return inputs;
   }
 
-  Node* compute(const Node& node, Node* Forms::* form) {
+  Node* compute(const Node& node) {
     if (node.is(kInputLength)) return nullptr;  // it comes with its input
     if (node.is(kInput)) {
       Node* input = graph_.add_input(node.name, node.type, node.type.bounded_axes());
@@ -74,67 +54,45 @@ class Rebuild {
       return input;
     }
     if (node.is_constant()) return graph_.add_constant(node.value);
-    Node* result = plan_.structure.kernels.contains(node.id)
-                       ? quantized_conv(node)
-                       : graph_.add(*node.op, inputs_of(node, form), node.attributes);
+    const std::optional coder =
+        structure_.kernels.contains(node.id) ? coder_for(*node.input(0)) : std::nullopt;
+    Node* Forms::* form = structure_.reads_rounded[node.id] ? &Forms::stored : &Forms::exact;
+    Node* result = coder ? coder->multiply(forms_[node.input(0)->id].codes, node)
+                         : graph_.add(*node.op, inputs_of(node, form), node.attributes);
     result->name = node.name;
     return result;
   }
 
-  Node* move_codes(const Node& node) {
+  Node* move_codes(const Node& node, const Coder& coder) {
     std::vector<Node*> inputs = inputs_of(node, &Forms::stored);
-    for (size_t i = 0; i < moved_inputs(node).size(); ++i) inputs[i] = forms_[node.inputs[i]->id].codes;
+    for (size_t i = 0; i < moved_inputs(node).size(); ++i) {
+      const auto rescale = structure_.rescales.find({node.id, i});
+      inputs[i] = rescale == structure_.rescales.end() ? forms_[node.inputs[i]->id].codes
+                                                       : coder.encode(inputs[i], {-1, {rescale->second}});
+    }
     return graph_.add(*node.op, inputs, node.attributes);
   }
 
-  [[nodiscard]] std::vector<Scale> scales_of(const std::vector<int>& numbers) const {
-    std::vector<Scale> scales(numbers.size());
-    std::ranges::transform(numbers, scales.begin(), [&](int number) { return plan_.scales[number]; });
-    return scales;
-  }
-
-  template <class T>
-  Node* constant_of(const std::vector<Scale>& scales, T Scale::* field, DType dtype, const Shape& shape) {
-    std::vector<T> values(scales.size());
-    std::ranges::transform(scales, values.begin(), field);
-    return graph_.add_constant(convert(Tensor(shape, values), dtype));
-  }
-
-  std::pair<Node*, Node*> scale_operands(const Node& node, const ScaleLayout& layout) {
-    std::vector<Scale> scales = scales_of(layout.scales);
-    Shape shape(node.rank(), 1);
-    if (std::ranges::count(layout.scales, layout.scales[0]) == std::ssize(scales)) {
-      scales.resize(1);
-    } else {
-      shape[layout.axis] = std::ssize(scales);
-    }
-    Node* steps = constant_of(scales, &Scale::step, DType::f32, shape);
-    return {steps, constant_of(scales, &Scale::zero_point, plan_.codes, shape)};
-  }
-
-  Node* quantized_conv(const Node& conv) {
-    const Node& input = *conv.input(0);
-    const std::vector<Scale> scales =
-        scales_of(scales_along(plan_.structure.coded.at(input.id), input, input.rank() - 1));
-    QuantizedFilter filter = quantize_filter(conv, scales, plan_.codes);
-    Attributes attributes = conv.attributes;
-    attributes["chunk"] = filter.chunk;
-    return graph_.add(
-        ops::kQuantizedConv,
-        {forms_[input.id].codes, graph_.add_constant(std::move(filter.weights)),
-         graph_.add_constant(std::move(filter.biases)), graph_.add_constant(std::move(filter.multipliers)),
-         constant_of(scales, &Scale::zero_point, plan_.codes, {std::ssize(scales)})},
-        attributes);
-  }
-
-  const Graph& source_;
-  const Plan& plan_;
+  const Structure& structure_;
+  const Plan* plan_;
   Graph graph_;
   std::vector<Forms> forms_;
 };
 
 }  // namespace
 
-Graph apply_plan(const Graph& graph, const Plan& plan) { return Rebuild(graph, plan).run(); }
+Rebuilt rebuild(const Graph& graph, const Plan& plan) { return Rebuilder(plan.structure, &plan).run(graph); }
+
+Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure) {
+  return Rebuilder(structure, nullptr).run(graph);
+}
+
+Graph apply_plan(const Graph& graph, const Plan& plan) {
+  Rebuilt rebuilt = rebuild(graph, plan);
+  for (const auto& [name, value] : graph.outputs())
+    rebuilt.graph.add_output(name, rebuilt.forms[value->id].exact);
+  rebuilt.graph.prune();
+  return std::move(rebuilt.graph);
+}
 
 }  // namespace intaglio::quantize

@@ -4,10 +4,17 @@
 
 #include "base/convert.h"
 #include "ops/ops.h"
-#include "quantize/weights.h"
+#include "quantize/chunks.h"
 
 namespace intaglio::quantize {
 namespace {
+
+struct ImportedFilter {
+  Tensor weights;
+  Tensor biases;
+  Tensor multipliers;
+  int64_t chunk;
+};
 
 /// Allows for the few float32 roundings between the model's integers and the weights that we see.
 constexpr double kRelativeTolerance = 0x1p-21;
@@ -43,8 +50,8 @@ Node* for_each_channel(Node* operand, int64_t channels) {
   return ops::expand(ops::reshape(operand, {operand->size()}), {channels});
 }
 
-std::optional<QuantizedFilter> recover_filter(const Node& conv, const Tensor& steps,
-                                              const Tensor& zero_points) {
+std::optional<ImportedFilter> recover_filter(const Node& conv, const Tensor& steps,
+                                             const Tensor& zero_points) {
   const Tensor& weights = *conv.input(1)->value;
   const int64_t outputs = weights.shape().front();
   const int64_t channels = weights.shape().back();
@@ -52,8 +59,8 @@ std::optional<QuantizedFilter> recover_filter(const Node& conv, const Tensor& st
   const int64_t group_outputs = outputs / conv.integer("groups");
   const std::span input_steps = steps.values<float>();
   const std::vector zeros = to_vector<int64_t>(zero_points);
-  QuantizedFilter filter{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
-                         Tensor(DType::f32, {outputs})};
+  ImportedFilter filter{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
+                        Tensor(DType::f32, {outputs})};
 
   std::vector<double> folded(depth);
   for (int64_t output = 0; output < outputs; ++output) {

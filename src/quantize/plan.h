@@ -1,24 +1,51 @@
-// The numeric stage of the planner: a step and a zero point for each scale of the structure.
+// All that the planner decides.
 #pragma once
 
-#include "quantize/statistics.h"
+#include "quantize/weights.h"
 
 namespace intaglio::quantize {
 
-/// value = (code - zero_point) * step.
-struct Scale {
-  float step;
-  int32_t zero_point;
+/// The numbers that each part of the model has, if its group gets these codes. They do not depend on the
+/// other groups, so the search can mix precisions freely.
+struct Coding {
+  DType codes;
+  /// By the numbers in the structure's layouts.
+  std::vector<Scale> scales;
+  /// By the id of the kernel.
+  std::map<size_t, QuantizedFilter> filters;
+};
+
+struct GroupChoice {
+  Precision precision;
+  std::string reason;
 };
 
 struct Plan {
   Structure structure;
-  /// uint8 or int16.
-  DType codes;
-  /// By the numbers in the structure's layouts.
-  std::vector<Scale> scales;
+  /// For int8 and int16, as far as they are needed.
+  std::map<Precision, Coding> codings;
+  /// By the number of the group.
+  std::vector<GroupChoice> groups;
+
+  /// Null for a value that is held in float.
+  [[nodiscard]] const Coding* coding_of(const Node& value) const;
+  /// Of a convolution or a matrix product.
+  [[nodiscard]] Precision precision_of_layer(const Node& layer) const;
 };
 
-Plan plan_scales(const Graph& graph, Structure structure, const Statistics& statistics, DType codes);
+/// By the id of the kernel.
+using Patches = std::map<size_t, PatchStatistics>;
+
+/// Rounds the weights of every kernel. Those that have no patches are rounded to nearest.
+Coding make_coding(const Graph& graph, const Structure& structure, DType codes, std::vector<Scale> scales,
+                   const Patches& patches = {}, Rounding rounding = Rounding::compensated, int threads = 1,
+                   const std::function<void(size_t done, size_t total)>& progress = {});
+
+constexpr DType codes_of(Precision precision) {
+  return precision == Precision::int16 ? DType::i16 : DType::u8;
+}
+
+/// As users write it: "auto", "int8", "int16" or "float".
+std::string_view name_of(Precision precision);
 
 }  // namespace intaglio::quantize

@@ -22,30 +22,46 @@ std::vector<int> scales_along(const ScaleLayout& layout, const Node& node, int64
   return std::vector(axis < 0 ? 1 : node.shape()[axis], layout.scales[0]);
 }
 
-int ScaleSharing::find(int scale) {
-  while (parents_[scale] != scale) scale = parents_[scale] = parents_[parents_[scale]];
-  return scale;
-}
-
 void ScaleSharing::add_rounded(const Node& node, int64_t axis) {
   if (axis >= 0 && (node.size() == 0 || node.type.dim(axis).length != nullptr)) axis = -1;
-  ScaleLayout layout{axis, std::vector<int>(axis < 0 ? 1 : node.shape()[axis])};
-  std::iota(layout.scales.begin(), layout.scales.end(), static_cast<int>(parents_.size()));
-  parents_.insert(parents_.end(), layout.scales.begin(), layout.scales.end());
-  layouts_[node.id] = std::move(layout);
+  const ScaleLayout& layout = layouts_[node.id] = {axis, scales_.add(axis < 0 ? 1 : node.shape()[axis])};
+  for (const int scale : layout.scales) kin_.emplace_back(scale, layout.scales[0]);
+}
+
+void ScaleSharing::add_rescale(Edge edge) { rescales_[edge] = {-1, scales_.add(1)}; }
+
+void ScaleSharing::make_uniform(const std::vector<size_t>& ids) {
+  std::optional<int> first;
+  for (const size_t id : ids) {
+    const auto layout = layouts_.find(id);
+    if (layout == layouts_.end()) continue;
+    first = first.value_or(layout->second.scales[0]);
+    for (const int scale : layout->second.scales) scales_.join(scale, *first);
+    layout->second = {-1, {*first}};
+  }
 }
 
 std::vector<int> ScaleSharing::align(const Node& node, int64_t axis) {
-  const ScaleLayout& layout = layouts_.at(node.id);
+  return align(layouts_.at(node.id), node, axis);
+}
+
+std::vector<int> ScaleSharing::align(const ScaleLayout& layout, const Node& node, int64_t axis) {
   if (layout.axis != axis) {
-    for (const int scale : layout.scales) join(scale, layout.scales[0]);
+    for (const int scale : layout.scales) scales_.join(scale, layout.scales[0]);
   }
   return scales_along(layout, node, axis);
 }
 
+const ScaleLayout& ScaleSharing::layout_entering(const Node& node, size_t input) const {
+  const auto rescale = rescales_.find({node.id, input});
+  return rescale != rescales_.end() ? rescale->second : layouts_.at(node.input(input)->id);
+}
+
 void ScaleSharing::add_moved(const Node& node) {
   const Node& input = *node.input(0);
-  ScaleLayout layout = layouts_.at(input.id);
+  ScaleLayout layout = layout_entering(node, 0);
+  for (size_t part = 1; part < moved_inputs(node).size(); ++part)
+    kin_.emplace_back(layout_entering(node, part).scales[0], layout.scales[0]);
   if (node.size() == 0) {
     layout = {-1, {layout.scales[0]}};
   } else if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
@@ -82,25 +98,27 @@ ScaleLayout ScaleSharing::after_reshape(const Node& node) {
     const int scale = before.scales[element / from.inner % from.size];
     int& entry = after.scales[element / to.inner % to.size];
     if (entry < 0) entry = scale;
-    join(entry, scale);
+    scales_.join(entry, scale);
   }
   return after;
 }
 
 ScaleLayout ScaleSharing::after_joining(const Node& node) {
-  const Node* finest = std::ranges::max(
-      moved_inputs(node), {}, [&](const Node* part) { return layouts_.at(part->id).scales.size(); });
-  const ScaleLayout& leader = layouts_.at(finest->id);
+  const Shape parts = iota(std::ssize(moved_inputs(node)));
+  const ScaleLayout& leader = layout_entering(node, std::ranges::max(parts, {}, [&](int64_t part) {
+                                                return layout_entering(node, part).scales.size();
+                                              }));
   // Parts with one scale each can keep them, along the axis that joins them.
   ScaleLayout layout{leader.scales.size() == 1 && node.axis() == node.rank() - 1 ? node.axis() : leader.axis};
   // A scatter or an append may put an entry anywhere along its axis.
   if (!node.is(ops::kConcat) && layout.axis == node.axis()) layout.axis = -1;
-  for (const Node* part : moved_inputs(node)) {
-    const std::vector<int> scales = align(*part, layout.axis);
+  for (const int64_t part : parts) {
+    const std::vector<int> scales = align(layout_entering(node, part), *node.input(part), layout.axis);
     if (layout.axis == node.axis() || layout.scales.empty()) {
       layout.scales.insert(layout.scales.end(), scales.begin(), scales.end());
     } else {
-      for (size_t entry = 0; entry < scales.size(); ++entry) join(scales[entry], layout.scales[entry]);
+      for (size_t entry = 0; entry < scales.size(); ++entry)
+        scales_.join(scales[entry], layout.scales[entry]);
     }
   }
   return layout;
@@ -124,12 +142,22 @@ ScaleLayout ScaleSharing::after_selection(const Node& node) {
   return layout;
 }
 
-Structure ScaleSharing::finish() {
-  std::map<int, int> numbers;
-  for (auto& [id, layout] : layouts_) {
-    for (int& scale : layout.scales) scale = numbers.try_emplace(find(scale), numbers.size()).first->second;
-  }
-  return {.coded = std::move(layouts_), .scale_count = static_cast<int>(numbers.size())};
+void ScaleSharing::finish(Structure& structure) {
+  DisjointSets groups = scales_;
+  for (const auto& [a, b] : kin_) groups.join(a, b);
+  std::map<int, int> scale_numbers;
+  std::map<int, int> group_numbers;
+  const auto number = [&](int scale) {
+    const auto [entry, is_new] = scale_numbers.try_emplace(scales_.find(scale), scale_numbers.size());
+    if (is_new)
+      structure.groups.push_back(
+          group_numbers.try_emplace(groups.find(scale), group_numbers.size()).first->second);
+    return entry->second;
+  };
+  for (auto& [id, layout] : layouts_) std::ranges::transform(layout.scales, layout.scales.begin(), number);
+  for (const auto& [edge, layout] : rescales_) structure.rescales[edge] = number(layout.scales[0]);
+  structure.coded = std::move(layouts_);
+  structure.group_count = static_cast<int>(group_numbers.size());
 }
 
 }  // namespace intaglio::quantize

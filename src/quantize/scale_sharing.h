@@ -1,5 +1,6 @@
 #pragma once
 
+#include "quantize/disjoint_sets.h"
 #include "quantize/structure.h"
 
 namespace intaglio::quantize {
@@ -10,23 +11,32 @@ class ScaleSharing {
  public:
   /// Gives each entry of `axis` a scale of its own.
   void add_rounded(const Node& node, int64_t axis);
+  /// Gives one input of a concatenation a new scale. It comes before `add_moved` for that node.
+  void add_rescale(Edge edge);
   void add_moved(const Node& node);
+
+  /// Joins all the scales of those of the values that are coded.
+  void make_uniform(const std::vector<size_t>& ids);
 
   /// The scale of each entry of `axis`. If the value's scales lie along another axis, they are all joined.
   std::vector<int> align(const Node& node, int64_t axis);
 
-  [[nodiscard]] Structure finish();
+  /// Numbers the scales and their groups.
+  void finish(Structure& structure);
 
  private:
-  int find(int scale);
-  void join(int a, int b) { parents_[find(a)] = find(b); }
+  std::vector<int> align(const ScaleLayout& layout, const Node& node, int64_t axis);
+  [[nodiscard]] const ScaleLayout& layout_entering(const Node& node, size_t input) const;
 
   ScaleLayout after_reshape(const Node& node);
   ScaleLayout after_joining(const Node& node);
   ScaleLayout after_selection(const Node& node);
 
-  std::vector<int> parents_;
+  DisjointSets scales_;
   std::map<size_t, ScaleLayout> layouts_;
+  std::map<Edge, ScaleLayout> rescales_;
+  /// Pairs of scales that must have one precision.
+  std::vector<std::pair<int, int>> kin_;
 };
 
 /// The axis of `to` that holds the innermost part of axis `axis` of `from`, or -1.

@@ -1,29 +1,122 @@
 #include "quantize/statistics.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "base/shape.h"
 
 namespace intaglio::quantize {
+namespace {
 
-void ValueStatistics::observe(const Tensor& value, int64_t axis) {
-  const auto [outer, size, inner] = axis < 0 ? AxisSplit{1, 1, value.size()} : split_at(value.shape(), axis);
-  ranges.resize(size);
-  const float* next = value.values<float>().data();
-  for (int64_t block = 0; block < outer; ++block) {
-    for (Range& range : ranges) {
-      for (const float element : std::span(std::exchange(next, next + inner), inner)) {
-        if (element >= range.low && element <= range.high) [[likely]] {
-          continue;
-        }
-        if (std::isfinite(element)) {
-          range = {std::min(range.low, element), std::max(range.high, element)};
-        } else {
-          ++non_finite;
-        }
+void keep_examples(std::span<const float> elements, AxisSplit split,
+                   std::vector<ChannelStatistics>& channels) {
+  constexpr int64_t kWidestImage = 16;
+  constexpr size_t kExamples = 64;
+  constexpr int64_t kLooks = 61;
+  const int64_t pixels = split.outer * split.inner;
+  for (int64_t channel = 0; split.size <= kWidestImage && channel < split.size; ++channel) {
+    std::vector<float>& examples = channels[channel].examples;
+    for (int64_t pixel = 0; pixel < pixels && examples.size() < kExamples; pixel += pixels / kLooks + 1) {
+      const float element =
+          elements[(pixel / split.inner * split.size + channel) * split.inner + pixel % split.inner];
+      if (std::isfinite(element) && std::ranges::count(examples, element) == 0) examples.push_back(element);
+    }
+  }
+}
+
+}  // namespace
+
+Range Range::times(double factor) const {
+  return {static_cast<float>(std::max<double>(low * factor, -FLT_MAX)),
+          static_cast<float>(std::min<double>(high * factor, FLT_MAX))};
+}
+
+Range ChannelStatistics::range() const {
+  return Range{0 - std::bit_cast<float>(sides[1].largest), std::bit_cast<float>(sides[0].largest)}.times(
+      factor);
+}
+
+Range ValueStatistics::range() const {
+  Range range;
+  for (const ChannelStatistics& channel : channels) range = range.joined(channel.range());
+  return range;
+}
+
+void ValueStatistics::observe(const Tensor& value) {
+  const AxisSplit split = axis < 0 ? AxisSplit{1, 1, value.size()} : split_at(value.shape(), axis);
+  const std::span elements = value.values<float>();
+  channels.resize(split.size);
+  keep_examples(elements, split, channels);
+
+  // So many channels' histograms fit the first-level cache.
+  constexpr int64_t kChannelsAtOnce = 16;
+  constexpr uint32_t kInfinity = 0x7f800000;
+  const auto add = [this](ChannelStatistics& channel, float element) {
+    const auto bits = std::bit_cast<uint32_t>(element);
+    if (const uint32_t magnitude = bits & INT32_MAX; magnitude < kInfinity) [[likely]] {
+      channel.sides[bits >> 31].add(magnitude);
+    } else {
+      ++non_finite;
+    }
+  };
+  for (int64_t first = 0; first < split.size; first += kChannelsAtOnce) {
+    const std::span some = std::span(channels).subspan(first, std::min(kChannelsAtOnce, split.size - first));
+    for (int64_t block = 0; block < split.outer; ++block) {
+      const float* next = elements.data() + (block * split.size + first) * split.inner;
+      for (ChannelStatistics& channel : some) {
+        for (const float* end = next + split.inner; next != end; ++next) add(channel, *next);
       }
     }
   }
+}
+
+std::vector<Members> members_of_scales(const Graph& graph, const Structure& structure,
+                                       const Statistics& statistics) {
+  std::vector<Members> members(structure.scale_count());
+  const auto add_all = [&](size_t id, int scale) {
+    for (const ChannelStatistics& channel : statistics.values.at(id).channels)
+      members[scale].push_back(&channel);
+  };
+  for (const size_t id : structure.rounded) {
+    const ScaleLayout& layout = structure.coded.at(id);
+    const ValueStatistics& seen = statistics.values.at(id);
+    if (layout.axis == seen.axis) {
+      for (size_t entry = 0; entry < layout.scales.size(); ++entry)
+        members[layout.scales[entry]].push_back(&seen.channels.at(entry));
+    } else {
+      for (const int scale : std::set(layout.scales.begin(), layout.scales.end())) add_all(id, scale);
+    }
+  }
+  for (const auto& [edge, scale] : structure.rescales) {
+    for (const size_t id : origins_of(*graph.nodes()[edge.node]->input(edge.input))) add_all(id, scale);
+  }
+  return members;
+}
+
+Range range_of(const Members& members) {
+  Range range;
+  for (const ChannelStatistics* channel : members) range = range.joined(channel->range());
+  return range;
+}
+
+Spread spread_of(const Members& members) {
+  Spread spread;
+  for (const ChannelStatistics* channel : members) {
+    double total = channel->zeros();
+    double sum = 0;
+    double squares = 0;
+    channel->for_each_bin([&](double low, double high, double count, int sign) {
+      const double middle = sign * (low + high) / 2;
+      total += count;
+      sum += count * middle;
+      squares += count * middle * middle;
+    });
+    const double mean = sum / std::max(total, 1.0);
+    const auto share = 1 / static_cast<double>(members.size());
+    spread.mean += share * mean;
+    spread.variance += share * std::max(squares / std::max(total, 1.0) - mean * mean, 0.0);
+  }
+  return spread;
 }
 
 }  // namespace intaglio::quantize

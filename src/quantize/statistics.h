@@ -1,5 +1,7 @@
+// What calibration has seen. Its size does not depend on the number of samples.
 #pragma once
 
+#include "quantize/histogram.h"
 #include "quantize/structure.h"
 
 namespace intaglio::quantize {
@@ -10,18 +12,72 @@ struct Range {
   float high = 0;
 
   [[nodiscard]] double width() const { return double{high} - low; }
+  [[nodiscard]] double magnitude() const { return std::max(-low, high); }
+  [[nodiscard]] Range joined(Range other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
+  /// It stays finite.
+  [[nodiscard]] Range times(double factor) const;
+
+  bool operator==(const Range&) const = default;
 };
 
-/// What calibration has seen of one rounded value. Its size does not depend on the number of samples.
+/// Of the finite elements of one channel.
+struct ChannelStatistics {
+  /// The positive elements, and the negative ones.
+  std::array<Histogram, 2> sides;
+  /// A few different elements, kept only for tensors narrow enough to be images.
+  std::vector<float> examples;
+  /// What the channel has been multiplied by since it was seen.
+  double factor = 1;
+
+  [[nodiscard]] Range range() const;
+  [[nodiscard]] double zeros() const { return static_cast<double>(sides[0].counts[0] + sides[1].counts[0]); }
+
+  /// Calls `visit(low, high, count)` for stretches of magnitudes, with their sign as a fourth argument.
+  template <class Visit>
+  void for_each_bin(Visit visit) const {
+    for (const int side : {0, 1}) {
+      sides[side].for_each_bin([&](float low, float high, uint64_t count) {
+        visit(low * factor, high * factor, static_cast<double>(count), 1 - 2 * side);
+      });
+    }
+  }
+};
+
+/// Of one rounded value.
 struct ValueStatistics {
-  /// Of the finite elements, for each entry of the value's scale axis.
-  std::vector<Range> ranges;
+  /// The axis of the channels, or -1 if all elements count as one channel.
+  int64_t axis = -1;
+  std::vector<ChannelStatistics> channels;
   int64_t non_finite = 0;
 
-  void observe(const Tensor& value, int64_t axis);
+  void observe(const Tensor& value);
+  [[nodiscard]] Range range() const;
 };
 
-/// By node id.
-using Statistics = std::map<size_t, ValueStatistics>;
+struct Statistics {
+  /// By node id.
+  std::map<size_t, ValueStatistics> values;
+  /// The kernels that would read nothing in any sample, as a selection or an input was always empty.
+  std::set<size_t> unreached;
+  size_t samples = 0;
+};
+
+/// The channels whose elements get one scale's codes.
+using Members = std::vector<const ChannelStatistics*>;
+
+/// By the number of the scale.
+std::vector<Members> members_of_scales(const Graph& graph, const Structure& structure,
+                                       const Statistics& statistics);
+
+Range range_of(const Members& members);
+
+struct Spread {
+  double mean = 0;
+  double variance = 0;
+};
+/// The variance is that within channels.
+Spread spread_of(const Members& members);
 
 }  // namespace intaglio::quantize

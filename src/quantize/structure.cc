@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/ops.h"
+#include "quantize/exact_paths.h"
 #include "quantize/scale_sharing.h"
 
 namespace intaglio::quantize {
@@ -29,15 +30,68 @@ std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& ke
   return axes;
 }
 
+/// Empty if the convolution can have an integer kernel.
+std::string_view obstacle_to_integers(const Node& conv, Destination destination) {
+  if (!conv.input(1)->is_constant() || !conv.input(2)->is_constant())
+    return "its weights are computed in each run";
+  if (conv.input(0)->size() == 0 || conv.size() == 0) return "it is empty";
+  if (!std::ranges::all_of(conv.input(1)->value->values<float>(), [](float w) { return std::isfinite(w); }))
+    return "some of its weights are not finite";
+  return transforms_coordinates(conv, destination) ? "it computes coordinates or indices" : "";
+}
+
+/// On the way to another kernel, readers take the codes. On the way to an output nothing is rounded again, so
+/// they take the floats.
+std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& structure,
+                                          const std::vector<Destination>& destinations) {
+  std::vector<bool> before_kernel(graph.nodes().size());
+  std::vector<bool> reads_rounded(graph.nodes().size());
+  for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
+    const Node& node = **place;
+    if (!before_kernel[node.id] && !structure.kernels.contains(node.id)) continue;
+    for (const Node* input : node.inputs) before_kernel[input->id] = true;
+    const bool moves_codes = structure.coded.contains(node.id) && !moved_inputs(node).empty();
+    reads_rounded[node.id] =
+        !moves_codes && !node.is(ops::kConv) && destinations[node.id] == Destination::ordinary;
+  }
+  return reads_rounded;
+}
+
+/// Fills in the coded values and their scales, for the structure's kernels.
+void lay_out_scales(const Graph& graph, const Constraints& constraints, Structure& structure) {
+  const std::vector<int64_t> wanted_axes = demand_codes(graph, structure.kernels);
+  std::vector<bool> follows_conv(graph.nodes().size());
+  ScaleSharing sharing;
+  for (const Node* node : graph.nodes()) {
+    follows_conv[node->id] =
+        node->is(ops::kConv) ||
+        std::ranges::any_of(node->inputs, [&](const Node* input) { return follows_conv[input->id]; });
+    if (wanted_axes[node->id] == kFloat) continue;
+    if (moved_inputs(*node).empty()) {
+      // Past a convolution the channels are last, whatever a later reshape makes of them.
+      sharing.add_rounded(*node, follows_conv[node->id] ? node->rank() - 1 : wanted_axes[node->id]);
+      structure.rounded.push_back(node->id);
+    } else {
+      for (size_t input = 0; input < node->inputs.size(); ++input) {
+        if (constraints.rescales.contains({node->id, input})) sharing.add_rescale({node->id, input});
+      }
+      sharing.add_moved(*node);
+    }
+    if (constraints.one_scale_per_tensor) sharing.make_uniform({node->id});
+  }
+  // A convolution folds scales into its weights, which it can do only for those along its channels.
+  for (const size_t id : structure.kernels) {
+    const Node& input = *graph.nodes()[id]->input(0);
+    sharing.align(input, input.rank() - 1);
+  }
+  for (const std::vector<size_t>& values : constraints.shared) sharing.make_uniform(values);
+  sharing.finish(structure);
+}
+
 }  // namespace
 
 bool multiplies_codes(const Node& node) {
-  const auto is_finite_constant = [](const Node* input) {
-    return input->is_constant() &&
-           std::ranges::all_of(input->value->values<float>(), [](float v) { return std::isfinite(v); });
-  };
-  return node.is(ops::kConv) && node.input(0)->size() > 0 && node.size() > 0 &&
-         is_finite_constant(node.input(1)) && node.input(2)->is_constant();
+  return node.is(ops::kConv) && obstacle_to_integers(node, Destination::ordinary).empty();
 }
 
 std::span<Node* const> moved_inputs(const Node& node) {
@@ -56,35 +110,37 @@ std::span<Node* const> moved_inputs(const Node& node) {
       .first((node.is(ops::kPool) && only_picks()) || std::ranges::count(moving, node.op) > 0 ? 1 : 0);
 }
 
-Structure plan_structure(const Graph& graph, const std::set<size_t>& left_in_float) {
-  std::set<size_t> kernels;
-  for (const Node* node : graph.nodes()) {
-    if (!left_in_float.contains(node->id) && multiplies_codes(*node)) kernels.insert(node->id);
+std::set<size_t> origins_of(const Node& value) {
+  std::set<size_t> origins;
+  std::set<size_t> pending = {value.id};
+  // From the last to the first, so that none is met twice.
+  while (!pending.empty()) {
+    const Node& node = *value.graph->nodes()[pending.extract(*pending.rbegin()).value()];
+    if (moved_inputs(node).empty()) origins.insert(node.id);
+    for (const Node* input : moved_inputs(node)) pending.insert(input->id);
   }
-  const std::vector<int64_t> wanted_axes = demand_codes(graph, kernels);
-  std::vector<bool> follows_conv(graph.nodes().size());
-  ScaleSharing sharing;
-  std::vector<size_t> rounded;
+  return origins;
+}
+
+std::vector<int> Structure::input_scales(const Node& kernel) const {
+  const Node& input = *kernel.input(0);
+  return scales_along(coded.at(input.id), input, input.rank() - 1);
+}
+
+Structure plan_structure(const Graph& graph, const Constraints& constraints) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  Structure structure{.float_layers = constraints.float_layers};
   for (const Node* node : graph.nodes()) {
-    follows_conv[node->id] =
-        node->is(ops::kConv) ||
-        std::ranges::any_of(node->inputs, [&](const Node* input) { return follows_conv[input->id]; });
-    if (wanted_axes[node->id] == kFloat) continue;
-    if (moved_inputs(*node).empty()) {
-      // Past a convolution the channels are last, whatever a later reshape makes of them.
-      sharing.add_rounded(*node, follows_conv[node->id] ? node->rank() - 1 : wanted_axes[node->id]);
-      rounded.push_back(node->id);
+    if (!node->is(ops::kConv) || structure.float_layers.contains(node->id)) continue;
+    if (const std::string_view obstacle = obstacle_to_integers(*node, destinations[node->id]);
+        obstacle.empty()) {
+      structure.kernels.insert(node->id);
     } else {
-      sharing.add_moved(*node);
+      structure.float_layers[node->id] = obstacle;
     }
   }
-  // A convolution folds scales into its weights, which it can do only for those along its channels.
-  for (const Node* node : graph.nodes()) {
-    if (kernels.contains(node->id)) sharing.align(*node->input(0), node->input(0)->rank() - 1);
-  }
-  Structure structure = sharing.finish();
-  structure.rounded = std::move(rounded);
-  structure.kernels = std::move(kernels);
+  lay_out_scales(graph, constraints, structure);
+  structure.reads_rounded = find_readers_of_rounded(graph, structure, destinations);
   return structure;
 }
 

@@ -8,6 +8,25 @@
 
 namespace intaglio::quantize {
 
+/// One input of one node.
+struct Edge {
+  size_t node;
+  size_t input;
+
+  auto operator<=>(const Edge&) const = default;
+};
+
+/// What users and targets ask of the structure. Numbers are node ids, and strings are reasons.
+struct Constraints {
+  bool one_scale_per_tensor = false;
+  /// Nodes that get no integer kernel.
+  std::map<size_t, std::string> float_layers;
+  /// The values of each list have one scale between them.
+  std::vector<std::vector<size_t>> shared;
+  /// Inputs of concatenations that keep their own scales, and are rescaled on their way in.
+  std::map<Edge, std::string> rescales;
+};
+
 /// Which scale each entry of one axis of a value has.
 struct ScaleLayout {
   /// -1 where the whole value has one scale.
@@ -21,20 +40,36 @@ struct Structure {
   std::map<size_t, ScaleLayout> coded;
   /// The ids of those among them that are computed in float and then rounded. The rest only move codes.
   std::vector<size_t> rounded;
-  int scale_count = 0;
-  /// The ids of the nodes that run on an integer kernel, which reads their first input as codes.
+  /// The scale that each rescaled input is brought to.
+  std::map<Edge, int> rescales;
+  /// By the number of a scale. Values that exchange codes or share a scale are a group, with one precision.
+  std::vector<int> groups;
+  int group_count = 0;
+
+  /// The ids of the nodes that can run on an integer kernel, which reads their first input as codes.
   std::set<size_t> kernels;
+  /// Why each of the other convolutions cannot.
+  std::map<size_t, std::string> float_layers;
+  /// By node id: it reads what its inputs' codes stand for, so that their floats need not be stored.
+  std::vector<bool> reads_rounded;
+
+  [[nodiscard]] size_t scale_count() const { return groups.size(); }
+  [[nodiscard]] int group_of(const Node& value) const { return groups[coded.at(value.id).scales[0]]; }
+  /// The number of the scale of each channel that a kernel reads.
+  [[nodiscard]] std::vector<int> input_scales(const Node& kernel) const;
 };
 
 /// A value is held as codes if an integer kernel reads it, directly or through ops that only move elements.
 /// It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a rescale.
-/// The nodes whose ids are in `left_in_float` get no integer kernel.
-Structure plan_structure(const Graph& graph, const std::set<size_t>& left_in_float = {});
+Structure plan_structure(const Graph& graph, const Constraints& constraints = {});
 
 /// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
 
 /// The inputs whose elements the node only moves. Empty if it computes new values.
 std::span<Node* const> moved_inputs(const Node& node);
+
+/// The ids of the values whose elements moves bring into this one, or its own if it is computed.
+std::set<size_t> origins_of(const Node& value);
 
 }  // namespace intaglio::quantize

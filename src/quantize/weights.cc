@@ -1,64 +1,225 @@
 #include "quantize/weights.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/shape.h"
+#include "quantize/chunks.h"
 
 namespace intaglio::quantize {
+namespace {
 
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes) {
-  const Tensor& weights = *conv.input(1)->value;
-  const int64_t outputs = weights.shape().front();
-  const int64_t channels = weights.shape().back();
-  const int64_t depth = weights.size() / outputs;
-  const int64_t group_outputs = outputs / conv.integer("groups");
-  QuantizedFilter filter{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
-                         Tensor(DType::f32, {outputs})};
+/// For each group, a row for each place in its patch and a column for each of its outputs.
+using Weights = std::vector<Matrix>;
 
-  std::vector<double> folded(depth);
-  for (int64_t output = 0; output < outputs; ++output) {
-    const std::span scales = input_scales.subspan(output / group_outputs * channels, channels);
-    const std::span real = weights.values<float>().subspan(output * depth, depth);
-    double largest = 0;
-    for (int64_t k = 0; k < depth; ++k) {
-      folded[k] = double{real[k]} * scales[k % channels].step;
-      largest = std::max(largest, std::fabs(folded[k]));
-    }
-    const auto multiplier = static_cast<float>(std::clamp(largest / 127, 0x1p-120, 0x1p120));
-
-    const std::span rounded = filter.weights.values<int8_t>().subspan(output * depth, depth);
-    int64_t sum_at_zero = 0;
-    for (int64_t k = 0; k < depth; ++k) {
-      rounded[k] = static_cast<int8_t>(std::clamp(std::nearbyint(folded[k] / multiplier), -127.0, 127.0));
-      sum_at_zero += int64_t{rounded[k]} * scales[k % channels].zero_point;
-    }
-    filter.multipliers.values<float>()[output] = multiplier;
-    float& bias = filter.biases.values<float>()[output];
-    bias = static_cast<float>(bias - double{multiplier} * static_cast<double>(sum_at_zero));
+/// A filter in units of its multipliers, to be applied to codes.
+class FoldedFilter {
+ public:
+  FoldedFilter(const Node& conv, std::span<const Scale> scales)
+      : conv_(conv),
+        scales_(scales),
+        groups_(conv.integer("groups")),
+        columns_(conv.input(1)->shape().front() / groups_),
+        channels_(conv.input(1)->shape().back()),
+        depth_(conv.input(1)->size() / groups_ / columns_),
+        taps_(depth_ / channels_),
+        exact_(groups_, Matrix(depth_, columns_)),
+        multipliers_(groups_ * columns_) {
+    const std::span real = conv.input(1)->value->values<float>();
+    std::vector<double> largest(multipliers_.size());
+    for_each_weight([&](const Place& at) {
+      largest[at.output] = std::max(largest[at.output], std::fabs(double{real[at.stored]} * at.scale.step));
+    });
+    std::ranges::transform(largest, multipliers_.begin(), [](double magnitude) {
+      return static_cast<float>(std::clamp(magnitude / 127, 0x1p-120, 0x1p120));
+    });
+    for_each_weight([&](const Place& at) {
+      exact_[at.group](at.row, at.column) =
+          static_cast<float>(double{real[at.stored]} * at.scale.step / multipliers_[at.output]);
+    });
   }
-  filter.chunk = safe_chunk(filter.weights, codes);
-  return filter;
-}
 
-int64_t safe_chunk(const Tensor& weights, DType codes) {
-  const int64_t budget = INT32_MAX / (codes == DType::u8 ? UINT8_MAX : -int64_t{INT16_MIN});
-  const std::span values = weights.values<int8_t>();
-  const int64_t depth = weights.size() / weights.shape().front();
-  const auto is_safe = [&](int64_t chunk) {
-    for (int64_t filter = 0; filter < weights.size(); filter += depth) {
-      for (int64_t first = 0; first < depth; first += chunk) {
-        int64_t magnitude = 0;
-        for (const int8_t weight : values.subspan(filter + first, std::min(chunk, depth - first)))
-          magnitude += std::abs(weight);
-        if (magnitude > budget) return false;
+  [[nodiscard]] Weights nearest() const {
+    Weights rounded = exact_;
+    for (Matrix& matrix : rounded) {
+      for (float& weight : matrix.values) weight = std::rint(std::clamp(weight, -127.0F, 127.0F));
+    }
+    return rounded;
+  }
+
+  [[nodiscard]] Weights compensated(const PatchStatistics& patches) const {
+    Weights rounded = exact_;
+    for (const PatchStatistics::Block& block : patches.blocks())
+      compensate(patches, block, rounded[block.first / depth_]);
+    return rounded;
+  }
+
+  /// For each output: the mean of what rounding adds to its sum.
+  [[nodiscard]] std::vector<double> mean_errors(const Weights& rounded,
+                                                const PatchStatistics& patches) const {
+    std::vector<double> errors(multipliers_.size());
+    for (int64_t place = 0; place < groups_ * depth_; ++place) {
+      const double mean = patches.mean(place) / step_at(place);
+      const int64_t group = place / depth_;
+      for (int64_t column = 0; column < columns_; ++column)
+        errors[group * columns_ + column] +=
+            mean * (rounded[group](place % depth_, column) - exact_[group](place % depth_, column));
+    }
+    return errors;
+  }
+
+  /// For each group: what rounding adds to each sum, with a row for each held-out patch.
+  [[nodiscard]] std::vector<Matrix> held_out_errors(Weights rounded, const PatchStatistics& patches) const {
+    for (int64_t group = 0; group < groups_; ++group) {
+      Matrix& errors = rounded[group];
+      for (int64_t row = 0; row < depth_; ++row) {
+        const float per_step = 1 / step_at(group * depth_ + row);
+        for (int64_t column = 0; column < columns_; ++column)
+          errors(row, column) = (errors(row, column) - exact_[group](row, column)) * per_step;
+      }
+      errors = multiply(patches.held_out(), group * depth_, errors);
+    }
+    return rounded;
+  }
+
+  /// `corrections` is taken from each output's sum.
+  [[nodiscard]] QuantizedFilter finish(const Weights& rounded, std::vector<double> corrections,
+                                       DType codes) const {
+    Tensor weights(DType::i8, conv_.input(1)->shape());
+    const std::span stored = weights.values<int8_t>();
+    corrections.resize(multipliers_.size());
+    for_each_weight([&](const Place& at) {
+      stored[at.stored] = static_cast<int8_t>(rounded[at.group](at.row, at.column));
+      corrections[at.output] +=
+          stored[at.stored] * (at.scale.zero_point - double{at.scale.offset} / at.scale.step);
+    });
+    QuantizedFilter filter{.biases = *conv_.input(2)->value,
+                           .multipliers = Tensor({std::ssize(multipliers_)}, multipliers_),
+                           .chunk = safe_chunk(weights, codes)};
+    filter.weights = std::make_shared<const Tensor>(std::move(weights));
+    const std::span biases = filter.biases.values<float>();
+    for (size_t output = 0; output < biases.size(); ++output)
+      biases[output] = static_cast<float>(biases[output] - multipliers_[output] * corrections[output]);
+    return filter;
+  }
+
+ private:
+  struct Place {
+    /// In the model's own order of weights.
+    int64_t stored;
+    int64_t output;
+    int64_t group;
+    int64_t row;
+    int64_t column;
+    const Scale& scale;
+  };
+
+  template <class Visit>
+  void for_each_weight(Visit visit) const {
+    int64_t stored = 0;
+    for (int64_t output = 0; output < groups_ * columns_; ++output) {
+      const int64_t group = output / columns_;
+      const int64_t column = output % columns_;
+      for (int64_t tap = 0; tap < taps_; ++tap) {
+        for (int64_t channel = 0; channel < channels_; ++channel)
+          visit(
+              {stored++, output, group, channel * taps_ + tap, column, scales_[group * channels_ + channel]});
       }
     }
+  }
+
+  [[nodiscard]] float step_at(int64_t place) const { return scales_[place / taps_].step; }
+
+  void compensate(const PatchStatistics& patches, const PatchStatistics::Block& block, Matrix& group) const {
+    // Keeps the feedback from trusting directions that the samples happen not to have.
+    constexpr double kDamping = 0.01;
+    const int64_t size = block.products.rows;
+    std::vector<double> per_step(size);
+    std::vector<double> variances(size);
+    for (int64_t i = 0; i < size; ++i) {
+      per_step[i] = 1.0 / step_at(block.first + i);
+      variances[i] = patches.covariance(block, i, i) * per_step[i] * per_step[i];
+    }
+    const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
+    if (!std::isfinite(damping)) variances.assign(size, 0);
+    // The loudest inputs are rounded first, while many others are left to make up for them.
+    Shape order = iota(size);
+    std::ranges::stable_sort(order, {}, [&](int64_t i) { return variances[i]; });
+
+    Matrix covariance(size, size);
+    Matrix weights(size, columns_);
+    const auto row_of = [&](int64_t i) { return &group(block.first % depth_ + order[i], 0); };
+    for (int64_t i = 0; i < size; ++i) {
+      for (int64_t j = 0; j <= i; ++j) {
+        covariance(i, j) = static_cast<float>(patches.covariance(block, order[i], order[j]) *
+                                                  per_step[order[i]] * per_step[order[j]] +
+                                              (i == j ? damping : 0));
+      }
+      std::copy_n(row_of(i), columns_, &weights(i, 0));
+    }
+    round_with_feedback(std::move(covariance), weights);
+    for (int64_t i = 0; i < size; ++i) std::copy_n(&weights(i, 0), columns_, row_of(i));
+  }
+
+  const Node& conv_;
+  std::span<const Scale> scales_;
+  int64_t groups_;
+  int64_t columns_;
+  int64_t channels_;
+  int64_t depth_;
+  int64_t taps_;
+  Weights exact_;
+  std::vector<float> multipliers_;
+};
+
+/// In units of the multipliers, so that a quiet output counts as much as a loud one.
+double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<double>& corrections) {
+  double sum = 0;
+  int64_t first_output = 0;
+  for (const Matrix& group : errors) {
+    for (int64_t row = 0; row < group.rows; ++row) {
+      for (int64_t column = 0; column < group.columns; ++column) {
+        const double error =
+            group(row, column) - (corrections.empty() ? 0 : corrections[first_output + column]);
+        sum += error * error;
+      }
+    }
+    first_output += group.columns;
+  }
+  return sum;
+}
+
+}  // namespace
+
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes,
+                                const PatchStatistics* patches, Rounding most) {
+  const FoldedFilter folded(conv, input_scales);
+  Weights weights = folded.nearest();
+  if (patches == nullptr || patches->count() == 0 || most == Rounding::nearest)
+    return folded.finish(weights, {}, codes);
+
+  const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, *patches);
+  Rounding rounding = Rounding::nearest;
+  std::vector<double> corrections;
+  double least = sum_of_squares(nearest_errors, corrections);
+  const auto improves = [&](Rounding method, const Weights& rounded, const std::vector<Matrix>& errors) {
+    std::vector<double> means = folded.mean_errors(rounded, *patches);
+    const double error = sum_of_squares(errors, means);
+    if (!(error < least)) return false;
+    least = error;
+    rounding = method;
+    corrections = std::move(means);
     return true;
   };
-  if (is_safe(depth)) return 0;
-  for (int64_t parts = 2;; parts += ceil_div(parts, 4)) {
-    if (const int64_t chunk = round_up(ceil_div(depth, parts), 4); is_safe(chunk)) return chunk;
+  improves(Rounding::bias_corrected, weights, nearest_errors);
+  if (most == Rounding::compensated) {
+    Weights other = folded.compensated(*patches);
+    if (improves(Rounding::compensated, other, folded.held_out_errors(other, *patches)))
+      weights = std::move(other);
   }
+  QuantizedFilter filter = folded.finish(weights, std::move(corrections), codes);
+  filter.rounding = rounding;
+  return filter;
 }
 
 }  // namespace intaglio::quantize

@@ -1,23 +1,26 @@
 #pragma once
 
-#include "quantize/plan.h"
+#include "quantize/patches.h"
+#include "quantize/scales.h"
 
 namespace intaglio::quantize {
 
 /// The constants of an `ops::kQuantizedConv`.
 struct QuantizedFilter {
-  Tensor weights;
+  std::shared_ptr<const Tensor> weights;
   Tensor biases;
   Tensor multipliers;
-  int64_t chunk;
+  int64_t chunk = 0;
+  Rounding rounding = Rounding::nearest;
 };
 
 /// Folds the step of each input channel into the weights, rounds them to [-127, 127] with one multiplier for
 /// each output, and folds the zero points into the biases.
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes);
-
-/// How many products each integer sum may have so that none can overflow 32 bits, whatever the codes are:
-/// a multiple of 4, or 0 if whole sums are safe. `weights` is int8, with one filter in each entry of axis 0.
-int64_t safe_chunk(const Tensor& weights, DType codes);
+///
+/// It tries each rounding up to `most`, and keeps the one with the least error on the held-out patches.
+/// Without `patches` it rounds to nearest.
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes,
+                                const PatchStatistics* patches = nullptr,
+                                Rounding most = Rounding::compensated);
 
 }  // namespace intaglio::quantize

@@ -30,7 +30,15 @@ std::string summary_text(const Compilation& compilation) {
   result += summary.held_out_samples > 0
                 ? text("Error against float, on ", summary.held_out_samples, " held-out samples:\n")
                 : "With fewer than 10, none is held out, so this error against float is optimistic:\n";
-  return result + errors_text(summary.errors);
+  std::vector<OutputError> errors = summary.errors;
+  errors.insert(errors.end(), summary.details.begin(), summary.details.end());
+  result += errors_text(errors);
+  if (summary.selections_are_forced)
+    result += "These are with the float model's choices at each TopK or filter.\n";
+  if (summary.target_decibels)
+    result += text("The target of ", *summary.target_decibels, " dB is ",
+                   summary.meets_target ? "met" : "not met", ".\n");
+  return result;
 }
 
 std::string step_times_text(const Model& model, std::span<const double> seconds) {

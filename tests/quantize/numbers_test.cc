@@ -5,7 +5,7 @@
 
 #include "base/convert.h"
 #include "ir/evaluate.h"
-#include "quantize/weights.h"
+#include "quantize/chunks.h"
 #include "support/graphs.h"
 #include "support/tensors.h"
 
@@ -13,7 +13,7 @@ namespace intaglio::quantize {
 namespace {
 
 using testing::ElementsAre;
-using testing::FieldsAre;
+
 using testing::FloatNear;
 
 constexpr DType kCodeTypes[] = {DType::u8, DType::i16};
@@ -26,14 +26,6 @@ std::string product(std::string_view weights, std::string_view biases) {
 
 std::vector<float> quantized_output(const Graph& graph, DType codes, const std::string& name) {
   return to_vector<float>(evaluate(quantized(graph, codes), random_inputs(graph)).at(name));
-}
-
-TEST(Statistics, RangesHoldZeroAndLeaveOutWhatIsNotFinite) {
-  ValueStatistics seen;
-  seen.observe(Tensor({2, 3}, std::vector<float>{1, -2, NAN, INFINITY, -3, -INFINITY}), 1);
-  seen.observe(Tensor({1, 3}, std::vector<float>{26, -1, 0}), 1);
-  EXPECT_THAT(seen.ranges, ElementsAre(FieldsAre(0, 26), FieldsAre(-3, 0), FieldsAre(0, 0)));
-  EXPECT_EQ(seen.non_finite, 3);
 }
 
 TEST(SafeChunk, IsZeroExactlyWhileAWholeSumFits) {
@@ -63,7 +55,8 @@ TEST(Scales, AreFiniteAndPositiveForDeadTinyAndHugeChannels) {
     const Graph graph =
         graph_of(product("0,0,0,0", biases) + "%r = relu(%y)\n%z = conv(%r) [2,2]\noutput %z");
     for (const DType codes : kCodeTypes) {
-      for (const Scale& scale : plan_for(graph, codes).scales) {
+      const Plan plan = plan_for(graph, codes);
+      for (const Scale& scale : plan.codings.begin()->second.scales) {
         EXPECT_TRUE(scale.step > 0 && std::isnormal(scale.step) && std::isnormal(1 / scale.step))
             << scale.step << " for biases " << biases;
       }

@@ -93,7 +93,9 @@ TEST_P(Agreement, OnSumsThatWouldOverflowWithoutChunks) {
       output %y)"));
     // Equal scales give every weight the largest code.
     quantize::Plan plan = plan_for(graph, codes);
-    std::ranges::fill(plan.scales, quantize::Scale{1, 0});
+    quantize::Coding& coding = plan.codings.begin()->second;
+    coding = quantize::make_coding(graph, plan.structure, codes,
+                                   std::vector(coding.scales.size(), quantize::Scale{1, 0}));
     const Graph rounded = quantize::apply_plan(graph, plan);
     const TensorMap inputs = {{"x", Tensor({2, depth}, std::vector<float>(2 * depth, 1e6F))}};
     expect_met({text(codes), build_file(rounded), {{inputs, evaluate(rounded, inputs)}}}, {1});

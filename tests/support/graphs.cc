@@ -85,8 +85,8 @@ Graph graph_of(std::string_view source) {
   return parse_graph(expanded, ops::all());
 }
 
-quantize::Plan plan_for(const Graph& graph, DType codes) {
-  quantize::Structure structure = quantize::plan_structure(graph);
+quantize::Statistics statistics_for(const Graph& graph) {
+  const quantize::Structure structure = quantize::plan_structure(graph);
   Graph observed = graph.clone();
   observed.clear_outputs();
   for (const size_t id : structure.rounded) observed.add_output(text(id), observed.nodes()[id]);
@@ -96,9 +96,20 @@ quantize::Plan plan_for(const Graph& graph, DType codes) {
   for (const uint64_t seed : {0, 1}) {
     const TensorMap values = evaluate(observed, random_inputs(graph, seed));
     for (const size_t id : structure.rounded)
-      statistics[id].observe(values.at(text(id)), structure.coded.at(id).axis);
+      statistics.values.try_emplace(id, structure.coded.at(id).axis)
+          .first->second.observe(values.at(text(id)));
   }
-  return quantize::plan_scales(graph, std::move(structure), statistics, codes);
+  return statistics;
+}
+
+quantize::Plan plan_for(const Graph& graph, DType codes, const quantize::Constraints& constraints) {
+  const Precision precision = codes == DType::u8 ? Precision::int8 : Precision::int16;
+  quantize::Plan plan{quantize::plan_structure(graph, constraints)};
+  plan.groups.assign(plan.structure.group_count, {precision});
+  plan.codings[precision] =
+      quantize::make_coding(graph, plan.structure, codes,
+                            quantize::plan_scales(graph, plan.structure, statistics_for(graph), codes));
+  return plan;
 }
 
 Graph quantized(const Graph& graph, DType codes) {

@@ -18,8 +18,11 @@ Graph graph_of(std::string_view source);
 /// A few layout, pointwise, window and reduction ops, connected at random.
 Graph random_graph(uint64_t seed);
 
-/// Calibrated by the reference evaluator, on `random_inputs` with the seeds 0 and 1.
-quantize::Plan plan_for(const Graph& graph, DType codes);
+/// From the reference evaluator, on `random_inputs` with the seeds 0 and 1.
+quantize::Statistics statistics_for(const Graph& graph);
+
+/// With those statistics, and weights rounded to nearest.
+quantize::Plan plan_for(const Graph& graph, DType codes, const quantize::Constraints& constraints = {});
 
 /// With uint8 or int16 codes, as the compiler would make it.
 Graph quantized(const Graph& graph, DType codes);

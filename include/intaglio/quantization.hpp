@@ -1,0 +1,59 @@
+// The choices that a user can make about quantization. docs/accuracy.md says when each helps.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace intaglio {
+
+/// From the cheapest to the most exact.
+enum class Precision : uint8_t {
+  automatic,  ///< int8, but for the tensors that need more to meet the target.
+  int8,
+  int16,  ///< int16 activations, int8 weights.
+  float32,
+};
+
+enum class ActivationScales : uint8_t { per_channel, per_tensor };
+
+enum class RangeMethod : uint8_t {
+  automatic,  ///< For each tensor, the best of the next four.
+  min_max,
+  percentile,
+  kl,
+  least_error,
+  fixed,
+};
+
+/// How the range of values that a tensor's codes cover is chosen.
+struct RangeRule {
+  RangeMethod method = RangeMethod::automatic;
+  /// For `percentile`: how many of a hundred values lie within the range.
+  double percentile = 99.99;
+  /// For `fixed`. A range is widened to hold zero.
+  float low = 0;
+  float high = 0;
+
+  bool operator==(const RangeRule&) const = default;
+};
+
+/// How weights are rounded. Each also allows those before it: a layer takes whichever has the least error on
+/// held-out samples.
+enum class Rounding : uint8_t {
+  nearest,
+  bias_corrected,  ///< The mean error of each output moves into its bias.
+  compensated,     ///< And each weight makes up for the errors of those rounded before it, as in GPTQ.
+};
+
+/// A choice for part of the model. Where two disagree, the later one counts.
+struct Override {
+  /// The name of a node or a tensor; a pattern with * and ?; or "op:" and an ONNX operator, as in "op:Conv".
+  std::string selector;
+  std::optional<Precision> precision;
+  std::optional<RangeRule> range;
+  /// True gives all the selected tensors one scale. False lets the inputs of a Concat keep their own.
+  std::optional<bool> share_scale;
+};
+
+}  // namespace intaglio

@@ -1,0 +1,46 @@
+#include "compiler/error_meter.h"
+
+#include <cmath>
+
+#include "base/convert.h"
+#include "base/elementary.h"
+
+namespace intaglio {
+
+void ErrorMeter::add(double wanted, double found) {
+  if (std::isfinite(wanted) && std::isfinite(found)) {
+    add(ErrorMeter{wanted * wanted, found * found, wanted * found, (wanted - found) * (wanted - found)});
+  } else if (wanted != found && !(std::isnan(wanted) && std::isnan(found))) {
+    // A masked logit that stays masked is no error; one that does not is an infinite one.
+    noise = INFINITY;
+  }
+}
+
+void ErrorMeter::add(const Tensor& reference, const Tensor& candidate) {
+  std::vector<double> wanted = to_vector<double>(reference);
+  std::vector<double> found = to_vector<double>(candidate);
+  found.resize(std::max(wanted.size(), found.size()));
+  wanted.resize(found.size());
+  for (size_t i = 0; i < wanted.size(); ++i) add(wanted[i], found[i]);
+}
+
+void ErrorMeter::add(const ErrorMeter& other) {
+  signal += other.signal;
+  energy += other.energy;
+  product += other.product;
+  noise += other.noise;
+}
+
+OutputError ErrorMeter::result(std::string name) const {
+  if (noise == 0) return {std::move(name), INFINITY, 1};
+  const double norms = std::sqrt(signal) * std::sqrt(energy);
+  return {std::move(name), decibels_of(noise / signal),
+          norms > 0 && std::isfinite(noise) ? product / norms : 0};
+}
+
+double decibels_of(double relative_noise) {
+  // Our own logarithm, since the search compares the result and libm's last bit varies.
+  return -10.0 * elementary::log(static_cast<float>(relative_noise)) / elementary::log(10);
+}
+
+}  // namespace intaglio

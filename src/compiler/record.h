@@ -1,0 +1,19 @@
+#pragma once
+
+#include "compiler/findings.h"
+
+namespace intaglio {
+
+/// What a `Compilation` keeps besides its model.
+struct CompileRecord {
+  /// As it was lowered.
+  Graph graph;
+  /// Without the callback.
+  CompileOptions options;
+  /// Empty unless the compiler chose scales.
+  Findings findings;
+  /// One sample to time the model on, if there were any.
+  TensorMap example;
+};
+
+}  // namespace intaglio

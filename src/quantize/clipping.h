@@ -1,0 +1,39 @@
+// The methods that choose where a tensor's range ends.
+#pragma once
+
+#include "intaglio/quantization.hpp"
+#include "quantize/distribution.h"
+#include "quantize/statistics.h"
+
+namespace intaglio::quantize {
+
+/// Each scale of the tensor keeps the values within `limit` times its largest magnitude.
+struct Clipping {
+  double limit = 1;
+  RangeRule rule = {RangeMethod::min_max};
+};
+
+/// The channels of one tensor, pooled.
+class PooledChannels {
+ public:
+  /// The channel has a scale with so many `steps` from zero to `magnitude`. Its readers multiply the square
+  /// of an error in it by `importance`.
+  void add(const ChannelStatistics& channel, double magnitude, double steps, double importance);
+
+  /// `rule` is not `fixed`. If it is `automatic`, the result names the method that won.
+  [[nodiscard]] Clipping choose(const RangeRule& rule) const;
+
+ private:
+  [[nodiscard]] double at_percentile(double percentile) const;
+  [[nodiscard]] double of_least_divergence() const;
+  [[nodiscard]] double of_least_error() const;
+  [[nodiscard]] double error(double limit, double clipping_weight) const;
+
+  Distribution counts_;
+  double zeros_ = 0;
+  /// Weighted by what an error costs.
+  Distribution costs_;
+  double cost_times_steps_ = 0;
+};
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,45 @@
+#include "quantize/costs.h"
+
+#include "ops/ops.h"
+
+namespace intaglio::quantize {
+namespace {
+
+struct Rates {
+  double dense_product;
+  /// These use one lane of 32 bits for each product at any precision.
+  double depthwise_product;
+  /// To write an element and read it back.
+  double element;
+};
+
+Rates rates_of(Precision precision) {
+  if (precision == Precision::int8) return {1, 6, 16};
+  return precision == Precision::int16 ? Rates{2, 7, 24} : Rates{5, 11, 48};
+}
+
+}  // namespace
+
+int64_t multiply_adds(const Node& node) {
+  if (node.is(ops::kMatMul)) return node.size() * node.input(0)->shape().back();
+  if (!node.is(ops::kConv) || node.size() == 0) return 0;
+  return node.size() * (node.input(1)->size() / node.shape().back());
+}
+
+std::vector<double> group_costs(const Graph& graph, const Structure& structure, Precision precision) {
+  const Rates rates = rates_of(precision);
+  std::vector<double> costs(structure.group_count);
+  for (const size_t id : structure.rounded) {
+    const Node& value = *graph.nodes()[id];
+    costs[structure.group_of(value)] += rates.element * static_cast<double>(value.size() + 1);
+  }
+  for (const size_t id : structure.kernels) {
+    const Node& kernel = *graph.nodes()[id];
+    costs[structure.group_of(*kernel.input(0))] +=
+        (ops::is_depthwise(kernel) ? rates.depthwise_product : rates.dense_product) *
+        static_cast<double>(multiply_adds(kernel));
+  }
+  return costs;
+}
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace intaglio::quantize {
+
+/// Counts magnitudes in eight bins to the octave, over the sixteen octaves below the largest so far.
+///
+/// The bins' edges are fixed, being the leading bits of a float. So one pass is enough, nothing is ever
+/// interpolated, and the counts do not depend on the order of the values.
+struct Histogram {
+  static constexpr int kShift = 20;
+  static constexpr int kBins = 128;
+
+  /// The bits of the largest magnitude.
+  uint32_t largest = 0;
+  /// The first counts zeros, the second all that is too small for the rest, and the last holds `largest`.
+  std::array<uint64_t, kBins> counts{};
+
+  /// Takes the bits of a finite float that is not negative.
+  void add(uint32_t magnitude) {
+    if (magnitude > largest) [[unlikely]]
+      raise_to(magnitude);
+    const int below_top = static_cast<int>((largest >> kShift) - (magnitude >> kShift));
+    ++counts[std::max(kBins - 1 - below_top, 1) * static_cast<int>(magnitude != 0)];
+  }
+
+  /// Calls `visit(low, high, count)` for each bin that holds a magnitude other than zero.
+  template <class Visit>
+  void for_each_bin(Visit visit) const {
+    for (int bin = 1; bin < kBins; ++bin) {
+      if (counts[bin] == 0) continue;
+      const uint32_t number = (largest >> kShift) - (kBins - 1 - bin);
+      visit(bin == 1 ? 0 : std::bit_cast<float>(number << kShift),
+            std::bit_cast<float>(std::min((number + 1) << kShift, largest)), counts[bin]);
+    }
+  }
+
+  bool operator==(const Histogram&) const = default;
+
+ private:
+  void raise_to(uint32_t magnitude) {
+    const int rise = static_cast<int>((magnitude >> kShift) - (largest >> kShift));
+    for (int bin = 2; rise > 0 && bin < kBins; ++bin) {
+      counts[std::max(bin - rise, 1)] += counts[bin];
+      counts[bin] = 0;
+    }
+    largest = magnitude;
+  }
+};
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,212 @@
+#include "quantize/scales.h"
+
+#include <cmath>
+#include <ranges>
+#include <unordered_map>
+
+#include "quantize/balance.h"
+#include "quantize/clipping.h"
+
+namespace intaglio::quantize {
+namespace {
+
+using Importance = std::unordered_map<const ChannelStatistics*, double>;
+
+std::vector<Spread> spreads_of(const std::vector<Members>& members) {
+  std::vector<Spread> spreads(members.size());
+  std::ranges::transform(members, spreads.begin(), spread_of);
+  return spreads;
+}
+
+/// What the kernels that read each channel multiply the square of its error by.
+Importance importance_of_channels(const Graph& graph, const Structure& structure,
+                                  const Statistics& statistics) {
+  // With no constraints, the structure tells channels apart wherever they can be.
+  const Structure finest = plan_structure(graph, {.float_layers = structure.float_layers});
+  const std::vector<Members> members = members_of_scales(graph, finest, statistics);
+  const std::vector<Spread> spreads = spreads_of(members);
+  Importance importance;
+  for (const size_t id : finest.kernels) {
+    const Node& kernel = *graph.nodes()[id];
+    const WeightProfile profile(kernel, finest, spreads);
+    for (size_t place = 0; place < profile.scales().size(); ++place) {
+      const Members& channels = members[profile.scales()[place]];
+      for (const ChannelStatistics* channel : channels)
+        importance[channel] += profile.gains()[place] / kernel.shape().back() / std::ssize(channels);
+    }
+  }
+  return importance;
+}
+
+/// Whether all values are 256 equally spaced levels that span the range, as a photograph's are.
+bool has_image_levels(const Members& members, Range range) {
+  constexpr size_t kFewestExamples = 24;
+  const auto is_level = [&](double value) {
+    const double level = (value - range.low) / range.width() * UINT8_MAX;
+    return std::fabs(level - std::nearbyint(level)) < 0.01;
+  };
+  return std::ranges::all_of(members, [&](const ChannelStatistics* channel) {
+    return channel->factor == 1 && channel->examples.size() >= kFewestExamples &&
+           std::ranges::all_of(channel->examples, is_level);
+  });
+}
+
+class ScalePlanner {
+ public:
+  ScalePlanner(const Graph& graph, const Structure& structure, const Statistics& statistics, DType codes,
+               const ScaleSettings& settings)
+      : graph_(graph),
+        structure_(structure),
+        codes_(codes),
+        settings_(settings),
+        members_(members_of_scales(graph, structure, statistics)),
+        importance_(importance_of_channels(graph, structure, statistics)),
+        choices_(structure.scale_count()) {}
+
+  std::vector<Scale> run(std::span<const Pin> pins) {
+    for (const Pin& pin : std::views::reverse(pins)) obey(pin);
+    for (const size_t id : structure_.rounded) choose(structure_.coded.at(id).scales, settings_.ranges);
+    for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
+    balance();
+    std::vector<Scale> scales;
+    for (size_t scale = 0; scale < choices_.size(); ++scale) scales.push_back(finish(scale));
+    return scales;
+  }
+
+ private:
+  struct Choice {
+    Range range;
+    RangeRule rule;
+    bool may_widen = false;
+  };
+
+  [[nodiscard]] double step_for(Range range) const {
+    const bool bytes = codes_ == DType::u8;
+    const double step = settings_.symmetric ? range.magnitude() / (bytes ? INT8_MAX : INT16_MAX)
+                                            : range.width() / (bytes ? UINT8_MAX : UINT16_MAX);
+    // The bound keeps the step, its inverse and their products with weights far from overflow and denormals.
+    return std::max(step, 0x1p-80);
+  }
+
+  [[nodiscard]] bool fits_image_levels(int scale, Range range) const {
+    return codes_ == DType::u8 && !settings_.symmetric && range == range_of(members_[scale]) &&
+           has_image_levels(members_[scale], range);
+  }
+
+  void obey(const Pin& pin) {
+    const auto layout = structure_.coded.find(pin.value);
+    if (layout == structure_.coded.end()) return;
+    const std::vector<int>& scales = layout->second.scales;
+    if (pin.rule) choose(scales, *pin.rule);
+    // Entries that have come to share a scale get a range that holds all of theirs.
+    std::map<int, Range> given;
+    for (size_t entry = 0; entry < std::max(scales.size(), pin.ranges.size()) && !pin.ranges.empty();
+         ++entry) {
+      Range& range = given[scales[entry % scales.size()]];
+      range = range.joined(pin.ranges[entry % pin.ranges.size()]);
+    }
+    for (const auto& [scale, range] : given) {
+      if (!choices_[scale]) choices_[scale] = {range, {RangeMethod::fixed}};
+    }
+  }
+
+  /// For those scales of one tensor that have no range yet.
+  void choose(const std::vector<int>& all_scales, const RangeRule& rule) {
+    std::set<int> scales(all_scales.begin(), all_scales.end());
+    std::erase_if(scales, [&](int scale) { return choices_[scale].has_value(); });
+    if (rule.method == RangeMethod::fixed) {
+      for (const int scale : scales) choices_[scale] = {Range{}.joined({rule.low, rule.high}), rule};
+      return;
+    }
+    const bool is_free = rule.method == RangeMethod::automatic;
+    // Room for samples that go further than calibration did. int16 has bits to spare, and clips nothing.
+    const double headroom = codes_ == DType::u8 ? 1.0 : 4;
+    const Clipping clipping = is_free && codes_ == DType::i16 ? Clipping{} : pool(scales).choose(rule);
+
+    Range quietest;
+    for (const int scale : scales) {
+      const Range seen = range_of(members_[scale]);
+      const auto limit = static_cast<float>(clipping.limit * seen.magnitude());
+      const Range clipped = {std::max(seen.low, -limit), std::min(seen.high, limit)};
+      if (is_free && fits_image_levels(scale, seen)) {
+        choices_[scale] = {seen, {RangeMethod::min_max}};
+      } else {
+        choices_[scale] = {clipped.times(is_free && clipping.limit == 1 ? headroom : 1), clipping.rule,
+                           is_free};
+      }
+      const Range& range = choices_[scale]->range;
+      if (range.width() > 0 && (quietest.width() == 0 || range.width() < quietest.width())) quietest = range;
+    }
+    // A channel that never fired is taken for the quietest that did, so that its weights crowd out no others.
+    for (const int scale : scales) {
+      if (choices_[scale]->range.width() == 0)
+        choices_[scale]->range = quietest.width() > 0 ? quietest : Range{0, 1};
+    }
+  }
+
+  [[nodiscard]] PooledChannels pool(const std::set<int>& scales) const {
+    PooledChannels pooled;
+    for (const int scale : scales) {
+      const Range seen = range_of(members_[scale]);
+      for (const ChannelStatistics* channel : members_[scale]) {
+        // No kernel reads some channels. An error in those counts relative to their own size.
+        const auto found = importance_.find(channel);
+        const double importance =
+            found != importance_.end() ? found->second : 1 / (seen.width() * seen.width());
+        pooled.add(*channel, seen.magnitude(), seen.magnitude() / step_for(seen), importance);
+      }
+    }
+    return pooled;
+  }
+
+  void balance() {
+    const std::vector<Spread> spreads = spreads_of(members_);
+    std::vector<double> factors(choices_.size(), 1);
+    for (const size_t id : structure_.kernels) {
+      const WeightProfile profile(*graph_.nodes()[id], structure_, spreads);
+      std::vector<double> steps;
+      for (const int scale : profile.scales()) steps.push_back(step_for(choices_[scale]->range));
+      std::vector<double> wanted = profile.balanced(steps);
+      for (size_t place = 0; place < steps.size(); ++place) {
+        double& factor = factors[profile.scales()[place]];
+        factor = std::max(factor, wanted[place] / steps[place]);
+      }
+    }
+    for (size_t scale = 0; scale < choices_.size(); ++scale) {
+      if (choices_[scale]->may_widen) choices_[scale]->range = choices_[scale]->range.times(factors[scale]);
+    }
+  }
+
+  [[nodiscard]] Scale finish(int number) const {
+    const Choice& choice = *choices_[number];
+    const double step = step_for(choice.range);
+    const int32_t lowest = codes_ == DType::u8 ? 0 : INT16_MIN;
+    const int32_t middle = codes_ == DType::u8 ? 128 : 0;
+    const double below_zero = std::nearbyint(-choice.range.low / step);
+    Scale scale{.step = static_cast<float>(step),
+                .zero_point = settings_.symmetric ? middle : lowest + static_cast<int32_t>(below_zero),
+                .range = choice.range,
+                .rule = choice.rule};
+    const double offset = choice.range.low + below_zero * step;
+    if (settings_.allows_offsets && std::fabs(offset) > step / 64 && fits_image_levels(number, choice.range))
+      scale.offset = static_cast<float>(offset);
+    return scale;
+  }
+
+  const Graph& graph_;
+  const Structure& structure_;
+  DType codes_;
+  ScaleSettings settings_;
+  std::vector<Members> members_;
+  Importance importance_;
+  std::vector<std::optional<Choice>> choices_;
+};
+
+}  // namespace
+
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
+                               DType codes, const ScaleSettings& settings, std::span<const Pin> pins) {
+  return ScalePlanner(graph, structure, statistics, codes, settings).run(pins);
+}
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,32 @@
+// The numeric stage of the planner: a range, and so a step and a zero point, for each scale of the structure.
+#pragma once
+
+#include "quantize/pins.h"
+
+namespace intaglio::quantize {
+
+/// value = (code - zero_point) * step + offset.
+struct Scale {
+  float step;
+  int32_t zero_point;
+  /// Not zero only for an image whose 256 levels are the codes, but miss zero.
+  float offset = 0;
+
+  Range range;
+  /// How the range was chosen.
+  RangeRule rule;
+};
+
+struct ScaleSettings {
+  RangeRule ranges;
+  bool symmetric = false;
+  /// Offsets need float arithmetic before the first rounding, which other hardware may lack.
+  bool allows_offsets = true;
+};
+
+/// By the numbers in the structure's layouts, as if every group had these codes: uint8 or int16.
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
+                               DType codes, const ScaleSettings& settings = {},
+                               std::span<const Pin> pins = {});
+
+}  // namespace intaglio::quantize
