@@ -30,43 +30,103 @@ std::string reason_for(const quantize::Promotion& promotion) {
               static_cast<int>(std::clamp(decibels_of(promotion.from.error), -999.0, 999.0) + 0.5), " dB");
 }
 
+/// The plan with the first so many of a list of promotions.
+class Search {
+ public:
+  Search(const Graph& graph, quantize::Plan& plan, const Judge& judge,
+         std::vector<quantize::Promotion> promotions, const Verdict& verdict)
+      : graph_(graph),
+        plan_(plan),
+        judge_(judge),
+        unpromoted_(plan.groups),
+        promotions_(std::move(promotions)),
+        verdicts_{{0, verdict}} {}
+
+  [[nodiscard]] size_t size() const { return promotions_.size(); }
+
+  /// Leaves the plan at that count.
+  const Verdict& verdict_on(size_t count) {
+    plan_.groups = unpromoted_;
+    for (const quantize::Promotion& step : std::span(promotions_).first(count)) {
+      if (step.to.precision > plan_.groups[step.group].precision)
+        plan_.groups[step.group] = {step.to.precision, reason_for(step)};
+    }
+    if (!verdicts_.contains(count))
+      verdicts_[count] = judge_.measure(quantize::rebuild(graph_, plan_), "choosing precisions");
+    return verdicts_[count];
+  }
+
+  /// `enough` is known to reach it.
+  size_t fewest_reaching(double decibels, size_t enough) {
+    for (size_t fewest = 1; fewest < enough;) {
+      const size_t middle = std::midpoint(fewest, enough);
+      if (verdict_on(middle).worst().decibels >= decibels) {
+        enough = middle;
+      } else {
+        fewest = middle + 1;
+      }
+    }
+    return enough;
+  }
+
+  /// Makes the last of the first `count` promotions the first.
+  void bring_forward(size_t count) {
+    std::rotate(promotions_.begin(), promotions_.begin() + count - 1, promotions_.begin() + count);
+    std::erase_if(verdicts_, [&](const auto& entry) { return entry.first > 0 && entry.first < count; });
+  }
+
+  /// The count after all the next promotions that together cost no more than `budget`.
+  size_t add_cheap(size_t count, double budget) {
+    for (size_t next = count; next < size(); ++next) {
+      const quantize::Promotion& step = promotions_[next];
+      const double cost = step.to.cost - step.from.cost;
+      if (step.to.precision != Precision::int16 || step.to.error >= step.from.error || cost > budget)
+        continue;
+      budget -= cost;
+      std::rotate(promotions_.begin() + count++, promotions_.begin() + next, promotions_.begin() + next + 1);
+    }
+    verdicts_.erase(verdicts_.upper_bound(0), verdicts_.end());
+    return count;
+  }
+
+ private:
+  const Graph& graph_;
+  quantize::Plan& plan_;
+  const Judge& judge_;
+  std::vector<quantize::GroupChoice> unpromoted_;
+  std::vector<quantize::Promotion> promotions_;
+  std::map<size_t, Verdict> verdicts_;
+};
+
 }  // namespace
 
 Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<bool>& free,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
                           double target_decibels, const Verdict& verdict) {
-  const std::vector<quantize::Promotion> promotions =
-      list_promotions(graph, plan.structure, free, sensitivity);
-  const std::vector<quantize::GroupChoice> unpromoted = plan.groups;
-  const auto promote = [&](size_t count) {
-    plan.groups = unpromoted;
-    for (const quantize::Promotion& step : std::span(promotions).first(count))
-      plan.groups[step.group] = {step.to.precision, reason_for(step)};
-  };
-  std::map<size_t, Verdict> verdicts = {{0, verdict}};
-  const auto verdict_on = [&](size_t count) -> const Verdict& {
-    promote(count);
-    if (!verdicts.contains(count))
-      verdicts[count] = judge.measure(quantize::rebuild(graph, plan), "choosing precisions");
-    return verdicts[count];
-  };
-  verdict_on(0);
-
+  Search search(graph, plan, judge, list_promotions(graph, plan.structure, free, sensitivity), verdict);
   // With every group free, the last promotion leaves the float model, which needs no measuring.
   if (std::ranges::count(free, false) > 0) {
-    const double best = verdict_on(promotions.size()).worst().decibels;
+    const double best = search.verdict_on(search.size()).worst().decibels;
     if (best < target_decibels) target_decibels = best - 1;
+    if (verdict.worst().decibels >= target_decibels) return search.verdict_on(0);
   }
-  size_t fewest = 0;
-  for (size_t enough = promotions.size(); fewest < enough;) {
-    const size_t middle = std::midpoint(fewest, enough);
-    if (verdict_on(middle).worst().decibels >= target_decibels) {
-      enough = middle;
-    } else {
-      fewest = middle + 1;
-    }
+  size_t count = search.fewest_reaching(target_decibels, search.size());
+
+  // A last promotion that overshoots the target may make some of those before it needless.
+  constexpr int kMostRetries = 2;
+  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).worst().decibels > target_decibels + 1;
+       ++retry) {
+    search.bring_forward(count);
+    count = search.fewest_reaching(target_decibels, count);
   }
-  return verdict_on(fewest);
+
+  // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
+  constexpr double kMarginCost = 0.02;
+  const std::vector<double> costs = quantize::group_costs(graph, plan.structure, Precision::int8);
+  const size_t with_margin =
+      search.add_cheap(count, kMarginCost * std::accumulate(costs.begin(), costs.end(), 0.0));
+  return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= target_decibels ? with_margin
+                                                                                              : count);
 }
 
 }  // namespace intaglio

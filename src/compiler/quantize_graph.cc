@@ -93,12 +93,14 @@ void quantize_graph(CompileRecord& record, const SampleSet& samples, const Compi
   if (options.rounding != Rounding::nearest) patches = observe_patches(graph, plan.structure, split);
   const auto add_coding = [&](Precision precision) {
     if (precision == Precision::float32 || plan.codings.contains(precision)) return;
-    const DType codes = quantize::codes_of(precision);
+    const quantize::OperandTypes types = precision == Precision::int8
+                                             ? quantize::OperandTypes{DType::u8}
+                                             : quantize::OperandTypes{DType::i16, DType::i16};
     const quantize::ScaleSettings settings{options.ranges, options.symmetric,
                                            !constraints.one_scale_per_tensor};
-    auto scales = quantize::plan_scales(graph, plan.structure, statistics, codes, settings, pins.values);
+    auto scales = quantize::plan_scales(graph, plan.structure, statistics, types, settings, pins.values);
     plan.codings.emplace(precision,
-                         quantize::make_coding(graph, plan.structure, codes, std::move(scales), patches,
+                         quantize::make_coding(graph, plan.structure, types, std::move(scales), patches,
                                                options.rounding, threads, [&](size_t done, size_t total) {
                                                  if (options.progress)
                                                    options.progress("rounding the weights", done, total);

@@ -64,7 +64,8 @@ Type infer_conv(const Node& node) {
 Type infer_quantized_conv(const Node& node) {
   const Node& x = *node.input(0);
   Type type = infer_any_conv(node);
-  require_dtype(*node.input(1), DType::i8);
+  if (node.input(1)->dtype() != DType::i16 || x.dtype() != DType::i16)
+    require_dtype(*node.input(1), DType::i8);
   require((x.dtype() == DType::u8 || x.dtype() == DType::i16) && node.input(3)->type == node.input(2)->type &&
               node.input(4)->type == Type(x.dtype(), {x.shape().back()}) && node.integer("chunk") >= 0,
           "a quantized convolution has operands of wrong types");

@@ -47,9 +47,11 @@ WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
   }
 }
 
-double WeightProfile::error(const std::vector<double>& steps) const {
+double WeightProfile::error(const std::vector<double>& steps, DType weights) const {
   // Error compensation removes about this share of the weights' error.
   constexpr double kWeightShare = 0.5;
+  // Sums must fit 32 bits, which leaves int16 weights about this much.
+  const double levels = weights == DType::i8 ? 127 : 1500;
   double of_activations = 0;
   double code_variance = 0;
   for (size_t place = 0; place < steps.size(); ++place) {
@@ -61,12 +63,12 @@ double WeightProfile::error(const std::vector<double>& steps) const {
     double largest = 0;
     for (size_t channel = 0; channel < output.peaks.size(); ++channel)
       largest = std::max(largest, output.peaks[channel] * steps[places_[output.first_channel + channel]]);
-    of_weights += output.weight * (largest / 127) * (largest / 127) * code_variance;
+    of_weights += output.weight * (largest / levels) * (largest / levels) * code_variance;
   }
   return of_activations + kWeightShare * of_weights;
 }
 
-std::vector<double> WeightProfile::balanced(const std::vector<double>& steps) const {
+std::vector<double> WeightProfile::balanced(const std::vector<double>& steps, DType weights) const {
   if (outputs_.empty() || outputs_[0].peaks.size() == 1) return steps;
   // For given multipliers, the sum of both errors is least where step^4 is in proportion to variance / gain.
   // That leaves one factor to search for.
@@ -77,7 +79,7 @@ std::vector<double> WeightProfile::balanced(const std::vector<double>& steps) co
     if (ideal[place] > 0) factor = std::min(factor, steps[place] / ideal[place]);
   }
   std::vector<double> best = steps;
-  double least = error(steps);
+  double least = error(steps, weights);
   std::vector<double> trial(steps.size());
   for (bool is_some_unraised = std::isfinite(factor); is_some_unraised;) {
     factor *= std::numbers::sqrt2;
@@ -86,7 +88,8 @@ std::vector<double> WeightProfile::balanced(const std::vector<double>& steps) co
       trial[place] = std::max(steps[place], factor * ideal[place]);
       is_some_unraised |= ideal[place] > 0 && trial[place] == steps[place];
     }
-    if (const double found = error(trial); found < least) std::tie(least, best) = std::tie(found, trial);
+    if (const double found = error(trial, weights); found < least)
+      std::tie(least, best) = std::tie(found, trial);
   }
   return best;
 }

@@ -18,10 +18,10 @@ class WeightProfile {
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
 
   /// The steps, none below those given, with the least error from rounding both activations and weights.
-  [[nodiscard]] std::vector<double> balanced(const std::vector<double>& steps) const;
+  [[nodiscard]] std::vector<double> balanced(const std::vector<double>& steps, DType weights) const;
 
  private:
-  [[nodiscard]] double error(const std::vector<double>& steps) const;
+  [[nodiscard]] double error(const std::vector<double>& steps, DType weights) const;
 
   struct Output {
     double weight = 0;

@@ -7,7 +7,7 @@
 namespace intaglio::quantize {
 
 int64_t safe_chunk(const Tensor& weights, DType codes) {
-  const int64_t budget = INT32_MAX / (codes == DType::u8 ? UINT8_MAX : -int64_t{INT16_MIN});
+  const int64_t budget = magnitude_budget(codes);
   const std::span values = weights.values<int8_t>();
   const int64_t depth = weights.size() / weights.shape().front();
   const auto is_safe = [&](int64_t chunk) {

@@ -4,6 +4,11 @@
 
 namespace intaglio::quantize {
 
+/// What the magnitudes of the weights of one integer sum may add up to.
+constexpr int64_t magnitude_budget(DType codes) {
+  return INT32_MAX / (codes == DType::u8 ? UINT8_MAX : -int64_t{INT16_MIN});
+}
+
 /// How many products each integer sum may have so that none can overflow 32 bits, whatever the codes are:
 /// a multiple of 4, or 0 if whole sums are safe. `weights` is int8, with one filter in each entry of axis 0.
 int64_t safe_chunk(const Tensor& weights, DType codes);

@@ -93,9 +93,6 @@ Clipping PooledChannels::choose(const RangeRule& rule) const {
   if (rule.method == kl) return {of_least_divergence(), rule};
   if (rule.method == least_error) return {of_least_error(), rule};
 
-  // Rounding errors average out over neighbouring pixels. Clipping errors add up, and fall on the strongest
-  // responses, which are the ones that a detector reports.
-  constexpr double kClippingWeight = 30;
   const std::array candidates = {Clipping{}, choose({percentile, 99.999}), choose({percentile, 99.99}),
                                  choose({kl}), choose({least_error})};
   return std::ranges::min(candidates, {},

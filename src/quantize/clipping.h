@@ -7,6 +7,11 @@
 
 namespace intaglio::quantize {
 
+/// How much more a squared clipping error counts than a squared rounding error. Rounding errors average out
+/// over neighbouring pixels. Clipping errors add up, and fall on the strongest responses, which are the ones
+/// that a detector reports.
+inline constexpr double kClippingWeight = 50;
+
 /// Each scale of the tensor keeps the values within `limit` times its largest magnitude.
 struct Clipping {
   double limit = 1;

@@ -47,6 +47,20 @@ std::set<size_t> deciding_floats(const Node& value) {
       passed);
 }
 
+std::set<size_t> find_selections(const Graph& graph) {
+  std::set<size_t> selections;
+  for (const Node* node : graph.nodes()) {
+    if (node->is(ops::kTopIndices) || node->is(ops::kSuppress)) selections.insert(node->id);
+    if (node->is(ops::kTruePositions)) selections.insert(node->input(0)->id);
+    // The largest values themselves change smoothly, whichever places they come from.
+    if (node->is(ops::kGatherElements) && node->input(1)->is(ops::kTopIndices) &&
+        node->input(1)->readers == 1 && node->input(1)->input(0) == node->input(0)) {
+      selections.erase(node->input(1)->id);
+    }
+  }
+  return selections;
+}
+
 /// The inputs whose elements keep their part on the way through the node.
 std::vector<Node*> part_inputs(const Node& node) {
   if (node.is(ops::kPool)) return {};
@@ -80,11 +94,7 @@ Criteria find_criteria(const Graph& graph) {
       judge(id).is_output |= is_float32;
     }
   }
-  std::set<size_t> selections;
-  for (const Node* node : graph.nodes()) {
-    if (node->is(ops::kTopIndices) || node->is(ops::kSuppress)) selections.insert(node->id);
-    if (node->is(ops::kTruePositions)) selections.insert(node->input(0)->id);
-  }
+  std::set<size_t> selections = find_selections(graph);
   std::erase_if(selections, [&](size_t id) { return !is_after_layer[id]; });
   for (const size_t selection : selections)
     std::ranges::for_each(stand_ins(*graph.nodes()[selection]), judge);

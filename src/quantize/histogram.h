@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 namespace intaglio::quantize {
 
@@ -20,10 +21,15 @@ struct Histogram {
   /// The first counts zeros, the second all that is too small for the rest, and the last holds `largest`.
   std::array<uint64_t, kBins> counts{};
 
-  /// Takes the bits of a finite float that is not negative.
+  /// Both take the bits of a finite float that is not negative.
+  void make_room_for(uint32_t magnitude) {
+    if (magnitude <= largest) return;
+    const int rise = static_cast<int>((magnitude >> kShift) - (largest >> kShift));
+    for (int bin = 2; rise > 0 && bin < kBins; ++bin)
+      counts[std::max(bin - rise, 1)] += std::exchange(counts[bin], 0);
+    largest = magnitude;
+  }
   void add(uint32_t magnitude) {
-    if (magnitude > largest) [[unlikely]]
-      raise_to(magnitude);
     const int below_top = static_cast<int>((largest >> kShift) - (magnitude >> kShift));
     ++counts[std::max(kBins - 1 - below_top, 1) * static_cast<int>(magnitude != 0)];
   }
@@ -40,16 +46,6 @@ struct Histogram {
   }
 
   bool operator==(const Histogram&) const = default;
-
- private:
-  void raise_to(uint32_t magnitude) {
-    const int rise = static_cast<int>((magnitude >> kShift) - (largest >> kShift));
-    for (int bin = 2; rise > 0 && bin < kBins; ++bin) {
-      counts[std::max(bin - rise, 1)] += counts[bin];
-      counts[bin] = 0;
-    }
-    largest = magnitude;
-  }
 };
 
 }  // namespace intaglio::quantize

@@ -17,10 +17,10 @@ Precision Plan::precision_of_layer(const Node& layer) const {
                                               : Precision::float32;
 }
 
-Coding make_coding(const Graph& graph, const Structure& structure, DType codes, std::vector<Scale> scales,
-                   const Patches& patches, Rounding rounding, int threads,
+Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
+                   std::vector<Scale> scales, const Patches& patches, Rounding rounding, int threads,
                    const std::function<void(size_t, size_t)>& progress) {
-  Coding coding{codes, std::move(scales)};
+  Coding coding{types.codes, std::move(scales)};
   const std::vector kernels(structure.kernels.begin(), structure.kernels.end());
   for (const size_t id : kernels) coding.filters[id];
   const std::thread::id caller = std::this_thread::get_id();
@@ -30,7 +30,7 @@ Coding make_coding(const Graph& graph, const Structure& structure, DType codes, 
     std::vector<Scale> input_scales;
     for (const int scale : structure.input_scales(kernel)) input_scales.push_back(coding.scales[scale]);
     const auto seen = patches.find(kernel.id);
-    coding.filters.at(kernel.id) = quantize_filter(kernel, input_scales, codes,
+    coding.filters.at(kernel.id) = quantize_filter(kernel, input_scales, types,
                                                    seen == patches.end() ? nullptr : &seen->second, rounding);
   });
   return coding;

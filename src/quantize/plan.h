@@ -37,13 +37,10 @@ struct Plan {
 using Patches = std::map<size_t, PatchStatistics>;
 
 /// Rounds the weights of every kernel. Those that have no patches are rounded to nearest.
-Coding make_coding(const Graph& graph, const Structure& structure, DType codes, std::vector<Scale> scales,
-                   const Patches& patches = {}, Rounding rounding = Rounding::compensated, int threads = 1,
+Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
+                   std::vector<Scale> scales, const Patches& patches = {},
+                   Rounding rounding = Rounding::compensated, int threads = 1,
                    const std::function<void(size_t done, size_t total)>& progress = {});
-
-constexpr DType codes_of(Precision precision) {
-  return precision == Precision::int16 ? DType::i16 : DType::u8;
-}
 
 /// As users write it: "auto", "int8", "int16" or "float".
 std::string_view name_of(Precision precision);

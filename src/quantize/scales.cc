@@ -4,6 +4,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "base/elementary.h"
 #include "quantize/balance.h"
 #include "quantize/clipping.h"
 
@@ -53,12 +54,13 @@ bool has_image_levels(const Members& members, Range range) {
 
 class ScalePlanner {
  public:
-  ScalePlanner(const Graph& graph, const Structure& structure, const Statistics& statistics, DType codes,
-               const ScaleSettings& settings)
+  ScalePlanner(const Graph& graph, const Structure& structure, const Statistics& statistics,
+               OperandTypes types, const ScaleSettings& settings)
       : graph_(graph),
         structure_(structure),
-        codes_(codes),
+        types_(types),
         settings_(settings),
+        samples_(statistics.samples),
         members_(members_of_scales(graph, structure, statistics)),
         importance_(importance_of_channels(graph, structure, statistics)),
         choices_(structure.scale_count()) {}
@@ -81,7 +83,7 @@ class ScalePlanner {
   };
 
   [[nodiscard]] double step_for(Range range) const {
-    const bool bytes = codes_ == DType::u8;
+    const bool bytes = types_.codes == DType::u8;
     const double step = settings_.symmetric ? range.magnitude() / (bytes ? INT8_MAX : INT16_MAX)
                                             : range.width() / (bytes ? UINT8_MAX : UINT16_MAX);
     // The bound keeps the step, its inverse and their products with weights far from overflow and denormals.
@@ -89,7 +91,7 @@ class ScalePlanner {
   }
 
   [[nodiscard]] bool fits_image_levels(int scale, Range range) const {
-    return codes_ == DType::u8 && !settings_.symmetric && range == range_of(members_[scale]) &&
+    return types_.codes == DType::u8 && !settings_.symmetric && range == range_of(members_[scale]) &&
            has_image_levels(members_[scale], range);
   }
 
@@ -119,9 +121,8 @@ class ScalePlanner {
       return;
     }
     const bool is_free = rule.method == RangeMethod::automatic;
-    // Room for samples that go further than calibration did. int16 has bits to spare, and clips nothing.
-    const double headroom = codes_ == DType::u8 ? 1.0 : 4;
-    const Clipping clipping = is_free && codes_ == DType::i16 ? Clipping{} : pool(scales).choose(rule);
+    // int16 has bits to spare, and clips nothing.
+    const Clipping clipping = is_free && types_.codes == DType::i16 ? Clipping{} : pool(scales).choose(rule);
 
     Range quietest;
     for (const int scale : scales) {
@@ -131,7 +132,7 @@ class ScalePlanner {
       if (is_free && fits_image_levels(scale, seen)) {
         choices_[scale] = {seen, {RangeMethod::min_max}};
       } else {
-        choices_[scale] = {clipped.times(is_free && clipping.limit == 1 ? headroom : 1), clipping.rule,
+        choices_[scale] = {is_free && clipping.limit == 1 ? with_headroom(scale) : clipped, clipping.rule,
                            is_free};
       }
       const Range& range = choices_[scale]->range;
@@ -142,6 +143,25 @@ class ScalePlanner {
       if (choices_[scale]->range.width() == 0)
         choices_[scale]->range = quietest.width() > 0 ? quietest : Range{0, 1};
     }
+  }
+
+  /// Room for samples that go further than calibration did. Each end moves out until the rounding error that
+  /// this adds to all values outweighs the clipping error that it saves a few.
+  [[nodiscard]] Range with_headroom(int scale) const {
+    const Range seen = range_of(members_[scale]);
+    // int16 can spare two bits.
+    if (types_.codes == DType::i16) return seen.times(4);
+    double count = 0;
+    for (const ChannelStatistics* channel : members_[scale]) count += channel->nonzeros();
+    const auto room = [&](double overshoot) {
+      if (overshoot == 0) return 0.0;
+      const double odds = 12 * kClippingWeight * UINT8_MAX * UINT8_MAX * overshoot / (count * seen.width());
+      return overshoot * elementary::log(static_cast<float>(std::max(odds, 1.0)));
+    };
+    const Range overshoot = overshoot_of(members_[scale], samples_);
+    return Range{static_cast<float>(seen.low - room(-overshoot.low)),
+                 static_cast<float>(seen.high + room(overshoot.high))}
+        .times(1);
   }
 
   [[nodiscard]] PooledChannels pool(const std::set<int>& scales) const {
@@ -166,7 +186,7 @@ class ScalePlanner {
       const WeightProfile profile(*graph_.nodes()[id], structure_, spreads);
       std::vector<double> steps;
       for (const int scale : profile.scales()) steps.push_back(step_for(choices_[scale]->range));
-      std::vector<double> wanted = profile.balanced(steps);
+      const std::vector<double> wanted = profile.balanced(steps, types_.weights);
       for (size_t place = 0; place < steps.size(); ++place) {
         double& factor = factors[profile.scales()[place]];
         factor = std::max(factor, wanted[place] / steps[place]);
@@ -180,8 +200,8 @@ class ScalePlanner {
   [[nodiscard]] Scale finish(int number) const {
     const Choice& choice = *choices_[number];
     const double step = step_for(choice.range);
-    const int32_t lowest = codes_ == DType::u8 ? 0 : INT16_MIN;
-    const int32_t middle = codes_ == DType::u8 ? 128 : 0;
+    const int32_t lowest = types_.codes == DType::u8 ? 0 : INT16_MIN;
+    const int32_t middle = types_.codes == DType::u8 ? 128 : 0;
     const double below_zero = std::nearbyint(-choice.range.low / step);
     Scale scale{.step = static_cast<float>(step),
                 .zero_point = settings_.symmetric ? middle : lowest + static_cast<int32_t>(below_zero),
@@ -195,8 +215,9 @@ class ScalePlanner {
 
   const Graph& graph_;
   const Structure& structure_;
-  DType codes_;
+  OperandTypes types_;
   ScaleSettings settings_;
+  size_t samples_;
   std::vector<Members> members_;
   Importance importance_;
   std::vector<std::optional<Choice>> choices_;
@@ -205,8 +226,8 @@ class ScalePlanner {
 }  // namespace
 
 std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
-                               DType codes, const ScaleSettings& settings, std::span<const Pin> pins) {
-  return ScalePlanner(graph, structure, statistics, codes, settings).run(pins);
+                               OperandTypes types, const ScaleSettings& settings, std::span<const Pin> pins) {
+  return ScalePlanner(graph, structure, statistics, types, settings).run(pins);
 }
 
 }  // namespace intaglio::quantize

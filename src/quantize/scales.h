@@ -17,6 +17,12 @@ struct Scale {
   RangeRule rule;
 };
 
+/// What a kernel multiplies: uint8 by int8, or int16 by int8 or int16.
+struct OperandTypes {
+  DType codes;
+  DType weights = DType::i8;
+};
+
 struct ScaleSettings {
   RangeRule ranges;
   bool symmetric = false;
@@ -24,9 +30,9 @@ struct ScaleSettings {
   bool allows_offsets = true;
 };
 
-/// By the numbers in the structure's layouts, as if every group had these codes: uint8 or int16.
+/// By the numbers in the structure's layouts, as if every group had these types.
 std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
-                               DType codes, const ScaleSettings& settings = {},
+                               OperandTypes types, const ScaleSettings& settings = {},
                                std::span<const Pin> pins = {});
 
 }  // namespace intaglio::quantize

@@ -24,6 +24,12 @@ void keep_examples(std::span<const float> elements, AxisSplit split,
   }
 }
 
+void insert_peak(std::span<float> descending, float peak) {
+  for (float& other : descending) {
+    if (peak > other) std::swap(peak, other);
+  }
+}
+
 }  // namespace
 
 Range Range::times(double factor) const {
@@ -34,6 +40,12 @@ Range Range::times(double factor) const {
 Range ChannelStatistics::range() const {
   return Range{0 - std::bit_cast<float>(sides[1].largest), std::bit_cast<float>(sides[0].largest)}.times(
       factor);
+}
+
+double ChannelStatistics::nonzeros() const {
+  double total = 0;
+  for_each_bin([&](double, double, double count, int) { total += count; });
+  return total;
 }
 
 Range ValueStatistics::range() const {
@@ -51,21 +63,33 @@ void ValueStatistics::observe(const Tensor& value) {
   // So many channels' histograms fit the first-level cache.
   constexpr int64_t kChannelsAtOnce = 16;
   constexpr uint32_t kInfinity = 0x7f800000;
-  const auto add = [this](ChannelStatistics& channel, float element) {
-    const auto bits = std::bit_cast<uint32_t>(element);
-    if (const uint32_t magnitude = bits & INT32_MAX; magnitude < kInfinity) [[likely]] {
-      channel.sides[bits >> 31].add(magnitude);
-    } else {
-      ++non_finite;
-    }
-  };
   for (int64_t first = 0; first < split.size; first += kChannelsAtOnce) {
     const std::span some = std::span(channels).subspan(first, std::min(kChannelsAtOnce, split.size - first));
+    std::array<std::array<uint32_t, 2>, kChannelsAtOnce> peaks{};
+    const auto add = [&](size_t channel, float element) {
+      const auto bits = std::bit_cast<uint32_t>(element);
+      const uint32_t magnitude = bits & INT32_MAX;
+      Histogram& side = some[channel].sides[bits >> 31];
+      if (uint32_t& peak = peaks[channel][bits >> 31]; magnitude > peak) [[unlikely]] {
+        if (magnitude >= kInfinity) return void(++non_finite);
+        side.make_room_for(peak = magnitude);
+      }
+      side.add(magnitude);
+    };
     for (int64_t block = 0; block < split.outer; ++block) {
       const float* next = elements.data() + (block * split.size + first) * split.inner;
-      for (ChannelStatistics& channel : some) {
-        for (const float* end = next + split.inner; next != end; ++next) add(channel, *next);
+      for (size_t channel = 0; channel < some.size(); ++channel) {
+        if (split.inner == 1) {
+          add(channel, next[channel]);
+        } else {
+          for (const float element : std::span(next + channel * split.inner, split.inner))
+            add(channel, element);
+        }
       }
+    }
+    for (size_t channel = 0; channel < some.size(); ++channel) {
+      for (const int side : {0, 1})
+        insert_peak(some[channel].peaks[side], std::bit_cast<float>(peaks[channel][side]));
     }
   }
 }
@@ -99,15 +123,29 @@ Range range_of(const Members& members) {
   return range;
 }
 
+Range overshoot_of(const Members& members, size_t samples) {
+  std::array<float, 2> excesses{};
+  for (const int side : {0, 1}) {
+    std::array<float, kPeaks> peaks{};
+    for (const ChannelStatistics* channel : members) {
+      for (const float peak : channel->peaks[side])
+        insert_peak(peaks, static_cast<float>(peak * channel->factor));
+    }
+    // In an exponential tail, each excess over a threshold has the same mean, wherever the threshold is.
+    const size_t last = std::clamp<size_t>(samples, 1, kPeaks) - 1;
+    for (size_t i = 0; i < last; ++i) excesses[side] += (peaks[i] - peaks[last]) / static_cast<float>(last);
+  }
+  return {-excesses[1], excesses[0]};
+}
+
 Spread spread_of(const Members& members) {
   Spread spread;
   for (const ChannelStatistics* channel : members) {
-    double total = channel->zeros();
+    const double total = channel->zeros() + channel->nonzeros();
     double sum = 0;
     double squares = 0;
     channel->for_each_bin([&](double low, double high, double count, int sign) {
       const double middle = sign * (low + high) / 2;
-      total += count;
       sum += count * middle;
       squares += count * middle * middle;
     });

@@ -22,16 +22,21 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+inline constexpr size_t kPeaks = 8;
+
 /// Of the finite elements of one channel.
 struct ChannelStatistics {
   /// The positive elements, and the negative ones.
   std::array<Histogram, 2> sides;
+  /// For each side, the largest magnitudes of the samples that went furthest, in descending order.
+  std::array<std::array<float, kPeaks>, 2> peaks{};
   /// A few different elements, kept only for tensors narrow enough to be images.
   std::vector<float> examples;
   /// What the channel has been multiplied by since it was seen.
   double factor = 1;
 
   [[nodiscard]] Range range() const;
+  [[nodiscard]] double nonzeros() const;
   [[nodiscard]] double zeros() const { return static_cast<double>(sides[0].counts[0] + sides[1].counts[0]); }
 
   /// Calls `visit(low, high, count)` for stretches of magnitudes, with their sign as a fourth argument.
@@ -72,6 +77,9 @@ std::vector<Members> members_of_scales(const Graph& graph, const Structure& stru
                                        const Statistics& statistics);
 
 Range range_of(const Members& members);
+
+/// How far beyond each end of that range a new sample goes on average, if it goes beyond it.
+Range overshoot_of(const Members& members, size_t samples);
 
 struct Spread {
   double mean = 0;

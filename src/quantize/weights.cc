@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/convert.h"
 #include "base/shape.h"
 #include "quantize/chunks.h"
 
@@ -15,8 +16,9 @@ using Weights = std::vector<Matrix>;
 /// A filter in units of its multipliers, to be applied to codes.
 class FoldedFilter {
  public:
-  FoldedFilter(const Node& conv, std::span<const Scale> scales)
+  FoldedFilter(const Node& conv, std::span<const Scale> scales, OperandTypes types)
       : conv_(conv),
+        types_(types),
         scales_(scales),
         groups_(conv.integer("groups")),
         columns_(conv.input(1)->shape().front() / groups_),
@@ -26,12 +28,13 @@ class FoldedFilter {
         exact_(groups_, Matrix(depth_, columns_)),
         multipliers_(groups_ * columns_) {
     const std::span real = conv.input(1)->value->values<float>();
-    std::vector<double> largest(multipliers_.size());
+    std::vector<double> magnitudes;
     for_each_weight([&](const Place& at) {
-      largest[at.output] = std::max(largest[at.output], std::fabs(double{real[at.stored]} * at.scale.step));
-    });
-    std::ranges::transform(largest, multipliers_.begin(), [](double magnitude) {
-      return static_cast<float>(std::clamp(magnitude / 127, 0x1p-120, 0x1p120));
+      magnitudes.push_back(std::fabs(double{real[at.stored]} * at.scale.step));
+      if (std::ssize(magnitudes) < depth_) return;
+      multipliers_[at.output] =
+          static_cast<float>(std::clamp(finest_multiplier(magnitudes), 0x1p-120, 0x1p120));
+      magnitudes.clear();
     });
     for_each_weight([&](const Place& at) {
       exact_[at.group](at.row, at.column) =
@@ -42,7 +45,8 @@ class FoldedFilter {
   [[nodiscard]] Weights nearest() const {
     Weights rounded = exact_;
     for (Matrix& matrix : rounded) {
-      for (float& weight : matrix.values) weight = std::rint(std::clamp(weight, -127.0F, 127.0F));
+      for (float& weight : matrix.values)
+        weight = std::rint(std::clamp(weight, -largest_weight(), largest_weight()));
     }
     return rounded;
   }
@@ -83,20 +87,20 @@ class FoldedFilter {
   }
 
   /// `corrections` is taken from each output's sum.
-  [[nodiscard]] QuantizedFilter finish(const Weights& rounded, std::vector<double> corrections,
-                                       DType codes) const {
-    Tensor weights(DType::i8, conv_.input(1)->shape());
-    const std::span stored = weights.values<int8_t>();
+  [[nodiscard]] QuantizedFilter finish(const Weights& rounded, std::vector<double> corrections) const {
+    Tensor weights(DType::i16, conv_.input(1)->shape());
+    const std::span stored = weights.values<int16_t>();
     corrections.resize(multipliers_.size());
     for_each_weight([&](const Place& at) {
-      stored[at.stored] = static_cast<int8_t>(rounded[at.group](at.row, at.column));
+      stored[at.stored] = static_cast<int16_t>(rounded[at.group](at.row, at.column));
       corrections[at.output] +=
           stored[at.stored] * (at.scale.zero_point - double{at.scale.offset} / at.scale.step);
     });
-    QuantizedFilter filter{.biases = *conv_.input(2)->value,
-                           .multipliers = Tensor({std::ssize(multipliers_)}, multipliers_),
-                           .chunk = safe_chunk(weights, codes)};
-    filter.weights = std::make_shared<const Tensor>(std::move(weights));
+    QuantizedFilter filter{.weights = std::make_shared<const Tensor>(convert(weights, types_.weights)),
+                           .biases = *conv_.input(2)->value,
+                           .multipliers = Tensor({std::ssize(multipliers_)}, multipliers_)};
+    filter.chunk =
+        types_.weights == DType::i8 ? safe_chunk(*filter.weights, types_.codes) : wide_chunk() % depth_;
     const std::span biases = filter.biases.values<float>();
     for (size_t output = 0; output < biases.size(); ++output)
       biases[output] = static_cast<float>(biases[output] - multipliers_[output] * corrections[output]);
@@ -126,6 +130,26 @@ class FoldedFilter {
               {stored++, output, group, channel * taps_ + tap, column, scales_[group * channels_ + channel]});
       }
     }
+  }
+
+  [[nodiscard]] float largest_weight() const { return types_.weights == DType::i8 ? INT8_MAX : INT16_MAX; }
+
+  /// With int16 weights the length of a sum is chosen first, and their size follows from it.
+  [[nodiscard]] int64_t wide_chunk() const {
+    constexpr int64_t kProducts = 256;
+    return std::min(depth_, round_up(ceil_div(depth_, ceil_div(depth_, kProducts)), 4));
+  }
+
+  [[nodiscard]] double finest_multiplier(std::span<const double> magnitudes) const {
+    double multiplier = std::ranges::max(magnitudes) / largest_weight();
+    if (types_.weights == DType::i8) return multiplier;
+    // Rounding may add up to half a unit to each weight.
+    const auto budget = static_cast<double>(magnitude_budget(types_.codes) - wide_chunk());
+    for (int64_t first = 0; first < depth_; first += wide_chunk()) {
+      const std::span chunk = magnitudes.subspan(first, std::min(wide_chunk(), depth_ - first));
+      multiplier = std::max(multiplier, std::accumulate(chunk.begin(), chunk.end(), 0.0) / budget);
+    }
+    return multiplier;
   }
 
   [[nodiscard]] float step_at(int64_t place) const { return scales_[place / taps_].step; }
@@ -162,6 +186,7 @@ class FoldedFilter {
   }
 
   const Node& conv_;
+  OperandTypes types_;
   std::span<const Scale> scales_;
   int64_t groups_;
   int64_t columns_;
@@ -191,12 +216,12 @@ double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<doubl
 
 }  // namespace
 
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes,
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
                                 const PatchStatistics* patches, Rounding most) {
-  const FoldedFilter folded(conv, input_scales);
+  const FoldedFilter folded(conv, input_scales, types);
   Weights weights = folded.nearest();
   if (patches == nullptr || patches->count() == 0 || most == Rounding::nearest)
-    return folded.finish(weights, {}, codes);
+    return folded.finish(weights, {});
 
   const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, *patches);
   Rounding rounding = Rounding::nearest;
@@ -212,12 +237,12 @@ QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_s
     return true;
   };
   improves(Rounding::bias_corrected, weights, nearest_errors);
-  if (most == Rounding::compensated) {
+  if (most == Rounding::compensated && types.weights == DType::i8) {
     Weights other = folded.compensated(*patches);
     if (improves(Rounding::compensated, other, folded.held_out_errors(other, *patches)))
       weights = std::move(other);
   }
-  QuantizedFilter filter = folded.finish(weights, std::move(corrections), codes);
+  QuantizedFilter filter = folded.finish(weights, std::move(corrections));
   filter.rounding = rounding;
   return filter;
 }

@@ -14,12 +14,13 @@ struct QuantizedFilter {
   Rounding rounding = Rounding::nearest;
 };
 
-/// Folds the step of each input channel into the weights, rounds them to [-127, 127] with one multiplier for
-/// each output, and folds the zero points into the biases.
+/// Folds the step of each input channel into the weights, rounds them with one multiplier for each output,
+/// and folds the zero points into the biases. int8 weights reach 127, and int16 ones as far as their sums
+/// allow.
 ///
 /// It tries each rounding up to `most`, and keeps the one with the least error on the held-out patches.
-/// Without `patches` it rounds to nearest.
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, DType codes,
+/// Without `patches` it rounds to nearest. int16 weights are too fine to gain from compensation.
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
                                 const PatchStatistics* patches = nullptr,
                                 Rounding most = Rounding::compensated);
 

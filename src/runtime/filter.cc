@@ -19,7 +19,10 @@ Filter::Filter(const Preparation& preparation) {
               output.shape.back() == outputs,
           "its weights do not fit its channels");
 
-  weights = preparation.constant(1, input.dtype == DType::f32 ? DType::f32 : DType::i8, shape);
+  const bool is_like_input =
+      input.dtype == DType::f32 || (input.dtype == DType::i16 && preparation.input(1).dtype == DType::i16);
+  weight_type = is_like_input ? input.dtype : DType::i8;
+  weights = preparation.constant(1, weight_type, shape);
   biases = preparation.constant<float>(2, {outputs});
   multipliers = preparation.constant<float>(3, {outputs});
   zero_points = preparation.constant(4, input.dtype, {channels});

@@ -16,7 +16,9 @@ struct Filter {
   int64_t groups;
   int64_t group_inputs;
   int64_t group_outputs;
-  /// [output][tap][input], as int8 where the input is quantized and as floats where it is not.
+  /// Floats for an input of floats, and otherwise int8. An input of int16 may have int16 too.
+  DType weight_type;
+  /// [output][tap][input].
   const std::byte* weights;
   std::span<const float> biases;
   std::span<const float> multipliers;

@@ -94,7 +94,7 @@ TEST_P(Agreement, OnSumsThatWouldOverflowWithoutChunks) {
     // Equal scales give every weight the largest code.
     quantize::Plan plan = plan_for(graph, codes);
     quantize::Coding& coding = plan.codings.begin()->second;
-    coding = quantize::make_coding(graph, plan.structure, codes,
+    coding = quantize::make_coding(graph, plan.structure, {codes},
                                    std::vector(coding.scales.size(), quantize::Scale{1, 0}));
     const Graph rounded = quantize::apply_plan(graph, plan);
     const TensorMap inputs = {{"x", Tensor({2, depth}, std::vector<float>(2 * depth, 1e6F))}};

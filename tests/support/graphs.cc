@@ -105,10 +105,11 @@ quantize::Statistics statistics_for(const Graph& graph) {
 quantize::Plan plan_for(const Graph& graph, DType codes, const quantize::Constraints& constraints) {
   const Precision precision = codes == DType::u8 ? Precision::int8 : Precision::int16;
   quantize::Plan plan{quantize::plan_structure(graph, constraints)};
+  const quantize::OperandTypes types{codes, codes == DType::u8 ? DType::i8 : DType::i16};
   plan.groups.assign(plan.structure.group_count, {precision});
   plan.codings[precision] =
-      quantize::make_coding(graph, plan.structure, codes,
-                            quantize::plan_scales(graph, plan.structure, statistics_for(graph), codes));
+      quantize::make_coding(graph, plan.structure, types,
+                            quantize::plan_scales(graph, plan.structure, statistics_for(graph), types));
   return plan;
 }
 

@@ -40,7 +40,8 @@ class Conv final : public Operation {
                                     reinterpret_cast<Packed*>(weights_.data<int32_t>() + place * depth_));
       };
       if (gemm_.elements_per_word == 1) pack(float{}, float{});
-      if (gemm_.elements_per_word == 2) pack(int16_t{}, int8_t{});
+      if (gemm_.elements_per_word == 2 && filter.weight_type == DType::i8) pack(int16_t{}, int8_t{});
+      if (filter.weight_type == DType::i16) pack(int16_t{}, int16_t{});
       if (gemm_.elements_per_word == 4) pack(int8_t{}, int8_t{});
     }
 

@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "base/convert.h"
 #include "kernels/registry.h"
 #include "runtime/filter.h"
@@ -13,6 +11,7 @@ std::unique_ptr<Operation> prepare_depthwise(const Preparation& preparation) {
   const Filter filter(preparation);
   require(filter.group_inputs == 1 && filter.group_outputs == 1, "it is not depthwise");
   const DType dtype = preparation.input(0).dtype;
+  const DType word_type = dtype == DType::f32 ? DType::f32 : DType::i32;
   const kernels::Storage storage = kernels::storage_of(dtype);
   const int64_t channels = filter.groups;
   const int64_t padded = round_up(channels, kColumnBlock);
@@ -25,13 +24,15 @@ std::unique_ptr<Operation> prepare_depthwise(const Preparation& preparation) {
   constants.multipliers.resize(padded);
   constants.biases.resize(padded);
   convert_elements(filter.zero_points, dtype, reinterpret_cast<std::byte*>(constants.padding.data()),
-                   dtype == DType::f32 ? DType::f32 : DType::i32, channels);
+                   word_type, channels);
+  std::vector<int32_t> weights(channels * taps);
+  convert_elements(filter.weights, filter.weight_type, reinterpret_cast<std::byte*>(weights.data()),
+                   word_type, channels * taps);
   for (int64_t channel = 0; channel < channels; ++channel) {
     for (int64_t tap = 0; tap < taps; ++tap) {
-      const int64_t index = channel * taps + tap;
+      const int32_t weight = weights[channel * taps + tap];
       constants.weights[(channel / kColumnBlock * taps + tap) * kColumnBlock + channel % kColumnBlock] =
-          dtype == DType::f32 ? std::bit_cast<int32_t>(reinterpret_cast<const float*>(filter.weights)[index])
-                              : static_cast<uint16_t>(reinterpret_cast<const int8_t*>(filter.weights)[index]);
+          dtype == DType::f32 ? weight : weight & UINT16_MAX;
     }
   }
   return std::make_unique<Sliding>(preparation, Window(preparation, filter.kernel),
