@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -103,25 +104,28 @@ void stop_on_signal(std::string_view /*stage*/, size_t /*done*/, size_t /*total*
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
-CompileOptions make_options(const std::map<std::string, std::string>& input_shapes,
-                            const std::string& precision, const std::string& mean,
-                            const std::string& deviation, const std::string& color, const std::string& resize,
-                            int threads) {
-  CompileOptions options{.precision = parse_precision(precision),
-                         .preprocessing = {parse_numbers(mean, "mean"), parse_numbers(deviation, "std"),
-                                           parse_color(color), parse_resize(resize)},
-                         .threads = threads,
-                         .progress = stop_on_signal};
-  for (const auto& entry : input_shapes) {
-    options.input_shapes[entry.first] =
-        with_context(text("the shape of ", quote(entry.first)), [&] { return parse_shape(entry.second); });
-  }
-  return options;
+void define_options(nb::module_& module) {
+  nb::class_<OptionWords>(module, "OptionWords")
+      .def(nb::init())
+      .def_rw("input_shapes", &OptionWords::input_shapes)
+      .def_rw("precision", &OptionWords::precision)
+      .def_rw("target_db", &OptionWords::target_db)
+      .def_rw("activation_scales", &OptionWords::activation_scales)
+      .def_rw("symmetric", &OptionWords::symmetric)
+      .def_rw("ranges", &OptionWords::ranges)
+      .def_rw("rounding", &OptionWords::rounding)
+      .def_rw("mean", &OptionWords::mean)
+      .def_rw("std", &OptionWords::deviation)
+      .def_rw("color", &OptionWords::color)
+      .def_rw("resize", &OptionWords::resize)
+      .def_rw("threads", &OptionWords::threads);
 }
 
 /// `samples` is None, a path, or a function that gives the next sample or None.
 Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle samples,
-                           const CompileOptions& options) {
+                           const OptionWords& words) {
+  CompileOptions options = parse_options(words);
+  options.progress = stop_on_signal;
   Calibration calibration;
   if (nb::isinstance<nb::bytes>(samples)) {
     calibration = std::filesystem::path(string_of(nb::borrow<nb::bytes>(samples)));
@@ -175,7 +179,7 @@ void define_module(nb::module_& module) {
       .def("info_json", [](const Model& model) { return report::info_json(model); });
   nb::class_<Runner>(module, "Runner").def(nb::init<Model, int>()).def("run", &Runner::run);
 
-  nb::class_<CompileOptions>(module, "Options").def_static("parse", make_options);
+  define_options(module);
   nb::class_<Compilation>(module, "Compilation")
       .def("model", &Compilation::model, nb::rv_policy::copy)
       .def("summary", report::summary_text)

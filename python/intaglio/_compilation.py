@@ -16,6 +16,7 @@ from intaglio._values import (
     NativeArrays,
     Outputs,
     Path,
+    checked_flag,
     checked_name,
     native_arrays,
     numpy_dtype,
@@ -72,6 +73,11 @@ def compile(
     *,
     input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,
     precision: Literal["auto", "int8", "int16", "float"] = "auto",
+    target_db: float | str | None = None,
+    activation_scales: Literal["per-channel", "per-tensor"] = "per-channel",
+    symmetric: bool = False,
+    ranges: str = "auto",
+    rounding: Literal["nearest", "bias-corrected", "compensated"] = "compensated",
     mean: float | Sequence[float] | str = 0,
     std: float | Sequence[float] | str = 1,
     color: Literal["rgb", "bgr"] = "rgb",
@@ -89,11 +95,22 @@ def compile(
         raise Error(
             f"input_shapes is {input_shapes!r}. Give a dict from names to shapes: {{'x': (1, 3, 320, 320)}}."
         )
-    shapes = {checked_name(name): option_text(shape) for name, shape in (input_shapes or {}).items()}
-    words = [option_text(value) for value in (precision, mean, std, color, resize)]
-    options = _native.Options.parse(
-        shapes, words[0], words[1], words[2], words[3], words[4], thread_count(threads)
-    )
+    words = _native.OptionWords()
+    words.input_shapes = [
+        (checked_name(name), option_text(shape)) for name, shape in (input_shapes or {}).items()
+    ]
+    words.precision = option_text(precision)
+    if target_db is not None:
+        words.target_db = option_text(target_db)
+    words.activation_scales = option_text(activation_scales)
+    words.symmetric = checked_flag(symmetric, "symmetric")
+    words.ranges = option_text(ranges)
+    words.rounding = option_text(rounding)
+    words.mean = option_text(mean)
+    words.std = option_text(std)
+    words.color = option_text(color)
+    words.resize = option_text(resize)
+    words.threads = thread_count(threads)
 
     source, is_path = _model_source(model)
     if (
@@ -102,9 +119,7 @@ def compile(
         and os.path.realpath(path_bytes(output, "the output")) == os.path.realpath(source)
     ):
         raise Error(f"the output would overwrite the model {os.fsdecode(source)!r}. Give another path.")
-    compilation = Compilation(
-        _native.compile(source, is_path, _samples(calibration), options), thread_count(threads)
-    )
+    compilation = Compilation(_native.compile(source, is_path, _samples(calibration), words), words.threads)
     for note in compilation._compilation.notes():
         logging.getLogger("intaglio").warning("%s", note)
     if output is not None:

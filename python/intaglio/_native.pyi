@@ -16,18 +16,19 @@ class Runner:
     def __init__(self, model: Model, threads: int, /) -> None: ...
     def run(self, inputs: _Arrays, outputs: list[NDArray[np.uint8]], /) -> list[list[int]]: ...
 
-class Options:
-    @staticmethod
-    def parse(
-        input_shapes: dict[str, str],
-        precision: str,
-        mean: str,
-        std: str,
-        color: str,
-        resize: str,
-        threads: int,
-        /,
-    ) -> Options: ...
+class OptionWords:
+    input_shapes: list[tuple[str, str]]
+    precision: str
+    target_db: str | None
+    activation_scales: str
+    symmetric: bool
+    ranges: str
+    rounding: str
+    mean: str
+    std: str
+    color: str
+    resize: str
+    threads: int
 
 class Compilation:
     def model(self) -> Model: ...
@@ -40,5 +41,5 @@ def version() -> str: ...
 def isa() -> str: ...
 def main(arguments: list[bytes], /) -> int: ...
 def compile(
-    source: bytes, is_path: bool, samples: bytes | Callable[[], _Arrays | None] | None, options: Options, /
+    source: bytes, is_path: bool, samples: bytes | Callable[[], _Arrays | None] | None, words: OptionWords, /
 ) -> Compilation: ...

@@ -43,6 +43,12 @@ def option_text(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
+def checked_flag(value: object, keyword: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise Error(f"{keyword} is {value!r}. Give True or False.")
+    return bool(value)
+
+
 def checked_name(name: object) -> str:
     if not isinstance(name, str):
         raise Error(f"an input's name must be a string, but one is {name!r}")

@@ -28,6 +28,27 @@ void add_threads(CLI::App& command, int& threads) {
       ->type_name("N");
 }
 
+void add_quantization(CLI::App& command, OptionWords& words) {
+  command
+      .add_option("--precision", words.precision,
+                  "auto is int8, with more only where the target needs it; float needs no samples")
+      ->type_name("auto|int8|int16|float");
+  command
+      .add_option(
+          "--target-db", words.target_db,
+          text("What auto brings every output to, against float; by default ", kDefaultTargetDecibels))
+      ->type_name("DB");
+  command
+      .add_option("--activation-scales", words.activation_scales,
+                  "per-tensor is for hardware that needs it; by default per-channel")
+      ->type_name("per-channel|per-tensor");
+  command.add_flag("--symmetric", words.symmetric, "Put zero in the middle of every range");
+  command.add_option("--ranges", words.ranges, "How ranges are chosen; auto takes the best for each tensor")
+      ->type_name("auto|min-max|percentile[:99.99]|kl|least-error");
+  command.add_option("--rounding", words.rounding, "How weights are rounded; by default compensated")
+      ->type_name("nearest|bias-corrected|compensated");
+}
+
 void add_compile(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, compile_command, "compile", "Compile an ONNX model into an .itg file",
@@ -42,18 +63,17 @@ void add_compile(CLI::App& app) {
                   "An input's shape, once for each input; '<=40000x4' lets a length vary")
       ->type_name("NAME=1x3x320x320")
       ->allow_extra_args(false);
-  command.add_option("--precision", arguments.precision, "auto is int8; float needs no samples")
-      ->type_name("auto|int8|int16|float");
+  OptionWords& words = arguments.options;
+  add_quantization(command, words);
   command
-      .add_option("--mean", arguments.mean,
-                  "Subtracted from pixels of 0 to 255; one value, or three with commas")
+      .add_option("--mean", words.mean, "Subtracted from pixels of 0 to 255; one value, or three with commas")
       ->type_name("M");
-  command.add_option("--std", arguments.deviation, "Then they are divided by this")->type_name("S");
-  command.add_option("--color", arguments.color, "The model's order of channels; by default rgb")
+  command.add_option("--std", words.deviation, "Then they are divided by this")->type_name("S");
+  command.add_option("--color", words.color, "The model's order of channels; by default rgb")
       ->type_name("rgb|bgr");
-  command.add_option("--resize", arguments.resize, "How photographs are fitted; by default stretch")
+  command.add_option("--resize", words.resize, "How photographs are fitted; by default stretch")
       ->type_name("stretch|letterbox");
-  add_threads(command, arguments.threads);
+  add_threads(command, words.threads);
 }
 
 void add_run(CLI::App& app) {

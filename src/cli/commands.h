@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/option_text.h"
+
 namespace intaglio::cli {
 
 struct CompileArguments {
@@ -13,12 +15,7 @@ struct CompileArguments {
   std::optional<std::string> calibration;
   std::optional<std::string> output;
   std::vector<std::string> input_shapes;
-  std::string precision = "auto";
-  std::string mean = "0";
-  std::string deviation = "1";
-  std::string color = "rgb";
-  std::string resize = "stretch";
-  int threads = 0;
+  OptionWords options;
 };
 void compile_command(const CompileArguments& arguments);
 

@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::map<std::string, InputShape> parse_input_shapes(const std::vector<std::string>& flags) {
-  std::map<std::string, InputShape> shapes;
+std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::vector<std::string>& flags) {
+  std::vector<std::pair<std::string, std::string>> shapes;
   for (const std::string& flag : flags) {
     size_t equals = flag.rfind('=');  // a name may hold one too
     while (equals != std::string::npos && equals > 0 && flag[equals - 1] == '<')
@@ -20,12 +20,7 @@ std::map<std::string, InputShape> parse_input_shapes(const std::vector<std::stri
       fail(ErrorKind::invalid_argument, "--input-shape ", quote(flag),
            " names no input. Write NAME=1x3x320x320; `intaglio info` lists the names.");
     }
-    const std::string name = flag.substr(0, equals);
-    const InputShape shape =
-        with_context("--input-shape", [&] { return parse_shape(flag.substr(equals + 1)); });
-    if (shapes.try_emplace(name, shape).first->second != shape) {
-      fail(ErrorKind::invalid_argument, "--input-shape gives ", quote(name), " two shapes. Keep one.");
-    }
+    shapes.emplace_back(flag.substr(0, equals), flag.substr(equals + 1));
   }
   return shapes;
 }
@@ -34,13 +29,10 @@ std::map<std::string, InputShape> parse_input_shapes(const std::vector<std::stri
 
 void compile_command(const CompileArguments& arguments) {
   ProgressLine progress;
-  const CompileOptions options{
-      .input_shapes = parse_input_shapes(arguments.input_shapes),
-      .precision = parse_precision(arguments.precision),
-      .preprocessing = {parse_numbers(arguments.mean, "--mean"), parse_numbers(arguments.deviation, "--std"),
-                        parse_color(arguments.color), parse_resize(arguments.resize)},
-      .threads = arguments.threads,
-      .progress = progress.callback()};
+  OptionWords words = arguments.options;
+  words.input_shapes = split_input_shapes(arguments.input_shapes);
+  CompileOptions options = parse_options(words);
+  options.progress = progress.callback();
 
   const fs::path output =
       arguments.output ? fs::path(*arguments.output) : fs::path(arguments.model).replace_extension(".itg");

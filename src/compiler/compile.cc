@@ -3,6 +3,7 @@
 #include "base/float_mode.h"
 #include "compiler/build.h"
 #include "compiler/inputs.h"
+#include "compiler/option_text.h"
 #include "compiler/quantize_graph.h"
 #include "data/preprocess.h"
 #include "ir/evaluate.h"
@@ -35,6 +36,7 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
                           const CompileOptions& options) {
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
+  check_options(options);
   check_preprocessing(options.preprocessing);
   runtime::check_threads(options.threads);
   check_operators(model, options);

@@ -1,6 +1,7 @@
 #include "compiler/option_text.h"
 
 #include <charconv>
+#include <cmath>
 
 #include "base/fail.h"
 
@@ -44,18 +45,24 @@ std::vector<Number> parse_list(std::string_view words, std::string_view separato
   }
 }
 
-}  // namespace
-
-Precision parse_precision(std::string_view word) {
-  return parse_choice<Precision>(word, "precision", {"auto", "int8", "int16", "float"});
-}
-ColorOrder parse_color(std::string_view word) {
-  return parse_choice<ColorOrder>(word, "color", {"rgb", "bgr"});
-}
-ResizeMode parse_resize(std::string_view word) {
-  return parse_choice<ResizeMode>(word, "resize", {"stretch", "letterbox"});
+double parse_number(std::string_view word, std::string_view option) {
+  const std::vector<double> numbers = parse_list<double>(word, "");
+  if (numbers.size() != 1) fail(ErrorKind::invalid_argument, option, " is ", quote(word), ". Give a number.");
+  return numbers[0];
 }
 
+RangeRule parse_range_method(std::string_view word) {
+  const size_t colon = word.find(':');
+  RangeRule rule{parse_choice<RangeMethod>(word.substr(0, colon), "--ranges",
+                                           {"auto", "min-max", "percentile", "kl", "least-error"})};
+  if (colon == std::string_view::npos) return rule;
+  if (rule.method != RangeMethod::percentile)
+    fail(ErrorKind::invalid_argument, "--ranges is ", quote(word), ", but only percentile takes a number.");
+  rule.percentile = parse_number(word.substr(colon + 1), "the percentile");
+  return rule;
+}
+
+/// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
 std::vector<float> parse_numbers(std::string_view words, std::string_view option) {
   std::vector<float> numbers = parse_list<float>(words, ",");
   if (numbers.empty()) {
@@ -65,6 +72,7 @@ std::vector<float> parse_numbers(std::string_view words, std::string_view option
   return numbers;
 }
 
+/// "1x3x320x320", with commas if preferred, or "scalar". "<=" before a size makes it a capacity.
 InputShape parse_shape(std::string_view words) {
   if (words == "scalar") return {};
   InputShape result;
@@ -79,6 +87,44 @@ InputShape parse_shape(std::string_view words) {
          " is not a shape. Write whole numbers, as in 1x3x320x320, or <=40000x4 for a length that varies.");
   }
   return result;
+}
+
+}  // namespace
+
+CompileOptions parse_options(const OptionWords& words) {
+  CompileOptions options{
+      .precision =
+          parse_choice<Precision>(words.precision, "--precision", {"auto", "int8", "int16", "float"}),
+      .activation_scales = parse_choice<ActivationScales>(words.activation_scales, "--activation-scales",
+                                                          {"per-channel", "per-tensor"}),
+      .symmetric = words.symmetric,
+      .ranges = parse_range_method(words.ranges),
+      .rounding =
+          parse_choice<Rounding>(words.rounding, "--rounding", {"nearest", "bias-corrected", "compensated"}),
+      .preprocessing = {parse_numbers(words.mean, "--mean"), parse_numbers(words.deviation, "--std"),
+                        parse_choice<ColorOrder>(words.color, "--color", {"rgb", "bgr"}),
+                        parse_choice<ResizeMode>(words.resize, "--resize", {"stretch", "letterbox"})},
+      .threads = words.threads};
+  if (words.target_db) options.target_decibels = parse_number(*words.target_db, "--target-db");
+  for (const auto& entry : words.input_shapes) {
+    const InputShape shape = with_context(text("--input-shape: the shape of ", quote(entry.first)),
+                                          [&] { return parse_shape(entry.second); });
+    if (options.input_shapes.try_emplace(entry.first, shape).first->second != shape)
+      fail(ErrorKind::invalid_argument, "--input-shape gives ", quote(entry.first), " two shapes. Keep one.");
+  }
+  return options;
+}
+
+void check_options(const CompileOptions& options) {
+  if (!std::isfinite(options.target_decibels.value_or(0))) {
+    fail(ErrorKind::invalid_argument, "the target is ", *options.target_decibels,
+         " dB. Give a finite number, such as ", kDefaultTargetDecibels, ".");
+  }
+  const double percentile = options.ranges.percentile;
+  if (std::isnan(percentile) || percentile <= 0 || percentile > 100) {
+    fail(ErrorKind::invalid_argument, "the percentile is ", percentile,
+         ". Give a number over 0 and up to 100, such as 99.99.");
+  }
 }
 
 }  // namespace intaglio

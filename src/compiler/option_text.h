@@ -6,14 +6,26 @@
 
 namespace intaglio {
 
-Precision parse_precision(std::string_view word);
-ColorOrder parse_color(std::string_view word);
-ResizeMode parse_resize(std::string_view word);
+/// The flags of `intaglio compile` that become `CompileOptions`, with their defaults.
+struct OptionWords {
+  /// Each a name and a shape.
+  std::vector<std::pair<std::string, std::string>> input_shapes;
+  std::string precision = "auto";
+  std::optional<std::string> target_db;
+  std::string activation_scales = "per-channel";
+  bool symmetric = false;
+  std::string ranges = "auto";
+  std::string rounding = "compensated";
+  std::string mean = "0";
+  std::string deviation = "1";
+  std::string color = "rgb";
+  std::string resize = "stretch";
+  int threads = 0;
+};
 
-/// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
-std::vector<float> parse_numbers(std::string_view words, std::string_view option);
+CompileOptions parse_options(const OptionWords& words);
 
-/// "1x3x320x320", with commas if preferred, or "scalar". "<=" before a size makes it a capacity.
-InputShape parse_shape(std::string_view words);
+/// Refuses numbers that make no sense, however the options were made.
+void check_options(const CompileOptions& options);
 
 }  // namespace intaglio
