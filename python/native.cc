@@ -11,6 +11,7 @@
 #include "base/dtype.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
+#include "compiler/outputs.h"
 #include "report/info.h"
 #include "report/results.h"
 #include "runtime/arguments.h"
@@ -32,6 +33,12 @@ std::span<const std::byte> span_of(const nb::bytes& bytes) {
 
 /// Paths and command lines cross as bytes, since they need not be UTF-8.
 std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+std::vector<std::string> strings_of(const std::vector<nb::bytes>& list) {
+  std::vector<std::string> strings(list.size());
+  std::ranges::transform(list, strings.begin(), string_of);
+  return strings;
+}
 
 DType dtype_for(const std::string& input, const std::string& numpy_name) {
   const std::optional dtype = dtype_named(numpy_name);
@@ -104,7 +111,28 @@ void stop_on_signal(std::string_view /*stage*/, size_t /*done*/, size_t /*total*
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+/// Selectors and paths need not be UTF-8, so methods that take bytes set them.
+template <class Owner, class Member>
+auto setter(Member Owner::* member) {
+  if constexpr (std::is_same_v<Member, std::vector<std::string>>) {
+    return [member](Owner& owner, const std::vector<nb::bytes>& words) { owner.*member = strings_of(words); };
+  } else {
+    return [member](Owner& owner, const nb::bytes& path) { owner.*member = string_of(path); };
+  }
+}
+
+auto saver(void (Compilation::*save)(const std::filesystem::path&) const) {
+  return [save](const Compilation& compilation, const nb::bytes& path) {
+    without_gil([&, file = string_of(path)] { (compilation.*save)(file); });
+  };
+}
+
 void define_options(nb::module_& module) {
+  nb::class_<OutputPaths>(module, "OutputPaths")
+      .def(nb::init())
+      .def("set_model", setter(&OutputPaths::model))
+      .def("set_plan", setter(&OutputPaths::plan))
+      .def("set_statistics", setter(&OutputPaths::statistics));
   nb::class_<OptionWords>(module, "OptionWords")
       .def(nb::init())
       .def_rw("input_shapes", &OptionWords::input_shapes)
@@ -114,6 +142,11 @@ void define_options(nb::module_& module) {
       .def_rw("symmetric", &OptionWords::symmetric)
       .def_rw("ranges", &OptionWords::ranges)
       .def_rw("rounding", &OptionWords::rounding)
+      .def("set_precisions", setter(&OptionWords::set_precision))
+      .def("set_ranges", setter(&OptionWords::set_range))
+      .def("set_shared_scales", setter(&OptionWords::share_scale))
+      .def("set_plan", setter(&OptionWords::plan))
+      .def("set_statistics", setter(&OptionWords::statistics))
       .def_rw("mean", &OptionWords::mean)
       .def_rw("std", &OptionWords::deviation)
       .def_rw("color", &OptionWords::color)
@@ -123,7 +156,7 @@ void define_options(nb::module_& module) {
 
 /// `samples` is None, a path, or a function that gives the next sample or None.
 Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle samples,
-                           const OptionWords& words) {
+                           const OptionWords& words, const OutputPaths& outputs) {
   CompileOptions options = parse_options(words);
   options.progress = stop_on_signal;
   Calibration calibration;
@@ -134,7 +167,11 @@ Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle sam
   }
   const std::string path = is_path ? string_of(source) : "";
   return without_gil([&, bytes = span_of(source)] {
-    return is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
+    check_outputs(outputs, is_path ? std::optional(path) : std::nullopt, options);
+    Compilation compilation =
+        is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
+    write_outputs(compilation, outputs);
+    return compilation;
   });
 }
 
@@ -166,9 +203,7 @@ void define_module(nb::module_& module) {
   module.def("version", intaglio_version);
   module.def("isa", isa);
   module.def("main", [](const std::vector<nb::bytes>& arguments) {
-    std::vector<std::string> words(arguments.size());
-    std::ranges::transform(arguments, words.begin(), string_of);
-    return cli::run_command_line(words);
+    return cli::run_command_line(strings_of(arguments));
   });
 
   nb::class_<Model>(module, "Model")
@@ -185,10 +220,10 @@ void define_module(nb::module_& module) {
       .def("summary", report::summary_text)
       .def("notes", [](const Compilation& compilation) { return compilation.summary().notes; })
       .def("run_reference", run_reference)
-      .def("save", [](const Compilation& compilation, const nb::bytes& path) {
-        without_gil([&, file = string_of(path)] { compilation.save(file); });
-      });
-  module.def("compile", compile_source, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+      .def("save", saver(&Compilation::save))
+      .def("save_plan", saver(&Compilation::save_plan))
+      .def("save_statistics", saver(&Compilation::save_statistics));
+  module.def("compile", compile_source, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace

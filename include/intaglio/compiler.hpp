@@ -48,6 +48,13 @@ struct CompileOptions {
   bool symmetric = false;
   RangeRule ranges;
   Rounding rounding = Rounding::compensated;
+  /// Choices for parts of the model. They outrank the plan. docs/control.md describes these three.
+  std::vector<Override> overrides;
+  /// A file from `Compilation::save_plan`, edited or not.
+  std::optional<std::filesystem::path> plan;
+  /// A file from `Compilation::save_statistics`, which takes the place of calibration. Samples are then
+  /// optional.
+  std::optional<std::filesystem::path> statistics;
   /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
   Preprocessing preprocessing;
   /// As for a `Session`. It never changes the file.
@@ -92,6 +99,9 @@ class Compilation {
 
   /// Afterwards the path holds either what it held before or the whole file.
   void save(const std::filesystem::path& path) const;
+  /// As `save`. Both throw if the compiler chose no scales: in float, or for a model that came quantized.
+  void save_plan(const std::filesystem::path& path) const;
+  void save_statistics(const std::filesystem::path& path) const;
 
   /// Runs the reference evaluator, which is slow and uses no tuned kernel. A `Session` gives the same bytes.
   [[nodiscard]] TensorMap run_reference(const TensorMap& inputs) const;

@@ -21,6 +21,7 @@ from intaglio._values import (
     native_arrays,
     numpy_dtype,
     option_text,
+    override_words,
     path_bytes,
     thread_count,
 )
@@ -46,6 +47,14 @@ class Compilation:
     def save(self, path: Path) -> None:
         """Write the .itg file. Afterwards the path holds either what it held before or the whole file."""
         self._compilation.save(path_bytes(path, "the output"))
+
+    def save_plan(self, path: Path) -> None:
+        """Write every choice as YAML, to edit and give back as `plan`."""
+        self._compilation.save_plan(path_bytes(path, "the plan"))
+
+    def save_statistics(self, path: Path) -> None:
+        """Write what calibration saw, to give back as `statistics`."""
+        self._compilation.save_statistics(path_bytes(path, "the statistics"))
 
     def run(self, inputs: Inputs) -> Outputs:
         """As `Model.run` on the saved file."""
@@ -78,6 +87,13 @@ def compile(
     symmetric: bool = False,
     ranges: str = "auto",
     rounding: Literal["nearest", "bias-corrected", "compensated"] = "compensated",
+    set_precision: Mapping[str, str] | Sequence[str] | str | None = None,
+    set_range: Mapping[str, Sequence[float] | str] | Sequence[str] | str | None = None,
+    share_scale: Mapping[str, bool | str] | Sequence[str] | str | None = None,
+    plan: Path | None = None,
+    save_plan: Path | None = None,
+    statistics: Path | None = None,
+    save_statistics: Path | None = None,
     mean: float | Sequence[float] | str = 0,
     std: float | Sequence[float] | str = 1,
     color: Literal["rgb", "bgr"] = "rgb",
@@ -90,6 +106,9 @@ def compile(
     `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
     read once. `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`,
     a size such as "<=40000" lets that length vary. Notes go to the logger "intaglio" as warnings.
+
+    `set_precision`, `set_range` and `share_scale` take a dict such as `{"op:Relu": (0, 6)}`, or the flag's
+    "SELECTOR=VALUE", or a list of those. Later entries outrank earlier ones.
     """
     if not isinstance(input_shapes, Mapping | None):
         raise Error(
@@ -111,19 +130,26 @@ def compile(
     words.color = option_text(color)
     words.resize = option_text(resize)
     words.threads = thread_count(threads)
+    words.set_precisions(override_words(set_precision, "set_precision"))
+    words.set_ranges(override_words(set_range, "set_range"))
+    words.set_shared_scales(override_words(share_scale, "share_scale"))
+    outputs = _native.OutputPaths()
+    for path, role, take in [
+        (plan, "the plan", words.set_plan),
+        (statistics, "the statistics", words.set_statistics),
+        (output, "the output", outputs.set_model),
+        (save_plan, "save_plan", outputs.set_plan),
+        (save_statistics, "save_statistics", outputs.set_statistics),
+    ]:
+        if path is not None:
+            take(path_bytes(path, role))
 
     source, is_path = _model_source(model)
-    if (
-        output is not None
-        and is_path
-        and os.path.realpath(path_bytes(output, "the output")) == os.path.realpath(source)
-    ):
-        raise Error(f"the output would overwrite the model {os.fsdecode(source)!r}. Give another path.")
-    compilation = Compilation(_native.compile(source, is_path, _samples(calibration), words), words.threads)
+    compilation = Compilation(
+        _native.compile(source, is_path, _samples(calibration), words, outputs), words.threads
+    )
     for note in compilation._compilation.notes():
         logging.getLogger("intaglio").warning("%s", note)
-    if output is not None:
-        compilation.save(output)
     return compilation
 
 

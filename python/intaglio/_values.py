@@ -43,6 +43,32 @@ def option_text(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
+def override_words(overrides: object, keyword: str) -> list[bytes]:
+    """Each as it would stand on the command line: SELECTOR=VALUE."""
+    words = [] if overrides is None else [overrides] if isinstance(overrides, str) else overrides
+    if isinstance(words, Mapping) and all(isinstance(selector, str) for selector in words):
+        words = [f"{selector}={_override_value(value, keyword)}" for selector, value in words.items()]
+    if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
+        raise Error(
+            f"{keyword} is {overrides!r}. Give a dict from selectors to values, "
+            "a string 'SELECTOR=VALUE', or a list of such strings."
+        )
+    try:
+        return [word.encode(errors="surrogateescape") for word in words]
+    except UnicodeError as error:
+        raise Error(f"{keyword} is {overrides!r}, which is not valid text") from error
+
+
+def _override_value(value: object, keyword: str) -> str:
+    if keyword == "share_scale":
+        if isinstance(value, str) and value in ("yes", "no"):
+            return value
+        return "yes" if checked_flag(value, "a value of share_scale") else "no"
+    if isinstance(value, list | tuple | np.ndarray):
+        return option_text(value).replace(",", ":")
+    return option_text(value)
+
+
 def checked_flag(value: object, keyword: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise Error(f"{keyword} is {value!r}. Give True or False.")

@@ -49,6 +49,32 @@ void add_quantization(CLI::App& command, OptionWords& words) {
       ->type_name("nearest|bias-corrected|compensated");
 }
 
+void add_control(CLI::App& command, CompileArguments& arguments) {
+  const auto add_override = [&](const char* flag, std::vector<std::string>& words, const char* value,
+                                const char* help) {
+    // A callback for each use keeps CLI11 from reading lists into the brackets and commas of a name.
+    command
+        .add_option_function<std::string>(
+            flag, [&words](const std::string& word) { words.push_back(word); }, help)
+        ->trigger_on_parse()
+        ->type_name(value);
+  };
+  OptionWords& words = arguments.options;
+  add_override("--set-precision", words.set_precision, "SELECTOR=int8|int16|float|auto",
+               "For a node, a tensor, a pattern with * and ?, or op:Conv; may be repeated");
+  add_override("--set-range", words.set_range, "SELECTOR=LOW:HIGH|METHOD",
+               "The range that the selected codes cover; may be repeated");
+  add_override("--share-scale", words.share_scale, "SELECTOR[=yes|no]",
+               "One scale for all selected; no lets a Concat's inputs keep their own");
+  command.add_option("--save-plan", arguments.save_plan, "Write every choice as YAML that can be edited")
+      ->type_name("FILE");
+  command.add_option("--plan", words.plan, "Follow a saved plan")->type_name("FILE");
+  command.add_option("--save-statistics", arguments.save_statistics, "Write what calibration saw")
+      ->type_name("FILE");
+  command.add_option("--statistics", words.statistics, "Use saved statistics, and do not calibrate")
+      ->type_name("FILE");
+}
+
 void add_compile(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, compile_command, "compile", "Compile an ONNX model into an .itg file",
@@ -65,6 +91,7 @@ void add_compile(CLI::App& app) {
       ->allow_extra_args(false);
   OptionWords& words = arguments.options;
   add_quantization(command, words);
+  add_control(command, arguments);
   command
       .add_option("--mean", words.mean, "Subtracted from pixels of 0 to 255; one value, or three with commas")
       ->type_name("M");

@@ -14,6 +14,8 @@ struct CompileArguments {
   std::string model;
   std::optional<std::string> calibration;
   std::optional<std::string> output;
+  std::optional<std::string> save_plan;
+  std::optional<std::string> save_statistics;
   std::vector<std::string> input_shapes;
   OptionWords options;
 };

@@ -1,8 +1,8 @@
 #include "base/fail.h"
-#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "compiler/option_text.h"
+#include "compiler/outputs.h"
 #include "report/results.h"
 
 namespace intaglio::cli {
@@ -36,19 +36,21 @@ void compile_command(const CompileArguments& arguments) {
 
   const fs::path output =
       arguments.output ? fs::path(*arguments.output) : fs::path(arguments.model).replace_extension(".itg");
-  if (std::error_code ignored; fs::equivalent(output, arguments.model, ignored)) {
-    fail(ErrorKind::invalid_argument, "the output would overwrite the model ", quote(output),
-         ". Give an ONNX model, and another path with -o.");
-  }
-  if (arguments.output || fs::exists(arguments.model)) check_writable(output);
+  const OutputPaths outputs{output, arguments.save_plan, arguments.save_statistics};
+  // A missing model is the better thing to report than the missing folder beside it.
+  if (std::error_code ignored; arguments.output || fs::exists(arguments.model, ignored))
+    check_outputs(outputs, arguments.model, options);
 
   const Calibration calibration =
       arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration();
   const Compilation compilation = compile(arguments.model, calibration, options);
-  compilation.save(output);
+  write_outputs(compilation, outputs);
   progress.clear();
   print_notes(compilation.summary().notes);
-  print(text("Wrote ", printable(output.native()), '\n', report::summary_text(compilation)));
+  for (const std::optional<fs::path>& path : {outputs.model, outputs.plan, outputs.statistics}) {
+    if (path) print(text("Wrote ", printable(path->native()), '\n'));
+  }
+  print(report::summary_text(compilation));
 }
 
 }  // namespace intaglio::cli

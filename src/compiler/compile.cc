@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/float_mode.h"
 #include "compiler/build.h"
+#include "compiler/controls.h"
 #include "compiler/inputs.h"
 #include "compiler/option_text.h"
 #include "compiler/quantize_graph.h"
@@ -32,8 +33,7 @@ void check_operators(const onnx::SourceModel& model, const CompileOptions& optio
   }
 }
 
-Compilation compile_model(onnx::SourceModel model, const Calibration& calibration,
-                          const CompileOptions& options) {
+Compilation compile_model(onnx::SourceModel model, const Calibration& calibration, CompileOptions options) {
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_options(options);
@@ -42,7 +42,16 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
   check_operators(model, options);
 
   CompileSummary summary;
+  const bool quantizes = options.precision != Precision::float32;
+  if (!quantizes) {
+    check_unused_options(options, "--precision float rounds nothing",
+                         "To keep most of a model in float, start with --set-precision '*=float' instead.",
+                         summary.notes);
+    options.statistics.reset();
+  }
+  const Controls controls(model, options, summary.notes);
   std::unique_ptr<SampleSource> source = open_samples(calibration, model, summary.notes);
+  if (source == nullptr) controls.add_input_shapes(model, options);
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
 
   if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0) {
@@ -55,22 +64,30 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
   record->options.progress = nullptr;
   Graph& graph = record->graph;
   passes::simplify(graph);
-  const bool quantizes = options.precision != Precision::float32;
   if (quantizes && quantize::has_imported_scales(graph)) {
+    check_unused_options(options, "the model is already quantized and keeps its scales",
+                         "Leave it out, or compile the float model.", summary.notes);
     if (source != nullptr)
       summary.notes.emplace_back(
           "the model is already quantized, so it keeps its scales and the samples are not used");
     quantize::use_imported_scales(graph);
     passes::simplify(graph);  // shuffles show only once the roundings between them are gone
   } else if (quantizes) {
-    if (source == nullptr) {
+    quantize::Pins pins = controls.pins(*record, summary.notes);
+    std::optional<quantize::Statistics> statistics = controls.statistics(*record, summary.notes);
+    if (source == nullptr && !statistics) {
       fail(
           ErrorKind::invalid_argument, "there are no calibration samples",
           std::holds_alternative<SampleStream>(calibration) ? ": the iterable is empty or used up" : "",
           ". Give some with --calib (in Python, as the second argument), or compile with --precision float.");
     }
-    note_unused_preprocessing(*source, options.preprocessing, summary.notes);
-    quantize_graph(*record, SampleSet(std::move(source), inputs, options.preprocessing), options, summary);
+    std::optional<SampleSet> samples;
+    if (source != nullptr) {
+      note_unused_preprocessing(*source, options.preprocessing, summary.notes);
+      samples.emplace(std::move(source), inputs, options.preprocessing);
+    }
+    quantize_graph(*record, samples ? &*samples : nullptr, std::move(statistics), std::move(pins), options,
+                   summary);
   }
   Model compiled = build_model(graph, options.preprocessing);
   return {std::move(compiled), std::move(record), std::move(summary)};

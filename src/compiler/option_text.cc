@@ -3,23 +3,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/fail.h"
+#include "control/words.h"
 
 namespace intaglio {
 namespace {
-
-/// `names` are in the order of the enum.
-template <class Enum>
-Enum parse_choice(std::string_view word, std::string_view option,
-                  std::initializer_list<std::string_view> names) {
-  std::string lower(word);
-  std::ranges::transform(lower, lower.begin(),
-                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
-  const auto* found = std::ranges::find(names, lower);
-  if (found == names.end())
-    fail(ErrorKind::invalid_argument, option, " is ", quote(word), ". Choose from: ", join(names, ", "), ".");
-  return static_cast<Enum>(found - names.begin());
-}
 
 /// Empty if a part is missing or is not a number.
 template <class Number>
@@ -43,23 +30,6 @@ std::vector<Number> parse_list(std::string_view words, std::string_view separato
     words.remove_prefix(separated ? 1 : 0);
     skip(" ");
   }
-}
-
-double parse_number(std::string_view word, std::string_view option) {
-  const std::vector<double> numbers = parse_list<double>(word, "");
-  if (numbers.size() != 1) fail(ErrorKind::invalid_argument, option, " is ", quote(word), ". Give a number.");
-  return numbers[0];
-}
-
-RangeRule parse_range_method(std::string_view word) {
-  const size_t colon = word.find(':');
-  RangeRule rule{parse_choice<RangeMethod>(word.substr(0, colon), "--ranges",
-                                           {"auto", "min-max", "percentile", "kl", "least-error"})};
-  if (colon == std::string_view::npos) return rule;
-  if (rule.method != RangeMethod::percentile)
-    fail(ErrorKind::invalid_argument, "--ranges is ", quote(word), ", but only percentile takes a number.");
-  rule.percentile = parse_number(word.substr(colon + 1), "the percentile");
-  return rule;
 }
 
 /// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
@@ -89,23 +59,55 @@ InputShape parse_shape(std::string_view words) {
   return result;
 }
 
+/// Adds an override for each SELECTOR=VALUE. A selector may hold = too, but no value does.
+template <class Value>
+void add_overrides(const std::vector<std::string>& words, std::string_view flag, std::string_view example,
+                   std::optional<Value> Override::* choice,
+                   Value (*parse)(std::string_view, std::string_view), std::vector<Override>& overrides) {
+  for (const std::string& word : words) {
+    const size_t equals = word.rfind('=');
+    if (equals == std::string::npos) {
+      fail(ErrorKind::invalid_argument, flag, " ", quote(word), " needs a selector and a value, as in ",
+           example, ".");
+    }
+    overrides.emplace_back(Override{word.substr(0, equals)}).*choice = with_context(
+        text(flag, ' ', quote(word)), [&] { return parse(word.substr(equals + 1), "the value"); });
+  }
+}
+
+std::vector<Override> parse_overrides(const OptionWords& words) {
+  std::vector<Override> overrides;
+  add_overrides(words.set_precision, "--set-precision", "conv1=int16", &Override::precision,
+                control::parse_precision, overrides);
+  add_overrides(words.set_range, "--set-range", "relu1=0:6", &Override::range, control::parse_range,
+                overrides);
+  for (const std::string& word : words.share_scale) {
+    const bool has_value = word.ends_with("=yes") || word.ends_with("=no");
+    overrides.push_back({.selector = has_value ? word.substr(0, word.rfind('=')) : word,
+                         .share_scale = !word.ends_with("=no")});
+  }
+  return overrides;
+}
+
 }  // namespace
 
 CompileOptions parse_options(const OptionWords& words) {
+  using control::parse_choice;
   CompileOptions options{
-      .precision =
-          parse_choice<Precision>(words.precision, "--precision", {"auto", "int8", "int16", "float"}),
-      .activation_scales = parse_choice<ActivationScales>(words.activation_scales, "--activation-scales",
-                                                          {"per-channel", "per-tensor"}),
+      .precision = control::parse_precision(words.precision, "--precision"),
+      .activation_scales = control::parse_activation_scales(words.activation_scales, "--activation-scales"),
       .symmetric = words.symmetric,
-      .ranges = parse_range_method(words.ranges),
-      .rounding =
-          parse_choice<Rounding>(words.rounding, "--rounding", {"nearest", "bias-corrected", "compensated"}),
+      .ranges = control::parse_range_method(words.ranges, "--ranges"),
+      .rounding = control::parse_rounding(words.rounding, "--rounding"),
+      .overrides = parse_overrides(words),
+      .plan = words.plan,
+      .statistics = words.statistics,
       .preprocessing = {parse_numbers(words.mean, "--mean"), parse_numbers(words.deviation, "--std"),
                         parse_choice<ColorOrder>(words.color, "--color", {"rgb", "bgr"}),
                         parse_choice<ResizeMode>(words.resize, "--resize", {"stretch", "letterbox"})},
       .threads = words.threads};
-  if (words.target_db) options.target_decibels = parse_number(*words.target_db, "--target-db");
+  if (words.target_db)
+    options.target_decibels = control::parse_number<double>(*words.target_db, "--target-db");
   for (const auto& entry : words.input_shapes) {
     const InputShape shape = with_context(text("--input-shape: the shape of ", quote(entry.first)),
                                           [&] { return parse_shape(entry.second); });
@@ -120,10 +122,13 @@ void check_options(const CompileOptions& options) {
     fail(ErrorKind::invalid_argument, "the target is ", *options.target_decibels,
          " dB. Give a finite number, such as ", kDefaultTargetDecibels, ".");
   }
-  const double percentile = options.ranges.percentile;
-  if (std::isnan(percentile) || percentile <= 0 || percentile > 100) {
-    fail(ErrorKind::invalid_argument, "the percentile is ", percentile,
-         ". Give a number over 0 and up to 100, such as 99.99.");
+  control::check_range(options.ranges);
+  for (const Override& request : options.overrides) {
+    with_context(text("the override for ", quote(request.selector)), [&] {
+      if (!request.precision && !request.range && !request.share_scale)
+        fail(ErrorKind::invalid_argument, "it sets nothing. Give it a precision, a range or share_scale.");
+      if (request.range) control::check_range(*request.range);
+    });
   }
 }
 

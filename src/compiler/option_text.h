@@ -16,6 +16,12 @@ struct OptionWords {
   bool symmetric = false;
   std::string ranges = "auto";
   std::string rounding = "compensated";
+  /// Each SELECTOR=VALUE.
+  std::vector<std::string> set_precision;
+  std::vector<std::string> set_range;
+  std::vector<std::string> share_scale;
+  std::optional<std::string> plan;
+  std::optional<std::string> statistics;
   std::string mean = "0";
   std::string deviation = "1";
   std::string color = "rgb";

@@ -5,6 +5,9 @@
 #include "compiler/calibrate.h"
 #include "compiler/explain.h"
 #include "compiler/precision_search.h"
+#include "control/plan_conflicts.h"
+#include "control/plan_text.h"
+#include "control/statistics_file.h"
 #include "passes/passes.h"
 #include "quantize/names.h"
 #include "quantize/per_tensor.h"
@@ -57,40 +60,47 @@ std::string explain_miss(const Findings& findings, const OutputError& worst, dou
               "Leave the precision of those layers to the search, or lower --target-db");
 }
 
+SampleSplit check_and_split(const SamplePass& all) {
+  all.for_each("checking the samples", [&](size_t index) { all.samples.check(index); });
+  return split_samples(all);
+}
+
 }  // namespace
 
-void quantize_graph(CompileRecord& record, const SampleSet& samples, const CompileOptions& options,
-                    CompileSummary& summary) {
+void quantize_graph(CompileRecord& record, const SampleSet* samples,
+                    std::optional<quantize::Statistics> saved, quantize::Pins pins,
+                    const CompileOptions& options, CompileSummary& summary) {
   Graph& graph = record.graph;
   const int threads = options.threads > 0 ? options.threads : runtime::default_thread_count();
-  const SamplePass all = all_samples(samples, threads, options.progress);
-  all.for_each("checking the samples", [&](size_t index) { samples.check(index); });
-  const SampleSplit split = split_samples(all);
-  constexpr size_t kMostJudgedSamples = 40;
-  const SamplePass judging = split.judging.at_most(kMostJudgedSamples);
-  summary.calibration_samples = split.calibration.indices.size();
-  summary.held_out_samples = split.is_held_out ? judging.indices.size() : 0;
-  record.example = samples.read(0);
+  std::optional<SampleSplit> split;
+  if (samples != nullptr) split.emplace(check_and_split(all_samples(*samples, threads, options.progress)));
 
-  quantize::Statistics statistics = calibrate(graph, split.calibration);
+  quantize::Statistics statistics = saved ? std::move(*saved) : calibrate(graph, split->calibration);
+  if (!saved) record.statistics_file = control::encode_statistics(graph, statistics, options.preprocessing);
+  summary.calibration_samples = statistics.samples;
   note_gaps(graph, statistics, summary.notes);
 
-  quantize::Pins pins;
   quantize::Constraints& constraints = pins.constraints;
+  const std::map<size_t, std::string> asked_float_layers = constraints.float_layers;
+  std::set<size_t> equalized;
   for (const size_t id : statistics.unreached)
     constraints.float_layers.emplace(id, "calibration never reached it");
   constraints.one_scale_per_tensor = options.activation_scales == ActivationScales::per_tensor;
   if (constraints.one_scale_per_tensor) {
     // They must not depend on weights that are about to change.
     constraints.float_layers = quantize::plan_structure(graph, constraints).float_layers;
-    quantize::equalize(graph, statistics, pins, options.symmetric);
-    constraints.rescales.merge(quantize::find_rescales(graph, constraints, statistics));
+    equalized = quantize::equalize(graph, statistics, pins, options.symmetric);
+    for (const auto& rescale : quantize::find_rescales(graph, constraints, statistics)) {
+      if (!pins.settled_concats.contains(rescale.first.node)) constraints.rescales.insert(rescale);
+    }
   }
   quantize::Plan plan{quantize::plan_structure(graph, constraints)};
+  control::drop_stale_ranges(graph, plan.structure, equalized, pins, summary.notes);
   const std::vector<bool> free = choose_first_precisions(graph, pins, options.precision, plan);
 
   quantize::Patches patches;
-  if (options.rounding != Rounding::nearest) patches = observe_patches(graph, plan.structure, split);
+  if (split && options.rounding != Rounding::nearest)
+    patches = observe_patches(graph, plan.structure, *split);
   const auto add_coding = [&](Precision precision) {
     if (precision == Precision::float32 || plan.codings.contains(precision)) return;
     const quantize::OperandTypes types = precision == Precision::int8
@@ -108,6 +118,27 @@ void quantize_graph(CompileRecord& record, const SampleSet& samples, const Compi
   };
   for (const quantize::GroupChoice& group : plan.groups) add_coding(group.precision);
 
+  const auto finish = [&] {
+    control::note_conflicts(graph, plan, pins, summary.notes);
+    constraints.float_layers = asked_float_layers;
+    record.plan_text = control::plan_text(graph, plan, constraints, equalized, options);
+    graph = quantize::apply_plan(graph, plan);
+    passes::merge_duplicates(graph);
+  };
+  if (!split) {
+    summary.notes.emplace_back(
+        "there are statistics but no samples, so weights are rounded to nearest, no precision is searched "
+        "for "
+        "and no error is measured");
+    record.findings = explain_plan(graph, plan, statistics, constraints);
+    finish();
+    return;
+  }
+
+  constexpr size_t kMostJudgedSamples = 40;
+  const SamplePass judging = split->judging.at_most(kMostJudgedSamples);
+  summary.held_out_samples = split->is_held_out ? judging.indices.size() : 0;
+  record.example = samples->read(0);
   const Judge judge(graph, judging);
   Verdict verdict = judge.measure(quantize::rebuild(graph, plan), "measuring the error");
   const bool searches = std::ranges::count(free, true) > 0;
@@ -130,9 +161,7 @@ void quantize_graph(CompileRecord& record, const SampleSet& samples, const Compi
   summary.errors = verdict.outputs;
   summary.details = verdict.details;
   summary.selections_are_forced = !judge.criteria().selections.empty();
-
-  graph = quantize::apply_plan(graph, plan);
-  passes::merge_duplicates(graph);
+  finish();
 }
 
 }  // namespace intaglio

@@ -3,11 +3,14 @@
 
 #include "compiler/record.h"
 #include "compiler/sample_pass.h"
+#include "quantize/pins.h"
 
 namespace intaglio {
 
-/// Replaces the record's graph, and fills in its findings and the summary.
-void quantize_graph(CompileRecord& record, const SampleSet& samples, const CompileOptions& options,
-                    CompileSummary& summary);
+/// Replaces the record's graph, and fills in its findings, its files and the summary. It needs samples, saved
+/// statistics or both.
+void quantize_graph(CompileRecord& record, const SampleSet* samples,
+                    std::optional<quantize::Statistics> saved, quantize::Pins pins,
+                    const CompileOptions& options, CompileSummary& summary);
 
 }  // namespace intaglio

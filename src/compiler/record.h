@@ -14,6 +14,9 @@ struct CompileRecord {
   Findings findings;
   /// One sample to time the model on, if there were any.
   TensorMap example;
+  /// What `save_plan` and `save_statistics` write. Empty unless the compiler chose scales.
+  std::string plan_text;
+  std::vector<std::byte> statistics_file;
 };
 
 }  // namespace intaglio

@@ -10,6 +10,7 @@ namespace {
 
 /// One channel of a rounded value.
 struct Channel {
+  size_t value;
   ChannelStatistics* seen;
   /// Its tensor's scale.
   int scale;
@@ -36,7 +37,7 @@ std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, c
     const Node& value = *graph.nodes()[id];
     for (int64_t index = 0; index < std::ssize(seen); ++index) {
       const bool is_last = statistics.values.at(id).axis == value.rank() - 1;
-      channels.push_back({&seen[index], coarse.coded.at(id).scales[0],
+      channels.push_back({id, &seen[index], coarse.coded.at(id).scales[0],
                           scales[own[index % own.size()]].range.magnitude(),
                           is_last ? factors.variable_of(value, index) : std::nullopt});
     }
@@ -57,13 +58,19 @@ bool has_other_readers(const Node* value) {
 
 }  // namespace
 
-void equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
+std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
+  // A plan brings the rescales that were found after this, and must lead to the same factors.
+  Constraints constraints = pins.constraints;
+  constraints.rescales.clear();
+  const Structure structure = plan_structure(graph, constraints);
   ChannelFactors factors(graph);
   for (const Pin& pin : pins.values) {
-    if (pin.rule && pin.rule->method == RangeMethod::fixed) factors.hold(*graph.nodes()[pin.value]);
+    const bool is_held = pin.units == Units::model || (pin.rule && pin.rule->method == RangeMethod::fixed);
+    if (!is_held || !structure.coded.contains(pin.value)) continue;
+    // Whole tensors, so that a plan can say which.
+    for (const size_t id : origins_of(*graph.nodes()[pin.value])) factors.hold(*graph.nodes()[id]);
   }
-  const std::vector<Channel> channels =
-      list_channels(graph, statistics, pins.constraints, symmetric, factors);
+  const std::vector<Channel> channels = list_channels(graph, statistics, constraints, symmetric, factors);
 
   // Channels that cannot move set their tensor's range. Where all can, the widest does.
   std::map<int, std::pair<bool, double>> targets;
@@ -78,9 +85,13 @@ void equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symme
     factor = std::clamp(targets[channel.scale].second / channel.magnitude, 1 / kLargestFactor, factor);
   }
   factors.apply(chosen);
+  std::set<size_t> equalized;
   for (const Channel& channel : channels) {
-    if (channel.variable) channel.seen->factor *= chosen[*channel.variable];
+    if (!channel.variable) continue;
+    channel.seen->factor *= chosen[*channel.variable];
+    equalized.insert(channel.value);
   }
+  return equalized;
 }
 
 std::map<Edge, std::string> find_rescales(const Graph& graph, const Constraints& constraints,

@@ -6,6 +6,9 @@
 
 namespace intaglio::quantize {
 
+/// What a pin's value must be measured in. A fixed rule is always in the model's units.
+enum class Units : uint8_t { any, model, equalized };
+
 /// For one coded value, and so for all that share its codes.
 struct Pin {
   size_t value;
@@ -17,12 +20,28 @@ struct Pin {
   int rank = 0;
   /// Who asked, as a reason: "set by the plan".
   std::string origin;
+
+  /// If set, the value is a Concat, and the range is only for the scale that this input is brought to.
+  std::optional<size_t> rescaled_input;
+  Units units = Units::any;
+  /// The precision that `ranges` were chosen for, if a plan tells.
+  std::optional<Precision> ranges_for;
+
+  /// The numbers of the scales that its range is for. There are none if the value is not coded.
+  [[nodiscard]] std::vector<int> scales_in(const Structure& structure) const {
+    if (!structure.coded.contains(value)) return {};
+    if (!rescaled_input) return structure.coded.at(value).scales;
+    const auto rescale = structure.rescales.find({value, *rescaled_input});
+    return rescale == structure.rescales.end() ? std::vector<int>() : std::vector{rescale->second};
+  }
 };
 
 struct Pins {
   Constraints constraints;
   /// In order of rank. One whose value is not coded has no effect.
   std::vector<Pin> values;
+  /// The ids of the concatenations that get no rescales but those in the constraints.
+  std::set<size_t> settled_concats;
 };
 
 }  // namespace intaglio::quantize

@@ -96,9 +96,8 @@ class ScalePlanner {
   }
 
   void obey(const Pin& pin) {
-    const auto layout = structure_.coded.find(pin.value);
-    if (layout == structure_.coded.end()) return;
-    const std::vector<int>& scales = layout->second.scales;
+    const std::vector<int> scales = pin.scales_in(structure_);
+    if (scales.empty()) return;
     if (pin.rule) choose(scales, *pin.rule);
     // Entries that have come to share a scale get a range that holds all of theirs.
     std::map<int, Range> given;

@@ -1,0 +1,37 @@
+// What calibration saw, as a file. docs/control.md has its layout.
+#pragma once
+
+#include "intaglio/compiler.hpp"
+#include "quantize/statistics.h"
+
+namespace intaglio::control {
+
+/// `graph` is the simplified float graph. Neither it nor the statistics may have been equalized.
+std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Statistics& statistics,
+                                         const Preprocessing& preprocessing);
+
+class StatisticsFile {
+ public:
+  /// Checks all that can be checked without the model.
+  explicit StatisticsFile(std::filesystem::path path);
+
+  [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
+  /// Those that the model was calibrated with.
+  [[nodiscard]] const std::map<std::string, InputShape>& input_shapes() const { return input_shapes_; }
+
+  /// Throws unless they are from this graph.
+  [[nodiscard]] quantize::Statistics decode(const Graph& graph) const;
+
+  void note_other_preprocessing(const Preprocessing& preprocessing, std::vector<std::string>& notes) const;
+
+ private:
+  std::filesystem::path path_;
+  std::vector<std::byte> bytes_;
+  uint64_t fingerprint_ = 0;
+  std::map<std::string, InputShape> input_shapes_;
+  std::string preprocessing_;
+  /// Where the statistics themselves start.
+  size_t body_ = 0;
+};
+
+}  // namespace intaglio::control

@@ -1,0 +1,99 @@
+#include "control/words.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace intaglio::control {
+namespace {
+
+/// Each in the order of its enum.
+constexpr std::array<std::string_view, 2> kActivationScales = {"per-channel", "per-tensor"};
+constexpr std::array<std::string_view, 3> kRoundings = {"nearest", "bias-corrected", "compensated"};
+
+}  // namespace
+
+size_t parse_choice(std::string_view word, std::string_view what, std::span<const std::string_view> names) {
+  std::string lower(word);
+  std::ranges::transform(lower, lower.begin(),
+                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
+  const auto found = std::ranges::find(names, lower);
+  if (found == names.end())
+    fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Choose from: ", join(names, ", "), ".");
+  return found - names.begin();
+}
+
+template <class Number>
+Number parse_number(std::string_view word, std::string_view what) {
+  const char* const last = word.data() + word.size();
+  Number number = 0;
+  const auto [end, error] = std::from_chars(word.data() + (word.starts_with('+') ? 1 : 0), last, number);
+  if (error != std::errc() || end != last || !std::isfinite(number))
+    fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Give a finite number.");
+  return number;
+}
+template float parse_number<float>(std::string_view, std::string_view);
+template double parse_number<double>(std::string_view, std::string_view);
+
+bool parse_boolean(std::string_view word, std::string_view what) {
+  return parse_choice<int>(word, what, {"true", "false", "yes", "no"}) % 2 == 0;
+}
+
+Precision parse_precision(std::string_view word, std::string_view what) {
+  return parse_choice<Precision>(word, what, {"auto", "int8", "int16", "float"});
+}
+
+ActivationScales parse_activation_scales(std::string_view word, std::string_view what) {
+  return static_cast<ActivationScales>(parse_choice(word, what, kActivationScales));
+}
+
+Rounding parse_rounding(std::string_view word, std::string_view what) {
+  return static_cast<Rounding>(parse_choice(word, what, kRoundings));
+}
+
+RangeRule parse_range_method(std::string_view word, std::string_view what) {
+  const size_t colon = word.find(':');
+  RangeRule rule{parse_choice<RangeMethod>(word.substr(0, colon), what,
+                                           {"auto", "min-max", "percentile", "kl", "least-error"})};
+  if (colon == std::string_view::npos) return rule;
+  if (rule.method != RangeMethod::percentile)
+    fail(ErrorKind::invalid_argument, what, " is ", quote(word), ", but only percentile takes a number.");
+  rule.percentile = parse_number<double>(word.substr(colon + 1), "the percentile");
+  check_range(rule);
+  return rule;
+}
+
+RangeRule parse_range(std::string_view word, std::string_view what) {
+  if (word.find_first_of("+-.0123456789:") != 0) return parse_range_method(word, what);
+  const size_t colon = word.find(':');
+  if (colon == std::string_view::npos)
+    fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Give both ends, as in -1.5:6.");
+  const RangeRule rule{.method = RangeMethod::fixed,
+                       .low = parse_number<float>(word.substr(0, colon), "the low end"),
+                       .high = parse_number<float>(word.substr(colon + 1), "the high end")};
+  check_range(rule);
+  return rule;
+}
+
+void check_range(const RangeRule& rule) {
+  if (std::isnan(rule.percentile) || rule.percentile <= 0 || rule.percentile > 100) {
+    fail(ErrorKind::invalid_argument, "the percentile is ", rule.percentile,
+         ". Give a number over 0 and up to 100, such as 99.99.");
+  }
+  if (rule.method == RangeMethod::fixed &&
+      (!std::isfinite(rule.low) || !std::isfinite(rule.high) || rule.low >= rule.high)) {
+    fail(ErrorKind::invalid_argument, "the range is from ", rule.low, " to ", rule.high,
+         ". Give two finite numbers, the lower one first.");
+  }
+}
+
+std::string_view word_for(ActivationScales scales) {
+  return kActivationScales.at(static_cast<size_t>(scales));
+}
+std::string_view word_for(Rounding rounding) { return kRoundings.at(static_cast<size_t>(rounding)); }
+
+std::string spelling_of(std::string_view name) {
+  return printable(join(name, "", [](char c) { return c == '\\' ? text("\\x5c") : text(c); }));
+}
+
+}  // namespace intaglio::control
