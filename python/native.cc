@@ -11,8 +11,9 @@
 #include "base/dtype.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
-#include "compiler/outputs.h"
+#include "intaglio/report.hpp"
 #include "report/info.h"
+#include "report/outputs.h"
 #include "report/results.h"
 #include "runtime/arguments.h"
 
@@ -131,6 +132,7 @@ void define_options(nb::module_& module) {
   nb::class_<OutputPaths>(module, "OutputPaths")
       .def(nb::init())
       .def("set_model", setter(&OutputPaths::model))
+      .def("set_report", setter(&OutputPaths::report))
       .def("set_plan", setter(&OutputPaths::plan))
       .def("set_statistics", setter(&OutputPaths::statistics));
   nb::class_<OptionWords>(module, "OptionWords")
@@ -170,8 +172,19 @@ Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle sam
     check_outputs(outputs, is_path ? std::optional(path) : std::nullopt, options);
     Compilation compilation =
         is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
-    write_outputs(compilation, outputs);
+    write_outputs(compilation, outputs, path);
     return compilation;
+  });
+}
+
+/// Gives the JSON, and writes the file if there is a path.
+std::string make_report(const Compilation& compilation, const nb::bytes& title,
+                        const std::optional<nb::bytes>& path) {
+  return without_gil([&, name = string_of(title), file = path ? string_of(*path) : ""] {
+    if (path) Report::check_path(file);
+    const Report report(compilation, name);
+    if (path) report.save(file);
+    return report.json();
   });
 }
 
@@ -219,6 +232,9 @@ void define_module(nb::module_& module) {
       .def("model", &Compilation::model, nb::rv_policy::copy)
       .def("summary", report::summary_text)
       .def("notes", [](const Compilation& compilation) { return compilation.summary().notes; })
+      .def("warnings",
+           [](const Compilation& compilation) { return report::urgent_warnings(compilation.summary()); })
+      .def("report", make_report, nb::arg(), nb::arg().none())
       .def("run_reference", run_reference)
       .def("save", saver(&Compilation::save))
       .def("save_plan", saver(&Compilation::save_plan))

@@ -79,8 +79,17 @@ intaglio_module(lower USES ops format)
 intaglio_module(control USES quantize LIBRARIES $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_include_directories(intaglio_control SYSTEM PRIVATE "${INTAGLIO_XXHASH_INCLUDE}")
 intaglio_module(compiler USES control data gradient lower onnx passes quantize runtime)
-add_library(intaglio::compiler ALIAS intaglio_compiler)
 intaglio_module(report USES compiler LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
+add_custom_command(
+  OUTPUT "${generated}/page_template.cc"
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/report/page" "-DOUTPUT=${generated}/page_template.cc"
+    -P "${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake"
+  DEPENDS ${page_files} "${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake"
+  VERBATIM)
+target_sources(intaglio_report PRIVATE "${generated}/page_template.cc")
+# The report is part of the compiler's API.
+add_library(intaglio::compiler ALIAS intaglio_report)
 intaglio_module(cli USES report LIBRARIES CLI11::CLI11 fmt::fmt)
 
 add_executable(intaglio cli/main.cc)

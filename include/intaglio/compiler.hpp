@@ -70,6 +70,13 @@ struct OutputError {
   double cosine;
 };
 
+/// A sign that the samples are not what the model will meet in use.
+struct SampleWarning {
+  enum class Kind : uint8_t { too_few, all_alike, constant_input, preprocessing };
+  Kind kind;
+  std::string message;
+};
+
 struct CompileSummary {
   size_t calibration_samples = 0;
   /// Those that `errors` are from. With fewer than ten samples there are none, and calibration's are used.
@@ -87,6 +94,7 @@ struct CompileSummary {
   bool meets_target = true;
   /// What the user should know, such as which files were skipped.
   std::vector<std::string> notes;
+  std::vector<SampleWarning> warnings;
 };
 
 class Compilation {

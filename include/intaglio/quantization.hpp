@@ -11,7 +11,7 @@ namespace intaglio {
 enum class Precision : uint8_t {
   automatic,  ///< int8, but for the tensors that need more to meet the target.
   int8,
-  int16,  ///< int16 activations, int8 weights.
+  int16,  ///< Activations and weights.
   float32,
 };
 

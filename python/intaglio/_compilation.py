@@ -1,5 +1,6 @@
 """Compiling an ONNX model."""
 
+import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -36,9 +37,10 @@ class ModelProto(Protocol):
 class Compilation:
     """What `compile` gives. `str()` of it is the summary that the command prints."""
 
-    def __init__(self, compilation: _native.Compilation, threads: int) -> None:
+    def __init__(self, compilation: _native.Compilation, threads: int, title: bytes) -> None:
         self._compilation = compilation
         self._threads = threads
+        self._title = title
 
     @cached_property
     def _model(self) -> Model:
@@ -72,6 +74,15 @@ class Compilation:
         """What `intaglio info --json` prints for the saved file."""
         return self._model.info()
 
+    def report(self, path: Path | None = None) -> dict[str, Any]:
+        """Give the report's facts, and also write it if given a path that ends in .html or .json.
+
+        Each call runs the model for about a third of a second, to time its steps.
+        """
+        file = None if path is None else path_bytes(path, "the report")
+        facts: dict[str, Any] = json.loads(self._compilation.report(self._title, file))
+        return facts
+
     def __str__(self) -> str:
         return self._compilation.summary()
 
@@ -100,12 +111,13 @@ def compile(
     resize: Literal["stretch", "letterbox"] = "stretch",
     threads: int | None = None,
     output: Path | None = None,
+    report: Path | None = None,
 ) -> Compilation:
     """Compile an ONNX model. Each keyword is the flag of `intaglio compile` with the same name.
 
     `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
     read once. `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`,
-    a size such as "<=40000" lets that length vary. Notes go to the logger "intaglio" as warnings.
+    a size such as "<=40000" lets that length vary. Notes and warnings go to the logger "intaglio".
 
     `set_precision`, `set_range` and `share_scale` take a dict such as `{"op:Relu": (0, 6)}`, or the flag's
     "SELECTOR=VALUE", or a list of those. Later entries outrank earlier ones.
@@ -138,6 +150,7 @@ def compile(
         (plan, "the plan", words.set_plan),
         (statistics, "the statistics", words.set_statistics),
         (output, "the output", outputs.set_model),
+        (report, "the report", outputs.set_report),
         (save_plan, "save_plan", outputs.set_plan),
         (save_statistics, "save_statistics", outputs.set_statistics),
     ]:
@@ -145,12 +158,10 @@ def compile(
             take(path_bytes(path, role))
 
     source, is_path = _model_source(model)
-    compilation = Compilation(
-        _native.compile(source, is_path, _samples(calibration), words, outputs), words.threads
-    )
-    for note in compilation._compilation.notes():
+    native = _native.compile(source, is_path, _samples(calibration), words, outputs)
+    for note in native.notes() + native.warnings():
         logging.getLogger("intaglio").warning("%s", note)
-    return compilation
+    return Compilation(native, words.threads, source.rpartition(b"/")[2] if is_path else b"")
 
 
 def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:

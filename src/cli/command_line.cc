@@ -84,6 +84,8 @@ void add_compile(CLI::App& app) {
       ->type_name("DIR");
   command.add_option("-o,--output", arguments.output, "The file to write; by default beside the model")
       ->type_name("OUT.itg");
+  command.add_option("--report", arguments.report, "Also write a report: did it work, and if not, where")
+      ->type_name("FILE.html|FILE.json");
   command
       .add_option("--input-shape", arguments.input_shapes,
                   "An input's shape, once for each input; '<=40000x4' lets a length vary")

@@ -16,6 +16,7 @@ struct CompileArguments {
   std::optional<std::string> output;
   std::optional<std::string> save_plan;
   std::optional<std::string> save_statistics;
+  std::optional<std::string> report;
   std::vector<std::string> input_shapes;
   OptionWords options;
 };

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "compiler/option_text.h"
-#include "compiler/outputs.h"
+#include "report/outputs.h"
 #include "report/results.h"
 
 namespace intaglio::cli {
@@ -36,7 +36,7 @@ void compile_command(const CompileArguments& arguments) {
 
   const fs::path output =
       arguments.output ? fs::path(*arguments.output) : fs::path(arguments.model).replace_extension(".itg");
-  const OutputPaths outputs{output, arguments.save_plan, arguments.save_statistics};
+  const OutputPaths outputs{output, arguments.save_plan, arguments.save_statistics, arguments.report};
   // A missing model is the better thing to report than the missing folder beside it.
   if (std::error_code ignored; arguments.output || fs::exists(arguments.model, ignored))
     check_outputs(outputs, arguments.model, options);
@@ -44,10 +44,12 @@ void compile_command(const CompileArguments& arguments) {
   const Calibration calibration =
       arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration();
   const Compilation compilation = compile(arguments.model, calibration, options);
-  write_outputs(compilation, outputs);
+  write_outputs(compilation, outputs, arguments.model);
   progress.clear();
   print_notes(compilation.summary().notes);
-  for (const std::optional<fs::path>& path : {outputs.model, outputs.plan, outputs.statistics}) {
+  print_notes(report::urgent_warnings(compilation.summary()), "warning");
+  for (const std::optional<fs::path>& path :
+       {outputs.model, outputs.plan, outputs.statistics, outputs.report}) {
     if (path) print(text("Wrote ", printable(path->native()), '\n'));
   }
   print(report::summary_text(compilation));

@@ -15,8 +15,8 @@ void print(std::string_view lines) {
   }
 }
 
-void print_notes(std::span<const std::string> notes) {
-  for (const std::string& note : notes) std::fputs(text("note: ", note, '\n').c_str(), stderr);
+void print_notes(std::span<const std::string> notes, std::string_view label) {
+  for (const std::string& note : notes) std::fputs(text(label, ": ", note, '\n').c_str(), stderr);
 }
 
 ProgressCallback ProgressLine::callback() {

@@ -10,7 +10,7 @@ namespace intaglio::cli {
 /// To standard output. Throws if that fails, as on a full disk.
 void print(std::string_view lines);
 /// To standard error.
-void print_notes(std::span<const std::string> notes);
+void print_notes(std::span<const std::string> notes, std::string_view label = "note");
 
 /// Keeps one line on standard error up to date, if that is a terminal.
 class ProgressLine {

@@ -63,6 +63,7 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
       std::make_shared<CompileRecord>(onnx::import_model(std::exchange(model, {}), inputs), options);
   record->options.progress = nullptr;
   Graph& graph = record->graph;
+  record->input_uses = find_input_uses(graph);
   passes::simplify(graph);
   if (quantizes && quantize::has_imported_scales(graph)) {
     check_unused_options(options, "the model is already quantized and keeps its scales",
@@ -82,10 +83,7 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
           ". Give some with --calib (in Python, as the second argument), or compile with --precision float.");
     }
     std::optional<SampleSet> samples;
-    if (source != nullptr) {
-      note_unused_preprocessing(*source, options.preprocessing, summary.notes);
-      samples.emplace(std::move(source), inputs, options.preprocessing);
-    }
+    if (source != nullptr) samples.emplace(std::move(source), inputs, options.preprocessing);
     quantize_graph(*record, samples ? &*samples : nullptr, std::move(statistics), std::move(pins), options,
                    summary);
   }
@@ -107,6 +105,16 @@ Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& ca
 
 void Compilation::save(const std::filesystem::path& path) const {
   write_file_atomically(path, model_.bytes());
+}
+
+void Compilation::save_plan(const std::filesystem::path& path) const {
+  if (record_->plan_text.empty()) fail_without_scales();
+  write_file_atomically(path, std::as_bytes(std::span(record_->plan_text)));
+}
+
+void Compilation::save_statistics(const std::filesystem::path& path) const {
+  if (record_->statistics_file.empty()) fail_without_scales();
+  write_file_atomically(path, record_->statistics_file);
 }
 
 TensorMap Compilation::run_reference(const TensorMap& inputs) const {

@@ -56,4 +56,10 @@ void check_unused_options(const CompileOptions& options, std::string_view reason
         text(join(unused, ", "), unused.size() == 1 ? " has" : " have", " no effect, as ", reason));
 }
 
+void fail_without_scales() {
+  fail(ErrorKind::invalid_argument,
+       "there is no plan and there are no statistics to save, as Intaglio chooses no scales with --precision "
+       "float or for a model that is already quantized. Leave out --save-plan and --save-statistics.");
+}
+
 }  // namespace intaglio

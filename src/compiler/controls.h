@@ -34,4 +34,6 @@ class Controls {
 void check_unused_options(const CompileOptions& options, std::string_view reason, std::string_view advice,
                           std::vector<std::string>& notes);
 
+[[noreturn]] void fail_without_scales();
+
 }  // namespace intaglio

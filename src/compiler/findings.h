@@ -57,6 +57,9 @@ struct Findings {
   std::vector<LayerFinding> layers;
   std::vector<TensorFinding> tensors;
   std::vector<RescaleFinding> rescales;
+
+  /// Up to three, the worst first. Those that add a tenth of its error or less are left out.
+  [[nodiscard]] std::vector<LayerFinding> most_sensitive_layers() const;
 };
 
 }  // namespace intaglio

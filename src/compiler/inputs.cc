@@ -70,18 +70,6 @@ std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const
   return spool;
 }
 
-void note_unused_preprocessing(const SampleSource& samples, const Preprocessing& preprocessing,
-                               std::vector<std::string>& notes) {
-  const auto is_array = [](const auto& entry) {
-    return std::holds_alternative<Tensor>(entry.second.content);
-  };
-  if (preprocessing != Preprocessing{} && std::ranges::all_of(samples.read(0), is_array)) {
-    notes.emplace_back(
-        "the samples are arrays, and go into the model as they are: mean, std, color and resize apply only "
-        "to photographs");
-  }
-}
-
 std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
                                       const SampleSource* samples) {
   const std::map<std::string, InputShape> all_given = given_shapes(model, options);

@@ -15,7 +15,4 @@ std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const
 std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
                                       const SampleSource* samples);
 
-void note_unused_preprocessing(const SampleSource& samples, const Preprocessing& preprocessing,
-                               std::vector<std::string>& notes);
-
 }  // namespace intaglio

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/findings.h"
+#include "compiler/input_uses.h"
 
 namespace intaglio {
 
@@ -17,6 +18,7 @@ struct CompileRecord {
   /// What `save_plan` and `save_statistics` write. Empty unless the compiler chose scales.
   std::string plan_text;
   std::vector<std::byte> statistics_file;
+  std::map<std::string, InputUse> input_uses;
 };
 
 }  // namespace intaglio

@@ -148,9 +148,10 @@ Histogram read_histogram(Reader& in) {
 
 void write_channel(const quantize::ChannelStatistics& channel, Writer& out) {
   // A new member must be stored too, so this names them all.
-  const auto& [sides, examples, factor] = channel;
+  const auto& [sides, peaks, examples, factor] = channel;
   ensure(factor == 1, "statistics are saved after equalization");
   for (const Histogram& side : sides) write_histogram(side, out);
+  out.fixed(peaks);
   out.number(examples.size());
   for (const float example : examples) out.fixed(example);
 }
@@ -159,6 +160,12 @@ quantize::ChannelStatistics read_channel(Reader& in) {
   quantize::ChannelStatistics channel;
   for (Histogram& side : channel.sides) side = read_histogram(in);
   const quantize::Range range = channel.range();
+  channel.peaks = in.fixed<decltype(channel.peaks)>();
+  for (const auto& peaks : channel.peaks) {
+    in.check(std::ranges::all_of(peaks, [&](float peak) { return peak >= 0 && peak <= range.magnitude(); }) &&
+                 std::ranges::is_sorted(peaks, std::greater()),
+             "the peaks do not fit their range");
+  }
   for (uint64_t left = in.number(); left > 0; --left) {
     const float example = channel.examples.emplace_back(in.fixed<float>());
     in.check(range.low <= example && example <= range.high, "an example is outside its range");

@@ -40,13 +40,15 @@ SampleSet::SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpe
 
 TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index), index); }
 
-void SampleSet::check(size_t index) const {
+CheckedSample SampleSet::check(size_t index) const {
   RawSample sample = source_->read(index);
+  std::set<std::string> photographs;
   // Before a batch axis is added, so that the position is the one in the user's array.
   for (const auto& [input, raw] : sample) {
     if (const auto* array = std::get_if<Tensor>(&raw.content)) refuse_nan(*array, input, raw.origin);
+    if (std::holds_alternative<Photograph>(raw.content)) photographs.insert(input);
   }
-  static_cast<void>(fit(std::move(sample), index));
+  return {fit(std::move(sample), index), std::move(photographs)};
 }
 
 TensorMap SampleSet::fit(RawSample sample, size_t index) const {

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "data/sample_source.h"
 #include "intaglio/preprocessing.hpp"
 
 namespace intaglio {
+
+struct CheckedSample {
+  TensorMap tensors;
+  /// The inputs that were photographs. The others were arrays.
+  std::set<std::string> photographs;
+};
 
 /// Samples as a model takes them. Each is one full set of inputs, and is never split or joined with another.
 class SampleSet {
@@ -20,7 +27,7 @@ class SampleSet {
   [[nodiscard]] TensorMap read(size_t index) const;
 
   /// Throws what `read` would, and refuses NaN too. It finds a bad sample before the work starts.
-  void check(size_t index) const;
+  CheckedSample check(size_t index) const;
 
  private:
   [[nodiscard]] TensorMap fit(RawSample sample, size_t index) const;

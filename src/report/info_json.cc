@@ -1,23 +1,10 @@
-#include <nlohmann/json.hpp>
-
 #include "report/facts.h"
 #include "report/info.h"
+#include "report/json.h"
 #include "runtime/executable.h"
 
 namespace intaglio::report {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-/// A name that is not UTF-8 still gives valid JSON.
-std::string dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
-
-template <class Items, class Describe>
-Json array_of(const Items& items, Describe describe) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(describe(item));
-  return array;
-}
 
 /// 123.675, and not the 123.67500305175781 that the float is as a double.
 Json numbers(const std::vector<float>& values) {
@@ -29,14 +16,6 @@ Json spec_json(const TensorSpec& spec) {
           {"dtype", name_of(spec.dtype)},
           {"shape", spec.shape},
           {"bounded_axes", spec.bounded_axes}};
-}
-
-Json step_json(const Step& step) {
-  return {{"op", step.op},
-          {"precision", step.precision},
-          {"sources", step.sources},
-          {"shape", step.output.shape},
-          {"multiply_adds", step.multiply_adds}};
 }
 
 Json value_json(const onnx::SourceValue& value) {

@@ -5,11 +5,22 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/record.h"
 #include "report/facts.h"
 #include "report/table.h"
 #include "runtime/executable.h"
 
 namespace intaglio::report {
+namespace {
+
+std::string rescales_text(std::span<const RescaleFinding> rescales) {
+  std::string result;
+  for (const auto& [tensor, concatenation, reason] : rescales)
+    result += text("  ", quote(tensor), " into ", quote(concatenation), ": ", printable(reason), '\n');
+  return rescales.empty() ? "" : text(counted(std::ssize(rescales), "rescale"), ":\n", result);
+}
+
+}  // namespace
 
 std::string errors_text(std::span<const OutputError> errors) {
   Table table({"output", ">dB", ">cosine"});
@@ -38,7 +49,19 @@ std::string summary_text(const Compilation& compilation) {
   if (summary.target_decibels)
     result += text("The target of ", *summary.target_decibels, " dB is ",
                    summary.meets_target ? "met" : "not met", ".\n");
+  result += rescales_text(compilation.record().findings.rescales);
+  for (const auto& [kind, message] : summary.warnings) {
+    if (kind == SampleWarning::Kind::too_few) result += text("Few samples: ", message, ".\n");
+  }
   return result;
+}
+
+std::vector<std::string> urgent_warnings(const CompileSummary& summary) {
+  std::vector<std::string> messages;
+  for (const auto& [kind, message] : summary.warnings) {
+    if (kind != SampleWarning::Kind::too_few) messages.push_back(message);
+  }
+  return messages;
 }
 
 std::string step_times_text(const Model& model, std::span<const double> seconds) {

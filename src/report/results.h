@@ -7,8 +7,11 @@ namespace intaglio::report {
 
 std::string errors_text(std::span<const OutputError> errors);
 
-/// The precisions, the file's size and each output's error.
+/// The precisions, the file's size, each output's error and the rescales.
 std::string summary_text(const Compilation& compilation);
+
+/// All but "too few samples", which is normal in a first try, and so is left to the summary.
+std::vector<std::string> urgent_warnings(const CompileSummary& summary);
 
 /// `seconds` has one time for each of the model's steps.
 std::string step_times_text(const Model& model, std::span<const double> seconds);

@@ -1,7 +1,8 @@
-#include "compiler/outputs.h"
+#include "report/outputs.h"
 
 #include "base/file.h"
-#include "compiler/record.h"
+#include "compiler/controls.h"
+#include "intaglio/report.hpp"
 
 namespace intaglio {
 namespace {
@@ -24,12 +25,6 @@ bool is_same_file(const fs::path& a, const fs::path& b) {
          (fs::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b)));
 }
 
-[[noreturn]] void fail_without_scales() {
-  fail(ErrorKind::invalid_argument,
-       "there is no plan and there are no statistics to save, as Intaglio chooses no scales with --precision "
-       "float or for a model that is already quantized. Leave out --save-plan and --save-statistics.");
-}
-
 }  // namespace
 
 void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& onnx_file,
@@ -38,7 +33,8 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
   std::vector<File> taken = {
       {"model", onnx_file}, {"plan", options.plan}, {"statistics", options.statistics}};
   for (const File& output : {File{"output", outputs.model, "-o"}, File{"plan", outputs.plan, "--save-plan"},
-                             File{"statistics", outputs.statistics, "--save-statistics"}}) {
+                             File{"statistics", outputs.statistics, "--save-statistics"},
+                             File{"report", outputs.report, "--report"}}) {
     if (!output.path) continue;
     for (const File& other : taken) {
       if (!other.path || other.content == output.content || !is_same_file(*output.path, *other.path))
@@ -49,23 +45,15 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
     check_writable(*output.path);
     taken.push_back(output);
   }
+  if (outputs.report) Report::check_path(*outputs.report);
 }
 
-void write_outputs(const Compilation& compilation, const OutputPaths& outputs) {
+void write_outputs(const Compilation& compilation, const OutputPaths& outputs, const fs::path& onnx_file) {
   // The model is last, so that a failure never leaves a new one behind.
   if (outputs.plan) compilation.save_plan(*outputs.plan);
   if (outputs.statistics) compilation.save_statistics(*outputs.statistics);
+  if (outputs.report) Report(compilation, onnx_file.filename().native()).save(*outputs.report);
   if (outputs.model) compilation.save(*outputs.model);
-}
-
-void Compilation::save_plan(const fs::path& path) const {
-  if (record_->plan_text.empty()) fail_without_scales();
-  write_file_atomically(path, std::as_bytes(std::span(record_->plan_text)));
-}
-
-void Compilation::save_statistics(const fs::path& path) const {
-  if (record_->statistics_file.empty()) fail_without_scales();
-  write_file_atomically(path, record_->statistics_file);
 }
 
 }  // namespace intaglio

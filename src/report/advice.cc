@@ -1,0 +1,74 @@
+#include "report/advice.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "compiler/record.h"
+#include "quantize/plan.h"
+#include "report/results.h"
+
+namespace intaglio::report {
+namespace {
+
+std::string shell_word(std::string_view word) {
+  const auto is_alphanumeric = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+  };
+  const auto is_plain = [&](char c) {
+    return is_alphanumeric(c) || std::string_view("_-./:=+,@").find(c) != std::string_view::npos;
+  };
+  if (!word.starts_with('=') && std::ranges::all_of(word, is_plain)) return std::string(word);
+  if (printable(word) == word)
+    return text("'", join(word, "", [](char c) { return c == '\'' ? text("'\\''") : text(c); }), "'");
+  // Control characters and invalid UTF-8 would not survive the clipboard.
+  const auto escape = [&](char c) {
+    return is_plain(c) ? text(c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  };
+  return text("$'", join(word, "", escape), "'");
+}
+
+std::string flag_to_widen(const LayerFinding& layer) {
+  const Precision wider = layer.precision == Precision::int8 ? Precision::int16 : Precision::float32;
+  // A value that starts with a dash would be read as a flag.
+  return text("--set-precision", layer.name.starts_with('-') ? '=' : ' ',
+              shell_word(text(layer.name, '=', quantize::name_of(wider))));
+}
+
+}  // namespace
+
+std::vector<Advice> advise(const Compilation& compilation) {
+  const CompileSummary& summary = compilation.summary();
+  const CompileOptions& options = compilation.record().options;
+  const std::vector<LayerFinding>& layers = compilation.record().findings.layers;
+  std::vector<Advice> advice;
+  if (summary.errors.empty()) return advice;
+
+  if (!urgent_warnings(summary).empty())
+    advice.push_back({"First see to the warnings about the samples: every figure here depends on them."});
+
+  const bool searches = options.precision == Precision::automatic;
+  if (!summary.meets_target && !searches)
+    advice.push_back({"Let the compiler widen the layers that the target needs.", "--precision auto"});
+
+  const std::vector<LayerFinding> sensitive = compilation.record().findings.most_sensitive_layers();
+  if (!sensitive.empty()) {
+    advice.push_back({text(summary.meets_target ? "For less error, widen the "
+                           : searches           ? "Widen the "
+                                                : "Or widen the ",
+                           sensitive.size() == 1 ? "layer that adds" : "layers that add", " the most error."),
+                      join(sensitive, " ", flag_to_widen)});
+  }
+
+  const auto is_promoted = [](const LayerFinding& layer) {
+    return layer.precision != Precision::int8 && layer.alone_in_int8_decibels.has_value();
+  };
+  if (searches && summary.meets_target && summary.target_decibels > 6 &&
+      std::ranges::any_of(layers, is_promoted)) {
+    advice.push_back({"For speed, accept more error, so that more layers stay in int8.",
+                      text("--target-db ", std::nearbyint(*summary.target_decibels - 3))});
+  }
+  return advice;
+}
+
+}  // namespace intaglio::report

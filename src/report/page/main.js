@@ -1,0 +1,23 @@
+// [id, label in the header, heading, contents].
+const SECTIONS = [
+  ["warnings", "Warnings", "Warnings and notes", warningsSection],
+  ["outputs", "Outputs", "Error of each output", outputsSection],
+  ["network", "Network", "Error along the network", networkSection],
+  ["layers", "Layers", "Most sensitive layers", layersSection],
+  ["ranges", "Ranges", "Histograms and chosen ranges", rangesSection],
+  ["tensors", "Tensors", "Precision of each tensor", tensorsSection],
+  ["rescales", "Rescales", "Rescales", rescalesSection],
+  ["time", "Time", "Time per step", timeSection],
+];
+
+function showReport(report) {
+  if (report.title) document.title = `${report.title} · Intaglio report`;
+  const links = SECTIONS.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
+  const sections = SECTIONS.map(([id, , heading, contents]) =>
+    fill(html("section", html("h2", heading)), { id }, contents(report)));
+  document.body.append(
+    html("header", html("div", html("b", "Intaglio report"), html("span.name", report.title), html("nav", links))),
+    html("main", verdict(report), sections));
+}
+
+showReport(JSON.parse(document.getElementById("data").textContent));

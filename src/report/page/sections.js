@@ -1,0 +1,128 @@
+// The sections under the verdict. Each gives the contents that follow its heading.
+
+const lead = (words) => html("p.lead", words);
+const nameColumn = (heading) => [heading, "name", (item) => item.name];
+const precisionColumn = ["Precision", "short", (item) => precisionLabel(item.precision)];
+const reasonColumn = ["Reason", "words", (item) => item.reason];
+const shapeColumn = ["Shape", "short", (item) => item.shape && shapeText(item.shape)];
+
+function nothingToShow(report) {
+  return [lead({
+    none: "The model is in float, so there is nothing to show.",
+    imported: "The model came with its scales, so nothing was calibrated or measured.",
+    calibrated: "The model has nothing that this applies to.",
+  }[report.quantization])];
+}
+
+function warningsSection({ warnings, notes, samples }) {
+  const message = (tone, label, words) => html(`p.message.${tone}`, html("b", label), " ", words);
+  return [
+    !warnings.length && lead(samples.calibration ? "Nothing looks wrong with the samples." : "No samples were used."),
+    ...warnings.map((warning) => message("warn", "Warning:", warning.message)),
+    ...notes.map((note) => message("plain", "Note:", note)),
+  ];
+}
+
+function outputsSection(report) {
+  const { outputs, details, samples, target_decibels: target } = report;
+  if (!worstOutput(report)) return [lead("No error was measured."), table(outputs, [nameColumn("Output"), shapeColumn])];
+  const status = ({ decibels }) => target !== null && decibels !== null &&
+    (Number(decibels) >= target ? html("span.status.good", "meets the target") : html("span.status.bad", "under the target"));
+  const worstFirst = [...outputs, ...details].sort((a, b) => Number(a.decibels ?? Infinity) - Number(b.decibels ?? Infinity));
+  return [
+    lead([
+      "Signal to error against the float model, worst first. Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
+      samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
+        : "Measured on the calibration samples, so it is optimistic. ",
+      details.length > 0 && "Rows without a shape are parts of an output, or values that a selection goes by. ",
+      report.selections_are_forced && "Each TopK or filter makes the float model’s choices.",
+    ]),
+    table(worstFirst, [
+      nameColumn("Output"), shapeColumn,
+      ["Signal to error", "number", (output) => decibelText(output.decibels)],
+      ["Cosine", "number", (output) => (output.cosine === null ? "–" : Number(output.cosine).toFixed(6))],
+      ["", "number", status],
+    ]),
+  ];
+}
+
+function networkSection(report) {
+  const layers = report.layers.filter((layer) => layer.decibels !== null);
+  if (!layers.length) return nothingToShow(report);
+  const used = PRECISIONS.filter((precision) => layers.some((layer) => layer.precision === precision));
+  return [
+    lead("Each layer’s result against the float model’s, with all the rounding before it. Higher is better, and a lasting drop shows where error enters. Point at a layer for its name."),
+    html("div.legend", used.map((precision) => precisionLabel(precision))),
+    errorPlot(layers, report.target_decibels),
+  ];
+}
+
+function layersSection(report) {
+  if (!report.layers.length) return nothingToShow(report);
+  const noise = (decibels) => (decibels === null ? 0 : Math.min(10 ** (-Number(decibels) / 10) || 0, 1e30));
+  const total = sum(report.layers.map((layer) => noise(layer.alone_decibels))) || 1;
+  const share = (layer) => noise(layer.alone_decibels) / total;
+  const layers = [...report.layers].sort((a, b) =>
+    share(b) - share(a) || noise(b.alone_in_int8_decibels) - noise(a.alone_in_int8_decibels));
+  return [
+    lead("Where the outputs would be if only that layer were rounded: as it is now, and in int8. The layers that add the most error come first."),
+    table(layers, [
+      nameColumn("Layer"), precisionColumn,
+      ["Alone", "number", (layer) => decibelText(layer.alone_decibels)],
+      ["In int8", "number", (layer) => decibelText(layer.alone_in_int8_decibels)],
+      ["Share of error", "number", (layer) => shareText(share(layer))],
+      ["", "short", (layer) => bar(share(layer) / (share(layers[0]) || 1), toneOf(layer.precision))],
+      ["Multiply-adds", "number", (layer) => countText(layer.multiply_adds)],
+      reasonColumn,
+    ]),
+  ];
+}
+
+function rangesSection(report) {
+  if (!report.tensors.length) return nothingToShow(report);
+  return [
+    lead("The values that calibration saw, with counts on a log scale. The tinted band is what the codes cover, and red bars are clipped. Where each channel has its own scale, the lower drawing shows what each saw (grey) and covers (tinted)."),
+    listing(report.tensors, { holder: html("div.cards"), draw: rangeCard, first: 8 }),
+  ];
+}
+
+function tensorsSection(report) {
+  if (!report.tensors.length) return nothingToShow(report);
+  const widestFirst = [...report.tensors].sort((a, b) => PRECISIONS.indexOf(b.precision) - PRECISIONS.indexOf(a.precision));
+  return [
+    lead("Every tensor that is rounded or could be, the widest precisions first. Those of one group exchange codes, and so have one precision. Shapes have their channels last."),
+    table(widestFirst, [nameColumn("Tensor"), shapeColumn, ["Group", "number", (tensor) => String(tensor.group)], precisionColumn, reasonColumn]),
+  ];
+}
+
+function rescalesSection(report) {
+  if (report.quantization !== "calibrated") return nothingToShow(report);
+  if (!report.rescales.length) return [lead("None: no concatenation changes the codes of its inputs.")];
+  return [
+    lead("These tensors are rounded a second time, to the scale of a concatenation that they enter."),
+    table(report.rescales, [
+      ["Tensor", "name", (rescale) => rescale.tensor],
+      ["Concatenation", "name", (rescale) => rescale.concatenation],
+      reasonColumn,
+    ]),
+  ];
+}
+
+function timeSection({ timing, steps }) {
+  if (!timing) return [lead("The model does not run on made-up inputs, so it was not timed.")];
+  const total = sum(steps.map((step) => step.seconds)) || 1;
+  const slowestFirst = steps.map((step, index) => ({ ...step, index })).sort((a, b) => b.seconds - a.seconds);
+  const nodes = ({ sources }) => sources.slice(0, 3).join(", ") + (sources.length > 3 ? ` and ${sources.length - 3} more` : "");
+  return [
+    lead(`The median of ${counted(timing.runs, "run")} on ${timing.inputs === "sample" ? "a calibration sample" : "made-up inputs"}, slowest first. These times are from the CPU that made this report (${timing.isa}, ${counted(timing.threads, "thread")}); run “intaglio bench --steps” on the one that matters.`),
+    table(slowestFirst, [
+      ["Step", "short", (step) => String(step.index)],
+      ["Op", "short", (step) => step.op],
+      precisionColumn, shapeColumn,
+      ["Time", "number", (step) => timeText(step.seconds)],
+      ["Share", "number", (step) => shareText(step.seconds / total)],
+      ["", "short", (step) => bar(step.seconds / (slowestFirst[0].seconds || 1), toneOf(step.precision))],
+      ["Nodes", "name", nodes],
+    ]),
+  ];
+}

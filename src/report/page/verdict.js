@@ -1,0 +1,71 @@
+// The top of the page: did it work, and what to try next.
+
+function worstOutput({ outputs, details }) {
+  const measured = [...outputs, ...details].filter((output) => output.decibels !== null);
+  return measured.reduce((worst, output) => (Number(output.decibels) >= Number(worst.decibels) ? worst : output), measured[0]);
+}
+
+const doubtsSamples = (report) => report.warnings.some((warning) => warning.kind !== "too_few");
+
+/** [tone, headline]. */
+function headline(report) {
+  const target = `The target of ${report.target_decibels} dB is`;
+  if (report.quantization === "none") return ["plain", "Compiled in float"];
+  if (report.quantization === "imported") return ["plain", "Compiled with the model’s own scales"];
+  if (report.meets_target === false) return ["bad", `${target} not met`];
+  const done = report.meets_target ? `${target} met` : "Quantized, with no target to check";
+  if (doubtsSamples(report)) return ["warn", `${done}, but the samples look wrong`];
+  return [report.meets_target ? "good" : "plain", done];
+}
+
+function explanation(report, worst) {
+  if (report.quantization === "none") return ["Nothing is rounded, so there is no error to measure."];
+  if (!worst) return ["No error was measured."];
+  const decibels = Number(worst.decibels);
+  if (decibels === Infinity) return ["Every output equals the float model’s."];
+  const name = html("code", worst.name);
+  if (!Number.isFinite(decibels)) return ["The output ", name, " bears no relation to the float model’s."];
+  return [
+    report.outputs.length + report.details.length > 1 ? "The worst output, " : "The output, ", name,
+    `, is at ${decibelText(decibels)}: its error is about ${numberText(Number((100 * 10 ** (-decibels / 20)).toPrecision(2)))}% of its size.`,
+  ];
+}
+
+function tiles(report, worst) {
+  const tile = (label, figure, remark) => html("div", html("span.quiet", label), html("b", figure), html("span.quiet", remark));
+  const { samples, timing, target_decibels: target } = report;
+  return html("div.tiles",
+    worst && tile("Worst output", decibelText(worst.decibels), target === null ? "no target" : `target ${target} dB`),
+    timing && tile("Time on this CPU", timeText(timing.seconds), `${timing.isa}, ${counted(timing.threads, "thread")}`),
+    tile("File", sizeText(report.file_bytes), `${sizeText(report.arena_bytes)} to run`),
+    samples.calibration > 0 && tile("Calibration samples", String(samples.calibration), `${samples.held_out || "none"} held out`));
+}
+
+function precisionShares(multiplyAdds) {
+  const total = sum(Object.values(multiplyAdds));
+  if (total === 0) return [];
+  const parts = Object.entries(multiplyAdds).sort(([a], [b]) => PRECISIONS.indexOf(a) - PRECISIONS.indexOf(b));
+  const segment = ([precision, count]) => {
+    const node = html(`div.${toneOf(precision)}`);
+    node.style.flex = `${(100 * count) / total} 1 0`;
+    return node;
+  };
+  return [
+    html("h3", `Precision of the ${countText(total)} multiply-adds`),
+    html("div.shares", parts.map(segment)),
+    html("div.legend", parts.map(([precision, count]) => precisionLabel(precision, ` ${shareText(count / total)}`))),
+  ];
+}
+
+function verdict(report) {
+  const [tone, words] = headline(report);
+  const worst = worstOutput(report);
+  const advice = report.advice.map(({ text, flags }) => html("li", html("span", text), flags && copyable(flags)));
+  return fill(html(`section.${tone}`), { id: "verdict" }, [
+    html("h1", words),
+    html("p", explanation(report, worst)),
+    tiles(report, worst),
+    precisionShares(report.multiply_adds),
+    advice.length > 0 && [html("h3", "What to try next"), html("ul.advice", advice)],
+  ]);
+}

@@ -1,0 +1,40 @@
+#include "intaglio/report.hpp"
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "report/page.h"
+#include "report/report_json.h"
+
+namespace intaglio {
+namespace {
+
+bool names_a_page(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  if (extension != ".html" && extension != ".json") {
+    fail(ErrorKind::invalid_argument, "cannot tell the format of the report ", quote(path),
+         ". End its name in .html or .json.");
+  }
+  return extension == ".html";
+}
+
+}  // namespace
+
+Report::Report(const Compilation& compilation, std::string_view title) {
+  report::Json facts = report::report_json(compilation, title);
+  json_ = report::dump_by_rows(facts);
+  html_ = report::page_for(std::move(facts));
+}
+
+void Report::save(const std::filesystem::path& path) const {
+  write_file_atomically(path, std::as_bytes(std::span(names_a_page(path) ? html_ : json_)));
+}
+
+void Report::check_path(const std::filesystem::path& path) {
+  names_a_page(path);
+  check_writable(path);
+}
+
+}  // namespace intaglio

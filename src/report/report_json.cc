@@ -1,0 +1,181 @@
+#include "report/report_json.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "compiler/record.h"
+#include "quantize/plan.h"
+#include "report/advice.h"
+#include "report/facts.h"
+#include "report/timing.h"
+#include "runtime/executable.h"
+
+namespace intaglio::report {
+namespace {
+
+/// It goes up when a key is removed or changes its meaning.
+constexpr int kFormatVersion = 1;
+
+/// Each in the order of its enum.
+constexpr auto kRoundings = std::to_array({"nearest", "bias-corrected", "compensated"});
+constexpr auto kRangeMethods = std::to_array({"auto", "min-max", "percentile", "kl", "least-error", "fixed"});
+constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
+
+/// To six digits. JSON has no infinity, so that is a string which Python's float() and JavaScript's Number()
+/// both read.
+Json figure(std::optional<double> value) {
+  if (!value) return nullptr;
+  if (std::isnan(*value)) return "NaN";
+  if (std::isinf(*value)) return *value > 0 ? "Infinity" : "-Infinity";
+  std::array<char, 32> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), *value, std::chars_format::general, 6).ptr;
+  std::from_chars(digits.begin(), end, *value);
+  return *value + 0.0;  // no negative zero
+}
+
+Json range_json(quantize::Range range) { return Json::array({figure(range.low), figure(range.high)}); }
+
+Json error_json(const OutputError& error) {
+  return {{"name", error.name}, {"decibels", figure(error.decibels)}, {"cosine", figure(error.cosine)}};
+}
+
+Json output_json(const TensorSpec& output, const CompileSummary& summary) {
+  const auto error = std::ranges::find(summary.errors, output.name, &OutputError::name);
+  Json json = error != summary.errors.end()
+                  ? error_json(*error)
+                  : Json{{"name", output.name}, {"decibels", nullptr}, {"cosine", nullptr}};
+  json["shape"] = output.shape;
+  return json;
+}
+
+Json layer_json(const LayerFinding& layer) {
+  return {{"name", layer.name},
+          {"sources", layer.sources},
+          {"precision", quantize::name_of(layer.precision)},
+          {"reason", layer.reason},
+          {"multiply_adds", layer.multiply_adds},
+          {"rounding", layer.rounding ? Json(kRoundings.at(static_cast<size_t>(*layer.rounding))) : Json()},
+          {"decibels", figure(layer.decibels)},
+          {"alone_decibels", figure(layer.alone_decibels)},
+          {"alone_in_int8_decibels", figure(layer.alone_in_int8_decibels)}};
+}
+
+/// Null unless the channels have scales of their own.
+Json channels_json(const TensorFinding& tensor) {
+  if (tensor.covered.size() != tensor.seen.size() ||
+      std::ranges::adjacent_find(tensor.covered, std::not_equal_to{}) == tensor.covered.end())
+    return nullptr;
+  return {{"seen", array_of(tensor.seen, range_json)}, {"covered", array_of(tensor.covered, range_json)}};
+}
+
+Json tensor_json(const TensorFinding& tensor) {
+  const bool is_rounded = !tensor.covered.empty();
+  const RangeMethod method = tensor.rule.method;
+  quantize::Range covered;
+  for (const quantize::Range range : tensor.covered) covered = covered.joined(range);
+  return {
+      {"name", tensor.name},
+      {"sources", tensor.sources},
+      {"shape", tensor.shape},
+      {"precision", quantize::name_of(tensor.precision)},
+      {"reason", tensor.reason},
+      {"group", tensor.group},
+      {"is_equalized", tensor.is_equalized},
+      {"range_method", is_rounded ? Json(kRangeMethods.at(static_cast<size_t>(method))) : Json()},
+      {"percentile", is_rounded && method == RangeMethod::percentile ? Json(tensor.rule.percentile) : Json()},
+      {"seen", range_json(tensor.extent)},
+      {"covered", is_rounded ? range_json(covered) : Json()},
+      {"histogram", array_of(tensor.histogram, figure)},
+      {"channels", channels_json(tensor)}};
+}
+
+Json rescale_json(const RescaleFinding& rescale) {
+  return {{"tensor", rescale.tensor}, {"concatenation", rescale.concatenation}, {"reason", rescale.reason}};
+}
+
+Json warning_json(const SampleWarning& warning) {
+  return {{"kind", kWarningKinds.at(static_cast<size_t>(warning.kind))}, {"message", warning.message}};
+}
+
+Json advice_json(const Advice& advice) {
+  return {{"text", advice.text}, {"flags", advice.flags.empty() ? Json() : Json(advice.flags)}};
+}
+
+/// Nothing if the model refuses made-up inputs, which should not cost the user the rest of the report.
+std::optional<Timing> time_briefly(const Compilation& compilation) {
+  const CompileRecord& record = compilation.record();
+  const Model& model = compilation.model();
+  try {
+    return time_model(model, record.example.empty() ? made_up_inputs(model) : record.example,
+                      {.threads = record.options.threads, .seconds = 0.3, .fewest_runs = 1, .steps = true});
+  } catch (const Error& error) {
+    if (!record.example.empty() || error.kind() == ErrorKind::internal) throw;
+    return std::nullopt;
+  }
+}
+
+Json timing_json(const Compilation& compilation, const Timing& timing) {
+  return {{"seconds", figure(timing.median_seconds)},
+          {"runs", timing.runs},
+          {"isa", compilation.model().executable().kernels().name},
+          {"threads", timing.threads},
+          {"inputs", compilation.record().example.empty() ? "made_up" : "sample"}};
+}
+
+Json steps_json(const Program& program, const std::optional<Timing>& timing) {
+  Json steps = array_of(program.steps, step_json);
+  for (size_t index = 0; index < steps.size(); ++index)
+    steps[index]["seconds"] = timing ? figure(timing->step_seconds[index]) : Json();
+  return steps;
+}
+
+std::string_view quantization_of(const Compilation& compilation) {
+  if (compilation.summary().calibration_samples > 0) return "calibrated";
+  return compilation.record().options.precision == Precision::float32 ? "none" : "imported";
+}
+
+}  // namespace
+
+Json report_json(const Compilation& compilation, std::string_view title) {
+  const CompileSummary& summary = compilation.summary();
+  const Findings& findings = compilation.record().findings;
+  const Program& program = compilation.model().executable().program();
+  const std::optional<Timing> timing = time_briefly(compilation);
+  return {
+      {"format", "intaglio-report"},
+      {"format_version", kFormatVersion},
+      {"title", title},
+      {"quantization", quantization_of(compilation)},
+      {"target_decibels", figure(summary.target_decibels)},
+      {"meets_target", summary.target_decibels ? Json(summary.meets_target) : Json()},
+      {"advice", array_of(advise(compilation), advice_json)},
+      {"warnings", array_of(summary.warnings, warning_json)},
+      {"notes", summary.notes},
+      {"samples", {{"calibration", summary.calibration_samples}, {"held_out", summary.held_out_samples}}},
+      {"file_bytes", compilation.model().bytes().size()},
+      {"arena_bytes", program.arena_bytes},
+      {"multiply_adds", multiply_adds_by_precision(program)},
+      {"outputs",
+       array_of(program.outputs, [&](const auto& output) { return output_json(output, summary); })},
+      {"details", array_of(summary.details, error_json)},
+      {"selections_are_forced", summary.selections_are_forced},
+      {"layers", array_of(findings.layers, layer_json)},
+      {"tensors", array_of(findings.tensors, tensor_json)},
+      {"rescales", array_of(findings.rescales, rescale_json)},
+      {"timing", timing ? timing_json(compilation, *timing) : Json()},
+      {"steps", steps_json(program, timing)},
+  };
+}
+
+std::string dump_by_rows(const Json& facts) {
+  const auto line = [](const Json& value) { return dump(value, -1); };
+  const auto member = [&](const auto& entry) {
+    const Json& value = entry.value();
+    const bool has_rows = value.is_array() && !value.empty();
+    return text("  \"", entry.key(),
+                "\": ", has_rows ? text("[\n    ", join(value, ",\n    ", line), "\n  ]") : line(value));
+  };
+  return text("{\n", join(facts.items(), ",\n", member), "\n}\n");
+}
+
+}  // namespace intaglio::report
