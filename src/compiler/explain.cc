@@ -12,7 +12,7 @@ namespace {
 std::vector<const Node*> layers_of(const Graph& graph) {
   std::vector<const Node*> layers;
   std::ranges::copy_if(graph.nodes(), std::back_inserter(layers),
-                       [](const Node* node) { return node->is(ops::kConv) || node->is(ops::kMatMul); });
+                       [](const Node* node) { return quantize::is_layer(*node); });
   return layers;
 }
 
@@ -81,8 +81,8 @@ Findings explain_plan(const Graph& graph, const quantize::Plan& plan, const quan
                       const quantize::Constraints& constraints) {
   const std::vector<std::string> names = quantize::name_values(graph);
   Findings findings;
-  for (const Node* layer : layers_of(graph))
-    findings.layers.emplace_back(explain_layer(*layer, plan)).name = names[layer->id];
+  for (const auto& [id, name] : quantize::name_layers(graph))
+    findings.layers.emplace_back(explain_layer(*graph.nodes()[id], plan)).name = name;
   for (const size_t id : plan.structure.rounded)
     findings.tensors.emplace_back(explain_tensor(*graph.nodes()[id], plan, statistics.values.at(id))).name =
         names[id];

@@ -1,6 +1,7 @@
 #include "compiler/judge.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/shape.h"
 #include "compiler/build.h"
@@ -62,7 +63,9 @@ Judge::Judge(const Graph& graph, SamplePass pass)
             [&](size_t, const TensorMap& inputs, TensorMap sample) {
               for (size_t index = 0; index < values_.size(); ++index) {
                 const std::span wanted = sample.at(value_key(index)).values<float>();
+                double& energy = values_[index].energies.emplace_back();
                 for_each_element(index, sample, [&](int64_t element, size_t part) {
+                  energy += std::isfinite(wanted[element]) ? double{wanted[element]} * wanted[element] : 0;
                   values_[index].reference[part].add(wanted[element], wanted[element]);
                   values_[index].nonzero_counts[part] += wanted[element] != 0 ? 1 : 0;
                 });
@@ -92,6 +95,16 @@ void Judge::sort_into_bands(Value& value, const std::vector<std::string>& names)
     band.name = text(value.name, ", from ", names[value.origins[band.parts[0]]],
                      band.parts.size() > 1 ? text(" and ", band.parts.size() - 1, " more") : "");
   }
+}
+
+bool Judge::rests_on_few_samples() const {
+  return std::ranges::any_of(values_, [](const Value& value) {
+    const std::vector<double>& energies = value.energies;
+    const double sum = std::accumulate(energies.begin(), energies.end(), 0.0);
+    const double squares = std::inner_product(energies.begin(), energies.end(), energies.begin(), 0.0);
+    // sum^2 / squares is how many equal samples would give the same two figures.
+    return 4 * sum * sum < squares * static_cast<double>(energies.size());
+  });
 }
 
 Tensor Judge::weights_of(size_t value, const TensorMap& sample) const {

@@ -35,6 +35,10 @@ class Judge {
                        const std::function<void(TensorMap& sample)>& visit) const;
   [[nodiscard]] int threads() const { return pass_.threads; }
 
+  /// Whether a quarter of the samples or fewer hold some value's energy, as with a detector's scores where
+  /// objects are rare. Other samples may then have a very different error.
+  [[nodiscard]] bool rests_on_few_samples() const;
+
   [[nodiscard]] const quantize::Criteria& criteria() const { return criteria_; }
   /// For each element of a judged value: what makes its squared error a share of its band's energy.
   [[nodiscard]] Tensor weights_of(size_t value, const TensorMap& sample) const;
@@ -52,6 +56,8 @@ class Judge {
     std::vector<int64_t> nonzero_counts;
     /// The largest first.
     std::vector<Band> bands;
+    /// The sum of squares in each sample.
+    std::vector<double> energies;
   };
 
   static void sort_into_bands(Value& value, const std::vector<std::string>& names);

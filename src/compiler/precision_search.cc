@@ -121,10 +121,10 @@ Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::v
   }
 
   // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
-  constexpr double kMarginCost = 0.02;
+  const double margin = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs = quantize::group_costs(graph, plan.structure, Precision::int8);
   const size_t with_margin =
-      search.add_cheap(count, kMarginCost * std::accumulate(costs.begin(), costs.end(), 0.0));
+      search.add_cheap(count, margin * std::accumulate(costs.begin(), costs.end(), 0.0));
   return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= target_decibels ? with_margin
                                                                                               : count);
 }

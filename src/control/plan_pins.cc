@@ -14,10 +14,13 @@ class PlanResolver {
  public:
   PlanResolver(const PlanFile& plan, const Graph& graph)
       : plan_(plan), graph_(graph), widest_(quantize::plan_structure(graph)) {
+    for (const auto& [id, name] : quantize::name_layers(graph)) {
+      if (graph.nodes()[id]->is(ops::kConv)) layers_[spelling_of(name)] = id;
+    }
     const std::vector<std::string> names = quantize::name_values(graph);
     for (const Node* node : graph.nodes()) {
       const std::string spelling = spelling_of(names[node->id]);
-      if (node->is(ops::kConv)) layers_[spelling] = node->id;
+
       if (!widest_.coded.contains(node->id)) continue;
       values_[spelling] = node->id;
       if (node->is(ops::kConcat)) concats_[spelling] = node->id;

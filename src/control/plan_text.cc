@@ -102,8 +102,10 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
                       const CompileOptions& options) {
   PlanWriter writer(graph, plan);
   const auto name = [&](size_t id) { return writer.name(id); };
-  const std::string float_layers = join(
-      constraints.float_layers, "", [&](const auto& layer) { return text("  - ", name(layer.first), '\n'); });
+  const std::map<size_t, std::string> layers = quantize::name_layers(graph);
+  const std::string float_layers = join(constraints.float_layers, "", [&](const auto& layer) {
+    return text("  - ", yaml_string(spelling_of(layers.at(layer.first))), '\n');
+  });
   const std::string shared = join(constraints.shared, "", [&](const std::vector<size_t>& ids) {
     return text("  - [", join(ids, ", ", name), "]\n");
   });

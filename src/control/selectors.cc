@@ -8,8 +8,6 @@
 namespace intaglio::control {
 namespace {
 
-bool is_layer(const Node& node) { return node.is(ops::kConv) || node.is(ops::kMatMul); }
-
 /// Whether the result has the elements of the first input, so that simplifying may leave no trace of the
 /// node.
 bool only_moves(std::string_view op_type) {
@@ -76,8 +74,9 @@ Selectors::Selectors(const Graph& graph, const ModelNames& model)
   // Where a name has several meanings, a node comes first, then a tensor, and then what plans call a value.
   for (const onnx::SourceNode& source : model.nodes) {
     std::vector<const Node*> layers = by_source_[source.name];
-    std::erase_if(layers,
-                  [&](const Node* node) { return !is_layer(*node) || node->sources[0] != source.name; });
+    std::erase_if(layers, [&](const Node* node) {
+      return !quantize::is_layer(*node) || node->sources[0] != source.name;
+    });
     for (Meaning* meaning : {&names_[source.name], &operators_["op:" + source.op_type]}) {
       meaning->layers.insert(meaning->layers.end(), layers.begin(), layers.end());
       if (!layers.empty()) continue;
@@ -86,12 +85,11 @@ Selectors::Selectors(const Graph& graph, const ModelNames& model)
   }
   for (const auto& [name, producer] : model.tensors)
     names_.try_emplace(name, Meaning{.values = {value_named(name, model)}});
+  for (const auto& [id, name] : quantize::name_layers(graph))
+    names_.try_emplace(name, Meaning{.layers = {graph.nodes()[id]}});
   const std::vector<std::string> names = quantize::name_values(graph);
-  for (const Node* node : graph.nodes()) {
-    if (!is_layer(*node) && !structure_.coded.contains(node->id)) continue;
-    names_.try_emplace(names[node->id],
-                       is_layer(*node) ? Meaning{.layers = {node}} : Meaning{.values = {node}});
-  }
+  for (const auto& [id, layout] : structure_.coded)
+    names_.try_emplace(names[id], Meaning{.values = {graph.nodes()[id]}});
 }
 
 const Node* Selectors::value_named(const std::string& tensor, const ModelNames& model) const {

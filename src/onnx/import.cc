@@ -7,6 +7,7 @@
 #include "onnx/importers/branches.h"
 #include "onnx/node_order.h"
 #include "onnx/problems.h"
+#include "ops/layout.h"
 #include "ops/pointwise.h"
 #include "ops/scalars.h"
 
@@ -99,7 +100,11 @@ class Import {
       if (index >= results.size() || results[index] == nullptr) {
         refuse("its output ", index, " (", quote(name), ") is not supported. Export the model without it");
       }
-      if (results[index]->name.empty()) results[index]->name = name;
+      // The transposes around a convolution will cancel, and the name must outlive them.
+      for (Node* value = results[index]; value->name.empty(); value = value->input(0)) {
+        value->name = name;
+        if (!value->is(ops::kTranspose)) break;
+      }
       scope.values[name] = results[index];
     }
   }

@@ -156,3 +156,18 @@ def raises_naming(*words):
     with pytest.raises(intaglio.Error) as caught:
         yield
     assert [word for word in words if word not in str(caught.value)] == [], str(caught.value)
+
+
+def by_name(entries):
+    """For the lists of a report."""
+    return {entry["name"]: entry for entry in entries}
+
+
+def layer_precisions(compilation):
+    return {layer["name"]: layer["precision"] for layer in compilation.report()["layers"]}
+
+
+def fresh_decibels(model, compilation, samples, output="y"):
+    """Against ONNX Runtime, over samples that the compiler has not seen."""
+    wanted = [run_onnxruntime(model, sample)[output] for sample in samples]
+    return decibels(wanted, [compilation.run(sample)[output] for sample in samples])

@@ -121,3 +121,15 @@ def identity_model(shape, dtype=np.float32):
     """Its output "y" shows what reached its input "x"."""
     b = Builder()
     return b.model(y=b.op("Identity", b.input("x", shape, dtype)))
+
+
+def model_with_a_fragile_layer():
+    """ "fragile" takes the small difference of two large channels, which int8 loses. No other layer minds."""
+    b = Builder()
+    x = b.op("Relu", b.conv(b.input("x", [1, 8, 12, 12]), 32, 3, name="stem"), name="stem_relu")
+    x = b.op("Relu", b.conv(x, 16, 3, name="body"), name="body_relu")
+    common, detail = b.weights(4, 16, 1, 1), b.weights(4, 16, 1, 1)
+    pairs = b.op("Conv", x, np.concatenate([60 * common, 60 * common + detail]), name="pairs")
+    difference = np.float32(np.hstack([-np.eye(4), np.eye(4)]))[:, :, None, None]
+    x = b.op("Relu", b.op("Conv", pairs, difference, name="fragile"), name="fragile_relu")
+    return b.model(y=b.conv(x, 6, name="head"))

@@ -190,4 +190,5 @@ def test_29_residual_blocks_do_not_drift(precision):
     x = b.conv(b.input("x", SHAPE), 8)
     for _ in range(29):
         x = b.op("Add", x, b.op("Mul", b.conv(b.op("Relu", b.conv(x, 8, 3)), 8, 3), 0.2))
-    check_quantized(b.model(y=x), precision)
+    # 59 roundings leave less than the usual four do.
+    check_quantized(b.model(y=x), precision, 25)

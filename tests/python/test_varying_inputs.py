@@ -39,8 +39,7 @@ def sweep(count):
     return {"pillars": noise(count, 20, 10), "cells": cells}
 
 
-# Rounding this model's weights to 8 bits, and nothing else, leaves 37 dB.
-@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 33), ("int16", 37)])
+@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 33), ("int16", 55)])
 @pytest.mark.parametrize("scatter", [scatter_elements, scatter_rows])
 def test_point_pillars(scatter, precision, least_decibels):
     model = point_pillars(scatter)

@@ -92,7 +92,7 @@ quantize::Statistics statistics_for(const Graph& graph) {
   for (const size_t id : structure.rounded) observed.add_output(text(id), observed.nodes()[id]);
   observed.prune();
 
-  quantize::Statistics statistics;
+  quantize::Statistics statistics{.samples = 2};
   for (const uint64_t seed : {0, 1}) {
     const TensorMap values = evaluate(observed, random_inputs(graph, seed));
     for (const size_t id : structure.rounded)

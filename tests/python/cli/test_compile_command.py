@@ -178,7 +178,7 @@ def test_a_write_that_fails_halfway_leaves_the_old_file():
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    refuse(*COMPILE, "--precision", "int16", naming=["model.itg", "cannot write"], preexec_fn=limit_file_size)
+    refuse(*COMPILE, "--precision", "float", naming=["model.itg", "cannot write"], preexec_fn=limit_file_size)
 
 
 @pytest.mark.parametrize("mean", [["1,-2,3"], ["1", "-2", "3"], ["[1, -2, 3]"]])

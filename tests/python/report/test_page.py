@@ -1,0 +1,83 @@
+"""The report's page, in Chromium."""
+
+import shutil
+from pathlib import Path
+
+import intaglio
+import pytest
+from models import Builder, model_with_a_fragile_layer, samples_for
+from playwright.sync_api import sync_playwright
+
+FRAGILE = model_with_a_fragile_layer()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens the report of a compile. The page must log no error and load nothing but itself."""
+    page = browser.new_page()
+    problems = []
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", lambda request: request.url.endswith("/report.html") or problems.append(request.url))
+
+    def open_report(model, **options):
+        intaglio.compile(model, samples_for(model, 20), report="report.html", **options)
+        page.goto(Path("report.html").resolve().as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert problems == []
+
+
+def first_cells(page, section):
+    return page.locator(f"#{section} tbody td:first-child").all_text_contents()
+
+
+def test_a_miss_leads_to_the_guilty_layer(show):
+    page = show(FRAGILE, precision="int8", target_db=23)
+    assert page.inner_text("h1") == "The target of 23 dB is not met"
+    assert "--set-precision fragile=int16" in page.inner_text("#verdict")
+    assert "under the target" in page.inner_text("#outputs")
+    assert first_cells(page, "layers")[0] == "fragile"
+    assert page.locator("#network svg").first.is_visible()
+    assert page.locator("#ranges .cards > *").count() == 5
+    assert first_cells(page, "time")
+
+
+def test_a_success_gives_the_reason_for_each_promotion(show):
+    page = show(FRAGILE)
+    assert page.inner_text("h1") == "The target of 23 dB is met"
+    assert "promoted to meet the target" in page.inner_text("#tensors")
+
+
+def test_tables_filter_by_name(show):
+    page = show(FRAGILE)
+    page.fill("#layers input", "PAIR")
+    assert first_cells(page, "layers") == ["pairs"]
+
+
+def test_a_float_model_has_a_page_too(show):
+    assert show(FRAGILE, precision="float").inner_text("h1") == "Compiled in float"
+
+
+@pytest.mark.parametrize(
+    "name", ["</script><b id=x>bold</b>", "<!--<script>", "{{data}} &amp; 层 " + "w" * 300]
+)
+def test_names_stay_text_and_fit_a_phone(name, show):
+    b = Builder()
+    page = show(b.model(**{name: b.conv(b.input("x", [1, 4, 6, 6]), 4, name=name)}))
+    assert first_cells(page, "outputs") == first_cells(page, "layers") == [name]
+    assert page.locator("#x").count() == 0
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator("main").bounding_box()["width"] <= 375
+    assert page.locator("#verdict code").first.bounding_box()["width"] <= 375
