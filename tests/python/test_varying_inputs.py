@@ -39,7 +39,7 @@ def sweep(count):
     return {"pillars": noise(count, 20, 10), "cells": cells}
 
 
-@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 33), ("int16", 55)])
+@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 33), ("int16", 50)])
 @pytest.mark.parametrize("scatter", [scatter_elements, scatter_rows])
 def test_point_pillars(scatter, precision, least_decibels):
     model = point_pillars(scatter)

@@ -107,7 +107,7 @@ def test_preprocessing_leaves_arrays_alone_and_says_so(caplog):
 
 def test_the_summary_gives_the_error_on_samples_that_calibration_never_saw():
     samples = [{"image": (3 if index % 5 == 4 else 1) * s["image"]} for index, s in enumerate(SAMPLES)]
-    compilation = intaglio.compile(MODEL, samples)
+    compilation = intaglio.compile(MODEL, samples, precision="int8")
     wanted = [run_onnxruntime(MODEL, sample)["boxes"] for sample in samples[4::5]]
     error = decibels(wanted, [compilation.run(sample)["boxes"] for sample in samples[4::5]])
     assert error < 20, "the larger samples were calibrated on"
