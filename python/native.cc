@@ -11,7 +11,11 @@
 #include "base/dtype.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
+#include "compiler/record.h"
 #include "intaglio/report.hpp"
+#include "openexplorer/artefacts.h"
+#include "openexplorer/job.h"
+#include "openexplorer/onnx_runner.h"
 #include "report/info.h"
 #include "report/outputs.h"
 #include "report/results.h"
@@ -134,7 +138,10 @@ void define_options(nb::module_& module) {
       .def("set_model", setter(&OutputPaths::model))
       .def("set_report", setter(&OutputPaths::report))
       .def("set_plan", setter(&OutputPaths::plan))
-      .def("set_statistics", setter(&OutputPaths::statistics));
+      .def("set_statistics", setter(&OutputPaths::statistics))
+      .def("set_exports", [](OutputPaths& outputs, const std::vector<nb::bytes>& words, bool split) {
+        outputs.exports = parse_exports(strings_of(words), split);
+      });
   nb::class_<OptionWords>(module, "OptionWords")
       .def(nb::init())
       .def_rw("input_shapes", &OptionWords::input_shapes)
@@ -153,6 +160,13 @@ void define_options(nb::module_& module) {
       .def_rw("std", &OptionWords::deviation)
       .def_rw("color", &OptionWords::color)
       .def_rw("resize", &OptionWords::resize)
+      .def("set_input_formats", setter(&OptionWords::input_formats))
+      .def_rw("input_batch", &OptionWords::input_batch)
+      .def("set_separate_batch", setter(&OptionWords::separate_batch))
+      .def("set_output_nodes", setter(&OptionWords::output_nodes))
+      .def("set_remove_node_types", setter(&OptionWords::remove_node_types))
+      .def_rw("march", &OptionWords::march)
+      .def_rw("fast_perf", &OptionWords::fast_perf)
       .def_rw("threads", &OptionWords::threads);
 }
 
@@ -170,19 +184,43 @@ Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle sam
   const std::string path = is_path ? string_of(source) : "";
   return without_gil([&, bytes = span_of(source)] {
     check_outputs(outputs, is_path ? std::optional(path) : std::nullopt, options);
-    Compilation compilation =
-        is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
-    write_outputs(compilation, outputs, path);
-    return compilation;
+    return is_path ? compile(path, calibration, options) : compile_bytes(bytes, calibration, options);
+  });
+}
+
+/// Gives the exports' notes.
+std::vector<std::string> write_all(const Compilation& compilation, const OutputPaths& outputs) {
+  return without_gil([&] { return write_outputs(compilation, outputs, stop_on_signal).notes; });
+}
+
+void define_openexplorer(nb::module_& module) {
+  module.def("compile_config", [](const nb::bytes& path, int threads) {
+    return without_gil([threads, file = string_of(path)] {
+      openexplorer::Job job(openexplorer::read_config(file));
+      job.options.threads = threads;
+      job.options.progress = stop_on_signal;
+      return job.compile();
+    });
+  });
+  module.def("find_compiled", [](const nb::bytes& path) {
+    const std::string found = openexplorer::find_compiled(string_of(path));
+    return nb::bytes(found.data(), found.size());
+  });
+  module.def("onnx_info_json", [](const nb::bytes& path) {
+    return without_gil([file = string_of(path)] { return report::info_json(onnx::read_model(file)); });
+  });
+  module.def("run_as_it_is", [](const nb::bytes& path, const OptionWords& words) {
+    return without_gil([&, file = string_of(path)] {
+      return openexplorer::run_as_it_is(onnx::read_model(file), parse_options(words));
+    });
   });
 }
 
 /// Gives the JSON, and writes the file if there is a path.
-std::string make_report(const Compilation& compilation, const nb::bytes& title,
-                        const std::optional<nb::bytes>& path) {
-  return without_gil([&, name = string_of(title), file = path ? string_of(*path) : ""] {
+std::string make_report(const Compilation& compilation, const std::optional<nb::bytes>& path) {
+  return without_gil([&, file = path ? string_of(*path) : ""] {
     if (path) Report::check_path(file);
-    const Report report(compilation, name);
+    const Report report(compilation, compilation.record().model_path.filename().native());
     if (path) report.save(file);
     return report.json();
   });
@@ -215,8 +253,8 @@ void define_module(nb::module_& module) {
 
   module.def("version", intaglio_version);
   module.def("isa", isa);
-  module.def("main", [](const std::vector<nb::bytes>& arguments) {
-    return cli::run_command_line(strings_of(arguments));
+  module.def("main", [](const std::vector<nb::bytes>& program, const std::vector<nb::bytes>& arguments) {
+    return cli::run_command_line(strings_of(program), strings_of(arguments));
   });
 
   nb::class_<Model>(module, "Model")
@@ -228,14 +266,16 @@ void define_module(nb::module_& module) {
   nb::class_<Runner>(module, "Runner").def(nb::init<Model, int>()).def("run", &Runner::run);
 
   define_options(module);
+  define_openexplorer(module);
   nb::class_<Compilation>(module, "Compilation")
       .def("model", &Compilation::model, nb::rv_policy::copy)
       .def("summary", report::summary_text)
       .def("notes", [](const Compilation& compilation) { return compilation.summary().notes; })
       .def("warnings",
            [](const Compilation& compilation) { return report::urgent_warnings(compilation.summary()); })
-      .def("report", make_report, nb::arg(), nb::arg().none())
+      .def("report", make_report, nb::arg().none())
       .def("run_reference", run_reference)
+      .def("write_all", write_all)
       .def("save", saver(&Compilation::save))
       .def("save_plan", saver(&Compilation::save_plan))
       .def("save_statistics", saver(&Compilation::save_statistics));

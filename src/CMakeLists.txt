@@ -76,10 +76,14 @@ intaglio_module(quantize USES ops LIBRARIES Eigen3::Eigen)
 intaglio_module(data USES base LIBRARIES JPEG::JPEG PNG::PNG PkgConfig::libexif PkgConfig::libzip)
 intaglio_module(lower USES ops format)
 # yaml-cpp's target has had a namespace since 0.8.
-intaglio_module(control USES quantize LIBRARIES $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+intaglio_module(control USES quantize LIBRARIES ${yaml})
 target_include_directories(intaglio_control SYSTEM PRIVATE "${INTAGLIO_XXHASH_INCLUDE}")
-intaglio_module(compiler USES control data gradient lower onnx passes quantize runtime)
-intaglio_module(report USES compiler LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+intaglio_module(targets USES onnx)
+intaglio_module(interface USES data onnx runtime LIBRARIES nlohmann_json::nlohmann_json)
+intaglio_module(compiler USES control gradient interface lower passes quantize targets)
+intaglio_module(exports USES compiler LIBRARIES nlohmann_json::nlohmann_json)
+intaglio_module(report USES exports LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
 add_custom_command(
   OUTPUT "${generated}/page_template.cc"
@@ -90,7 +94,8 @@ add_custom_command(
 target_sources(intaglio_report PRIVATE "${generated}/page_template.cc")
 # The report is part of the compiler's API.
 add_library(intaglio::compiler ALIAS intaglio_report)
-intaglio_module(cli USES report LIBRARIES CLI11::CLI11 fmt::fmt)
+intaglio_module(openexplorer USES report LIBRARIES fmt::fmt ${yaml})
+intaglio_module(cli USES openexplorer LIBRARIES CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(intaglio cli/main.cc)
 target_link_libraries(intaglio PRIVATE intaglio_cli)

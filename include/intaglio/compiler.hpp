@@ -5,8 +5,10 @@
 #include <optional>
 #include <variant>
 
+#include "intaglio/interface.hpp"
 #include "intaglio/quantization.hpp"
 #include "intaglio/runtime.hpp"
+#include "intaglio/target.hpp"
 
 namespace intaglio {
 
@@ -57,6 +59,11 @@ struct CompileOptions {
   std::optional<std::filesystem::path> statistics;
   /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
   Preprocessing preprocessing;
+  Interface interface;
+  /// It implies one symmetric scale for each tensor.
+  std::optional<Target> target;
+  /// Calibrates on generated samples in place of real ones, and marks the file as good for timing only.
+  bool timing_only = false;
   /// As for a `Session`. It never changes the file.
   int threads = 0;
   ProgressCallback progress;

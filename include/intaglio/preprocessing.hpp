@@ -5,7 +5,8 @@
 
 namespace intaglio {
 
-enum class ColorOrder : uint8_t { rgb, bgr };
+/// `yuv` is BT.601 at full range.
+enum class ColorOrder : uint8_t { rgb, bgr, yuv };
 
 enum class ResizeMode : uint8_t {
   stretch,

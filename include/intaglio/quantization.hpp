@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace intaglio {
 
@@ -49,11 +50,16 @@ enum class Rounding : uint8_t {
 /// A choice for part of the model. Where two disagree, the later one counts.
 struct Override {
   /// The name of a node or a tensor; a pattern with * and ?; or "op:" and an ONNX operator, as in "op:Conv".
+  /// "tensor:" before a name means the tensor, even if a node has that name too.
   std::string selector;
   std::optional<Precision> precision;
   std::optional<RangeRule> range;
   /// True gives all the selected tensors one scale. False lets the inputs of a Concat keep their own.
   std::optional<bool> share_scale;
+  /// Selected together with the first.
+  std::vector<std::string> more_selectors;
+  /// For reasons and notes, in place of the flag: "node_info".
+  std::string origin;
 };
 
 }  // namespace intaglio

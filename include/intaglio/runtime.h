@@ -52,6 +52,10 @@ typedef struct intaglio_tensor_info {
   /* The axes whose length varies from run to run, from 0 to their capacity. */
   size_t bounded_axis_count;
   const int64_t* bounded_axes;
+  /* Not zero for one that holds codes, where the ONNX model has floats: value = (code - zero_point) * step.
+   */
+  float step;
+  int32_t zero_point;
 } intaglio_tensor_info;
 
 /* Buffers belong to the caller. Elements are dense, row-major and aligned to their own size. */

@@ -29,6 +29,8 @@ class Model {
   [[nodiscard]] const std::vector<TensorSpec>& inputs() const;
   [[nodiscard]] const std::vector<TensorSpec>& outputs() const;
   [[nodiscard]] const Preprocessing& preprocessing() const;
+  /// How the file was made. docs/format.md lists the keys.
+  [[nodiscard]] const std::map<std::string, std::string>& metadata() const;
   /// The file.
   [[nodiscard]] std::span<const std::byte> bytes() const;
 

@@ -97,6 +97,9 @@ struct TensorSpec {
   Shape shape;
   /// In ascending order: the axes whose length varies from run to run, from 0 to their capacity.
   Shape bounded_axes;
+  /// Not zero for one that holds codes, where the ONNX model has floats: value = (code - zero_point) * step.
+  float step = 0;
+  int32_t zero_point = 0;
 
   /// Whether a tensor of this shape can be the input or output.
   [[nodiscard]] bool admits(std::span<const int64_t> lengths) const;

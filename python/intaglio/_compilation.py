@@ -1,7 +1,6 @@
 """Compiling an ONNX model."""
 
 import json
-import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -19,11 +18,12 @@ from intaglio._values import (
     Path,
     checked_flag,
     checked_name,
+    log_notes,
     native_arrays,
     numpy_dtype,
     option_text,
-    override_words,
     path_bytes,
+    repeated_words,
     thread_count,
 )
 
@@ -37,10 +37,10 @@ class ModelProto(Protocol):
 class Compilation:
     """What `compile` gives. `str()` of it is the summary that the command prints."""
 
-    def __init__(self, compilation: _native.Compilation, threads: int, title: bytes) -> None:
+    def __init__(self, compilation: _native.Compilation, threads: int) -> None:
         self._compilation = compilation
         self._threads = threads
-        self._title = title
+        log_notes(compilation.notes() + compilation.warnings())
 
     @cached_property
     def _model(self) -> Model:
@@ -57,6 +57,14 @@ class Compilation:
     def save_statistics(self, path: Path) -> None:
         """Write what calibration saw, to give back as `statistics`."""
         self._compilation.save_statistics(path_bytes(path, "the statistics"))
+
+    def export(
+        self, path: Path, format: Literal["qdq", "openexplorer"] = "qdq", *, split: bool = False
+    ) -> None:
+        """Write Q/DQ ONNX, or a folder for the vendor's last step. The samples are read again."""
+        outputs = _native.OutputPaths()
+        outputs.set_exports(_export_words({format: path}), checked_flag(split, "split"))
+        log_notes(self._compilation.write_all(outputs))
 
     def run(self, inputs: Inputs) -> Outputs:
         """As `Model.run` on the saved file."""
@@ -80,7 +88,7 @@ class Compilation:
         Each call runs the model for about a third of a second, to time its steps.
         """
         file = None if path is None else path_bytes(path, "the report")
-        facts: dict[str, Any] = json.loads(self._compilation.report(self._title, file))
+        facts: dict[str, Any] = json.loads(self._compilation.report(file))
         return facts
 
     def __str__(self) -> str:
@@ -94,7 +102,7 @@ def compile(
     input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,
     precision: Literal["auto", "int8", "int16", "float"] = "auto",
     target_db: float | str | None = None,
-    activation_scales: Literal["per-channel", "per-tensor"] = "per-channel",
+    activation_scales: Literal["per-channel", "per-tensor"] | None = None,
     symmetric: bool = False,
     ranges: str = "auto",
     rounding: Literal["nearest", "bias-corrected", "compensated"] = "compensated",
@@ -107,8 +115,17 @@ def compile(
     save_statistics: Path | None = None,
     mean: float | Sequence[float] | str = 0,
     std: float | Sequence[float] | str = 1,
-    color: Literal["rgb", "bgr"] = "rgb",
+    color: Literal["rgb", "bgr", "yuv"] = "rgb",
     resize: Literal["stretch", "letterbox"] = "stretch",
+    input_format: Mapping[str, str] | Sequence[str] | str | None = None,
+    input_batch: int = 1,
+    separate_batch: Sequence[str] | str | None = None,
+    output_node: Sequence[str] | str | None = None,
+    remove_node_type: Sequence[str] | str | None = None,
+    march: str | None = None,
+    fast_perf: bool = False,
+    export: Mapping[str, Path] | None = None,
+    split: bool = False,
     threads: int | None = None,
     output: Path | None = None,
     report: Path | None = None,
@@ -133,7 +150,16 @@ def compile(
     words.precision = option_text(precision)
     if target_db is not None:
         words.target_db = option_text(target_db)
-    words.activation_scales = option_text(activation_scales)
+    if activation_scales is not None:
+        words.activation_scales = option_text(activation_scales)
+    if march is not None:
+        words.march = option_text(march)
+    words.fast_perf = checked_flag(fast_perf, "fast_perf")
+    words.input_batch = option_text(input_batch)
+    words.set_input_formats(repeated_words(input_format, "input_format"))
+    words.set_separate_batch(repeated_words(separate_batch, "separate_batch"))
+    words.set_output_nodes(repeated_words(output_node, "output_node"))
+    words.set_remove_node_types(repeated_words(remove_node_type, "remove_node_type"))
     words.symmetric = checked_flag(symmetric, "symmetric")
     words.ranges = option_text(ranges)
     words.rounding = option_text(rounding)
@@ -142,10 +168,11 @@ def compile(
     words.color = option_text(color)
     words.resize = option_text(resize)
     words.threads = thread_count(threads)
-    words.set_precisions(override_words(set_precision, "set_precision"))
-    words.set_ranges(override_words(set_range, "set_range"))
-    words.set_shared_scales(override_words(share_scale, "share_scale"))
+    words.set_precisions(repeated_words(set_precision, "set_precision"))
+    words.set_ranges(repeated_words(set_range, "set_range"))
+    words.set_shared_scales(repeated_words(share_scale, "share_scale"))
     outputs = _native.OutputPaths()
+    outputs.set_exports(_export_words({} if export is None else export), checked_flag(split, "split"))
     for path, role, take in [
         (plan, "the plan", words.set_plan),
         (statistics, "the statistics", words.set_statistics),
@@ -159,9 +186,17 @@ def compile(
 
     source, is_path = _model_source(model)
     native = _native.compile(source, is_path, _samples(calibration), words, outputs)
-    for note in native.notes() + native.warnings():
-        logging.getLogger("intaglio").warning("%s", note)
-    return Compilation(native, words.threads, source.rpartition(b"/")[2] if is_path else b"")
+    compilation = Compilation(native, words.threads)
+    log_notes(native.write_all(outputs))
+    return compilation
+
+
+def _export_words(exports: Mapping[str, Path]) -> list[bytes]:
+    if not isinstance(exports, Mapping):
+        raise Error(f"export is {exports!r}. Give a dict from formats to paths: {{'qdq': 'model_qdq.onnx'}}.")
+    return [
+        option_text(name).encode() + b"=" + path_bytes(path, "the export") for name, path in exports.items()
+    ]
 
 
 def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:

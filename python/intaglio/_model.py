@@ -14,6 +14,7 @@ from intaglio._values import (
     Outputs,
     Path,
     bytes_of,
+    log_notes,
     native_arrays,
     numpy_dtype,
     path_bytes,
@@ -63,4 +64,7 @@ class Model:
 
 def load(path: Path, threads: int | None = None) -> Model:
     """Read and check an .itg file. `threads` is by default one for each core, up to 8."""
-    return Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))
+    model = Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))
+    if model.info()["timing_only"]:
+        log_notes([f"{os.fsdecode(path)!r} is good for timing only. Its outputs mean nothing"])
+    return model

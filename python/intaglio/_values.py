@@ -1,5 +1,6 @@
 """Python's values in the forms that the native module takes. Whatever does not fit raises `Error`."""
 
+import logging
 import operator
 import os
 from collections.abc import Mapping
@@ -43,20 +44,17 @@ def option_text(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def override_words(overrides: object, keyword: str) -> list[bytes]:
-    """Each as it would stand on the command line: SELECTOR=VALUE."""
-    words = [] if overrides is None else [overrides] if isinstance(overrides, str) else overrides
+def repeated_words(given: object, keyword: str) -> list[bytes]:
+    """For a flag that may be repeated. A dict gives KEY=VALUE for each entry."""
+    words = [] if given is None else [given] if isinstance(given, str) else given
     if isinstance(words, Mapping) and all(isinstance(selector, str) for selector in words):
         words = [f"{selector}={_override_value(value, keyword)}" for selector, value in words.items()]
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
-        raise Error(
-            f"{keyword} is {overrides!r}. Give a dict from selectors to values, "
-            "a string 'SELECTOR=VALUE', or a list of such strings."
-        )
+        raise Error(f"{keyword} is {given!r}. Give the flag's value as a string, a list of those, or a dict.")
     try:
         return [word.encode(errors="surrogateescape") for word in words]
     except UnicodeError as error:
-        raise Error(f"{keyword} is {overrides!r}, which is not valid text") from error
+        raise Error(f"{keyword} is {given!r}, which is not valid text") from error
 
 
 def _override_value(value: object, keyword: str) -> str:
@@ -67,6 +65,11 @@ def _override_value(value: object, keyword: str) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return option_text(value).replace(",", ":")
     return option_text(value)
+
+
+def log_notes(notes: list[str]) -> None:
+    for note in notes:
+        logging.getLogger("intaglio").warning("%s", note)
 
 
 def checked_flag(value: object, keyword: str) -> bool:

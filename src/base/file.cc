@@ -81,6 +81,22 @@ std::vector<std::byte> read_file(const fs::path& path) {
   return content;
 }
 
+void make_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) std::filesystem::create_directories(folder, error);
+  if (error)
+    fail(ErrorKind::io, "cannot make the folder ", quote(folder), ": ", error.message(), ". Give another.");
+}
+
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  const auto resolve = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  return !std::filesystem::is_other(a, ignored) &&
+         (std::filesystem::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b)));
+}
+
 void check_writable(const fs::path& path) {
   if (path.empty()) fail_to_write(path, ENOENT);
   if (is_special(path)) return;

@@ -45,4 +45,12 @@ std::string suggest_nearest(std::string_view name, const std::vector<std::string
               join(nearest, ", ", [](const auto& entry) { return quote(std::get<2>(entry)); }), '.');
 }
 
+std::optional<std::string> find_misspelt(std::string_view name, const std::vector<std::string>& known) {
+  const auto distance = [&](const std::string& other) { return edit_distance(name, other, false); };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  if (nearest == known.end() || distance(*nearest) > std::clamp<size_t>(name.size() / 3, 1, 4))
+    return std::nullopt;
+  return *nearest;
+}
+
 }  // namespace intaglio

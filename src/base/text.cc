@@ -64,6 +64,10 @@ std::string printable(std::string_view name) {
 
 std::string quote(std::string_view name) { return text('\'', printable(name), '\''); }
 
+std::string lower_case(std::string_view words) {
+  return join(words, "", [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
+}
+
 std::string counted(int64_t count, std::string_view noun) {
   return text(count, ' ', noun, count == 1 ? "" : "s");
 }

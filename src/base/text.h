@@ -68,6 +68,9 @@ std::string join(const Items& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return text(item); });
 }
 
+/// Only ASCII letters change, whatever the locale.
+std::string lower_case(std::string_view words);
+
 /// "1 sample", "2 samples".
 std::string counted(int64_t count, std::string_view noun);
 

@@ -12,6 +12,9 @@ namespace intaglio::cli {
 
 struct CompileArguments {
   std::string model;
+  std::optional<std::string> config;
+  std::vector<std::string> exports;
+  bool split = false;
   std::optional<std::string> calibration;
   std::optional<std::string> output;
   std::optional<std::string> save_plan;
@@ -21,6 +24,17 @@ struct CompileArguments {
   OptionWords options;
 };
 void compile_command(const CompileArguments& arguments);
+
+struct CheckArguments {
+  std::string model;
+  std::optional<std::string> config;
+  std::optional<std::string> march;
+  std::vector<std::string> input_shapes;
+};
+void check_command(const CheckArguments& arguments);
+
+/// From flags of the form NAME=1x3x320x320.
+std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::vector<std::string>& flags);
 
 struct RunArguments {
   std::string model;

@@ -1,7 +1,7 @@
-#include "base/fail.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
-#include "compiler/option_text.h"
+#include "openexplorer/job.h"
 #include "report/outputs.h"
 #include "report/results.h"
 
@@ -9,6 +9,38 @@ namespace intaglio::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+Compilation compile_config(const CompileArguments& arguments, const CompileOptions& flags,
+                           OutputPaths& outputs) {
+  openexplorer::Job job(openexplorer::read_config(*arguments.config));
+  CompileOptions& options = job.options;
+  std::tie(options.target_decibels, options.plan, options.statistics, options.threads, options.progress) =
+      std::tie(flags.target_decibels, flags.plan, flags.statistics, flags.threads, flags.progress);
+  options.timing_only |= flags.timing_only;
+  options.overrides.insert(options.overrides.end(), flags.overrides.begin(), flags.overrides.end());
+  check_outputs(outputs, job.config().model, options, job.config().path);
+  Compilation compilation = job.compile();
+  if (!outputs.model) {
+    make_folder(job.config().working_folder);
+    outputs.model = job.config().output(".itg");
+  }
+  return compilation;
+}
+
+Compilation compile_onnx(const CompileArguments& arguments, const CompileOptions& options,
+                         OutputPaths& outputs) {
+  if (arguments.model.empty())
+    fail(ErrorKind::invalid_argument, "there is no model. Give MODEL.onnx, or --config FILE.");
+  if (!outputs.model) outputs.model = fs::path(arguments.model).replace_extension(".itg");
+  // A missing model is the better thing to report than the missing folder beside it.
+  if (std::error_code ignored; arguments.output || fs::exists(arguments.model, ignored))
+    check_outputs(outputs, arguments.model, options);
+  return compile(arguments.model,
+                 arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration(),
+                 options);
+}
+
+}  // namespace
 
 std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::vector<std::string>& flags) {
   std::vector<std::pair<std::string, std::string>> shapes;
@@ -25,33 +57,22 @@ std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::v
   return shapes;
 }
 
-}  // namespace
-
 void compile_command(const CompileArguments& arguments) {
   ProgressLine progress;
   OptionWords words = arguments.options;
   words.input_shapes = split_input_shapes(arguments.input_shapes);
   CompileOptions options = parse_options(words);
   options.progress = progress.callback();
+  OutputPaths outputs{arguments.output, arguments.save_plan, arguments.save_statistics, arguments.report,
+                      parse_exports(arguments.exports, arguments.split)};
 
-  const fs::path output =
-      arguments.output ? fs::path(*arguments.output) : fs::path(arguments.model).replace_extension(".itg");
-  const OutputPaths outputs{output, arguments.save_plan, arguments.save_statistics, arguments.report};
-  // A missing model is the better thing to report than the missing folder beside it.
-  if (std::error_code ignored; arguments.output || fs::exists(arguments.model, ignored))
-    check_outputs(outputs, arguments.model, options);
-
-  const Calibration calibration =
-      arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration();
-  const Compilation compilation = compile(arguments.model, calibration, options);
-  write_outputs(compilation, outputs, arguments.model);
+  const Compilation compilation =
+      (arguments.config ? compile_config : compile_onnx)(arguments, options, outputs);
+  const ExportSummary written = write_outputs(compilation, outputs, options.progress);
   progress.clear();
-  print_notes(compilation.summary().notes);
-  print_notes(report::urgent_warnings(compilation.summary()), "warning");
-  for (const std::optional<fs::path>& path :
-       {outputs.model, outputs.plan, outputs.statistics, outputs.report}) {
-    if (path) print(text("Wrote ", printable(path->native()), '\n'));
-  }
+  print_remarks(compilation.summary());
+  print_notes(written.notes);
+  print_written(written.files);
   print(report::summary_text(compilation));
 }
 

@@ -9,7 +9,8 @@
 #include "data/input_names.h"
 #include "data/npy.h"
 #include "data/sample_files.h"
-#include "data/sample_set.h"
+#include "interface/feed.h"
+#include "interface/stored.h"
 #include "report/table.h"
 
 namespace intaglio::cli {
@@ -25,22 +26,20 @@ std::string range_text(const Tensor& tensor) {
   return text(least, " to ", most, nans > 0 ? text(", and ", nans, " NaN") : "");
 }
 
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error)
-    fail(ErrorKind::io, "cannot make the folder ", quote(folder), ": ", error.message(),
-         ". Give another with -o.");
-}
-
 }  // namespace
 
 void run_command(const RunArguments& arguments) {
   const Model model = Model::load(arguments.model);
   Session session(model, arguments.threads);
   std::vector<std::string> notes;
-  const SampleSet samples(open_sample_arguments(arguments.inputs, names_of(model.inputs()), notes),
-                          model.inputs(), model.preprocessing());
+  const interface::Feed feed(
+      model,
+      [&](const std::vector<TensorSpec>& inputs, std::vector<std::string>& found) {
+        return open_sample_arguments(arguments.inputs, names_of(inputs), found);
+      },
+      notes);
+  const SampleSet& samples = feed.samples();
+  print_notes(interface::timing_warning(model), "warning");
   print_notes(notes);
   // A bad file among many must stop the command before it has replaced any result.
   for (size_t index = 0; index < samples.size(); ++index) samples.check(index);
@@ -49,7 +48,7 @@ void run_command(const RunArguments& arguments) {
   report::Table table({"sample", "output", "type", "shape", "values", arguments.output_folder ? "file" : ""});
   for (size_t index = 0; index < samples.size(); ++index) {
     const TensorMap outputs = with_context(text("sample ", quote(samples.name(index))),
-                                           [&] { return session.run(samples.read(index)); });
+                                           [&] { return session.run(feed.read(index)); });
     for (size_t output = 0; output < file_names.size(); ++output) {
       const std::string& name = model.outputs()[output].name;
       const Tensor& tensor = outputs.at(name);

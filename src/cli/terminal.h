@@ -12,6 +12,13 @@ void print(std::string_view lines);
 /// To standard error.
 void print_notes(std::span<const std::string> notes, std::string_view label = "note");
 
+/// The notes, and the warnings that cannot wait for the summary.
+void print_remarks(const CompileSummary& summary);
+void print_written(std::span<const std::filesystem::path> files);
+
+/// Runs the command, and also puts what it prints, and why it failed, in a log file.
+void with_log(const std::filesystem::path& log, const std::function<void()>& command);
+
 /// Keeps one line on standard error up to date, if that is a terminal.
 class ProgressLine {
  public:

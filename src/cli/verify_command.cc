@@ -8,39 +8,10 @@
 #include "compiler/compare.h"
 #include "data/input_names.h"
 #include "data/sample_files.h"
-#include "onnx/source_model.h"
+#include "interface/stored.h"
 #include "report/results.h"
 
 namespace intaglio::cli {
-namespace {
-
-std::string specs_text(const std::vector<TensorSpec>& specs) {
-  return join(specs, ", ", [](const TensorSpec& spec) {
-    return text(quote(spec.name), " (", spec.dtype, " ", shape_text(spec), ")");
-  });
-}
-
-Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
-  if (const std::vector names = names_of(onnx::read_model(onnx_file).graph.inputs);
-      names != names_of(model.inputs())) {
-    fail(ErrorKind::invalid_argument, "the .itg file takes ", specs_text(model.inputs()), ", but in ",
-         quote(onnx_file), " ", models_inputs(names),
-         ". Give --against the model that it was compiled from.");
-  }
-  CompileOptions options{.precision = Precision::float32};
-  for (const TensorSpec& input : model.inputs())
-    options.input_shapes[input.name] = {input.shape, input.bounded_axes};
-  Model twin = with_context("cannot run the --against model on the .itg file's inputs",
-                            [&] { return compile(onnx_file, {}, options).model(); });
-  if (twin.inputs() != model.inputs() || twin.outputs() != model.outputs()) {
-    fail(ErrorKind::invalid_argument, quote(onnx_file), " maps ", specs_text(twin.inputs()), " to ",
-         specs_text(twin.outputs()), ", but the .itg file maps ", specs_text(model.inputs()), " to ",
-         specs_text(model.outputs()), ". Give the model that it was compiled from.");
-  }
-  return twin;
-}
-
-}  // namespace
 
 void verify_command(const VerifyArguments& arguments) {
   if (std::isnan(arguments.min_decibels) || std::isnan(arguments.min_cosine))
@@ -48,14 +19,20 @@ void verify_command(const VerifyArguments& arguments) {
   const Model model = Model::load(arguments.model);
   const Model twin = float_twin(model, arguments.against);
   std::vector<std::string> notes;
-  const SampleSet samples(open_sample_folder(arguments.data, names_of(model.inputs()), notes), model.inputs(),
-                          model.preprocessing());
+  const interface::Feed feed(
+      model,
+      [&](const std::vector<TensorSpec>& inputs, std::vector<std::string>& found) {
+        return open_sample_folder(arguments.data, names_of(inputs), found);
+      },
+      notes);
+  const SampleSet& samples = feed.samples();
+  print_notes(interface::timing_warning(model), "warning");
   print_notes(notes);
 
   ProgressLine progress;
   const SamplePass pass = all_samples(samples, arguments.threads, progress.callback());
   pass.for_each("checking the samples", [&](size_t index) { samples.check(index); });
-  const std::vector<OutputError> errors = compare_models(twin, model, pass);
+  const std::vector<OutputError> errors = compare_models(twin, model, feed, pass);
   progress.clear();
   print(text("Error against float, on ", counted(samples.size(), "sample"), ":\n",
              report::errors_text(errors)));

@@ -5,15 +5,13 @@
 
 namespace intaglio {
 
-std::vector<std::byte> build_file(const Graph& graph, const Preprocessing& preprocessing) {
+std::vector<std::byte> build_file(const Graph& graph) {
   graph.verify();
-  lower::Lowered lowered = lower::lower_graph(graph);
-  lowered.program.preprocessing = preprocessing;
+  const lower::Lowered lowered = lower::lower_graph(graph);
+
   return write_container(lowered.program, lowered.constants);
 }
 
-Model build_model(const Graph& graph, const Preprocessing& preprocessing) {
-  return Model::from_bytes(build_file(graph, preprocessing));
-}
+Model build_model(const Graph& graph) { return Model::from_bytes(build_file(graph)); }
 
 }  // namespace intaglio

@@ -5,10 +5,8 @@
 
 namespace intaglio {
 
-/// The .itg file for a graph.
-std::vector<std::byte> build_file(const Graph& graph, const Preprocessing& preprocessing = {});
-
-/// That file, loaded as a user would load it. So whatever compiles, loads.
-Model build_model(const Graph& graph, const Preprocessing& preprocessing = {});
+/// The bytes of an .itg file that runs the graph as it is.
+std::vector<std::byte> build_file(const Graph& graph);
+Model build_model(const Graph& graph);
 
 }  // namespace intaglio

@@ -1,17 +1,24 @@
 // The pipeline, from an ONNX model to a loaded .itg file.
+#include "compiler/compile.h"
+
 #include "base/file.h"
 #include "base/float_mode.h"
-#include "compiler/build.h"
+#include "compiler/calibrate.h"
 #include "compiler/controls.h"
+#include "compiler/finish.h"
 #include "compiler/inputs.h"
 #include "compiler/option_text.h"
-#include "compiler/quantize_graph.h"
+#include "compiler/plan_graph.h"
+#include "compiler/sample_warnings.h"
+#include "compiler/timing_only.h"
 #include "data/preprocess.h"
 #include "ir/evaluate.h"
 #include "onnx/import.h"
 #include "passes/passes.h"
+#include "quantize/apply.h"
 #include "quantize/imported.h"
 #include "runtime/arguments.h"
+#include "runtime/workers.h"
 
 namespace intaglio {
 namespace {
@@ -33,12 +40,89 @@ void check_operators(const onnx::SourceModel& model, const CompileOptions& optio
   }
 }
 
-Compilation compile_model(onnx::SourceModel model, const Calibration& calibration, CompileOptions options) {
+/// Takes all that is needed of the model, which is then freed.
+void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
+                 std::vector<std::string>& notes) {
+  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
+    notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
+  const CompileOptions& options = record.options;
+  onnx::ModelFacts facts;
+  record.float_graph = onnx::import_model(model, inputs, &facts);
+  record.adapter =
+      interface::make_adapter(options.interface, options.preprocessing, model, facts, inputs, notes);
+  if (options.target)
+    record.chip.emplace(targets::march_named(options.target->march),
+                        targets::place_nodes(model, facts, *options.target));
+  record.input_uses = find_input_uses(record.float_graph);
+  record.model_path = model.path;
+  model = {};
+}
+
+Graph keep_imported_scales(CompileRecord& record, std::vector<std::string>& notes) {
+  check_unused_options(record.options, "the model is already quantized and keeps its scales",
+                       "Leave it out, or compile the float model.", notes);
+  if (record.samples != nullptr && !record.options.timing_only)
+    notes.emplace_back("the model is already quantized, so it keeps its scales and the samples are not used");
+  record.has_imported_scales = true;
+  Graph graph = record.float_graph.clone();
+  quantize::use_imported_scales(graph);
+  passes::simplify(graph);  // shuffles show only once the roundings between them are gone
+  return graph;
+}
+
+quantize::Statistics gather_statistics(CompileRecord& record, const Controls& controls,
+                                       const CompileOptions& options, CompileSummary& summary) {
+  std::optional<quantize::Statistics> saved = controls.statistics(record, summary.notes);
+  if (record.samples == nullptr) {
+    if (!saved) {
+      fail(ErrorKind::invalid_argument,
+           "there are no calibration samples, or the iterable is empty or used up. "
+           "Give some with --calib (in Python, as the second argument), or compile with --precision float.");
+    }
+    summary.notes.emplace_back(
+        "there are statistics but no samples, so weights are rounded to nearest, no precision is searched "
+        "for and no error is measured");
+    return std::move(*saved);
+  }
+  const SamplePass all = all_samples(*record.samples, options.threads, options.progress);
+  if (!options.timing_only) check_samples(all, record, summary);
+  if (saved) return std::move(*saved);
+  quantize::Statistics statistics = calibrate(record.float_graph, split_samples(all).calibration);
+  record.statistics_file = control::encode_statistics(record.float_graph, statistics, options.preprocessing);
+  return statistics;
+}
+
+Graph quantize_graph(CompileRecord& record, const Controls& controls, const CompileOptions& options,
+                     CompileSummary& summary) {
+  if (record.chip) record.chip->mark_boundaries(record.float_graph);
+  record.pins = controls.pins(record, summary.notes);
+  quantize::Statistics statistics = gather_statistics(record, controls, options, summary);
+  summary.calibration_samples = statistics.samples;
+  note_gaps(record.float_graph, statistics, summary.notes);
+  record.planned =
+      plan_graph(record, std::move(statistics), options, record.adapter.preprocessing(), summary);
+  Graph graph = quantize::apply_plan(record.planned.graph, record.planned.plan);
+  passes::merge_duplicates(graph);
+  return graph;
+}
+
+SampleSourceOpener opener_for(const Calibration& calibration) {
+  return [&](const onnx::SourceModel& model, CompileSummary& summary) {
+    return open_samples(calibration, model, summary.notes);
+  };
+}
+
+}  // namespace
+
+Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
+                          std::map<std::string, std::string> metadata) {
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_options(options);
   check_preprocessing(options.preprocessing);
   runtime::check_threads(options.threads);
+  if (options.threads == 0) options.threads = runtime::default_thread_count();
+  interface::select_outputs(model, options.interface.output_nodes);
   check_operators(model, options);
 
   CompileSummary summary;
@@ -50,57 +134,40 @@ Compilation compile_model(onnx::SourceModel model, const Calibration& calibratio
     options.statistics.reset();
   }
   const Controls controls(model, options, summary.notes);
-  std::unique_ptr<SampleSource> source = open_samples(calibration, model, summary.notes);
+  std::unique_ptr<SampleSource> source = open(model, summary);
   if (source == nullptr) controls.add_input_shapes(model, options);
+  if (options.timing_only) adopt_timing_only(model, options);
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
 
-  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0) {
-    summary.notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
-  }
-
   const IeeeMode mode;
-  auto record =
-      std::make_shared<CompileRecord>(onnx::import_model(std::exchange(model, {}), inputs), options);
+  auto record = std::make_shared<CompileRecord>(options);
   record->options.progress = nullptr;
-  Graph& graph = record->graph;
-  record->input_uses = find_input_uses(graph);
-  passes::simplify(graph);
-  if (quantizes && quantize::has_imported_scales(graph)) {
-    check_unused_options(options, "the model is already quantized and keeps its scales",
-                         "Leave it out, or compile the float model.", summary.notes);
-    if (source != nullptr)
-      summary.notes.emplace_back(
-          "the model is already quantized, so it keeps its scales and the samples are not used");
-    quantize::use_imported_scales(graph);
-    passes::simplify(graph);  // shuffles show only once the roundings between them are gone
-  } else if (quantizes) {
-    quantize::Pins pins = controls.pins(*record, summary.notes);
-    std::optional<quantize::Statistics> statistics = controls.statistics(*record, summary.notes);
-    if (source == nullptr && !statistics) {
-      fail(
-          ErrorKind::invalid_argument, "there are no calibration samples",
-          std::holds_alternative<SampleStream>(calibration) ? ": the iterable is empty or used up" : "",
-          ". Give some with --calib (in Python, as the second argument), or compile with --precision float.");
-    }
-    std::optional<SampleSet> samples;
-    if (source != nullptr) samples.emplace(std::move(source), inputs, options.preprocessing);
-    quantize_graph(*record, samples ? &*samples : nullptr, std::move(statistics), std::move(pins), options,
-                   summary);
+  import_into(*record, std::move(model), inputs, summary.notes);
+  passes::simplify(record->float_graph);
+  if (options.timing_only) source = generate_samples(inputs);
+  if (source != nullptr)
+    record->samples = std::make_shared<SampleSet>(std::move(source), inputs, options.preprocessing,
+                                                  record->adapter.preprocessing());
+
+  if (!quantizes) {
+    record->unadapted = record->float_graph.clone();
+  } else if (quantize::has_imported_scales(record->float_graph)) {
+    record->unadapted = keep_imported_scales(*record, summary.notes);
+  } else {
+    record->unadapted = quantize_graph(*record, controls, options, summary);
   }
-  Model compiled = build_model(graph, options.preprocessing);
+  Model compiled = finish_model(*record, std::move(metadata), summary.notes);
   return {std::move(compiled), std::move(record), std::move(summary)};
 }
 
-}  // namespace
-
 Compilation compile(const std::filesystem::path& onnx_file, const Calibration& calibration,
                     const CompileOptions& options) {
-  return compile_model(onnx::read_model(onnx_file), calibration, options);
+  return compile_model(onnx::read_model(onnx_file), opener_for(calibration), options);
 }
 
 Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& calibration,
                           const CompileOptions& options) {
-  return compile_model(onnx::parse_model(onnx, std::nullopt), calibration, options);
+  return compile_model(onnx::parse_model(onnx, std::nullopt), opener_for(calibration), options);
 }
 
 void Compilation::save(const std::filesystem::path& path) const {
@@ -108,12 +175,12 @@ void Compilation::save(const std::filesystem::path& path) const {
 }
 
 void Compilation::save_plan(const std::filesystem::path& path) const {
-  if (record_->plan_text.empty()) fail_without_scales();
-  write_file_atomically(path, std::as_bytes(std::span(record_->plan_text)));
+  if (!record_->is_calibrated()) fail_without_scales();
+  write_file_atomically(path, std::as_bytes(std::span(record_->planned.text)));
 }
 
 void Compilation::save_statistics(const std::filesystem::path& path) const {
-  if (record_->statistics_file.empty()) fail_without_scales();
+  if (!record_->is_calibrated()) fail_without_scales();
   write_file_atomically(path, record_->statistics_file);
 }
 

@@ -1,14 +1,31 @@
 #include "compiler/controls.h"
 
+#include "base/file.h"
 #include "control/overrides.h"
 #include "control/plan_pins.h"
 
 namespace intaglio {
 
+namespace {
+
+void adopt_march(const control::PlanFile& plan, CompileOptions& options) {
+  if (!options.target && !plan.march.empty()) options.target = {plan.march};
+  if (options.target && (plan.march.empty() ||
+                         &targets::march_named(plan.march) != &targets::march_named(options.target->march))) {
+    fail(ErrorKind::invalid_argument, "the plan ", quote(plan.path), " is for ",
+         plan.march.empty() ? "the CPU" : plan.march, ", not for ", options.target->march,
+         ". Save a plan with the same --march.");
+  }
+}
+
+}  // namespace
+
 Controls::Controls(const onnx::SourceModel& model, CompileOptions& options, std::vector<std::string>& notes)
     : names_(model.graph) {
-  if (options.plan) control::adopt_settings(plan_.emplace(control::read_plan(*options.plan)), options, notes);
-  if (options.statistics) statistics_.emplace(*options.statistics);
+  if (options.plan) adopt_march(plan_.emplace(control::read_plan(*options.plan)), options);
+  adopt_target(options);
+  if (plan_) control::adopt_settings(*plan_, options, notes);
+  if (options.statistics) statistics_.emplace(*options.statistics, read_file(*options.statistics));
 }
 
 void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const {
@@ -24,8 +41,8 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
 }
 
 quantize::Pins Controls::pins(const CompileRecord& record, std::vector<std::string>& notes) const {
-  quantize::Pins pins = plan_ ? control::pins_of(*plan_, record.graph) : quantize::Pins();
-  control::apply_overrides(record.graph, names_, record.options.overrides, pins, notes);
+  quantize::Pins pins = plan_ ? control::pins_of(*plan_, record.float_graph) : quantize::Pins();
+  control::apply_overrides(record.float_graph, names_, record.options.overrides, pins, notes);
   return pins;
 }
 
@@ -34,7 +51,7 @@ std::optional<quantize::Statistics> Controls::statistics(CompileRecord& record,
   if (!statistics_) return std::nullopt;
   statistics_->note_other_preprocessing(record.options.preprocessing, notes);
   record.statistics_file = statistics_->bytes();
-  return statistics_->decode(record.graph);
+  return statistics_->decode(record.float_graph);
 }
 
 void check_unused_options(const CompileOptions& options, std::string_view reason, std::string_view advice,
@@ -43,11 +60,13 @@ void check_unused_options(const CompileOptions& options, std::string_view reason
     fail(ErrorKind::invalid_argument, options.plan ? "a plan" : "an override", " can have no effect, as ",
          reason, ". ", advice);
   }
-  const CompileOptions defaults;
+  CompileOptions defaults{.precision = options.precision, .target = options.target};
+  adopt_target(defaults);
+  if (options.timing_only) return;
   std::vector<std::string_view> unused;
   if (options.target_decibels) unused.emplace_back("--target-db");
   if (options.activation_scales != defaults.activation_scales) unused.emplace_back("--activation-scales");
-  if (options.symmetric) unused.emplace_back("--symmetric");
+  if (options.symmetric != defaults.symmetric) unused.emplace_back("--symmetric");
   if (options.ranges != defaults.ranges) unused.emplace_back("--ranges");
   if (options.rounding != defaults.rounding) unused.emplace_back("--rounding");
   if (options.statistics) unused.emplace_back("--statistics");

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/ops.h"
+#include "quantize/boundaries.h"
 #include "quantize/costs.h"
 #include "quantize/names.h"
 
@@ -68,6 +69,12 @@ LayerFinding explain_layer(const Node& layer, const quantize::Plan& plan) {
                        .multiply_adds = quantize::multiply_adds(layer)};
   if (plan.structure.float_layers.contains(layer.id))
     finding.reason = plan.structure.float_layers.at(layer.id);
+  for (const Node* input : layer.inputs) {
+    if (!quantize::is_boundary(*input) || plan.coding_of(*input->input(0)) == nullptr) continue;
+    const quantize::GroupChoice& choice = plan.groups[plan.structure.group_of(*input->input(0))];
+    if (finding.precision == Precision::float32 || choice.precision > finding.precision)
+      std::tie(finding.precision, finding.reason) = std::tie(choice.precision, choice.reason);
+  }
   if (!plan.structure.kernels.contains(layer.id)) return finding;
   finding.reason = plan.groups[plan.structure.group_of(*layer.input(0))].reason;
   if (const quantize::Coding* coding = plan.coding_of(*layer.input(0)))

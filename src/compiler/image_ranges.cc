@@ -34,24 +34,9 @@ std::string short_text(float value) {
           std::to_chars(digits.begin(), digits.end(), value + 0.0F, std::chars_format::general, 4).ptr};
 }
 
-std::string range_text(Interval range) { return text(short_text(range.low), " to ", short_text(range.high)); }
-
 bool is_normalized(const Preprocessing& preprocessing) {
   return std::ranges::any_of(preprocessing.mean, [](float mean) { return mean != 0; }) ||
          std::ranges::any_of(preprocessing.std, [](float deviation) { return deviation != 1; });
-}
-
-/// What pixels from 0 to 255 become.
-Interval expected_range(const Preprocessing& preprocessing) {
-  Interval range;
-  for (size_t channel = 0; channel < 3; ++channel) {
-    for (const float pixel : {kPixels.low, kPixels.high}) {
-      const float value = (pixel - preprocessing.mean[channel % preprocessing.mean.size()]) /
-                          preprocessing.std[channel % preprocessing.std.size()];
-      range = range.joined({value, value});
-    }
-  }
-  return range;
 }
 
 std::string expectation_text(const Preprocessing& preprocessing) {
@@ -140,6 +125,20 @@ std::optional<std::string> find_doubt(const InputRanges& ranges, const Preproces
 }
 
 }  // namespace
+
+std::string range_text(Interval range) { return text(short_text(range.low), " to ", short_text(range.high)); }
+
+Interval expected_range(const Preprocessing& preprocessing) {
+  Interval range;
+  for (size_t channel = 0; channel < 3; ++channel) {
+    for (const float pixel : {kPixels.low, kPixels.high}) {
+      const float value = (pixel - preprocessing.mean[channel % preprocessing.mean.size()]) /
+                          preprocessing.std[channel % preprocessing.std.size()];
+      range = range.joined({value, value});
+    }
+  }
+  return range;
+}
 
 Interval InputRanges::whole() const {
   Interval range;

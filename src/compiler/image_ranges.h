@@ -20,6 +20,12 @@ struct Interval {
   }
 };
 
+/// "0 to 255".
+std::string range_text(Interval range);
+
+/// What pixels from 0 to 255 become.
+Interval expected_range(const Preprocessing& preprocessing);
+
 /// The finite values of one input, over all samples.
 struct InputRanges {
   /// One for all, unless it is an image.

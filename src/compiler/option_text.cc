@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "control/words.h"
+#include "interface/camera.h"
 
 namespace intaglio {
 namespace {
@@ -30,33 +31,6 @@ std::vector<Number> parse_list(std::string_view words, std::string_view separato
     words.remove_prefix(separated ? 1 : 0);
     skip(" ");
   }
-}
-
-/// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
-std::vector<float> parse_numbers(std::string_view words, std::string_view option) {
-  std::vector<float> numbers = parse_list<float>(words, ",");
-  if (numbers.empty()) {
-    fail(ErrorKind::invalid_argument, option, " is ", quote(words),
-         ". Give one number, or one for each channel: 123.7,116.3,103.5.");
-  }
-  return numbers;
-}
-
-/// "1x3x320x320", with commas if preferred, or "scalar". "<=" before a size makes it a capacity.
-InputShape parse_shape(std::string_view words) {
-  if (words == "scalar") return {};
-  InputShape result;
-  std::string sizes(words);
-  for (size_t mark = sizes.find("<="); mark != std::string::npos; mark = sizes.find("<=")) {
-    result.bounded_axes.push_back(std::ssize(parse_list<int64_t>(sizes.substr(0, mark) + "1", "xX,")) - 1);
-    sizes.erase(mark, 2);
-  }
-  result.shape = parse_list<int64_t>(sizes, "xX,");
-  if (result.shape.empty()) {
-    fail(ErrorKind::invalid_argument, quote(words),
-         " is not a shape. Write whole numbers, as in 1x3x320x320, or <=40000x4 for a length that varies.");
-  }
-  return result;
 }
 
 /// Adds an override for each SELECTOR=VALUE. A selector may hold = too, but no value does.
@@ -89,13 +63,68 @@ std::vector<Override> parse_overrides(const OptionWords& words) {
   return overrides;
 }
 
+Camera parse_camera(const std::string& word) {
+  const size_t equals = word.rfind('=');
+  std::string_view format = std::string_view(word).substr(equals == std::string::npos ? 0 : equals + 1);
+  Camera camera{equals == std::string::npos ? "" : word.substr(0, equals)};
+  for (size_t colon = format.rfind(':'); colon != std::string_view::npos; colon = format.rfind(':')) {
+    const bool is_video =
+        control::parse_choice<int>(format.substr(colon + 1), "what follows a colon in --input-format",
+                                   {"video", "nchw"}) == 0;
+    (is_video ? camera.is_video_range : camera.has_channels_first) = true;
+    format = format.substr(0, colon);
+  }
+  camera.format =
+      static_cast<PixelFormat>(control::parse_choice(format, "--input-format", interface::kPixelFormats));
+  return camera;
+}
+
+Interface parse_interface(const OptionWords& words) {
+  const std::vector<int64_t> batch = parse_list<int64_t>(words.input_batch, "");
+  if (batch.size() != 1)
+    fail(ErrorKind::invalid_argument, "--input-batch is ", quote(words.input_batch),
+         ". Give a whole number.");
+  Interface interface{.batch = batch[0],
+                      .separate_inputs = words.separate_batch,
+                      .output_nodes = words.output_nodes,
+                      .removed_types = words.remove_node_types};
+  std::ranges::transform(words.input_formats, std::back_inserter(interface.cameras), parse_camera);
+  return interface;
+}
+
 }  // namespace
+
+std::vector<float> parse_numbers(std::string_view words, std::string_view option) {
+  std::vector<float> numbers = parse_list<float>(words, ",");
+  if (numbers.empty()) {
+    fail(ErrorKind::invalid_argument, option, " is ", quote(words),
+         ". Give one number, or one for each channel: 123.7,116.3,103.5.");
+  }
+  return numbers;
+}
+
+InputShape parse_shape(std::string_view words) {
+  if (words == "scalar") return {};
+  InputShape result;
+  std::string sizes(words);
+  for (size_t mark = sizes.find("<="); mark != std::string::npos; mark = sizes.find("<=")) {
+    result.bounded_axes.push_back(std::ssize(parse_list<int64_t>(sizes.substr(0, mark) + "1", "xX,")) - 1);
+    sizes.erase(mark, 2);
+  }
+  result.shape = parse_list<int64_t>(sizes, "xX,");
+  if (result.shape.empty()) {
+    fail(ErrorKind::invalid_argument, quote(words),
+         " is not a shape. Write whole numbers, as in 1x3x320x320, or <=40000x4 for a length that varies.");
+  }
+  return result;
+}
 
 CompileOptions parse_options(const OptionWords& words) {
   using control::parse_choice;
   CompileOptions options{
       .precision = control::parse_precision(words.precision, "--precision"),
-      .activation_scales = control::parse_activation_scales(words.activation_scales, "--activation-scales"),
+      .activation_scales = control::parse_activation_scales(words.activation_scales.value_or("per-channel"),
+                                                            "--activation-scales"),
       .symmetric = words.symmetric,
       .ranges = control::parse_range_method(words.ranges, "--ranges"),
       .rounding = control::parse_rounding(words.rounding, "--rounding"),
@@ -103,9 +132,15 @@ CompileOptions parse_options(const OptionWords& words) {
       .plan = words.plan,
       .statistics = words.statistics,
       .preprocessing = {parse_numbers(words.mean, "--mean"), parse_numbers(words.deviation, "--std"),
-                        parse_choice<ColorOrder>(words.color, "--color", {"rgb", "bgr"}),
+                        parse_choice<ColorOrder>(words.color, "--color", {"rgb", "bgr", "yuv"}),
                         parse_choice<ResizeMode>(words.resize, "--resize", {"stretch", "letterbox"})},
+      .interface = parse_interface(words),
+      .timing_only = words.fast_perf,
       .threads = words.threads};
+  if (words.march) options.target = {*words.march};
+  if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
+    fail(ErrorKind::invalid_argument,
+         "a BPU has one scale for each tensor. Leave out either --march or --activation-scales per-channel.");
   if (words.target_db)
     options.target_decibels = control::parse_number<double>(*words.target_db, "--target-db");
   for (const auto& entry : words.input_shapes) {

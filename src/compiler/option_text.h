@@ -12,7 +12,7 @@ struct OptionWords {
   std::vector<std::pair<std::string, std::string>> input_shapes;
   std::string precision = "auto";
   std::optional<std::string> target_db;
-  std::string activation_scales = "per-channel";
+  std::optional<std::string> activation_scales;
   bool symmetric = false;
   std::string ranges = "auto";
   std::string rounding = "compensated";
@@ -26,6 +26,14 @@ struct OptionWords {
   std::string deviation = "1";
   std::string color = "rgb";
   std::string resize = "stretch";
+  /// Each [NAME=]FORMAT[:video|:nchw].
+  std::vector<std::string> input_formats;
+  std::string input_batch = "1";
+  std::vector<std::string> separate_batch;
+  std::vector<std::string> output_nodes;
+  std::vector<std::string> remove_node_types;
+  std::optional<std::string> march;
+  bool fast_perf = false;
   int threads = 0;
 };
 
@@ -33,5 +41,11 @@ CompileOptions parse_options(const OptionWords& words);
 
 /// Refuses numbers that make no sense, however the options were made.
 void check_options(const CompileOptions& options);
+
+/// "127.5", or several with commas or spaces between them, in brackets or not. `option` is for the message.
+std::vector<float> parse_numbers(std::string_view words, std::string_view option);
+
+/// "1x3x320x320", with commas if preferred, or "scalar". "<=" before a size makes it a capacity.
+InputShape parse_shape(std::string_view words);
 
 }  // namespace intaglio

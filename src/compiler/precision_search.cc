@@ -9,15 +9,16 @@
 namespace intaglio {
 namespace {
 
-std::vector<quantize::Promotion> list_promotions(const Graph& graph, const quantize::Structure& structure,
-                                                 const std::vector<bool>& free,
+std::vector<quantize::Promotion> list_promotions(const Graph& graph, const quantize::Plan& plan,
+                                                 const std::vector<Precision>& highest,
                                                  const std::map<Precision, Sensitivity>& sensitivity) {
-  std::vector<std::vector<quantize::Tradeoff>> tradeoffs(free.size());
+  std::vector<std::vector<quantize::Tradeoff>> tradeoffs(highest.size());
   for (const Precision precision : {Precision::int8, Precision::int16, Precision::float32}) {
-    const std::vector<double> costs = quantize::group_costs(graph, structure, precision);
-    for (size_t group = 0; group < free.size(); ++group) {
+    const std::vector<double> costs = quantize::group_costs(graph, plan.structure, precision);
+    for (size_t group = 0; group < highest.size(); ++group) {
       const double error = precision == Precision::float32 ? 0 : sensitivity.at(precision).groups[group];
-      if (free[group]) tradeoffs[group].push_back({precision, error, costs[group]});
+      if (precision >= plan.groups[group].precision && precision <= highest[group])
+        tradeoffs[group].push_back({precision, error, costs[group]});
     }
   }
   return quantize::rank_promotions(tradeoffs);
@@ -100,12 +101,12 @@ class Search {
 
 }  // namespace
 
-Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<bool>& free,
+Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
                           double target_decibels, const Verdict& verdict) {
-  Search search(graph, plan, judge, list_promotions(graph, plan.structure, free, sensitivity), verdict);
-  // With every group free, the last promotion leaves the float model, which needs no measuring.
-  if (std::ranges::count(free, false) > 0) {
+  Search search(graph, plan, judge, list_promotions(graph, plan, highest, sensitivity), verdict);
+  // If every group may be float, the last promotion leaves the float model, which needs no measuring.
+  if (std::ranges::min(highest) != Precision::float32) {
     const double best = search.verdict_on(search.size()).worst().decibels;
     if (best < target_decibels) target_decibels = best - 1;
     if (verdict.worst().decibels >= target_decibels) return search.verdict_on(0);

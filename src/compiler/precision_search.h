@@ -4,13 +4,13 @@
 
 namespace intaglio {
 
-/// Promotes those of the plan's groups that are `free`, the cheapest gain first, until the judge finds the
+/// Promotes each group up to its `highest` precision, the cheapest gain first, until the judge finds the
 /// target met. It bisects on how many promotions are needed, so the runs grow with the logarithm of the
 /// layers.
 ///
 /// If the other groups put the target out of reach, it stops where more promotions would gain under 1 dB.
 /// `verdict` is on the plan as it comes, and the result is on the plan as it leaves.
-Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<bool>& free,
+Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
                           double target_decibels, const Verdict& verdict);
 

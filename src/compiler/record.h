@@ -1,24 +1,54 @@
 #pragma once
 
+#include "compiler/chip.h"
 #include "compiler/findings.h"
 #include "compiler/input_uses.h"
 
+#include "data/sample_set.h"
+#include "interface/adapter.h"
+#include "quantize/plan.h"
+
 namespace intaglio {
 
-/// What a `Compilation` keeps besides its model.
-struct CompileRecord {
-  /// As it was lowered.
+/// A float graph, and how it is quantized.
+struct Planned {
+  /// Scale may have moved between its layers.
   Graph graph;
-  /// Without the callback.
-  CompileOptions options;
-  /// Empty unless the compiler chose scales.
+  quantize::Plan plan;
   Findings findings;
-  /// One sample to time the model on, if there were any.
-  TensorMap example;
-  /// What `save_plan` and `save_statistics` write. Empty unless the compiler chose scales.
-  std::string plan_text;
-  std::vector<std::byte> statistics_file;
+  /// What `save_plan` writes.
+  std::string text;
+};
+
+/// What a compilation keeps besides its file, for reports and exports.
+struct CompileRecord {
+  /// Without the callback for progress.
+  CompileOptions options;
+  /// Empty if the model came as bytes.
+  std::filesystem::path model_path;
+  std::optional<Chip> chip;
+  interface::Adapter adapter;
   std::map<std::string, InputUse> input_uses;
+
+  /// Simplified, and with the ONNX model's inputs and outputs.
+  Graph float_graph;
+  /// Null if there were none.
+  std::shared_ptr<const SampleSet> samples;
+  /// One of them, as the compiled model takes it.
+  TensorMap example;
+  /// What the plan and the overrides ask.
+  quantize::Pins pins;
+  /// These two are empty unless the compiler chose scales.
+  std::vector<std::byte> statistics_file;
+  Planned planned;
+  bool has_imported_scales = false;
+
+  /// Quantized, and still with the ONNX model's inputs and outputs.
+  Graph unadapted;
+  /// What was lowered.
+  Graph graph;
+
+  [[nodiscard]] bool is_calibrated() const { return !statistics_file.empty(); }
 };
 
 }  // namespace intaglio

@@ -108,6 +108,8 @@ void check_samples(const SamplePass& all, const CompileRecord& record, CompileSu
   });
 
   std::vector<SampleWarning>& warnings = summary.warnings;
+  // Whoever opened the samples may have known their convention.
+  const bool is_warned = !warnings.empty();
   for (const auto& [name, ranges] : inputs) {
     const InputUse& use = record.input_uses.at(name);
     const Interval whole = ranges.whole();
@@ -119,7 +121,8 @@ void check_samples(const SamplePass& all, const CompileRecord& record, CompileSu
            text("input ", quote(name), " is ", whole.low,
                 " everywhere in every sample, so the ranges after it will not fit other values. "
                 "Give samples in which it is as it will be in use")});
-    } else if (auto doubt = doubt_range(name, ranges, record.options.preprocessing, use.divisor)) {
+    } else if (auto doubt = doubt_range(name, ranges, all.samples.preprocessing(name), use.divisor);
+               doubt && !is_warned) {
       warnings.push_back({Kind::preprocessing, std::move(*doubt)});
     }
   }
@@ -134,7 +137,8 @@ void check_samples(const SamplePass& all, const CompileRecord& record, CompileSu
                                             ", the ranges may be too narrow. Give at least ", kEnoughSamples,
                                             ", and about 100 if you can")});
   }
-  note_unused_preprocessing(inputs, record.options.preprocessing, summary.notes);
+  if (record.adapter.cameras.empty())
+    note_unused_preprocessing(inputs, record.options.preprocessing, summary.notes);
 }
 
 }  // namespace intaglio

@@ -1,6 +1,7 @@
 #include "control/overrides.h"
 
 #include "ops/ops.h"
+#include "quantize/boundaries.h"
 #include "quantize/names.h"
 
 namespace intaglio::control {
@@ -11,7 +12,29 @@ std::string_view flag_of(const Override& request) {
   return request.range ? "--set-range" : "--share-scale";
 }
 
-std::string describe(const Override& request) { return text(flag_of(request), ' ', quote(request.selector)); }
+std::string describe(const Override& request) {
+  return request.origin.empty() ? text(flag_of(request), ' ', quote(request.selector)) : request.origin;
+}
+
+Selection select_all(const Selectors& selectors, const Override& request) {
+  Selection all = selectors.select(request.selector);
+  for (const std::string& selector : request.more_selectors) {
+    Selection more = selectors.select(selector);
+    all.layers.merge(more.layers);
+    all.values.merge(more.values);
+    all.stand_ins.merge(more.stand_ins);
+  }
+  return all;
+}
+
+std::set<size_t> rounded_operands(const Node& layer) {
+  if (quantize::multiplies_codes(layer)) return {layer.input(0)->id};
+  std::set<size_t> ids;
+  for (const Node* input : layer.inputs) {
+    if (quantize::is_boundary(*input)) ids.insert(input->input(0)->id);
+  }
+  return ids;
+}
 
 class Overrider {
  public:
@@ -35,7 +58,7 @@ class Overrider {
   [[nodiscard]] std::set<size_t> values_of(const Selection& selection) const {
     std::set<size_t> values = selection.values;
     for (const size_t id : selection.layers) {
-      if (quantize::multiplies_codes(node(id))) values.insert(node(id).input(0)->id);
+      values.merge(rounded_operands(node(id)));
     }
     return values;
   }
@@ -48,7 +71,10 @@ class Overrider {
     };
     std::ranges::for_each(selection.values, pin);
     for (const size_t id : selection.layers) {
-      if (!quantize::multiplies_codes(node(id))) continue;
+      if (!quantize::multiplies_codes(node(id))) {
+        std::ranges::for_each(rounded_operands(node(id)), pin);
+        continue;
+      }
       // What was asked for this layer before must not live on in others that read the same codes.
       if (const auto earlier = pins_of_layers_.extract(id)) pins_.values[earlier.mapped()].precision.reset();
       pins_.constraints.float_layers.erase(id);
@@ -92,9 +118,15 @@ class Overrider {
 };
 
 /// Whether the override has anything to act on, now that all the float layers are known.
-bool has_effect(const Override& request, const Selection& selection, const quantize::Structure& structure) {
+bool has_effect(const Graph& graph, const Override& request, const Selection& selection,
+                const quantize::Structure& structure) {
   if (request.precision == Precision::float32 && !selection.layers.empty()) return true;
-  return std::ranges::any_of(selection.layers, [&](size_t id) { return structure.kernels.contains(id); }) ||
+  return std::ranges::any_of(selection.layers,
+                             [&](size_t id) {
+                               return structure.kernels.contains(id) ||
+                                      (!quantize::multiplies_codes(*graph.nodes()[id]) &&
+                                       !rounded_operands(*graph.nodes()[id]).empty());
+                             }) ||
          std::ranges::any_of(selection.values, [&](size_t id) { return structure.coded.contains(id); });
 }
 
@@ -108,18 +140,20 @@ void apply_overrides(const Graph& graph, const ModelNames& model, std::span<cons
   std::vector<Selection> selections;
   std::vector<bool> applied;
   for (const Override& request : overrides) {
-    selections.push_back(with_context(flag_of(request), [&] { return selectors.select(request.selector); }));
+    selections.push_back(with_context(flag_of(request), [&] { return select_all(selectors, request); }));
     applied.push_back(overrider.apply(request, selections.back()));
   }
 
   const quantize::Structure structure = quantize::plan_structure(graph, pins.constraints);
   const std::vector<std::string> names = quantize::name_values(graph);
+  const auto note_once = [&](const std::string& note) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  };
   for (size_t index = 0; index < overrides.size(); ++index) {
     const Override& request = overrides[index];
-    if (!has_effect(request, selections[index], structure)) {
-      notes.push_back(text(describe(request),
-                           " has no effect: what it selects is never rounded. Only what an ",
-                           "integer convolution or matrix product reads is, and --save-plan lists it"));
+    if (!has_effect(graph, request, selections[index], structure)) {
+      note_once(text(describe(request), " has no effect: what it selects is never rounded. Only what an ",
+                     "integer convolution or matrix product reads is, and --save-plan lists it"));
     } else if (!applied[index]) {
       notes.push_back(text(describe(request),
                            " has no effect: only the inputs of a Concat can be given scales ",

@@ -26,8 +26,9 @@ class PlanReader {
   PlanFile run() {
     const Item root{load(), 1, "a plan"};
     check_version(root);
-    const Fields fields = fields_of(root, {"version", "activation_scales", "symmetric", "rounding",
+    const Fields fields = fields_of(root, {"version", "march", "activation_scales", "symmetric", "rounding",
                                            "float_layers", "shared_scales", "rescales", "tensors"});
+    if (fields.contains("march")) plan_.march = name_of(fields.at("march")).spelling;
     plan_.activation_scales = parse_field(fields, "activation_scales", parse_activation_scales);
     plan_.symmetric = parse_field(fields, "symmetric", parse_boolean);
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);

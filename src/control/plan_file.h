@@ -32,6 +32,7 @@ struct PlanEntry {
 
 struct PlanFile {
   std::filesystem::path path;
+  std::string march;
   std::optional<ActivationScales> activation_scales;
   std::optional<bool> symmetric;
   std::optional<Rounding> rounding;

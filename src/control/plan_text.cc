@@ -16,10 +16,6 @@ constexpr std::string_view kHeader =
 # reason, group and range_for only inform.
 )";
 
-std::string yaml_string(std::string_view words) {
-  return text('\'', join(words, "", [](char c) { return c == '\'' ? text("''") : text(c); }), '\'');
-}
-
 /// Other YAML readers take 1e-05 for a string, but not 1.0e-05.
 std::string float_text(float value) {
   std::string digits = number_text(value + 0);
@@ -116,11 +112,12 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string rescales = join(plan.structure.rescales, "", [&](const auto& rescale) {
     return writer.rescale(rescale.first, rescale.second, constraints.rescales.at(rescale.first));
   });
-  return text(
-      kHeader, "version: ", kPlanVersion, "\nactivation_scales: ", word_for(options.activation_scales),
-      "\nsymmetric: ", options.symmetric ? "true" : "false", "\nrounding: ", word_for(options.rounding), '\n',
-      list_text("float_layers", float_layers), list_text("shared_scales", shared),
-      list_text("tensors", tensors), list_text("rescales", rescales));
+  return text(kHeader, "version: ", kPlanVersion, options.target ? "\nmarch: " + options.target->march : "",
+              "\nactivation_scales: ", word_for(options.activation_scales),
+              "\nsymmetric: ", options.symmetric ? "true" : "false",
+              "\nrounding: ", word_for(options.rounding), '\n', list_text("float_layers", float_layers),
+              list_text("shared_scales", shared), list_text("tensors", tensors),
+              list_text("rescales", rescales));
 }
 
 }  // namespace intaglio::control

@@ -84,7 +84,7 @@ Selectors::Selectors(const Graph& graph, const ModelNames& model)
     }
   }
   for (const auto& [name, producer] : model.tensors)
-    names_.try_emplace(name, Meaning{.values = {value_named(name, model)}});
+    names_.try_emplace(name, tensors_[text("tensor:", name)] = {.values = {value_named(name, model)}});
   for (const auto& [id, name] : quantize::name_layers(graph))
     names_.try_emplace(name, Meaning{.layers = {graph.nodes()[id]}});
   const std::vector<std::string> names = quantize::name_values(graph);
@@ -132,6 +132,7 @@ const Node* Selectors::first_coded_from(const Node& value) const {
 
 std::vector<const Selectors::Meaning*> Selectors::match(std::string_view selector) const {
   if (const auto exact = names_.find(selector); exact != names_.end()) return {&exact->second};
+  if (const auto exact = tensors_.find(selector); exact != tensors_.end()) return {&exact->second};
   for (const auto& [name, meaning] : names_) {
     if (selector.find("\\x") != std::string_view::npos && spelling_of(name) == selector) return {&meaning};
   }

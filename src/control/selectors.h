@@ -58,6 +58,8 @@ class Selectors {
   std::map<std::string_view, std::vector<const Node*>> by_source_;
 
   std::map<std::string, Meaning, std::less<>> names_;
+  /// By "tensor:" and the name.
+  std::map<std::string, Meaning, std::less<>> tensors_;
   /// By "op:Conv" and so on.
   std::map<std::string, Meaning, std::less<>> operators_;
 };

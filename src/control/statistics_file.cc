@@ -6,8 +6,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "base/file.h"
-
 namespace intaglio::control {
 namespace {
 
@@ -105,7 +103,7 @@ uint64_t fingerprint_of(const Graph& graph) {
 std::string flags_of(const Preprocessing& preprocessing) {
   const auto& [mean, deviation, color, resize] = preprocessing;
   return text("--mean ", join(mean, ","), " --std ", join(deviation, ","), " --color ",
-              color == ColorOrder::rgb ? "rgb" : "bgr", " --resize ",
+              std::array{"rgb", "bgr", "yuv"}[static_cast<size_t>(color)], " --resize ",
               resize == ResizeMode::stretch ? "stretch" : "letterbox");
 }
 
@@ -204,8 +202,8 @@ std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Sta
   return std::move(out.bytes);
 }
 
-StatisticsFile::StatisticsFile(std::filesystem::path path)
-    : path_(std::move(path)), bytes_(read_file(path_)) {
+StatisticsFile::StatisticsFile(std::filesystem::path path, std::vector<std::byte> bytes)
+    : path_(std::move(path)), bytes_(std::move(bytes)) {
   Reader in{path_, bytes_};
   if (bytes_.size() < kMagic.size() ||
       !std::ranges::equal(in.take(kMagic.size()), std::as_bytes(std::span(kMagic)))) {
@@ -235,10 +233,10 @@ quantize::Statistics StatisticsFile::decode(const Graph& graph) const {
   if (fingerprint_ != fingerprint_of(graph)) {
     const std::map<std::string, InputShape> shapes = shapes_of(graph);
     fail(ErrorKind::invalid_argument, "the statistics ", quote(path_), " are ",
-         shapes == input_shapes_
-             ? "of another model, of other weights, or from an Intaglio that simplifies it differently"
-             : text("of another model or shape: they are for ", shapes_text(input_shapes_), ", not ",
-                    shapes_text(shapes)),
+         shapes == input_shapes_ ? "of another model, of other weights, for another --march, or from an "
+                                   "Intaglio that simplifies it differently"
+                                 : text("of another model or shape: they are for ",
+                                        shapes_text(input_shapes_), ", not ", shapes_text(shapes)),
          ". Calibrate this one, with --calib and --save-statistics.");
   }
   const quantize::Structure structure = quantize::plan_structure(graph);

@@ -13,7 +13,8 @@ std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Sta
 class StatisticsFile {
  public:
   /// Checks all that can be checked without the model.
-  explicit StatisticsFile(std::filesystem::path path);
+  /// The path is for messages.
+  StatisticsFile(std::filesystem::path path, std::vector<std::byte> bytes);
 
   [[nodiscard]] const std::vector<std::byte>& bytes() const { return bytes_; }
   /// Those that the model was calibrated with.

@@ -14,10 +14,7 @@ constexpr std::array<std::string_view, 3> kRoundings = {"nearest", "bias-correct
 }  // namespace
 
 size_t parse_choice(std::string_view word, std::string_view what, std::span<const std::string_view> names) {
-  std::string lower(word);
-  std::ranges::transform(lower, lower.begin(),
-                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
-  const auto found = std::ranges::find(names, lower);
+  const auto found = std::ranges::find(names, lower_case(word));
   if (found == names.end())
     fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Choose from: ", join(names, ", "), ".");
   return found - names.begin();
@@ -91,6 +88,10 @@ std::string_view word_for(ActivationScales scales) {
   return kActivationScales.at(static_cast<size_t>(scales));
 }
 std::string_view word_for(Rounding rounding) { return kRoundings.at(static_cast<size_t>(rounding)); }
+
+std::string yaml_string(std::string_view words) {
+  return text('\'', join(words, "", [](char c) { return c == '\'' ? text("''") : text(c); }), '\'');
+}
 
 std::string spelling_of(std::string_view name) {
   return printable(join(name, "", [](char c) { return c == '\\' ? text("\\x5c") : text(c); }));

@@ -35,6 +35,9 @@ void check_range(const RangeRule& rule);
 std::string_view word_for(ActivationScales scales);
 std::string_view word_for(Rounding rounding);
 
+/// In single quotes.
+std::string yaml_string(std::string_view words);
+
 /// A name as a plan holds it. YAML has no way to write bytes that are not UTF-8, so these, control characters
 /// and backslashes become \xNN.
 std::string spelling_of(std::string_view name);

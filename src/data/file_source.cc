@@ -48,10 +48,7 @@ FileKind kind_of(const std::filesystem::path& file) {
   static const std::set<std::string_view> kUnreadable = {
       ".avif", ".bin", ".bmp", ".dng", ".gif", ".h5",  ".heic", ".heif", ".jp2",  ".jxl",
       ".pb",   ".pgm", ".pkl", ".ppm", ".pt",  ".pth", ".raw",  ".tif",  ".tiff", ".webp"};
-  std::string extension = file.extension();
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';  // std::tolower would depend on the locale
-  }
+  const std::string extension = lower_case(file.extension().native());
   if (extension == ".npy") return FileKind::npy;
   if (extension == ".npz") return FileKind::npz;
   if (kPhotographs.contains(extension)) return FileKind::photograph;

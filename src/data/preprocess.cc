@@ -5,6 +5,7 @@
 
 #include "base/convert.h"
 #include "base/dtype.h"
+#include "data/color.h"
 #include "data/resize.h"
 
 namespace intaglio {
@@ -75,6 +76,15 @@ void put_luma_first(Photograph& photograph) {
   }
 }
 
+void convert_to_yuv(Photograph& photograph) {
+  const ColorMap map = rgb_to_yuv(false);
+  for (size_t i = 0; i < photograph.rgb.size(); i += 3) {
+    std::array<float, 3> pixel{};
+    std::copy_n(&photograph.rgb[i], 3, pixel.begin());
+    std::ranges::transform(map(pixel), &photograph.rgb[i], nearest_byte);
+  }
+}
+
 /// Looks every third level up in `table`. Only the elements' size matters, not their type.
 template <size_t kSize>
 void look_up(std::span<const uint8_t> levels, const std::byte* table, std::byte* target, int64_t stride) {
@@ -114,6 +124,8 @@ Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const P
     check_suits_grey("--mean", preprocessing.mean, input);
     check_suits_grey("--std", preprocessing.std, input);
     put_luma_first(resized);
+  } else if (preprocessing.color == ColorOrder::yuv) {
+    convert_to_yuv(resized);
   }
 
   const int64_t channel_stride = layout.channels_first ? layout.height * layout.width : 1;

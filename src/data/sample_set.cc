@@ -33,9 +33,10 @@ Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& pre
 }  // namespace
 
 SampleSet::SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
-                     Preprocessing preprocessing)
-    : source_(std::move(source)), inputs_(std::move(inputs)), preprocessing_(std::move(preprocessing)) {
-  check_preprocessing(preprocessing_);
+                     const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input)
+    : source_(std::move(source)), inputs_(std::move(inputs)), preprocessing_(std::move(by_input)) {
+  for (const TensorSpec& input : inputs_)
+    check_preprocessing(preprocessing_.try_emplace(input.name, preprocessing).first->second);
 }
 
 TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index), index); }
@@ -55,7 +56,8 @@ TensorMap SampleSet::fit(RawSample sample, size_t index) const {
   check_input_names(sample, index, names_of(inputs_));
   TensorMap tensors;
   for (const TensorSpec& input : inputs_) {
-    tensors.emplace(input.name, fit_input(std::move(sample.at(input.name)), input, preprocessing_));
+    tensors.emplace(input.name,
+                    fit_input(std::move(sample.at(input.name)), input, preprocessing(input.name)));
   }
   return tensors;
 }

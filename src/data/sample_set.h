@@ -17,11 +17,16 @@ struct CheckedSample {
 /// Samples as a model takes them. Each is one full set of inputs, and is never split or joined with another.
 class SampleSet {
  public:
+  /// An input that `by_input` lacks has `preprocessing`.
   SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
-            Preprocessing preprocessing);
+            const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input = {});
 
   [[nodiscard]] size_t size() const { return source_->size(); }
   [[nodiscard]] std::string name(size_t index) const { return source_->name(index); }
+
+  [[nodiscard]] const Preprocessing& preprocessing(const std::string& input) const {
+    return preprocessing_.at(input);
+  }
 
   /// Tensors of exactly the inputs' types and shapes. They may hold NaN. Threads may read at the same time.
   [[nodiscard]] TensorMap read(size_t index) const;
@@ -34,7 +39,7 @@ class SampleSet {
 
   std::unique_ptr<SampleSource> source_;
   std::vector<TensorSpec> inputs_;
-  Preprocessing preprocessing_;
+  std::map<std::string, Preprocessing> preprocessing_;
 };
 
 }  // namespace intaglio

@@ -22,8 +22,10 @@ class Encoder {
     const auto outputs = each<schema::TensorSpec>(program.outputs);
     const auto preprocessing = one(program.preprocessing);
     const auto steps = each<schema::Step>(program.steps);
+    const auto metadata = each<schema::Entry>(program.metadata);
     builder_.Finish(schema::CreateProgram(builder_, inputs, outputs, preprocessing, program.arena_bytes,
-                                          steps, program.length_count, one(program.output_lengths)));
+                                          steps, program.length_count, one(program.output_lengths),
+                                          metadata));
     const auto bytes = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     return {bytes.begin(), bytes.end()};
   }
@@ -44,7 +46,8 @@ class Encoder {
   Offset<schema::TensorSpec> one(const TensorSpec& spec) {
     const auto name = one(spec.name);
     const auto shape = one(spec.shape);
-    return schema::CreateTensorSpec(builder_, name, number_of(spec.dtype), shape, one(spec.bounded_axes));
+    return schema::CreateTensorSpec(builder_, name, number_of(spec.dtype), shape, one(spec.bounded_axes),
+                                    spec.step, spec.zero_point);
   }
 
   Offset<schema::Preprocessing> one(const Preprocessing& preprocessing) {
@@ -62,6 +65,11 @@ class Encoder {
   Offset<schema::Parameter> one(const std::pair<const std::string, Shape>& parameter) {
     const auto name = one(parameter.first);
     return schema::CreateParameter(builder_, name, one(parameter.second));
+  }
+
+  Offset<schema::Entry> one(const std::pair<const std::string, std::string>& entry) {
+    const auto key = one(entry.first);
+    return schema::CreateEntry(builder_, key, one(entry.second));
   }
 
   Offset<schema::Step> one(const Step& step) {
@@ -106,8 +114,12 @@ std::vector<T> decode_numbers(const flatbuffers::Vector<T>& stored) {
 std::string decode(const flatbuffers::String& name) { return name.str(); }
 
 TensorSpec decode(const schema::TensorSpec& spec) {
-  return {spec.name()->str(), DType{spec.dtype()}, decode_numbers(*spec.shape()),
-          decode_numbers(*spec.bounded_axes())};
+  return {spec.name()->str(),
+          DType{spec.dtype()},
+          decode_numbers(*spec.shape()),
+          decode_numbers(*spec.bounded_axes()),
+          spec.step(),
+          spec.zero_point()};
 }
 
 View decode(const schema::View& view) {
@@ -165,6 +177,8 @@ Program decode_program(std::span<const std::byte> bytes) {
 
   const schema::Program& stored = *schema::GetProgram(bytes.data());
   const schema::Preprocessing& preprocessing = *stored.preprocessing();
+  std::map<std::string, std::string> metadata;
+  for (const auto* entry : *stored.metadata()) metadata[entry->key()->str()] = entry->value()->str();
   return {.inputs = decode_each(*stored.inputs()),
           .outputs = decode_each(*stored.outputs()),
           .preprocessing = {decode_numbers(*preprocessing.mean()), decode_numbers(*preprocessing.std()),
@@ -172,7 +186,8 @@ Program decode_program(std::span<const std::byte> bytes) {
           .arena_bytes = stored.arena_bytes(),
           .steps = decode_each(*stored.steps()),
           .length_count = stored.length_count(),
-          .output_lengths = decode_numbers(*stored.output_lengths())};
+          .output_lengths = decode_numbers(*stored.output_lengths()),
+          .metadata = std::move(metadata)};
 }
 
 }  // namespace intaglio

@@ -18,6 +18,9 @@ int64_t count_lengths(std::span<const TensorSpec> specs) {
 void verify_dtype(DType dtype) { require(static_cast<int>(dtype) < kDTypeCount, "an unknown element type"); }
 
 void verify_specs(const std::vector<TensorSpec>& specs) {
+  require(std::ranges::all_of(
+              specs, [](const TensorSpec& spec) { return std::isfinite(spec.step) && spec.step >= 0; }),
+          "a step that is negative or not finite");
   std::set<std::string> names;
   for (const TensorSpec& spec : specs) {
     verify_dtype(spec.dtype);
@@ -32,7 +35,7 @@ void verify_specs(const std::vector<TensorSpec>& specs) {
 }
 
 void verify_preprocessing(const Preprocessing& preprocessing) {
-  require(preprocessing.color <= ColorOrder::bgr && preprocessing.resize <= ResizeMode::letterbox,
+  require(preprocessing.color <= ColorOrder::yuv && preprocessing.resize <= ResizeMode::letterbox,
           "unknown preprocessing");
   for (const std::vector<float>& values : {preprocessing.mean, preprocessing.std}) {
     require(values.size() == 1 || values.size() == 3, "a mean or std of ", values.size(), " values");

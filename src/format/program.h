@@ -91,6 +91,8 @@ struct Program {
   int64_t length_count = 0;
   /// The numbers of the outputs' lengths, in the order of the outputs and their bounded axes.
   Shape output_lengths;
+  /// For tools. It does not affect the result.
+  std::map<std::string, std::string> metadata;
 };
 
 /// All of an input or output. One with bounded axes has no other view, and only "copy" steps use it: the

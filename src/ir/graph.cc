@@ -103,6 +103,29 @@ Node* Graph::add(const Op& op, std::vector<Node*> inputs, Attributes attributes)
   return can_fold(node) ? add_constant(fold(node)) : append(std::move(node));
 }
 
+std::vector<Node*> Graph::add_copy(const Graph& source, std::span<Node* const> inputs) {
+  std::vector<Node*> copies(source.order_.size());
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const Node& input = *source.inputs_[index];
+    copies[input.id] = inputs[index];
+    for (const Node* length : input.inputs)
+      copies[length->id] = inputs[index]->type.dim(length->integer("axis")).length;
+  }
+  for (const Node* node : source.order_) {
+    if (copies[node->id] != nullptr) continue;
+    std::vector<Node*> operands = node->inputs;
+    for (Node*& operand : operands) operand = copies[operand->id];
+    set_sources(node->sources);
+    copies[node->id] =
+        node->is_constant() ? add_constant(node->value) : add(*node->op, operands, node->attributes);
+    copies[node->id]->name = node->name;
+  }
+  std::vector<Node*> results;
+  results.reserve(source.outputs_.size());
+  for (const GraphOutput& output : source.outputs_) results.push_back(copies[output.value->id]);
+  return results;
+}
+
 void Graph::add_output(std::string name, Node* value) {
   ++value->readers;
   outputs_.push_back({std::move(name), value});

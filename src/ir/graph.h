@@ -30,6 +30,9 @@ class Graph {
   void add_output(std::string name, Node* value);
   void clear_outputs();
 
+  /// Adds all of `source`, reading `inputs` for its own, and gives the values of its outputs.
+  std::vector<Node*> add_copy(const Graph& source, std::span<Node* const> inputs);
+
   /// The nodes added from now on came from these nodes of the user's model.
   void set_sources(std::vector<std::string> sources) { sources_ = std::move(sources); }
 

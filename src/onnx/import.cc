@@ -39,15 +39,20 @@ class Import {
  public:
   explicit Import(const SourceModel& model) : model_(model) {}
 
-  Graph run(std::span<const TensorSpec> inputs) {
+  Graph run(std::span<const TensorSpec> inputs, ModelFacts* facts) {
     Scope scope{model_.graph};
-    for (const auto& [name, dtype, shape, bounded_axes] : inputs) {
+    for (const TensorSpec& input : inputs) {
+      const std::string& name = input.name;
       require(!scope.values.contains(name), "the model has two inputs named ", quote(name));
       graph_.set_sources({name});
-      scope.values[name] =
-          ops::cast(graph_.add_input(name, {dtype, shape}, bounded_axes), computed_type(dtype));
+      scope.values[name] = ops::cast(graph_.add_input(name, {input.dtype, input.shape}, input.bounded_axes),
+                                     computed_type(input.dtype));
     }
     import_nodes(scope);
+    for (const auto& [name, value] : scope.values) {
+      if (facts != nullptr && value != nullptr)
+        (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value};
+    }
     problems_.report();
 
     require(!model_.graph.outputs.empty(), "the model has no outputs. Export it again.");
@@ -186,8 +191,8 @@ void check_operators(const SourceModel& model) {
   problems.report();
 }
 
-Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs) {
-  return Import(model).run(inputs);
+Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs, ModelFacts* facts) {
+  return Import(model).run(inputs, facts);
 }
 
 }  // namespace intaglio::onnx

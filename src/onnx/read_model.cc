@@ -98,7 +98,9 @@ SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) 
 
 SourceModel read_model(const std::filesystem::path& path) {
   const std::vector<std::byte> bytes = read_file(path);
-  return with_context(quote(path), [&] { return parse_model(bytes, path.parent_path()); });
+  SourceModel model = with_context(quote(path), [&] { return parse_model(bytes, path.parent_path()); });
+  model.path = path;
+  return model;
 }
 
 }  // namespace intaglio::onnx

@@ -59,6 +59,8 @@ struct SourceModel {
   /// By domain.
   std::map<std::string, int64_t> opsets;
   std::string producer;
+  /// Empty unless it was read from a file.
+  std::filesystem::path path;
 };
 
 SourceModel read_model(const std::filesystem::path& path);
@@ -68,5 +70,9 @@ SourceModel parse_model(std::span<const std::byte> bytes, const std::optional<st
 
 /// For a value of ONNX's TensorProto.DataType.
 std::optional<DType> dtype_from_onnx(int64_t number);
+int64_t onnx_number_of(DType dtype);
+
+/// A ModelProto. The model has only the standard domain, and no subgraphs.
+std::vector<std::byte> serialize_model(const SourceModel& model);
 
 }  // namespace intaglio::onnx

@@ -1,6 +1,7 @@
 #include "quantize/apply.h"
 
 #include "ops/ops.h"
+#include "quantize/boundaries.h"
 #include "quantize/coder.h"
 
 namespace intaglio::quantize {
@@ -13,6 +14,10 @@ class Rebuilder {
 
   Rebuilt run(const Graph& source) {
     forms_.resize(source.nodes().size());
+    std::set<const Node*> before_boundaries;
+    for (const Node* node : source.nodes()) {
+      if (is_boundary(*node)) before_boundaries.insert(node->input(0));
+    }
     for (const Node* node : source.nodes()) {
       graph_.set_sources(node->sources);
       Forms& forms = forms_[node->id];
@@ -20,7 +25,7 @@ class Rebuilder {
       const auto layout = structure_.coded.find(node->id);
       if (layout == structure_.coded.end()) continue;
       // These exist as floats anyway.
-      const bool is_given = node->is_constant() || node->is(kInput);
+      const bool is_given = node->is_constant() || (node->is(kInput) && !before_boundaries.contains(node));
       if (plan_ == nullptr && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
 
       const std::optional coder = coder_for(*node);

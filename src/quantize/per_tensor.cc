@@ -51,6 +51,12 @@ Range range_reaching(const Node& value, const Statistics& statistics) {
   return range;
 }
 
+bool was_told_to_share(const Node& value, const Constraints& constraints) {
+  return std::ranges::any_of(constraints.shared, [&](const std::vector<size_t>& ids) {
+    return ids.size() > 1 && std::ranges::count(ids, value.id) > 0;
+  });
+}
+
 bool has_other_readers(const Node* value) {
   while (value->readers == 1 && moved_inputs(*value).size() == 1) value = value->input(0);
   return value->readers > 1;
@@ -106,7 +112,7 @@ std::map<Edge, std::string> find_rescales(const Graph& graph, const Constraints&
     for (size_t input = 0; input < node.inputs.size(); ++input) {
       const double part = range_reaching(*node.inputs[input], statistics).width();
       if (part == 0 || whole <= kLargestRatio * part || node.inputs[input]->is_constant() ||
-          !has_other_readers(node.inputs[input]))
+          !has_other_readers(node.inputs[input]) || was_told_to_share(*node.inputs[input], constraints))
         continue;
       rescales[{id, input}] = text("its range is ", std::nearbyint(whole / part),
                                    " times narrower than the concatenation's, and other layers read it too");

@@ -9,6 +9,9 @@ namespace intaglio::quantize {
 /// What a pin's value must be measured in. A fixed rule is always in the model's units.
 enum class Units : uint8_t { any, model, equalized };
 
+/// Of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
+inline constexpr int kCompilersRank = -1;
+
 /// For one coded value, and so for all that share its codes.
 struct Pin {
   size_t value;
@@ -42,6 +45,8 @@ struct Pins {
   std::vector<Pin> values;
   /// The ids of the concatenations that get no rescales but those in the constraints.
   std::set<size_t> settled_concats;
+  /// The ids of the values that the target can hold only in int8.
+  std::set<size_t> narrow_values;
 };
 
 }  // namespace intaglio::quantize

@@ -67,6 +67,7 @@ class ScalePlanner {
 
   std::vector<Scale> run(std::span<const Pin> pins) {
     for (const Pin& pin : std::views::reverse(pins)) obey(pin);
+    for (const auto& [id, ranges] : settings_.pixel_ranges) take_pixel_levels(id, ranges);
     for (const size_t id : structure_.rounded) choose(structure_.coded.at(id).scales, settings_.ranges);
     for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
     balance();
@@ -80,6 +81,7 @@ class ScalePlanner {
     Range range;
     RangeRule rule;
     bool may_widen = false;
+    bool is_pixel_levels = false;
   };
 
   [[nodiscard]] double step_for(Range range) const {
@@ -108,6 +110,25 @@ class ScalePlanner {
     }
     for (const auto& [scale, range] : given) {
       if (!choices_[scale]) choices_[scale] = {range, {RangeMethod::fixed}};
+    }
+  }
+
+  void take_pixel_levels(size_t input, const std::vector<Range>& ranges) {
+    const auto layout = structure_.coded.find(input);
+    if (types_.codes != DType::u8 || layout == structure_.coded.end()) return;
+    const std::vector<int>& scales = layout->second.scales;
+    const bool is_uniform = std::ranges::count(ranges, ranges[0]) == std::ssize(ranges);
+    if (!is_uniform && std::set(scales.begin(), scales.end()).size() != ranges.size()) return;
+    for (size_t entry = 0; entry < scales.size(); ++entry) {
+      // More members would be other tensors, which share the scale.
+      if (members_[scales[entry]].size() >
+          static_cast<size_t>(std::ranges::count(scales, scales[entry])) * ranges.size())
+        return;
+    }
+    for (size_t entry = 0; entry < scales.size(); ++entry) {
+      std::optional<Choice>& choice = choices_[scales[entry]];
+      if (!choice) choice = {ranges[entry % ranges.size()], {RangeMethod::min_max}};
+      choice->is_pixel_levels = choice->range == ranges[entry % ranges.size()];
     }
   }
 
@@ -199,17 +220,20 @@ class ScalePlanner {
 
   [[nodiscard]] Scale finish(int number) const {
     const Choice& choice = *choices_[number];
-    const double step = step_for(choice.range);
+    const double step = choice.is_pixel_levels ? choice.range.width() / UINT8_MAX : step_for(choice.range);
     const int32_t lowest = types_.codes == DType::u8 ? 0 : INT16_MIN;
     const int32_t middle = types_.codes == DType::u8 ? 128 : 0;
     const double below_zero = std::nearbyint(-choice.range.low / step);
     Scale scale{.step = static_cast<float>(step),
-                .zero_point = settings_.symmetric ? middle : lowest + static_cast<int32_t>(below_zero),
+                .zero_point = settings_.symmetric && !choice.is_pixel_levels
+                                  ? middle
+                                  : lowest + static_cast<int32_t>(below_zero),
                 .range = choice.range,
                 .rule = choice.rule};
     const double offset = choice.range.low + below_zero * step;
-    if (settings_.allows_offsets && std::fabs(offset) > step / 64 && fits_image_levels(number, choice.range))
-      scale.offset = static_cast<float>(offset);
+    const bool has_levels =
+        choice.is_pixel_levels || (settings_.allows_offsets && fits_image_levels(number, choice.range));
+    if (std::fabs(offset) > step / 64 && has_levels) scale.offset = static_cast<float>(offset);
     return scale;
   }
 

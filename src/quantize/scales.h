@@ -28,6 +28,9 @@ struct ScaleSettings {
   bool symmetric = false;
   /// Offsets need float arithmetic before the first rounding, which other hardware may lack.
   bool allows_offsets = true;
+  /// By the id of an input that comes from a camera: what 0 and 255 become in each channel. Where it can,
+  /// such an input gets the bytes themselves as its codes.
+  std::map<size_t, std::vector<Range>> pixel_ranges;
 };
 
 /// By the numbers in the structure's layouts, as if every group had these types.

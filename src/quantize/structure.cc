@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/ops.h"
+#include "quantize/boundaries.h"
 #include "quantize/exact_paths.h"
 #include "quantize/scale_sharing.h"
 
@@ -17,6 +18,7 @@ std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& ke
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
     if (kernels.contains(node.id)) axes[node.input(0)->id] = node.input(0)->rank() - 1;
+    if (is_boundary(node)) axes[node.input(0)->id] = std::max<int64_t>(axes[node.input(0)->id], -1);
     const int64_t axis = axes[node.id];
     if (axis == kFloat) continue;
     for (const Node* input : moved_inputs(node)) {
@@ -48,11 +50,11 @@ std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& s
   std::vector<bool> reads_rounded(graph.nodes().size());
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
-    if (!before_kernel[node.id] && !structure.kernels.contains(node.id)) continue;
+    if (!before_kernel[node.id] && !structure.kernels.contains(node.id) && !is_boundary(node)) continue;
     for (const Node* input : node.inputs) before_kernel[input->id] = true;
     const bool moves_codes = structure.coded.contains(node.id) && !moved_inputs(node).empty();
-    reads_rounded[node.id] =
-        !moves_codes && !node.is(ops::kConv) && destinations[node.id] == Destination::ordinary;
+    reads_rounded[node.id] = is_boundary(node) || (!moves_codes && !node.is(ops::kConv) &&
+                                                   destinations[node.id] == Destination::ordinary);
   }
   return reads_rounded;
 }
@@ -61,6 +63,7 @@ std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& s
 void lay_out_scales(const Graph& graph, const Constraints& constraints, Structure& structure) {
   const std::vector<int64_t> wanted_axes = demand_codes(graph, structure.kernels);
   std::vector<bool> follows_conv(graph.nodes().size());
+  std::vector<bool> holds_pixels(graph.nodes().size());
   ScaleSharing sharing;
   for (const Node* node : graph.nodes()) {
     follows_conv[node->id] =
@@ -77,7 +80,12 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
       }
       sharing.add_moved(*node);
     }
-    if (constraints.one_scale_per_tensor) sharing.make_uniform({node->id});
+    const std::span moved = moved_inputs(*node);
+    holds_pixels[node->id] =
+        moved.empty()
+            ? constraints.pixel_inputs.contains(node->id)
+            : std::ranges::all_of(moved, [&](const Node* input) { return holds_pixels[input->id]; });
+    if (constraints.one_scale_per_tensor && !holds_pixels[node->id]) sharing.make_uniform({node->id});
   }
   // A convolution folds scales into its weights, which it can do only for those along its channels.
   for (const size_t id : structure.kernels) {

@@ -19,6 +19,8 @@ struct Edge {
 /// What users and targets ask of the structure. Numbers are node ids, and strings are reasons.
 struct Constraints {
   bool one_scale_per_tensor = false;
+  /// Inputs that keep a scale for each channel even so, since their codes are a camera's bytes.
+  std::set<size_t> pixel_inputs;
   /// Nodes that get no integer kernel.
   std::map<size_t, std::string> float_layers;
   /// The values of each list have one scale between them.
@@ -59,8 +61,9 @@ struct Structure {
   [[nodiscard]] std::vector<int> input_scales(const Node& kernel) const;
 };
 
-/// A value is held as codes if an integer kernel reads it, directly or through ops that only move elements.
-/// It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a rescale.
+/// A value is held as codes if an integer kernel or a boundary reads it, directly or through ops that only
+/// move elements. It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a
+/// rescale.
 Structure plan_structure(const Graph& graph, const Constraints& constraints = {});
 
 /// Whether there is an integer kernel for the node.

@@ -11,6 +11,15 @@
 namespace intaglio::report {
 namespace {
 
+std::string flag_to_widen(const LayerFinding& layer) {
+  const Precision wider = layer.precision == Precision::int8 ? Precision::int16 : Precision::float32;
+  // A value that starts with a dash would be read as a flag.
+  return text("--set-precision", layer.name.starts_with('-') ? '=' : ' ',
+              shell_word(text(layer.name, '=', quantize::name_of(wider))));
+}
+
+}  // namespace
+
 std::string shell_word(std::string_view word) {
   const auto is_alphanumeric = [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
@@ -28,19 +37,10 @@ std::string shell_word(std::string_view word) {
   return text("$'", join(word, "", escape), "'");
 }
 
-std::string flag_to_widen(const LayerFinding& layer) {
-  const Precision wider = layer.precision == Precision::int8 ? Precision::int16 : Precision::float32;
-  // A value that starts with a dash would be read as a flag.
-  return text("--set-precision", layer.name.starts_with('-') ? '=' : ' ',
-              shell_word(text(layer.name, '=', quantize::name_of(wider))));
-}
-
-}  // namespace
-
 std::vector<Advice> advise(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const CompileOptions& options = compilation.record().options;
-  const std::vector<LayerFinding>& layers = compilation.record().findings.layers;
+  const std::vector<LayerFinding>& layers = compilation.record().planned.findings.layers;
   std::vector<Advice> advice;
   if (summary.errors.empty()) return advice;
 
@@ -51,7 +51,7 @@ std::vector<Advice> advise(const Compilation& compilation) {
   if (!summary.meets_target && !searches)
     advice.push_back({"Let the compiler widen the layers that the target needs.", "--precision auto"});
 
-  const std::vector<LayerFinding> sensitive = compilation.record().findings.most_sensitive_layers();
+  const std::vector<LayerFinding> sensitive = compilation.record().planned.findings.most_sensitive_layers();
   if (!sensitive.empty()) {
     advice.push_back({text(summary.meets_target ? "For less error, widen the "
                            : searches           ? "Widen the "

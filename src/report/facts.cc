@@ -1,5 +1,7 @@
 #include "report/facts.h"
 
+#include "interface/camera.h"
+
 #include <fmt/core.h>
 
 #include "onnx/importer.h"
@@ -39,7 +41,14 @@ std::map<std::string, int64_t> operator_counts(const onnx::SourceModel& model) {
 
 bool is_supported(const std::string& operator_name) { return onnx::importers().contains(operator_name); }
 
-std::string_view name_of(ColorOrder color) { return color == ColorOrder::rgb ? "rgb" : "bgr"; }
+std::string format_text(const Camera& camera) {
+  return text(interface::name_of(camera.format), camera.is_video_range ? ":video" : "",
+              camera.has_channels_first ? ":nchw" : "");
+}
+
+std::string_view name_of(ColorOrder color) {
+  return std::array{"rgb", "bgr", "yuv"}[static_cast<size_t>(color)];
+}
 std::string_view name_of(ResizeMode resize) {
   return resize == ResizeMode::stretch ? "stretch" : "letterbox";
 }

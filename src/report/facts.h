@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/program.h"
+#include "intaglio/interface.hpp"
 #include "onnx/source_model.h"
 
 namespace intaglio::report {
@@ -14,6 +15,9 @@ std::string precision_text(const Program& program);
 /// How many nodes there are of each operator.
 std::map<std::string, int64_t> operator_counts(const onnx::SourceModel& model);
 bool is_supported(const std::string& operator_name);
+
+/// As --input-format takes it: "nv12:video".
+std::string format_text(const Camera& camera);
 
 std::string_view name_of(ColorOrder color);
 std::string_view name_of(ResizeMode resize);

@@ -1,3 +1,4 @@
+#include "interface/stored.h"
 #include "report/facts.h"
 #include "report/info.h"
 #include "report/json.h"
@@ -12,10 +13,12 @@ Json numbers(const std::vector<float>& values) {
 }
 
 Json spec_json(const TensorSpec& spec) {
-  return {{"name", spec.name},
-          {"dtype", name_of(spec.dtype)},
-          {"shape", spec.shape},
-          {"bounded_axes", spec.bounded_axes}};
+  Json json = {{"name", spec.name},
+               {"dtype", name_of(spec.dtype)},
+               {"shape", spec.shape},
+               {"bounded_axes", spec.bounded_axes}};
+  if (spec.step != 0) json.update({{"step", spec.step}, {"zero_point", spec.zero_point}});
+  return json;
 }
 
 Json value_json(const onnx::SourceValue& value) {
@@ -30,6 +33,8 @@ Json value_json(const onnx::SourceValue& value) {
 std::string info_json(const Model& model) {
   const Program& program = model.executable().program();
   const auto& [mean, deviation, color, resize] = program.preprocessing;
+  Json formats = Json::object();
+  for (const auto& [name, camera] : interface::adapter_of(model).cameras) formats[name] = format_text(camera);
   return dump({
       {"format", "itg"},
       {"format_version", model.executable().container().version},
@@ -42,6 +47,11 @@ std::string info_json(const Model& model) {
         {"std", numbers(deviation)},
         {"color", name_of(color)},
         {"resize", name_of(resize)}}},
+      {"input_formats", formats},
+      {"march", model.metadata().contains(interface::kMarchKey)
+                    ? Json(model.metadata().at(interface::kMarchKey))
+                    : Json()},
+      {"timing_only", model.metadata().contains(interface::kTimingOnlyKey)},
       {"multiply_adds", multiply_adds_by_precision(program)},
       {"steps", array_of(program.steps, step_json)},
   });

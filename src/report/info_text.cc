@@ -1,3 +1,4 @@
+#include "interface/stored.h"
 #include "report/facts.h"
 #include "report/info.h"
 #include "report/table.h"
@@ -6,7 +7,10 @@
 namespace intaglio::report {
 namespace {
 
-std::string shape_of(const TensorSpec& spec) { return shape_text(spec); }
+std::string shape_of(const TensorSpec& spec) {
+  return shape_text(spec) +
+         (spec.step == 0 ? "" : text(", codes of step ", spec.step, " and zero point ", spec.zero_point));
+}
 std::string shape_of(const onnx::SourceValue& value) { return value.shape ? shape_text(*value.shape) : "?"; }
 
 template <class Value>
@@ -22,6 +26,26 @@ std::string interface_text(const std::vector<Value>& inputs, const std::vector<V
   return table.text();
 }
 
+std::string preprocessing_text(const Preprocessing& preprocessing) {
+  const auto& [mean, deviation, color, resize] = preprocessing;
+  return text(name_of(resize), ", ", name_of(color), ", mean ", join(mean, ","), ", std ",
+              join(deviation, ","));
+}
+
+std::string origin_text(const Model& model) {
+  const std::map<std::string, Camera> cameras = interface::adapter_of(model).cameras;
+  std::string lines =
+      cameras.empty() ? text("Photographs: ", preprocessing_text(model.preprocessing()), '\n') : "";
+  for (const auto& [name, camera] : cameras)
+    lines += text("Input ", quote(name), " takes ", format_text(camera), ": ",
+                  preprocessing_text(*camera.preprocessing), '\n');
+  if (const auto march = model.metadata().find(interface::kMarchKey); march != model.metadata().end())
+    lines += text("Planned for ", printable(march->second), "; this file runs on the CPU\n");
+  for (const std::string& warning : interface::timing_warning(model))
+    lines += text("Warning: ", warning, '\n');
+  return lines;
+}
+
 }  // namespace
 
 std::string info_text(const Model& model) {
@@ -31,11 +55,9 @@ std::string info_text(const Model& model) {
   Table steps({"op", "precision", ">steps"});
   for (const auto& [kind, count] : counts) steps.add({kind.first, kind.second, text(count)});
 
-  const auto& [mean, deviation, color, resize] = program.preprocessing;
   return text("Intaglio model, format version ", model.executable().container().version, ": ",
               size_text(std::ssize(model.bytes())), ", and ", size_text(program.arena_bytes),
-              " of working memory\n", precision_text(program), "\nPhotographs: ", name_of(resize), ", ",
-              name_of(color), ", mean ", join(mean, ","), ", std ", join(deviation, ","), "\n\n",
+              " of working memory\n", precision_text(program), '\n', origin_text(model), '\n',
               interface_text(program.inputs, program.outputs), '\n', steps.text());
 }
 

@@ -1,7 +1,7 @@
 // The files that one compile writes, for the command and for Python.
 #pragma once
 
-#include "intaglio/compiler.hpp"
+#include "intaglio/export.hpp"
 
 namespace intaglio {
 
@@ -10,15 +10,19 @@ struct OutputPaths {
   std::optional<std::filesystem::path> plan;
   std::optional<std::filesystem::path> statistics;
   std::optional<std::filesystem::path> report;
+  std::vector<Export> exports;
 };
+
+/// From words of the form FORMAT=PATH.
+std::vector<Export> parse_exports(std::span<const std::string> words, bool split);
 
 /// Before the work: each must be writable, and be neither another of them nor a file that the compile reads.
 /// Only a plan may replace the plan that was given, and statistics the statistics.
 void check_outputs(const OutputPaths& outputs, const std::optional<std::filesystem::path>& onnx_file,
-                   const CompileOptions& options);
+                   const CompileOptions& options, const std::optional<std::filesystem::path>& config = {});
 
-/// Writes none of them if the compilation lacks one. The report is titled after `onnx_file`.
-void write_outputs(const Compilation& compilation, const OutputPaths& outputs,
-                   const std::filesystem::path& onnx_file);
+/// Gives the files, and the exports' notes.
+ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
+                            const ProgressCallback& progress);
 
 }  // namespace intaglio

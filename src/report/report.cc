@@ -9,10 +9,7 @@ namespace intaglio {
 namespace {
 
 bool names_a_page(const std::filesystem::path& path) {
-  std::string extension = path.extension();
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
+  const std::string extension = lower_case(path.extension().native());
   if (extension != ".html" && extension != ".json") {
     fail(ErrorKind::invalid_argument, "cannot tell the format of the report ", quote(path),
          ". End its name in .html or .json.");

@@ -138,7 +138,7 @@ std::string_view quantization_of(const Compilation& compilation) {
 
 Json report_json(const Compilation& compilation, std::string_view title) {
   const CompileSummary& summary = compilation.summary();
-  const Findings& findings = compilation.record().findings;
+  const Findings& findings = compilation.record().planned.findings;
   const Program& program = compilation.model().executable().program();
   const std::optional<Timing> timing = time_briefly(compilation);
   return {

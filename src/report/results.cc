@@ -49,7 +49,7 @@ std::string summary_text(const Compilation& compilation) {
   if (summary.target_decibels)
     result += text("The target of ", *summary.target_decibels, " dB is ",
                    summary.meets_target ? "met" : "not met", ".\n");
-  result += rescales_text(compilation.record().findings.rescales);
+  result += rescales_text(compilation.record().planned.findings.rescales);
   for (const auto& [kind, message] : summary.warnings) {
     if (kind == SampleWarning::Kind::too_few) result += text("Few samples: ", message, ".\n");
   }

@@ -56,10 +56,15 @@ void describe(const std::vector<TensorSpec>& specs, size_t index, intaglio_tenso
   if (index >= specs.size())
     fail(ErrorKind::invalid_argument, "index ", index, " is not below the count, ", specs.size());
   const TensorSpec& spec = specs[index];
-  *not_null(info, "info") = {
-      spec.name.c_str(),       static_cast<intaglio_dtype>(spec.dtype), spec.shape.size(),
-      spec.shape.data(),       static_cast<size_t>(byte_size(spec)),    spec.bounded_axes.size(),
-      spec.bounded_axes.data()};
+  *not_null(info, "info") = {spec.name.c_str(),
+                             static_cast<intaglio_dtype>(spec.dtype),
+                             spec.shape.size(),
+                             spec.shape.data(),
+                             static_cast<size_t>(byte_size(spec)),
+                             spec.bounded_axes.size(),
+                             spec.bounded_axes.data(),
+                             spec.step,
+                             spec.zero_point};
 }
 
 }  // namespace

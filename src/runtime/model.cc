@@ -21,6 +21,7 @@ Model Model::from_bytes(std::vector<std::byte> file) {
 const std::vector<TensorSpec>& Model::inputs() const { return executable_->program().inputs; }
 const std::vector<TensorSpec>& Model::outputs() const { return executable_->program().outputs; }
 const Preprocessing& Model::preprocessing() const { return executable_->program().preprocessing; }
+const std::map<std::string, std::string>& Model::metadata() const { return executable_->program().metadata; }
 std::span<const std::byte> Model::bytes() const { return executable_->file(); }
 
 }  // namespace intaglio

@@ -1,0 +1,35 @@
+// Files for other toolchains. docs/bpu.md describes them.
+#pragma once
+
+#include "intaglio/compiler.hpp"
+
+namespace intaglio {
+
+enum class ExportFormat : uint8_t {
+  qdq,           ///< ONNX with QuantizeLinear and DequantizeLinear.
+  openexplorer,  ///< A float ONNX model for the target, its config and its calibration data.
+};
+
+struct Export {
+  ExportFormat format;
+  /// For `openexplorer`, a folder, or the ONNX file that the others go beside.
+  std::filesystem::path path;
+  /// For `openexplorer`: a chain of parts for the BPU and for Intaglio's runtime.
+  bool split = false;
+};
+
+struct ExportSummary {
+  /// Without the samples.
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> notes;
+};
+
+/// An export has the ONNX model's inputs and outputs, whatever the `Interface`. The samples are read again.
+ExportSummary export_model(const Compilation& compilation, const Export& request,
+                           const ProgressCallback& progress = {});
+
+/// Throws what `export_model` would, as far as that can be known before compiling. Gives the ONNX file and
+/// the config that it would write.
+std::vector<std::filesystem::path> check_export(const Export& request, const CompileOptions& options);
+
+}  // namespace intaglio

@@ -1,0 +1,185 @@
+#include "compiler/plan_graph.h"
+
+#include <cmath>
+
+#include "compiler/calibrate.h"
+#include "compiler/explain.h"
+#include "compiler/first_precisions.h"
+#include "compiler/precision_search.h"
+#include "control/plan_conflicts.h"
+#include "control/plan_text.h"
+#include "quantize/boundaries.h"
+#include "quantize/per_tensor.h"
+
+namespace intaglio {
+namespace {
+
+/// Names the layers that hold the outputs under the target.
+std::string explain_miss(const Findings& findings, const OutputError& worst, double target,
+                         bool is_for_chip) {
+  const std::vector<LayerFinding> layers = findings.most_sensitive_layers();
+  const auto describe = [](const LayerFinding& layer) {
+    return text(quote(layer.name), " in ", quantize::name_of(layer.precision), " (", layer.reason, ")");
+  };
+  return text("the target of ", target, " dB is not met: ", quote(worst.name), " is at ",
+              std::nearbyint(worst.decibels * 10) / 10, " dB. ",
+              layers.empty() ? "" : text("Most of the error comes from ", join(layers, ", ", describe), ". "),
+              is_for_chip ? "Put such nodes in float, which runs on the board's CPU"
+                          : "Leave the precision of those layers to the search",
+              ", or lower --target-db");
+}
+
+/// What 0 and 255 become in each channel. Empty if a range would lack zero, which padding needs.
+std::vector<quantize::Range> pixel_ranges(const Preprocessing& preprocessing) {
+  std::vector<quantize::Range> ranges;
+  for (size_t channel = 0; channel < std::max(preprocessing.mean.size(), preprocessing.std.size());
+       ++channel) {
+    const float mean = preprocessing.mean[channel % preprocessing.mean.size()];
+    const float deviation = preprocessing.std[channel % preprocessing.std.size()];
+    if (mean < 0 || mean > UINT8_MAX || deviation < 0) return {};
+    ranges.push_back({0 - mean / deviation, (UINT8_MAX - mean) / deviation});
+  }
+  return ranges;
+}
+
+class Planner {
+ public:
+  Planner(const CompileRecord& record, quantize::Statistics statistics, const CompileOptions& options,
+          CompileSummary& summary)
+      : record_(record),
+        options_(options),
+        summary_(summary),
+        graph_(record.float_graph.clone()),
+        pins_(record.pins),
+        statistics_(std::move(statistics)),
+        settings_{options.ranges, options.symmetric,
+                  options.activation_scales == ActivationScales::per_channel} {}
+
+  Planned run(const std::map<std::string, Preprocessing>& pixel_inputs) {
+    for (const Node* input : graph_.inputs()) {
+      if (!pixel_inputs.contains(input->name) || pixel_ranges(pixel_inputs.at(input->name)).empty()) continue;
+      settings_.pixel_ranges[input->id] = pixel_ranges(pixel_inputs.at(input->name));
+      pins_.constraints.pixel_inputs.insert(input->id);
+    }
+    settle_structure();
+    const quantize::Pins asked = pins_;
+    const std::vector<quantize::Pin> from_readers = quantize::pins_from_readers(graph_, statistics_);
+    pins_.values.insert(pins_.values.begin(), from_readers.begin(), from_readers.end());
+    const std::vector<Precision> highest = choose_first_precisions(
+        graph_, pins_, options_.precision, record_.chip.has_value(), plan_, summary_.notes);
+
+    std::optional<SampleSplit> split;
+    if (record_.samples != nullptr)
+      split.emplace(split_samples(all_samples(*record_.samples, options_.threads, options_.progress)));
+    if (split && options_.rounding != Rounding::nearest)
+      patches_ = observe_patches(graph_, plan_.structure, *split);
+    for (const quantize::GroupChoice& group : plan_.groups) add_coding(group.precision);
+    Findings findings = split && !options_.timing_only
+                            ? measure_and_search(*split, highest)
+                            : explain_plan(graph_, plan_, statistics_, pins_.constraints);
+
+    control::note_conflicts(graph_, plan_, asked, summary_.notes);
+    pins_.constraints.float_layers = record_.pins.constraints.float_layers;
+    std::string plan_text = control::plan_text(graph_, plan_, pins_.constraints, equalized_, options_);
+    drop_unused_filters();
+    return {std::move(graph_), std::move(plan_), std::move(findings), std::move(plan_text)};
+  }
+
+ private:
+  void settle_structure() {
+    quantize::Constraints& constraints = pins_.constraints;
+    if (record_.chip) record_.chip->constrain(graph_, pins_);
+    for (const size_t id : statistics_.unreached)
+      constraints.float_layers.emplace(id, "calibration never reached it");
+    for (const Node* input : graph_.inputs()) {
+      if (record_.adapter.coded_inputs.contains(input->name)) constraints.shared.push_back({input->id});
+    }
+    constraints.one_scale_per_tensor = options_.activation_scales == ActivationScales::per_tensor;
+    if (constraints.one_scale_per_tensor) {
+      // They must not depend on weights that are about to change.
+      constraints.float_layers = quantize::plan_structure(graph_, constraints).float_layers;
+      equalized_ = quantize::equalize(graph_, statistics_, pins_, options_.symmetric);
+      for (const auto& rescale : quantize::find_rescales(graph_, constraints, statistics_)) {
+        if (!pins_.settled_concats.contains(rescale.first.node)) constraints.rescales.insert(rescale);
+      }
+    }
+    plan_.structure = quantize::plan_structure(graph_, constraints);
+    constraints.shared = record_.pins.constraints.shared;
+    control::drop_stale_ranges(graph_, plan_.structure, equalized_, pins_, summary_.notes);
+  }
+
+  void add_coding(Precision precision) {
+    if (precision == Precision::float32 || plan_.codings.contains(precision)) return;
+    // The chips' weights are int8 at either precision.
+    const quantize::OperandTypes types =
+        precision == Precision::int8
+            ? quantize::OperandTypes{DType::u8}
+            : quantize::OperandTypes{DType::i16, record_.chip ? DType::i8 : DType::i16};
+    const auto progress = [&](size_t done, size_t total) {
+      if (options_.progress) options_.progress("rounding the weights", done, total);
+    };
+    auto scales = quantize::plan_scales(graph_, plan_.structure, statistics_, types, settings_, pins_.values);
+    plan_.codings[precision] = quantize::make_coding(graph_, plan_.structure, types, std::move(scales),
+                                                     patches_, options_.rounding, options_.threads, progress);
+  }
+
+  Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
+    constexpr size_t kMostJudgedSamples = 40;
+    const SamplePass judging = split.judging.at_most(kMostJudgedSamples);
+    const Judge judge(graph_, judging);
+    Verdict verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
+
+    const bool may_search =
+        !std::ranges::equal(highest, plan_.groups, {}, {}, &quantize::GroupChoice::precision);
+    std::optional<double>& target = summary_.target_decibels;
+    if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
+      target = options_.target_decibels.value_or(kDefaultTargetDecibels);
+    const auto misses_target = [&] { return target && verdict.worst().decibels < target; };
+    const bool searches = may_search && misses_target();
+    if (searches) add_coding(Precision::int16);
+    patches_.clear();
+    const std::map<Precision, Sensitivity> sensitivity = measure_sensitivity(graph_, plan_, judge);
+    if (searches) verdict = search_precisions(graph_, plan_, highest, sensitivity, judge, *target, verdict);
+
+    Findings findings = explain_plan(graph_, plan_, statistics_, pins_.constraints);
+    explain_errors(graph_, plan_, judge, sensitivity, findings);
+    summary_.held_out_samples = split.is_held_out ? judging.indices.size() : 0;
+    summary_.errors = verdict.outputs;
+    summary_.details = verdict.details;
+    summary_.selections_are_forced = !judge.criteria().selections.empty();
+    summary_.meets_target = !misses_target();
+    if (misses_target())
+      summary_.notes.push_back(explain_miss(findings, verdict.worst(), *target, record_.chip.has_value()));
+    return findings;
+  }
+
+  void drop_unused_filters() {
+    for (auto& entry : plan_.codings) {
+      std::erase_if(entry.second.filters, [&](const auto& filter) {
+        return plan_.precision_of_layer(*graph_.nodes()[filter.first]) != entry.first;
+      });
+    }
+  }
+
+  const CompileRecord& record_;
+  const CompileOptions& options_;
+  CompileSummary& summary_;
+  Graph graph_;
+  quantize::Pins pins_;
+  quantize::Statistics statistics_;
+  quantize::ScaleSettings settings_;
+  /// The ids of the tensors whose units are no longer the model's.
+  std::set<size_t> equalized_;
+  quantize::Patches patches_;
+  quantize::Plan plan_;
+};
+
+}  // namespace
+
+Planned plan_graph(const CompileRecord& record, quantize::Statistics statistics,
+                   const CompileOptions& options, const std::map<std::string, Preprocessing>& pixel_inputs,
+                   CompileSummary& summary) {
+  return Planner(record, std::move(statistics), options, summary).run(pixel_inputs);
+}
+
+}  // namespace intaglio

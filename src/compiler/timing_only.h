@@ -1,0 +1,19 @@
+// Building a model with no real samples, to see how fast it is.
+#pragma once
+
+#include "data/sample_source.h"
+#include "intaglio/compiler.hpp"
+#include "onnx/source_model.h"
+
+namespace intaglio {
+
+/// For inputs whose only dynamic dimension is the first, and that are given no shape.
+void assume_batch_of_one(const onnx::SourceModel& model, CompileOptions& options);
+
+/// That, and it turns off the methods that would learn nothing from noise.
+void adopt_timing_only(const onnx::SourceModel& model, CompileOptions& options);
+
+/// Noise for floats, and zeros, which are valid indices, for the rest.
+std::unique_ptr<SampleSource> generate_samples(std::span<const TensorSpec> inputs);
+
+}  // namespace intaglio

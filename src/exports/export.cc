@@ -1,0 +1,61 @@
+#include "intaglio/export.hpp"
+
+#include "base/file.h"
+#include "base/float_mode.h"
+#include "exports/graphs.h"
+#include "exports/openexplorer_export.h"
+#include "exports/to_onnx.h"
+
+namespace intaglio {
+
+std::vector<std::filesystem::path> check_export(const Export& request, const CompileOptions& options) {
+  if (request.path.empty())
+    fail(ErrorKind::invalid_argument, "the export has no path. Write it as in qdq=model_qdq.onnx.");
+  const std::filesystem::path onnx_file = exports::onnx_path_of(request);
+  if (request.format == ExportFormat::qdq) {
+    if (options.precision == Precision::float32)
+      fail(ErrorKind::invalid_argument,
+           "a float model has no scales to export as qdq. Choose another precision.");
+    if (request.split)
+      fail(ErrorKind::invalid_argument,
+           "only an openexplorer export can be split. Add one, or leave out --split.");
+    check_writable(onnx_file);
+    return {onnx_file};
+  }
+  if (!options.target && !options.plan)
+    fail(ErrorKind::invalid_argument,
+         "an openexplorer export is for one chip. Compile with --march, such as bayes-e or nash-m.");
+  std::error_code ignored;
+  if (std::filesystem::exists(onnx_file.parent_path(), ignored)) check_writable(onnx_file);
+  if (request.split) return {};
+  return {onnx_file, std::filesystem::path(onnx_file).replace_extension(".yaml")};
+}
+
+ExportSummary export_model(const Compilation& compilation, const Export& request,
+                           const ProgressCallback& progress) {
+  const CompileRecord& record = compilation.record();
+  CompileOptions options = record.options;
+  options.plan.reset();
+  for (const std::filesystem::path& path : check_export(request, options)) {
+    if (is_same_file(path, record.model_path))
+      fail(ErrorKind::invalid_argument, "the export would overwrite the model ", quote(path),
+           ". Give it another path.");
+  }
+  if (record.has_imported_scales)
+    fail(ErrorKind::unsupported,
+         "the model came with its scales, so there is nothing new to export. Use that file, or compile the "
+         "float model.");
+  const IeeeMode mode;
+  if (request.format == ExportFormat::openexplorer)
+    return exports::export_for_openexplorer(record, request, progress);
+  ExportSummary summary{.files = {request.path}};
+  const Graph graph = exports::qdq_graph(record, progress, summary.notes);
+  write_file_atomically(request.path,
+                        onnx::serialize_model(exports::to_onnx(graph, {.writes_marks = true}).model));
+  if (record.options.timing_only)
+    summary.notes.emplace_back(
+        "the export is good for timing only, as it was calibrated on generated samples");
+  return summary;
+}
+
+}  // namespace intaglio

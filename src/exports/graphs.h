@@ -1,0 +1,17 @@
+// The graphs that exports are written from.
+#pragma once
+
+#include "compiler/record.h"
+
+namespace intaglio::exports {
+
+/// With marks and coded weights. A compilation with a scale for each channel is planned again, with one for
+/// each tensor.
+Graph qdq_graph(const CompileRecord& record, const ProgressCallback& progress,
+                std::vector<std::string>& notes);
+
+/// With the scale that was moved between layers, and with marks that tell the precisions, if there was a
+/// plan.
+Graph planned_float_graph(const CompileRecord& record);
+
+}  // namespace intaglio::exports

@@ -1,0 +1,79 @@
+#include "interface/stored.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/dtype.h"
+#include "base/shape.h"
+#include "interface/camera.h"
+
+namespace intaglio {
+
+// The library finds these by the namespace of their types.
+static void to_json(nlohmann::json& json, DType dtype) { json = name_of(dtype); }
+static void from_json(const nlohmann::json& json, DType& dtype) {
+  const std::optional found = dtype_named(json.get<std::string>());
+  require(found.has_value(), "an unknown type");
+  dtype = *found;
+}
+NLOHMANN_JSON_SERIALIZE_ENUM(ColorOrder,
+                             {{ColorOrder::rgb, "rgb"}, {ColorOrder::bgr, "bgr"}, {ColorOrder::yuv, "yuv"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ResizeMode,
+                             {{ResizeMode::stretch, "stretch"}, {ResizeMode::letterbox, "letterbox"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Preprocessing, mean, std, color, resize)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorSpec, name, dtype, shape, bounded_axes)
+
+static void to_json(nlohmann::json& json, const Camera& camera) {
+  json = {{"input", camera.input},
+          {"format", interface::name_of(camera.format)},
+          {"is_video_range", camera.is_video_range},
+          {"has_channels_first", camera.has_channels_first},
+          {"preprocessing", *camera.preprocessing}};
+}
+static void from_json(const nlohmann::json& json, Camera& camera) {
+  const auto* format = std::ranges::find(interface::kPixelFormats, json.at("format").get<std::string>());
+  require(format != interface::kPixelFormats.end(), "an unknown pixel format");
+  camera = {json.at("input"), static_cast<PixelFormat>(format - interface::kPixelFormats.begin()),
+            json.at("is_video_range"), json.at("has_channels_first"),
+            json.at("preprocessing").get<Preprocessing>()};
+}
+
+namespace interface {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RemovedNode, name, op_type, dtype, shape, result_dtype, result_shape,
+                                   order)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Adapter, inputs, cameras, batch, separate_inputs, output_nodes,
+                                   removed_at_inputs, removed_at_outputs, coded_inputs, coded_outputs)
+
+std::string adapter_text(const Adapter& adapter) {
+  return nlohmann::json(adapter).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Adapter adapter_of(const Model& model) {
+  const auto stored = model.metadata().find(kAdapterKey);
+  if (stored == model.metadata().end()) return {.inputs = model.inputs()};
+  try {
+    auto adapter = nlohmann::json::parse(stored->second).get<Adapter>();
+    for (const TensorSpec& input : adapter.inputs) {
+      element_count(input.shape);
+      require(std::ranges::all_of(input.bounded_axes,
+                                  [&](int64_t axis) { return axis >= 0 && axis < std::ssize(input.shape); }),
+              "an input has no such axis");
+      if (adapter.cameras.contains(input.name)) check_camera(adapter.cameras.at(input.name), input);
+    }
+    require(adapter.batch >= 1 && adapter.batch <= kLargestBatch, "a batch of ", adapter.batch);
+    return adapter;
+  } catch (const std::exception& error) {
+    fail(ErrorKind::invalid_model, "the file's description of its inputs is damaged (",
+         printable(error.what()), "). Compile the model again.");
+  }
+}
+
+std::vector<std::string> timing_warning(const Model& model) {
+  const auto found = model.metadata().find(kTimingOnlyKey);
+  if (found == model.metadata().end()) return {};
+  return {text("this model is good for timing only, as ", printable(found->second),
+               ". Its outputs mean nothing")};
+}
+
+}  // namespace interface
+}  // namespace intaglio

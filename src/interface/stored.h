@@ -1,0 +1,25 @@
+// What a file's metadata says of how it was made.
+#pragma once
+
+#include "intaglio/runtime.hpp"
+#include "interface/adapter.h"
+
+namespace intaglio::interface {
+
+/// JSON. It is there only if the model's inputs or outputs are not the ONNX model's.
+inline constexpr const char* kAdapterKey = "interface";
+inline constexpr const char* kMarchKey = "march";
+/// Its value says why the outputs mean nothing.
+inline constexpr const char* kTimingOnlyKey = "timing_only";
+/// The OpenExplorer config that it was built from.
+inline constexpr const char* kConfigKey = "config";
+
+std::string adapter_text(const Adapter& adapter);
+
+/// One that changes nothing, if the file has none.
+Adapter adapter_of(const Model& model);
+
+/// A warning for whoever would use the outputs of a file that is good for timing only, or else nothing.
+std::vector<std::string> timing_warning(const Model& model);
+
+}  // namespace intaglio::interface

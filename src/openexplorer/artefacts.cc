@@ -1,0 +1,158 @@
+#include "openexplorer/artefacts.h"
+
+#include "base/file.h"
+#include "base/float_mode.h"
+#include "compiler/finish.h"
+#include "data/color.h"
+#include "exports/graphs.h"
+#include "exports/sample_folders.h"
+#include "exports/to_onnx.h"
+#include "format/container.h"
+#include "intaglio/report.hpp"
+#include "interface/camera.h"
+#include "ops/ops.h"
+
+namespace intaglio::openexplorer {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// From int8, which is bytes less 128, to the model's input.
+Node* preprocess_centred(Graph& graph, const Camera& camera, const Node& input) {
+  const TensorSpec spec = interface::byte_inputs(camera, input.name, input.shape())[0];
+  Node* pixels = ops::add(ops::cast(graph.add_input(input.name, {DType::i8, spec.shape}), DType::f32), 128.0);
+  if (camera.has_channels_first) pixels = ops::move_axis(pixels, 1, 3);
+  if (camera.format != PixelFormat::gray) {
+    const ColorMap map = interface::decoding_map(camera);
+    std::vector<float> weights;
+    for (const std::array<float, 3>& row : map.matrix) weights.insert(weights.end(), row.begin(), row.end());
+    const std::array<float, 3> black = map({});
+    pixels = ops::conv(pixels, graph.add_constant(Tensor({3, 1, 1, 3}, weights)),
+                       ops::list(graph, std::vector(black.begin(), black.end())),
+                       {{1, 1}, {1, 1}, {1, 1}, {0, 0, 0, 0}});
+    pixels = ops::clamp(pixels, 0, UINT8_MAX);
+  }
+  return ops::cast(
+      interface::normalize(*camera.preprocessing, interface::in_model_layout(pixels, input.shape())),
+      input.dtype());
+}
+
+/// The float models keep the layout of training, and the quantized one has that of the runtime.
+Graph with_centred_inputs(const Graph& source, const interface::Adapter& adapter, bool has_runtime_layout) {
+  Graph graph;
+  std::vector<Node*> inputs;
+  for (const Node* input : source.inputs()) {
+    graph.set_sources({"preprocess"});
+    const auto camera = adapter.cameras.find(input->name);
+    if (camera == adapter.cameras.end()) {
+      inputs.push_back(graph.add_input(input->name, input->type, input->type.bounded_axes()));
+      continue;
+    }
+    const bool is_first = has_runtime_layout ? camera->second.has_channels_first
+                                             : interface::ImageShape(input->shape()).has_channels_first;
+    inputs.push_back(preprocess_centred(graph, centred_camera(camera->second, is_first), *input));
+  }
+  const std::vector<Node*> outputs = graph.add_copy(source, inputs);
+  for (size_t i = 0; i < outputs.size(); ++i) graph.add_output(source.outputs()[i].name, outputs[i]);
+  graph.prune();
+  return graph;
+}
+
+class ArtefactWriter {
+ public:
+  ArtefactWriter(const Config& config, const Compilation& compilation)
+      : config_(config), compilation_(compilation), record_(compilation.record()) {}
+
+  void write_onnx_models() {
+    const IeeeMode mode;
+    std::vector<std::string> no_notes;
+    write_onnx("_original_float_model.onnx", record_.float_graph, false);
+    write_onnx("_optimized_float_model.onnx", exports::planned_float_graph(record_), false);
+    const Graph quantized = exports::qdq_graph(record_, {}, no_notes);
+    write_onnx("_calibrated_model.onnx", quantized, true);
+    write_onnx(config_.is_for_mapper() ? "_quantized_model.onnx" : "_ptq_model.onnx", quantized, true, true);
+  }
+
+  void write_samples() {
+    exports::SampleFolders folders(config_.working_folder / "calibration_data", record_.adapter.inputs, {},
+                                   exports::SampleFolders::Convention::npy);
+    for (size_t index = 0; index < record_.samples->size(); ++index)
+      folders.add(record_.samples->read(index));
+    files.push_back(config_.working_folder / "calibration_data");
+  }
+
+  void write_compiled_model() {
+    const Report report(compilation_, config_.model.filename().native());
+    write(".html", report.html());
+    write(".json", report.json());
+    // Always, so that none from an earlier build is left to be found in place of the .bc file.
+    if (!config_.is_for_mapper()) write("_quantized_model.itg", with_removed_nodes(compilation_).bytes());
+    write(".itg", compilation_.model().bytes());
+  }
+
+  std::vector<fs::path> files;
+
+ private:
+  template <class Content>
+  void write(std::string_view suffix, const Content& content) {
+    const fs::path path = config_.output(suffix);
+    if (is_same_file(path, config_.model) || is_same_file(path, config_.path))
+      fail(ErrorKind::invalid_argument, "the build would overwrite ", quote(path),
+           ". Change working_dir or output_model_file_prefix.");
+    write_file_atomically(path, content);
+    files.push_back(path);
+  }
+
+  void write_onnx(std::string_view suffix, const Graph& graph, bool writes_marks,
+                  bool has_runtime_layout = false) {
+    const Graph whole = config_.is_for_mapper()
+                            ? with_centred_inputs(graph, record_.adapter, has_runtime_layout)
+                            : graph.clone();
+    write(suffix, onnx::serialize_model(exports::to_onnx(whole, {.writes_marks = writes_marks}).model));
+  }
+
+  const Config& config_;
+  const Compilation& compilation_;
+  const CompileRecord& record_;
+};
+
+}  // namespace
+
+std::vector<fs::path> write_artefacts(const Config& config, const Compilation& compilation,
+                                      bool with_compiled_model, std::vector<std::string>& notes) {
+  make_folder(config.working_folder);
+  const CompileRecord& record = compilation.record();
+  ArtefactWriter writer(config, compilation);
+  if (with_compiled_model) writer.write_compiled_model();
+  if (config.dumps_samples && record.samples != nullptr && !record.options.timing_only)
+    writer.write_samples();
+  try {
+    if (record.is_calibrated()) writer.write_onnx_models();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+    notes.push_back(text("the ONNX files were not written: ", error.what()));
+  }
+  return std::move(writer.files);
+}
+
+Camera centred_camera(Camera camera, bool has_channels_first) {
+  camera.format = std::min(camera.format, PixelFormat::yuv444);
+  camera.has_channels_first = has_channels_first;
+  return camera;
+}
+
+fs::path find_compiled(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().native());
+  if (extension != ".hbm" && extension != ".bin" && extension != ".bc") return path;
+  std::string stem = fs::path(path).replace_extension();
+  if (constexpr std::string_view kRemoved = "_quantized_removed_model"; stem.ends_with(kRemoved))
+    stem.resize(stem.size() - kRemoved.size());
+  std::error_code ignored;
+  if (fs::exists(stem + ".itg", ignored)) return stem + ".itg";
+  if (fs::is_regular_file(path, ignored) && has_container_magic(read_file(path))) return path;
+  fail(ErrorKind::unsupported, "cannot open ", quote(path),
+       ": the vendor's formats are closed, so Intaglio neither reads nor writes them, and there is no ",
+       quote(stem + ".itg"), " to take its place. Build one with `intaglio hb_compile -c CONFIG`.");
+}
+
+}  // namespace intaglio::openexplorer

@@ -1,0 +1,18 @@
+// The folders of cal_data_dir, in either of the vendor's conventions.
+#pragma once
+
+#include "data/sample_source.h"
+#include "openexplorer/config.h"
+
+namespace intaglio::openexplorer {
+
+/// For an image input, a raw file holds pixels that are not normalized yet, and a .npy file of floats holds
+/// what the model takes. The result always gives the latter. `inputs` are in the config's order.
+///
+/// Reads every file, and throws at the first that does not fit. `warnings` gets those that seem to follow the
+/// other convention.
+std::unique_ptr<SampleSource> open_calibration(const Config& config, std::vector<TensorSpec> inputs,
+                                               std::vector<std::string>& notes,
+                                               std::vector<std::string>& warnings);
+
+}  // namespace intaglio::openexplorer

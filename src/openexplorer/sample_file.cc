@@ -1,0 +1,33 @@
+#include "openexplorer/sample_file.h"
+
+#include "base/convert.h"
+#include "base/dtype.h"
+#include "base/file.h"
+#include "data/file_source.h"
+#include "data/npy.h"
+#include "data/raw_array.h"
+#include "data/signature.h"
+
+namespace intaglio::openexplorer {
+
+VendorFile read_vendor_file(const std::filesystem::path& path, const TensorSpec& input,
+                            std::optional<DType> raw_type) {
+  const std::vector<std::byte> bytes = read_file(path);
+  const std::string_view start = as_characters(bytes);
+  const std::string origin = quote(path);
+  // Raw pixels can begin as a JPEG does, and are often named after the photograph that they came from.
+  const bool has_raw_size = std::ranges::any_of(
+      std::array{1, 4}, [&](int size) { return std::ssize(bytes) == element_count(input.shape) * size; });
+  if (start.starts_with(kNpySignature)) return {{parse_npy(bytes, origin), origin}};
+  if (start.starts_with(kPngSignature) ||
+      (!has_raw_size && (start.starts_with(kJpegSignature) || kind_of(path) == FileKind::photograph)))
+    return {{decode_photograph(bytes, origin), origin}};
+  Tensor array = parse_raw(bytes, input, raw_type, origin);
+  // hb_mapper's files are float32 or bytes, whatever the input's type.
+  if (Tensor converted = convert(array, input.dtype);
+      is_float(input.dtype) || convert(converted, array.dtype()) == array)
+    array = std::move(converted);
+  return {{std::move(array), origin}, true};
+}
+
+}  // namespace intaglio::openexplorer

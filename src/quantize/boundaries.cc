@@ -1,0 +1,107 @@
+#include "quantize/boundaries.h"
+
+#include "ops/ops.h"
+#include "quantize/exact_paths.h"
+
+namespace intaglio::quantize {
+namespace {
+
+bool is_fused(const Node& value, const Node& reader) {
+  if (value.readers > 1) return false;
+  if (value.is(ops::kConv)) return reader.is(Function::clamp) || reader.is(Function::add);
+  return reader.is(Function::clamp) && value.is(Function::add) &&
+         std::ranges::any_of(value.inputs, [&](const Node* term) { return is_fused(*term, value); });
+}
+
+/// Whether the value is constant, or a step within the reader's own operator.
+bool is_inside(const Node& value, const Node& reader) {
+  return std::ranges::all_of(origins_of(value), [&](size_t id) {
+    const Node& origin = *value.graph->nodes()[id];
+    return origin.is_constant() ||
+           (!origin.is(kInput) &&
+            std::ranges::find_first_of(origin.sources, reader.sources) != origin.sources.end());
+  });
+}
+
+std::set<Edge> find_edges(const Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  std::set<Edge> edges;
+  for (const Node* node : graph.nodes()) {
+    if (node->dtype() != DType::f32 || !moved_inputs(*node).empty() || multiplies_codes(*node) ||
+        destinations[node->id] == Destination::coordinate || !is_on_chip(*node))
+      continue;
+    bool has_fused = false;
+    for (size_t index = 0; index < node->inputs.size(); ++index) {
+      const Node& value = *node->inputs[index];
+      if (value.dtype() != DType::f32 || value.size() == 0 || is_inside(value, *node)) continue;
+      if (!is_fused(value, *node) || std::exchange(has_fused, true)) edges.insert({node->id, index});
+    }
+  }
+  return edges;
+}
+
+/// Beyond this, a reader gives the same whatever the value.
+std::optional<Range> useful_range(const Node& reader, const Node& operand, Range seen) {
+  if (reader.is(Function::sigmoid)) return Range{-12, 12};
+  if (reader.is(Function::tanh) || reader.is(Function::erf)) return Range{-6, 6};
+  // What lies far below the largest logit is a mask.
+  if (reader.is(ops::kSoftmax)) return Range{-std::max(64.0F, 4 * seen.high), seen.high};
+  if (reader.is(ops::kGridSample) && &operand == reader.input(1) &&
+      reader.integer("padding") != static_cast<int64_t>(GridSampling::Padding::reflection)) {
+    return Range{-3, 3};  // A whole pixel beyond the edge of even the smallest image.
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void mark_boundaries(Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
+  const std::set<Edge> edges = find_edges(graph, is_on_chip);
+  std::map<const Node*, Node*> boundaries;
+  graph.rewrite([&](Node& node) -> Node* {
+    std::vector<Node*> inputs = node.inputs;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if (!edges.contains({node.id, index})) continue;
+      Node*& boundary = boundaries[inputs[index]];
+      if (boundary == nullptr) boundary = ops::apply(Function::identity, {inputs[index]});
+      inputs[index] = boundary;
+    }
+    return inputs == node.inputs ? nullptr : graph.add(*node.op, inputs, node.attributes);
+  });
+}
+
+std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics) {
+  std::vector<Pin> pins;
+  for (const Node* reader : graph.nodes()) {
+    for (const Node* boundary : reader->inputs) {
+      if (!is_boundary(*boundary)) continue;
+      const Node* value = boundary->input(0);
+      while (value->readers == 1 && moved_inputs(*value).size() == 1) value = value->input(0);
+      if (!statistics.values.contains(value->id)) continue;
+      const ValueStatistics& seen = statistics.values.at(value->id);
+      const Range range = seen.range();
+      const std::optional useful = useful_range(*reader, *boundary, range);
+      if (seen.non_finite > 0) {
+        pins.push_back({.value = value->id,
+                        .precision = Precision::float32,
+                        .rank = kCompilersRank,
+                        .origin = "it holds infinities"});
+      } else if (useful && value->readers == 1 && boundary->readers == 1 &&
+                 useful->joined(range) != *useful) {
+        const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
+        pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
+      }
+      // A position needs more than 256 steps.
+      if (reader->is(ops::kGridSample) || reader->is(ops::kRoiAlign)) {
+        if (boundary == reader->input(1) && seen.non_finite == 0)
+          pins.push_back({.value = value->id,
+                          .precision = Precision::int16,
+                          .rank = kCompilersRank,
+                          .origin = "it holds positions"});
+      }
+    }
+  }
+  return pins;
+}
+
+}  // namespace intaglio::quantize
