@@ -1,5 +1,7 @@
 #include "compiler/node_measures.h"
 
+#include <ranges>
+
 #include "compiler/build.h"
 #include "compiler/error_meter.h"
 
@@ -16,6 +18,14 @@ std::map<std::string, NodeMeasure> measure_nodes(const CompileRecord& record) {
                ? std::optional(plan.groups[plan.structure.group_of(value)].precision)
                : std::nullopt;
   };
+  // What fuses with the node after it is rounded only as that is.
+  std::vector<std::optional<Precision>> rounded_to(graph.nodes().size());
+  for (const Node* node : std::views::reverse(graph.nodes())) {
+    if (precision_of(*node)) rounded_to[node->id] = precision_of(*node);
+    for (const Node* input : node->inputs) {
+      if (node->op->function && input->readers == 1) rounded_to[input->id] = rounded_to[node->id];
+    }
+  }
   std::map<std::string, NodeMeasure> measures;
   std::map<std::string, size_t> results;
   for (const Node* node : graph.nodes()) {
@@ -27,7 +37,7 @@ std::map<std::string, NodeMeasure> measure_nodes(const CompileRecord& record) {
     for (const std::string& source : node->sources) {
       NodeMeasure& measure = measures[source];
       results[source] = node->id;
-      measure.output = precision_of(*node);
+      measure.output = rounded_to[node->id];
       if (measure.input || !precision_of(operand)) continue;
       measure.input = precision_of(operand);
       for (const int scale : plan.structure.coded.at(operand.id).scales)

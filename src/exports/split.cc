@@ -87,9 +87,13 @@ class Splitter {
       for (const size_t producer : producers_of(node)) stage = std::max(stage, stages_[producer]);
       const bool is_layer = !needs_our_runtime(node) && is_bpu_layer(node);
       if (is_bpu_stage(stage) ? needs_our_runtime(node) : is_layer) ++stage;
-      follows_layer_[index] = is_layer || std::ranges::any_of(producers_of(node), [&](size_t producer) {
-                                return stages_[producer] == stage && follows_layer_[producer];
-                              });
+      std::vector<size_t> before = producers_of(node);
+      std::erase_if(before, [&](size_t producer) { return stages_[producer] != stage; });
+      const auto is_float_work = [&](size_t producer) { return follows_layer_[producer]; };
+      follows_layer_[index] =
+          is_layer ||
+          (!before.empty() && std::ranges::all_of(before, is_float_work) &&
+           !any_tensor(node, [](const onnx::TensorFacts& tensor) { return tensor.dtype != DType::f32; }));
     }
   }
 
@@ -102,9 +106,7 @@ class Splitter {
           std::ranges::any_of(readers_[index],
                               [&](size_t reader) { return stages_[reader] == stages_[index]; }))
         continue;
-      if (!follows_layer_[index] || !placements_.at(node.name).is_on_chip() ||
-          any_tensor(node, [](const onnx::TensorFacts& tensor) { return tensor.dtype != DType::f32; }))
-        ++stages_[index];
+      if (!follows_layer_[index] || !placements_.at(node.name).is_on_chip()) ++stages_[index];
     }
   }
 
@@ -152,7 +154,7 @@ class Splitter {
   /// Each by the index of a node.
   std::vector<int> stages_;
   std::vector<std::vector<size_t>> readers_;
-  /// Whether it is a layer, or comes after one in its own stage.
+  /// Whether it is a layer, or only floats lead to it from the layers of its own stage.
   std::vector<bool> follows_layer_;
 };
 

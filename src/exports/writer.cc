@@ -33,8 +33,8 @@ void Writer::write(const Node& node) {
   marks_read_.clear();
   const size_t first = draft.graph().nodes.size();
   std::optional<Value> result;
-  if (node.size() == 0) refuse_export(node, "it has no elements");
-  if (node.is(kMark)) result = write_mark(node);
+  if (node.size() == 0) result = {draft.constant(Tensor(node.dtype(), node.shape())), iota(node.rank())};
+  if (node.is(kMark) && !result) result = write_mark(node);
   for (const auto family : {write_raised, write_pointwise, write_layout, write_layer, write_indexing}) {
     if (!result) result = family(*this, node);
   }

@@ -28,7 +28,7 @@ Node* as_floats(Node* bytes, float origin) {
                    {bytes, filled(graph, DType::f32, unit, 1), filled(graph, DType::u8, unit, origin)});
 }
 
-/// Each channel is a tensor whose last axis has one entry. The others broadcast.
+/// Each channel is a plane, with one entry on axis 1. The result has the three colours there.
 Node* convert_colors(const Camera& camera, const std::array<Node*, 3>& channels) {
   const ColorMap map = decoding_map(camera);
   Graph& graph = *channels[0]->graph;
@@ -43,20 +43,21 @@ Node* convert_colors(const Camera& camera, const std::array<Node*, 3>& channels)
     colors.push_back(graph.add(
         kQuantize, {sum, filled(graph, DType::f32, unit, 1), filled(graph, DType::u8, unit, map.after[i])}));
   }
-  return concat(colors, std::ssize(unit) - 1);
+  return concat(colors, 1);
 }
 
 Node* decode_nv12(const Camera& camera, std::span<Node* const> bytes) {
   const int64_t batch = bytes[0]->shape()[0];
   const int64_t height = bytes.size() == 1 ? bytes[0]->shape()[1] / 3 * 2 : bytes[0]->shape()[1];
   const int64_t width = bytes[0]->shape()[2];
-  Node* luma = reshape(slice(bytes[0], 1, 0, height), {batch, height / 2, 2, width, 1});
+  Node* luma = reshape(slice(bytes[0], 1, 0, height), {batch, 1, height / 2, 2, width});
   Node* chroma = reshape(bytes.size() == 1 ? slice(bytes[0], 1, height, height / 2) : bytes[1],
                          {batch, height / 2, 1, width / 2, 2});
   const auto widened = [&](int64_t channel) {
-    return reshape(expand(slice(chroma, 4, channel, 1), chroma->shape()), {batch, height / 2, 1, width, 1});
+    return reshape(expand(slice(chroma, 4, channel, 1), chroma->shape()), {batch, 1, height / 2, 1, width});
   };
-  return reshape(convert_colors(camera, {luma, widened(0), widened(1)}), {batch, height, width, 3});
+  return move_axis(reshape(convert_colors(camera, {luma, widened(0), widened(1)}), {batch, 3, height, width}),
+                   1, 3);
 }
 
 /// NHWC floats from 0 to 255, in the camera's colours.
@@ -146,8 +147,12 @@ Node* decode_pixels(const Camera& camera, std::span<Node* const> bytes) {
   const ColorOrder order = camera.preprocessing->color;
   if (camera.format == PixelFormat::gray || (order == ColorOrder::yuv && !camera.is_video_range))
     return pixels;
-  if (is_yuv(camera))
-    return convert_colors(camera, {slice(pixels, 3, 0, 1), slice(pixels, 3, 1, 1), slice(pixels, 3, 2, 1)});
+  if (is_yuv(camera)) {
+    Node* planes = move_axis(pixels, 3, 1);
+    return move_axis(
+        convert_colors(camera, {slice(planes, 1, 0, 1), slice(planes, 1, 1, 1), slice(planes, 1, 2, 1)}), 1,
+        3);
+  }
   return (order == ColorOrder::bgr) == (camera.format == PixelFormat::bgr)
              ? pixels
              : gather(pixels, 3, Shape{2, 1, 0});

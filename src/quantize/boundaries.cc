@@ -44,8 +44,8 @@ std::set<Edge> find_edges(const Graph& graph, const std::function<bool(const Nod
 std::optional<Range> useful_range(const Node& reader, const Node& operand, Range seen) {
   if (reader.is(Function::sigmoid)) return Range{-12, 12};
   if (reader.is(Function::tanh) || reader.is(Function::erf)) return Range{-6, 6};
-  // What lies far below the largest logit is a mask.
-  if (reader.is(ops::kSoftmax)) return Range{-std::max(64.0F, 4 * seen.high), seen.high};
+  // What lies far below the largest logit is a mask. So far below, exp gives exactly 0.
+  if (reader.is(ops::kSoftmax)) return Range{-std::max(128.0F, 4 * seen.high), seen.high};
   if (reader.is(ops::kGridSample) && &operand == reader.input(1) &&
       reader.integer("padding") != static_cast<int64_t>(GridSampling::Padding::reflection)) {
     return Range{-3, 3};  // A whole pixel beyond the edge of even the smallest image.

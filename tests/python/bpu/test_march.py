@@ -1,0 +1,135 @@
+"""Where a chip would run each node, and plans that keep to its rules."""
+
+import intaglio
+import numpy as np
+import onnx
+import pytest
+from checks import by_name, file_bytes, fresh_decibels, layer_precisions, run_everywhere
+from command import execute, refuse, row_of, succeed
+from models import Builder, model_with_a_fragile_layer, noise, samples_for
+from networks import NETWORKS
+
+SHAPE = [1, 8, 16, 16]
+
+
+def check(layer, march, opset=11):
+    b = Builder(opset)
+    onnx.save(b.model(y=b.conv(layer(b, b.conv(b.input("x", SHAPE), 8)), 4)), "model.onnx")
+    return succeed("check", "model.onnx", "--march", march)
+
+
+def node(op_type, *constants, **attributes):
+    return lambda b, x: b.op(op_type, x, *constants, name="node", **attributes)
+
+
+def conv(*kernel, **attributes):
+    return node("Conv", np.ones([8, 8, *kernel], "f"), **attributes)
+
+
+@pytest.mark.parametrize(
+    ("layer", "march", "device", "reason"),
+    [
+        (conv(7, 7), "bernoulli2", "BPU", ""),
+        (conv(9, 9), "bernoulli2", "CPU", "its kernel is 9x9, but the BPU takes 1 to 7"),
+        (conv(9, 9), "bayes-e", "BPU", ""),
+        (conv(3, 3, dilations=[3, 3]), "bernoulli2", "CPU", "powers of 2"),
+        (conv(3, 3, dilations=[3, 3]), "bayes", "CPU", "height and width that it divides"),
+        (conv(3, 3, dilations=[4, 4]), "bayes", "BPU", ""),
+        (node("Sub", 1.0), "bernoulli2", "CPU", "no such operator"),
+        (node("Erf"), "bayes", "CPU", "no such operator"),
+        (node("Erf"), "bayes-e", "BPU", ""),
+        (node("Div", 2.0), "bayes", "CPU", "constant inputs"),
+        (node("Pad", [0, 0, 1, 1, 0, 0, 1, 1], mode="reflect"), "bayes-e", "CPU", "'reflect'"),
+        (node("Resize", [], [1.0, 1.0, 3.0, 3.0]), "bayes-e", "CPU", "powers of 2"),
+        (node("Resize", [], [1.0, 1.0, 3.0, 3.0], mode="linear"), "bayes-e", "BPU", ""),
+        (node("Softmax", axis=3), "bayes-e", "CPU", "only if node_info or run_on_bpu"),
+        (node("Hardmax", axis=3), "bayes-e", "CPU", "does not implement"),
+        (node("Add", 1.0), "nash-m", "BPU", ""),
+        (node("Softmax", axis=3), "NASH_E", "unknown", "does not say"),
+    ],
+)
+def test_a_node_is_placed_by_the_vendors_limits(layer, march, device, reason):
+    table = check(layer, march).stdout
+    assert row_of(table, "node")[0] == device
+    assert reason in " ".join(row_of(table, "node"))
+    assert ("2 crossings" if device == "CPU" else "0 crossings") in table
+
+
+def test_an_operator_that_a_whole_table_lacks_is_unknown_and_a_new_opset_is_noted():
+    result = check(node("HardSwish"), "bayes-e", opset=14)
+    assert row_of(result.stdout, "node")[0] == "unknown"
+    assert "opset 14" in result.stderr
+
+
+def test_a_model_that_does_not_compile_is_still_listed():
+    b = Builder()
+    x = b.op("Mystery", b.conv(b.input("x", SHAPE), 8, name="first"), name="odd", domain="custom")
+    onnx.save(b.model(y=b.op("Relu", x, name="last")), "model.onnx")
+    result = execute("check", "model.onnx", "--march", "bayes")
+    assert [row_of(result.stdout, name)[0] for name in ("first", "odd", "last")] == [
+        "BPU",
+        "unknown",
+        "unknown",
+    ]
+    assert result.returncode == 1
+    assert "Mystery" in result.stderr
+    refuse("check", "model.onnx", "--march", "j5", naming=["'j5'", "bayes (J5"])
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_a_plan_has_one_symmetric_scale_for_each_tensor_and_comes_back(network):
+    model = network()
+    samples = samples_for(model, 20)
+    compilation = intaglio.compile(model, samples, march="nash-m", save_plan="plan.yaml")
+    tensors = compilation.report()["tensors"]
+    assert {tensor["precision"] for tensor in tensors} <= {"int8", "int16"}
+    assert all(tensor["channels"] is None for tensor in tensors)
+    for output in model.graph.output:
+        assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2), output.name) > 20
+    run_everywhere(compilation, samples[0])
+    assert compilation.info()["march"] == "nash-m"
+    assert file_bytes(intaglio.compile(model, samples, plan="plan.yaml")) == file_bytes(compilation)
+
+
+def test_unknown_nodes_are_planned_as_the_bpus():
+    b = Builder()
+    x = b.input("x", [2, 12, 16])
+    logits = b.op("MatMul", b.linear(x, 16), b.op("Transpose", x, perm=[0, 2, 1]), name="attention")
+    model = b.model(y=b.op("Softmax", logits))
+    samples = samples_for(model, 10)
+    assert layer_precisions(intaglio.compile(model, samples, precision="int8"))["attention"] == "float"
+    compilation = intaglio.compile(model, samples, march="nash-m", precision="int8")
+    assert layer_precisions(compilation)["attention"] == "int8"
+    assert by_name(compilation.report()["tensors"])[logits]["precision"] == "int8"
+
+
+def test_a_layer_beyond_the_limits_is_float_with_the_reason():
+    b = Builder()
+    model = b.model(y=b.conv(b.conv(b.input("x", SHAPE), 8, 9, name="wide"), 4, name="narrow"))
+    layers = by_name(intaglio.compile(model, samples_for(model, 4), march="bernoulli2").report()["layers"])
+    assert (layers["wide"]["precision"], layers["narrow"]["precision"]) == ("float", "int8")
+    assert "its kernel is 9x9" in layers["wide"]["reason"]
+
+
+def test_a_chip_without_int16_gets_none_and_the_miss_is_explained(caplog):
+    model = model_with_a_fragile_layer()
+    for precision in ("auto", "int16"):
+        compilation = intaglio.compile(model, samples_for(model, 20), march="bernoulli2", precision=precision)
+        assert set(layer_precisions(compilation).values()) == {"int8"}
+    assert "'fragile' in int8 (the chip has no int16" in caplog.text
+    assert "so int8 is used there" in caplog.text
+
+
+@pytest.mark.parametrize("fill", [-np.inf, -3.4e38, -1e4])
+def test_a_mask_does_not_take_the_range_of_a_softmax(fill):
+    b = Builder()
+    visible = np.tri(12, dtype=bool)
+    model = b.model(
+        y=b.op(
+            "Softmax",
+            b.op("Add", b.linear(b.input("x", [12, 16]), 12), np.float32(np.where(visible, 0, fill))),
+        )
+    )
+    compilation = intaglio.compile(model, samples_for(model, 20), march="nash-m")
+    assert not compilation.run({"x": noise(12, 16)})["y"][~visible].any()
+    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 22

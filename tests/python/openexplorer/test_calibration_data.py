@@ -1,0 +1,157 @@
+"""Both conventions of calibration data, and what is said about a wrong file."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from checks import by_name, raises_naming
+from command import succeed
+from intaglio.openexplorer import compile_config
+from models import Builder, samples_for
+from PIL import Image
+from vendor_files import PIXELS, normalized, write_config
+
+
+def with_folder(save, extension, **sections):
+    Path("data").mkdir()
+    for index, image in enumerate(PIXELS):
+        save(f"data/{index:02}{extension}", image)
+    Path("data/README.txt").write_text("not a sample")
+    return write_config(calibration="cal_data_dir: data", **sections)
+
+
+@pytest.mark.parametrize("march", ["bayes-e", "nash-m"])
+@pytest.mark.parametrize(
+    ("save", "extension"),
+    [
+        (lambda path, image: np.float32(image).tofile(path), ".rgb"),
+        (lambda path, image: image.tofile(path), ".jpg"),
+        (lambda path, image: np.save(path, normalized(image)), ".npy"),
+        (lambda path, image: np.save(path, np.float64(normalized(image)[0])), ".npy"),
+        (lambda path, image: np.save(path, image), ".npy"),
+        (lambda path, image: Image.fromarray(image[0].transpose(1, 2, 0)).save(path), ".png"),
+    ],
+    ids=["raw float32", "raw uint8", "npy", "npy without a batch", "npy of bytes", "photographs"],
+)
+def test_every_convention_gives_the_model_the_same_values(save, extension, march):
+    report = compile_config(with_folder(save, extension, model=f"march: {march}")).report()
+    calibrated = normalized(np.concatenate([image for index, image in enumerate(PIXELS) if index % 5 != 4]))
+    assert by_name(report["tensors"])["image"]["seen"] == pytest.approx(
+        [calibrated.min(), calibrated.max()], rel=1e-4
+    )
+    assert report["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    ("save", "extension", "words"),
+    [
+        (
+            lambda path, image: np.float32(image / image.max()).tofile(path),
+            ".f32",
+            [" to 1 in 'data'", "from 0 to 255", "twice"],
+        ),
+        (
+            lambda path, image: np.save(path, np.float32(image | 255 * (image > 99))),
+            ".npy",
+            [" to 255 in 'data'", "already, to 0 to 1"],
+        ),
+    ],
+)
+def test_the_other_convention_gets_a_warning_with_both_ranges(save, extension, words):
+    path = with_folder(
+        save, extension, input="norm_type: data_scale\nmean_value: ''\nscale_value: 0.003921568627451"
+    )
+    (warning,) = compile_config(path).report()["warnings"]
+    assert [word for word in words if word not in warning["message"]] == []
+    assert warning["message"] in succeed("check", "--config", path).stderr
+
+
+FOUR_INPUTS = {
+    "input.1": [6, 3, 8, 12],
+    "onnx::Reshape_1": [6, 4, 4],
+    "onnx::Clip_2": [1, 24, 11],
+    "onnx::Slice_3": [1, 24, 16],
+}
+FOLDERS = ["img", "projection", "anchor", "feature"]
+
+
+@pytest.fixture
+def four_inputs():
+    """A config as hb_config_generator leaves it, for a model whose inputs share no batch."""
+    b = Builder()
+    images, projections, anchors, features = (b.input(name, shape) for name, shape in FOUR_INPUTS.items())
+    points = b.op("MatMul", b.op("Slice", anchors, [0], [4], [2]), projections)
+    grid = b.op("Unsqueeze", b.op("Tanh", b.op("Slice", points, [0], [2], [2])), [2])
+    sampled = b.op("ReduceSum", b.op("GridSample", b.conv(images, 16, 3), grid), [0, 3], keepdims=0)
+    model = b.model(y=b.linear(b.op("Add", features, b.op("Transpose", sampled)), 10))
+    onnx.save(model, "float.onnx")
+    for index, sample in enumerate(samples_for(model, 3)):
+        for folder, array in zip(FOLDERS, sample.values(), strict=True):
+            Path(folder).mkdir(exist_ok=True)
+            np.save(f"{folder}/{index}.npy", array)
+    each = lambda word: ";".join([word] * 4)  # noqa: E731
+    return write_config(
+        "model_parameters:\ninput_parameters:\ncalibration_parameters:\n",
+        model="onnx_model: float.onnx\nmarch: nash-m",
+        input=f"input_layout_rt: '[]'\ninput_layout_train: {each('NCHW')}\ninput_name: {';'.join(FOUR_INPUTS)}\n"
+        f"input_type_rt: {each('featuremap')}\ninput_type_train: {each('featuremap')}\nnorm_type: {each('no_preprocess')}",
+        calibration=f"cal_data_dir: {';'.join(FOLDERS)}",
+    )
+
+
+def test_four_inputs_compile_with_their_leading_dimensions(four_inputs):
+    assert (
+        "timing only" in succeed("hb_compile", "--fast-perf", "-m", "float.onnx", "--march", "nash-m").stderr
+    )
+    compilation = compile_config(four_inputs)
+    assert {spec["name"]: spec["shape"] for spec in compilation.info()["inputs"]} == FOUR_INPUTS
+    assert compilation.report()["meets_target"]
+
+
+def raw(array):
+    Path("projection/2.npy").unlink()
+    array.tofile("projection/2.bin")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (
+            lambda: np.save("projection/2.npy", np.ones([1, 6, 4, 4], "f")),
+            ["2.npy", "1x6x4x4", "expects 6x4x4", "axis too many"],
+        ),
+        (
+            lambda: np.save("projection/2.npy", np.ones([1, 24, 11], "f")),
+            ["2.npy", "'onnx::Clip_2'", "order of input_name"],
+        ),
+        (lambda: np.save("projection/2.npy", np.ones([6, 4, 4], "i8")), ["2.npy", "int64", "float32"]),
+        (lambda: np.save("projection/2.npy", np.full([6, 4, 4], np.nan)), ["2.npy", "NaN"]),
+        (lambda: raw(np.ones([6, 4, 4])), ["2.bin", "768 bytes", "384 bytes of float32", "float64"]),
+        (lambda: raw(np.ones([4, 4], "f")), ["2.bin", "6x4x4", "one of the 6 entries"]),
+    ],
+)
+def test_a_wrong_file_is_named_with_its_input_and_the_likely_cause(spoil, words, four_inputs):
+    spoil()
+    with raises_naming("'onnx::Reshape_1'", "projection/", *words):
+        compile_config(four_inputs)
+
+
+def test_unequal_counts_and_unmatched_names_are_reported(four_inputs, caplog):
+    Path("anchor/1.npy").rename("anchor/7.npy")
+    with raises_naming("'img/1.npy'", "'anchor/7.npy'"):
+        compile_config(four_inputs)
+    Path("anchor/7.npy").unlink()
+    with raises_naming("'img' holds 3 samples", "'anchor' holds 2"):
+        compile_config(four_inputs)
+    for index, file in enumerate([*Path("anchor").iterdir(), Path("anchor/0.npy")]):
+        Path(f"anchor/other_{index}.npy").write_bytes(file.read_bytes())
+    for file in Path("anchor").glob("?.npy"):
+        file.unlink()
+    compile_config(four_inputs)
+    assert "paired in sorted order" in caplog.text
+
+
+def test_a_stated_type_that_does_not_fit_names_the_key():
+    with raises_naming("'image'", "00.jpg.rgbchw", "set cal_data_type to float32"):
+        compile_config(write_config(calibration="cal_data_type: uint8"))

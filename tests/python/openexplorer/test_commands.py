@@ -1,0 +1,199 @@
+"""The vendor's commands and classes, in the order in which a user meets them."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from checks import assert_close, raises_naming, run_onnxruntime
+from command import execute, refuse, row_of, succeed
+from exported import load_checked
+from intaglio.openexplorer import HB_ONNXRuntime, HBRuntime
+from PIL import Image
+from vendor_files import MODEL, PIXELS, normalized, nv12_planes, write_config, yuv444
+
+IMAGE = {"image": normalized(PIXELS[0])}
+WANTED = run_onnxruntime(MODEL, IMAGE)
+
+
+def bare(command_line):
+    """Runs it as a shell script would, through the links."""
+    program, *arguments = command_line.split()
+    return succeed(*arguments, program=[Path("bin", program)]).stdout
+
+
+def assert_detects(outputs, least_decibels=25):
+    assert_close(WANTED, dict(zip(["boxes", "scores"], outputs, strict=True)), least_decibels)
+
+
+def generate_and_time():
+    bare("hb_config_generator --simple-yaml -m model.onnx --march nash-m")
+    assert "It fits the model" in succeed("check", "--config", "simple_compile_config.yaml").stdout
+    assert row_of(bare("hb_compile -m model.onnx --march nash-m"), "stem")[0] == "BPU"
+    assert Path(".hb_compile").is_dir()
+    bare("hb_compile --fast-perf -m model.onnx --march nash-m -i image 1x3x16x16")
+    assert "nv12" in Path(".fast_perf/model_config.yaml").read_text()
+    assert json.loads(succeed("info", "model_output/model.itg", "--json").stdout)["timing_only"]
+
+
+def build_for_j6():
+    text = Path("simple_compile_config.yaml").read_text()
+    write_config(
+        text,
+        "j6.yaml",
+        model="remove_node_type: Dequantize",
+        calibration="cal_data_dir: npy",
+        input="input_type_rt: nv12\ninput_type_train: rgb\nmean_value: 123.675,116.28,103.53\nstd_value: 58.395,57.12,57.375",
+    )
+    table = bare("hb_compile -c j6.yaml")
+    assert row_of(table, "Node")[:3] == ["NodeType", "ON", "Threshold"]
+    assert row_of(table, "stem")[:2] == ["Conv", "BPU"]
+    assert row_of(table, "stem")[-1] == "si8"
+    assert "writes no .hbm" in table
+    assert table in Path("hb_compile.log").read_text()
+    for stage, least_decibels in [
+        ("original_float", 80),
+        ("optimized_float", 80),
+        ("calibrated", 25),
+        ("ptq", 25),
+    ]:
+        path = f"model_output/model_{stage}_model.onnx"
+        assert_close(WANTED, run_onnxruntime(load_checked(path), IMAGE), least_decibels)
+        assert_detects(HBRuntime(path).run(None, IMAGE), least_decibels)
+    runtime = HBRuntime("model_output/model_quantized_model.bc")
+    assert runtime.input_names == ["image_y", "image_uv"]
+    assert_detects(
+        runtime.run(runtime.output_names, dict(zip(runtime.input_names, nv12_planes(PIXELS[0]), strict=True)))
+    )
+
+
+def inspect_for_j6():
+    info = bare("hb_model_info model_output/model.hbm")
+    assert "input_type_rt: nv12" in info
+    assert row_of(info, "image_uv") == ["input", "[1,", "8,", "8,", "2]", "uint8"]
+    assert "Dequantize at 'boxes'" in Path("deleted_nodes_info.txt").read_text()
+    tensors = bare("hrt_model_exec model_info --model_file=model_output/model.hbm")
+    assert (
+        "valid shape: (1,4,16,16)\naligned byte size: 4096\ntensor type: HB_DNN_TENSOR_TYPE_S32\nquanti type: SCALE"
+        in tensors
+    )
+
+    for name, plane in zip(["y", "uv"], nv12_planes(PIXELS[0]), strict=True):
+        plane.tofile(f"{name}.bin")
+    bare(
+        "hrt_model_exec infer --model_file model_output/model.hbm --input_file=y.bin,uv.bin --enable_dump true --dump_path d"
+    )
+    step = float(tensors.partition("scale data: ")[2].split()[0])
+    boxes = np.float32(step * np.fromfile("d/model_infer_output_0_boxes.bin", np.int32)).reshape(1, 4, 16, 16)
+    assert_close({"boxes": WANTED["boxes"]}, {"boxes": boxes}, 25)
+    for other in ("model.onnx", "model_output/model_ptq_model.onnx"):
+        assert (
+            0.999
+            < float(
+                row_of(bare(f"hb_verifier -m {other},model_output/model.hbm -i image:npy/00.npy"), "boxes")[0]
+            )
+            < 1
+        )
+    same = bare(
+        "hb_verifier -m model_output/model_quantized_model.bc,model_output/model.hbm -i y.bin -i uv.bin"
+    )
+    assert row_of(same, "scores")[-1] == "True"
+
+
+def build_for_x5():
+    assert row_of(bare("hb_mapper checker --model-type onnx --march bayes-e --model model.onnx"), "stem")[
+        :2
+    ] == ["BPU", "id(0)"]
+    table = bare(f"hb_mapper makertbin --config {write_config()} --model-type onnx")
+    assert " ".join(row_of(table, "Output")) == "Cosine Similarity L1 Distance L2 Distance Chebyshev Distance"
+    assert row_of(table, "stem")[-1] == "int8"
+    assert Path("hb_mapper_checker.log").exists()
+    assert table in Path("hb_mapper_makertbin.log").read_text()
+    for stage, pixels in [
+        ("original_float", yuv444(PIXELS[0]).transpose(0, 3, 1, 2)),
+        ("quantized", yuv444(PIXELS[0])),
+    ]:
+        runtime = HB_ONNXRuntime(model_file=f"model_output/net_{stage}_model.onnx")
+        assert runtime.get_inputs()[0].shape == list(pixels.shape)
+        assert_detects(runtime.run(runtime.output_names, {"image": pixels}, input_offset=128))
+    assert_detects(HB_ONNXRuntime("model.onnx").run_feature(None, IMAGE), 80)
+    frame = np.concatenate([plane.ravel() for plane in nv12_planes(PIXELS[0])])
+    assert_detects(HBRuntime("model_output/net.bin").run(None, {"image": frame}))
+
+
+def inspect_for_x5():
+    Image.fromarray(PIXELS[0][0].transpose(1, 2, 0)).save("street.png")
+    compared = bare(
+        "hb_verifier -m model_output/net_quantized_model.onnx,model_output/net.bin -s True -i street.png"
+    )
+    assert float(row_of(compared, "boxes")[0]) > 0.995
+    bare(
+        "hrt_model_exec infer --model_file=model_output/net.bin --input_file=street.png --enable_dump --dump_format=txt"
+    )
+    assert_detects(
+        np.loadtxt(f"model_infer_output_{i}_{name}.txt", "f").reshape(WANTED[name].shape)
+        for i, name in enumerate(WANTED)
+    )
+    assert "on this CPU" in bare("hb_perf model_output/net.bin")
+    assert json.loads(Path("hb_perf_result/net/net.json").read_text())["steps"][-1]["seconds"] > 0
+    timed = bare(
+        "hrt_model_exec perf --model_file model_output/net.bin --core_id 1 --frame_count 7 --thread_num 2 --profile_path p"
+    )
+    assert "on this CPU" in timed
+    assert json.loads(Path("p/profiler.log").read_text())["running_condition"]["frame_count"] == 7
+
+
+def test_a_users_whole_path():
+    succeed("link-commands", "bin")
+    for step in (generate_and_time, build_for_j6, inspect_for_j6, build_for_x5, inspect_for_x5):
+        step()
+    assert not [path for path in Path("model_output").iterdir() if path.suffix in {".hbm", ".bin", ".bc"}]
+
+
+def test_links_never_replace_the_vendors_tools():
+    Path("it's bin").mkdir()
+    Path("it's bin/hb_perf").write_text("the vendor's")
+    refuse("link-commands", "it's bin", naming=["hb_perf", "left alone"])
+    Path("it's bin/hb_perf").unlink()
+    for _ in range(2):
+        succeed("link-commands", "it's bin")
+    path = {"PATH": f"{Path.cwd()}/it's bin:{os.environ['PATH']}"}
+    assert "intaglio" in succeed("--version", program=["hb_mapper"], env=os.environ | path).stdout
+
+
+@pytest.mark.parametrize(
+    ("command_line", "words"),
+    [
+        ("hb_verifier -m a.onnx,b.hbm --ip 192.0.2.1", ["--ip", "needs a board"]),
+        ("hrt_model_exec infer --model_file a.itg --roi_infer=true", ["--roi_infer", "board"]),
+        ("hb_mapper checker --model-type caffe --march bayes --model a.caffemodel", ["not Caffe", "Convert"]),
+        ("hb_compile -c config.yaml --fast-perf", ["either -c"]),
+        ("hb_compile -m model.onnx", ["--march"]),
+        ("hb_config_generator", ["--simple-yaml"]),
+        ("hb_perf board.bin", ["formats are closed", "board.itg"]),
+    ],
+)
+def test_what_cannot_work_here_is_refused_with_the_reason(command_line, words):
+    result = execute(*command_line.split())
+    assert result.returncode == 1
+    assert [word for word in words if word not in result.stderr] == []
+    assert all(result.stderr in log.read_text() for log in Path().glob("*.log"))
+
+
+@pytest.mark.parametrize("march", ["bayes", "nash-e"])
+def test_a_full_config_builds_and_an_edited_one_is_kept(march):
+    Path("full_compile_config.yaml").write_text("edited")
+    succeed("hb_config_generator", "-f", "-m", "model.onnx", "--march", march)
+    assert Path("full_compile_config.yaml.1").read_text() == "edited"
+    assert "timing only" in succeed("hb_compile", "-c", "full_compile_config.yaml").stderr
+
+
+def test_the_classes_explain_wrong_calls():
+    runtime = HBRuntime("model.onnx")
+    with raises_naming("'box'", "'boxes'"):
+        runtime.run(["box"], IMAGE)
+    with raises_naming("'image'", "1x3x16x16"):
+        runtime.run(None, {"image": np.zeros([1, 3, 8, 8])})
+    with raises_naming("run(output_names"):
+        runtime.run(None)
