@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 from benchmarks.accuracy import accuracy_table
+from benchmarks.cameras import cameras_table
 from benchmarks.classifiers import CLASSIFIERS
 from benchmarks.compile_cost import compile_table
 from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
+from benchmarks.exports import exports_table
 from benchmarks.fidelity import fidelity_table
 from benchmarks.heading import heading
 from benchmarks.latency import latency_table
@@ -16,6 +18,7 @@ from benchmarks.suite import load_workloads
 from examples.resnet18.resnet18_onnx import DownloadError
 
 ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
+OWN_TABLES = {"exports": exports_table, "cameras": cameras_table}
 
 
 def _comma_separated(text: str) -> list[str]:
@@ -28,7 +31,7 @@ def _parse_arguments() -> argparse.Namespace:
         description="Measure Intaglio beside ONNX Runtime and OpenVINO, and print a Markdown table.",
         epilog="The exit status is 1 if Intaglio fails on a model. A peer's failure is only noted.",
     )
-    parser.add_argument("table", choices=[*ENGINE_TABLES, "compile"])
+    parser.add_argument("table", choices=[*ENGINE_TABLES, *OWN_TABLES, "compile"])
     parser.add_argument("--suite", type=Path, required=True, metavar="DIR", help="the folder of models.yaml")
     parser.add_argument(
         "--models",
@@ -58,6 +61,8 @@ def _parse_arguments() -> argparse.Namespace:
             parser.error("compile takes neither --engines nor --threads: each quantizer has its defaults")
         arguments.threads = os.cpu_count()
         return arguments
+    if arguments.table in OWN_TABLES and arguments.engines is not None:
+        parser.error(f"{arguments.table} takes no --engines")
     known = [
         name for name, engine in ENGINES.items() if arguments.table == "accuracy" or not engine.accuracy_only
     ]
@@ -81,6 +86,8 @@ def main() -> int:
     print(heading(arguments.threads), end="\n\n", flush=True)
     if arguments.table == "compile":
         table = compile_table(workloads)
+    elif arguments.table in OWN_TABLES:
+        table = OWN_TABLES[arguments.table](workloads, Settings(arguments.threads, arguments.cache))
     else:
         engines = [ENGINES[name] for name in arguments.engines]
         table = ENGINE_TABLES[arguments.table](

@@ -13,7 +13,9 @@ MEAN, SCALE = np.float32([123.675, 116.28, 103.53]), np.float32([0.01712475, 0.0
 
 def _smooth_image(seed):
     corners = Image.fromarray(np.random.default_rng(seed).integers(0, 256, (2, 2, 3), np.uint8))
-    return np.array(corners.resize((SIDE, SIDE), Image.BILINEAR)).transpose(2, 0, 1)[None]
+    # In blocks of 2x2, so that nv12 loses nothing but a rounding.
+    blocks = np.array(corners.resize((SIDE // 2, SIDE // 2), Image.BILINEAR))
+    return blocks.repeat(2, 0).repeat(2, 1).transpose(2, 0, 1)[None]
 
 
 PIXELS = [_smooth_image(seed) for seed in range(20)]

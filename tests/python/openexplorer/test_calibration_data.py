@@ -90,12 +90,16 @@ def four_inputs():
         for folder, array in zip(FOLDERS, sample.values(), strict=True):
             Path(folder).mkdir(exist_ok=True)
             np.save(f"{folder}/{index}.npy", array)
-    each = lambda word: ";".join([word] * 4)  # noqa: E731
+
+    def each(word):
+        return ";".join([word] * 4)
+
     return write_config(
         "model_parameters:\ninput_parameters:\ncalibration_parameters:\n",
         model="onnx_model: float.onnx\nmarch: nash-m",
-        input=f"input_layout_rt: '[]'\ninput_layout_train: {each('NCHW')}\ninput_name: {';'.join(FOUR_INPUTS)}\n"
-        f"input_type_rt: {each('featuremap')}\ninput_type_train: {each('featuremap')}\nnorm_type: {each('no_preprocess')}",
+        input=f"input_layout_rt: '[]'\ninput_layout_train: {each('NCHW')}\n"
+        f"input_name: {';'.join(FOUR_INPUTS)}\nnorm_type: {each('no_preprocess')}\n"
+        f"input_type_rt: {each('featuremap')}\ninput_type_train: {each('featuremap')}",
         calibration=f"cal_data_dir: {';'.join(FOLDERS)}",
     )
 

@@ -44,7 +44,8 @@ def build_for_j6():
         "j6.yaml",
         model="remove_node_type: Dequantize",
         calibration="cal_data_dir: npy",
-        input="input_type_rt: nv12\ninput_type_train: rgb\nmean_value: 123.675,116.28,103.53\nstd_value: 58.395,57.12,57.375",
+        input="input_type_rt: nv12\ninput_type_train: rgb\n"
+        "mean_value: 123.675,116.28,103.53\nstd_value: 58.395,57.12,57.375",
     )
     table = bare("hb_compile -c j6.yaml")
     assert row_of(table, "Node")[:3] == ["NodeType", "ON", "Threshold"]
@@ -75,14 +76,15 @@ def inspect_for_j6():
     assert "Dequantize at 'boxes'" in Path("deleted_nodes_info.txt").read_text()
     tensors = bare("hrt_model_exec model_info --model_file=model_output/model.hbm")
     assert (
-        "valid shape: (1,4,16,16)\naligned byte size: 4096\ntensor type: HB_DNN_TENSOR_TYPE_S32\nquanti type: SCALE"
-        in tensors
+        "valid shape: (1,4,16,16)\naligned byte size: 4096\n"
+        "tensor type: HB_DNN_TENSOR_TYPE_S32\nquanti type: SCALE" in tensors
     )
 
     for name, plane in zip(["y", "uv"], nv12_planes(PIXELS[0]), strict=True):
         plane.tofile(f"{name}.bin")
     bare(
-        "hrt_model_exec infer --model_file model_output/model.hbm --input_file=y.bin,uv.bin --enable_dump true --dump_path d"
+        "hrt_model_exec infer --model_file model_output/model.hbm --input_file=y.bin,uv.bin "
+        "--enable_dump true --dump_path d"
     )
     step = float(tensors.partition("scale data: ")[2].split()[0])
     boxes = np.float32(step * np.fromfile("d/model_infer_output_0_boxes.bin", np.int32)).reshape(1, 4, 16, 16)
@@ -129,7 +131,8 @@ def inspect_for_x5():
     )
     assert float(row_of(compared, "boxes")[0]) > 0.995
     bare(
-        "hrt_model_exec infer --model_file=model_output/net.bin --input_file=street.png --enable_dump --dump_format=txt"
+        "hrt_model_exec infer --model_file=model_output/net.bin --input_file=street.png "
+        "--enable_dump --dump_format=txt"
     )
     assert_detects(
         np.loadtxt(f"model_infer_output_{i}_{name}.txt", "f").reshape(WANTED[name].shape)
@@ -138,7 +141,8 @@ def inspect_for_x5():
     assert "on this CPU" in bare("hb_perf model_output/net.bin")
     assert json.loads(Path("hb_perf_result/net/net.json").read_text())["steps"][-1]["seconds"] > 0
     timed = bare(
-        "hrt_model_exec perf --model_file model_output/net.bin --core_id 1 --frame_count 7 --thread_num 2 --profile_path p"
+        "hrt_model_exec perf --model_file model_output/net.bin --core_id 1 --frame_count 7 "
+        "--thread_num 2 --profile_path p"
     )
     assert "on this CPU" in timed
     assert json.loads(Path("p/profiler.log").read_text())["running_condition"]["frame_count"] == 7

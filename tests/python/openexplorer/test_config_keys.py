@@ -28,19 +28,22 @@ WIDE_HEADS = INT8 | {"box_head": "int16", "score_head": "int16"}
         ({"model": "node_info: {stem_relu/Relu: {OutputType: int16}}"}, WIDE_HEADS),
         (
             {
-                "calibration": "quant_config: {op_config: {conv: {qtype: int16}}, node_config: {stem: {qtype: int8}}}"
+                "calibration": "quant_config: {op_config: {conv: {qtype: int16}}, "
+                "node_config: {stem: {qtype: int8}}}"
             },
             WIDE_HEADS,
         ),
         (
             {
-                "calibration": "quant_config: {node_config: {stem: {input0: int8}}, model_config: {all_node_type: int16}}"
+                "calibration": "quant_config: {node_config: {stem: {input0: int8}}, "
+                "model_config: {all_node_type: int16}}"
             },
             WIDE_HEADS,
         ),
         (
             {
-                "calibration": "quant_config: {subgraph_config: {a: {inputs: [stem], outputs: [box_head], qtype: float32}}}"
+                "calibration": "quant_config: {subgraph_config: {a: "
+                "{inputs: [stem], outputs: [box_head], qtype: float32}}}"
             },
             INT8 | {"stem": "float", "box_head": "float"},
         ),

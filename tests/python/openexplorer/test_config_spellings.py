@@ -28,7 +28,8 @@ SPELLINGS = {
     ),
     "a generator's empty list": config_text(input="input_layout_rt: '[]'"),
     "template leftovers": config_text(
-        model="caffe_model: '***.caffemodel'\nprototxt: '***.prototxt'\nnode_info: {\n  \"OP_name\": {'ON': 'BPU', 'InputType': 'int16'}}",
+        model="caffe_model: '***.caffemodel'\nprototxt: '***.prototxt'\n"
+        "node_info: {\n  \"OP_name\": {'ON': 'BPU', 'InputType': 'int16'}}",
         calibration="run_on_cpu: {OP_name}\nrun_on_bpu: {OP_name}",
     ),
     "quoted booleans": config_text(
@@ -38,7 +39,7 @@ SPELLINGS = {
     "a key in another section": config_text(compiler="cal_data_type: float32"),
     "no indentation": CONFIG.replace("  ", ""),
     "no-break spaces": CONFIG.replace("  ", "\u00a0\u00a0"),
-    "Chinese comments": "# 模型参数\n" + CONFIG.replace("\n", "  # 说明：输入\n"),
+    "Chinese comments": "# 模型参数\n" + CONFIG.replace("\n", "  # 输入说明\n"),
     "CRLF": CONFIG.replace("\n", "\r\n"),
     "BOM": CONFIG.encode("utf-8-sig"),
     "UTF-16": CONFIG.encode("utf-16"),
