@@ -10,7 +10,7 @@ namespace {
 
 int64_t oldest_opset_for(const Node& node, bool writes_marks) {
   if (node.is(kMark) && writes_marks) return static_cast<DType>(node.integer("type")) == DType::i16 ? 21 : 13;
-  if (node.is(ops::kGridSample)) return node.rank() == 4 ? 16 : 20;
+  if (node.is(ops::kGridSample)) return node.input(0)->rank() == 4 ? 16 : 20;
   if (node.is(ops::kRoiAlign) && node.integer("half_pixel") != 0) return 16;
   if (node.is(ops::kScatter) && node.integer("reduction") >= 0)
     return node.integer("reduction") < static_cast<int64_t>(Reduction::min) ? 16 : 18;

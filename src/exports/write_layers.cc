@@ -89,10 +89,25 @@ Value write_grid_sample(Writer& writer, const Node& node) {
       {"mode", text(has_prefix ? "bi" : "", std::array{"linear", "nearest", "cubic"}.at(mode))},
       {"padding_mode", text(std::array{"zeros", "border", "reflection"}.at(node.integer("padding")))},
       {"align_corners", node.integer("align_corners")}};
-  return {
-      writer.draft.add("GridSample",
-                       {writer.read_channels_first(*node.input(0)), writer.read(*node.input(1))}, attributes),
-      channels_first_order(node.rank())};
+  const Node& image = *node.input(0);
+  const Node& grid = *node.input(1);
+  const auto sample_at = [&](const std::string& points) {
+    return writer.draft.add("GridSample", {writer.read_channels_first(image), points}, attributes);
+  };
+  const Shape order = channels_first_order(node.rank());
+  if (grid.rank() == image.rank()) return {sample_at(writer.read(grid)), order};
+
+  // ONNX wants as many axes of points as the image has.
+  Shape row(image.rank(), 1);
+  row.front() = grid.shape().front();
+  row.back() = grid.shape().back();
+  row[1] = element_count(Shape(grid.shape().begin() + 1, grid.shape().end() - 1));
+  Shape sampled(image.rank(), 1);
+  sampled[0] = row[0];
+  sampled[1] = image.shape().back();
+  sampled[2] = row[1];
+  const std::string values = sample_at(writer.draft.reshape(writer.read(grid), grid.shape(), row));
+  return {writer.draft.reshape(values, sampled, stored_shape(node, order)), order};
 }
 
 Value write_roi_align(Writer& writer, const Node& node) {

@@ -28,6 +28,13 @@ def test_networks_keep_their_function_and_their_config_passes(network, march, op
     assert "Its calibration data fits too: 2 samples" in succeed("check", "--config", "out/model.yaml").stdout
 
 
+def test_a_deformable_convolution_becomes_a_grid_sample():
+    b = Builder(19)
+    x = b.input("x", SHAPE)
+    y = b.op("DeformConv", x, b.weights(4, 8, 3, 3), b.conv(x, 18, 3), pads=[1] * 4)
+    assert "GridSample" in op_types(check_float_export(b.model(y=y)))
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_varying_lengths_become_padding_and_counts(seed):
     graph = BoundedGraph(seed)
