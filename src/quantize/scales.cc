@@ -177,8 +177,8 @@ class ScalePlanner {
     const auto room = [&](double overshoot) {
       if (overshoot == 0) return 0.0;
       const double odds = 12 * kClippingWeight * UINT8_MAX * UINT8_MAX * overshoot / (count * seen.width());
-      // Few or very unequal samples overstate the tail, so the room is bounded.
-      return std::min(overshoot * elementary::log(static_cast<float>(std::max(odds, 1.0))), seen.width() / 4);
+      return std::min(overshoot * elementary::log(static_cast<float>(std::max(odds, 1.0))),
+                      seen.width() * settings_.most_headroom);
     };
     const Range overshoot = overshoot_of(members_[scale], samples_);
     return Range{static_cast<float>(seen.low - room(-overshoot.low)),

@@ -31,6 +31,9 @@ struct ScaleSettings {
   /// By the id of an input that comes from a camera: what 0 and 255 become in each channel. Where it can,
   /// such an input gets the bytes themselves as its codes.
   std::map<size_t, std::vector<Range>> pixel_ranges;
+  /// At each end, as a share of the range. It is bounded since few or very unequal samples overstate the
+  /// tail.
+  double most_headroom = 0.25;
 };
 
 /// By the numbers in the structure's layouts, as if every group had these types.
