@@ -31,6 +31,24 @@ Paths without_partner(const FilesByStem& files, const FilesByStem& partners) {
   return unmatched;
 }
 
+/// With 2 before 10, however many zeros lead.
+Paths in_counting_order(Paths files) {
+  std::ranges::stable_sort(files, {}, [](const fs::path& file) {
+    std::vector<std::pair<size_t, std::string>> pieces;
+    const std::string name = file.stem();
+    for (size_t start = 0, end = 0; start < name.size(); start = end) {
+      constexpr const char* kDigits = "0123456789";
+      const bool is_number = name.find_first_of(kDigits, start) == start;
+      end = std::min(is_number ? name.find_first_not_of(kDigits, start) : name.find_first_of(kDigits, start),
+                     name.size());
+      if (is_number) start = std::min(name.find_first_not_of('0', start), end);
+      pieces.emplace_back(is_number ? end - start : std::string::npos, name.substr(start, end - start));
+    }
+    return pieces;
+  });
+  return files;
+}
+
 }  // namespace
 
 Paths pair_files(const FolderListing& lead, const FolderListing& other, std::vector<std::string>& notes) {
@@ -40,11 +58,16 @@ Paths pair_files(const FolderListing& lead, const FolderListing& other, std::vec
 
   // Names such as left_0.png and right_0.png never match. Names that match only in part are a mistake.
   if (unmatched.size() == lead_files.size() && unmatched.size() == other_files.size()) {
-    notes.push_back(
-        text("the files in ", quote(lead.folder), " and ", quote(other.folder),
-             " share no names, so they are paired in sorted order: ", quote(lead.samples[0].filename()),
-             " with ", quote(other.samples[0].filename()), ", and so on"));
-    return other.samples;
+    const Paths leads = in_counting_order(lead.samples);
+    const Paths others = in_counting_order(other.samples);
+    notes.push_back(text("the files in ", quote(lead.folder), " and ", quote(other.folder),
+                         " share no names, so they are paired in sorted order: ", quote(leads[0].filename()),
+                         " with ", quote(others[0].filename()), ", and so on"));
+    std::map<fs::path, fs::path> partner_of;
+    for (size_t i = 0; i < leads.size(); ++i) partner_of[leads[i]] = others[i];
+    Paths partners;
+    for (const fs::path& file : lead.samples) partners.push_back(partner_of.at(file));
+    return partners;
   }
   std::ranges::copy(without_partner(other_files, lead_files), std::back_inserter(unmatched));
   if (!unmatched.empty()) {

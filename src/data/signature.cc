@@ -15,11 +15,12 @@ struct Format {
   std::string_view description;
 };
 
-constexpr std::array<Format, 15> kFormats = {{
+constexpr std::array<Format, 16> kFormats = {{
     {0, kNpySignature, "a .npy array"},
     {0, kZipSignature, "a ZIP archive, such as a .npz file"},
     {0, kJpegSignature, "a JPEG image"},
     {0, kPngSignature, "a PNG image"},
+    {0, "BM", "a BMP image"},
     {0, "GIF8", "a GIF image"},
     {0, "II*\0"sv, "a TIFF image"},
     {0, "MM\0*"sv, "a TIFF image"},

@@ -47,7 +47,7 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
          "float model.");
   const IeeeMode mode;
   if (request.format == ExportFormat::openexplorer)
-    return exports::export_for_openexplorer(record, request, progress);
+    return exports::export_for_openexplorer(compilation, request, progress);
   ExportSummary summary{.files = {request.path}};
   const Graph graph = exports::qdq_graph(record, progress, summary.notes);
   write_file_atomically(request.path,

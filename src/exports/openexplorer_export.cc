@@ -10,6 +10,7 @@
 #include "exports/sample_folders.h"
 #include "exports/split.h"
 #include "exports/vendor_config.h"
+#include "interface/stored.h"
 #include "ops/indexing.h"
 
 namespace intaglio::exports {
@@ -38,14 +39,24 @@ TensorMap pad_sample(TensorMap sample, const Written& whole) {
   return sample;
 }
 
+/// The parts of a split have other inputs than input_source names.
+std::string compiler_settings_of(const Model& model, bool splits) {
+  const auto stored = model.metadata().find(interface::kCompilerSettingsKey);
+  std::string lines = stored != model.metadata().end() ? stored->second : "";
+  if (const size_t start = lines.find("  input_source: "); splits && start != std::string::npos)
+    lines.erase(start, lines.find('\n', start) + 1 - start);
+  return lines;
+}
+
 class Exporter {
  public:
-  Exporter(const CompileRecord& record, const Export& request)
+  Exporter(const CompileRecord& record, const Export& request, std::string compiler_settings)
       : record_(record),
         march_(record.chip->march()),
         is_mapper_(march_.toolchain == targets::Toolchain::hb_mapper),
         path_(onnx_path_of(request)),
         splits_(request.split),
+        compiler_settings_(std::move(compiler_settings)),
         whole_(
             to_onnx(planned_float_graph(record), {.opset = is_mapper_ ? 11 : 17, .keeps_lengths = false})) {}
 
@@ -63,7 +74,7 @@ class Exporter {
     folders_.resize(parts_.size());
     if (record_.samples != nullptr && !record_.options.timing_only) write_samples(progress);
     for (size_t index = 0; index < parts_.size(); ++index) write_part(index);
-    if (splits_) write(path_.parent_path() / (path_.stem().native() + "_parts.json"), manifest());
+    if (splits_) write(manifest_path(), manifest());
     add_notes();
     return std::move(summary_);
   }
@@ -71,6 +82,10 @@ class Exporter {
  private:
   [[nodiscard]] fs::path path_of(size_t part, std::string_view suffix) const {
     return path_.parent_path() / text(path_.stem().native(), splits_ ? text("_part", part) : "", suffix);
+  }
+
+  [[nodiscard]] fs::path manifest_path() const {
+    return path_.parent_path() / (path_.stem().native() + "_parts.json");
   }
 
   template <class Content>
@@ -136,6 +151,7 @@ class Exporter {
     std::ranges::copy_if(whole_.marked_inputs, std::back_inserter(config.precisions),
                          [&](const MarkedInput& input) { return nodes.contains(input.node); });
     config.on_bpu = forced_nodes(model);
+    config.compiler_settings = compiler_settings_;
     if (!splits_) {
       config.removed_types = record_.options.interface.removed_types;
       config.batch = record_.adapter.batch;
@@ -179,6 +195,14 @@ class Exporter {
     }
     if (record_.samples == nullptr || record_.options.timing_only)
       notes.emplace_back("there are no samples to write, so set cal_data_dir in the config");
+    const fs::path other_form = splits_ ? path_ : manifest_path();
+    if (std::error_code ignored; fs::exists(other_form, ignored))
+      notes.push_back(text(quote(other_form), " and its files are not from this export. Remove them"));
+    for (const std::optional<SampleFolders>& folders : folders_) {
+      for (const fs::path& folder : folders ? folders->with_other_files() : std::vector<fs::path>())
+        notes.push_back(
+            text(quote(folder), " also holds other files, which the vendor would calibrate on. Move them"));
+    }
   }
 
   const CompileRecord& record_;
@@ -186,6 +210,7 @@ class Exporter {
   bool is_mapper_;
   fs::path path_;
   bool splits_;
+  std::string compiler_settings_;
   Written whole_;
   std::vector<Part> parts_;
   /// For those parts that are the BPU's.
@@ -201,9 +226,10 @@ fs::path onnx_path_of(const Export& request) {
              : request.path / "model.onnx";
 }
 
-ExportSummary export_for_openexplorer(const CompileRecord& record, const Export& request,
+ExportSummary export_for_openexplorer(const Compilation& compilation, const Export& request,
                                       const ProgressCallback& progress) {
-  return Exporter(record, request).run(progress);
+  return Exporter(compilation.record(), request, compiler_settings_of(compilation.model(), request.split))
+      .run(progress);
 }
 
 }  // namespace intaglio::exports

@@ -55,6 +55,15 @@ std::vector<std::string> SampleFolders::folders() const {
   return paths;
 }
 
+std::vector<fs::path> SampleFolders::with_other_files() const {
+  std::vector<fs::path> paths;
+  for (const std::string& name : folder_names_) {
+    if (std::cmp_greater(std::distance(fs::directory_iterator(root_ / name), {}), count_))
+      paths.push_back(root_ / name);
+  }
+  return paths;
+}
+
 void SampleFolders::add(const TensorMap& sample) {
   for (size_t index = 0; index < inputs_.size(); ++index) {
     const fs::path path = root_ / folder_names_[index] / file_name(count_, convention_);

@@ -21,6 +21,8 @@ class SampleFolders {
 
   /// For each input, relative to the folder that holds the root.
   [[nodiscard]] std::vector<std::string> folders() const;
+  /// Those that hold more than the samples added.
+  [[nodiscard]] std::vector<std::filesystem::path> with_other_files() const;
   /// The sample may hold other tensors too.
   void add(const TensorMap& sample);
 

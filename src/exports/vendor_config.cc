@@ -24,6 +24,7 @@ class ConfigWriter {
     write_input_section();
     write_calibration_section();
     text_ += "compiler_parameters:\n";
+    if (!config_.compiler_settings.empty()) return text_ + config_.compiler_settings;
     add("compile_mode", "latency");
     add("optimize_level", is_mapper_ ? "O3" : "O2");
     if (config_.is_full) text_ += "  core_num: 1\n  jobs: 8\n  max_time_per_fc: 0\n  debug: false\n";

@@ -27,6 +27,8 @@ struct VendorConfig {
   bool separates_batch = false;
   /// Also lists the usual optional keys with their defaults.
   bool is_full = false;
+  /// Lines of YAML. Without any, the config asks for the lowest latency.
+  std::string compiler_settings;
 };
 
 /// `heading` is a comment.

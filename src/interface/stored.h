@@ -13,6 +13,8 @@ inline constexpr const char* kMarchKey = "march";
 inline constexpr const char* kTimingOnlyKey = "timing_only";
 /// The OpenExplorer config that it was built from.
 inline constexpr const char* kConfigKey = "config";
+/// That config's settings for the vendor's compiler, as lines of YAML for an export.
+inline constexpr const char* kCompilerSettingsKey = "compiler_parameters";
 
 std::string adapter_text(const Adapter& adapter);
 

@@ -96,7 +96,8 @@ class ArtefactWriter {
   template <class Content>
   void write(std::string_view suffix, const Content& content) {
     const fs::path path = config_.output(suffix);
-    if (is_same_file(path, config_.model) || is_same_file(path, config_.path))
+    if (is_same_file(path, config_.model) || is_same_file(path, config_.path) ||
+        is_same_file(path, config_.quantization.file))
       fail(ErrorKind::invalid_argument, "the build would overwrite ", quote(path),
            ". Change working_dir or output_model_file_prefix.");
     write_file_atomically(path, content);

@@ -1,6 +1,7 @@
 #include "openexplorer/config.h"
 
 #include "base/file.h"
+#include "control/words.h"
 #include "interface/edges.h"
 
 namespace intaglio::openexplorer {
@@ -33,6 +34,30 @@ std::string settings_text(const Setting& keys) {
     result += text("  ", entry.key, ": ", value_text(entry), '\n');
   }
   return result;
+}
+
+/// Numbers and booleans stay bare, since the vendor checks their types.
+std::string yaml_of(const Setting& setting) {
+  if (setting.kind == Setting::Kind::list) return text('[', join(setting.items, ", ", yaml_of), ']');
+  if (setting.kind == Setting::Kind::map) {
+    const auto entry_yaml = [](const Setting& entry) {
+      return text(control::yaml_string(printable(entry.key)), ": ", yaml_of(entry));
+    };
+    return text('{', join(setting.items, ", ", entry_yaml), '}');
+  }
+  const std::string word = lower_case(setting.word);
+  const bool is_number = !word.empty() && word.find_first_not_of("0123456789.") == std::string::npos;
+  return is_number || word == "true" || word == "false" ? word
+                                                        : control::yaml_string(printable(setting.word));
+}
+
+std::string compiler_settings(const Setting& keys) {
+  std::string lines;
+  for (const Setting& entry : keys.items) {
+    if (section_of(entry.key) == "compiler_parameters" && keys.find(entry.key) == &entry)
+      lines += text("  ", entry.key, ": ", yaml_of(entry), '\n');
+  }
+  return lines;
 }
 
 const Setting& required(const Setting& keys, std::string_view key, std::string_view example,
@@ -123,7 +148,8 @@ Config read_config(const fs::path& path) {
   PathResolver resolve(path, notes);
   const Setting root = read_settings(path);
   const Setting keys = gather_keys(root, notes);
-  Config config{.path = path, .settings_text = settings_text(keys)};
+  Config config{
+      .path = path, .settings_text = settings_text(keys), .compiler_settings = compiler_settings(keys)};
   const bool is_only_quantization =
       keys.find("onnx_model") == nullptr &&
       (keys.find("default_qconfig") != nullptr || keys.find("layer_parameters") != nullptr);

@@ -45,7 +45,9 @@ struct Quantization {
   std::vector<NodeRequest> requests;
   /// The layers whose results share one scale.
   std::vector<std::string> shared_layers;
-  /// A quant_config file that was not found.
+  /// The quant_config file, if one was read.
+  std::filesystem::path file;
+  /// One that was not found.
   std::optional<std::filesystem::path> missing_file;
 };
 
@@ -70,6 +72,8 @@ struct Config {
 
   /// Its keys and values by section, to keep in the compiled file.
   std::string settings_text;
+  /// The entries of compiler_parameters, as a line of YAML each.
+  std::string compiler_settings;
   std::vector<std::string> notes;
 
   [[nodiscard]] bool is_for_mapper() const {

@@ -193,9 +193,12 @@ class QuantizationReader {
     if (config.scalar().starts_with('{'))
       return read_quant_config(parse_settings(config.scalar(), config.place + ", in its text"));
     const std::filesystem::path path = resolve("quant_config", config.scalar());
-    if (std::error_code ignored; std::filesystem::exists(path, ignored))
-      return read_quant_config(read_settings(path));
-    result_.missing_file = path;
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
+      result_.missing_file = path;
+      return;
+    }
+    result_.file = path;
+    read_quant_config(read_settings(path));
   }
 
   void read_model_entry(const Setting& entry) {

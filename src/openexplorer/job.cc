@@ -125,7 +125,9 @@ Compilation Job::compile() {
       summary.warnings.push_back({SampleWarning::Kind::preprocessing, warning});
     return source;
   };
-  return compile_model(std::move(model_), open, options, {{interface::kConfigKey, config_.settings_text}});
+  return compile_model(std::move(model_), open, options,
+                       {{interface::kConfigKey, config_.settings_text},
+                        {interface::kCompilerSettingsKey, config_.compiler_settings}});
 }
 
 }  // namespace intaglio::openexplorer

@@ -108,9 +108,22 @@ std::vector<std::string> all_keys() {
   return names;
 }
 
+/// Other words for the keys without which a build would succeed and be wrong.
+void refuse_paraphrase(const Setting& entry) {
+  const std::string& key = entry.key;
+  const bool names_data =
+      key.starts_with("cal") && (key.ends_with("dir") || key.ends_with("path") || key.ends_with("dataset"));
+  const std::string meant = names_data ? "cal_data_dir" : key + "_value";
+  if (!section_of(meant).empty() && !entry.is_unset())
+    entry.refuse("there is no key ", quote(key), ". The nearest is ", quote(meant), ".");
+}
+
 void take(const Setting& entry, std::string_view section, Setting& gathered, Notes& notes) {
   const std::string_view home = section_of(entry.key);
-  if (home.empty()) return notes.add_unknown(entry, all_keys());
+  if (home.empty()) {
+    refuse_paraphrase(entry);
+    return notes.add_unknown(entry, all_keys());
+  }
   if (home != section)
     notes.add(
         text(entry.place, ": ", entry.key, " belongs under ", home, ", and is taken as if it were there"));

@@ -53,6 +53,20 @@ std::optional<Range> useful_range(const Node& reader, const Node& operand, Range
   return std::nullopt;
 }
 
+/// What a value needs so that none of it rounds to a zero at which its reader is infinite.
+std::optional<Precision> precision_off_zero(const Node& reader, const Node& operand,
+                                            const ValueStatistics& seen) {
+  if (!reader.is(Function::log) && !(reader.is(Function::div) && &operand == reader.input(1)))
+    return std::nullopt;
+  const double largest = seen.range().magnitude();
+  double smallest = largest;
+  for (const ChannelStatistics& channel : seen.channels)
+    channel.for_each_bin([&](double low, double, double, int) { smallest = std::min(smallest, low); });
+  if (smallest * INT16_MAX < 2 * largest) return Precision::float32;
+  if (smallest * INT8_MAX < 2 * largest) return Precision::int16;
+  return std::nullopt;
+}
+
 }  // namespace
 
 void mark_boundaries(Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
@@ -86,6 +100,11 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
                         .precision = Precision::float32,
                         .rank = kCompilersRank,
                         .origin = "it holds infinities"});
+      } else if (const std::optional precision = precision_off_zero(*reader, *boundary, seen)) {
+        pins.push_back({.value = value->id,
+                        .precision = precision,
+                        .rank = kCompilersRank,
+                        .origin = "a logarithm or a division would read a rounded zero"});
       } else if (useful && value->readers == 1 && boundary->readers == 1 &&
                  useful->joined(range) != *useful) {
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};

@@ -12,8 +12,8 @@ inline bool is_boundary(const Node& node) { return node.is(Function::identity); 
 /// convolution stays fused with a residual add and a Relu, and coordinates and indices stay exact.
 void mark_boundaries(Graph& graph, const std::function<bool(const Node&)>& is_on_chip);
 
-/// For what only a boundary rounds: a narrower range where its reader can use no more, and float where it
-/// holds infinities.
+/// For what only a boundary rounds: a narrower range where its reader can use no more, and more precision
+/// where it holds infinities or would give them.
 std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics);
 
 }  // namespace intaglio::quantize

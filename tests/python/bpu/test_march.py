@@ -133,3 +133,15 @@ def test_a_mask_does_not_take_the_range_of_a_softmax(fill):
     compilation = intaglio.compile(model, samples_for(model, 20), march="nash-m")
     assert not compilation.run({"x": noise(12, 16)})["y"][~visible].any()
     assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 22
+
+
+@pytest.mark.parametrize("march", ["bernoulli2", "nash-e"])
+@pytest.mark.parametrize("least", [1e-6, 1e-2])
+@pytest.mark.parametrize("reader", [["Log"], ["Div", np.float32(1)]], ids=["Log", "Div"])
+def test_what_a_logarithm_or_a_division_reads_does_not_round_to_zero(reader, least, march):
+    b = Builder()
+    positive = b.op("Add", b.op("Relu", b.conv(b.input("x", SHAPE), 8)), np.float32(least))
+    model = b.model(y=b.op(*reader, positive))
+    samples = samples_for(model, 10)
+    compilation = intaglio.compile(model, samples, march=march, precision="int8")
+    assert np.isfinite(compilation.run(samples[0])["y"]).all()

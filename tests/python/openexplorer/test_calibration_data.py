@@ -159,3 +159,30 @@ def test_unequal_counts_and_unmatched_names_are_reported(four_inputs, caplog):
 def test_a_stated_type_that_does_not_fit_names_the_key():
     with raises_naming("'image'", "00.jpg.rgbchw", "set cal_data_type to float32"):
         compile_config(write_config(calibration="cal_data_type: uint8"))
+
+
+def test_a_bitmap_is_named_as_one():
+    config = with_folder(lambda path, image: Image.fromarray(image[0].transpose(1, 2, 0)).save(path), ".bmp")
+    with raises_naming("00.bmp", "a BMP image", "Convert it"):
+        compile_config(config)
+
+
+def test_numbered_files_are_paired_by_their_numbers():
+    b = Builder()
+    onnx.save(b.model(y=b.op("Sub", b.input("a", [1]), b.input("b", [1]))), "model.onnx")
+    for name, pattern in [("a", "left_{}.npy"), ("b", "{:03}.npy")]:
+        Path("pairs", name).mkdir(parents=True)
+        for number in range(12):
+            np.save(Path("pairs", name, pattern.format(number)), np.float32([number]))
+    succeed("compile", "model.onnx", "--precision", "float")
+    succeed("run", "model.itg", "pairs", "-o", "out")
+    assert [np.load(path).item() for path in Path("out").glob("*/y.npy")] == [0] * 12
+
+
+@pytest.mark.parametrize(
+    ("lines", "meant"),
+    [({"calibration": "calib_dir: raw_f32"}, "cal_data_dir"), ({"input": "scale: 0.5"}, "scale_value")],
+)
+def test_another_word_for_a_key_that_matters_is_refused(lines, meant):
+    with raises_naming("line", f"The nearest is '{meant}'"):
+        compile_config(write_config(**lines))

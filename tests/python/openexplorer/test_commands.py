@@ -201,3 +201,33 @@ def test_the_classes_explain_wrong_calls():
         runtime.run(None, {"image": np.zeros([1, 3, 8, 8])})
     with raises_naming("run(output_names"):
         runtime.run(None)
+
+
+def test_the_verifier_gives_both_models_the_same_nv12_frame():
+    succeed("hb_mapper", "makertbin", "-c", write_config())
+    np.save("noise.npy", normalized(np.random.default_rng(0).integers(64, 192, PIXELS[0].shape)))
+    models = "model_output/net_quantized_model.onnx,model_output/net.bin"
+    table = succeed("hb_verifier", "-m", models, "-i", "noise.npy").stdout
+    assert float(row_of(table, "boxes")[0]) > 0.999
+
+
+def test_the_verifier_does_not_guess_the_preprocessing_of_an_onnx_file():
+    Image.fromarray(PIXELS[0][0].transpose(1, 2, 0)).save("photo.png")
+    result = execute("hb_verifier", "-m", "model.onnx,model.onnx", "-i", "photo.png")
+    assert result.returncode == 1
+    assert "Give .npy files" in result.stderr
+
+
+def test_a_build_does_not_overwrite_its_quant_config():
+    Path("net.json").write_text('{"model_config": {}}')
+    config = write_config(model="march: nash-e\nworking_dir: .", calibration="quant_config: net.json")
+    assert "would overwrite" in execute("hb_compile", "-c", config).stderr
+    assert Path("net.json").read_text() == '{"model_config": {}}'
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [("hb_mapper infer -c a.yaml", "layer_out_dump"), ("hb_model_modifier a.bin -r x", "remove_node_name")],
+)
+def test_a_command_that_is_missing_names_its_replacement(command, advice):
+    refuse(*command.split(), naming=["Intaglio has no", advice])
