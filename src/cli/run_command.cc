@@ -57,7 +57,7 @@ void run_command(const RunArguments& arguments) {
         const fs::path folder = samples.size() == 1
                                     ? fs::path(*arguments.output_folder)
                                     : fs::path(*arguments.output_folder) / samples.name(index);
-        make_folder(folder);
+        with_context("-o", [&] { make_folder(folder); });
         path = folder / (file_names[output] + ".npy");
         write_file_atomically(path, encode_npy(tensor));
       }

@@ -53,7 +53,13 @@ class Planner {
         pins_(record.pins),
         statistics_(std::move(statistics)),
         settings_{options.ranges, options.symmetric,
-                  options.activation_scales == ActivationScales::per_channel} {}
+                  options.activation_scales == ActivationScales::per_channel} {
+    // A channel that seldom fires can go far beyond calibration. It takes many samples to tell it from
+    // chance.
+    if (options.activation_scales == ActivationScales::per_channel &&
+        statistics_.samples >= 4 * quantize::kPeaks)
+      settings_.most_headroom = 3;
+  }
 
   Planned run(const std::map<std::string, Preprocessing>& pixel_inputs) {
     for (const Node* input : graph_.inputs()) {

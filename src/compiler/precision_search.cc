@@ -28,7 +28,7 @@ std::string reason_for(const quantize::Promotion& promotion) {
   const std::string_view before = quantize::name_of(promotion.from.precision);
   if (promotion.from.error == 0) return text("the outputs missed the target with it in ", before);
   return text("promoted to meet the target: in ", before, " it alone would leave the outputs at about ",
-              static_cast<int>(std::clamp(decibels_of(promotion.from.error), -999.0, 999.0) + 0.5), " dB");
+              std::lround(std::clamp(decibels_of(promotion.from.error), -999.0, 999.0)), " dB");
 }
 
 /// The plan with the first so many of a list of promotions.

@@ -112,8 +112,8 @@ class PlanResolver {
   quantize::Pins pins_;
 };
 
-using control::word_for;
-std::string_view word_for(bool value) { return value ? "true" : "false"; }
+std::string_view planned_word(auto choice) { return word_for(choice); }
+std::string_view planned_word(bool value) { return value ? "true" : "false"; }
 
 }  // namespace
 
@@ -122,7 +122,7 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
   const auto adopt = [&]<class Value>(const std::optional<Value>& planned, Value CompileOptions::* option,
                                       std::string_view key, std::string_view flag) {
     if (!planned || *planned == options.*option) return;
-    const std::string setting = text('`', key, ": ", word_for(*planned), '`');
+    const std::string setting = text('`', key, ": ", planned_word(*planned), '`');
     if (options.*option != CompileOptions().*option) {
       fail(ErrorKind::invalid_argument, flag, " contradicts ", setting, " in the plan ", quote(plan.path),
            ". Leave the flag out, or change that line.");

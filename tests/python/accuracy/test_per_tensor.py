@@ -93,3 +93,20 @@ def test_symmetric_scales_keep_a_relu_and_hide_nothing_from_a_second_reader(scal
     outputs = run_everywhere(compilation, samples[0])
     assert outputs["rectified"].min() == pytest.approx(0, abs=1e-5)
     assert outputs["plain"].min() < -1
+
+
+@pytest.mark.parametrize("scales", ["per-tensor", "per-channel"])
+def test_a_channel_that_seldom_fires_keeps_room_for_more_than_calibration_saw(scales):
+    b = Builder()
+    x = b.op("Relu", b.op("Conv", b.input("x", [1, 2, 8, 8]), np.eye(2, dtype="f")[..., None, None]))
+    model = b.model(y=b.op("Conv", x, np.ones([2, 1, 1, 1], "f"), group=2))
+
+    def with_spike(height):
+        values = np.zeros([1, 2, 8, 8], "f")
+        values[0, 0] = np.linspace(0, 4, 64).reshape(8, 8)
+        values[0, 1, 0, 0] = height
+        return {"x": values}
+
+    samples = [with_spike(1 / (1 + index)) for index in range(50)]
+    compilation = intaglio.compile(model, samples, activation_scales=scales, precision="int8")
+    assert compilation.run(with_spike(2))["y"][0, 1, 0, 0] == pytest.approx(2, rel=0.05)

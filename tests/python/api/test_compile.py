@@ -84,7 +84,8 @@ def test_samples_settle_a_dynamic_shape():
 
 
 def test_every_flag_is_a_keyword():
-    flags = set(re.findall(r"--([a-z][a-z-]+)", succeed("compile", "--help").stdout)) - {"help"}
+    flags = set(re.findall(r"--([a-z][a-z-]+)", succeed("compile", "--help").stdout))
+    flags -= {"help", "config"}  # A config goes to compile_config.
     renamed = {"calib": "calibration", "input-shape": "input_shapes"}
     keywords = {renamed.get(flag, flag.replace("-", "_")) for flag in flags}
     assert keywords == set(inspect.signature(intaglio.compile).parameters) - {"model"}
@@ -152,7 +153,7 @@ MISTAKES = [
     ({"model": DYNAMIC_MODEL, "input_shapes": {"image": (1, 3, -1, 8)}}, ["at least 1"]),
     ({"model": DYNAMIC_MODEL, "input_shapes": {"image": (1, 3, 2**40, 2**40)}}, ["'image'"]),
     ({"precision": "int4"}, ["int4", "int16"]),
-    ({"color": "yuv"}, ["yuv", "bgr"]),
+    ({"color": "hsv"}, ["hsv", "bgr"]),
     ({"resize": "crop"}, ["crop", "letterbox"]),
     ({"mean": (1, 2)}, ["mean", "three"]),
     ({"mean": float("nan")}, ["mean", "finite"]),

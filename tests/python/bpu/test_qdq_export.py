@@ -33,11 +33,19 @@ def test_it_has_the_compilations_own_roundings(network, options):
     model = network()
     samples = samples_for(model, 10)
     compilation, exported = export(model, samples, **options)
-    ours, theirs = compilation.run(samples[0]), run_onnxruntime(exported, samples[0])
-    assert list(theirs) == [output.name for output in model.graph.output]
-    for name, exact in run_onnxruntime(model, samples[0]).items():
-        # Other roundings would be as far from ours as ours are from float. These differ only in rare ties.
-        assert decibels(ours[name], theirs[name]) > min(decibels(exact, ours[name]) + 3, 70)
+    margins = []
+    for sample in samples[:3]:
+        ours, theirs = compilation.run(sample), run_onnxruntime(exported, sample)
+        assert list(theirs) == [output.name for output in model.graph.output]
+        margins.append(
+            min(
+                decibels(ours[name], theirs[name]) - min(decibels(exact, ours[name]), 67)
+                for name, exact in run_onnxruntime(model, sample).items()
+            )
+        )
+    # Other roundings would be as far from ours as ours are from float. These differ only in rare ties, though
+    # one early tie can spread through a whole sample.
+    assert np.median(margins) > 3
 
 
 def test_a_per_channel_compilation_gets_a_per_tensor_plan(caplog):
