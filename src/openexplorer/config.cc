@@ -125,7 +125,7 @@ Interface read_interface(const Setting& keys) {
 }  // namespace
 
 fs::path PathResolver::operator()(std::string_view key, const std::string& word) {
-  const fs::path here = fs::path(word).lexically_normal();
+  fs::path here = fs::path(word).lexically_normal();
   const fs::path beside = folder_ / here;
   if (is_same_file(here, beside)) return here;
   if (is_there(here) && is_there(beside))
