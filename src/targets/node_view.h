@@ -25,7 +25,7 @@ class NodeView {
   [[nodiscard]] bool gives_a_model_output() const;
 
   template <class T>
-  [[nodiscard]] T attribute(std::string_view name, T fallback) const {
+  [[nodiscard]] T attribute(std::string_view name, const T& fallback) const {
     const auto found = node_.attributes.find(name);
     const T* value = found == node_.attributes.end() ? nullptr : std::get_if<T>(&found->second);
     return value == nullptr ? fallback : *value;

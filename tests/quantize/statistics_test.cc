@@ -9,7 +9,7 @@
 namespace intaglio::quantize {
 namespace {
 
-Tensor tensor_of(std::vector<float> values) { return {{std::ssize(values)}, values}; }
+Tensor tensor_of(const std::vector<float>& values) { return {{std::ssize(values)}, values}; }
 
 ValueStatistics seen(const std::vector<Tensor>& samples) {
   ValueStatistics statistics;
