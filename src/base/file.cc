@@ -81,6 +81,18 @@ std::vector<std::byte> read_file(const fs::path& path) {
   return content;
 }
 
+std::optional<std::string> keep_earlier(const std::filesystem::path& path, std::string_view replacement) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+  const std::vector<std::byte> earlier = read_file(path);
+  if (std::ranges::equal(earlier, std::as_bytes(std::span(replacement)))) return std::nullopt;
+  std::filesystem::path copy = path;
+  for (int number = 1; std::filesystem::exists(copy, ignored); ++number)
+    copy = text(path.native(), '.', number);
+  write_file_atomically(copy, earlier);
+  return text("the earlier ", quote(path), " is kept as ", quote(copy));
+}
+
 void make_folder(const std::filesystem::path& folder) {
   std::error_code error;
   if (!folder.empty()) std::filesystem::create_directories(folder, error);

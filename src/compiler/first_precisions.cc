@@ -10,12 +10,14 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
   const quantize::Structure& structure = plan.structure;
   plan.groups.assign(structure.group_count, {asked, "the precision given for the whole model"});
   std::vector<std::optional<std::pair<int, Precision>>> strongest(plan.groups.size());
+  std::vector<bool> is_least(plan.groups.size());
   for (const quantize::Pin& pin : pins.values) {
     if (!pin.precision || !structure.coded.contains(pin.value)) continue;
     const int group = structure.group_of(*graph.nodes()[pin.value]);
     if (strongest[group] >= std::pair(pin.rank, *pin.precision)) continue;
     strongest[group] = {pin.rank, *pin.precision};
     plan.groups[group] = {*pin.precision, pin.origin};
+    is_least[group] = pin.is_least;
   }
 
   std::vector<Precision> highest;
@@ -31,6 +33,10 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
     if (!structure.coded.contains(id)) continue;
     const int group = structure.group_of(*graph.nodes()[id]);
     if (highest[group] != Precision::int16) continue;
+    if (is_least[group]) {
+      highest[group] = plan.groups[group].precision = Precision::float32;
+      continue;
+    }
     if (plan.groups[group].precision == Precision::int16) narrowed.push_back(quote(names[id]));
     highest[group] = Precision::int8;
     plan.groups[group] = {Precision::int8, "the chip has no int16 for an operator that reads it"};

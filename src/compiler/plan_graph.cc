@@ -54,11 +54,10 @@ class Planner {
         statistics_(std::move(statistics)),
         settings_{options.ranges, options.symmetric,
                   options.activation_scales == ActivationScales::per_channel} {
-    // A channel that seldom fires can go far beyond calibration. It takes many samples to tell it from
-    // chance.
+    // It takes many samples to tell a channel that seldom fires from chance.
     if (options.activation_scales == ActivationScales::per_channel &&
         statistics_.samples >= 4 * quantize::kPeaks)
-      settings_.most_headroom = 3;
+      settings_.most_headroom = quantize::kChannelHeadroom;
   }
 
   Planned run(const std::map<std::string, Preprocessing>& pixel_inputs) {

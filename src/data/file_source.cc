@@ -44,15 +44,17 @@ RawSample read_archive(const SampleFile& file) {
 }  // namespace
 
 FileKind kind_of(const std::filesystem::path& file) {
-  static const std::set<std::string_view> kPhotographs = {".jpg", ".jpeg", ".jpe", ".jfif", ".png"};
-  static const std::set<std::string_view> kUnreadable = {
-      ".avif", ".bin", ".bmp", ".dng", ".gif", ".h5",  ".heic", ".heif", ".jp2",  ".jxl",
-      ".pb",   ".pgm", ".pkl", ".ppm", ".pt",  ".pth", ".raw",  ".tif",  ".tiff", ".webp"};
+  static const std::set<std::string_view> kPhotographs = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp"};
+  static const std::set<std::string_view> kOtherImages = {".avif", ".dng", ".gif", ".heic", ".heif", ".jp2",
+                                                          ".jxl",  ".pgm", ".ppm", ".tif",  ".tiff", ".webp"};
+  static const std::set<std::string_view> kOtherArrays = {".bin", ".h5",  ".pb", ".pkl",
+                                                          ".pt",  ".pth", ".raw"};
   const std::string extension = lower_case(file.extension().native());
   if (extension == ".npy") return FileKind::npy;
   if (extension == ".npz") return FileKind::npz;
   if (kPhotographs.contains(extension)) return FileKind::photograph;
-  return kUnreadable.contains(extension) ? FileKind::unreadable : FileKind::other;
+  if (kOtherImages.contains(extension)) return FileKind::unreadable_image;
+  return kOtherArrays.contains(extension) ? FileKind::unreadable_array : FileKind::other;
 }
 
 FileSource::FileSource(std::vector<SampleFiles> samples) : samples_(std::move(samples)) {

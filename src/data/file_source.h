@@ -13,7 +13,8 @@ enum class FileKind {
   photograph,
   npy,
   npz,
-  unreadable,  ///< Images or arrays, but in a format that has no reader here.
+  unreadable_image,  ///< In a format that has no reader here.
+  unreadable_array,
   other,
 };
 

@@ -59,13 +59,15 @@ FolderListing list_folder(const fs::path& folder) {
 void expect_samples(const FolderListing& listing) {
   if (!listing.samples.empty()) return;
   const std::string problem = text("the folder ", quote(listing.folder), " holds no samples");
-  constexpr std::string_view kFormats = "photographs (JPEG, PNG) or arrays (.npy, .npz)";
+  constexpr std::string_view kFormats = "photographs (JPEG, PNG, BMP) or arrays (.npy, .npz)";
 
   if (const auto found = find_samples_below(listing, 2)) {
     fail(ErrorKind::invalid_argument, problem, " itself, and subfolders are not searched. Name one, such as ",
          quote(*found), ", or gather the files (or links to them) in one folder.");
   }
-  const auto unreadable = std::ranges::find(listing.strays, FileKind::unreadable, kind_of);
+  const auto unreadable = std::ranges::find_if(listing.strays, [](const std::filesystem::path& file) {
+    return kind_of(file) == FileKind::unreadable_image || kind_of(file) == FileKind::unreadable_array;
+  });
   if (unreadable != listing.strays.end()) {
     fail(ErrorKind::invalid_argument, problem, " in a format that can be read: it has ",
          quote(unreadable->extension()), " files such as ", quote(unreadable->filename()),

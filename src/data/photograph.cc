@@ -11,7 +11,8 @@ namespace {
 StoredImage decode(std::span<const std::byte> bytes, const std::string& origin) {
   if (as_characters(bytes).starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
   if (as_characters(bytes).starts_with(kPngSignature)) return decode_png(bytes, origin);
-  fail(ErrorKind::invalid_argument, origin, " is neither JPEG nor PNG", actual_format_remark(bytes),
+  if (as_characters(bytes).starts_with(kBmpSignature)) return decode_bmp(bytes, origin);
+  fail(ErrorKind::invalid_argument, origin, " is not JPEG, PNG or BMP", actual_format_remark(bytes),
        ". Convert it to one of those, or give an array in a file named .npy or .npz.");
 }
 

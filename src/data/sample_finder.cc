@@ -21,7 +21,7 @@ void expect_exists(const fs::path& path) {
   std::error_code error;
   if (fs::exists(fs::status(path, error))) return;
   fail(ErrorKind::invalid_argument, "cannot find samples at ", quote(path), ": ", error.message(),
-       ". Name a photograph (JPEG, PNG), an array (.npy, .npz) or a folder of them.");
+       ". Name a photograph (JPEG, PNG, BMP), an array (.npy, .npz) or a folder of them.");
 }
 
 SampleFinder::SampleFinder(std::span<const std::string> input_names, std::vector<std::string>& notes)

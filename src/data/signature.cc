@@ -20,7 +20,7 @@ constexpr std::array<Format, 16> kFormats = {{
     {0, kZipSignature, "a ZIP archive, such as a .npz file"},
     {0, kJpegSignature, "a JPEG image"},
     {0, kPngSignature, "a PNG image"},
-    {0, "BM", "a BMP image"},
+    {0, kBmpSignature, "a BMP image"},
     {0, "GIF8", "a GIF image"},
     {0, "II*\0"sv, "a TIFF image"},
     {0, "MM\0*"sv, "a TIFF image"},

@@ -10,6 +10,7 @@ namespace intaglio {
 
 inline constexpr std::string_view kNpySignature = "\x93NUMPY";
 inline constexpr std::string_view kZipSignature = "PK";
+inline constexpr std::string_view kBmpSignature = "BM";
 inline constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
 inline constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
 

@@ -1,4 +1,4 @@
-// What the JPEG and PNG decoders have in common.
+// What the decoders of photographs have in common.
 #pragma once
 
 #include "data/photograph.h"
@@ -18,6 +18,7 @@ struct StoredImage {
   std::string exif;
 };
 
+StoredImage decode_bmp(std::span<const std::byte> bytes, const std::string& origin);
 StoredImage decode_jpeg(std::span<const std::byte> bytes, const std::string& origin);
 StoredImage decode_png(std::span<const std::byte> bytes, const std::string& origin);
 

@@ -36,11 +36,8 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
   const CompileRecord& record = compilation.record();
   CompileOptions options = record.options;
   options.plan.reset();
-  for (const std::filesystem::path& path : check_export(request, options)) {
-    if (is_same_file(path, record.model_path))
-      fail(ErrorKind::invalid_argument, "the export would overwrite the model ", quote(path),
-           ". Give it another path.");
-  }
+  for (const std::filesystem::path& path : check_export(request, options))
+    exports::check_spares_model(path, record);
   if (record.has_imported_scales)
     fail(ErrorKind::unsupported,
          "the model came with its scales, so there is nothing new to export. Use that file, or compile the "

@@ -1,6 +1,7 @@
 #include "exports/openexplorer_export.h"
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "base/file.h"
 #include "compiler/compile.h"
@@ -42,10 +43,12 @@ TensorMap pad_sample(TensorMap sample, const Written& whole) {
 /// The parts of a split have other inputs than input_source names.
 std::string compiler_settings_of(const Model& model, bool splits) {
   const auto stored = model.metadata().find(interface::kCompilerSettingsKey);
-  std::string lines = stored != model.metadata().end() ? stored->second : "";
-  if (const size_t start = lines.find("  input_source: "); splits && start != std::string::npos)
-    lines.erase(start, lines.find('\n', start) + 1 - start);
-  return lines;
+  std::istringstream all(stored != model.metadata().end() ? stored->second : "");
+  std::string kept;
+  for (std::string line; std::getline(all, line);) {
+    if (!splits || !line.starts_with("  input_source:")) kept += line + '\n';
+  }
+  return kept;
 }
 
 class Exporter {
@@ -64,11 +67,8 @@ class Exporter {
     parts_ = splits_ ? split_model(whole_, {std::string(march_.name), {}, forced_nodes(whole_.model)})
                      : std::vector{Part{whole_.model, true}};
     for (size_t index = 0; index < parts_.size(); ++index) {
-      for (const char* suffix : {".onnx", ".yaml", ".itg"}) {
-        if (is_same_file(path_of(index, suffix), record_.model_path))
-          fail(ErrorKind::invalid_argument, "the export would overwrite the model ",
-               quote(record_.model_path), ". Give it another path.");
-      }
+      for (const char* suffix : {".onnx", ".yaml", ".itg"})
+        check_spares_model(path_of(index, suffix), record_);
     }
     make_folder(path_.parent_path());
     folders_.resize(parts_.size());
@@ -151,15 +151,19 @@ class Exporter {
     std::ranges::copy_if(whole_.marked_inputs, std::back_inserter(config.precisions),
                          [&](const MarkedInput& input) { return nodes.contains(input.node); });
     config.on_bpu = forced_nodes(model);
+    config.ranges = record_.options.ranges;
     config.compiler_settings = compiler_settings_;
     if (!splits_) {
       config.removed_types = record_.options.interface.removed_types;
       config.batch = record_.adapter.batch;
       config.separates_batch = record_.adapter.separate_inputs.size() == record_.adapter.inputs.size();
     }
-    write(
-        path_of(index, ".yaml"),
-        config_text(config, "Exported by Intaglio, for the vendor's last step. Run that from this folder."));
+    const std::string yaml =
+        config_text(config, "Exported by Intaglio, for the vendor's last step. Run that from this folder.");
+    // It may be the user's own, or have been edited since the last export.
+    if (const std::optional note = keep_earlier(path_of(index, ".yaml"), yaml))
+      summary_.notes.push_back(*note);
+    write(path_of(index, ".yaml"), yaml);
   }
 
   [[nodiscard]] std::string manifest() const {
@@ -219,6 +223,12 @@ class Exporter {
 };
 
 }  // namespace
+
+void check_spares_model(const fs::path& path, const CompileRecord& record) {
+  if (is_same_file(path, record.model_path))
+    fail(ErrorKind::invalid_argument, "the export would overwrite the model ", quote(record.model_path),
+         ". Give it another path.");
+}
 
 fs::path onnx_path_of(const Export& request) {
   return request.format == ExportFormat::qdq || lower_case(request.path.extension().native()) == ".onnx"

@@ -104,6 +104,15 @@ class ConfigWriter {
     });
   }
 
+  void write_method() {
+    const RangeMethod method = config_.ranges.method;
+    const bool clips = method == RangeMethod::percentile;
+    add("calibration_type", method == RangeMethod::kl                 ? "kl"
+                            : clips || method == RangeMethod::min_max ? "max"
+                                                                      : "default");
+    if (clips) text_ += text("  max_percentile: ", static_cast<float>(config_.ranges.percentile / 100), '\n');
+  }
+
   void write_calibration_section() {
     text_ += "calibration_parameters:\n";
     if (config_.calibration_folders.empty()) {
@@ -111,7 +120,7 @@ class ConfigWriter {
     } else {
       add("cal_data_dir", join(config_.calibration_folders, ";"));
       add("cal_data_type", join(config_.inputs, ";", [](const TensorSpec&) { return "float32"; }));
-      add("calibration_type", "default");
+      write_method();
     }
     if (config_.is_full) text_ += "  max_percentile: 1.0\n  per_channel: false\n";
     if (config_.is_full || !on_cpu_.empty()) add("run_on_cpu", join(on_cpu_, ";"));

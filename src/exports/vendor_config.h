@@ -3,6 +3,7 @@
 
 #include "exports/writer.h"
 #include "intaglio/interface.hpp"
+#include "intaglio/quantization.hpp"
 #include "targets/march.h"
 
 namespace intaglio::exports {
@@ -25,6 +26,7 @@ struct VendorConfig {
   std::vector<std::string> removed_types;
   int64_t batch = 1;
   bool separates_batch = false;
+  RangeRule ranges;
   /// Also lists the usual optional keys with their defaults.
   bool is_full = false;
   /// Lines of YAML. Without any, the config asks for the lowest latency.

@@ -17,7 +17,7 @@ bool is_missing(const std::filesystem::path& path) {
 
 /// Gives a line for each thing that it has checked.
 std::string check_files(Config config, bool has_data, CheckResult& result) {
-  config.quantization.missing_file.reset();
+  config.quantization.file_is_missing = false;
   Job job(std::move(config));
   const CompileOptions& options = job.options;
   onnx::ModelFacts facts;
@@ -89,8 +89,8 @@ CheckResult check_config(const std::filesystem::path& path) {
   } else {
     result.text += check_files(config, unchecked.empty(), result);
   }
-  if (config.quantization.missing_file)
-    unchecked.push_back(text("the quant_config ", quote(*config.quantization.missing_file)));
+  if (config.quantization.file_is_missing)
+    unchecked.push_back(text("the quant_config ", quote(config.quantization.file)));
   for (const std::string& what : unchecked)
     result.text += text("Could not check ", what, ", which does not exist.\n");
   if (is_missing(config.model))

@@ -45,10 +45,9 @@ struct Quantization {
   std::vector<NodeRequest> requests;
   /// The layers whose results share one scale.
   std::vector<std::string> shared_layers;
-  /// The quant_config file, if one was read.
+  /// The quant_config file, if one is named.
   std::filesystem::path file;
-  /// One that was not found.
-  std::optional<std::filesystem::path> missing_file;
+  bool file_is_missing = false;
 };
 
 struct Config {

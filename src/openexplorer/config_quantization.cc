@@ -192,13 +192,10 @@ class QuantizationReader {
     if (config.kind == Setting::Kind::map) return read_quant_config(config);
     if (config.scalar().starts_with('{'))
       return read_quant_config(parse_settings(config.scalar(), config.place + ", in its text"));
-    const std::filesystem::path path = resolve("quant_config", config.scalar());
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) {
-      result_.missing_file = path;
-      return;
-    }
-    result_.file = path;
-    read_quant_config(read_settings(path));
+    result_.file = resolve("quant_config", config.scalar());
+    std::error_code ignored;
+    result_.file_is_missing = !std::filesystem::exists(result_.file, ignored);
+    if (!result_.file_is_missing) read_quant_config(read_settings(result_.file));
   }
 
   void read_model_entry(const Setting& entry) {

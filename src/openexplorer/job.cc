@@ -22,8 +22,8 @@ onnx::SourceModel read_model_of(const Config& config) {
          " holds only quantization_parameters. Give it as --quant-config to "
          "`intaglio hb_mapper --march M --input-model MODEL.onnx --calibration-dataset DIR`.");
   }
-  if (config.quantization.missing_file)
-    fail(ErrorKind::io, "cannot find the quant_config ", quote(*config.quantization.missing_file),
+  if (config.quantization.file_is_missing)
+    fail(ErrorKind::io, "cannot find the quant_config ", quote(config.quantization.file),
          ". Correct its path in ", quote(config.path), ".");
   return onnx::read_model(config.model);
 }

@@ -1,7 +1,5 @@
 #include "openexplorer/sample_file.h"
 
-#include <set>
-
 #include "base/convert.h"
 #include "base/dtype.h"
 #include "base/file.h"
@@ -11,15 +9,6 @@
 #include "data/signature.h"
 
 namespace intaglio::openexplorer {
-namespace {
-
-/// Also in formats that cannot be read, so that the error says so.
-bool is_named_as_image(const std::filesystem::path& path) {
-  static const std::set<std::string> kOthers = {".bmp", ".gif", ".tif", ".tiff", ".webp"};
-  return kind_of(path) == FileKind::photograph || kOthers.contains(lower_case(path.extension().native()));
-}
-
-}  // namespace
 
 VendorFile read_vendor_file(const std::filesystem::path& path, const TensorSpec& input,
                             std::optional<DType> raw_type) {
@@ -29,9 +18,12 @@ VendorFile read_vendor_file(const std::filesystem::path& path, const TensorSpec&
   // Raw pixels can begin as a JPEG does, and are often named after the photograph that they came from.
   const bool has_raw_size = std::ranges::any_of(
       std::array{1, 4}, [&](int size) { return std::ssize(bytes) == element_count(input.shape) * size; });
+  // Also in formats that cannot be read, so that the error says so.
+  const bool is_named_as_image =
+      kind_of(path) == FileKind::photograph || kind_of(path) == FileKind::unreadable_image;
   if (start.starts_with(kNpySignature)) return {{parse_npy(bytes, origin), origin}};
   if (start.starts_with(kPngSignature) ||
-      (!has_raw_size && (start.starts_with(kJpegSignature) || is_named_as_image(path))))
+      (!has_raw_size && (start.starts_with(kJpegSignature) || is_named_as_image)))
     return {{decode_photograph(bytes, origin), origin}};
   Tensor array = parse_raw(bytes, input, raw_type, origin);
   // hb_mapper's files are float32 or bytes, whatever the input's type.

@@ -104,7 +104,8 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
         pins.push_back({.value = value->id,
                         .precision = precision,
                         .rank = kCompilersRank,
-                        .origin = "a logarithm or a division would read a rounded zero"});
+                        .origin = "a logarithm or a division would read a rounded zero",
+                        .is_least = true});
       } else if (useful && value->readers == 1 && boundary->readers == 1 &&
                  useful->joined(range) != *useful) {
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};

@@ -25,8 +25,8 @@ std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, c
   const Structure fine = plan_structure(graph, {.float_layers = constraints.float_layers});
   // A channel that seldom fires is stretched less: the slack of a shared scale is what saves it from
   // clipping.
-  const std::vector<Scale> scales =
-      plan_scales(graph, fine, statistics, {DType::u8}, {.symmetric = symmetric, .most_headroom = 3});
+  const std::vector<Scale> scales = plan_scales(graph, fine, statistics, {DType::u8},
+                                                {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
   for (const size_t id : fine.rounded) {
     const int64_t last = graph.nodes()[id]->rank() - 1;
     if (statistics.values.at(id).axis != last || fine.coded.at(id).axis != last)

@@ -29,6 +29,8 @@ struct Pin {
   Units units = Units::any;
   /// The precision that `ranges` were chosen for, if a plan tells.
   std::optional<Precision> ranges_for;
+  /// Where the target cannot give `precision`, the value stays in float and is not narrowed.
+  bool is_least = false;
 
   /// The numbers of the scales that its range is for. There are none if the value is not coded.
   [[nodiscard]] std::vector<int> scales_in(const Structure& structure) const {

@@ -23,6 +23,9 @@ struct OperandTypes {
   DType weights = DType::i8;
 };
 
+/// The `most_headroom` for a scale of one channel, which may seldom fire and then go far beyond calibration.
+inline constexpr double kChannelHeadroom = 3;
+
 struct ScaleSettings {
   RangeRule ranges;
   bool symmetric = false;

@@ -135,7 +135,7 @@ def test_a_mask_does_not_take_the_range_of_a_softmax(fill):
     assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 22
 
 
-@pytest.mark.parametrize("march", ["bernoulli2", "nash-e"])
+@pytest.mark.parametrize("march", ["bernoulli2", "bayes", "nash-e"])
 @pytest.mark.parametrize("least", [1e-6, 1e-2])
 @pytest.mark.parametrize("reader", [["Log"], ["Div", np.float32(1)]], ids=["Log", "Div"])
 def test_what_a_logarithm_or_a_division_reads_does_not_round_to_zero(reader, least, march):

@@ -1,5 +1,6 @@
 """How a photograph becomes a model's input, seen through a model that gives its input back."""
 
+import struct
 from pathlib import Path
 
 import intaglio
@@ -7,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from checks import file_bytes
-from command import succeed
+from command import refuse, succeed
 from models import identity_model, small_model
 from PIL import ExifTags, Image, ImageOps
 
@@ -33,7 +34,7 @@ def assert_read_as_pillow_does(folder):
         with Image.open(path) as image:
             wanted = channels_first(ImageOps.exif_transpose(image).convert("RGB"))
         # Builds of libjpeg differ a little in their rounding.
-        tolerance = 0 if path.suffix == ".png" else 2
+        tolerance = 0 if path.suffix in {".png", ".bmp"} else 2
         np.testing.assert_allclose(
             np.load(f"out/{path.stem}/y.npy"), wanted, atol=tolerance, err_msg=path.name
         )
@@ -62,6 +63,32 @@ def test_grey_alpha_palette_and_cmyk():
     IMAGE.save("photos/progressive.JPG", progressive=True)
     IMAGE.save("photos/misnamed.jpg", format="PNG")
     assert_read_as_pillow_does("photos")
+
+
+def bitmap(pixels, height, bits=24, masks=()):
+    offset = 54 + 4 * len(masks)
+    header = struct.pack("<IiiHHI20x", 40, 16, height, 1, bits, 3 if masks else 0)
+    return struct.pack("<2sI4xI", b"BM", 0, offset) + header + np.uint32(masks).tobytes() + pixels.tobytes()
+
+
+def test_bitmaps_of_every_depth():
+    Path("photos").mkdir()
+    for mode in ("1", "L", "P", "RGB", "RGBA"):
+        IMAGE.convert(mode).save(f"photos/{mode}.bmp")
+    words = PIXELS.astype("<u2")[..., 0] * 257
+    Path("photos/top_down.bmp").write_bytes(bitmap(PIXELS, -16))
+    Path("photos/555.bmp").write_bytes(bitmap(words, 16, 16))
+    Path("photos/565.bmp").write_bytes(bitmap(words, 16, 16, [0xF800, 0x7E0, 0x1F]))
+    assert_read_as_pillow_does("photos")
+
+
+def test_a_bitmaps_rows_are_padded_and_a_short_one_is_refused():
+    intaglio.compile(identity_model((1, 3, 16, 15)), precision="float", output="model.itg")
+    IMAGE.crop((0, 0, 15, 16)).save("odd.bmp")
+    succeed("run", "model.itg", "odd.bmp", "-o", "out")
+    np.testing.assert_array_equal(np.load("out/y.npy"), channels_first(PIXELS[:, :15]))
+    Path("odd.bmp").write_bytes(Path("odd.bmp").read_bytes()[:-9])
+    refuse("run", "model.itg", "odd.bmp", "-o", "out", naming=["odd.bmp", "ends early"])
 
 
 def test_mean_and_std_follow_the_models_order_of_channels():

@@ -161,10 +161,13 @@ def test_a_stated_type_that_does_not_fit_names_the_key():
         compile_config(write_config(calibration="cal_data_type: uint8"))
 
 
-def test_a_bitmap_is_named_as_one():
-    config = with_folder(lambda path, image: Image.fromarray(image[0].transpose(1, 2, 0)).save(path), ".bmp")
-    with raises_naming("00.bmp", "a BMP image", "Convert it"):
-        compile_config(config)
+def save_as_image(path, image):
+    Image.fromarray(image[0].transpose(1, 2, 0)).save(path)
+
+
+def test_an_image_in_another_format_is_named_as_one():
+    with raises_naming("00.tiff", "a TIFF image", "Convert it"):
+        compile_config(with_folder(save_as_image, ".tiff"))
 
 
 def test_numbered_files_are_paired_by_their_numbers():

@@ -211,6 +211,36 @@ def test_the_verifier_gives_both_models_the_same_nv12_frame():
     assert float(row_of(table, "boxes")[0]) > 0.999
 
 
+def write_frame():
+    np.concatenate([plane.ravel() for plane in nv12_planes(PIXELS[0])]).tofile("frame.nv12")
+
+
+@pytest.mark.parametrize("stage", ["original_float", "quantized"])
+def test_the_verifier_takes_a_raw_frame_for_an_onnx_file(stage):
+    succeed("hb_mapper", "makertbin", "-c", write_config())
+    write_frame()
+    models = f"model_output/net_{stage}_model.onnx,model_output/net.bin"
+    assert float(row_of(succeed("hb_verifier", "-m", models, "-i", "frame.nv12").stdout, "boxes")[0]) > 0.999
+
+
+def test_one_frame_serves_for_two_planes():
+    succeed("hb_compile", "-c", write_config(model="march: nash-e", calibration="cal_data_dir: npy"))
+    write_frame()
+    files = ["--model_file", "model_output/net.hbm", "--input_file", "frame.nv12"]
+    succeed("hrt_model_exec", "infer", *files, "--enable_dump")
+    for index, (name, plane) in enumerate(zip(["y", "uv"], nv12_planes(PIXELS[0]), strict=True)):
+        assert Path(f"model_infer_input_{index}_image_{name}.bin").read_bytes() == plane.tobytes()
+
+
+def test_a_build_for_timing_keeps_the_calibrated_one():
+    succeed("hb_mapper", "makertbin", "-c", write_config(model="output_model_file_prefix: model"))
+    calibrated = Path("model_output/model.itg").read_bytes()
+    timing = ["hb_compile", "--fast-perf", "-m", "model.onnx", "--march", "bayes-e"]
+    assert "kept as 'model_output/model.itg.1'" in succeed(*timing).stderr
+    assert "kept as" not in succeed(*timing).stderr
+    assert Path("model_output/model.itg.1").read_bytes() == calibrated
+
+
 def test_the_verifier_does_not_guess_the_preprocessing_of_an_onnx_file():
     Image.fromarray(PIXELS[0][0].transpose(1, 2, 0)).save("photo.png")
     result = execute("hb_verifier", "-m", "model.onnx,model.onnx", "-i", "photo.png")

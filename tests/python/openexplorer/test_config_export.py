@@ -37,3 +37,24 @@ def test_files_that_could_be_taken_for_the_exports_own_are_pointed_out():
     notes = export()
     assert "model_parts.json' and its files are not from this export" in notes
     assert "also holds other files" in notes
+
+
+def test_a_config_that_an_export_would_replace_is_kept():
+    export()
+    assert "is kept" not in export()
+    Path("out/model.yaml").write_text("mine")
+    assert "kept as 'out/model.yaml.1'" in export()
+    assert Path("out/model.yaml.1").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"calibration_type": "kl"}, {"calibration_type": "max", "max_percentile": 0.99995}],
+    ids=["kl", "percentile"],
+)
+def test_the_method_of_calibration_reaches_the_vendor(keys):
+    config = write_config(calibration=yaml.safe_dump(keys))
+    succeed("compile", "--config", config, "--export", "openexplorer=out")
+    assert (
+        keys.items() <= yaml.safe_load(Path("out/model.yaml").read_text())["calibration_parameters"].items()
+    )
