@@ -4,9 +4,9 @@ execute_process(
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cc)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cc training.cc)
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(_native PRIVATE intaglio_cli)
+target_link_libraries(_native PRIVATE intaglio_cli intaglio_training)
 # Other modules in the process, such as onnx, have their own copies of what our libraries instantiate.
 target_link_options(_native PRIVATE "LINKER:--exclude-libs,ALL")
 install(TARGETS _native LIBRARY DESTINATION intaglio COMPONENT python)

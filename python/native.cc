@@ -1,14 +1,5 @@
 // intaglio._native. The package around it checks and converts Python's values; this only hands them over.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
-
-#include "base/dtype.h"
+#include "base/file.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
 #include "compiler/record.h"
@@ -20,54 +11,10 @@
 #include "report/outputs.h"
 #include "report/results.h"
 #include "runtime/arguments.h"
-
-namespace nb = nanobind;
+#include "training.h"
 
 namespace intaglio {
 namespace {
-
-/// Arrays cross as their bytes, since the buffer protocol has no bfloat16.
-using Bytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig>;
-using WritableBytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig>;
-/// By name: NumPy's name for the type, the shape, and the elements.
-using Arrays = std::map<std::string, std::tuple<std::string, Shape, Bytes>>;
-
-std::span<const std::byte> span_of(const nb::bytes& bytes) {
-  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
-}
-
-/// Paths and command lines cross as bytes, since they need not be UTF-8.
-std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
-std::vector<std::string> strings_of(const std::vector<nb::bytes>& list) {
-  std::vector<std::string> strings(list.size());
-  std::ranges::transform(list, strings.begin(), string_of);
-  return strings;
-}
-
-DType dtype_for(const std::string& input, const std::string& numpy_name) {
-  const std::optional dtype = dtype_named(numpy_name);
-  if (!dtype)
-    fail(ErrorKind::invalid_argument, "input ", quote(input), " is an array of ", numpy_name,
-         ". Give an array of numbers.");
-  return *dtype;
-}
-
-TensorMap to_tensors(const Arrays& arrays) {
-  TensorMap tensors;
-  for (const auto& [name, array] : arrays) {
-    const auto& [dtype, shape, bytes] = array;
-    tensors[name] =
-        Tensor(dtype_for(name, dtype), shape, std::as_bytes(std::span(bytes.data(), bytes.size())));
-  }
-  return tensors;
-}
-
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
 
 /// The package lets one thread at a time use it.
 class Runner {
@@ -109,11 +56,6 @@ SampleStream stream_of(nb::handle next_sample) {
     const nb::object sample = next_sample();
     return sample.is_none() ? std::nullopt : std::optional(to_tensors(nb::cast<Arrays>(sample)));
   };
-}
-
-void stop_on_signal(std::string_view /*stage*/, size_t /*done*/, size_t /*total*/) {
-  const nb::gil_scoped_acquire acquire;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
 /// Selectors and paths need not be UTF-8, so methods that take bytes set them.
@@ -227,13 +169,8 @@ std::string make_report(const Compilation& compilation, const std::optional<nb::
 }
 
 nb::dict run_reference(const Compilation& compilation, const Arrays& arrays) {
-  nb::dict results;
-  for (const auto& [name, tensor] :
-       without_gil([&, inputs = to_tensors(arrays)] { return compilation.run_reference(inputs); })) {
-    results[nb::cast(name)] = nb::make_tuple(text(tensor.dtype()), tensor.shape(),
-                                             nb::bytes(tensor.bytes().data(), tensor.bytes().size()));
-  }
-  return results;
+  return to_python(
+      without_gil([&, inputs = to_tensors(arrays)] { return compilation.run_reference(inputs); }));
 }
 
 void translate_out_of_memory(const std::exception_ptr& thrown, void* error_type) {
@@ -262,6 +199,8 @@ void define_module(nb::module_& module) {
                   [](const nb::bytes& path) {
                     return without_gil([file = string_of(path)] { return Model::load(file); });
                   })
+      .def("save", [](const Model& model,
+                      const nb::bytes& path) { write_file_atomically(string_of(path), model.bytes()); })
       .def("info_json", [](const Model& model) { return report::info_json(model); });
   nb::class_<Runner>(module, "Runner").def(nb::init<Model, int>()).def("run", &Runner::run);
 
@@ -279,6 +218,7 @@ void define_module(nb::module_& module) {
       .def("save", saver(&Compilation::save))
       .def("save_plan", saver(&Compilation::save_plan))
       .def("save_statistics", saver(&Compilation::save_statistics));
+  define_training(module);
   module.def("compile", compile_source, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 

@@ -82,6 +82,7 @@ target_include_directories(intaglio_control SYSTEM PRIVATE "${INTAGLIO_XXHASH_IN
 intaglio_module(targets USES onnx)
 intaglio_module(interface USES data onnx runtime LIBRARIES nlohmann_json::nlohmann_json)
 intaglio_module(compiler USES control gradient interface lower passes quantize targets)
+intaglio_module(training USES compiler)
 intaglio_module(exports USES compiler LIBRARIES nlohmann_json::nlohmann_json)
 intaglio_module(report USES exports LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
 file(GLOB page_files CONFIGURE_DEPENDS report/page/*)

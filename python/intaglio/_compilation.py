@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
@@ -32,6 +33,13 @@ class ModelProto(Protocol):
     """What Intaglio needs of an `onnx.ModelProto`, so that it does not depend on that package."""
 
     def SerializeToString(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class NativeSource:
+    """Stands for a model that brings its own way to be compiled."""
+
+    compile: Callable[[_native.OptionWords, _native.OutputPaths], _native.Compilation]
 
 
 class Compilation:
@@ -96,7 +104,7 @@ class Compilation:
 
 
 def compile(
-    model: Path | ModelProto,
+    model: Path | ModelProto | NativeSource,
     calibration: Path | Iterable[Inputs] | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,
@@ -184,8 +192,10 @@ def compile(
         if path is not None:
             take(path_bytes(path, role))
 
-    source, is_path = _model_source(model)
-    native = _native.compile(source, is_path, _samples(calibration), words, outputs)
+    if isinstance(model, NativeSource):
+        native = model.compile(words, outputs)
+    else:
+        native = _native.compile(*_model_source(model), _samples(calibration), words, outputs)
     compilation = Compilation(native, words.threads)
     log_notes(native.write_all(outputs))
     return compilation
@@ -204,7 +214,8 @@ def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:
         return path_bytes(model, "the model"), True
     if not hasattr(model, "SerializeToString"):
         raise Error(
-            f"the model is {type(model).__name__}. Give the path of an ONNX file, or an onnx.ModelProto."
+            f"the model is {type(model).__name__}. Give the path of an ONNX file, or an onnx.ModelProto. "
+            "For a PyTorch model, use intaglio.torch.compile."
         )
     try:
         return model.SerializeToString(), False

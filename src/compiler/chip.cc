@@ -24,8 +24,8 @@ const targets::Placement* Chip::placement_of(const Node& node) const {
   return found == by_name_.end() ? nullptr : &placements_.nodes[found->second];
 }
 
-void Chip::mark_boundaries(Graph& graph) const {
-  quantize::mark_boundaries(graph, [&](const Node& node) {
+std::set<quantize::Edge> Chip::boundaries(const Graph& graph) const {
+  return quantize::find_boundaries(graph, [&](const Node& node) {
     const targets::Placement* placement = placement_of(node);
     return placement != nullptr && placement->is_on_chip();
   });

@@ -17,8 +17,8 @@ class Chip {
   [[nodiscard]] const targets::March& march() const { return *march_; }
   [[nodiscard]] const targets::Placements& placements() const { return placements_; }
 
-  /// Makes the planner round between all the operators that the chip runs.
-  void mark_boundaries(Graph& graph) const;
+  /// Where the chip rounds between the operators that it runs.
+  [[nodiscard]] std::set<quantize::Edge> boundaries(const Graph& graph) const;
   /// Keeps the CPU's layers in float, and in int8 whatever an operator without int16 reads.
   void constrain(const Graph& graph, quantize::Pins& pins) const;
 

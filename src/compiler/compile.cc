@@ -16,6 +16,7 @@
 #include "onnx/import.h"
 #include "passes/passes.h"
 #include "quantize/apply.h"
+#include "quantize/boundaries.h"
 #include "quantize/imported.h"
 #include "runtime/arguments.h"
 #include "runtime/workers.h"
@@ -38,24 +39,6 @@ void check_operators(const onnx::SourceModel& model, const CompileOptions& optio
     onnx::import_model(model, inputs);
     throw;
   }
-}
-
-/// Takes all that is needed of the model, which is then freed.
-void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
-                 std::vector<std::string>& notes) {
-  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
-    notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
-  const CompileOptions& options = record.options;
-  onnx::ModelFacts facts;
-  record.float_graph = onnx::import_model(model, inputs, &facts);
-  record.adapter =
-      interface::make_adapter(options.interface, options.preprocessing, model, facts, inputs, notes);
-  if (options.target)
-    record.chip.emplace(targets::march_named(options.target->march),
-                        targets::place_nodes(model, facts, *options.target));
-  record.input_uses = find_input_uses(record.float_graph);
-  record.model_path = model.path;
-  model = {};
 }
 
 Graph keep_imported_scales(CompileRecord& record, std::vector<std::string>& notes) {
@@ -94,7 +77,7 @@ quantize::Statistics gather_statistics(CompileRecord& record, const Controls& co
 
 Graph quantize_graph(CompileRecord& record, const Controls& controls, const CompileOptions& options,
                      CompileSummary& summary) {
-  if (record.chip) record.chip->mark_boundaries(record.float_graph);
+  if (record.chip) quantize::mark_boundaries(record.float_graph, record.chip->boundaries(record.float_graph));
   record.pins = controls.pins(record, summary.notes);
   quantize::Statistics statistics = gather_statistics(record, controls, options, summary);
   summary.calibration_samples = statistics.samples;
@@ -114,8 +97,25 @@ SampleSourceOpener opener_for(const Calibration& calibration) {
 
 }  // namespace
 
+void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
+                 std::vector<std::string>& notes) {
+  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
+    notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
+  const CompileOptions& options = record.options;
+  onnx::ModelFacts facts;
+  record.float_graph = onnx::import_model(model, inputs, &facts);
+  record.adapter =
+      interface::make_adapter(options.interface, options.preprocessing, model, facts, inputs, notes);
+  if (options.target)
+    record.chip.emplace(targets::march_named(options.target->march),
+                        targets::place_nodes(model, facts, *options.target));
+  record.input_uses = find_input_uses(record.float_graph);
+  record.model_path = model.path;
+  model = {};
+}
+
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
-                          std::map<std::string, std::string> metadata) {
+                          std::map<std::string, std::string> metadata, const Quantizer& quantizer) {
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_options(options);
@@ -151,6 +151,8 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
 
   if (!quantizes) {
     record->unadapted = record->float_graph.clone();
+  } else if (quantizer) {
+    record->unadapted = quantizer(*record, summary);
   } else if (quantize::has_imported_scales(record->float_graph)) {
     record->unadapted = keep_imported_scales(*record, summary.notes);
   } else {
@@ -175,12 +177,12 @@ void Compilation::save(const std::filesystem::path& path) const {
 }
 
 void Compilation::save_plan(const std::filesystem::path& path) const {
-  if (!record_->is_calibrated()) fail_without_scales();
+  if (record_->statistics_file.empty()) fail_without_scales();
   write_file_atomically(path, std::as_bytes(std::span(record_->planned.text)));
 }
 
 void Compilation::save_statistics(const std::filesystem::path& path) const {
-  if (!record_->is_calibrated()) fail_without_scales();
+  if (record_->statistics_file.empty()) fail_without_scales();
   write_file_atomically(path, record_->statistics_file);
 }
 

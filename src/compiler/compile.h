@@ -3,6 +3,7 @@
 
 #include "data/sample_source.h"
 #include "intaglio/compiler.hpp"
+#include "ir/graph.h"
 #include "onnx/source_model.h"
 
 namespace intaglio {
@@ -11,8 +12,15 @@ namespace intaglio {
 using SampleSourceOpener =
     std::function<std::unique_ptr<SampleSource>(const onnx::SourceModel&, CompileSummary& summary)>;
 
+/// Takes the place of calibration and planning. It fills in `record.planned`, and gives the quantized graph.
+using Quantizer = std::function<Graph(CompileRecord& record, CompileSummary& summary)>;
+
+/// Takes all that is needed of the model, which is then freed.
+void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
+                 std::vector<std::string>& notes);
+
 /// `metadata` goes into the file.
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
-                          std::map<std::string, std::string> metadata = {});
+                          std::map<std::string, std::string> metadata = {}, const Quantizer& quantizer = {});
 
 }  // namespace intaglio

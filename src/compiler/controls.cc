@@ -78,7 +78,8 @@ void check_unused_options(const CompileOptions& options, std::string_view reason
 void fail_without_scales() {
   fail(ErrorKind::invalid_argument,
        "there is no plan and there are no statistics to save, as Intaglio chooses no scales with --precision "
-       "float or for a model that is already quantized. Leave out --save-plan and --save-statistics.");
+       "float or for a model that is already quantized or trained. Leave out --save-plan and "
+       "--save-statistics.");
 }
 
 }  // namespace intaglio

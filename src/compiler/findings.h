@@ -52,11 +52,24 @@ struct RescaleFinding {
   std::string reason;
 };
 
+/// Of a trained model: what one call reads, or one output, in float, in training's simulation and deployed.
+struct ComparisonFinding {
+  std::string name;
+  /// Both against float.
+  double simulated_decibels;
+  double deployed_decibels;
+  /// Between the simulation and the deployed model, where both were given the same codes before. Absent for
+  /// an output.
+  std::optional<double> share_of_differing_codes;
+  std::optional<double> largest_difference;
+};
+
 struct Findings {
   /// Each in the order of the network.
   std::vector<LayerFinding> layers;
   std::vector<TensorFinding> tensors;
   std::vector<RescaleFinding> rescales;
+  std::vector<ComparisonFinding> comparison;
 
   /// Up to three, the worst first. Those that add a tenth of its error or less are left out.
   [[nodiscard]] std::vector<LayerFinding> most_sensitive_layers() const;

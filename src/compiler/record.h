@@ -38,17 +38,19 @@ struct CompileRecord {
   TensorMap example;
   /// What the plan and the overrides ask.
   quantize::Pins pins;
-  /// These two are empty unless the compiler chose scales.
+  /// Empty unless the compiler chose scales.
   std::vector<std::byte> statistics_file;
+  /// Empty unless it did, or training did.
   Planned planned;
   bool has_imported_scales = false;
+  bool is_trained = false;
 
   /// Quantized, and still with the ONNX model's inputs and outputs.
   Graph unadapted;
   /// What was lowered.
   Graph graph;
 
-  [[nodiscard]] bool is_calibrated() const { return !statistics_file.empty(); }
+  [[nodiscard]] bool is_calibrated() const { return is_trained || !statistics_file.empty(); }
 };
 
 }  // namespace intaglio

@@ -13,6 +13,10 @@ Graph qdq_graph(const CompileRecord& record, const ProgressCallback& progress,
   CompileOptions options = record.options;
   if (options.activation_scales == ActivationScales::per_tensor)
     return mark_plan(record.planned.graph, record.planned.plan, options.symmetric, Weights::coded);
+  if (record.is_trained)
+    fail(ErrorKind::unsupported,
+         "Q/DQ has one scale for each tensor, but the model was trained with one for each channel. "
+         "Prepare it with activation_scales=\"per-tensor\".");
   options.activation_scales = ActivationScales::per_tensor;
   options.progress = progress;
   CompileSummary summary;

@@ -155,6 +155,7 @@ void Graph::rewrite(const Rule& rule) {
            node->op->name, " turned ", node->dtype(), " ", node->shape(), " into ", replacement->dtype(), " ",
            replacement->shape());
     if (replacement->name.empty()) replacement->name = node->name;
+    for (const Label& label : node->labels) replacement->add_label(label);
     replacements[node] = replacement;
     replacement->readers += std::exchange(node->readers, 0);
     release_inputs(node);

@@ -4,6 +4,7 @@
 
 #include "base/convert.h"
 #include "base/fail.h"
+#include "base/shape.h"
 
 namespace intaglio {
 namespace {
@@ -42,6 +43,11 @@ std::optional<double> Node::uniform_value() const {
   const size_t element = size_of(dtype());
   if (std::memcmp(bytes.data(), bytes.data() + element, bytes.size() - element) != 0) return std::nullopt;
   return to_vector<double>(Tensor(dtype(), {}, bytes.first(element)))[0];
+}
+
+void Node::add_label(Label label) {
+  if (!attributes.contains("order")) return labels.push_back(std::move(label));
+  input(0)->add_label({label.number, permuted(integers("order"), label.order)});
 }
 
 void Node::add_sources(const Node& other) {

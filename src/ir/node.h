@@ -36,6 +36,14 @@ inline constexpr Op kInput{"input"};
 inline constexpr Op kInputLength{"input_length"};
 inline constexpr Op kConstant{"constant"};
 
+/// Ties a tensor of the user's model to the node that holds its elements, through every rewrite that keeps
+/// them.
+struct Label {
+  size_t number;
+  /// Axis i of the tensor is axis order[i] of the node.
+  Shape order;
+};
+
 /// An operation and the one value that it gives.
 struct Node {
   Graph* graph = nullptr;
@@ -50,6 +58,7 @@ struct Node {
   std::string name;
   /// The nodes of the user's model whose work this does.
   std::vector<std::string> sources;
+  std::vector<Label> labels;
 
   /// The position in `Graph::nodes`.
   size_t id = 0;
@@ -77,6 +86,8 @@ struct Node {
   [[nodiscard]] std::optional<double> uniform_value() const;
 
   void add_sources(const Node& other);
+  /// A transpose hands it on to its input, since transposes come and go.
+  void add_label(Label label);
 };
 
 }  // namespace intaglio

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/dtype.h"
+#include "base/shape.h"
 #include "onnx/importer.h"
 #include "onnx/importers/branches.h"
 #include "onnx/node_order.h"
@@ -54,6 +55,11 @@ class Import {
         (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value};
     }
     problems_.report();
+    for (size_t number = 0; number < model_.labelled.size(); ++number) {
+      const auto found = scope.values.find(model_.labelled[number]);
+      if (found != scope.values.end() && found->second != nullptr)
+        found->second->add_label({number, iota(found->second->rank())});
+    }
 
     require(!model_.graph.outputs.empty(), "the model has no outputs. Export it again.");
     std::set<std::string> seen;

@@ -61,6 +61,8 @@ struct SourceModel {
   std::string producer;
   /// Empty unless it was read from a file.
   std::filesystem::path path;
+  /// The tensors whose nodes get a `Label`, by its number.
+  std::vector<std::string> labelled;
 };
 
 SourceModel read_model(const std::filesystem::path& path);

@@ -33,7 +33,9 @@ void merge_duplicates(Graph& graph) {
   std::map<std::string, Node*> seen;
   graph.rewrite([&](Node& node) -> Node* {
     if (node.is(kInput) || (node.is_constant() && node.size() > kLargestComparedConstant)) return nullptr;
-    return seen.try_emplace(key_of(node), &node).first->second;
+    Node* first = seen.try_emplace(key_of(node), &node).first->second;
+    if (first != &node && !node.is_constant()) first->add_sources(node);
+    return first;
   });
 }
 

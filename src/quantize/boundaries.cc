@@ -23,23 +23,6 @@ bool is_inside(const Node& value, const Node& reader) {
   });
 }
 
-std::set<Edge> find_edges(const Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
-  const std::vector<Destination> destinations = find_destinations(graph);
-  std::set<Edge> edges;
-  for (const Node* node : graph.nodes()) {
-    if (node->dtype() != DType::f32 || !moved_inputs(*node).empty() || multiplies_codes(*node) ||
-        destinations[node->id] == Destination::coordinate || !is_on_chip(*node))
-      continue;
-    bool has_fused = false;
-    for (size_t index = 0; index < node->inputs.size(); ++index) {
-      const Node& value = *node->inputs[index];
-      if (value.dtype() != DType::f32 || value.size() == 0 || is_inside(value, *node)) continue;
-      if (!is_fused(value, *node) || std::exchange(has_fused, true)) edges.insert({node->id, index});
-    }
-  }
-  return edges;
-}
-
 /// Beyond this, a reader gives the same whatever the value.
 std::optional<Range> useful_range(const Node& reader, const Node& operand, Range seen) {
   if (reader.is(Function::sigmoid)) return Range{-12, 12};
@@ -69,8 +52,24 @@ std::optional<Precision> precision_off_zero(const Node& reader, const Node& oper
 
 }  // namespace
 
-void mark_boundaries(Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
-  const std::set<Edge> edges = find_edges(graph, is_on_chip);
+std::set<Edge> find_boundaries(const Graph& graph, const std::function<bool(const Node&)>& is_on_chip) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  std::set<Edge> edges;
+  for (const Node* node : graph.nodes()) {
+    if (node->dtype() != DType::f32 || !moved_inputs(*node).empty() || multiplies_codes(*node) ||
+        destinations[node->id] == Destination::coordinate || !is_on_chip(*node))
+      continue;
+    bool has_fused = false;
+    for (size_t index = 0; index < node->inputs.size(); ++index) {
+      const Node& value = *node->inputs[index];
+      if (value.dtype() != DType::f32 || value.size() == 0 || is_inside(value, *node)) continue;
+      if (!is_fused(value, *node) || std::exchange(has_fused, true)) edges.insert({node->id, index});
+    }
+  }
+  return edges;
+}
+
+void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
   std::map<const Node*, Node*> boundaries;
   graph.rewrite([&](Node& node) -> Node* {
     std::vector<Node*> inputs = node.inputs;

@@ -21,15 +21,12 @@ std::vector<Spread> spreads_of(const std::vector<Members>& members) {
 
 /// What the kernels that read each channel multiply the square of its error by.
 Importance importance_of_channels(const Graph& graph, const Structure& structure,
-                                  const Statistics& statistics) {
-  // With no constraints, the structure tells channels apart wherever they can be.
-  const Structure finest = plan_structure(graph, {.float_layers = structure.float_layers});
-  const std::vector<Members> members = members_of_scales(graph, finest, statistics);
+                                  const std::vector<Members>& members) {
   const std::vector<Spread> spreads = spreads_of(members);
   Importance importance;
-  for (const size_t id : finest.kernels) {
+  for (const size_t id : structure.kernels) {
     const Node& kernel = *graph.nodes()[id];
-    const WeightProfile profile(kernel, finest, spreads);
+    const WeightProfile profile(kernel, structure, spreads);
     for (size_t place = 0; place < profile.scales().size(); ++place) {
       const Members& channels = members[profile.scales()[place]];
       for (const ChannelStatistics* channel : channels)
@@ -54,15 +51,15 @@ bool has_image_levels(const Members& members, Range range) {
 
 class ScalePlanner {
  public:
-  ScalePlanner(const Graph& graph, const Structure& structure, const Statistics& statistics,
-               OperandTypes types, const ScaleSettings& settings)
+  ScalePlanner(const Graph& graph, const Structure& structure, std::vector<Members> members,
+               Importance importance, size_t samples, OperandTypes types, const ScaleSettings& settings)
       : graph_(graph),
         structure_(structure),
         types_(types),
         settings_(settings),
-        samples_(statistics.samples),
-        members_(members_of_scales(graph, structure, statistics)),
-        importance_(importance_of_channels(graph, structure, statistics)),
+        samples_(samples),
+        members_(std::move(members)),
+        importance_(std::move(importance)),
         choices_(structure.scale_count()) {}
 
   std::vector<Scale> run(std::span<const Pin> pins) {
@@ -252,7 +249,20 @@ class ScalePlanner {
 
 std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
                                OperandTypes types, const ScaleSettings& settings, std::span<const Pin> pins) {
-  return ScalePlanner(graph, structure, statistics, types, settings).run(pins);
+  // With no constraints, the structure tells channels apart wherever they can be.
+  const Structure finest = plan_structure(graph, {.float_layers = structure.float_layers});
+  return ScalePlanner(graph, structure, members_of_scales(graph, structure, statistics),
+                      importance_of_channels(graph, finest, members_of_scales(graph, finest, statistics)),
+                      statistics.samples, types, settings)
+      .run(pins);
+}
+
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
+                               size_t samples, OperandTypes types, const ScaleSettings& settings,
+                               std::span<const Pin> pins) {
+  Importance importance = importance_of_channels(graph, structure, members);
+  return ScalePlanner(graph, structure, std::move(members), std::move(importance), samples, types, settings)
+      .run(pins);
 }
 
 }  // namespace intaglio::quantize

@@ -21,6 +21,8 @@ struct Scale {
 struct OperandTypes {
   DType codes;
   DType weights = DType::i8;
+  /// Training has already rounded the weights, so they keep the grid that they lie on.
+  bool keeps_grid = false;
 };
 
 /// The `most_headroom` for a scale of one channel, which may seldom fire and then go far beyond calibration.
@@ -43,5 +45,10 @@ struct ScaleSettings {
 std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
                                OperandTypes types, const ScaleSettings& settings = {},
                                std::span<const Pin> pins = {});
+
+/// From what was seen of each scale, in so many samples.
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
+                               size_t samples, OperandTypes types, const ScaleSettings& settings,
+                               std::span<const Pin> pins);
 
 }  // namespace intaglio::quantize

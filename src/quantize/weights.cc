@@ -13,6 +13,20 @@ namespace {
 /// For each group, a row for each place in its patch and a column for each of its outputs.
 using Weights = std::vector<Matrix>;
 
+/// The step of the int8 grid that the magnitudes lie on. Their largest need not be 127 steps: a transposed
+/// convolution is split into several. Gives the finest step if there is no such grid.
+double step_of_grid(std::span<const double> magnitudes) {
+  const double largest = std::ranges::max(magnitudes);
+  for (int count = INT8_MAX; count > 0 && largest > 0; --count) {
+    const auto is_on_grid = [&](double magnitude) {
+      const double steps = magnitude / largest * count;
+      return std::fabs(steps - std::nearbyint(steps)) < 1e-3;
+    };
+    if (std::ranges::all_of(magnitudes, is_on_grid)) return largest / count;
+  }
+  return largest / INT8_MAX;
+}
+
 /// A filter in units of its multipliers, to be applied to codes.
 class FoldedFilter {
  public:
@@ -141,6 +155,7 @@ class FoldedFilter {
   }
 
   [[nodiscard]] double finest_multiplier(std::span<const double> magnitudes) const {
+    if (types_.keeps_grid) return step_of_grid(magnitudes);
     double multiplier = std::ranges::max(magnitudes) / largest_weight();
     if (types_.weights == DType::i8) return multiplier;
     // Rounding may add up to half a unit to each weight.

@@ -93,6 +93,14 @@ Json rescale_json(const RescaleFinding& rescale) {
   return {{"tensor", rescale.tensor}, {"concatenation", rescale.concatenation}, {"reason", rescale.reason}};
 }
 
+Json comparison_json(const ComparisonFinding& row) {
+  return {{"name", row.name},
+          {"fake_quantized_decibels", figure(row.simulated_decibels)},
+          {"deployed_decibels", figure(row.deployed_decibels)},
+          {"differing_codes", figure(row.share_of_differing_codes)},
+          {"largest_difference", figure(row.largest_difference)}};
+}
+
 Json warning_json(const SampleWarning& warning) {
   return {{"kind", kWarningKinds.at(static_cast<size_t>(warning.kind))}, {"message", warning.message}};
 }
@@ -130,6 +138,7 @@ Json steps_json(const Program& program, const std::optional<Timing>& timing) {
 }
 
 std::string_view quantization_of(const Compilation& compilation) {
+  if (compilation.record().is_trained) return "trained";
   if (compilation.summary().calibration_samples > 0) return "calibrated";
   return compilation.record().options.precision == Precision::float32 ? "none" : "imported";
 }
@@ -162,6 +171,7 @@ Json report_json(const Compilation& compilation, std::string_view title) {
       {"layers", array_of(findings.layers, layer_json)},
       {"tensors", array_of(findings.tensors, tensor_json)},
       {"rescales", array_of(findings.rescales, rescale_json)},
+      {"comparison", array_of(findings.comparison, comparison_json)},
       {"timing", timing ? timing_json(compilation, *timing) : Json()},
       {"steps", steps_json(program, timing)},
   };

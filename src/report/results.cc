@@ -37,10 +37,14 @@ std::string summary_text(const Compilation& compilation) {
   std::string result = text("Size: ", size_text(std::ssize(model.bytes())),
                             "\nPrecision: ", precision_text(model.executable().program()), '\n');
   if (summary.errors.empty()) return result;
-  result += text("Calibrated on ", counted(summary.calibration_samples, "sample"), ". ");
-  result += summary.held_out_samples > 0
-                ? text("Error against float, on ", summary.held_out_samples, " held-out samples:\n")
-                : "With fewer than 10, none is held out, so this error against float is optimistic:\n";
+  if (compilation.record().is_trained) {
+    result += "The scales are training's. Error against float, on the example:\n";
+  } else {
+    result += text("Calibrated on ", counted(summary.calibration_samples, "sample"), ". ");
+    result += summary.held_out_samples > 0
+                  ? text("Error against float, on ", summary.held_out_samples, " held-out samples:\n")
+                  : "With fewer than 10, none is held out, so this error against float is optimistic:\n";
+  }
   std::vector<OutputError> errors = summary.errors;
   errors.insert(errors.end(), summary.details.begin(), summary.details.end());
   result += errors_text(errors);

@@ -3,6 +3,7 @@ const SECTIONS = [
   ["warnings", "Warnings", "Warnings and notes", warningsSection],
   ["outputs", "Outputs", "Error of each output", outputsSection],
   ["network", "Network", "Error along the network", networkSection],
+  ["comparison", "Training", "Float, fake-quantized and deployed", comparisonSection],
   ["layers", "Layers", "Most sensitive layers", layersSection],
   ["ranges", "Ranges", "Histograms and chosen ranges", rangesSection],
   ["tensors", "Tensors", "Precision of each tensor", tensorsSection],
@@ -12,8 +13,9 @@ const SECTIONS = [
 
 function showReport(report) {
   if (report.title) document.title = `${report.title} · Intaglio report`;
-  const links = SECTIONS.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
-  const sections = SECTIONS.map(([id, , heading, contents]) =>
+  const shown = SECTIONS.filter(([id]) => id !== "comparison" || report.comparison.length);
+  const links = shown.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
+  const sections = shown.map(([id, , heading, contents]) =>
     fill(html("section", html("h2", heading)), { id }, contents(report)));
   document.body.append(
     html("header", html("div", html("b", "Intaglio report"), html("span.name", report.title), html("nav", links))),

@@ -10,6 +10,7 @@ function nothingToShow(report) {
   return [lead({
     none: "The model is in float, so there is nothing to show.",
     imported: "The model came with its scales, so nothing was calibrated or measured.",
+    trained: "The scales are training’s, so the compiler measured nothing here.",
     calibrated: "The model has nothing that this applies to.",
   }[report.quantization])];
 }
@@ -32,7 +33,8 @@ function outputsSection(report) {
   return [
     lead([
       "Signal to error against the float model, worst first. Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
-      samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
+      report.quantization === "trained" ? "Measured on the example. "
+        : samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
         : "Measured on the calibration samples, so it is optimistic. ",
       details.length > 0 && "Rows without a shape are parts of an output, or values that a selection goes by. ",
       report.selections_are_forced && "Each TopK or filter makes the float model’s choices.",
@@ -51,7 +53,7 @@ function networkSection(report) {
   if (!layers.length) return nothingToShow(report);
   const used = PRECISIONS.filter((precision) => layers.some((layer) => layer.precision === precision));
   return [
-    lead("Each layer’s result against the float model’s, with all the rounding before it. Higher is better, and a lasting drop shows where error enters. Point at a layer for its name."),
+    lead(`Each layer’s ${report.quantization === "trained" ? "input" : "result"} against the float model’s, with all the rounding before it. Higher is better, and a lasting drop shows where error enters. Point at a layer for its name.`),
     html("div.legend", used.map((precision) => precisionLabel(precision))),
     errorPlot(layers, report.target_decibels),
   ];
@@ -78,10 +80,24 @@ function layersSection(report) {
   ];
 }
 
+function comparisonSection({ comparison }) {
+  const ifMeasured = (value, show) => (value === null ? "–" : show(value));
+  return [
+    lead("What each call reads, and then the outputs: in training’s fake quantization and in the deployed model, both against float. For the last two columns, every layer before was given the deployed model’s codes."),
+    table(comparison, [
+      nameColumn("Call"),
+      ["Fake-quantized", "number", (row) => decibelText(row.fake_quantized_decibels)],
+      ["Deployed", "number", (row) => decibelText(row.deployed_decibels)],
+      ["Codes that differ", "number", (row) => ifMeasured(row.differing_codes, shareText)],
+      ["By at most", "number", (row) => ifMeasured(row.largest_difference, String)],
+    ], 40),
+  ];
+}
+
 function rangesSection(report) {
   if (!report.tensors.length) return nothingToShow(report);
   return [
-    lead("The values that calibration saw, with counts on a log scale. The tinted band is what the codes cover, and red bars are clipped. Where each channel has its own scale, the lower drawing shows what each saw (grey) and covers (tinted)."),
+    lead(`The values that ${report.quantization === "trained" ? "the example gave" : "calibration saw"}, with counts on a log scale. The tinted band is what the codes cover, and red bars are clipped. Where each channel has its own scale, the lower drawing shows what each saw (grey) and covers (tinted).`),
     listing(report.tensors, { holder: html("div.cards"), draw: rangeCard, first: 8 }),
   ];
 }
@@ -96,7 +112,7 @@ function tensorsSection(report) {
 }
 
 function rescalesSection(report) {
-  if (report.quantization !== "calibrated") return nothingToShow(report);
+  if (!["calibrated", "trained"].includes(report.quantization)) return nothingToShow(report);
   if (!report.rescales.length) return [lead("None: no concatenation changes the codes of its inputs.")];
   return [
     lead("These tensors are rounded a second time, to the scale of a concatenation that they enter."),

@@ -12,6 +12,7 @@ function headline(report) {
   const target = `The target of ${report.target_decibels} dB is`;
   if (report.quantization === "none") return ["plain", "Compiled in float"];
   if (report.quantization === "imported") return ["plain", "Compiled with the model’s own scales"];
+  if (report.quantization === "trained") return ["plain", "Compiled with the scales of training"];
   if (report.meets_target === false) return ["bad", `${target} not met`];
   const done = report.meets_target ? `${target} met` : "Quantized, with no target to check";
   if (doubtsSamples(report)) return ["warn", `${done}, but the samples look wrong`];

@@ -1,0 +1,21 @@
+"""Stands in for OpenExplorer's packages: `horizon_tc_ui`, `horizon_plugin_pytorch`, and `hbdk4` inside it.
+
+Everything runs on this CPU, and what is compiled is an .itg file. The submodules need `intaglio[torch]`.
+"""
+
+from intaglio import __version__
+from intaglio.openexplorer._missing import explain_missing as _explain_missing
+from intaglio.openexplorer._runtimes import HB_ONNXRuntime, HBRuntime, NodeArg, compile_config
+from intaglio.openexplorer.march import March, get_march, set_march
+
+__all__ = [
+    "HBRuntime",
+    "HB_ONNXRuntime",
+    "March",
+    "NodeArg",
+    "__version__",
+    "compile_config",
+    "get_march",
+    "set_march",
+]
+__getattr__ = _explain_missing(__name__)

@@ -1,0 +1,68 @@
+"""What to use in place of the vendor's names that have no counterpart."""
+
+import dis
+import importlib
+import sys
+from collections.abc import Callable, Sequence
+from importlib.abc import MetaPathFinder
+from importlib.machinery import PathFinder
+from types import ModuleType
+
+_PACKAGE = "intaglio.openexplorer"
+_IN_GENERAL = "Plain torch modules and functions need no replacement. docs/training.md lists the names."
+_ALTERNATIVES = {
+    "QuantAnalysis visualize_model visualize statistics check_qat_model": (
+        "Use the report: intaglio.torch.compile(model, example, report='report.html')."
+    ),
+    "perf_model hbm_perf": "Time the .itg file on this CPU with `intaglio bench`.",
+    "Hbm": "Run the .itg file with intaglio.load or HBRuntime.",
+    "link": "Keep one .itg file for each model.",
+    "export_hbir": "Use quantization.hbdk4.export.",
+    "export_to_onnx export_quantized_onnx onnx_helper": (
+        "Use intaglio.torch.compile(model, example, export={'qdq': 'model.onnx'})."
+    ),
+    "onnx": "Compile an ONNX model with intaglio.compile.",
+    "qint4": "Use qint8 or qint16.",
+    "SensitivityTemplate sensitive_op_": (
+        "intaglio.torch.compile's report shows where the error enters. Give those modules qint16 by name."
+    ),
+    "DetectionPostProcess RcnnPostProcess": "Write the decoding with torch's functions.",
+    "insert_ remove_io_op flatten_inputs flatten_outputs functions": (
+        "Use input_format, mean, std, separate_batch and remove_node_type of intaglio.torch.compile."
+    ),
+}
+
+
+def missing_text(owner: str, name: str) -> str:
+    advice = (text for names, text in _ALTERNATIVES.items() if name.startswith(tuple(names.split())))
+    return f"{owner} has no {name!r}. {next(advice, _IN_GENERAL)}"
+
+
+def explain_missing(module: str) -> Callable[[str], ModuleType]:
+    """Makes a module's `__getattr__`. It also imports submodules, as the vendor's packages do."""
+
+    def get(name: str) -> ModuleType:
+        folders = vars(sys.modules[module]).get("__path__", [])
+        if folders and PathFinder.find_spec(f"{module}.{name}", folders):
+            return importlib.import_module(f"{module}.{name}")
+        # `from ... import` would drop an AttributeError's text, and `hasattr` takes nothing else.
+        raise (ImportError if _is_importing(name) else AttributeError)(missing_text(module, name))
+
+    return get
+
+
+def _is_importing(name: str) -> bool:
+    frame = sys._getframe(2)
+    return not name.startswith("_") and dis.opname[frame.f_code.co_code[frame.f_lasti]] == "IMPORT_FROM"
+
+
+class _MissingModules(MetaPathFinder):
+    """Comes after the finders that would have found the module."""
+
+    def find_spec(self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        owner, _, name = fullname.rpartition(".")
+        if fullname.startswith(_PACKAGE + "."):
+            raise ModuleNotFoundError(missing_text(owner, name), name=fullname)
+
+
+sys.meta_path.append(_MissingModules())

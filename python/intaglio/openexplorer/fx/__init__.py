@@ -1,0 +1,5 @@
+"""The vendor's tracing, of which nothing is needed here."""
+
+from intaglio.openexplorer._missing import explain_missing
+
+__getattr__ = explain_missing(__name__)

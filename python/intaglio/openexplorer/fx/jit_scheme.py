@@ -1,0 +1,16 @@
+"""Marked loops and branches for the vendor's tracer. Here each path is planned when it is first taken."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from torch import nn
+
+from intaglio.openexplorer._missing import explain_missing
+
+
+class Tracer:
+    @staticmethod
+    def dynamic_block(module: nn.Module, name: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+__getattr__ = explain_missing(__name__)

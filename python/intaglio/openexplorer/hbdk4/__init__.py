@@ -1,0 +1,5 @@
+"""Stands in for the package `hbdk4`."""
+
+from intaglio.openexplorer._missing import explain_missing
+
+__getattr__ = explain_missing(__name__)

@@ -1,0 +1,80 @@
+"""From all the ways in which the vendor gives qconfigs, to the settings of `intaglio.torch`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from torch import nn
+
+from intaglio._native import Error
+from intaglio.openexplorer.dtype import qint8
+from intaglio.openexplorer.march import get_march
+from intaglio.openexplorer.quantization.observer_v2 import fixed_range
+from intaglio.openexplorer.quantization.qconfig import (
+    QConfig,
+    default_qat_8bit_fake_quant_qconfig,
+    precision_of,
+)
+from intaglio.openexplorer.quantization.qconfig_template import ModuleNameQconfigSetter, QConfigs
+from intaglio.openexplorer.quantization.stubs import QuantStub
+from intaglio.torch._settings import ModuleRule, Settings
+
+
+def settings_for(model: nn.Module, qconfig_dict: Mapping[str, Any] | None, setters: object) -> Settings:
+    configs: QConfigs = {name: default_qat_8bit_fake_quant_qconfig for name, _ in model.named_modules()}
+    for setter in reversed(setters if isinstance(setters, list | tuple) else [setters] if setters else []):
+        if not hasattr(setter, "qconfigs"):
+            raise Error(
+                f"qconfig_setter holds {setter!r}. Give a setter from qconfig_template or qconfig_setter."
+            )
+        configs.update(setter.qconfigs(model))
+    configs.update(_from_dict(model, qconfig_dict or {}))
+    own = {
+        name: vars(module)["qconfig"] for name, module in model.named_modules() if "qconfig" in vars(module)
+    }
+    configs.update(ModuleNameQconfigSetter(own).qconfigs(model))
+
+    rules = {name: _rule(name, module, configs[name]) for name, module in model.named_modules()}
+    whole = rules[""]
+    precision = "int16" if whole.gives == "int16" else "int8"
+    ranges = whole.range if whole.range and not whole.has_fixed_range else "min-max"
+    usual = ModuleRule(gives=precision, range=ranges)
+    return Settings(
+        march=get_march(),
+        precision=precision,
+        activation_scales="per-tensor",
+        symmetric=True,
+        ranges=ranges,
+        rules={name: rule.without(usual) for name, rule in rules.items() if rule != usual},
+    )
+
+
+def _from_dict(model: nn.Module, qconfig_dict: Mapping[str, Any]) -> QConfigs:
+    if unknown := [key for key in qconfig_dict if key not in ("", "module_type", "module_name")]:
+        raise Error(
+            f"qconfig_dict has the key {unknown[0]!r}. Its keys are '', 'module_type' and 'module_name'."
+        )
+    configs = {name: qconfig_dict[""] for name, _ in model.named_modules() if "" in qconfig_dict}
+    for kind, config in dict(qconfig_dict.get("module_type", ())).items():
+        if any(isinstance(module, kind) for module in model.modules()):
+            configs.update(ModuleNameQconfigSetter({kind: config}).qconfigs(model))
+    return configs | ModuleNameQconfigSetter(dict(qconfig_dict.get("module_name", ()))).qconfigs(model)
+
+
+def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
+    if config is None:
+        return ModuleRule(reads="float")
+    if not isinstance(config, QConfig):
+        raise Error(f"the qconfig of {name!r} is {config!r}. Give one from our quantization.qconfig.")
+    reads = precision_of(config.input.options.get("dtype", qint8)) if config.input else None
+    if config.result is None:
+        return ModuleRule(reads=reads)
+    gives = precision_of(config.result.options.get("dtype", qint8))
+    if gives == "float":
+        # Unless it is asked to read codes, as a last convolution is.
+        return ModuleRule(
+            reads=reads or (None if config.result.options.get("dtype") == "qint32" else "float")
+        )
+    half = 32768 if gives == "int16" else 128
+    if isinstance(module, QuantStub) and module.scale is not None:
+        return ModuleRule(reads, gives, fixed_range(float(module.scale), half), learns=False)
+    return ModuleRule(reads, gives, config.result.observer.range_words(half), config.result.learns)

@@ -1,0 +1,56 @@
+"""The vendor's observers, as ways to choose a range. All batches count alike: there is no moving average."""
+
+from typing import Any
+
+from intaglio.openexplorer._missing import explain_missing
+
+
+class Observer:
+    method = "auto"
+
+    def __init__(self, **options: Any) -> None:  # noqa: ANN401
+        self.options = options
+
+    def range_words(self, half: int) -> str:
+        """`half` is the number of negative codes."""
+        return self.method
+
+
+class MinMaxObserver(Observer):
+    method = "min-max"
+
+
+class PercentileObserver(Observer):
+    def range_words(self, half: int) -> str:
+        return f"percentile:{self.options.get('percentile', 99.99)}"
+
+
+class MSEObserver(Observer):
+    method = "least-error"
+
+
+class KLObserver(Observer):
+    method = "kl"
+
+
+class MixObserver(Observer):
+    pass
+
+
+class HistogramObserver(Observer):
+    pass
+
+
+class FixedScaleObserver(Observer):
+    def range_words(self, half: int) -> str:
+        """With no scale, it keeps the one that is calibrated or loaded."""
+        scale = self.options.get("scale")
+        return self.method if scale is None else fixed_range(float(scale), half)
+
+
+def fixed_range(scale: float, half: int) -> str:
+    """A symmetric range leaves out the least code."""
+    return f"{(1 - half) * scale!r}:{(half - 1) * scale!r}"
+
+
+__getattr__ = explain_missing(__name__)

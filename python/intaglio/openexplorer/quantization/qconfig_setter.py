@@ -1,0 +1,99 @@
+"""The newer setter, whose templates change one qconfig in turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from torch import nn
+
+from intaglio._native import Error
+from intaglio._values import log_notes
+from intaglio.openexplorer._missing import explain_missing
+from intaglio.openexplorer.dtype import qint8
+from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
+from intaglio.openexplorer.quantization.observer_v2 import FixedScaleObserver
+from intaglio.openexplorer.quantization.qconfig import QConfig, get_qconfig, precision_of
+from intaglio.openexplorer.quantization.qconfig_template import QConfigs, depth_of
+from intaglio.torch._preparation import select_modules
+
+__all__ = ["ConvDtypeTemplate", "MatmulDtypeTemplate", "ModuleNameTemplate", "QconfigSetter", "get_qconfig"]
+
+
+class _Template(Protocol):
+    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None: ...
+
+
+@dataclass(frozen=True)
+class ModuleNameTemplate:
+    """A value is a dtype, or a dict with "dtype" and "threshold"."""
+
+    module_name_to_dtype: Mapping[str, Any]
+    freeze: bool = False
+
+    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+        for selector, value in sorted(
+            self.module_name_to_dtype.items(), key=lambda entry: depth_of(entry[0])
+        ):
+            given = value if isinstance(value, Mapping) else {"dtype": value}
+            for name in select_modules(model, selector):
+                configs[name] = _changed(
+                    configs[name], _of_output(given, "dtype"), _of_output(given, "threshold")
+                )
+
+
+def _of_output(given: Mapping[str, Any], key: str) -> Any:  # noqa: ANN401
+    value = given.get(key)
+    return value.get("output") if isinstance(value, Mapping) else value
+
+
+def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig:
+    config = config if dtype is None else config.with_result(dtype=dtype)
+    if threshold is None:
+        return config
+    is_wide = config.result and precision_of(config.result.options.get("dtype", qint8)) == "int16"
+    return config.with_result(observer=FixedScaleObserver, scale=threshold / (32768 if is_wide else 128))
+
+
+@dataclass(frozen=True)
+class ConvDtypeTemplate:
+    input_dtype: object = qint8
+    weight_dtype: object = qint8
+    prefix: Sequence[str] | None = None
+
+    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+        if precision_of(self.weight_dtype) != "int8":
+            raise Error(f"weight_dtype is {self.weight_dtype!r}, but training rounds all weights to qint8")
+        modules = dict(model.named_modules())
+        for name in (name for selector in self.prefix or [""] for name in select_modules(model, selector)):
+            if isinstance(modules[name], nn.modules.conv._ConvNd | nn.Linear):
+                configs[name] = replace(configs[name], input=FakeQuantize(dtype=self.input_dtype))
+
+
+@dataclass(frozen=True)
+class MatmulDtypeTemplate:
+    """A product of two activations is not a module, so it reads what the modules before it give."""
+
+    input_dtypes: object = None
+    prefix: Sequence[str] | None = None
+
+    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+        log_notes(
+            ["MatmulDtypeTemplate has no effect here. Set the dtypes of the modules that feed the product"]
+        )
+
+
+@dataclass(frozen=True)
+class QconfigSetter:
+    reference_qconfig: QConfig
+    templates: Sequence[_Template] = ()
+    enable_optimize: bool = True
+    save_dir: object = None
+
+    def qconfigs(self, model: nn.Module) -> QConfigs:
+        configs = {name: self.reference_qconfig for name, _ in model.named_modules()}
+        for template in self.templates:
+            template.change(model, configs)
+        return dict(configs)
+
+
+__getattr__ = explain_missing(__name__)

@@ -1,0 +1,14 @@
+"""Hid code from the vendor's tracer. Nothing is traced here."""
+
+from collections.abc import Callable
+from typing import Any
+
+from intaglio.openexplorer._missing import explain_missing
+
+
+def wrap(target: str | bool | Callable[..., Any] = False, *, skip_compile: bool = False) -> Any:  # noqa: ANN401
+    """Changes nothing, as `@wrap`, `@wrap()`, `wrap(function)` or `wrap("name")`."""
+    return target if callable(target) or isinstance(target, str) else lambda function: function
+
+
+__getattr__ = explain_missing(__name__)

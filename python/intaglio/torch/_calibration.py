@@ -1,0 +1,151 @@
+"""Asks the planner about each path that a model takes, and gathers the ranges of what it says to round."""
+
+from dataclasses import dataclass, replace
+
+from torch import Tensor, nn
+
+from intaglio import _native
+from intaglio._native import Error
+from intaglio._values import log_notes, option_text
+from intaglio.torch._arrays import to_native
+from intaglio.torch._export import as_deployed, describer, export
+from intaglio.torch._settings import Settings
+from intaglio.torch._table import Reading, Scale, Table, marks_of
+from intaglio.torch._tape import Call, Reader, Tape, Watcher, widened
+
+
+@dataclass(frozen=True)
+class _Watched:
+    identity: str
+    position: int
+    axis: int | None
+
+
+@dataclass
+class _Path:
+    plan: _native.PathPlan
+    calls: list[Call]
+    # For each of the plan's readings.
+    watched: list[_Watched]
+
+
+class Calibration:
+    """A `Reader` that changes nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.known: set[str] = set()
+        self.batches = 0
+        self._settings = settings
+        self._paths: list[_Path] = []
+        self._observers: dict[str, dict[_Watched, _native.Observer]] = {}
+        self._filled: set[_Watched] = set()
+        self._notes: set[str] = set()
+
+    def __call__(self, call: Call, tensors: list[Tensor]) -> None:
+        self._observe(call, tensors, skipped=set())
+
+    def add_path(self, tape: Tape, model: nn.Module) -> None:
+        """Also observes this run, for what was not being observed."""
+        earlier = {watched for observers in self._observers.values() for watched in observers}
+        self.known.update(mark for call in tape.keyed_calls for mark in marks_of(call))
+        try:
+            path = self._plan(tape.pruned(tape.outputs), model)
+        except Error:
+            # A loss or a post-processing in `forward` need not be deployable.
+            layers = {call.key: call.results[0] for call in tape.keyed_calls if call.has_own_scales}
+            path = self._plan(tape.pruned(layers), model)
+        if path is None:
+            return
+        self._paths.append(path)
+        for watched in path.watched:
+            self._observers.setdefault(watched.identity, {}).setdefault(watched, _native.Observer())
+        log_notes([note for note in path.plan.notes() if note not in self._notes])
+        self._notes.update(path.plan.notes())
+        with as_deployed():
+            tape.replay(lambda call, tensors: self._observe(call, tensors, earlier))
+
+    def table(self) -> Table:
+        table = Table(self._settings, set(self.known))
+        for path in self._paths:
+            table = table.joined(self._table_of(path), widens=True)
+        return table
+
+    def _observe(self, call: Call, tensors: list[Tensor], skipped: set[_Watched]) -> None:
+        for watched, observer in self._observers.get(call.identity, {}).items():
+            if watched in skipped or watched.position not in call.roundable:
+                continue
+            tensor = tensors[watched.position]
+            if tensor.numel() > 0 and -(watched.axis or 0) <= tensor.ndim:
+                observer.observe(tensor.detach().float().cpu().contiguous().numpy(), watched.axis)
+                self._filled.add(watched)
+
+    def _plan(self, tape: Tape, model: nn.Module) -> _Path | None:
+        tape = _with_static_shapes(tape)
+        if not any(call.roundable for call in tape.keyed_calls):
+            return None
+        slots = {f"input {slot}": slot for slot in tape.inputs.values()}
+        inputs = {name: widened(tape.sources[slot]) for name, slot in slots.items()}
+
+        def run(given: dict[str, Tensor], reader: Reader, watcher: Watcher) -> dict[str, Tensor]:
+            outputs = tape.replay(reader, watcher, {slots[name]: tensor for name, tensor in given.items()})
+            return {f"output {name}": tensor for name, tensor in outputs.items()}
+
+        keys = {call.key for call in tape.keyed_calls}
+        exported = export(run, inputs, keys, describer(model, self._settings))
+        words = self._settings.words()
+        words.input_shapes = [(name, option_text(tuple(tensor.shape))) for name, tensor in inputs.items()]
+        example = to_native(inputs) if self._settings.march else {}
+        plan = _native.plan_path(exported.onnx, exported.native_calls, words, example)
+        watched = []
+        for index, position, axis, _ in plan.readings():
+            call = exported.calls[index]
+            watched.append(_Watched(call.identity, position, call.layer.channel_axis if call.layer else axis))
+        return _Path(plan, exported.calls, watched)
+
+    def _table_of(self, path: _Path) -> Table:
+        seen = [self._observers[one.identity][one] if one in self._filled else None for one in path.watched]
+        rows = path.plan.choose_scales(seen, self.batches)
+        scales = [
+            Scale(step, zero, group, 8 if precision == "int8" else 16)
+            for step, zero, group, precision in rows
+        ]
+        table = Table(self._settings, scales=scales)
+        table.modules = [set() for _ in range(max((scale.group + 1 for scale in scales), default=0))]
+        for watched, (index, position, _, numbers) in zip(path.watched, path.plan.readings(), strict=True):
+            if watched in self._filled:
+                is_uniform = len(set(numbers)) == 1
+                reading = (
+                    Reading(None, (numbers[0],)) if is_uniform else Reading(watched.axis, tuple(numbers))
+                )
+                table.readings.setdefault(watched.identity, {})[position] = reading
+                table.modules[scales[numbers[0]].group].add(path.calls[index].module)
+        read = {
+            number for found in table.readings.values() for one in found.values() for number in one.scales
+        }
+        for index, numbers in sorted(path.plan.results().items()):
+            if read.issuperset(numbers):
+                call = path.calls[index]
+                table.results[call.key if call.has_own_scales else call.scope] = Reading(
+                    None, tuple(numbers) if len(set(numbers)) > 1 else (numbers[0],)
+                )
+                table.modules[scales[numbers[0]].group].add(call.module)
+        return table
+
+
+def _with_static_shapes(tape: Tape) -> Tape:
+    """A result whose shape depends on the data becomes an input, as later calls hold this run's sizes."""
+    slots = [slot for call in tape.calls if call.has_varying_shape for slot in call.results]
+    if not slots:
+        return tape
+    with as_deployed():
+        values = replace(tape, outputs={f"varying {slot}": slot for slot in slots}).replay()
+    selected = {
+        f"selected {slot}": slot for call in tape.calls if call.has_varying_shape for slot in call.arguments
+    }
+    return replace(
+        tape,
+        calls=[call for call in tape.calls if not call.has_varying_shape],
+        sources=tape.sources | {slot: values[f"varying {slot}"] for slot in slots},
+        inputs=tape.inputs | {f"varying {slot}": slot for slot in slots},
+        outputs=tape.outputs | selected,
+    )

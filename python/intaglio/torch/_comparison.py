@@ -1,0 +1,90 @@
+"""Float, fake-quantized and deployed, call by call, for the report."""
+
+import math
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from intaglio.torch._arrays import from_native
+from intaglio.torch._export import as_deployed
+from intaglio.torch._prepared import Prepared
+from intaglio.torch._simulation import Grid, Simulation
+from intaglio.torch._tape import Call, Tape
+
+Arrays = Mapping[str, tuple[str, list[int], bytes]]
+Argument = tuple[str, int]
+Row = tuple[str, float, float, float | None, float | None]
+
+
+def decibels(exact: Tensor, rounded: Tensor) -> float:
+    if exact.shape != rounded.shape:
+        return math.nan
+    is_finite = exact.isfinite()
+    exact, rounded = exact[is_finite].double(), rounded[is_finite].double()
+    noise, signal = float((exact - rounded).square().sum()), float(exact.square().sum())
+    return math.inf if noise == 0 else -math.inf if signal == 0 else 10 * math.log10(signal / noise)
+
+
+def _cosine(exact: Tensor, rounded: Tensor) -> float:
+    if exact.shape != rounded.shape:
+        return math.nan
+    return float(torch.cosine_similarity(exact.double().flatten(), rounded.double().flatten(), dim=0))
+
+
+class _Following(Simulation):
+    """Keeps what each call reads. It counts how deployed codes differ, and goes on from those."""
+
+    def __init__(self, prepared: Prepared, deployed: Mapping[Argument, Tensor]) -> None:
+        super().__init__(prepared.simulation().grids, prepared.parameter)
+        self._deployed = deployed
+        self.values: dict[Argument, Tensor] = {}
+        self.differences: dict[Argument, tuple[float, float]] = {}
+
+    def round(self, call: Call, position: int, tensor: Tensor, grid: Grid) -> Tensor:
+        rounded = super().round(call, position, tensor, grid)
+        codes = self._deployed.get((call.key, position))
+        if codes is not None and codes.numel() == tensor.numel() > 0:
+            if call.layer:
+                axis = call.layer.channel_axis
+                codes = codes.reshape(tensor.movedim(axis, -1).shape).movedim(-1, axis)
+            # The least code of either type stands for the least value.
+            codes = codes.reshape(tensor.shape).float() - torch.iinfo(codes.dtype).min + grid.lowest
+            gaps = ((rounded / self.steps(grid)).round() - codes).abs()
+            self.differences[call.key, position] = float((gaps > 0).float().mean()), float(gaps.max())
+            rounded = codes * self.steps(grid)
+        self.values[call.key, position] = rounded
+        return rounded
+
+
+def compare(
+    prepared: Prepared, tape: Tape, calls: list[Call], codes: Arrays, outputs: Arrays
+) -> tuple[list[Row], list[tuple[str, float, float]]]:
+    """`codes` are under "CALL:POSITION", where CALL is an index into `calls`."""
+    deployed = {}
+    for name, tensor in from_native(codes).items():
+        index, position = name.split(":")
+        deployed[calls[int(index)].key, int(position)] = tensor
+    simulated, following = _Following(prepared, {}), _Following(prepared, deployed)
+    rows: list[Row] = []
+
+    def add_rows(call: Call, tensors: list[Tensor]) -> None:
+        found = [(call.key, at) for at in call.roundable if (call.key, at) in following.differences]
+        for argument in found:
+            name = call.key if len(found) == 1 else f"{call.key} (argument {argument[1]})"
+            both = (decibels(tensors[argument[1]], run.values[argument]) for run in (simulated, following))
+            rows.append((name, next(both), next(both), *following.differences[argument]))
+
+    with as_deployed():
+        fake = tape.replay(simulated)
+        tape.replay(following)
+        exact = tape.replay(add_rows)
+    real = from_native(outputs)
+    names = [name for name, tensor in exact.items() if tensor.is_floating_point()]
+    rows += [
+        (name, decibels(exact[name], fake[name]), decibels(exact[name], real[name]), None, None)
+        for name in names
+    ]
+    return rows, [
+        (name, decibels(exact[name], real[name]), _cosine(exact[name], real[name])) for name in names
+    ]

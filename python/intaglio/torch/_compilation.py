@@ -1,0 +1,147 @@
+"""From a PyTorch model to an .itg file."""
+
+import copy
+import inspect
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+
+import intaglio
+from intaglio import _native
+from intaglio._compilation import Compilation, NativeSource
+from intaglio._native import Error
+from intaglio._values import Path, log_notes
+from intaglio.torch._arrays import to_native, to_numpy
+from intaglio.torch._comparison import compare
+from intaglio.torch._example import Example, Shapes
+from intaglio.torch._export import as_deployed
+from intaglio.torch._preparation import as_arguments, check_preparable, each_batch, prepare_in_place
+from intaglio.torch._prepared import Prepared, prepared_of
+from intaglio.torch._settings import Settings
+from intaglio.torch._tape import Call
+
+# Keywords of `intaglio.compile` that have no say in the scales.
+_FOR_TRAINED_MODELS = frozenset(
+    [
+        "mean",
+        "std",
+        "color",
+        "input_format",
+        "input_batch",
+        "separate_batch",
+        "remove_node_type",
+        "export",
+        "split",
+        "threads",
+        "output",
+        "report",
+    ]
+)
+
+
+def compile(
+    model: nn.Module,
+    example: object,
+    *,
+    kwargs: Mapping[str, Any] | None = None,
+    calibration: Path | Iterable[object] | None = None,
+    input_shapes: Shapes | None = None,
+    input_names: Sequence[str] | None = None,
+    output_names: Sequence[str] | None = None,
+    **options: Any,  # noqa: ANN401
+) -> Compilation:
+    """Compile the path that `forward` takes for the example, which is its argument or a tuple of them.
+
+    A prepared model keeps its scales. Any other is quantized as an ONNX model is, from `calibration`: a
+    folder, or batches like the example. Further keywords are those of `intaglio.compile`.
+    """
+    is_trained = _is_prepared(model)
+    _check_options(
+        {**options, **({} if calibration is None else {"calibration": None})}, is_trained=is_trained
+    )
+    with as_deployed():
+        if is_trained:
+            prepared = prepared_of(copy.deepcopy(prepared_of(model).model))
+            prepared.check_calibrated()
+        else:
+            check_preparable(model)
+            prepared = prepared_of(prepare_in_place(copy.deepcopy(model), Settings()))
+        prepared.model.cpu().float().eval()
+        prepared.set_mode("quantize")
+        run = Example.run(prepared, as_arguments(example), kwargs or {}, rounds=is_trained)
+        run = run.named(input_shapes or {}, input_names, output_names)
+        log_notes(run.frozen_notes())
+    if is_trained:
+        source = NativeSource(partial(compile_trained, run, compares=True))
+        return intaglio.compile(source, input_shapes=run.shapes, **options)
+
+    if calibration is not None and not isinstance(calibration, str | os.PathLike):
+        calibration = (to_numpy(run.inputs_of(args)) for args in each_batch(calibration))
+    onnx = _Serialized(run.export(set()).onnx)
+    return intaglio.compile(onnx, calibration, input_shapes=run.shapes, **options)
+
+
+def compile_trained(
+    run: Example, words: _native.OptionWords, outputs: _native.OutputPaths, *, compares: bool
+) -> _native.Compilation:
+    simulation = run.prepared.simulation()
+    weights: dict[str, Tensor] = {}
+    learned: dict[str, list[tuple[int, str, list[float], list[int]]]] = {}
+
+    def collect(call: Call, tensors: list[Tensor]) -> None:
+        learned[call.key] = []
+        for position, grid in simulation.grids.of_call(call, tensors):
+            reading = simulation.grids.table.readings[call.identity][position]
+            scales = [simulation.grids.table.scales[number] for number in reading.scales]
+            steps = simulation.steps(grid).flatten().tolist()
+            learned[call.key].append(
+                (position, f"int{scales[0].bits}", steps, [one.zero_point for one in scales])
+            )
+        simulation(call, tensors)
+        if call.layer and learned[call.key]:
+            weights[call.key] = tensors[call.layer.weight].detach()
+
+    with as_deployed():
+        run.tape.replay(collect)
+    exported = run.export(set(learned), weights)
+    rows = [(index, *row) for index, call in enumerate(exported.calls) for row in learned[call.key]]
+    compares = compares and run.fits_shapes
+    simulation.grids.table.settings.apply(words)
+    return _native.compile_trained(
+        exported.onnx,
+        exported.native_calls,
+        rows,
+        to_native(run.inputs) if compares else {},
+        partial(compare, run.prepared, run.tape, exported.calls) if compares else None,
+        words,
+        outputs,
+    )
+
+
+class _Serialized:
+    def __init__(self, onnx: bytes) -> None:
+        self._onnx = onnx
+
+    def SerializeToString(self) -> bytes:
+        return self._onnx
+
+
+def _is_prepared(model: nn.Module) -> bool:
+    try:
+        return isinstance(prepared_of(model), Prepared)
+    except Error:
+        return False
+
+
+def _check_options(options: Mapping[str, object], *, is_trained: bool) -> None:
+    for keyword in options:
+        if keyword not in inspect.signature(intaglio.compile).parameters:
+            raise TypeError(f"compile() got an unexpected keyword argument {keyword!r}")
+        if is_trained and keyword not in _FOR_TRAINED_MODELS:
+            raise Error(
+                f"a prepared model keeps the scales that it has, so compile() takes no {keyword}. "
+                "Choose precisions, ranges and the march in prepare(), and calibrate with calibrate()."
+            )

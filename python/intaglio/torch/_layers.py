@@ -1,0 +1,71 @@
+"""The torch functions that multiply an activation by weights, and how those weights are rounded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+LARGEST_WEIGHT = 127
+
+# The position and the keyword of the activation, and the keyword of the weights, which follow it.
+_OPERANDS = {
+    **{f"conv{kind}{rank}d": (0, "input", "weight") for kind in ("", "_transpose") for rank in (1, 2, 3)},
+    "linear": (0, "input", "weight"),
+    "matmul": (0, "input", "other"),
+    "mm": (0, "input", "mat2"),
+    "addmm": (1, "mat1", "mat2"),
+}
+
+
+@dataclass(frozen=True)
+class Layer:
+    # Positions among the call's tensors.
+    input: int
+    weight: int
+    # Counted from the end, as the batch axis is optional.
+    channel_axis: int
+    # Whether the weights' first axis is the input's channels, and not the output's.
+    is_transposed: bool
+    groups: int
+
+    def round_weights(self, weights: Tensor, input_steps: Tensor) -> Tensor:
+        """To int8 for each output, once the input's steps are folded in.
+
+        A factor for each output changes no code. So this is also how they round with a BatchNorm folded in.
+        """
+        grouped = weights.float().reshape(self.groups, len(weights) // self.groups, weights.shape[1], -1)
+        summed_axis = 1 if self.is_transposed else 2
+        if input_steps.numel() > 1:
+            input_steps = input_steps.reshape(self.groups, -1, 1).unsqueeze(3 - summed_axis)
+            grouped = grouped * input_steps
+        codes = grouped.abs()
+        steps = codes.amax((summed_axis, 3), keepdim=True).div_(LARGEST_WEIGHT).clamp_min_(1e-30)
+        torch.div(grouped, steps, out=codes).round_().mul_(steps)
+        if input_steps.numel() > 1:
+            codes.div_(input_steps)
+        return codes.reshape(weights.shape).to(weights.dtype)
+
+
+def find_layer(
+    name: str, args: Sequence[Any], kwargs: Mapping[str, Any], tensors: Sequence[Tensor], live: Sequence[bool]
+) -> Layer | None:
+    """`live` tells which of the call's tensors depend on the model's inputs."""
+    if name not in _OPERANDS:
+        return None
+
+    def argument(position: int, keyword: str) -> Any:  # noqa: ANN401
+        return args[position] if position < len(args) else kwargs.get(keyword)
+
+    first, input_keyword, weight_keyword = _OPERANDS[name]
+    positions = {id(tensor): position for position, tensor in enumerate(tensors)}
+    activation, weights = argument(first, input_keyword), argument(first + 1, weight_keyword)
+    source, weight = positions.get(id(activation)), positions.get(id(weights))
+    if source is None or weight is None or not live[source] or live[weight]:
+        return None
+    if not weights.is_floating_point():
+        return None
+    if name.startswith("conv"):
+        return Layer(source, weight, 1 - weights.ndim, "transpose" in name, argument(6, "groups") or 1)
+    return Layer(source, weight, -1, name != "linear", 1) if weights.ndim == 2 else None

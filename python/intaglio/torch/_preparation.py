@@ -1,0 +1,172 @@
+"""Preparing and calibrating a model."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any, Literal, TypeVar, get_args
+
+import torch
+from torch import distributed, nn
+
+from intaglio import _native
+from intaglio._native import Error
+from intaglio._values import checked_flag, option_text
+from intaglio.torch import _checkpoints
+from intaglio.torch._prepared import Mode, Prepared, prepared_of
+from intaglio.torch._settings import ModuleRule, Settings
+
+M = TypeVar("M", bound=nn.Module)
+Selector = str | type[nn.Module]
+
+
+def prepare(
+    model: M,
+    *,
+    march: str | None = None,
+    precision: Literal["int8", "int16"] = "int8",
+    activation_scales: Literal["per-channel", "per-tensor"] | None = None,
+    symmetric: bool = False,
+    ranges: str = "auto",
+    learn_scales: bool | Mapping[Selector, bool] = True,
+    set_precision: Mapping[Selector, Literal["int8", "int16", "float"]] | None = None,
+    set_range: Mapping[Selector, Sequence[float] | str] | None = None,
+) -> M:
+    """Give a copy of the model that rounds as the compiled one will. It needs no example.
+
+    The keywords are those of `intaglio.compile`. A selector is a module's name, a pattern with `*`, or a
+    class, and includes the modules inside. Later entries outrank earlier ones.
+    """
+    check_preparable(model)
+    if precision not in ("int8", "int16"):
+        raise Error(f"precision is {precision!r}. Give 'int8' or 'int16'.")
+    rules: dict[str, ModuleRule] = {}
+
+    def change(selector: Selector, **changes: Any) -> None:  # noqa: ANN401
+        for name in select_modules(model, selector):
+            rules[name] = replace(rules.get(name, ModuleRule()), **changes)
+
+    for selector, word in _entries(set_precision, "set_precision"):
+        change(selector, reads=None if word == precision else option_text(word))
+    for selector, rule in _entries(set_range, "set_range"):
+        change(selector, range=option_text(rule).replace(",", ":"))
+    is_by_module = isinstance(learn_scales, Mapping)
+    for selector, learns in _entries(learn_scales if is_by_module else None, "learn_scales"):
+        change(selector, learns=checked_flag(learns, "a value of learn_scales"))
+    settings = Settings(
+        march=None if march is None else option_text(march),
+        precision=precision,
+        activation_scales=None if activation_scales is None else option_text(activation_scales),
+        symmetric=checked_flag(symmetric, "symmetric"),
+        ranges=option_text(ranges),
+        learns=is_by_module or checked_flag(learn_scales, "learn_scales"),
+        rules=rules,
+    )
+    return prepare_in_place(copy.deepcopy(model), settings)
+
+
+def prepare_in_place(model: M, settings: Settings) -> M:
+    # Wrong words show now, and not in the first batch.
+    settings = replace(settings, march=_native.check_words(settings.words()))
+    for rule in set(settings.rules.values()):
+        rule.apply(_native.Call("", [], [], None))
+    if settings.march:
+        settings = replace(settings, activation_scales="per-tensor", symmetric=True)
+    Prepared(model, settings)
+    _checkpoints.add_hooks(model)
+    return model
+
+
+def check_preparable(model: object) -> None:
+    if not isinstance(model, nn.Module):
+        raise Error(f"the model is {type(model).__name__}. Give a torch.nn.Module.")
+    for name, module in model.named_modules():
+        which = f"the module {name!r}" if name else "the model"
+        if isinstance(module.__dict__.get("forward"), Prepared):
+            raise Error(
+                f"{which} is prepared already. Prepare the float model, and load this one's state_dict."
+            )
+        if isinstance(module, torch.jit.ScriptModule) or hasattr(module, "_orig_mod"):
+            raise Error(f"{which} is scripted or compiled, which hides its calls. Give it as it was before.")
+        if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+            raise Error(f"{which} is a {type(module).__name__}. Prepare its .module, and wrap the result.")
+
+
+def _entries(given: object, keyword: str) -> Iterable[tuple[Selector, Any]]:
+    if not isinstance(given, Mapping | None):
+        raise Error(f"{keyword} is {given!r}. Give a dict whose keys are names or classes of modules.")
+    return (given or {}).items()
+
+
+def select_modules(model: nn.Module, selector: Selector) -> list[str]:
+    names = {id(module): name for name, module in model.named_modules()}
+    everywhere = dict(model.named_modules(remove_duplicate=False))
+    if isinstance(selector, type):
+        chosen = [module for module in everywhere.values() if isinstance(module, selector)]
+    else:
+        chosen = [
+            one for name, one in everywhere.items() if name == selector or fnmatchcase(name, str(selector))
+        ]
+    if not chosen:
+        nearest = difflib.get_close_matches(str(selector), everywhere)
+        advice = f"The nearest names are {nearest}." if nearest else "Use the names of named_modules()."
+        raise Error(f"no module matches {selector!r}. {advice}")
+    return [names[id(inner)] for module in chosen for inner in module.modules()]
+
+
+def set_mode(model: nn.Module, mode: Mode) -> None:
+    """In "calibrate", the batches that follow set the scales anew. A prepared model starts in "quantize"."""
+    if mode not in get_args(Mode):
+        raise Error(f"the mode is {mode!r}. Give one of {get_args(Mode)}.")
+    prepared_of(model).set_mode(mode)
+
+
+def calibrate(model: nn.Module, batches: Iterable[object]) -> None:
+    """Set the scales from these. A batch is the argument of `forward`, or a tuple of its arguments."""
+    prepared = prepared_of(model)
+    prepared.set_mode("quantize")
+    prepared.set_mode("calibrate")
+    try:
+        with evaluating(prepared.model), torch.no_grad():
+            for args in each_batch(batches):
+                prepared.model(*args)
+    finally:
+        prepared.set_mode("quantize")
+
+
+def synchronize(model: nn.Module, group: "distributed.ProcessGroup | None" = None) -> None:
+    """Give all ranks scales that cover what each has seen. Every rank must call it.
+
+    A training step under DistributedDataParallel does this itself.
+    """
+    prepared_of(model).synchronize(group)
+
+
+def as_arguments(batch: object) -> tuple[Any, ...]:
+    return batch if type(batch) is tuple else (batch,)
+
+
+def each_batch(batches: Iterable[object]) -> Iterator[tuple[Any, ...]]:
+    if isinstance(batches, torch.Tensor | Mapping) or not isinstance(batches, Iterable):
+        raise Error(
+            f"the batches are one {type(batches).__name__}. Give an iterable of them, such as [batch]."
+        )
+    is_empty = True
+    for batch in batches:
+        is_empty = False
+        yield as_arguments(batch)
+    if is_empty:
+        raise Error("there are no batches. If they come from a generator, it may have been used up.")
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    states = [(module, module.training) for module in model.modules()]
+    model.eval()
+    try:
+        yield
+    finally:
+        for module, is_training in states:
+            module.training = is_training

@@ -1,0 +1,243 @@
+"""What stands in for the `forward` of a prepared model, and holds its scales."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, distributed, nn
+
+from intaglio._native import Error
+from intaglio._values import log_notes
+from intaglio.torch import _distributed
+from intaglio.torch._calibration import Calibration
+from intaglio.torch._functions import STUBS
+from intaglio.torch._recorder import Recorder, users_line
+from intaglio.torch._settings import Settings
+from intaglio.torch._simulation import Grids, Simulation, factors_of
+from intaglio.torch._table import Table, new_calls
+from intaglio.torch._tape import Call, Guard, Reader, Tape, Watcher
+from intaglio.torch._trees import named_arguments, named_outputs, named_tensors, with_tensors
+
+Mode = Literal["float", "calibrate", "quantize"]
+Args = tuple[Any, ...]
+
+PARAMETER = "intaglio_scales"
+# Optimizers and DistributedDataParallel take the parameters before any path is known.
+MOST_LEARNED_GROUPS = 4096
+
+_recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+
+
+class Prepared:
+    def __init__(self, model: nn.Module, settings: Settings) -> None:
+        self.model = model
+        self.settings = settings
+        self.mode: Mode = "quantize"
+        self._own_forward = model.__dict__.get("forward")
+        self._calibration: Calibration | None = None
+        self._batches_in_table = 0
+        self._noted: set[str] = set()
+        self._table = Table(settings)
+        # These two follow from the table.
+        self._grids: Grids | None = None
+        self._digest: int | None = None
+
+        device = next(model.parameters(), torch.empty(0)).device
+        factors = torch.zeros(MOST_LEARNED_GROUPS, device=device)
+        model.register_parameter(PARAMETER, nn.Parameter(factors, requires_grad=settings.learns))
+        for module in list(model.modules())[1:]:
+            module.register_forward_pre_hook(self._enter, prepend=True)
+            module.register_forward_hook(self._leave, always_call=True)
+        model.__dict__["forward"] = self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has the scales so far, but not the histograms."""
+        table = self.table
+        return {**self.__dict__, "_table": table, "_calibration": None, "_grids": None}
+
+    @property
+    def __wrapped__(self) -> Callable[..., Any]:
+        """The user's `forward`. Under this name, `inspect.signature` finds it."""
+        return self._own_forward or partial(type(self.model).forward, self.model)
+
+    @property
+    def parameter(self) -> Tensor:
+        parameter: Tensor = getattr(self.model, PARAMETER)
+        return parameter
+
+    @property
+    def table(self) -> Table:
+        """Without what training has learned."""
+        if self._calibration and self._calibration.batches != self._batches_in_table:
+            self._batches_in_table = self._calibration.batches
+            self._take(self._calibration.table())
+        return self._table
+
+    def learned_table(self) -> Table:
+        return self.table.scaled(factors_of(self.parameter, self.table))
+
+    def check_calibrated(self) -> None:
+        if not self.table.known:
+            raise Error("the model has no scales yet. Calibrate it, or load a checkpoint that has them.")
+
+    def load(self, table: Table) -> None:
+        self._calibration = None
+        self._take(table)
+
+    def set_mode(self, mode: Mode) -> None:
+        if mode != self.mode:
+            self.load(self.table)
+        self.mode = mode
+
+    def simulation(self) -> Simulation:
+        table = self.table
+        self._grids = self._grids or Grids(table, self.settings)
+        return Simulation(self._grids, self.parameter)
+
+    def synchronize(self, group: distributed.ProcessGroup | None) -> None:
+        if self._calibration:
+            self.load(self.table)
+        if not _distributed.all_agree(self.digest, group, self.parameter.device):
+            self._restart_from(_distributed.covering_all(self.learned_table(), group))
+
+    @property
+    def digest(self) -> int:
+        table = self.table
+        if self._digest is None:
+            self._digest = int.from_bytes(hashlib.sha256(table.to_bytes()).digest()[:7], "little")
+        return self._digest
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:  # noqa: ANN401
+        if self.mode == "float":
+            return self.__wrapped__(*args, **kwargs)
+        if _recorder.get() is not None:
+            raise Error(f"{users_line()} runs a prepared model inside another. Prepare only the outer one.")
+        if self.mode == "calibrate":
+            return self._calibrate(args, kwargs)
+        return self.simulate(args, kwargs)[0]
+
+    def record(
+        self,
+        args: Args,
+        kwargs: Mapping[str, Any],
+        reader: Reader | None = None,
+        watcher: Watcher | None = None,
+        *,
+        known: Collection[str] = (),
+        frozen: Sequence[Guard] | None = None,
+    ) -> tuple[Any, Tape]:
+        inputs = named_tensors(named_arguments(self.__wrapped__, args, kwargs))
+        recorder = Recorder(self.model, inputs, known=known, reader=reader, watcher=watcher, frozen=frozen)
+        token = _recorder.set(recorder)
+        try:
+            with recorder:
+                result = self.__wrapped__(*args, **kwargs)
+        finally:
+            _recorder.reset(token)
+        return result, recorder.finish(named_outputs(result))
+
+    def simulate(self, args: Args, kwargs: Mapping[str, Any]) -> tuple[Any, Tape]:
+        simulation = self.simulation()
+        result, tape = self.record(args, kwargs, simulation, known=self.table.known)
+        if unplanned := new_calls(tape, self.table.known, is_training=self.model.training):
+            self._add_path(tape, unplanned)
+            if not self.model.training:
+                again = tape.replay(self.simulation())
+                result = with_tensors(
+                    result, zip(named_outputs(result).values(), again.values(), strict=True)
+                )
+        if group := _distributed.training_group():
+            self.synchronize(group)
+            if not simulation.has_used_parameter:
+                result = self._depending_on_parameter(result)
+        return result, tape
+
+    def note(self, text: str) -> None:
+        if text not in self._noted:
+            self._noted.add(text)
+            log_notes([text])
+
+    def _take(self, table: Table) -> None:
+        self._table = table
+        self._grids = self._digest = None
+
+    def _restart_from(self, table: Table) -> None:
+        self._take(table)
+        # Through `data`, since a backward pass may be pending.
+        self.parameter.data.zero_()
+
+    def _calibrate(self, args: Args, kwargs: Mapping[str, Any]) -> Any:  # noqa: ANN401
+        calibration = self._calibration or Calibration(self.settings)
+        result, tape = self.record(args, kwargs, calibration, known=calibration.known)
+        if new_calls(tape, calibration.known, is_training=self.model.training):
+            calibration.add_path(tape, self.model)
+        calibration.batches += 1
+        if self._calibration is None:
+            self._calibration, self._batches_in_table = calibration, 0
+            self.parameter.data.zero_()
+        return self._depending_on_parameter(result) if _distributed.training_group() else result
+
+    def _add_path(self, tape: Tape, unplanned: list[Call]) -> None:
+        earlier = self.learned_table()
+        calibration = Calibration(earlier.settings if earlier.known else self.settings)
+        calibration.add_path(tape, self.model)
+        calibration.batches = 1
+        table = earlier.joined(calibration.table(), widens=False) if earlier.known else calibration.table()
+        self._restart_from(table)
+        rounded = [
+            call for call in unplanned if call.identity in table.readings.keys() - earlier.readings.keys()
+        ]
+        if rounded and not earlier.known:
+            self.note("the model was not calibrated, so this one batch sets its scales. Calibrate it first")
+        elif rounded:
+            self.note(
+                f"forward took a path that calibration did not see, at {rounded[0].key!r} "
+                f"({rounded[0].line}). This one batch sets its scales. Calibrate with some that take it"
+            )
+
+    def _depending_on_parameter(self, result: Any) -> Any:  # noqa: ANN401
+        """DistributedDataParallel waits for a gradient of every parameter."""
+        trained = [tensor for tensor in named_outputs(result).values() if tensor.requires_grad]
+        return with_tensors(result, [(tensor, tensor + 0 * self.parameter[0]) for tensor in trained])
+
+    def _enter(self, module: nn.Module, args: Args) -> None:
+        if recorder := _recorder.get():
+            recorder.enter_module(module)
+        elif self.mode == "float":
+            return
+        elif torch._C._current_graph_task_id() != -1:
+            raise Error(
+                f"the backward pass runs {type(module).__name__} again, as gradient checkpointing does, and "
+                "it would not be rounded as it was at first. Turn checkpointing off."
+            )
+        elif "outside" not in self._noted:
+            self._noted.add("outside")
+            self.note(
+                f"{users_line()} calls a {type(module).__name__} from outside the prepared model's forward, "
+                "where it runs in float. Call the model itself, or prepare a module whose forward does this"
+            )
+
+    def _leave(self, module: nn.Module, args: Args, result: object) -> object:
+        recorder = _recorder.get()
+        if recorder is None:
+            return result
+        try:
+            stub = next(
+                (STUBS[kind.__name__] for kind in type(module).__mro__ if kind.__name__ in STUBS), None
+            )
+            return stub(result) if stub and isinstance(result, Tensor) else result
+        finally:
+            recorder.leave_module()
+
+
+def prepared_of(model: nn.Module) -> Prepared:
+    """It looks through a wrapper such as DistributedDataParallel."""
+    inner: object = model
+    while isinstance(inner, nn.Module):
+        if isinstance(forward := inner.__dict__.get("forward"), Prepared):
+            return forward
+        inner = inner._modules.get("module")
+    raise Error(f"this {type(model).__name__} is not prepared. Use the model that prepare() gives back.")

@@ -1,0 +1,193 @@
+"""One run of a `forward`, as a list of torch calls that can be run again."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from intaglio.torch._layers import Layer
+
+T = TypeVar("T")
+
+
+class _Hole:
+    """Stands for a tensor among a call's arguments."""
+
+
+def take_tensors(value: object, tensors: list[Tensor]) -> Any:  # noqa: ANN401
+    """Appends the tensors in `value`, and gives it with holes in their place."""
+    if isinstance(value, Tensor):
+        tensors.append(value)
+        return _Hole
+    if isinstance(value, list):
+        return [take_tensors(item, tensors) for item in value]
+    if isinstance(value, tuple):
+        return tuple(take_tensors(item, tensors) for item in value)
+    if isinstance(value, dict):
+        return {key: take_tensors(item, tensors) for key, item in value.items()}
+    if isinstance(value, slice):
+        return slice(*take_tensors((value.start, value.stop, value.step), tensors))
+    return value
+
+
+def tensors_in(value: object) -> list[Tensor]:
+    tensors: list[Tensor] = []
+    take_tensors(value, tensors)
+    return tensors
+
+
+def _filled(value: object, tensors: Iterator[Tensor], widens: bool) -> Any:  # noqa: ANN401
+    if value is _Hole:
+        return next(tensors)
+    if isinstance(value, list | tuple):
+        return type(value)(_filled(item, tensors, widens) for item in value)
+    if isinstance(value, dict):
+        return {key: _filled(item, tensors, widens) for key, item in value.items()}
+    if isinstance(value, slice):
+        return slice(*_filled((value.start, value.stop, value.step), tensors, widens))
+    return torch.float32 if widens and (value is torch.float16 or value is torch.bfloat16) else value
+
+
+@dataclass
+class Storage:
+    """What a tensor shares with its views."""
+
+    # Its values depend on those of the model's inputs.
+    is_live: bool
+    # The slot of the tensor that brought it, if no call made it.
+    source: int | None = None
+
+
+@dataclass
+class Call:
+    function: Callable[..., Any]
+    name: str
+    # The args and the kwargs, with holes.
+    template: tuple[tuple[Any, ...], dict[str, Any]]
+    # The slots of its tensors, and of its results.
+    arguments: list[int]
+    results: list[int] = field(default_factory=list)
+    # The position of the argument that it writes into.
+    target: int | None = None
+
+    # The rest is for calls that read live tensors. The key is unique in a run, and is "" for the others.
+    key: str = ""
+    # The key, and those of the calls that it reads from.
+    edge: str = ""
+    module: str = ""
+    # The module's name, and which of its runs this is.
+    scope: str = ""
+    line: str = ""
+    # The positions of its live floats.
+    roundable: list[int] = field(default_factory=list)
+    layer: Layer | None = None
+    is_stub: bool = False
+    is_view: bool = False
+    follows_dequant: bool = False
+    has_varying_shape: bool = False
+    reads_nothing: bool = False
+
+    @property
+    def has_own_scales(self) -> bool:
+        return self.layer is not None or self.is_stub
+
+    @property
+    def identity(self) -> str:
+        """What its scales are kept under. In another branch, the same key may be another `mul`."""
+        return self.key if self.has_own_scales else self.edge
+
+    def run(self, tensors: list[Tensor], *, as_deployed: bool = False) -> Any:  # noqa: ANN401
+        """`as_deployed` undoes autocast and training mode."""
+        args, kwargs = _filled(self.template, iter(tensors), as_deployed)
+        if as_deployed and self.name in ("half", "bfloat16"):
+            return tensors[0]
+        if as_deployed and kwargs.get("training") and not (self.name == "batch_norm" and args[1] is None):
+            kwargs["training"] = False
+        return self.function(*args, **kwargs)
+
+
+Reader = Callable[[Call, list[Tensor]], None]
+"""Sees the tensors of a call that has a key, and may put others in the list."""
+Watcher = Callable[[Call, list[Tensor]], None]
+"""Sees its results."""
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A tensor's value that Python took, and may have branched on."""
+
+    name: str
+    value: object
+    module: str
+    line: str
+
+
+@dataclass
+class Tape:
+    """Each tensor has a slot, and gets another when it is written into."""
+
+    calls: list[Call] = field(default_factory=list)
+    storages: list[Storage] = field(default_factory=list)
+    # By slot, the tensors that no call made, as they were at first: inputs, weights and other constants.
+    sources: dict[int, Tensor] = field(default_factory=dict)
+    overwritten: set[int] = field(default_factory=set)
+    inputs: dict[str, int] = field(default_factory=dict)
+    outputs: dict[str, int] = field(default_factory=dict)
+    guards: list[Guard] = field(default_factory=list)
+
+    @property
+    def keyed_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.key]
+
+    def pruned(self, outputs: Mapping[str, int]) -> "Tape":
+        """Only what these need."""
+        needed = {id(self.storages[slot]) for slot in outputs.values()}
+        calls = []
+        for call in reversed(self.calls):
+            if any(id(self.storages[slot]) in needed for slot in call.results):
+                calls.append(call)
+                needed.update(id(self.storages[slot]) for slot in call.arguments)
+        sources = {slot: tensor for slot, tensor in self.sources.items() if id(self.storages[slot]) in needed}
+        inputs = {name: slot for name, slot in self.inputs.items() if slot in sources}
+        return Tape(calls[::-1], self.storages, sources, self.overwritten, inputs, dict(outputs), self.guards)
+
+    def replay(
+        self,
+        reader: Reader | None = None,
+        watcher: Watcher | None = None,
+        sources: Mapping[int, Tensor] | None = None,
+    ) -> dict[str, Tensor]:
+        """Runs the calls as in `eval()` and in float32, and changes no tensor that existed before."""
+        values = {**self.sources, **(sources or {})}
+        for slot, tensor in values.items():
+            tensor = widened(tensor)
+            values[slot] = tensor.clone() if slot in self.overwritten else tensor
+        last_readers = {slot: call for call in self.calls for slot in call.arguments}
+        for call in self.calls:
+            tensors = [values[slot] for slot in call.arguments]
+            if reader and call.key:
+                reader(call, tensors)
+            result = call.run(tensors, as_deployed=True)
+            results = (
+                [tensors[call.target]] if call.target is not None and result is None else tensors_in(result)
+            )
+            values.update(zip(call.results, results, strict=True))
+            if watcher and call.key:
+                watcher(call, results)
+            for slot in _finished(call, last_readers, self.outputs.values()):
+                del values[slot]
+        return {name: values[slot] for name, slot in self.outputs.items()}
+
+
+def share_memory(first: Tensor, second: Tensor) -> bool:
+    return first is second or bool(torch._C._is_alias_of(first, second))  # type: ignore[attr-defined]
+
+
+def widened(tensor: Tensor) -> Tensor:
+    return tensor.float() if tensor.dtype in (torch.float16, torch.bfloat16) else tensor
+
+
+def _finished(call: Call, last_readers: Mapping[int, Call], kept: Iterable[int]) -> set[int]:
+    return {slot for slot in call.arguments if last_readers[slot] is call}.difference(kept)

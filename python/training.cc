@@ -1,0 +1,143 @@
+#include "training.h"
+
+#include "compiler/chip.h"
+#include "compiler/option_text.h"
+#include "control/words.h"
+#include "report/outputs.h"
+#include "training/compile_trained.h"
+#include "training/path_plan.h"
+
+namespace intaglio {
+namespace {
+
+using namespace training;
+
+using Floats = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
+/// The call, the argument's position, the precision, the steps and the zero points.
+using LearnedWords = std::tuple<size_t, size_t, std::string, std::vector<float>, std::vector<int32_t>>;
+
+Call make_call(std::string key, std::vector<std::string> arguments, std::vector<std::string> results,
+               std::optional<size_t> layer_input) {
+  return {std::move(key), std::move(arguments), std::move(results), layer_input};
+}
+
+auto precision_setter(std::optional<Precision> Call::* member) {
+  return [member](Call& call, const std::string& word) {
+    call.*member = control::parse_precision(word, "the precision");
+  };
+}
+
+void observe(quantize::ValueStatistics& seen, const Floats& values, std::optional<int64_t> axis) {
+  const Shape shape(values.shape_ptr(), values.shape_ptr() + values.ndim());
+  seen.axis = axis ? *axis + std::ssize(shape) : -1;
+  without_gil([&] {
+    seen.observe(Tensor(DType::f32, shape, std::as_bytes(std::span(values.data(), values.size()))));
+  });
+}
+
+PathPlan plan_path(const nb::bytes& onnx, const std::vector<Call>& calls, const OptionWords& words,
+                   const Arrays& example) {
+  return without_gil([&, bytes = span_of(onnx), tensors = to_tensors(example)] {
+    return PathPlan(onnx::parse_model(bytes, std::nullopt), calls, parse_options(words), tensors);
+  });
+}
+
+nb::list readings_of(const PathPlan& plan) {
+  nb::list readings;
+  for (const Reading& reading : plan.layout().readings)
+    readings.append(
+        nb::make_tuple(reading.argument.call, reading.argument.position, reading.axis, reading.scales));
+  return readings;
+}
+
+std::map<size_t, std::vector<int>> results_of(const PathPlan& plan) {
+  std::map<size_t, std::vector<int>> results;
+  for (const auto& [call, value] : plan.layout().results)
+    results[call] = plan.layout().structure.coded.at(value->id).scales;
+  return results;
+}
+
+/// For each scale: its step, its zero point among signed codes, its group, and its precision.
+nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::ValueStatistics*>& seen,
+                       size_t batches) {
+  const std::vector<quantize::Scale> scales = without_gil([&] { return plan.choose_scales(seen, batches); });
+  nb::list rows;
+  for (size_t number = 0; number < scales.size(); ++number) {
+    const int group = plan.layout().structure.groups[number];
+    const bool is_wide = plan.groups()[group].precision == Precision::int16;
+    rows.append(nb::make_tuple(scales[number].step, scales[number].zero_point - (is_wide ? 0 : 128), group,
+                               is_wide ? "int16" : "int8"));
+  }
+  return rows;
+}
+
+/// `compare` takes the deployed codes and outputs, and gives the rows of the comparison and the outputs'
+/// errors.
+Comparison call_comparer(nb::handle compare, const Deployed& deployed) {
+  using Row = std::tuple<std::string, double, double, std::optional<double>, std::optional<double>>;
+  using Errors = std::vector<std::tuple<std::string, double, double>>;
+  const nb::gil_scoped_acquire acquire;
+  const auto [rows, errors] = nb::cast<std::pair<std::vector<Row>, Errors>>(
+      compare(to_python(deployed.codes), to_python(deployed.outputs)));
+  Comparison comparison;
+  for (const auto& [name, simulated, real, share, largest] : rows)
+    comparison.rows.push_back({name, simulated, real, share, largest});
+  for (const auto& [name, decibels, cosine] : errors) comparison.errors.push_back({name, decibels, cosine});
+  return comparison;
+}
+
+Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& calls,
+                            const std::vector<LearnedWords>& learned, const Arrays& example,
+                            nb::handle compare, const OptionWords& words, const OutputPaths& outputs) {
+  CompileOptions options = parse_options(words);
+  options.progress = stop_on_signal;
+  Trained trained{.calls = calls, .example = to_tensors(example)};
+  for (const auto& [call, position, precision, steps, zero_points] : learned)
+    trained.learned[{call, position}] = {control::parse_precision(precision, "the precision"), steps,
+                                         zero_points};
+  if (!compare.is_none())
+    trained.compare = [compare](const Deployed& deployed) { return call_comparer(compare, deployed); };
+  return without_gil([&, bytes = span_of(onnx)] {
+    check_outputs(outputs, std::nullopt, options);
+    return compile_trained(onnx::parse_model(bytes, std::nullopt), trained, options);
+  });
+}
+
+}  // namespace
+
+void define_training(nb::module_& module) {
+  nb::class_<Call>(module, "Call")
+      .def(nb::new_(&make_call), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_rw("is_stub", &Call::is_stub)
+      .def_rw("is_view", &Call::is_view)
+      .def_rw("is_float", &Call::is_float)
+      .def_rw("shared_scale", &Call::shared_scale)
+      .def("set_reads", precision_setter(&Call::reads))
+      .def("set_gives", precision_setter(&Call::gives))
+      .def("set_range", [](Call& call, const std::string& words) {
+        call.range = control::parse_range(words, "the range");
+      });
+  nb::class_<quantize::ValueStatistics>(module, "Observer")
+      .def(nb::init())
+      .def("observe", observe, nb::arg(), nb::arg().none());
+  nb::class_<PathPlan>(module, "PathPlan")
+      .def("readings", readings_of)
+      .def("results", results_of)
+      .def("notes", &PathPlan::notes)
+      .def("choose_scales", choose_scales);
+  module.def("plan_path", plan_path);
+  module.def("compile_trained", compile_learned, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), nb::arg());
+  module.def("parse_shape", [](const std::string& words) {
+    const InputShape parsed = parse_shape(words);
+    return std::pair(parsed.shape, parsed.bounded_axes);
+  });
+  // Gives the march as it is usually spelt.
+  module.def("check_words", [](const OptionWords& words) {
+    CompileOptions options = parse_options(words);
+    adopt_target(options);
+    return options.target ? std::optional(options.target->march) : std::nullopt;
+  });
+}
+
+}  // namespace intaglio

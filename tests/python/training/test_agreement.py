@@ -1,0 +1,113 @@
+"""What training simulates is what the file computes."""
+
+import intaglio
+import intaglio.torch as it
+import numpy as np
+import onnx
+import pytest
+import torch
+from checks import run_onnxruntime, step_ops
+from torch_networks import (
+    Attention,
+    Frame,
+    Pyramid,
+    Residual,
+    Unruly,
+    assert_codes_agree,
+    calibrated,
+    closeness,
+    images,
+    train,
+)
+
+SETTINGS = {
+    "per-channel": {},
+    "per-tensor": {"activation_scales": "per-tensor"},
+    "chip": {"march": "nash-m"},
+}
+LAYERS = {
+    Residual: {"stem.0", "first.0", "second.0", "head"},
+    Pyramid: {"stem.0", "down.0", "depthwise.0", "gate", "up", "head", "head@2"},
+    Attention: {"patches", "block.self_attn.out_proj", "block.linear1", "block.linear2", "projection"},
+}
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+@pytest.mark.parametrize("network", LAYERS)
+def test_each_layer_gets_the_codes_that_were_simulated(network, settings):
+    model = calibrated(network(), images(), **SETTINGS[settings])
+    it.distil(model, images(3), optimizer=torch.optim.Adam(model.parameters(), 1e-3))
+    compilation = it.compile(model, images(1, batch=32)[0])
+    assert assert_codes_agree(compilation) >= LAYERS[network]
+    assert "requantize" not in step_ops(compilation)
+    assert compilation.report()["quantization"] == "trained"
+
+
+def test_a_model_needs_no_edits(notes):
+    def frame():
+        return Frame(torch.randn(4, 3, 8, 8), {"shift": torch.randn(8), "label": torch.zeros(4), "name": "a"})
+
+    model = calibrated(Unruly(), [frame() for _ in range(3)])
+    example = frame()
+    before = example.image.clone()
+    compilation = it.compile(model, example, kwargs={"repeats": 2})
+    assert torch.equal(example.image, before)
+    assert assert_codes_agree(compilation) == {"stem/conv1d", "step", "step@2", "out"}
+    outputs = compilation.run({"frame.image": before, "frame.extras.shift": example.extras["shift"]})
+    assert closeness(model(example)[0], outputs["output0"]) > 50
+    assert notes() == ""
+
+
+def test_a_converted_model_gives_the_files_bytes_for_each_shape():
+    model = calibrated(Pyramid(), images())
+    converted = it.convert(model)
+    for x in (torch.randn(2, 3, 16, 16), torch.randn(1, 3, 8, 24)):
+        it.compile(model, x, output="model.itg")
+        deployed = intaglio.load("model.itg").run({"x": x})
+        for index, level in enumerate(converted(x)["levels"]):
+            assert level.numpy().tobytes() == deployed[f"levels.{index}"].tobytes()
+
+
+def test_a_converted_model_compiles_once_and_again_for_other_weights(monkeypatch):
+    model, x = calibrated(Residual(), images()), images(1)[0]
+    converted = it.convert(model)
+    first = converted(x)
+    with monkeypatch.context() as patch:
+        patch.delattr(torch.export, "export")
+        assert not torch.equal(converted(x + 1), first)
+    converted.head.bias.data += 1
+    assert torch.allclose(converted(x), first + 1, atol=1e-5)
+
+
+def test_precision_is_set_by_module():
+    batches = images()
+    model = calibrated(Residual(), batches, set_precision={"first": "int16", torch.nn.Linear: "float"})
+    compilation = it.compile(model, batches[0])
+    layers = {layer["name"]: layer["precision"] for layer in compilation.report()["layers"]}
+    assert layers["first.0"] == "int16"
+    assert layers["second.0"] == "int8"
+    assert layers.get("head", "float") == "float"
+    assert closeness(model(batches[0]), compilation.run({"x": batches[0]})["output"]) > 60
+
+
+def test_the_learned_scales_are_exported():
+    model, x = calibrated(Residual(), images(), march="bayes-e"), images(1)[0]
+    before = it.fixed_scales(model)
+    train(model, images())
+    scales = it.fixed_scales(model)
+    assert scales["first.1"]["scale"] != before["first.1"]["scale"]
+    assert scales["first.1"]["threshold"] == 128 * scales["first.1"]["scale"]
+    assert scales["first.1"]["dtype"] == "qint8"
+
+    it.compile(model, x, export={"qdq": "qdq.onnx"}, input_names=["image"], output_names=["logits"])
+    exported = onnx.load("qdq.onnx")
+    constants = [onnx.numpy_helper.to_array(tensor) for tensor in exported.graph.initializer]
+    assert any(np.array_equal(constant, np.float32(scales["first.1"]["scale"])) for constant in constants)
+    assert closeness(model(x), run_onnxruntime(exported, {"image": x.numpy()})["logits"]) > 50
+
+
+def test_a_model_that_is_not_prepared_is_calibrated():
+    model, batches = Residual().eval(), images(12)
+    compilation = it.compile(model, batches[0], calibration=batches)
+    assert compilation.report()["quantization"] == "calibrated"
+    assert closeness(model(batches[0]), compilation.run({"x": batches[0]})["output"]) > 25

@@ -1,0 +1,159 @@
+"""Python that depends on the data."""
+
+import inspect
+
+import intaglio.torch as it
+import pytest
+import torch
+from torch import nn
+from torch.utils.checkpoint import checkpoint
+from torch_networks import Branching, Residual, assert_codes_agree, calibrated, closeness, images, refused
+
+
+def line_of(function, text):
+    lines, first = inspect.getsourcelines(function)
+    return f"{inspect.getfile(function)}:{first + next(n for n, line in enumerate(lines) if text in line)}"
+
+
+def test_calibration_takes_each_path_and_compiling_names_the_one_that_it_froze(notes):
+    model = calibrated(Branching(), images(2, shift=1) + images(2, shift=-1))
+    converted = it.convert(model)
+    for shift in (1, -1):
+        x = images(1, shift=shift)[0]
+        assert closeness(model(x), converted(x)) > 50
+    assert notes() == ""
+
+    assert assert_codes_agree(it.compile(model, x)) == {"stem", "night"}
+    assert f"Python took False from the data in forward ({line_of(Branching.forward, 'if x')})" in notes()
+
+
+def test_a_path_that_calibration_missed_is_rounded_and_reported(notes):
+    model, day, night = (
+        calibrated(Branching(), images(shift=1)),
+        images(1, shift=1)[0],
+        images(1, shift=-1)[0],
+    )
+    before = model(day)
+    first = model(night)
+    assert f"at 'night' ({line_of(Branching.forward, 'self.night')})" in notes()
+    assert torch.equal(model(night), first)
+    assert closeness(first, it.convert(model)(night)) > 50
+    assert torch.equal(model(day), before)
+
+
+def test_training_without_calibration_says_so(notes):
+    model = it.prepare(Residual())
+    model(images(1)[0]).sum().backward()
+    assert "was not calibrated" in notes()
+    model(images(1)[0]).sum().backward()
+    assert model.intaglio_scales.grad.any()
+
+
+class Selecting(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.score, self.refine = nn.Linear(8, 8), nn.Linear(8, 2)
+
+    def forward(self, x):
+        kept = self.score(x)[x[:, 0] > 1]
+        return self.refine(kept).view(kept.shape[0], 2, 1)
+
+
+def test_a_length_that_depends_on_the_data_still_does_in_the_file():
+    model = calibrated(Selecting(), [-torch.rand(200, 8), torch.randn(200, 8), torch.randn(200, 8)])
+    compilation = it.compile(model, torch.randn(200, 8))
+    x = torch.randn(200, 8) + 0.5
+    found = compilation.run({"x": x})["output"]
+    assert found.shape == (int((x[:, 0] > 1).sum()), 2, 1)
+    assert closeness(model(x), found) > 50
+
+
+class WithLoss(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.body = Residual()
+
+    def forward(self, x):
+        logits = self.body(x)
+        return torch.linalg.svdvals(logits).sum() if self.training else logits
+
+
+def test_a_loss_in_forward_need_not_be_deployable():
+    model = it.prepare(WithLoss())
+    it.set_mode(model, "calibrate")
+    model(images(1)[0])
+    it.set_mode(model, "quantize")
+    assert len(assert_codes_agree(it.compile(model, images(1, batch=32)[0]))) >= 4
+
+
+class Remembering(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(8, 8)
+        self.register_buffer("memory", torch.zeros(4, 8))
+
+    def forward(self, x):
+        self.memory.add_(x)
+        return self.layer(self.memory) + torch.from_numpy(x.numpy() * 2)[:1]
+
+
+def test_what_the_file_cannot_follow_is_reported(notes):
+    model = calibrated(Remembering(), [torch.randn(4, 8)])
+    it.compile(model, torch.randn(4, 8))
+    assert (
+        f"Python took a tensor's values from the data in forward ({line_of(Remembering.forward, 'numpy')}"
+        in notes()
+    )
+    assert "(4, 8) that forward keeps from call to call is a constant" in notes()
+    assert "(4, 8) that forward gets outside torch's functions" in notes()
+
+
+class BySize(nn.Linear):
+    def forward(self, x):
+        return super().forward(x if x.shape[0] > 10 else -x)
+
+
+def test_a_branch_on_a_bounded_length_is_reported(notes):
+    model = calibrated(BySize(8, 8), [torch.randn(20, 8)])
+    it.compile(model, torch.randn(20, 8), input_shapes={"x": ("<=50", 8)})
+    assert "where axis 0 of 'x' is from 11 up" in notes()
+
+
+def test_a_module_that_is_called_from_outside_says_that_it_is_not_rounded(notes):
+    calibrated(Residual(), images(1)).stem(images(1)[0])
+    assert "calls a Sequential from outside the prepared model's forward" in notes()
+
+
+class Checkpointing(Branching):
+    def forward(self, x):
+        return checkpoint(self.day, self.stem(x), use_reentrant=False)
+
+
+def test_gradient_checkpointing_is_refused():
+    loss = calibrated(Checkpointing(), images(1))(images(1)[0]).sum()
+    with refused("Turn checkpointing off"):
+        loss.backward()
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (lambda: it.prepare("model.pt"), "Give a torch.nn.Module"),
+        (lambda: it.prepare(it.prepare(Residual())), "is prepared already"),
+        (lambda: it.prepare(nn.DataParallel(Residual())), "Prepare its .module"),
+        (lambda: it.prepare(Residual(), march="nash-x"), "nash-x"),
+        (lambda: it.prepare(Residual(), set_precision={"haed": "int16"}), "The nearest names are ['head']"),
+        (lambda: it.prepare(Residual(), set_precision={"head": "int4"}), "int4"),
+        (lambda: it.prepare(Residual(), set_range={"head": (3, 1)}), "3"),
+        (lambda: it.calibrate(Residual(), images()), "is not prepared"),
+        (lambda: it.calibrate(it.prepare(Residual()), images(1)[0]), "such as [batch]"),
+        (lambda: it.calibrate(it.prepare(Residual()), iter([])), "there are no batches"),
+        (lambda: it.convert(it.prepare(Residual())), "Calibrate it"),
+        (lambda: it.compile(it.prepare(Residual()), images(1)[0], ranges="kl"), "takes no ranges"),
+        (lambda: it.compile(Residual(), images(1)[0], input_shapes={"y": (1, 2)}), "the inputs are ['x']"),
+        (lambda: it.fixed_scales(calibrated(nn.Linear(4, 4), [torch.randn(2, 4)])), "Prepare with a march"),
+    ],
+)
+def test_a_mistake_is_named(action, message):
+    with refused(message):
+        action()
