@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from intaglio._native import Error
 from intaglio.torch._layers import Layer
 from intaglio.torch._settings import Settings
 from intaglio.torch._table import Reading, Table
@@ -22,6 +23,11 @@ GAIN = 16
 def factors_of(parameter: Tensor, table: Table) -> list[float]:
     """For each group. They are computed on the CPU, so that every device and the file have the same."""
     logarithms = parameter.detach()[: len(table.modules)].tolist()
+    if not all(abs(GAIN * value) < 30 for value in logarithms):
+        raise Error(
+            "training has diverged: a learned scale is NaN or out of all proportion. Go back to a checkpoint "
+            "and lower the learning rate, or prepare with learn_scales=False."
+        )
     return [math.exp(GAIN * value) for value in logarithms] + [1.0] * (len(table.modules) - len(logarithms))
 
 

@@ -109,6 +109,13 @@ def test_the_gradient_of_a_scale_is_that_of_lsq():
     torch.testing.assert_close(model.intaglio_scales.grad.sum() * 16, (slopes * weights).sum() * step)
 
 
+def test_divergence_is_named():
+    model = calibrated(Residual(), images(1))
+    model.intaglio_scales.data[0] = torch.nan
+    with refused("training has diverged"):
+        model(images(1)[0])
+
+
 def test_scales_can_be_fixed():
     options = {"learn_scales": {"first": False}, "set_range": {"stem": (-127 / 32, 127 / 32)}, **PER_TENSOR}
     model = calibrated(Residual(), images(), **options)
