@@ -1,6 +1,6 @@
 """Times a training step under Intaglio's fake quantization, and under that of torch.ao.
 
-    python -m benchmarks.training_step
+python -m benchmarks.training_step
 """
 
 import argparse
@@ -18,7 +18,11 @@ from benchmarks.timing import interleaved_milliseconds
 
 # torchvision's forms for torch.ao, which have stubs and know what to fuse.
 NETWORKS = {"resnet18": models.resnet18, "mobilenet_v2": models.mobilenet_v2}
-SETTINGS = {"per channel": {}, "per tensor": {"activation_scales": "per-tensor"}, "nash-m": {"march": "nash-m"}}
+SETTINGS = {
+    "per channel": {},
+    "per tensor": {"activation_scales": "per-tensor"},
+    "nash-m": {"march": "nash-m"},
+}
 
 
 def with_torch_ao(model: nn.Module) -> nn.Module:
@@ -54,12 +58,17 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=224)
     arguments = parser.parse_args()
     images = torch.randn(arguments.batch, 3, arguments.side, arguments.side)
-    print(f"| Network | torch.ao, ms | Float | {' | '.join(SETTINGS)} |\n| --- |{' ---: |' * (2 + len(SETTINGS))}")
+    print(f"| Network | torch.ao, ms | Float | {' | '.join(SETTINGS)} |")
+    print(f"| --- |{' ---: |' * (2 + len(SETTINGS))}")
     for name, build in NETWORKS.items():
         model = build()
         # Untrained BatchNorms would give calibration other ranges than training has.
         torch.optim.swa_utils.update_bn([images], model)
-        rivals = [with_torch_ao(model), model, *(with_intaglio(model, images, one) for one in SETTINGS.values())]
+        rivals = [
+            with_torch_ao(model),
+            model,
+            *(with_intaglio(model, images, one) for one in SETTINGS.values()),
+        ]
         peer, *others = interleaved_milliseconds([stepper(rival, images) for rival in rivals], {})
         print(f"| {name} | {peer:.0f} | {' | '.join(f'{time / peer:.2f}' for time in others)} |", flush=True)
 

@@ -131,7 +131,8 @@ class Example:
     def frozen_notes(self) -> list[str]:
         """What the file does as this run did, whatever its inputs."""
         notes: dict[str, str] = {}
-        for guard in self.tape.guards:
+        has_other_shapes = any(self._varying_axes(name, tensor) for name, tensor in self.inputs.items())
+        for guard in (guard for guard in self.tape.guards if guard.is_live or has_other_shapes):
             value = repr(guard.value) if isinstance(guard.value, int | float) else "a tensor's values"
             where = f"in {guard.module!r}" if guard.module else "in forward"
             notes[guard.line] = notes.get(guard.line) or (

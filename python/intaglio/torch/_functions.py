@@ -7,73 +7,31 @@ import torch
 from torch import Tensor
 from torch.overrides import handle_torch_function, has_torch_function_unary
 
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 # They hand a tensor's values to Python.
-GUARDS = frozenset(
-    [
-        "item",
-        "bool",
-        "int",
-        "float",
-        "index",
-        "tolist",
-        "numpy",
-        "array",
-        "contains",
-        "is_nonzero",
-        "equal",
-        "allclose",
-        "dlpack",
-    ]
-)
+GUARDS = _names("item bool int float index tolist numpy array contains is_nonzero equal allclose dlpack")
 # Training mode, devices and strides decide whether they are called, so a path is the same without them.
-TRANSPARENT = frozenset(
-    [
-        "to",
-        "type",
-        "type_as",
-        "float",
-        "half",
-        "bfloat16",
-        "cpu",
-        "cuda",
-        "contiguous",
-        "detach",
-        "clone",
-        "dequant_stub",
-        "dropout",
-        "dropout1d",
-        "dropout2d",
-        "dropout3d",
-        "alpha_dropout",
-        "feature_alpha_dropout",
-    ]
+TRANSPARENT = _names(
+    "to type type_as float half bfloat16 cpu cuda contiguous detach clone dequant_stub dropout dropout1d "
+    "dropout2d dropout3d alpha_dropout feature_alpha_dropout"
 )
 # They take no more than a shape or a type from their other tensors.
-READ_ONLY_THE_FIRST = frozenset(["to", "type_as", "expand_as", "view_as", "reshape_as"])
-# They call layers themselves.
-COMPOSITE = frozenset(["multi_head_attention_forward"])
-
-_VARYING = frozenset(
-    ["nonzero", "argwhere", "unique", "unique_consecutive", "masked_select", "bincount", "nms"]
+READ_ONLY_THE_FIRST = _names("to type_as expand_as view_as reshape_as")
+# After their first argument, a tensor with one integer stands for a size.
+TAKE_SIZES = _names(
+    "getitem view reshape expand repeat tile narrow select split topk pad interpolate new_zeros new_ones"
 )
-_IN_PLACE_OPERATORS = frozenset(
-    f"__i{name}__"
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "div",
-        "truediv",
-        "floordiv",
-        "mod",
-        "pow",
-        "and",
-        "or",
-        "xor",
-        "lshift",
-        "rshift",
-    ]
-) | {"__setitem__"}
+# They call layers themselves.
+COMPOSITE = _names("multi_head_attention_forward")
+
+_VARYING = _names("nonzero argwhere unique unique_consecutive masked_select bincount nms")
+_IN_PLACE_OPERATORS = {"__setitem__"} | {
+    f"__i{name}__" for name in _names("add sub mul div truediv floordiv mod pow and or xor lshift rshift")
+}
 
 
 def quant_stub(tensor: Tensor) -> Any:  # noqa: ANN401

@@ -1,5 +1,6 @@
 """What stands in for the `forward` of a prepared model, and holds its scales."""
 
+import copy
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
@@ -52,6 +53,8 @@ class Prepared:
             module.register_forward_pre_hook(self._enter, prepend=True)
             module.register_forward_hook(self._leave, always_call=True)
         model.__dict__["forward"] = self
+        if isinstance(model, torch.fx.GraphModule):
+            model.__dict__["__deepcopy__"] = self._copy_model
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has the scales so far, but not the histograms."""
@@ -159,6 +162,12 @@ class Prepared:
         if text not in self._noted:
             self._noted.add(text)
             log_notes([text])
+
+    def _copy_model(self, copies: dict[int, Any]) -> nn.Module:
+        """A GraphModule's own way keeps only what its graph names."""
+        twin = copies[id(self.model)] = object.__new__(type(self.model))
+        vars(twin).update(copy.deepcopy(vars(self.model), copies))
+        return twin
 
     def _take(self, table: Table) -> None:
         self._table = table

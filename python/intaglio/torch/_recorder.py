@@ -100,13 +100,16 @@ class Recorder(TorchFunctionMode):
         if full_name == "data":
             func, full_name = Tensor.detach, "detach"
 
+        if full_name.strip("_") in _functions.TAKE_SIZES:
+            args = args[:1] + self._with_plain_sizes(args[1:])
+
         tensors: list[Tensor] = []
         template = take_tensors((args, kwargs), tensors)
         values = [self._value_of(tensor) for tensor in tensors]
         call = Call(func, full_name.strip("_"), template, [value.slot for value in values])
         live = self._find_live(call)
-        if any(live) and call.name in _functions.GUARDS and full_name not in ("bool", "int", "float"):
-            return self._guard(call, tensors)
+        if call.name in _functions.GUARDS and full_name not in ("bool", "int", "float"):
+            return self._guard(call, tensors, is_live=any(live))
 
         call.target = _functions.target_of(full_name, kwargs, tensors)
         if call.target is not None:
@@ -118,6 +121,18 @@ class Recorder(TorchFunctionMode):
             call.reads_nothing = self._frozen is None and any(tensor.numel() == 0 for tensor in live_tensors)
             self._identify(call, tensors, values, live)
         return self._run(call, tensors, values)
+
+    def _with_plain_sizes(self, value: Any) -> Any:  # noqa: ANN401
+        """The exporter cannot read the value of a tensor, even a constant one."""
+        if type(value) in (tuple, list):
+            return type(value)(map(self._with_plain_sizes, value))
+        if isinstance(value, slice):
+            return slice(*self._with_plain_sizes((value.start, value.stop, value.step)))
+        is_size = isinstance(value, Tensor) and value.ndim == 0 and value.dtype in (torch.int32, torch.int64)
+        if is_size and not self.tape.storages[self._value_of(value).slot].is_live:
+            with self:
+                return int(value)
+        return value
 
     def _find_live(self, call: Call) -> list[bool]:
         count = len(call.arguments)
@@ -175,10 +190,10 @@ class Recorder(TorchFunctionMode):
             self._watcher(call, results)
         return result
 
-    def _guard(self, call: Call, tensors: list[Tensor]) -> object:
+    def _guard(self, call: Call, tensors: list[Tensor], *, is_live: bool) -> object:
         line = users_line()
         if self._frozen is None:
-            guard = Guard(call.name, call.run(tensors), self._scopes[-1][0], line)
+            guard = Guard(call.name, call.run(tensors), self._scopes[-1][0], line, is_live)
         else:
             guard = next((guard for guard in self._frozen if guard.line == line), None)  # type: ignore[assignment]
             if guard is None:

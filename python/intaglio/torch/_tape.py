@@ -122,6 +122,8 @@ class Guard:
     value: object
     module: str
     line: str
+    # Otherwise the tensor follows from constants and shapes.
+    is_live: bool
 
 
 @dataclass

@@ -108,6 +108,21 @@ def test_what_the_file_cannot_follow_is_reported(notes):
     assert "(4, 8) that forward gets outside torch's functions" in notes()
 
 
+class Cropping(nn.Linear):
+    def __init__(self):
+        super().__init__(4, 8)
+        self.register_buffer("limits", torch.tensor([2, 6]))
+
+    def forward(self, x):
+        return super().forward(x[:, self.limits[0] : self.limits[1]]).view(-1, self.limits[0], 4)
+
+
+@pytest.mark.parametrize("shape", [(5, 8), ("<=9", 8)])
+def test_sizes_may_come_from_a_buffer(shape):
+    model, x = calibrated(Cropping(), [torch.randn(5, 8)]), torch.randn(5, 8)
+    assert closeness(model(x), it.compile(model, x, input_shapes={"x": shape}).run({"x": x})["output"]) > 50
+
+
 class BySize(nn.Linear):
     def forward(self, x):
         return super().forward(x if x.shape[0] > 10 else -x)
