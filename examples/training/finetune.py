@@ -24,6 +24,9 @@ from torchvision.transforms import v2
 
 CALIBRATION_VIEWS = 100
 STEPS = 800
+# With so few photographs, the weights should move far less than the scales.
+WEIGHT_RATE = 3e-5
+SCALE_RATE = 2e-3
 
 
 @dataclass
@@ -47,17 +50,16 @@ class Camera:
 
 
 def finetune(
-    model: nn.Module, photos: Sequence[Image.Image], camera: Camera, steps: int = STEPS
+    model: nn.Module, photos: Sequence[Image.Image], camera: Camera, steps: int = STEPS, rate: float = WEIGHT_RATE
 ) -> tuple[nn.Module, nn.Module]:
     """Gives the model as it was after calibration, and after training."""
     prepared = intaglio.torch.prepare(model, activation_scales="per-tensor", symmetric=True, ranges="min-max")
     intaglio.torch.calibrate(prepared, camera.views(photos, CALIBRATION_VIEWS))
     calibrated = copy.deepcopy(prepared)
 
-    # With so few photographs, the weights should move far less than the scales.
     scales = prepared.intaglio_scales
     weights = [weight for weight in prepared.parameters() if weight is not scales]
-    optimizer = torch.optim.Adam([{"params": weights, "lr": 3e-5}, {"params": scales, "lr": 2e-3}])
+    optimizer = torch.optim.Adam([{"params": weights, "lr": rate}, {"params": scales, "lr": SCALE_RATE}])
     scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     intaglio.torch.distil(prepared, camera.views(photos, steps), optimizer=optimizer, scheduler=scheduler)
     return calibrated, prepared
@@ -90,7 +92,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     torch.manual_seed(0)
     start = time.perf_counter()
-    calibrated, trained = finetune(model, photos, camera, arguments.steps)
+    calibrated, trained = finetune(model, photos, camera, arguments.steps, arguments.rate)
     print(f"That took {time.perf_counter() - start:.0f} s. Against float, on photographs that were held out:")
     views = list(camera.views(held_out, 40))
     for name, rounded in [
@@ -112,6 +114,7 @@ def main() -> None:
     parser.add_argument("--std", type=float, nargs="+", default=[1.0])
     parser.add_argument("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"))
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--rate", type=float, default=WEIGHT_RATE, help="for the weights; lower it for fewer photographs")
     try:
         run(parser.parse_args())
     except (intaglio.Error, OSError) as error:

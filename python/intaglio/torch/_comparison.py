@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
+from intaglio._values import log_notes
 from intaglio.torch._arrays import from_native
 from intaglio.torch._export import as_deployed
 from intaglio.torch._prepared import Prepared
@@ -56,6 +57,15 @@ class _Following(Simulation):
         self.values[call.key, position] = rounded
         return rounded
 
+    def disagreements(self) -> list[str]:
+        """Beyond the few ties that float arithmetic breaks otherwise."""
+        return [
+            f"{share:.1%} of the codes that {key!r} reads differ from those of training, by up to "
+            f"{most:.0f}: the file computes something before it otherwise. Validate with convert()"
+            for (key, position), (share, most) in self.differences.items()
+            if most > 1 or share > max(0.02, 8 / self.values[key, position].numel())
+        ]
+
 
 def compare(
     prepared: Prepared, tape: Tape, calls: list[Call], codes: Arrays, outputs: Arrays
@@ -79,6 +89,7 @@ def compare(
         fake = tape.replay(simulated)
         tape.replay(following)
         exact = tape.replay(add_rows)
+    log_notes(following.disagreements()[:1])
     real = from_native(outputs)
     names = [name for name, tensor in exact.items() if tensor.is_floating_point()]
     rows += [

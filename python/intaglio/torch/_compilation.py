@@ -1,6 +1,5 @@
 """From a PyTorch model to an .itg file."""
 
-import copy
 import inspect
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,6 +15,7 @@ from intaglio._native import Error
 from intaglio._values import Path, log_notes
 from intaglio.torch._arrays import to_native, to_numpy
 from intaglio.torch._comparison import compare
+from intaglio.torch._copies import copy_of
 from intaglio.torch._example import Example, Shapes
 from intaglio.torch._export import as_deployed
 from intaglio.torch._preparation import as_arguments, check_preparable, each_batch, prepare_in_place
@@ -64,11 +64,11 @@ def compile(
     )
     with as_deployed():
         if is_trained:
-            prepared = prepared_of(copy.deepcopy(prepared_of(model).model))
+            prepared = prepared_of(copy_of(prepared_of(model).model))
             prepared.check_calibrated()
         else:
             check_preparable(model)
-            prepared = prepared_of(prepare_in_place(copy.deepcopy(model), Settings()))
+            prepared = prepared_of(prepare_in_place(copy_of(model), Settings()))
         prepared.model.cpu().float().eval()
         prepared.set_mode("quantize")
         run = Example.run(prepared, as_arguments(example), kwargs or {}, rounds=is_trained)

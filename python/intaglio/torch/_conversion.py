@@ -1,6 +1,5 @@
 """A module that runs the real runtime."""
 
-import copy
 import hashlib
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -10,13 +9,15 @@ import torch
 
 from intaglio import _native
 from intaglio._model import Model
+from intaglio._native import Error
 from intaglio._values import thread_count
 from intaglio.torch._arrays import to_numpy
 from intaglio.torch._compilation import compile_trained
+from intaglio.torch._copies import copy_of
 from intaglio.torch._example import Example
 from intaglio.torch._export import as_deployed
 from intaglio.torch._preparation import M, evaluating
-from intaglio.torch._prepared import Prepared, prepared_of
+from intaglio.torch._prepared import Mode, Prepared, prepared_of, refuse_tracing
 from intaglio.torch._trees import named_outputs, with_tensors
 
 _MOST_KEPT_MODELS = 8
@@ -31,7 +32,16 @@ class Converted(Prepared):
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_models": OrderedDict()}
 
+    def set_mode(self, mode: Mode) -> None:
+        if mode != "quantize":
+            raise Error(
+                "a converted model only runs the deployed one. Calibrate, train or run in float the "
+                "prepared model, and convert it again."
+            )
+
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def __call__(self, *args: Any, **kwargs: Any) -> Any:  # noqa: ANN401
+        refuse_tracing()
         device = self.parameter.device
         with as_deployed(), evaluating(self.model):
             run = Example.run(self, args, kwargs, rounds=True).named({}, None, None)
@@ -72,7 +82,7 @@ def convert(model: M, *, threads: int | None = None) -> M:
 
     It compiles when it first runs, and again for each new shape or path.
     """
-    converted: M = copy.deepcopy(prepared_of(model).model)  # type: ignore[assignment]
+    converted: M = copy_of(prepared_of(model).model)  # type: ignore[assignment]
     return convert_in_place(converted, threads)
 
 

@@ -1,6 +1,5 @@
 """Training without labels: the float model is the teacher."""
 
-import copy
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -8,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from intaglio._native import Error
-from intaglio.torch._preparation import each_batch, evaluating
+from intaglio.torch._copies import copy_of
+from intaglio.torch._preparation import each_batch, evaluating, explaining_batch
 from intaglio.torch._prepared import prepared_of
 from intaglio.torch._trees import named_outputs
 
@@ -47,14 +47,14 @@ def distil(
     prepared = prepared_of(model)
     prepared.set_mode("quantize")
     if teacher is None:
-        teacher = copy.deepcopy(prepared.model)
+        teacher = copy_of(prepared.model)
         prepared_of(teacher).set_mode("float")
     optimizer = optimizer or torch.optim.Adam(model.parameters(), lr=1e-5)
     losses = []
     with evaluating(model), evaluating(teacher), torch.enable_grad():
         for args in each_batch(batches):
-            with torch.no_grad():
-                expected = teacher(*copy.deepcopy(args))
+            with torch.no_grad(), explaining_batch(args):
+                expected = teacher(*copy_of(args))
             error = loss(model(*args), expected)
             optimizer.zero_grad()
             error.backward()  # type: ignore[no-untyped-call]

@@ -139,7 +139,19 @@ class Example:
                 f"Python took {value} from the data {where} ({guard.line}). The file always takes the "
                 "example's path from there"
             )
-        names = {id(tensor): name for name, tensor in self.prepared.model.state_dict(keep_vars=True).items()}
+        model = self.prepared.model
+        if model._forward_pre_hooks or model._forward_hooks:
+            notes["hooks"] = (
+                "the hooks of the model itself run outside its forward, so the file lacks what they do. If "
+                "they change anything, put the model in an nn.Sequential first"
+            )
+        for call in self.tape.keyed_calls:
+            if call.training_switch and call.template[1].get("p") != 0:
+                notes[call.key] = (
+                    f"{call.key!r} runs as in training even after eval(), but not in the file. Give it "
+                    f"{call.training_switch}=self.training"
+                )
+        names = {id(tensor): name for name, tensor in model.state_dict(keep_vars=True).items()}
         _, again = self.prepared.record(*_copied(self.args, self.kwargs, self.prepared.parameter.device))
         for slot, tensor in self.tape.sources.items():
             if slot in self.tape.inputs.values() or id(tensor) in names:

@@ -56,12 +56,14 @@ class _Taps(nn.Module):
             return names[id(tensor), tensor._version][1]
 
         def read(call: Call, tensors: list[Tensor]) -> None:
+            self.found.running = call
             if call.key in self._only:
                 arguments[:] = [tap(one) if at in call.roundable else "" for at, one in enumerate(tensors)]
             if call.layer and call.key in self._weights:
                 tensors[call.layer.weight] = self._weights[call.key]
 
         def watch(call: Call, results: list[Tensor]) -> None:
+            self.found.running = None
             if call.key in self._only:
                 self.found.calls.append((call, list(arguments), [tap(result) for result in results]))
 
@@ -75,6 +77,7 @@ class _Found:
     def __init__(self) -> None:
         self.calls: list[tuple[Call, list[str], list[str]]] = []
         self.outputs: list[str] = []
+        self.running: Call | None = None
 
 
 @contextmanager
@@ -135,7 +138,12 @@ def export(
     except Error:
         raise
     except Exception as error:
-        raise ExportError(f"PyTorch's exporter cannot take the model: {_first_cause(error)}") from error
+        call = taps.found.running
+        what = "the model" if call is None else f"{call.key!r} ({call.line})" if call.line else repr(call.key)
+        raise ExportError(
+            f"PyTorch's exporter cannot take {what}: {_first_cause(error).rstrip('.')}. Write that "
+            "with other functions, or move it out of forward."
+        ) from error
 
     native_calls = []
     for call, arguments, results in taps.found.calls:

@@ -53,8 +53,9 @@ STUBS = {"QuantStub": quant_stub, "DeQuantStub": dequant_stub}
 
 def full_name(function: Callable[..., Any]) -> str:
     name: str = getattr(function, "__name__", "call")
-    if name == "__get__":
-        return getattr(getattr(function, "__self__", None), "__name__", name)
+    if name in ("__get__", "__set__"):
+        member: str = getattr(getattr(function, "__self__", None), "__name__", name)
+        return member if name == "__get__" else f"set {member}"
     return name.partition(".")[0]
 
 

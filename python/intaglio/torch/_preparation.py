@@ -1,6 +1,5 @@
 """Preparing and calibrating a model."""
 
-import copy
 import difflib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from intaglio import _native
 from intaglio._native import Error
 from intaglio._values import checked_flag, option_text
 from intaglio.torch import _checkpoints
+from intaglio.torch._copies import copy_of
 from intaglio.torch._prepared import Mode, Prepared, prepared_of
 from intaglio.torch._settings import ModuleRule, Settings
 
@@ -64,7 +64,7 @@ def prepare(
         learns=is_by_module or checked_flag(learn_scales, "learn_scales"),
         rules=rules,
     )
-    return prepare_in_place(copy.deepcopy(model), settings)
+    return prepare_in_place(copy_of(model), settings)
 
 
 def prepare_in_place(model: M, settings: Settings) -> M:
@@ -86,12 +86,15 @@ def check_preparable(model: object) -> None:
         which = f"the module {name!r}" if name else "the model"
         if isinstance(module.__dict__.get("forward"), Prepared):
             raise Error(
-                f"{which} is prepared already. Prepare the float model, and load this one's state_dict."
+                f"{which} is prepared already. "
+                + ("Give it alone, or prepare the whole in float." if name else "Give the float model.")
             )
         if isinstance(module, torch.jit.ScriptModule) or hasattr(module, "_orig_mod"):
             raise Error(f"{which} is scripted or compiled, which hides its calls. Give it as it was before.")
         if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
             raise Error(f"{which} is a {type(module).__name__}. Prepare its .module, and wrap the result.")
+        if any(map(nn.parameter.is_lazy, [*module.parameters(False), *module.buffers(False)])):
+            raise Error(f"{which} is lazy and has no weights yet. Run the model once before you prepare it.")
 
 
 def _entries(given: object, keyword: str) -> Iterable[tuple[Selector, Any]]:
@@ -126,14 +129,10 @@ def set_mode(model: nn.Module, mode: Mode) -> None:
 def calibrate(model: nn.Module, batches: Iterable[object]) -> None:
     """Set the scales from these. A batch is the argument of `forward`, or a tuple of its arguments."""
     prepared = prepared_of(model)
-    prepared.set_mode("quantize")
-    prepared.set_mode("calibrate")
-    try:
-        with evaluating(prepared.model), torch.no_grad():
-            for args in each_batch(batches):
+    with prepared.calibrating(), evaluating(prepared.model), torch.no_grad():
+        for args in each_batch(batches):
+            with explaining_batch(args):
                 prepared.model(*args)
-    finally:
-        prepared.set_mode("quantize")
 
 
 def synchronize(model: nn.Module, group: "distributed.ProcessGroup | None" = None) -> None:
@@ -159,6 +158,21 @@ def each_batch(batches: Iterable[object]) -> Iterator[tuple[Any, ...]]:
         yield as_arguments(batch)
     if is_empty:
         raise Error("there are no batches. If they come from a generator, it may have been used up.")
+
+
+@contextmanager
+def explaining_batch(args: tuple[Any, ...]) -> Iterator[None]:
+    """A DataLoader gives lists and dicts with labels in them, and `forward` then fails obscurely."""
+    try:
+        yield
+    except (TypeError, AttributeError) as error:
+        if len(args) != 1 or not isinstance(args[0], list | Mapping):
+            raise
+        raise Error(
+            f"forward failed on a batch that is a {type(args[0]).__name__}, which it got as one argument: "
+            f"{error}. Leave out labels, and give several arguments as a tuple. For keywords, call the model "
+            "in a loop of your own: see set_mode()."
+        ) from error
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Literal
+from types import CodeType
+from typing import Any, Literal, NoReturn
 
 import torch
 from torch import Tensor, distributed, nn
@@ -32,6 +34,19 @@ MOST_LEARNED_GROUPS = 4096
 _recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
 
+def _refuse_replicas() -> NoReturn:
+    """Each would run the original, on the original's device."""
+    raise Error("nn.DataParallel cannot copy a prepared model to other GPUs. Use DistributedDataParallel.")
+
+
+def refuse_tracing() -> None:
+    if torch.jit.is_tracing() or torch.compiler.is_exporting():  # type: ignore[attr-defined,no-untyped-call]
+        raise Error(
+            "a prepared or converted model cannot be traced or exported. Give the model itself to "
+            "intaglio.torch.compile or compile_model. For ONNX, compile with export={'qdq': path}."
+        )
+
+
 class Prepared:
     def __init__(self, model: nn.Module, settings: Settings) -> None:
         self.model = model
@@ -53,6 +68,7 @@ class Prepared:
             module.register_forward_pre_hook(self._enter, prepend=True)
             module.register_forward_hook(self._leave, always_call=True)
         model.__dict__["forward"] = self
+        model.__dict__["_replicate_for_data_parallel"] = _refuse_replicas
         if isinstance(model, torch.fx.GraphModule):
             model.__dict__["__deepcopy__"] = self._copy_model
 
@@ -65,6 +81,11 @@ class Prepared:
     def __wrapped__(self) -> Callable[..., Any]:
         """The user's `forward`. Under this name, `inspect.signature` finds it."""
         return self._own_forward or partial(type(self.model).forward, self.model)
+
+    @property
+    def __code__(self) -> CodeType:
+        """`torch.export` reads it before it calls anything."""
+        return type(self.model).forward.__code__
 
     @property
     def parameter(self) -> Tensor:
@@ -95,6 +116,21 @@ class Prepared:
             self.load(self.table)
         self.mode = mode
 
+    @contextmanager
+    def calibrating(self) -> Iterator[None]:
+        """If it fails or is interrupted, the scales stay as they were."""
+        self.set_mode("quantize")
+        table, learned = self.table, self.parameter.detach().clone()
+        self.set_mode("calibrate")
+        try:
+            yield
+            self.set_mode("quantize")
+        except BaseException:
+            self.load(table)
+            self.parameter.data.copy_(learned)
+            self.mode = "quantize"
+            raise
+
     def simulation(self) -> Simulation:
         table = self.table
         self._grids = self._grids or Grids(table, self.settings)
@@ -113,9 +149,11 @@ class Prepared:
             self._digest = int.from_bytes(hashlib.sha256(table.to_bytes()).digest()[:7], "little")
         return self._digest
 
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def __call__(self, *args: Any, **kwargs: Any) -> Any:  # noqa: ANN401
         if self.mode == "float":
             return self.__wrapped__(*args, **kwargs)
+        refuse_tracing()
         if _recorder.get() is not None:
             raise Error(f"{users_line()} runs a prepared model inside another. Prepare only the outer one.")
         if self.mode == "calibrate":
@@ -248,5 +286,10 @@ def prepared_of(model: nn.Module) -> Prepared:
     while isinstance(inner, nn.Module):
         if isinstance(forward := inner.__dict__.get("forward"), Prepared):
             return forward
-        inner = inner._modules.get("module")
+        inner = inner._modules.get("module", inner._modules.get("_orig_mod"))
+    for name, module in model.named_modules() if isinstance(model, nn.Module) else ():
+        if isinstance(module.__dict__.get("forward"), Prepared):
+            raise Error(
+                f"this {type(model).__name__} is not prepared, but its module {name!r} is. Give that."
+            )
     raise Error(f"this {type(model).__name__} is not prepared. Use the model that prepare() gives back.")

@@ -108,6 +108,11 @@ class Recorder(TorchFunctionMode):
         values = [self._value_of(tensor) for tensor in tensors]
         call = Call(func, full_name.strip("_"), template, [value.slot for value in values])
         live = self._find_live(call)
+        if call.name == "set data" and any(live):
+            raise Error(
+                f"{users_line()} assigns to a tensor's .data, which the compiled model cannot follow. Write "
+                "x = x + (new - x).detach() for x.data = new."
+            )
         if call.name in _functions.GUARDS and full_name not in ("bool", "int", "float"):
             return self._guard(call, tensors, is_live=any(live))
 

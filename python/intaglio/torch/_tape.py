@@ -98,13 +98,23 @@ class Call:
         """What its scales are kept under. In another branch, the same key may be another `mul`."""
         return self.key if self.has_own_scales else self.edge
 
+    @property
+    def training_switch(self) -> str | None:
+        """The keyword that is on, and that `eval()` would turn off. A norm needs statistics for that."""
+        args, kwargs = self.template
+        if self.name in ("batch_norm", "instance_norm"):
+            means = args[1] if len(args) > 1 else kwargs.get("running_mean")
+            if means is None:
+                return None
+        return next((keyword for keyword in ("training", "use_input_stats") if kwargs.get(keyword)), None)
+
     def run(self, tensors: list[Tensor], *, as_deployed: bool = False) -> Any:  # noqa: ANN401
         """`as_deployed` undoes autocast and training mode."""
         args, kwargs = _filled(self.template, iter(tensors), as_deployed)
         if as_deployed and self.name in ("half", "bfloat16"):
             return tensors[0]
-        if as_deployed and kwargs.get("training") and not (self.name == "batch_norm" and args[1] is None):
-            kwargs["training"] = False
+        if as_deployed and (switch := self.training_switch):
+            kwargs[switch] = False
         return self.function(*args, **kwargs)
 
 

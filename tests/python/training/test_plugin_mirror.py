@@ -29,6 +29,7 @@ from intaglio.openexplorer.quantization import (
     qconfig_template,
     set_fake_quantize,
 )
+from intaglio.openexplorer.quantization.observer_v2 import KLObserver
 from intaglio.openexplorer.utils.fx_helper import wrap
 from torch import nn
 from torch.ao.quantization import DeQuantStub
@@ -193,3 +194,27 @@ def test_the_runtimes_need_no_torch():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert printed.split() == [intaglio.__version__, "False"]
+
+
+def test_a_template_may_set_what_a_module_reads():
+    template = qconfig_setter.ModuleNameTemplate({"1": {"dtype": {"input": qint16, "weight": qint8}}})
+    setter = qconfig_setter.QconfigSetter(
+        qconfig.get_default_qconfig(activation_observer=KLObserver), [template]
+    )
+    model = prepare(nn.Sequential(nn.Conv2d(3, 4, 1), nn.Conv2d(4, 4, 3)), None, setter)
+    it.calibrate(model, images(1))
+    assert it.fixed_scales(model)["0"]["dtype"] == "qint16"
+
+
+@pytest.mark.parametrize(
+    ("action", "message"),
+    [
+        (lambda: qconfig.get_qconfig(weight_dtype=qint16), "all weights to qint8"),
+        (lambda: qconfig.get_default_qconfig(weight_qkwargs={"dtype": qint16}), "all weights to qint8"),
+        (lambda: prepare_qat_fx(Stubbed(), INT8), "Give a dict"),
+        (lambda: prepare_qat_fx(Stubbed(), {"module_type": [(torch.add, None)]}), "Give classes of modules"),
+    ],
+)
+def test_a_qconfig_that_cannot_be_followed_is_refused(action, message):
+    with refused(message):
+        action()

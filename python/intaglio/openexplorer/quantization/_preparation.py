@@ -1,6 +1,5 @@
 """The vendor's ways to prepare and convert a model. All come to the same, and none traces."""
 
-import copy
 from collections.abc import Mapping
 from enum import Enum
 from typing import Any
@@ -9,8 +8,10 @@ import torch
 from torch import Tensor, nn
 
 import intaglio.torch
+from intaglio._native import Error
 from intaglio.openexplorer.quantization._settings import settings_for
 from intaglio.torch._conversion import convert_in_place
+from intaglio.torch._copies import copy_of
 from intaglio.torch._module_scales import scales_by_module
 from intaglio.torch._preparation import M, check_preparable, prepare_in_place
 from intaglio.torch._prepared import prepared_of
@@ -48,7 +49,7 @@ class ScaleView:
 
 def _prepare(model: M, qconfig_dict: Mapping[str, Any] | None, setters: object, *, inplace: bool) -> M:
     check_preparable(model)
-    model = model if inplace else copy.deepcopy(model)
+    model = model if inplace else copy_of(model)
     settings = settings_for(model, qconfig_dict, setters)
     views: dict[int, ScaleView] = {}
     for name, module in list(model.named_modules()):
@@ -86,6 +87,8 @@ def prepare_qat_fx(
     verbose: int = 0,
 ) -> M:
     """The modules in `hybrid_dict` stay in float."""
+    if not isinstance(qconfig_dict, Mapping | None):
+        raise Error(f"qconfig_dict is a {type(qconfig_dict).__name__}. Give a dict, such as {{'': qconfig}}.")
     merged = dict(qconfig_dict or {})
     for key, selectors in (hybrid_dict or {}).items():
         merged[key] = dict(merged.get(key, ())) | dict.fromkeys(selectors)
@@ -129,7 +132,7 @@ def fuse_modules(
     model: M, modules_to_fuse: object = None, inplace: bool = False, fuser_func: object = None
 ) -> M:
     """The planner fuses all that can be, so the modules and their names stay."""
-    return model if inplace else copy.deepcopy(model)
+    return model if inplace else copy_of(model)
 
 
 def fuse_known_modules(mod_list: list[nn.Module], *args: object, **kwargs: object) -> list[nn.Module]:

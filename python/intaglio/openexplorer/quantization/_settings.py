@@ -8,9 +8,11 @@ from torch import nn
 from intaglio._native import Error
 from intaglio.openexplorer.dtype import qint8
 from intaglio.openexplorer.march import get_march
+from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 from intaglio.openexplorer.quantization.observer_v2 import fixed_range
 from intaglio.openexplorer.quantization.qconfig import (
     QConfig,
+    check_weight_dtype,
     default_qat_8bit_fake_quant_qconfig,
     precision_of,
 )
@@ -55,6 +57,11 @@ def _from_dict(model: nn.Module, qconfig_dict: Mapping[str, Any]) -> QConfigs:
         )
     configs = {name: qconfig_dict[""] for name, _ in model.named_modules() if "" in qconfig_dict}
     for kind, config in dict(qconfig_dict.get("module_type", ())).items():
+        if not isinstance(kind, type):
+            raise Error(
+                f"module_type holds {kind!r}. Give classes of modules, and names under 'module_name'. A "
+                "function takes the qconfig of the module that calls it."
+            )
         if any(isinstance(module, kind) for module in model.modules()):
             configs.update(ModuleNameQconfigSetter({kind: config}).qconfigs(model))
     return configs | ModuleNameQconfigSetter(dict(qconfig_dict.get("module_name", ()))).qconfigs(model)
@@ -65,6 +72,8 @@ def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
         return ModuleRule(reads="float")
     if not isinstance(config, QConfig):
         raise Error(f"the qconfig of {name!r} is {config!r}. Give one from our quantization.qconfig.")
+    if isinstance(config.weight, FakeQuantize):
+        check_weight_dtype(config.weight.options.get("dtype", qint8))
     reads = precision_of(config.input.options.get("dtype", qint8)) if config.input else None
     if config.result is None:
         return ModuleRule(reads=reads)

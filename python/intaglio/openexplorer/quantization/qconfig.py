@@ -33,6 +33,11 @@ def precision_of(dtype: object) -> str:
     return words[dtype]
 
 
+def check_weight_dtype(dtype: object) -> None:
+    if dtype not in (None, qint8, torch.qint8):
+        raise Error(f"the weights' dtype is {dtype!r}, but training rounds all weights to qint8. Give that.")
+
+
 @dataclass(frozen=True)
 class QConfig:
     """Without an `output`, which was once called `activation`, the result is not rounded for its own sake."""
@@ -58,16 +63,20 @@ class QConfig:
 def get_default_qconfig(
     activation_fake_quant: str | None = "fake_quant",
     weight_fake_quant: str | None = "fake_quant",
-    activation_observer: str | None = "min_max",
+    activation_observer: str | type[observer_v2.Observer] | None = "min_max",
     weight_observer: str | None = "min_max",
     activation_qkwargs: Mapping[str, Any] | None = None,
     weight_qkwargs: Mapping[str, Any] | None = None,
 ) -> QConfig:
+    check_weight_dtype((weight_qkwargs or {}).get("dtype"))
     if activation_fake_quant is None or activation_observer is None:
         return QConfig()
-    if activation_observer not in _OBSERVERS:
+    observer = (
+        _OBSERVERS.get(activation_observer) if isinstance(activation_observer, str) else activation_observer
+    )
+    if observer is None:
         raise Error(f"there is no observer {activation_observer!r}. Give one of {list(_OBSERVERS)}.")
-    return QConfig(FakeQuantize(observer=_OBSERVERS[activation_observer], **(activation_qkwargs or {})))
+    return QConfig(FakeQuantize(observer=observer, **(activation_qkwargs or {})))
 
 
 def get_qconfig(
@@ -77,6 +86,7 @@ def get_qconfig(
     out_dtype: object = qint8,
     fix_scale: bool = False,
 ) -> QConfig:
+    check_weight_dtype(weight_dtype)
     options = {"averaging_constant": 0} if fix_scale else {}
     return QConfig(
         input=None if in_dtype is None else FakeQuantize(observer=observer, dtype=in_dtype, **options),

@@ -6,13 +6,12 @@ from typing import Any, Protocol
 
 from torch import nn
 
-from intaglio._native import Error
 from intaglio._values import log_notes
 from intaglio.openexplorer._missing import explain_missing
 from intaglio.openexplorer.dtype import qint8
 from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 from intaglio.openexplorer.quantization.observer_v2 import FixedScaleObserver
-from intaglio.openexplorer.quantization.qconfig import QConfig, get_qconfig, precision_of
+from intaglio.openexplorer.quantization.qconfig import QConfig, check_weight_dtype, get_qconfig, precision_of
 from intaglio.openexplorer.quantization.qconfig_template import QConfigs, depth_of
 from intaglio.torch._preparation import select_modules
 
@@ -25,7 +24,7 @@ class _Template(Protocol):
 
 @dataclass(frozen=True)
 class ModuleNameTemplate:
-    """A value is a dtype, or a dict with "dtype" and "threshold"."""
+    """A value is a dtype, or has "dtype" and "threshold", which may be dicts by "input" and "output"."""
 
     module_name_to_dtype: Mapping[str, Any]
     freeze: bool = False
@@ -35,15 +34,20 @@ class ModuleNameTemplate:
             self.module_name_to_dtype.items(), key=lambda entry: depth_of(entry[0])
         ):
             given = value if isinstance(value, Mapping) else {"dtype": value}
-            for name in select_modules(model, selector):
-                configs[name] = _changed(
-                    configs[name], _of_output(given, "dtype"), _of_output(given, "threshold")
+            dtypes, thresholds = _by_side(given.get("dtype")), _by_side(given.get("threshold"))
+            check_weight_dtype(dtypes.get("weight"))
+            if thresholds.get("input") is not None:
+                log_notes(
+                    [f"the input threshold of {selector!r} has no effect. Give it to the module before"]
                 )
+            for name in select_modules(model, selector):
+                configs[name] = _changed(configs[name], dtypes.get("output"), thresholds.get("output"))
+                if dtypes.get("input") is not None:
+                    configs[name] = replace(configs[name], input=FakeQuantize(dtype=dtypes["input"]))
 
 
-def _of_output(given: Mapping[str, Any], key: str) -> Any:  # noqa: ANN401
-    value = given.get(key)
-    return value.get("output") if isinstance(value, Mapping) else value
+def _by_side(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {"output": value}
 
 
 def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig:
@@ -61,8 +65,7 @@ class ConvDtypeTemplate:
     prefix: Sequence[str] | None = None
 
     def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
-        if precision_of(self.weight_dtype) != "int8":
-            raise Error(f"weight_dtype is {self.weight_dtype!r}, but training rounds all weights to qint8")
+        check_weight_dtype(self.weight_dtype)
         modules = dict(model.named_modules())
         for name in (name for selector in self.prefix or [""] for name in select_modules(model, selector)):
             if isinstance(modules[name], nn.modules.conv._ConvNd | nn.Linear):
