@@ -12,13 +12,14 @@ from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
 from benchmarks.exports import exports_table
 from benchmarks.fidelity import fidelity_table
+from benchmarks.footprint import footprint_table
 from benchmarks.heading import heading
 from benchmarks.latency import latency_table
 from benchmarks.suite import load_workloads
 from examples.resnet18.resnet18_onnx import DownloadError
 
 ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
-OWN_TABLES = {"exports": exports_table, "cameras": cameras_table}
+OWN_TABLES = {"exports": exports_table, "cameras": cameras_table, "footprint": footprint_table}
 
 
 def _comma_separated(text: str) -> list[str]:
@@ -80,7 +81,12 @@ def _parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = _parse_arguments()
     try:
-        workloads = load_workloads(arguments.suite, arguments.models, arguments.cache)
+        workloads = load_workloads(
+            arguments.suite,
+            arguments.models,
+            arguments.cache,
+            with_untrained=arguments.table in ("latency", "footprint"),
+        )
     except DownloadError as error:
         raise SystemExit(f"error: {error}") from error
     print(heading(arguments.threads), end="\n\n", flush=True)

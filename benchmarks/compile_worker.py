@@ -7,7 +7,6 @@ Each quantizer imports only its own packages, so that it is not charged for the 
 
 import importlib
 import json
-import re
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import nncf_quantizer
+from benchmarks.memory import peak_bytes
 from benchmarks.stored_samples import StoredSamples
 
 COST_FILE = "cost.json"
@@ -61,19 +61,13 @@ QUANTIZERS = {
 }
 
 
-def _peak_bytes() -> int:
-    # getrusage will not do: its peak survives exec, so it starts at the size of the parent.
-    [kibibytes] = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    return 1024 * int(kibibytes)
-
-
 def main() -> None:
     quantizer, model, folder = QUANTIZERS[sys.argv[1]], Path(sys.argv[2]), Path(sys.argv[3])
     for module in quantizer.modules:
         importlib.import_module(module)
     start = time.perf_counter()
     quantizer.quantize(model, StoredSamples(folder), folder)
-    cost = {"seconds": time.perf_counter() - start, "peak_bytes": _peak_bytes()}
+    cost = {"seconds": time.perf_counter() - start, "peak_bytes": peak_bytes()}
     (folder / COST_FILE).write_text(json.dumps(cost))
 
 

@@ -30,7 +30,7 @@ class Ratio:
 
 _PEERS = [engine for engine in ENGINES.values() if engine.is_peer]
 RATIOS = [
-    Ratio("int8 to ORT int8", ENGINES["intaglio-int8"], [ENGINES["ort-int8"]]),
+    Ratio("float to ORT float", ENGINES["intaglio-float"], [ENGINES["ort-float"]]),
     Ratio("int8 to fastest peer", ENGINES["intaglio-int8"], _PEERS),
     Ratio("auto to fastest peer", ENGINES["intaglio-auto"], _PEERS),
 ]

@@ -19,6 +19,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these inside the standard library and its own intrinsics (GCC bugs 105329, 105593).
   add_compile_options(-Wno-restrict -Wno-uninitialized -Wno-maybe-uninitialized -Wno-array-bounds)
+  # On Arm it remarks on every change of the ABI since GCC 7.
+  add_compile_options(-Wno-psabi)
 endif()
 if(INTAGLIO_WERROR)
   add_compile_options(-Werror)

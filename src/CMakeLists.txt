@@ -23,10 +23,18 @@ intaglio_module(kernels USES base)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Only these files may hold instructions that some CPUs lack.
   set_source_files_properties(kernels/avx2/table.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(kernels/avx512vnni/table.cc PROPERTIES COMPILE_OPTIONS
-    "-mavx2;-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni")
+  set(avx512 "-mavx2;-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
+  set_source_files_properties(kernels/avx512/table.cc PROPERTIES COMPILE_OPTIONS "${avx512}")
+  set_source_files_properties(kernels/avx512vnni/multiply.cc PROPERTIES COMPILE_OPTIONS "${avx512};-mavx512vnni")
+  set_source_files_properties(kernels/neon/table.cc kernels/neondot/multiply.cc PROPERTIES HEADER_FILE_ONLY ON)
 else()
-  set_source_files_properties(kernels/avx2/table.cc kernels/avx512vnni/table.cc PROPERTIES HEADER_FILE_ONLY ON)
+  # Scheduling before registers are allocated hoists loads until sums spill. The in-order cores need the tuning.
+  set(tuning "-mtune=cortex-a55;$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>")
+  set_source_files_properties(kernels/neon/table.cc PROPERTIES COMPILE_OPTIONS "${tuning}")
+  set_source_files_properties(kernels/neondot/multiply.cc PROPERTIES COMPILE_OPTIONS
+    "${tuning};-march=armv8.2-a+dotprod")
+  set_source_files_properties(kernels/avx2/table.cc kernels/avx512/table.cc kernels/avx512vnni/multiply.cc
+    PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 intaglio_module(runtime USES format kernels LIBRARIES Threads::Threads)

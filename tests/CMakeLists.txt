@@ -1,8 +1,16 @@
-find_package(GTest REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+if(CMAKE_CROSSCOMPILING)
+  # Debian has GoogleTest's libraries only for the host.
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+  foreach(library gtest gtest_main gmock)
+    target_compile_options(${library} PRIVATE -O0 -w)
+  endforeach()
+  if(NOT TARGET GTest::gmock)
+    add_library(GTest::gmock ALIAS gmock)
+    add_library(GTest::gtest_main ALIAS gtest_main)
+  endif()
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # intaglio_tests(FOLDER [target...]) makes one test program from the sources in tests/FOLDER.
 function(intaglio_tests folder)
@@ -16,7 +24,6 @@ function(intaglio_tests folder)
 endfunction()
 
 intaglio_tests(base intaglio_base)
-intaglio_tests(data intaglio_data JPEG::JPEG PNG::PNG PkgConfig::libzip)
 
 add_library(test_kernels STATIC support/instruction_sets.cc)
 target_include_directories(test_kernels PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -28,19 +35,36 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(test_kernels PRIVATE support/emulated_avx512.cc)
   set_source_files_properties(support/emulated_avx512.cc PROPERTIES COMPILE_OPTIONS "-O1;-mavx2;-mfma;-Wno-psabi")
 
-  foreach(set avx2 avx512vnni)
+  add_executable(kernel_speed "${PROJECT_SOURCE_DIR}/benchmarks/kernels.cc")
+  target_link_libraries(kernel_speed PRIVATE intaglio_kernels)
+  set_target_properties(kernel_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+  foreach(set avx2 avx512 avx512vnni)
     add_test(NAME ${set}_symbols COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" -DSET=${set}
       "-DOBJECTS=$<FILTER:$<TARGET_OBJECTS:intaglio_kernels>,INCLUDE,/kernels/${set}/>"
       -P "${CMAKE_CURRENT_SOURCE_DIR}/kernels/check_symbols.cmake")
   endforeach()
 endif()
 
+intaglio_tests(kernels test_kernels)
+add_executable(run_files programs/run_files.cc)
+target_link_libraries(run_files PRIVATE intaglio::runtime)
+
+if(NOT INTAGLIO_COMPILER)
+  return()
+endif()
+
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+
 add_library(test_graphs STATIC support/graphs.cc support/random_graph.cc support/tensors.cc)
 target_include_directories(test_graphs PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(test_graphs PRIVATE -O0)
 target_link_libraries(test_graphs PUBLIC intaglio_passes intaglio_quantize)
 
-intaglio_tests(kernels test_kernels)
+intaglio_tests(data intaglio_data JPEG::JPEG PNG::PNG PkgConfig::libzip)
 intaglio_tests(format intaglio_format)
 intaglio_tests(ir test_graphs)
 intaglio_tests(passes test_graphs)

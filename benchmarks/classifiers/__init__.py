@@ -1,11 +1,11 @@
-"""The ImageNet classifiers, which are built from weights on Hugging Face and not read from the suite."""
+"""The ImageNet classifiers, which are built here and not read from the suite."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import onnx
 
-from benchmarks.classifiers import resnet50, vit
+from benchmarks.classifiers import mobile, resnet50, vit
 from examples.resnet18 import resnet18_onnx
 
 
@@ -17,10 +17,16 @@ class Classifier:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     is_transformer: bool = False
+    is_trained: bool = True
+    """If not, it is good only for timing."""
 
 
 CLASSIFIERS = {
     "resnet18": Classifier(resnet18_onnx.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "resnet50": Classifier(resnet50.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "vit": Classifier(vit.build, vit.MEAN, vit.STD, is_transformer=True),
+    "mobilenet_v2": Classifier(mobile.mobilenet_v2, resnet18_onnx.MEAN, resnet18_onnx.STD, is_trained=False),
+    "efficientnet_b0": Classifier(
+        mobile.efficientnet_b0, resnet18_onnx.MEAN, resnet18_onnx.STD, is_trained=False
+    ),
 }

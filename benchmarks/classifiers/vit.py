@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from examples.resnet18.resnet18_onnx import INPUT_NAME, OUTPUT_NAME, GraphBuilder
+from examples.resnet18.resnet18_onnx import INPUT_NAME, OUTPUT_NAME, GraphBuilder, download_weights
 
 WEIGHTS_REPOSITORY = "google/vit-base-patch16-224"
 # 0.5 each, on pixels from 0 to 1.
@@ -26,7 +26,7 @@ EPSILON = 1e-12
 
 
 def build() -> onnx.ModelProto:
-    graph = GraphBuilder(WEIGHTS_REPOSITORY)
+    graph = GraphBuilder(download_weights(WEIGHTS_REPOSITORY))
     x = _embeddings(graph, INPUT_NAME, "vit.embeddings")
     for index in range(LAYERS):
         x = _layer(graph, x, f"vit.encoder.layer.{index}")

@@ -29,12 +29,19 @@ class IntaglioRunner:
         return [100 * count / max(sum(counts), 1) for count in counts]
 
 
-def load(workload: Workload, settings: Settings, **options: str) -> IntaglioRunner:
+def write(workload: Workload, path: Path, **options: str) -> None:
     """`options` are keywords of `intaglio.compile`."""
     calibration = () if options.get("precision") == "float" else workload.samples("calibration")
-    compilation = intaglio.compile(workload.model, calibration, input_shapes=workload.input_shapes, **options)
+    intaglio.compile(workload.model, calibration, input_shapes=workload.input_shapes, **options).save(path)
+
+
+def open_file(path: Path, settings: Settings) -> IntaglioRunner:
+    return IntaglioRunner(intaglio.load(path, threads=settings.threads))
+
+
+def load(workload: Workload, settings: Settings, **options: str) -> IntaglioRunner:
     # Through a file, so that what is measured is what users deploy.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.itg")
-        compilation.save(path)
-        return IntaglioRunner(intaglio.load(path, threads=settings.threads))
+        write(workload, path, **options)
+        return open_file(path, settings)

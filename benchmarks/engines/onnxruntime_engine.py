@@ -31,10 +31,14 @@ def int8_setups(_workload: Workload) -> dict[str, Loader]:
     return {scope: partial(_load_int8, scope=scope) for scope in SCOPES}
 
 
-def _load_int8(workload: Workload, settings: Settings, *, scope: str) -> Runner:
+def int8_file(workload: Workload, settings: Settings, scope: str) -> Path:
     name = f"{workload.name}-ort-{scope}-{fingerprint(workload, onnxruntime.__version__)}.onnx"
-    path = cached_file(settings.cache / name, lambda path: _quantize(workload, SCOPES[scope], path))
-    return runner(path.read_bytes(), settings.threads, may_saturate=settings.timed)
+    return cached_file(settings.cache / name, lambda path: _quantize(workload, SCOPES[scope], path))
+
+
+def _load_int8(workload: Workload, settings: Settings, *, scope: str) -> Runner:
+    model = int8_file(workload, settings, scope).read_bytes()
+    return runner(model, settings.threads, may_saturate=settings.timed)
 
 
 def runner(model: bytes, threads: int, *, optimize: bool = True, may_saturate: bool = False) -> Runner:

@@ -43,7 +43,7 @@ def build() -> onnx.ModelProto:
 
 def resnet(name: str, repository: str, branch: "Branch", depths: tuple[int, ...]) -> onnx.ModelProto:
     """Any of timm's plain ResNets. `depths` is the number of residual blocks in each layer."""
-    graph = GraphBuilder(repository)
+    graph = GraphBuilder(download_weights(repository))
     x = graph.node("Relu", "act1", [graph.conv_norm(INPUT_NAME, "conv1", "bn1", stride=2)])
     x = graph.node("MaxPool", "maxpool", [x], kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
     for layer, depth in enumerate(depths, start=1):
@@ -62,6 +62,10 @@ def class_names() -> list[str]:
     return [labels[str(index)].split(",")[0] for index in range(len(labels))]
 
 
+def download_weights(repository: str) -> dict[str, NDArray[np.float32]]:
+    return load_file(_download(repository, "model.safetensors"))
+
+
 def _download(repository: str, filename: str) -> Path:
     try:
         return Path(hf_hub_download(repository, filename))
@@ -75,8 +79,8 @@ def _download(repository: str, filename: str) -> Path:
 class GraphBuilder:
     """Collects nodes and weights. Each node's output has the node's name."""
 
-    def __init__(self, repository: str) -> None:
-        self._weights: dict[str, NDArray[np.float32]] = load_file(_download(repository, "model.safetensors"))
+    def __init__(self, weights: dict[str, NDArray[np.float32]]) -> None:
+        self._weights = weights
         self._nodes: list[onnx.NodeProto] = []
         self._initializers: list[onnx.TensorProto] = []
 

@@ -50,7 +50,11 @@ class Camera:
 
 
 def finetune(
-    model: nn.Module, photos: Sequence[Image.Image], camera: Camera, steps: int = STEPS, rate: float = WEIGHT_RATE
+    model: nn.Module,
+    photos: Sequence[Image.Image],
+    camera: Camera,
+    steps: int = STEPS,
+    rate: float = WEIGHT_RATE,
 ) -> tuple[nn.Module, nn.Module]:
     """Gives the model as it was after calibration, and after training."""
     prepared = intaglio.torch.prepare(model, activation_scales="per-tensor", symmetric=True, ranges="min-max")
@@ -114,7 +118,9 @@ def main() -> None:
     parser.add_argument("--std", type=float, nargs="+", default=[1.0])
     parser.add_argument("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"))
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--rate", type=float, default=WEIGHT_RATE, help="for the weights; lower it for fewer photographs")
+    parser.add_argument(
+        "--rate", type=float, default=WEIGHT_RATE, help="for the weights; lower it for fewer photographs"
+    )
     try:
         run(parser.parse_args())
     except (intaglio.Error, OSError) as error:

@@ -14,10 +14,7 @@ inline constexpr int64_t kAlignment = 64;
 /// Zeroed memory that starts on a cache line.
 class AlignedBuffer {
  public:
-  explicit AlignedBuffer(int64_t size = 0)
-      : data_(static_cast<std::byte*>(::operator new(size, std::align_val_t{kAlignment}))) {
-    std::memset(data_.get(), 0, size);
-  }
+  explicit AlignedBuffer(int64_t size = 0);
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const {

@@ -87,6 +87,26 @@ void spread(Taps& taps, const AxisTaps& inner) {
   taps.count *= inner.count;
 }
 
+/// A short way to the same taps, for the usual point, whose four pixels are all in the image.
+bool bilinear_inside(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
+                     Taps& taps) {
+  const float y = in_pixels(point[1], axes[0].size, sampling.align_corners);
+  const float x = in_pixels(point[0], axes[1].size, sampling.align_corners);
+  if (!(y > 0 && x > 0)) return false;
+  const auto top = static_cast<int64_t>(y);
+  const auto left = static_cast<int64_t>(x);
+  if (top + 1 >= axes[0].size || left + 1 >= axes[1].size) return false;
+  const float down = y - static_cast<float>(top);
+  const float across = x - static_cast<float>(left);
+  taps.count = 4;
+#pragma GCC unroll 4
+  for (int tap = 0; tap < 4; ++tap) {
+    taps.offsets[tap] = (top + tap / 2) * axes[0].stride + (left + tap % 2) * axes[1].stride;
+    taps.weights[tap] = (tap / 2 == 0 ? 1 - down : down) * (tap % 2 == 0 ? 1 - across : across);
+  }
+  return true;
+}
+
 /// The evenly spaced samples along one side of a region's bin.
 class BinSide {
  public:
@@ -152,6 +172,9 @@ std::pair<int64_t, int64_t> pixels_of_bin(float start, float end, int64_t bins, 
 
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
                Taps& taps) {
+  if (axes.size() == 2 && sampling.mode == GridSampling::Mode::linear &&
+      bilinear_inside(sampling, axes, point, taps))
+    return;
   taps.count = 1;
   taps.offsets[0] = 0;
   taps.weights[0] = 1;

@@ -47,7 +47,7 @@ Model build_adapted(const interface::Adapted& adapted, const interface::Adapter&
   adapted.graph.verify();
   lower::Lowered lowered = lower::lower_graph(adapted.graph);
   lowered.program.preprocessing = preprocessing;
-  lowered.program.metadata = std::move(metadata);
+  lowered.program.metadata.merge(metadata);
   set_codings(adapted.input_codings, lowered.program.inputs);
   set_codings(adapted.output_codings, lowered.program.outputs);
   return Model::from_bytes(write_container(lowered.program, lowered.constants));

@@ -35,16 +35,26 @@ struct BlockArgs {
 };
 using BlockKernel = void (*)(const BlockArgs&);
 
+/// A part of a patch that is contiguous in memory. Each word is `Gemm::elements_per_word` consecutive k.
+struct Stretch {
+  int64_t offset_bytes;
+  int64_t words;
+  /// Integer sums restart after each chunk, and the parts are added as floats. The last stretch ends one.
+  bool ends_chunk = true;
+};
+
 /// output[r][c] = fma(sum over k of patches[r][k] * weights[k][c], multipliers[c], biases[c]).
-/// Depths count 32-bit words, each of `Gemm::elements_per_word` consecutive k.
 struct GemmArgs {
+  /// Patch r starts r * patch_stride_bytes after this, or origins[r] bytes where there are origins.
   const void* patches;
   int64_t patch_stride_bytes;
+  const int32_t* origins;
+  const Stretch* stretches;
   /// Panels of `Kernels::panel_columns` columns, each as [word][column]. The last may be narrower.
   const void* weights;
+  /// The words in all stretches.
   int64_t depth;
-  /// Integer sums restart after this many words, and the parts are added as floats.
-  int64_t chunk;
+  /// Null asks the int16 kernel for the sums of its one chunk as they are, as int32.
   const float* multipliers;
   const float* biases;
   float* output;
@@ -58,15 +68,54 @@ struct Gemm {
   void (*multiply)(const GemmArgs&);
   /// 4, 2 or 1. Weights and patches are widened to the size that this leaves for each.
   int64_t elements_per_word;
+  /// The instructions that add one word's products to a vector of sums.
+  int64_t cost;
+};
+
+/// For Winograd's F(4x4, 3x3): a tile of 6x6 input pixels or 4x4 output pixels has this many values a
+/// channel.
+inline constexpr int64_t kWinogradPoints = 36;
+
+/// Point p of tile t is a row of channels at t * tile_stride + p * point_stride.
+struct WinogradPoints {
+  void* data;
+  int64_t tile_stride;
+  int64_t point_stride;
+  int64_t tiles;
+};
+
+/// From int16 pixels to int16 points. Tile t starts origins[t] bytes after `pixels`.
+struct WinogradInputArgs {
+  const void* pixels;
+  const int32_t* origins;
+  int64_t pixel_stride;
+  int64_t line_stride;
+  /// A multiple of twice `Kernels::lanes`.
+  int64_t channels;
+  WinogradPoints points;
+};
+
+/// From int32 points to four lines of pixels, scaled as by `GemmArgs`. The tiles lie side by side.
+struct WinogradOutputArgs {
+  WinogradPoints points;
+  /// A multiple of `Kernels::lanes`.
+  int64_t columns;
+  const float* multipliers;
+  const float* biases;
+  float* output;
+  int64_t pixel_stride;
+  int64_t line_stride;
 };
 
 /// Slides a window over staged pixels. Each pixel is `kColumnBlock` channels, as floats or 32-bit integers.
-/// Pixel p of the output reads the staged elements at origins[p] + taps[t].
+/// Pixel p of the output reads the staged pixels at origins[p] + taps[t] bytes.
 struct WindowArgs {
   const void* staged;
   /// Padded to a multiple of `kWindowPixels`, as `output` is.
   const int32_t* origins;
   int64_t pixels;
+  /// How many staged pixels apart the origins of one line are.
+  int64_t stride;
   const int32_t* taps;
   int64_t tap_count;
   /// For a depthwise convolution: [tap][channel], as floats or as int16 in the low half of 32 bits.
@@ -78,9 +127,30 @@ struct WindowArgs {
 using WindowKernel = void (*)(const WindowArgs&);
 inline constexpr int64_t kWindowPixels = 8;
 
-/// Copies `count` elements from each of `rows` rows. Strides count bytes.
+/// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
+
+/// Reads 16 bytes of a row at `from`, and adds them, in a new order, to the 16 bytes at `to`.
+struct Shuffle {
+  int64_t from;
+  int64_t to;
+  /// The place in what was read, or `kNoByte`.
+  uint8_t indices[16];
+};
+inline constexpr uint8_t kNoByte = 128;
+
+/// Strides count bytes.
+struct ShuffleArgs {
+  const void* from;
+  int64_t from_stride;
+  void* to;
+  int64_t to_stride;
+  int64_t rows;
+  /// Those with the same `to` are neighbours, and give each of its bytes once.
+  const Shuffle* shuffles;
+  int64_t shuffle_count;
+};
 
 struct Kernels {
   const char* name;
@@ -96,13 +166,16 @@ struct Kernels {
   BlockKernel dequantize[kStorageCount];
 
   Gemm gemm[kStorageCount];
+  void (*winograd_input)(const WinogradInputArgs&);
+  void (*winograd_output)(const WinogradOutputArgs&);
 
-  /// Copies a block for a window kernel: floats as they are, codes as 32-bit integers. Its output is scratch
-  /// memory
-  /// with rows of `kColumnBlock`, which it may fill beyond the columns.
-  BlockKernel stage[kStorageCount];
-  WindowKernel depthwise[kStorageCount];
-  WindowKernel max_pool[kStorageCount];
+  /// For a window kernel: floats as they are, codes as 32-bit integers. They may fill each row of their
+  /// output up to a multiple of `kColumnBlock`.
+  CopyKernel stage[kStorageCount];
+  CopyKernel stage_bytes_as_floats;
+  WindowKernel depthwise_floats;
+  WindowKernel depthwise_codes;
+  WindowKernel max_pool;
   WindowKernel sum_pool;
 
   /// One result for each row.
@@ -115,8 +188,9 @@ struct Kernels {
                      float* output, int64_t columns);
 
   CopyKernel copy_bytes;
-  /// From uint8 to int16; null where `gemm` takes bytes as they are.
+  /// From uint8 to int16.
   CopyKernel widen_bytes;
+  void (*shuffle_bytes)(const ShuffleArgs&);
   /// Gives every NaN the same bits.
   void (*canonicalize_nans)(float* values, int64_t count);
 };

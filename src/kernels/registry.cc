@@ -1,5 +1,7 @@
 #include "kernels/registry.h"
 
+#include <sys/auxv.h>
+
 #include <cstdlib>
 
 #include "base/fail.h"
@@ -12,9 +14,14 @@ extern const Kernels kTable;
 namespace avx2 {
 extern const Kernels kTable;
 }
-namespace avx512vnni {
+namespace avx512 {
 extern const Kernels kTable;
-}
+extern const Kernels kTableWithVnni;
+}  // namespace avx512
+namespace neon {
+extern const Kernels kTable;
+extern const Kernels kTableWithSdot;
+}  // namespace neon
 
 namespace {
 
@@ -24,11 +31,15 @@ std::vector<InstructionSet> detect_instruction_sets() {
   // These report a feature only if XCR0 says that the operating system saves its registers.
   __builtin_cpu_init();
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  const bool has_vnni = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-                        __builtin_cpu_supports("avx512vnni");
+  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
+                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512vl");
   sets.push_back({&avx2::kTable, has_avx2});
-  sets.push_back({&avx512vnni::kTable, has_vnni});
+  sets.push_back({&avx512::kTable, has_avx512});
+  sets.push_back({&avx512::kTableWithVnni, has_avx512 && __builtin_cpu_supports("avx512vnni")});
+#else
+  sets.push_back({&neon::kTable, true});
+  sets.push_back({&neon::kTableWithSdot, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0});
 #endif
   return sets;
 }

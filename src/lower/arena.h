@@ -16,6 +16,8 @@ struct Lifetime {
 struct ArenaPlan {
   std::vector<int64_t> offsets;
   int64_t bytes = 0;
+  /// The most that is in use at once, and so the least that any plan needs.
+  int64_t live_bytes = 0;
 };
 
 /// Places each on a cache line, so that no two that are in use at once overlap.

@@ -158,6 +158,7 @@ Lowered Emitter::finish() {
     for_each_arena_view(step, [&](View& view) { view.offset += plan.offsets[std::exchange(view.index, 0)]; });
   }
   result_.program.arena_bytes = plan.bytes;
+  result_.program.metadata["live_bytes"] = text(plan.live_bytes);
   return std::move(result_);
 }
 

@@ -24,6 +24,28 @@ size_t operands_of(const Node& node) {
   return count;
 }
 
+std::optional<Attention> attention_before(const Node& product) {
+  constexpr size_t kMostAdjustments = 4;
+  if (!product.is(ops::kMatMul)) return std::nullopt;
+  const Node* softmax = product.input(0);
+  const auto batch = [](const Node& node) { return Shape(node.shape().begin(), node.shape().end() - 2); };
+  if (!softmax->is(ops::kSoftmax) || softmax->readers != 1 || softmax->axis() != softmax->rank() - 1 ||
+      batch(*softmax) != batch(product)) {
+    return std::nullopt;
+  }
+  const auto is_scores = [&](const Node* node) { return node->readers == 1 && node->type == softmax->type; };
+  Attention attention{.scores = softmax->input(0), .softmax = softmax};
+  while (is_scores(attention.scores) && attention.adjustments.size() <= kMostAdjustments) {
+    const Node* node = attention.scores;
+    if (node->is(ops::kMatMul)) return attention;
+    const bool commutes = node->is(Function::mul) || node->is(Function::add);
+    if (!commutes && !node->is(Function::div) && !node->is(Function::sub)) break;
+    attention.adjustments.insert(attention.adjustments.begin(), node);
+    attention.scores = node->input(commutes && !is_scores(node->input(0)) ? 1 : 0);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Fusion plan_fusion(const Graph& graph) {
@@ -37,6 +59,10 @@ Fusion plan_fusion(const Graph& graph) {
 
   for (auto place = nodes.rbegin(); place != nodes.rend(); ++place) {
     const Node& node = **place;
+    if (fusion.is_inlined[node.id]) {
+      for (const Node* input : node.inputs) reading_groups[input->id].insert(kElsewhere);
+      continue;
+    }
     const std::set<size_t>& readers = reading_groups[node.id];
     size_t root = node.id;
     if (readers.size() == 1 && !readers.contains(kElsewhere) && node.dtype() == DType::f32 &&
@@ -51,6 +77,11 @@ Fusion plan_fusion(const Graph& graph) {
         root != node.id || (node.is(ops::kDequantize) && !readers.contains(kElsewhere));
 
     if (has_tiled_kernel(node)) fusion.groups[root].kernel = &node;
+    if (const std::optional attention = attention_before(node)) {
+      fusion.groups[root].attention = attention;
+      fusion.is_inlined[attention->scores->id] = fusion.is_inlined[attention->softmax->id] = true;
+      for (const Node* adjustment : attention->adjustments) fusion.is_inlined[adjustment->id] = true;
+    }
     if (fits_formula(node) || (node.is(ops::kDequantize) && !fusion.is_inlined[node.id])) {
       std::vector<const Node*>& pointwise = fusion.groups[root].pointwise;
       pointwise.insert(pointwise.begin(), &node);

@@ -1,6 +1,9 @@
 #include "lower/group_step.h"
 
+#include <cmath>
+
 #include "base/convert.h"
+#include "base/shape.h"
 #include "lower/views.h"
 #include "ops/ops.h"
 
@@ -9,20 +12,43 @@ namespace {
 
 Tensor ones(const Shape& shape) { return {shape, std::vector<float>(element_count(shape), 1)}; }
 
+View rows_or_repeats(Emitter& emitter, const Node* value) {
+  const View view = emitter.view(value);
+  return !view.strides.empty() && view.strides.back() == 0 ? view : emitter.rows(value);
+}
+
+/// Whether a clamp changes no code, because the rounding after it saturates first. That is usual for ReLU.
+bool saturates_first(const Node& quantize, const Node& clamp) {
+  if (!quantize.is(ops::kQuantize) || quantize.input(0) != &clamp || !clamp.is(Function::clamp) ||
+      clamp.readers != 1 || !quantize.input(1)->is_constant() || !quantize.input(2)->is_constant() ||
+      quantize.input(1)->shape() != quantize.input(2)->shape()) {
+    return false;
+  }
+  const bool is_byte = quantize.dtype() == DType::u8;
+  const FunctionParameters bounds = ops::parameters_of(clamp);
+  return std::ranges::equal(
+      to_vector<float>(*quantize.input(1)->value), to_vector<float>(*quantize.input(2)->value),
+      [&](float inverse_scale, float zero) {
+        return inverse_scale > 0 &&
+               std::nearbyint(bounds.first * inverse_scale) + zero <= (is_byte ? 0 : INT16_MIN) &&
+               std::nearbyint(bounds.second * inverse_scale) + zero >= (is_byte ? UINT8_MAX : INT16_MAX);
+      });
+}
+
 class FormulaBuilder {
  public:
   FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root) {}
 
   Formula build(const Group& group) {
+    // A maximum of codes is stored as it is.
+    if (group.kernel == &root_ && root_.dtype() != DType::f32) return {};
     if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
-    for (const Node* node : group.pointwise) compute(*node);
-    if (group.kernel == &root_ && root_.dtype() != DType::f32) {
-      // A maximum of codes leaves its kernel as whole floats, which a step of 1 turns back into the same
-      // codes.
-      const Shape unit(root_.rank(), 1);
-      const uint16_t step = operand(emitter_.constant(ones(unit)));
-      add_term(root_, {.kind = Term::Kind::quantize,
-                       .arguments = {0, step, operand(emitter_.constant({root_.dtype(), unit}))}});
+    for (const Node* node : group.pointwise) {
+      if (saturates_first(root_, *node)) {
+        terms_[node] = term_for(node->input(0));
+      } else {
+        compute(*node);
+      }
     }
     return std::move(formula_);
   }
@@ -38,10 +64,7 @@ class FormulaBuilder {
     return formula_.operands.size() - 1;
   }
 
-  uint16_t operand(const Node* value) {
-    const View view = emitter_.view(value);
-    return operand(!view.strides.empty() && view.strides.back() == 0 ? view : emitter_.rows(value));
-  }
+  uint16_t operand(const Node* value) { return operand(rows_or_repeats(emitter_, value)); }
 
   uint16_t term_for(const Node* value) {
     if (const auto found = terms_.find(value); found != terms_.end()) return found->second;
@@ -70,6 +93,13 @@ class FormulaBuilder {
   std::map<const Node*, uint16_t> terms_;
 };
 
+Tensor picked(const Tensor& list, const Shape& indices) {
+  const Shape values = to_vector<int64_t>(list);
+  Shape picks;
+  for (const int64_t index : indices) picks.push_back(values[index]);
+  return convert({{std::ssize(picks)}, picks}, list.dtype());
+}
+
 Parameters window_parameters(const Node& node) {
   const ops::Window window = ops::Window::of(node);
   if (window.rank() == 0) return {};
@@ -91,7 +121,25 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
   Parameters parameters = window_parameters(conv);
   parameters["groups"] = {conv.integer("groups")};
 
-  const bool slides = ops::is_depthwise(conv) && chunk == 0 && outputs > 1;
+  const int64_t groups = conv.integer("groups");
+  // A few channels of codes do better in a dense kernel, which can take several pixels in a vector.
+  const bool slides = weights.rank() > 2 && weights.shape().back() == 1 && chunk == 0 && groups > 1 &&
+                      outputs >= (quantized ? std::max<int64_t>(groups, 5) : groups) && outputs < 16 * groups;
+  if (slides && outputs > groups) {
+    // With a copy of its channel for each output, it is depthwise.
+    Shape sources = iota(outputs);
+    for (int64_t& source : sources) source /= outputs / groups;
+    Shape shape = inputs.front().shape;
+    shape.back() = outputs;
+    View repeated = emitter.buffer(inputs.front().dtype, shape);
+    repeated.lengths = inputs.front().lengths;
+    emitter.emit(conv, "gather", {inputs.front(), emitter.constant({{outputs}, sources})}, repeated,
+                 {{"axis", {conv.rank() - 1}}});
+    inputs.front() = repeated;
+    inputs.back() =
+        emitter.constant(quantized ? picked(*conv.input(4)->value, sources) : Tensor(DType::f32, {outputs}));
+    parameters["groups"] = {outputs};
+  }
   if (!slides) parameters["chunk"] = {chunk};
   const std::string_view dense_name = weights.rank() == 2 ? "matmul" : "conv";
   Step& step = emitter.emit(conv, slides ? "depthwise" : "conv", inputs, output, parameters,
@@ -109,16 +157,37 @@ Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
                       sums ? "sum_pool" : "max_pool");
 }
 
+View with_batch(const View& matrices, const Node& product) {
+  Shape shape = product.shape();
+  std::copy(matrices.shape.end() - 2, matrices.shape.end(), shape.end() - 2);
+  return broadcast(matrices, shape);
+}
+
+int64_t multiply_adds(const Node& product) { return product.size() * product.input(0)->shape().back(); }
+
 Step& emit_matmul(Emitter& emitter, const Node& product, const View& output) {
-  const auto with_batch = [&](const View& matrices) {
-    Shape shape = product.shape();
-    std::copy(matrices.shape.end() - 2, matrices.shape.end(), shape.end() - 2);
-    return broadcast(matrices, shape);
-  };
-  Step& step = emitter.emit(
-      product, "matmul",
-      {with_batch(emitter.rows(product.input(0))), with_batch(emitter.view(product.input(1)))}, output);
-  step.multiply_adds = product.size() * product.input(0)->shape().back();
+  Step& step = emitter.emit(product, "matmul",
+                            {with_batch(emitter.rows(product.input(0)), product),
+                             with_batch(emitter.view(product.input(1)), product)},
+                            output);
+  step.multiply_adds = multiply_adds(product);
+  return step;
+}
+
+Step& emit_attention(Emitter& emitter, const Attention& attention, const Node& product, const View& output) {
+  const Node* scores = attention.scores;
+  std::vector<View> inputs = {with_batch(emitter.rows(scores->input(0)), product),
+                              with_batch(emitter.view(scores->input(1)), product),
+                              with_batch(emitter.view(product.input(1)), product)};
+  Shape functions;
+  for (const Node* node : attention.adjustments) {
+    inputs.push_back(
+        broadcast(rows_or_repeats(emitter, node->input(node->input(0) == scores ? 1 : 0)), node->shape()));
+    functions.push_back(static_cast<int64_t>(*node->op->function));
+    scores = node;
+  }
+  Step& step = emitter.emit(product, "attention", inputs, output, {{"functions", functions}});
+  step.multiply_adds = multiply_adds(*attention.scores) + multiply_adds(product);
   return step;
 }
 
@@ -151,6 +220,8 @@ void emit_group(Emitter& emitter, const Node& root, const Group& group) {
   Step* step = nullptr;
   if (group.kernel == nullptr) {
     step = &emit_formula(emitter, root, formula, output);
+  } else if (group.attention) {
+    step = &emit_attention(emitter, *group.attention, *group.kernel, output);
   } else if (group.kernel->is(ops::kMatMul)) {
     step = &emit_matmul(emitter, *group.kernel, output);
   } else {
@@ -158,7 +229,13 @@ void emit_group(Emitter& emitter, const Node& root, const Group& group) {
   }
   step->formula = std::move(formula);
 
-  Node merged{.sources = group.kernel == nullptr ? std::vector<std::string>() : group.kernel->sources};
+  Node merged;
+  if (group.attention) {
+    merged.add_sources(*group.attention->scores);
+    for (const Node* node : group.attention->adjustments) merged.add_sources(*node);
+    merged.add_sources(*group.attention->softmax);
+  }
+  if (group.kernel != nullptr) merged.add_sources(*group.kernel);
   for (const Node* node : group.pointwise) merged.add_sources(*node);
   step->sources = std::move(merged.sources);
 }

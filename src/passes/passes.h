@@ -8,6 +8,10 @@ namespace intaglio::passes {
 /// Nodes with the same op, inputs and attributes become one.
 void merge_duplicates(Graph& graph);
 
+/// A product with a transposed softmax on its right is turned around, since attention has the softmax on the
+/// left.
+void turn_attention(Graph& graph);
+
 /// Moves each transpose towards the outputs until it meets its inverse. Import wraps every convolution in a
 /// pair, so this is what makes a whole network channels-last.
 void sink_transposes(Graph& graph);
@@ -28,6 +32,9 @@ void fold_affine(Graph& graph);
 
 /// Zeros joined to the borders of a convolution's input become its padding.
 void fold_padding(Graph& graph);
+
+/// A reduction that only axes of size 1 follow becomes one of the last axis, whose kernel fills its vectors.
+void reduce_along_rows(Graph& graph);
 
 /// Denormal constants become zero. The runtime does not flush them, and some CPUs are a hundred times slower
 /// on them.

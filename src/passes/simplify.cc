@@ -3,8 +3,9 @@
 namespace intaglio::passes {
 
 void simplify(Graph& graph) {
-  for (const auto pass : {merge_duplicates, sink_transposes, merge_duplicates, select_channels,
-                          fuse_activations, hoist_pointwise, fold_affine, fold_padding, flush_denormals}) {
+  for (const auto pass :
+       {merge_duplicates, turn_attention, sink_transposes, merge_duplicates, select_channels,
+        fuse_activations, hoist_pointwise, fold_affine, fold_padding, reduce_along_rows, flush_denormals}) {
     pass(graph);
     graph.verify();
   }

@@ -40,6 +40,9 @@ std::string info_json(const Model& model) {
       {"format_version", model.executable().container().version},
       {"file_bytes", model.bytes().size()},
       {"arena_bytes", program.arena_bytes},
+      {"live_bytes", model.metadata().contains("live_bytes")
+                         ? Json(std::strtoll(model.metadata().at("live_bytes").c_str(), nullptr, 10))
+                         : Json()},
       {"inputs", array_of(program.inputs, spec_json)},
       {"outputs", array_of(program.outputs, spec_json)},
       {"preprocessing",

@@ -28,4 +28,51 @@ Filter::Filter(const Preparation& preparation) {
   zero_points = preparation.constant(4, input.dtype, {channels});
 }
 
+void Filter::merge_narrow_groups() {
+  if (weight_type == DType::f32 || chunk != 0 || group_outputs == 0) return;
+  int64_t together = std::max<int64_t>(kernels::kColumnBlock / group_outputs, 1);
+  while (groups % together != 0) --together;
+  if (together == 1) return;
+
+  const int64_t tap_bytes = group_inputs * size_of(weight_type);
+  const int64_t taps = element_count(kernel);
+  merged_weights_ = AlignedBuffer(groups * group_outputs * taps * together * tap_bytes);
+  for (int64_t index = 0; index < groups * group_outputs * taps; ++index) {
+    const int64_t member = index / taps / group_outputs % together;
+    std::copy_n(weights + index * tap_bytes, tap_bytes,
+                merged_weights_.data() + (index * together + member) * tap_bytes);
+  }
+  weights = merged_weights_.data();
+  groups /= together;
+  group_inputs *= together;
+  group_outputs *= together;
+}
+
+void Filter::join_narrow_pixels(Window& window, int64_t lanes) {
+  WindowAxis& width = window.width;
+  if (weight_type == DType::f32 || chunk != 0 || groups != 1 || group_outputs == 0 || width.dilation != 1 ||
+      width.kernel <= width.stride) {
+    return;
+  }
+  pixels = std::max<int64_t>(lanes / group_outputs, 1);
+  while (width.output % pixels != 0) --pixels;
+  if (pixels == 1) return;
+
+  const int64_t tap_bytes = group_inputs * size_of(weight_type);
+  const int64_t lines = group_outputs * window.depth.kernel * window.height.kernel;
+  const int64_t reach = width.reach(pixels);
+  AlignedBuffer joined(pixels * lines * reach * tap_bytes);
+  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    for (int64_t line = 0; line < lines; ++line) {
+      std::copy_n(weights + line * width.kernel * tap_bytes, width.kernel * tap_bytes,
+                  joined.data() + ((pixel * lines + line) * reach + pixel * width.stride) * tap_bytes);
+    }
+  }
+  weights = (merged_weights_ = std::move(joined)).data();
+  kernel.back() = width.kernel = reach;
+  width.output /= pixels;
+  width.stride *= pixels;
+  group_outputs *= pixels;
+}
+
 }  // namespace intaglio::runtime

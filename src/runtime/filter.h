@@ -1,7 +1,7 @@
 // The constants of a convolution, as the file holds them.
 #pragma once
 
-#include "runtime/operation.h"
+#include "runtime/window.h"
 
 namespace intaglio::runtime {
 
@@ -11,6 +11,12 @@ struct Filter {
 
   /// The products in one output's sum.
   [[nodiscard]] int64_t depth() const { return element_count(kernel) * group_inputs; }
+
+  /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
+  /// Floats stay apart, since a zero times infinity is not zero.
+  void merge_narrow_groups();
+  /// Likewise joins neighbouring output pixels of few channels, which then have one wider window.
+  void join_narrow_pixels(Window& window, int64_t lanes);
 
   Shape kernel;
   int64_t groups;
@@ -24,6 +30,13 @@ struct Filter {
   std::span<const float> multipliers;
   /// What padding holds in each input channel, in the input's type.
   const std::byte* zero_points;
+  /// How many products are summed as integers, or 0 for all.
+  int64_t chunk = 0;
+  /// How many pixels' channels the outputs are. `biases` and `multipliers` are those of one.
+  int64_t pixels = 1;
+
+ private:
+  AlignedBuffer merged_weights_;
 };
 
 }  // namespace intaglio::runtime

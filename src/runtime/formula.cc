@@ -1,5 +1,7 @@
 #include "runtime/formula.h"
 
+#include <numeric>
+
 #include "kernels/registry.h"
 
 namespace intaglio::runtime {
@@ -87,6 +89,25 @@ CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_ke
   if (const Term::Kind last = terms.back().kind; last == Term::Kind::result || last == Term::Kind::load) {
     emit(terms.size() - 1, kernels.apply[static_cast<size_t>(Function::identity)], {places.back()}, {});
   }
+  if (!preparation.step.output.shape.empty()) plan_joining(preparation);
+}
+
+void CompiledFormula::plan_joining(const Preparation& preparation) {
+  const int64_t lanes = preparation.kernels.lanes;
+  columns_ = preparation.step.output.shape.back();
+  if (columns_ == 0 || 4 * round_up(columns_, lanes) < 5 * columns_) return;
+  joined_rows_ = lanes / std::gcd(columns_, lanes);
+  repeated_.emplace_back();
+  for (const View& view : preparation.step.formula.operands) {
+    std::vector<std::byte>& repeated = repeated_.emplace_back();
+    bool is_one_row =
+        view.space == Space::constants && view.strides.back() == 1 && element_count(view.shape) > 0;
+    for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis) is_one_row &= view.strides[axis] == 0;
+    for (int64_t row = 0; is_one_row && row < joined_rows_; ++row) {
+      const auto bytes = preparation.constants.subspan(view.offset, columns_ * size_of(view.dtype));
+      repeated.insert(repeated.end(), bytes.begin(), bytes.end());
+    }
+  }
 }
 
 int64_t CompiledFormula::scratch_bytes() const {
@@ -114,6 +135,11 @@ BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& cal
     walk_.drop_runs();
   }
   const auto varies_by_row = [&](uint16_t index) { return walk_.run_strides()[index] != 0; };
+  if (!formula.follows_kernel_ && walk_.run_length() * columns_ < 256 && walk_.run_length() < walk_.count()) {
+    const Walk in_order = walk_;
+    walk_.run_along_longest();
+    if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_ = in_order;
+  }
   if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_.split_runs();
   scales_repeat_ = std::ranges::all_of(formula.row_invariant_,
                                        [&](uint16_t index) { return column_strides_[index] == 0; });
@@ -124,6 +150,9 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
+        if (tile.is_dense && tile.columns == formula_.columns_ && formula_.joins_rows() &&
+            rows >= formula_.joined_rows_)
+          return run_joined(block);
         if (rows > 1 || !scales_repeat_ || tile.columns < 4 * kernels::kColumnBlock)
           return run(block, walk_.run_strides());
 
@@ -140,21 +169,64 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
       });
 }
 
+inline kernels::Source BoundFormula::locate(CompiledFormula::Location location, const Block& block,
+                                            const Walk::Offsets& row_strides) const {
+  const size_t index = location.index;
+  if (location.in_register) return {block.registers + index * kRegisterFloats, block.register_stride};
+  return {operand(index).at(block.offsets[index] + block.first_column * column_strides_[index]),
+          row_strides[index], column_strides_[index] == 0};
+}
+
 void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) const {
-  const auto locate = [&](CompiledFormula::Location location) -> kernels::Source {
-    const size_t index = location.index;
-    if (location.in_register) return {block.registers + index * kRegisterFloats, block.register_stride};
-    return {operand(index).at(block.offsets[index] + block.first_column * column_strides_[index]),
-            row_strides[index], column_strides_[index] == 0};
-  };
+  const auto at = [&](CompiledFormula::Location location) { return locate(location, block, row_strides); };
   for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
-    const kernels::Source target = locate(output);
-    kernel({.inputs = {locate(inputs[0]), locate(inputs[1]), locate(inputs[2])},
-            .output = const_cast<void*>(target.data),
-            .output_stride = target.row_stride,
-            .rows = block.rows,
-            .columns = block.columns,
-            .parameters = parameters});
+    const kernels::Source target = at(output);
+    kernel({{at(inputs[0]), at(inputs[1]), at(inputs[2])},
+            const_cast<void*>(target.data),
+            target.row_stride,
+            block.rows,
+            block.columns,
+            parameters});
+  }
+}
+
+/// Each instruction joins rows if all its operands allow that, and then takes the last few singly.
+void BoundFormula::run_joined(const Block& block) const {
+  const int64_t together = formula_.joined_rows_;
+  const int64_t groups = static_cast<uint32_t>(block.rows) / static_cast<uint32_t>(together);
+  for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
+    std::array<kernels::Source, 4> single;
+    std::array<kernels::Source, 4> joined;
+    bool can_join = true;
+    for (size_t i = 0; i < single.size(); ++i) {
+      const CompiledFormula::Location place = i < inputs.size() ? inputs[i] : output;
+      const auto& [data, stride, repeats] = single[i] = joined[i] = locate(place, block, walk_.run_strides());
+      if (stride == block.columns && (!repeats || block.columns == 1)) {
+        joined[i] = {data, together * stride};
+      } else if (!formula_.repeated_[place.index].empty()) {
+        joined[i] = {formula_.repeated_[place.index].data()};
+      } else {
+        can_join &= stride == 0 && repeats && i < inputs.size();
+      }
+    }
+    const auto call = [&, kernel = kernel, parameters = parameters](const auto& places, int64_t rows,
+                                                                    int64_t columns) {
+      kernel({{places[0], places[1], places[2]},
+              const_cast<void*>(places[3].data),
+              places[3].row_stride,
+              rows,
+              columns,
+              parameters});
+    };
+    const int64_t done = can_join ? groups * together : 0;
+    if (can_join) call(joined, groups, together * block.columns);
+    if (done == block.rows) continue;
+    for (size_t i = 0; i < single.size(); ++i) {
+      const CompiledFormula::Location place = i < inputs.size() ? inputs[i] : output;
+      const int64_t bytes = place.in_register ? 4 : operand(place.index).element_bytes;
+      single[i].data = static_cast<const std::byte*>(single[i].data) + done * single[i].row_stride * bytes;
+    }
+    call(single, block.rows - done, block.columns);
   }
 }
 

@@ -22,8 +22,12 @@ struct Tile {
   int64_t rows;
   int64_t first_column;
   int64_t columns;
+  /// Its rows are not padded. That lets the formula fill its vectors from several short ones.
+  bool is_dense = false;
 
-  [[nodiscard]] int64_t stride() const { return round_up(columns, kernels::kColumnBlock); }
+  [[nodiscard]] int64_t stride() const {
+    return is_dense ? columns : round_up(columns, kernels::kColumnBlock);
+  }
 };
 
 class CompiledFormula {
@@ -33,6 +37,8 @@ class CompiledFormula {
   CompiledFormula(const Preparation& preparation, bool follows_kernel);
 
   [[nodiscard]] int64_t scratch_bytes() const;
+  /// Whether it runs faster on a dense tile of whole rows.
+  [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
 
  private:
   friend class BoundFormula;
@@ -44,15 +50,23 @@ class CompiledFormula {
   };
   struct Instruction {
     kernels::BlockKernel kernel;
+    /// Those that the kernel does not read are register 0.
     std::array<Location, 3> inputs;
     Location output;
     FunctionParameters parameters;
   };
 
+  void plan_joining(const Preparation& preparation);
+
   std::vector<Instruction> instructions_;
   /// Operands that hold scales or zero points, which the kernels read once for all rows.
   std::vector<uint16_t> row_invariant_;
   int64_t registers_ = 1;
+  int64_t columns_ = 1;
+  /// So many rows are whole vectors.
+  int64_t joined_rows_ = 1;
+  /// By operand: a constant that is the same in all rows, `joined_rows_` times over. Empty for the others.
+  std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
 };
 
@@ -83,6 +97,9 @@ class BoundFormula {
   }
   [[nodiscard]] Walk walk_over(int rank) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
+  void run_joined(const Block& block) const;
+  [[nodiscard]] kernels::Source locate(CompiledFormula::Location location, const Block& block,
+                                       const Walk::Offsets& row_strides) const;
 
   const CompiledFormula& formula_;
   const Invocation& call_;

@@ -28,8 +28,21 @@ void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix
       const int64_t count = std::min(kPerWord, matrix.depth - k);
       const T* source = matrix.data + k * matrix.depth_stride + first * matrix.column_stride;
       if (count < kPerWord || columns < width) std::fill_n(packed, width * kPerWord, Packed{});
-      for (int64_t column = 0; column < columns; ++column, source += matrix.column_stride) {
-        for (int64_t i = 0; i < count; ++i) packed[column * kPerWord + i] = source[i * matrix.depth_stride];
+      if (kPerWord == 1 && matrix.column_stride == 1) {
+        std::copy_n(source, columns, packed);
+        continue;
+      }
+      const int64_t across = matrix.column_stride;
+      if (count == kPerWord && matrix.depth_stride == 1) {
+        for (int64_t column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < kPerWord; ++i) packed[column * kPerWord + i] = source[column * across + i];
+        }
+        continue;
+      }
+      for (int64_t i = 0; i < count; ++i, source += matrix.depth_stride) {
+        for (int64_t column = 0; column < columns; ++column)
+          packed[column * kPerWord + i] = source[column * across];
       }
     }
   }

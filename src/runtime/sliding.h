@@ -1,8 +1,8 @@
-// What depthwise convolutions and pools share: stage a padded strip of 16 channels, slide over it, finish.
+// What depthwise convolutions and pools share: stage 16 channels of a region, slide over it, finish.
 #pragma once
 
 #include "runtime/formula.h"
-#include "runtime/window.h"
+#include "runtime/staging.h"
 
 namespace intaglio::runtime {
 
@@ -18,40 +18,24 @@ class Sliding final : public Operation {
     std::vector<float> biases;
   };
 
-  Sliding(const Preparation& preparation, const Window& window, kernels::WindowKernel kernel,
-          const Constants& constants);
+  Sliding(const Preparation& preparation, const Window& window, kernels::CopyKernel stage,
+          kernels::WindowKernel kernel, const Constants& constants);
 
   void run(const Invocation& call) const override;
-  [[nodiscard]] int64_t scratch_bytes() const override;
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + staging_.bytes(); }
 
  private:
-  /// Some lines of one output plane.
-  struct Strip {
-    int64_t plane;
-    int64_t first_line;
-    int64_t lines;
-    int64_t first_channel;
-    int64_t channels;
-  };
-
-  void stage(const Operand& input, const Strip& strip, int32_t* staged) const;
-  void slide(const BoundFormula& formula, const Strip& strip, const int32_t* staged,
+  void slide(const BoundFormula& formula, const Region& region, const Channels& channels,
              std::byte* scratch) const;
 
   Window window_;
   CompiledFormula formula_;
-  kernels::BlockKernel stage_;
-  kernels::CopyKernel copy_;
+  Staging staging_;
   kernels::WindowKernel kernel_;
   std::vector<int32_t> padding_;
   AlignedBuffer weights_;
   std::vector<float> multipliers_;
   std::vector<float> biases_;
-  int64_t strip_lines_;
-  int64_t staged_width_;
-  int64_t staged_height_;
-  std::vector<int32_t> origins_;
-  std::vector<int32_t> taps_;
 };
 
 }  // namespace intaglio::runtime

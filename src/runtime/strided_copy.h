@@ -17,6 +17,11 @@ class StridedCopy {
 
   void copy_rows(const std::byte* from, std::byte* to, int64_t begin, int64_t end) const;
 
+  /// How evenly spaced rows follow each other.
+  [[nodiscard]] const Walk& walk() const { return rows_; }
+  [[nodiscard]] int64_t from_stride() const { return from_stride_; }
+  [[nodiscard]] int64_t to_stride() const { return to_stride_; }
+
  private:
   kernels::CopyKernel copy_bytes_;
   int64_t element_bytes_;

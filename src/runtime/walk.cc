@@ -23,10 +23,23 @@ void Walk::drop_runs() {
   if (--rank_ == 0) split_runs();
 }
 
-void Walk::split_runs() { axes_[rank_++] = {.size = 1, .strides = {}}; }
+void Walk::split_runs() {
+  axes_[rank_].size = 1;
+  axes_[rank_++].strides = {};
+}
+
+void Walk::run_along_longest() {
+  const auto axes = std::span(axes_).first(rank_);
+  std::swap(*std::ranges::max_element(axes, {}, &Axis::size), axes.back());
+}
 
 Walk::Offsets Walk::offsets(int64_t position) const {
-  Offsets result{};
+  Offsets result;
+  if (rank_ == 1) {
+    for (size_t k = 0; k < operands_; ++k) result[k] = position * axes_[0].strides[k];
+    return result;
+  }
+  result = {};
   for (int axis = rank_ - 1; position > 0; --axis) {
     const auto& [size, strides] = axes_[axis];
     const int64_t outer = axis == 0 ? 0 : position / size;

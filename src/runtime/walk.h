@@ -31,6 +31,8 @@ class Walk {
   void drop_runs();
   /// From now on, every run is one position.
   void split_runs();
+  /// For callers to whom the order of positions does not matter.
+  void run_along_longest();
 
   [[nodiscard]] Offsets offsets(int64_t position) const;
 

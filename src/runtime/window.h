@@ -25,6 +25,8 @@ struct WindowAxis {
   [[nodiscard]] int64_t reach(int64_t outputs) const {
     return (outputs - 1) * stride + (kernel - 1) * dilation + 1;
   }
+  /// How many earlier outputs read some of what an output reads.
+  [[nodiscard]] int64_t overlap() const { return (kernel - 1) * dilation / stride; }
 };
 
 /// Tensors with fewer than three spatial axes get axes of size 1 in front.
@@ -33,6 +35,10 @@ struct Window {
   Window(const Preparation& preparation, std::span<const int64_t> kernel);
 
   [[nodiscard]] int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
+  /// Of an output pixel, with the output seen as a matrix.
+  [[nodiscard]] int64_t row(int64_t plane, int64_t line, int64_t pixel) const {
+    return (plane * height.output + line) * width.output + pixel;
+  }
   /// Whether each output pixel reads exactly the input pixel at its own place.
   [[nodiscard]] bool is_pointwise() const;
 

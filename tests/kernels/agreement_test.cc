@@ -128,20 +128,37 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
     return trial.buffer(values);
   };
 
+  // Each chunk is two stretches, where it has the words for that.
+  const int64_t words = padded_depth / gemm.elements_per_word;
+  const int64_t chunk_words = chunk == 0 ? words : chunk / gemm.elements_per_word;
+  std::vector<Stretch> stretches;
+  for (int64_t word = 0; word < words; word += chunk_words) {
+    const int64_t count = std::min(chunk_words, words - word);
+    if (count > 1) stretches.push_back({4 * word, count / 2, false});
+    stretches.push_back({4 * (word + count / 2), count - count / 2});
+  }
+  std::vector<int32_t> backwards;
+  for (int64_t row = rows - 1; row >= 0; --row) backwards.push_back(row * patch_stride * sizeof(PackedInput));
+  const bool gives_sums = std::is_same_v<Input, int16_t> && chunk == 0 && rows % 3 == 0;
+
   auto* output = trial.output<float>(rows * padded_columns);
   gemm.multiply({.patches = trial.buffer(patches),
                  .patch_stride_bytes = patch_stride * int64_t{sizeof(PackedInput)},
+                 .origins = columns % 2 == 0 ? trial.buffer(backwards) : nullptr,
+                 .stretches = trial.buffer(stretches),
                  .weights = panels,
-                 .depth = padded_depth / gemm.elements_per_word,
-                 .chunk = (chunk == 0 ? padded_depth : chunk) / gemm.elements_per_word,
-                 .multipliers = for_each_column(),
+                 .depth = words,
+                 .multipliers = gives_sums ? nullptr : for_each_column(),
                  .biases = for_each_column(),
                  .output = output,
                  .output_stride = padded_columns,
                  .rows = rows,
                  .columns = padded_columns});
-  trial.keep(text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk),
-             output, columns, rows, padded_columns);
+  const std::string name =
+      text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk);
+  if (gives_sums)
+    return trial.keep(name, reinterpret_cast<const int32_t*>(output), columns, rows, padded_columns);
+  trial.keep(name, output, columns, rows, padded_columns);
 }
 
 void try_products(Trial& trial) {
@@ -166,6 +183,34 @@ void try_products(Trial& trial) {
   }
 }
 
+void try_winograd(Trial& trial) {
+  constexpr int64_t kTiles = 3;
+  constexpr int64_t kChannels = 64;
+  constexpr int64_t kLine = (4 * kTiles + 2) * kChannels;
+  constexpr int64_t kPoints = kWinogradPoints * kTiles * kChannels;
+  const std::vector<uint8_t> bytes = trial.values<uint8_t>(6 * kLine);
+  auto* points = trial.output<int16_t>(kPoints);
+  trial.use(trial.table.winograd_input)(
+      {.pixels = trial.buffer(std::vector<int16_t>(bytes.begin(), bytes.end())),
+       .origins = trial.buffer(std::vector<int32_t>{0, 8 * kChannels, 16 * kChannels}),
+       .pixel_stride = kChannels,
+       .line_stride = kLine,
+       .channels = kChannels,
+       .points = {points, kChannels, kTiles * kChannels, kTiles}});
+  trial.keep("winograd_input", points, kPoints);
+
+  auto* pixels = trial.output<float>(16 * kTiles * kChannels);
+  trial.use(trial.table.winograd_output)(
+      {.points = {trial.input<int16_t>(2 * kPoints), kChannels, kTiles * kChannels, kTiles},
+       .columns = kChannels,
+       .multipliers = trial.input<float>(kChannels),
+       .biases = trial.input<float>(kChannels),
+       .output = pixels,
+       .pixel_stride = kChannels,
+       .line_stride = 4 * kTiles * kChannels});
+  trial.keep("winograd_output", pixels, 16 * kTiles * kChannels);
+}
+
 template <class T>
 using Staged = std::conditional_t<std::is_same_v<T, float>, float, int32_t>;
 
@@ -176,7 +221,9 @@ void try_window(Trial& trial, const std::string& name, WindowKernel kernel) {
       const Floats kind = trial.random.pick(kAllFloats);
       std::vector<int32_t> origins(round_up(pixels, kWindowPixels));
       std::vector<int32_t> taps(tap_count);
-      for (int64_t pixel = 0; pixel < pixels; ++pixel) origins[pixel] = 2 * pixel * kColumnBlock;
+      const int64_t stride = 1 + trial.random.below(3);
+      for (int64_t pixel = 0; pixel < pixels; ++pixel)
+        origins[pixel] = (stride * pixel + pixel / 20) * kColumnBlock;
       for (int64_t tap = 0; tap < tap_count; ++tap) taps[tap] = 3 * tap * kColumnBlock;
       const std::vector<T> values = trial.values<T>(origins[pixels - 1] + taps.back() + kColumnBlock, kind);
       std::vector<Staged<T>> weights(tap_count * kColumnBlock);
@@ -187,10 +234,13 @@ void try_window(Trial& trial, const std::string& name, WindowKernel kernel) {
           weight = static_cast<uint16_t>(trial.random.below(255) - 127);
         }
       }
+      for (int32_t& origin : origins) origin *= 4;
+      for (int32_t& tap : taps) tap *= 4;
       auto* output = trial.output<float>(std::ssize(origins) * kColumnBlock);
       kernel({.staged = trial.buffer(std::vector<Staged<T>>(values.begin(), values.end())),
               .origins = trial.buffer(origins),
               .pixels = pixels,
+              .stride = stride,
               .taps = trial.buffer(taps),
               .tap_count = tap_count,
               .weights = trial.buffer(weights),
@@ -203,22 +253,27 @@ void try_window(Trial& trial, const std::string& name, WindowKernel kernel) {
   }
 }
 
+template <class T, class Result>
+void try_staging(Trial& trial, CopyKernel stage) {
+  for (int64_t columns = 1; columns <= kColumnBlock; ++columns) {
+    const Block block{3, columns};
+    auto* staged = trial.output<Result>(block.rows * kColumnBlock);
+    stage(trial.input<T>(block.size(), Floats::wild), block.stride() * sizeof(T), staged, 4 * kColumnBlock,
+          block.rows, columns * sizeof(T));
+    trial.keep(text("stage ", dtype_of<T>(), block.name()), staged, columns, block.rows, kColumnBlock);
+  }
+}
+
 template <class T>
 void try_windows(Trial& trial) {
   const Storage storage = storage_of(dtype_of<T>());
-  for (int64_t columns = 1; columns <= kColumnBlock; ++columns) {
-    const Block block{3, columns};
-    auto* staged = trial.output<Staged<T>>(block.rows * kColumnBlock);
-    trial.use(trial.table.stage[storage])({.inputs = {source<T>(trial, block, Floats::wild)},
-                                           .output = staged,
-                                           .output_stride = kColumnBlock,
-                                           .rows = block.rows,
-                                           .columns = columns});
-    trial.keep(text("stage ", dtype_of<T>(), block.name()), staged, columns, block.rows, kColumnBlock);
-  }
-  try_window<T>(trial, "depthwise", trial.use(trial.table.depthwise[storage]));
-  try_window<T>(trial, "max_pool", trial.use(trial.table.max_pool[storage]));
-  if (storage == kFloat32) try_window<T>(trial, "sum_pool", trial.use(trial.table.sum_pool));
+  try_staging<T, Staged<T>>(trial, trial.use(trial.table.stage[storage]));
+  if (storage == kUint8) try_staging<uint8_t, float>(trial, trial.use(trial.table.stage_bytes_as_floats));
+  try_window<T>(trial, "depthwise",
+                trial.use(storage == kFloat32 ? trial.table.depthwise_floats : trial.table.depthwise_codes));
+  if (storage != kFloat32) return;
+  try_window<T>(trial, "max_pool", trial.use(trial.table.max_pool));
+  try_window<T>(trial, "sum_pool", trial.use(trial.table.sum_pool));
 }
 
 void try_reductions(Trial& trial) {
@@ -262,12 +317,7 @@ void try_copies(Trial& trial) {
 
     const uint8_t* bytes = trial.input<uint8_t>(block.size());
     auto* widened = trial.output<int16_t>(block.size());
-    if (const CopyKernel widen = trial.use(trial.table.widen_bytes)) {
-      widen(bytes, stride, widened, 2 * stride, block.rows, columns);
-    } else {
-      for (int64_t row = 0; row < block.rows; ++row)
-        std::copy_n(bytes + row * stride, columns, widened + row * stride);
-    }
+    trial.use(trial.table.widen_bytes)(bytes, stride, widened, 2 * stride, block.rows, columns);
     trial.keep("widen_bytes" + block.name(), widened, block.size());
 
     float* values = trial.input<float>(columns, Floats::wild);
@@ -277,11 +327,31 @@ void try_copies(Trial& trial) {
   }
 }
 
+void try_shuffles(Trial& trial) {
+  constexpr Block kFrom{5, 200};
+  constexpr Block kTo{5, 21};
+  for (int64_t parts = 1; parts <= 16; ++parts) {
+    std::vector<Shuffle> shuffles;
+    for (const int64_t to : {0, 5}) {
+      for (int64_t part = 0; part < parts; ++part) {
+        Shuffle& shuffle = shuffles.emplace_back(Shuffle{trial.random.below(kFrom.columns - 15), to});
+        for (int i = 0; i < 16; ++i)
+          shuffle.indices[i] = i % parts == part ? trial.random.below(16) : kNoByte;
+      }
+    }
+    auto* output = trial.output<uint8_t>(kTo.size());
+    trial.use(trial.table.shuffle_bytes)({trial.input<uint8_t>(kFrom.size()), kFrom.stride(), output,
+                                          kTo.stride(), kTo.rows, trial.buffer(shuffles),
+                                          std::ssize(shuffles)});
+    trial.keep(text("shuffle_bytes from ", parts, " places"), output, kTo.size());
+  }
+}
+
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
   for (const auto family :
-       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_windows<float>,
-        try_windows<uint8_t>, try_windows<int16_t>, try_reductions, try_copies}) {
+       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd, try_windows<float>,
+        try_windows<uint8_t>, try_windows<int16_t>, try_reductions, try_copies, try_shuffles}) {
     family(trial);
   }
   return trial;

@@ -94,10 +94,11 @@ class Arithmetic : public InstructionSetTest {
     const std::vector<float> ones(lanes, 1);
     const std::vector<float> zeros(lanes);
     std::vector<float> sums(lanes);
+    const Stretch whole{.words = words};
     table().gemm[storage].multiply({.patches = patch.data(),
+                                    .stretches = &whole,
                                     .weights = panels.data(),
                                     .depth = words,
-                                    .chunk = words,
                                     .multipliers = ones.data(),
                                     .biases = zeros.data(),
                                     .output = sums.data(),

@@ -7,7 +7,7 @@ execute_process(COMMAND "${NM}" --defined-only --extern-only ${OBJECTS} OUTPUT_V
 # A mangled name holds each identifier after its length.
 string(LENGTH "${SET}" length)
 set(own "${length}${SET}")
-if(NOT listing MATCHES "${own}6kTable")
+if(NOT listing MATCHES "${own}")
   message(FATAL_ERROR "These are not the objects of ${SET}: ${OBJECTS}")
 endif()
 

@@ -16,7 +16,8 @@ TEST(Arena, BuffersInUseAtOnceNeverOverlap) {
       first = random.below(20);
       last = first + random.below(6);
     }
-    const auto [offsets, bytes] = plan_arena(lifetimes);
+    const auto [offsets, bytes, live_bytes] = plan_arena(lifetimes);
+    ASSERT_LE(live_bytes, bytes);
     for (size_t i = 0; i < lifetimes.size(); ++i) {
       const Lifetime& a = lifetimes[i];
       ASSERT_TRUE(offsets[i] >= 0 && offsets[i] % 64 == 0 && offsets[i] + a.bytes <= bytes)
@@ -41,6 +42,11 @@ TEST(Arena, AChainNeedsRoomForTwoLinks) {
 TEST(Arena, SmallBuffersShareTheGapOfALargeOne) {
   const Lifetime lifetimes[] = {{1024, 0, 0}, {640, 0, 1}, {512, 1, 1}, {512, 1, 1}};
   EXPECT_EQ(plan_arena(lifetimes).bytes, 1024 + 640);
+}
+
+TEST(Arena, CountsTheMostThatIsLiveAtOnce) {
+  const std::vector<Lifetime> lifetimes = {{100, 0, 1}, {20, 1, 2}, {90, 2, 2}, {5, 0, 3}};
+  EXPECT_EQ(plan_arena(lifetimes).live_bytes, 125);
 }
 
 }  // namespace

@@ -105,5 +105,31 @@ TEST(Steps, NoRandomGraphNeedsARequantize) {
   }
 }
 
+TEST(Steps, AttentionIsOneUnlessItsScoresAreWanted) {
+  const std::string attention = R"(%keys = transpose(%b) {order=[0,1,3,2]}
+                                   %scores = matmul(%a, %keys)
+                                   %scale = constant float32[1,1,1,1] [0.3]
+                                   %scaled = mul(%scale, %scores)
+                                   %shares = softmax(%scaled) {axis=3}
+                                   %mixed = matmul(%shares, %c)
+                                   %y = relu(%mixed))";
+  expect_steps(attention, "conv conv conv attention");
+  expect_steps(attention + "\noutput %scaled", "conv conv conv matmul softmax matmul");
+}
+
+TEST(Steps, AReluIsLeftToTheRoundingOnlyWhereThatSaturatesAtZero) {
+  const auto terms = [](std::string_view zero_points) {
+    const Program program = lowered(text(R"(%inverse = constant float32[1,1,1,8] [40]
+                                            %zeros = constant uint8[1,1,1,8] )",
+                                         zero_points, R"(
+                                            %active = relu(%a)
+                                            %y = quantize(%active, %inverse, %zeros))"),
+                                    DType::f32);
+    return program.steps.back().formula.terms.size();
+  };
+  EXPECT_EQ(terms("[0]"), 2);
+  EXPECT_EQ(terms("[0,0,0,0,0,0,1,0]"), 3);
+}
+
 }  // namespace
 }  // namespace intaglio::lower

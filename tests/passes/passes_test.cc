@@ -255,5 +255,24 @@ TEST(Passes, SimplifyKeepsTheOutputsOfRandomGraphs) {
   }
 }
 
+TEST(ReduceAlongRows, DropsAxesOfSizeOneAfterTheReducedOne) {
+  const Rewrites rewrites(reduce_along_rows, R"(%x = input "x" float32[3,20,1])");
+  rewrites.turn("%y = reduce(%x) {axis=1, reduction=0}", R"(%rows = reshape(%x) {shape=[3,20]}
+                                                            %sums = reduce(%rows) {axis=1, reduction=0}
+                                                            %y = reshape(%sums) {shape=[3,1,1]})");
+  rewrites.leave("%y = reduce(%x) {axis=0, reduction=0}");
+}
+
+TEST(TurnAttention, PutsTheSoftmaxOnTheLeft) {
+  const Rewrites rewrites(turn_attention, R"(%values = input "values" float32[2,3,5]
+                                             %scores = input "scores" float32[2,4,5]
+                                             %shares = softmax(%scores) {axis=2})");
+  const std::string product = "%across = transpose(%shares) {order=[0,2,1]}\n%y = matmul(%values, %across)";
+  rewrites.turn(product, R"(%rows = transpose(%values) {order=[0,2,1]}
+                            %mixed = matmul(%shares, %rows)
+                            %y = transpose(%mixed) {order=[0,2,1]})");
+  rewrites.leave(product + "\noutput %shares");
+}
+
 }  // namespace
 }  // namespace intaglio::passes

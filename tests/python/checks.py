@@ -52,7 +52,7 @@ def instruction_sets():
             except intaglio.Error:
                 return False
 
-    return ("scalar", *filter(is_available, ["avx2", "avx512vnni"]))
+    return ("scalar", *filter(is_available, ["avx2", "avx512", "avx512vnni", "neon", "neondot"]))
 
 
 def file_bytes(compilation):

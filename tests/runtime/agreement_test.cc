@@ -73,6 +73,18 @@ class Agreement : public kernels::InstructionSetTest {
       }
     }
   }
+
+  static void expect_met_on_largest_codes(const std::string& source, DType codes, const Shape& shape) {
+    const Graph graph = graph_of(source);
+    // Equal scales give every weight the largest code.
+    quantize::Plan plan = plan_for(graph, codes);
+    quantize::Coding& coding = plan.codings.begin()->second;
+    coding = quantize::make_coding(graph, plan.structure, {codes},
+                                   std::vector(coding.scales.size(), quantize::Scale{1, 0}));
+    const Graph rounded = quantize::apply_plan(graph, plan);
+    const TensorMap inputs = {{"x", Tensor(shape, std::vector<float>(element_count(shape), 1e6F))}};
+    expect_met({text(codes, shape), build_file(rounded), {{inputs, evaluate(rounded, inputs)}}}, {1});
+  }
 };
 INSTANTIATE_FOR_INSTRUCTION_SETS(Agreement);
 
@@ -84,21 +96,27 @@ TEST_P(Agreement, OnRandomGraphs) {
   for (const Expectation& expected : random_graphs()) expect_met(expected, {1});
 }
 
+TEST_P(Agreement, OnTheLargestSumsThatWinogradHoldsAndOnLargerOnes) {
+  // 255 * 127 * 9 * 115 is just under 2^25.
+  for (const auto& [channels, weight] : {std::pair(115, 1), std::pair(115, -1), std::pair(116, 1)}) {
+    const Shape shape = {1, 18, 18, channels};
+    expect_met_on_largest_codes(text("%x = input \"x\" float32[1,18,18,", channels,
+                                     "]\n%w = constant float32[16,3,3,", channels, "] [", weight, R"(]
+      %b = constant float32[16] [0]
+      %y = conv(%x, %w, %b) {groups=1, strides=[1,1], dilations=[1,1], pads=[0,0,0,0]}
+      output %y)"),
+                                DType::u8, shape);
+  }
+}
+
 TEST_P(Agreement, OnSumsThatWouldOverflowWithoutChunks) {
   for (const auto& [codes, depth] : {std::pair(DType::i16, 1101), std::pair(DType::u8, 70001)}) {
-    const Graph graph =
-        graph_of(text("%x = input \"x\" float32[2,", depth, "]\n%w = constant float32[3,", depth, R"(] [1]
+    expect_met_on_largest_codes(
+        text("%x = input \"x\" float32[2,", depth, "]\n%w = constant float32[3,", depth, R"(] [1]
       %b = constant float32[3] [0]
       %y = conv(%x, %w, %b) {groups=1, strides=[], dilations=[], pads=[]}
-      output %y)"));
-    // Equal scales give every weight the largest code.
-    quantize::Plan plan = plan_for(graph, codes);
-    quantize::Coding& coding = plan.codings.begin()->second;
-    coding = quantize::make_coding(graph, plan.structure, {codes},
-                                   std::vector(coding.scales.size(), quantize::Scale{1, 0}));
-    const Graph rounded = quantize::apply_plan(graph, plan);
-    const TensorMap inputs = {{"x", Tensor({2, depth}, std::vector<float>(2 * depth, 1e6F))}};
-    expect_met({text(codes), build_file(rounded), {{inputs, evaluate(rounded, inputs)}}}, {1});
+      output %y)"),
+        codes, {2, depth});
   }
 }
 

@@ -42,6 +42,20 @@ std::vector<Case> convolutions() {
       window("[1,12,9,33]", "conv(%x) [33,5,5,1] {groups=33, strides=[2,2], pads=[2,2,1,1]}", 33),
       window("[1,6,7,16]", "conv(%x) [16,3,3,1] {groups=16, dilations=[4,2], pads=[4,9,4,2]}", 16),
       window("[1,4,5,6,7]", "conv(%x) [7,3,2,3,1] {groups=7, strides=[2,1,2], pads=[1,0,1,1,1,1]}", 7),
+      // Lines too long to stage at once.
+      window("[1,3,1100,1]", "conv(%x) [2,2,3,1] {pads=[1,1,0,1]}", 2),
+      window("[1,5,150,2]", "conv(%x) [2,3,3,1] {groups=2, pads=[1,1,1,1]}", 2),
+      // Pixels that are joined, with rows that fill a vector or do not.
+      window("[2,5,48,3]", "conv(%x) [8,3,3,3] {strides=[2,2], pads=[1,1,1,1]}", 8),
+      window("[1,4,35,5]", "conv(%x) [3,2,4,5] {pads=[0,1,1,2]}", 3),
+      window("[1,9,32,2]", "conv(%x) [1,3,3,2] {pads=[1,1,1,1]}", 1),
+      window("[1,11,13,5]", "conv(%x) [24,1,1,5]", 24),
+      // Groups that are merged, but not all into one.
+      window("[1,5,6,24]", "conv(%x) [48,3,3,2] {groups=12, pads=[1,1,1,1]}", 48),
+      // In int8 these take Winograd's way.
+      window("[2,13,18,33]", "conv(%x) [67,3,3,33] {pads=[1,1,1,1]}", 67),
+      window("[1,7,103,64]", "conv(%x) [15,3,3,64] {pads=[0,2,1,0]}", 15),
+      window("[1,3,12,12,24]", "conv(%x) [16,1,3,3,24] {strides=[2,1,1], pads=[1,1,1,1,1,1]}", 16),
       // In int16, these sums need chunks.
       window("[3,2503]", "conv(%x) [5,2503]", 5),
       window("[1,3,4,257]", "conv(%x) [18,3,3,257] {pads=[1,1,1,1]}", 18),
@@ -62,6 +76,7 @@ std::vector<Case> pools() {
     add("[1,35,33,17]", "kernel=[3,3], strides=[2,2], pads=[1,1,1,1]", 17);
     add("[1,5,5,35]", "kernel=[13,13], pads=[6,6,6,6]", 35);
     add("[1,4,5,6,3]", "kernel=[2,2,3], dilations=[2,1,2]", 3);
+    add("[1,3,600,70]", "kernel=[2,2], strides=[2,2]", 70);
     // Some windows lie wholly in the padding.
     add("[1,3,3,4]", "kernel=[2,2], pads=[3,0,0,3]", 4);
   }
@@ -125,6 +140,47 @@ std::vector<Case> along_one_axis() {
     }
     add("slice(%x)", ", start=1, count=2, step=3");
     add("slice(%x)", ", start=2, count=0, step=1");
+  }
+  return cases;
+}
+
+std::vector<Case> attentions() {
+  const auto attention = [](std::string name, int keys, std::string_view mask, std::string_view adjust) {
+    return from(std::move(name), "[2,3,29,5]",
+                text("%k = input \"k\" float32[2,1,", keys, ",5]\n%v = input \"v\" float32[1,3,", keys,
+                     ",70]\n%m = input \"m\" float32", mask, R"(
+      %turned = transpose(%k) {order=[0,1,3,2]}
+      %scores = matmul(%x, %turned)
+      )",
+                     adjust, R"(
+      %shares = softmax(%adjusted) {axis=3}
+      %mixed = matmul(%shares, %v)
+      %y = tanh(%mixed))"));
+  };
+  return {
+      attention("attention", 3, "[]", "%adjusted = reshape(%scores) {shape=[2,3,29,3]}"),
+      attention("scaled attention", 1100, "[1,1,1,1]", "%adjusted = div(%scores, %m)"),
+      attention("masked attention", 67, "[2,1,29,67]", "%a = mul(%m, %scores)\n%adjusted = sub(%a, %m)"),
+      attention("attention with scores that are wanted", 9, "[1,3,1,9]",
+                "%adjusted = add(%scores, %m)\noutput %scores"),
+  };
+}
+
+/// Copies that shuffle bytes, in elements of each size.
+std::vector<Case> picks() {
+  std::vector<Case> cases;
+  for (const char* type : {"uint8", "int16", "float32"}) {
+    const auto add = [&](std::string_view shape, std::string_view body) {
+      cases.push_back({text(body, " of ", type, shape),
+                       text("%x = input \"x\" ", type, shape, '\n', body, "\noutput %y")});
+    };
+    for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[3,7,21]"})
+      add(shape, "%y = transpose(%x) {order=[0,2,1]}");
+    add("[3,75]", "%y = slice(%x) {axis=1, start=1, count=37, step=2}");
+    add("[3,75,3]", "%y = slice(%x) {axis=1, start=0, count=38, step=2}");
+    add("[300,20]",
+        "%i = constant int64[19] [0,10,1,11,2,12,3,13,4,14,5,15,6,16,7,17,8,-2,-1]\n%y = gather(%x, %i) "
+        "{axis=1}");
   }
   return cases;
 }
@@ -208,7 +264,8 @@ std::vector<Case> networks() {
 
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
-  for (const auto family : {convolutions, pools, functions, broadcasts, along_one_axis, networks}) {
+  for (const auto family :
+       {convolutions, pools, functions, broadcasts, along_one_axis, attentions, picks, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;
@@ -229,7 +286,12 @@ std::string every_kind_of_step() {
     %g = softmax(%f) {axis=3}
     %y = transpose(%g) {order=[0,3,1,2]}
     %h = reduce(%f) {axis=2, reduction=0}
-    %z = tanh(%h)
+    %across = transpose(%h) {order=[0,1,3,2]}
+    %scores = matmul(%across, %h)
+    %scaled = mul(%scores, %h)
+    %shares_of_keys = softmax(%scaled) {axis=3}
+    %mixed = matmul(%shares_of_keys, %across)
+    %z = tanh(%mixed)
     output %y
     output %z)";
 }

@@ -29,14 +29,15 @@ template <class T, class Vector>
   }
 }
 
-/// Sixteen lanes, each as by static_cast.
+/// Each lane as by static_cast.
 template <class From, class To, class Result, class Vector>
 [[gnu::noinline]] Result convert(Vector values) {
-  From from[16];
-  To to[16];
-  static_assert(sizeof from == sizeof(Vector) && sizeof to == sizeof(Result));
+  constexpr int kLanes = sizeof(Vector) / sizeof(From);
+  From from[kLanes];
+  To to[kLanes];
+  static_assert(sizeof to == sizeof(Result));
   __builtin_memcpy(from, &values, sizeof from);
-  for (int lane = 0; lane < 16; ++lane) to[lane] = static_cast<To>(from[lane]);
+  for (int lane = 0; lane < kLanes; ++lane) to[lane] = static_cast<To>(from[lane]);
   Result result;
   __builtin_memcpy(&result, to, sizeof to);
   return result;
@@ -51,6 +52,10 @@ template <class From, class To, class Result, class Vector>
 
 }  // namespace intaglio::emulation
 
+// Its alias for this takes the wrong arguments.
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 // Later versions of SIMDe define some of these.
 #undef _mm_maskz_loadu_epi8
 #undef _mm256_maskz_loadu_epi8
@@ -60,6 +65,8 @@ template <class From, class To, class Result, class Vector>
 #undef _mm256_mask_storeu_epi8
 #undef _mm256_mask_storeu_epi16
 #undef _mm512_mask_storeu_ps
+#undef _mm512_mask_storeu_epi16
+#undef _mm512_cvtepu8_epi16
 #undef _mm512_cvtepu8_epi32
 #undef _mm512_cvtepi16_epi32
 #undef _mm512_cvtepi32_epi8
@@ -75,6 +82,8 @@ template <class From, class To, class Result, class Vector>
 #define _mm256_mask_storeu_epi8 emulation::masked_store<int8_t, __m256i>
 #define _mm256_mask_storeu_epi16 emulation::masked_store<int16_t, __m256i>
 #define _mm512_mask_storeu_ps emulation::masked_store<float, __m512>
+#define _mm512_mask_storeu_epi16 emulation::masked_store<int16_t, __m512i>
+#define _mm512_cvtepu8_epi16 emulation::convert<uint8_t, int16_t, __m512i>
 #define _mm512_cvtepu8_epi32 emulation::convert<uint8_t, int32_t, __m512i>
 #define _mm512_cvtepi16_epi32 emulation::convert<int16_t, int32_t, __m512i>
 #define _mm512_cvtepi32_epi8 emulation::convert<int32_t, uint8_t, __m128i>

@@ -4,8 +4,10 @@
 
 #define INTAGLIO_EMULATE_AVX512
 // Under one name, the linker would take some functions from the real kernels.
+#define avx512 emulated_avx512
 #define avx512vnni emulated_avx512vnni
 #include "kernels/avx512vnni/vector.h"
+#undef avx512
 #undef avx512vnni
 
 namespace intaglio::kernels::emulated_avx512vnni {

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "kernels/generic/copy_short.h"
+
 namespace intaglio::kernels::avx2 {
 
 struct Mask {
@@ -48,6 +50,7 @@ struct Vector {
   using Floats = avx2::Floats;
   /// As 32-bit lanes. With __m256i, whose lanes are 64 bits, GCC copies every sum in every iteration.
   using Ints = int32_t __attribute__((vector_size(32)));
+  using Bytes = uint8_t __attribute__((vector_size(16)));
   struct Lanes {
     int64_t count;
     __m256i mask;
@@ -85,7 +88,7 @@ struct Vector {
   static void store(float* to, Floats values) { _mm256_storeu_ps(to, values.lanes); }
   static void store(float* to, Floats values, const Lanes& lanes) {
     // vmaskmovps stores are microcoded on Zen 3 and earlier.
-    lanes.count == kLanes ? store(to, values) : copy_short(&values, to, lanes.count * 4);
+    lanes.count == kLanes ? store(to, values) : copy_short<Vector>(&values, to, lanes.count * 4);
   }
   static void store(int32_t* to, Ints values) {
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), raw(values));
@@ -98,12 +101,24 @@ struct Vector {
     store_narrow(to, _mm_packus_epi16(words, words), lanes.count);
   }
 
+  /// Four whole rows share the work of narrowing.
+  static void store_rows(uint8_t* to, int64_t stride, Ints a, Ints b, Ints c, Ints d) {
+    const __m256i rows = _mm256_permutevar8x32_epi32(
+        _mm256_packus_epi16(_mm256_packs_epi32(raw(a), raw(b)), _mm256_packs_epi32(raw(c), raw(d))),
+        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    const auto store_two = [stride](uint8_t* first, __m128i two) {
+      _mm_storeu_si64(first, two);
+      _mm_storeh_pi(reinterpret_cast<__m64*>(first + stride), _mm_castsi128_ps(two));
+    };
+    store_two(to, _mm256_castsi256_si128(rows));
+    store_two(to + 2 * stride, _mm256_extracti128_si256(rows, 1));
+  }
+
   static Floats to_floats(Floats values) { return values; }
   static Floats to_floats(Ints values) { return _mm256_cvtepi32_ps(raw(values)); }
   static Ints round_to_ints(Floats values) { return ints(_mm256_cvtps_epi32(values.lanes)); }
 
   static Ints add(Ints a, Ints b) { return ints(_mm256_add_epi32(raw(a), raw(b))); }
-  static Ints max(Ints a, Ints b) { return ints(_mm256_max_epi32(raw(a), raw(b))); }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     const __m256i products = _mm256_madd_epi16(raw(a), raw(b));
     // In assembly, so that the sum is updated in place: there is no register to spare for a copy.
@@ -119,12 +134,7 @@ struct Vector {
     return _mm256_cvtss_f32(values.lanes);
   }
 
-  static void copy_row(const uint8_t* from, void* to, int64_t count) {
-    if (count < 32) return copy_short(from, to, count);
-    auto* bytes = static_cast<uint8_t*>(to);
-    for (int64_t i = 0; i < count - 32; i += 32) __builtin_memcpy(bytes + i, from + i, 32);
-    __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
-  }
+  static void copy_row(const uint8_t* from, void* to, int64_t count) { copy_any<Vector>(from, to, count); }
 
   static void widen_row(const uint8_t* from, void* to, int64_t count) {
     auto* words = static_cast<int16_t*>(to);
@@ -144,6 +154,10 @@ struct Vector {
     }
   }
 
+  static Bytes shuffle_bytes(Bytes values, Bytes indices) {
+    return Bytes(_mm_shuffle_epi8(__m128i(values), __m128i(indices)));
+  }
+
  private:
   static Ints ints(__m256i values) { return reinterpret_cast<Ints>(values); }
   static __m256i raw(Ints values) { return reinterpret_cast<__m256i>(values); }
@@ -152,25 +166,13 @@ struct Vector {
     return _mm_packs_epi32(_mm256_castsi256_si128(raw(values)), _mm256_extracti128_si256(raw(values), 1));
   }
 
-  /// Under 32 bytes, as two copies of a fixed size that may overlap.
-  template <int64_t kSize = 16>
-  [[gnu::always_inline]] static void copy_short(const void* from, void* to, int64_t count) {
-    if (count >= kSize) {
-      __builtin_memcpy(to, from, kSize);
-      __builtin_memcpy(static_cast<char*>(to) + count - kSize, static_cast<const char*>(from) + count - kSize,
-                       kSize);
-    } else if constexpr (kSize > 1) {
-      copy_short<kSize / 2>(from, to, count);
-    }
-  }
-
   template <class T>
   static __m128i load_narrow(const T* from, int64_t count) {
     if (count == kLanes) [[likely]] {
       return sizeof(T) == 1 ? _mm_loadu_si64(from) : _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
     }
     __m128i values = _mm_setzero_si128();
-    copy_short<4 * sizeof(T)>(from, &values, count * sizeof(T));
+    copy_short<Vector, 4 * sizeof(T)>(from, &values, count * sizeof(T));
     return values;
   }
 
@@ -181,7 +183,7 @@ struct Vector {
                             : _mm_storeu_si128(reinterpret_cast<__m128i*>(to), values);
     }
     const __m128i spilled = values;
-    copy_short<4 * sizeof(T)>(&spilled, to, count * sizeof(T));
+    copy_short<Vector, 4 * sizeof(T)>(&spilled, to, count * sizeof(T));
   }
 };
 

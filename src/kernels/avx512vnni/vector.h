@@ -1,132 +1,19 @@
-// AVX-512 (F, BW, DQ, VL) with VNNI. scalar/vector.h says what each function does.
-//
-// The tests also compile this header against an emulation, so that it is checked on CPUs without AVX-512.
+// AVX-512 with the dot products of VNNI.
 #pragma once
 
-#ifndef INTAGLIO_EMULATE_AVX512
-#include <immintrin.h>
-#endif
-
-#include <cstdint>
+#include "kernels/avx512/vector.h"
 
 namespace intaglio::kernels::avx512vnni {
 
-struct Floats {
-  __m512 lanes;
-
-  Floats() = default;
-  Floats(__m512 values) : lanes(values) {}
-  Floats(float value) : lanes(_mm512_set1_ps(value)) {}
-};
-
-struct Mask {
-  __mmask16 bits;
-};
-
-inline Floats operator+(Floats a, Floats b) { return _mm512_add_ps(a.lanes, b.lanes); }
-inline Floats operator-(Floats a, Floats b) { return _mm512_sub_ps(a.lanes, b.lanes); }
-inline Floats operator*(Floats a, Floats b) { return _mm512_mul_ps(a.lanes, b.lanes); }
-inline Floats operator/(Floats a, Floats b) { return _mm512_div_ps(a.lanes, b.lanes); }
-inline Floats operator-(Floats x) { return _mm512_xor_ps(x.lanes, _mm512_set1_ps(-0.0F)); }
-inline Mask operator<(Floats a, Floats b) { return {_mm512_cmp_ps_mask(a.lanes, b.lanes, _CMP_LT_OQ)}; }
-inline Mask operator<=(Floats a, Floats b) { return {_mm512_cmp_ps_mask(a.lanes, b.lanes, _CMP_LE_OQ)}; }
-inline Mask operator==(Floats a, Floats b) { return {_mm512_cmp_ps_mask(a.lanes, b.lanes, _CMP_EQ_OQ)}; }
-
-inline Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a.lanes, b.lanes, c.lanes); }
-inline Floats square_root(Floats x) { return _mm512_sqrt_ps(x.lanes); }
-inline Floats absolute(Floats x) { return _mm512_andnot_ps(_mm512_set1_ps(-0.0F), x.lanes); }
-inline Floats round_down(Floats x) { return _mm512_roundscale_ps(x.lanes, _MM_FROUND_TO_NEG_INF); }
-inline Floats round_up(Floats x) { return _mm512_roundscale_ps(x.lanes, _MM_FROUND_TO_POS_INF); }
-inline Floats round_to_even(Floats x) { return _mm512_roundscale_ps(x.lanes, _MM_FROUND_TO_NEAREST_INT); }
-inline Floats copy_sign(Floats magnitude, Floats sign) {
-  return _mm512_or_ps(absolute(magnitude).lanes, _mm512_and_ps(sign.lanes, _mm512_set1_ps(-0.0F)));
-}
-inline Floats choose(Mask mask, Floats a, Floats b) {
-  return _mm512_mask_blend_ps(mask.bits, b.lanes, a.lanes);
-}
-inline Floats larger(Floats a, Floats b) { return _mm512_max_ps(a.lanes, b.lanes); }
-inline Floats smaller(Floats a, Floats b) { return _mm512_min_ps(a.lanes, b.lanes); }
-inline Floats low_bits_as_exponent(Floats x) {
-  return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(x.lanes), 23));
-}
-
-struct Vector {
-  using Floats = avx512vnni::Floats;
-  /// As 32-bit lanes. With __m512i, whose lanes are 64 bits, GCC copies every sum in every iteration.
-  using Ints = int32_t __attribute__((vector_size(64)));
-  using Lanes = __mmask16;
-
-  static constexpr int kLanes = 16;
-  static constexpr int kPanelVectors = 4;
-  static constexpr int kAccumulators = 24;
+struct Vector : avx512::Vector {
   static constexpr bool kMultipliesBytes = true;
 
-  static Lanes first_lanes(int64_t count) { return static_cast<Lanes>((1U << count) - 1); }
-  static Floats blend(Lanes lanes, Floats inside, Floats outside) { return choose({lanes}, inside, outside); }
-
-  static Floats load(const float* from) { return _mm512_loadu_ps(from); }
-  static Floats load(const float* from, Lanes lanes) { return _mm512_maskz_loadu_ps(lanes, from); }
-  static Ints load(const int32_t* from) { return ints(_mm512_loadu_si512(from)); }
-  static Ints load(const int16_t* from, Lanes lanes) {
-    return ints(_mm512_cvtepi16_epi32(_mm256_maskz_loadu_epi16(lanes, from)));
-  }
-  static Ints load(const uint8_t* from, Lanes lanes) {
-    return ints(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(lanes, from)));
-  }
-  static Ints broadcast(int32_t value) { return ints(_mm512_set1_epi32(value)); }
-
-  static void store(float* to, Floats values) { _mm512_storeu_ps(to, values.lanes); }
-  static void store(float* to, Floats values, Lanes lanes) { _mm512_mask_storeu_ps(to, lanes, values.lanes); }
-  static void store(int32_t* to, Ints values) { _mm512_storeu_si512(to, raw(values)); }
-  static void store(int16_t* to, Ints values, Lanes lanes) {
-    _mm256_mask_storeu_epi16(to, lanes, _mm512_cvtepi32_epi16(raw(values)));
-  }
-  static void store(uint8_t* to, Ints values, Lanes lanes) {
-    _mm_mask_storeu_epi8(to, lanes, _mm512_cvtepi32_epi8(raw(values)));
-  }
-
-  static Floats to_floats(Floats values) { return values; }
-  static Floats to_floats(Ints values) { return _mm512_cvtepi32_ps(raw(values)); }
-  static Ints round_to_ints(Floats values) { return ints(_mm512_cvtps_epi32(values.lanes)); }
-
-  static Ints add(Ints a, Ints b) { return ints(_mm512_add_epi32(raw(a), raw(b))); }
-  static Ints max(Ints a, Ints b) { return ints(_mm512_max_epi32(raw(a), raw(b))); }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     return ints(_mm512_dpwssd_epi32(raw(sum), raw(a), raw(b)));
   }
   static Ints dot_quads(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
     return ints(_mm512_dpbusd_epi32(raw(sum), raw(unsigned_bytes), raw(signed_bytes)));
   }
-
-  template <class Combine>
-  static float fold_halves(Floats values, Combine combine) {
-    const __m512i indices = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-#pragma GCC unroll 4
-    for (int half = kLanes / 2; half > 0; half /= 2) {
-      values = combine(
-          values, _mm512_permutexvar_ps(_mm512_add_epi32(indices, _mm512_set1_epi32(half)), values.lanes));
-    }
-    return _mm_cvtss_f32(_mm512_castps512_ps128(values.lanes));
-  }
-
-  static void copy_row(const uint8_t* from, void* to, int64_t count) {
-    auto* bytes = static_cast<uint8_t*>(to);
-    if (count <= 32) {
-      const auto mask = static_cast<__mmask32>((uint64_t{1} << count) - 1);
-      return _mm256_mask_storeu_epi8(bytes, mask, _mm256_maskz_loadu_epi8(mask, from));
-    }
-    if (count < 64) {
-      __builtin_memcpy(bytes, from, 32);
-      __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
-      return;
-    }
-    for (int64_t i = 0; i < count - 64; i += 64) _mm512_storeu_si512(bytes + i, _mm512_loadu_si512(from + i));
-    _mm512_storeu_si512(bytes + count - 64, _mm512_loadu_si512(from + count - 64));
-  }
-
- private:
-  static Ints ints(__m512i values) { return reinterpret_cast<Ints>(values); }
-  static __m512i raw(Ints values) { return reinterpret_cast<__m512i>(values); }
 };
 
 }  // namespace intaglio::kernels::avx512vnni

@@ -44,76 +44,148 @@ struct QuadProduct : PairProduct<V> {
   static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_quads(sum, patch, weights); }
 };
 
-/// One block of the output, small enough for its sums to stay in registers. `args` starts at the block.
+/// It can multiply by one lane of a register. So it loads four words of a patch at once, and has `add_word`.
+template <class Product>
+concept MultipliesByLane = requires { &Product::load_words; };
+
+/// Its sums do not start at zero, but at `start` of a column's weights.
+template <class Product>
+concept HasStart = requires { &Product::start; };
+
 template <class V, class Product, int kRows, int kVectors>
-void multiply_block(const GemmArgs& args) {
+[[gnu::always_inline]] inline void add_four_words(typename Product::Vector (&sums)[kRows][kVectors],
+                                                  const char* const (&patches)[kRows], int64_t offset,
+                                                  const typename Product::Word* weights) {
+  typename Product::Vector words[kRows];
+#pragma GCC unroll 16
+  for (int row = 0; row < kRows; ++row) words[row] = Product::load_words(patches[row] + offset);
+  const auto add = [&]<int kWord>(std::integral_constant<int, kWord>) __attribute__((always_inline)) {
+    typename Product::Vector columns[kVectors];
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + (kWord * kVectors + v) * V::kLanes);
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      auto& sum = sums[i % kRows][i / kRows];
+      sum = Product::template add_word<kWord>(sum, words[i % kRows], columns[i / kRows]);
+    }
+  };
+  add(std::integral_constant<int, 0>());
+  add(std::integral_constant<int, 1>());
+  add(std::integral_constant<int, 2>());
+  add(std::integral_constant<int, 3>());
+}
+
+template <class V, class Product, int kVectors>
+[[gnu::always_inline]] inline void start_chunk(typename Product::Vector (&starts)[kVectors],
+                                               const typename Product::Word* weights,
+                                               const Stretch* stretch) {
+  int64_t words = stretch->words;
+  while (!stretch->ends_chunk) words += (++stretch)->words;
+  for (int v = 0; v < kVectors; ++v)
+    starts[v] = Product::start(weights + v * V::kLanes, kVectors * V::kLanes, words);
+}
+
+/// One block of the output, small enough for its sums to stay in registers. `args` starts at the block.
+/// `first_starts` are those of the first chunk.
+template <class V, class Product, int kRows, int kVectors>
+void multiply_block(const GemmArgs& args, const typename Product::Vector* first_starts) {
   using arithmetic::fma;
   using Vector = typename Product::Vector;
+  constexpr int64_t kColumns = kVectors * V::kLanes;
   const auto* weights = static_cast<const typename Product::Word*>(args.weights);
-  const auto* patches = static_cast<const char*>(args.patches);
-  const int64_t patch_stride = args.patch_stride_bytes;
-  const int64_t output_stride = args.output_stride;
+  const auto* const last_weights = weights + args.depth * kColumns;
+  const char* patches[kRows];
+#pragma GCC unroll 16
+  for (int row = 0; row < kRows; ++row) {
+    patches[row] = static_cast<const char*>(args.patches) +
+                   (args.origins != nullptr ? args.origins[row] : row * args.patch_stride_bytes);
+  }
 
-  int64_t word = 0;
+  const Stretch* stretch = args.stretches;
   do {
-    const bool first_chunk = word == 0;
-    const int64_t end = args.depth - word < args.chunk ? args.depth : word + args.chunk;
+    const bool first_chunk = stretch == args.stretches;
+    Vector starts[kVectors]{};
+    if constexpr (HasStart<Product>) {
+      for (int v = 0; v < kVectors; ++v) starts[v] = first_starts[v];
+      if (!first_chunk) start_chunk<V, Product>(starts, weights, stretch);
+    }
     Vector sums[kRows][kVectors];
 #pragma GCC unroll 32
-    for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = Vector{};
+    for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = starts[i % kVectors];
 
-    for (; word < end; ++word, weights += kVectors * V::kLanes, patches += 4) {
-      Vector columns[kVectors];
-#pragma GCC unroll 8
-      for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
-#pragma GCC unroll 16
-      for (int row = 0; row < kRows; ++row) {
-        const Vector patch = Product::broadcast(patches + row * patch_stride);
-#pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) sums[row][v] = Product::add(sums[row][v], patch, columns[v]);
+    do {
+      int64_t offset = stretch->offset_bytes;
+      const int64_t end = offset + 4 * stretch->words;
+      if constexpr (MultipliesByLane<Product>) {
+        for (; offset + 16 <= end; offset += 16, weights += 4 * kColumns)
+          add_four_words<V, Product>(sums, patches, offset, weights);
       }
-    }
+      for (; offset < end; offset += 4, weights += kColumns) {
+        Vector columns[kVectors];
+#pragma GCC unroll 8
+        for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
+#pragma GCC unroll 16
+        for (int row = 0; row < kRows; ++row) {
+          const Vector patch = Product::broadcast(patches[row] + offset);
+#pragma GCC unroll 8
+          for (int v = 0; v < kVectors; ++v) sums[row][v] = Product::add(sums[row][v], patch, columns[v]);
+        }
+      }
+    } while (!(stretch++)->ends_chunk);
 
-    const bool last_chunk = end == args.depth;
-    const auto finish = [&](auto value_of) __attribute__((always_inline)) {
+    const bool last_chunk = weights == last_weights;
+    const int64_t output_stride = args.output_stride;
+    const auto finish = [&](auto store) __attribute__((always_inline)) {
       float* output = args.output;
 #pragma GCC unroll 16
       for (int row = 0; row < kRows; ++row, output += output_stride) {
 #pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) {
-          float* place = output + v * V::kLanes;
-          V::store(place, value_of(V::to_floats(sums[row][v]), place, v * V::kLanes));
-        }
+        for (int v = 0; v < kVectors; ++v) store(sums[row][v], output + v * V::kLanes, v * V::kLanes);
       }
     };
+    if constexpr (Product::kElementsPerWord == 2) {
+      if (args.multipliers == nullptr)
+        return finish(
+            [](auto sum, float* place, int /*column*/) { V::store(reinterpret_cast<int32_t*>(place), sum); });
+    }
     const auto scaled = [multipliers = args.multipliers, biases = args.biases](auto sum, int column) {
       return fma(sum, V::load(multipliers + column), V::load(biases + column));
     };
     if (first_chunk && last_chunk) [[likely]] {
-      finish([&](auto sum, const float* /*place*/, int column) { return scaled(sum, column); });
-    } else {
-      finish([&](auto sum, const float* place, int column) {
-        if (!first_chunk) sum = V::load(place) + sum;
-        return last_chunk ? scaled(sum, column) : sum;
+      return finish(
+          [&](auto sum, float* place, int column) { V::store(place, scaled(V::to_floats(sum), column)); });
+    }
+    if constexpr (Product::kElementsPerWord > 1) {
+      finish([&](auto part, float* place, int column) {
+        const auto sum = first_chunk ? V::to_floats(part) : V::load(place) + V::to_floats(part);
+        V::store(place, last_chunk ? scaled(sum, column) : sum);
       });
     }
-  } while (word < args.depth);
+  } while (weights != last_weights);
 }
 
 /// All rows of one panel. They are divided evenly, because a block of one or two rows cannot hide latency.
 template <class V, class Product, int kVectors, int... kRowIndex>
 void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*rows*/) {
-  static constexpr void (*kBlocks[])(const GemmArgs&) = {
+  static constexpr void (*kBlocks[])(const GemmArgs&, const typename Product::Vector*) = {
       multiply_block<V, Product, kRowIndex + 1, kVectors>...};
   constexpr int64_t kMostRows = sizeof...(kRowIndex);
-  const int64_t blocks = (args.rows + kMostRows - 1) / kMostRows;
-  if (blocks == 0) return;
-  const int64_t fewest_rows = args.rows / blocks;
-  const int64_t taller_blocks = args.rows % blocks;
-  for (int64_t block = 0; block < blocks; ++block) {
+  if (args.rows == 0) return;
+  // In 32 bits, which some CPUs divide four times as fast.
+  const auto blocks = static_cast<uint32_t>((args.rows + kMostRows - 1) / kMostRows);
+  const uint32_t fewest_rows = static_cast<uint32_t>(args.rows) / blocks;
+  const uint32_t taller_blocks = static_cast<uint32_t>(args.rows) % blocks;
+  typename Product::Vector starts[kVectors];
+  if constexpr (HasStart<Product>)
+    start_chunk<V, Product>(starts, static_cast<const typename Product::Word*>(args.weights), args.stretches);
+  for (uint32_t block = 0; block < blocks; ++block) {
     const int64_t rows = fewest_rows + (block < taller_blocks ? 1 : 0);
-    kBlocks[rows - 1](args);
-    args.patches = static_cast<const char*>(args.patches) + rows * args.patch_stride_bytes;
+    kBlocks[rows - 1](args, starts);
+    if (args.origins != nullptr) {
+      args.origins += rows;
+    } else {
+      args.patches = static_cast<const char*>(args.patches) + rows * args.patch_stride_bytes;
+    }
     args.output += rows * args.output_stride;
   }
 }
@@ -126,8 +198,10 @@ void multiply(const GemmArgs& whole) {
   for (; args.columns >= kColumns; args.columns -= kColumns) {
     multiply_panel<V, Product, kVectors>(args, std::make_integer_sequence<int, kRows>());
     args.weights = static_cast<const typename Product::Word*>(args.weights) + args.depth * kColumns;
-    args.multipliers += kColumns;
-    args.biases += kColumns;
+    if (args.multipliers != nullptr) {
+      args.multipliers += kColumns;
+      args.biases += kColumns;
+    }
     args.output += kColumns;
   }
   if constexpr (kVectors > 1) {

@@ -19,7 +19,7 @@ template <class V, class Visit>
   if (V::kLanes > 1 && column < columns) visit(column, V::first_lanes(columns - column));
 }
 
-/// Reads down one column of vectors, as floats.
+/// Reads down one column of vectors, as floats. Loops that need to be quick know that it does not repeat.
 template <class V, class T>
 class ColumnReader {
  public:
@@ -31,12 +31,17 @@ class ColumnReader {
         repeats_(source.repeats),
         lanes_(lanes) {}
 
+  [[nodiscard]] bool repeats() const { return repeats_; }
+
   [[gnu::always_inline]] Floats read() {
+    if (!repeats_) return read_vector();
+    const T value = *next_;
+    next_ += stride_;
+    return Floats(static_cast<float>(value));
+  }
+  [[gnu::always_inline]] Floats read_vector() {
     const T* row = next_;
     next_ += stride_;
-    if (repeats_) [[unlikely]] {
-      return Floats(static_cast<float>(*row));
-    }
     return V::to_floats(V::load(row, lanes_));
   }
 
@@ -53,25 +58,34 @@ consteval bool is_long_chain(Function function) {
          function == gelu;
 }
 
-/// Gives `store` the function of each of `rows` vectors, in order.
-template <class V, Function kFunction, class Store>
+/// Only these get the unrolled loops, which take time to compile.
+consteval bool is_common(Function function) {
+  using enum Function;
+  return is_long_chain(function) || function == identity || function == clamp || function == leaky_relu ||
+         function == hard_swish || function == add || function == sub || function == mul || function == prelu;
+}
+
+/// Gives the function of each of `rows` vectors, in order: to `store_four` while it can, and then to `store`.
+template <class V, Function kFunction, class StoreFour, class Store>
 [[gnu::always_inline]] inline void map_column(ColumnReader<V, float> input, int64_t rows,
-                                              FunctionParameters parameters, Store store) {
-  if constexpr (V::kLanes > 1 && is_long_chain(kFunction)) {
-    for (; rows >= 4; rows -= 4) {
-      const Pair<Pair<typename V::Floats>> x{{input.read(), input.read()}, {input.read(), input.read()}};
-      const auto y = arithmetic::evaluate<kFunction>(x, x, x, parameters);
-      store(y.a.a);
-      store(y.a.b);
-      store(y.b.a);
-      store(y.b.b);
+                                              FunctionParameters parameters, StoreFour store_four,
+                                              Store store) {
+  const auto function = [&](auto x) __attribute__((always_inline)) {
+    return arithmetic::evaluate<kFunction>(x, x, x, parameters);
+  };
+  if constexpr (V::kLanes > 1 && is_common(kFunction)) {
+    for (; rows >= 4 && !input.repeats(); rows -= 4) {
+      const Pair<Pair<typename V::Floats>> x{{input.read_vector(), input.read_vector()},
+                                             {input.read_vector(), input.read_vector()}};
+      if constexpr (is_long_chain(kFunction)) {
+        const auto y = function(x);
+        store_four(y.a.a, y.a.b, y.b.a, y.b.b);
+      } else {
+        store_four(function(x.a.a), function(x.a.b), function(x.b.a), function(x.b.b));
+      }
     }
   }
-#pragma GCC unroll 2
-  for (; rows > 0; --rows) {
-    const auto x = input.read();
-    store(arithmetic::evaluate<kFunction>(x, x, x, parameters));
-  }
+  for (; rows > 0; --rows) store(function(input.read()));
 }
 
 // The kernels copy their arguments: a store of bytes could alias them, and force a reload for every row.
@@ -80,21 +94,36 @@ template <class V, Function kFunction>
 [[gnu::flatten]] void apply(const BlockArgs& shared_args) {
   constexpr int kArity = traits_of(kFunction).arity;
   const BlockArgs args = shared_args;
-  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
+  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) __attribute__((always_inline)) {
     ColumnReader<V, float> first(args.inputs[0], column, lanes);
-    auto store = [&, output = static_cast<float*>(args.output) + column](auto y) mutable {
-      V::store(output, y, lanes);
-      output += args.output_stride;
+    float* output = static_cast<float*>(args.output) + column;
+    const auto store = [&](auto... y) __attribute__((always_inline)) {
+      ((V::store(output, y, lanes), output += args.output_stride), ...);
     };
     if constexpr (kArity == 1) {
-      map_column<V, kFunction>(first, args.rows, args.parameters, store);
+      map_column<V, kFunction>(first, args.rows, args.parameters, store, store);
     } else {
       ColumnReader<V, float> second(args.inputs[1], column, lanes);
       ColumnReader<V, float> third(args.inputs[kArity - 1], column, lanes);
-      for (int64_t row = 0; row < args.rows; ++row) {
+      const auto function = [&](auto a, auto b, auto c) __attribute__((always_inline)) {
+        return arithmetic::evaluate<kFunction>(a, b, c, args.parameters);
+      };
+      int64_t rows = args.rows;
+      if (V::kLanes > 1 && is_common(kFunction) && rows >= 4 && !first.repeats()) {
+        if (args.inputs[1].row_stride == 0) {
+          const auto b = ColumnReader(second).read();
+#pragma GCC unroll 2
+          for (; rows > 0; --rows) store(function(first.read_vector(), b, b));
+        } else if (!second.repeats()) {
+          for (; rows > 0; --rows) {
+            const auto a = first.read_vector();
+            store(function(a, second.read_vector(), a));
+          }
+        }
+      }
+      for (; rows > 0; --rows) {
         const auto a = first.read();
-        store(arithmetic::evaluate<kFunction>(a, second.read(), kArity > 2 ? third.read() : a,
-                                              args.parameters));
+        store(function(a, second.read(), kArity > 2 ? third.read() : a));
       }
     }
   });
@@ -106,18 +135,30 @@ template <class V, class Code, Function kFunction>
   constexpr float kLowest = std::numeric_limits<Code>::min();
   constexpr float kHighest = std::numeric_limits<Code>::max();
   const BlockArgs args = shared_args;
-  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
+  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) __attribute__((always_inline)) {
     const Floats inverse_scale = ColumnReader<V, float>(args.inputs[1], column, lanes).read();
     const Floats zero_point = ColumnReader<V, Code>(args.inputs[2], column, lanes).read();
     const Floats lowest = Floats(kLowest) - zero_point;
     const Floats highest = Floats(kHighest) - zero_point;
     const auto offset = V::round_to_ints(zero_point);
+    const auto code = [&](Floats y) __attribute__((always_inline)) {
+      return V::add(V::round_to_ints(arithmetic::steps_in_range(y, inverse_scale, lowest, highest)), offset);
+    };
     Code* output = static_cast<Code*>(args.output) + column;
-    map_column<V, kFunction>({args.inputs[0], column, lanes}, args.rows, args.parameters, [&](Floats y) {
-      const Floats steps = arithmetic::steps_in_range(y, inverse_scale, lowest, highest);
-      V::store(output, V::add(V::round_to_ints(steps), offset), lanes);
-      output += args.output_stride;
-    });
+    const auto store = [&](auto... y) __attribute__((always_inline)) {
+      ((V::store(output, code(y), lanes), output += args.output_stride), ...);
+    };
+    const auto store_four = [&](auto... y) __attribute__((always_inline)) {
+      if constexpr (requires { V::store_rows(output, 0, code(y)...); }) {
+        if (column + V::kLanes <= args.columns) {
+          V::store_rows(output, args.output_stride, code(y)...);
+          output += 4 * args.output_stride;
+          return;
+        }
+      }
+      store(y...);
+    };
+    map_column<V, kFunction>({args.inputs[0], column, lanes}, args.rows, args.parameters, store_four, store);
   });
 }
 
@@ -129,6 +170,7 @@ template <class V, class Code>
     const auto zero_point = ColumnReader<V, Code>(args.inputs[2], column, lanes).read();
     ColumnReader<V, Code> input(args.inputs[0], column, lanes);
     float* output = static_cast<float*>(args.output) + column;
+#pragma GCC unroll 2
     for (int64_t row = 0; row < args.rows; ++row, output += args.output_stride) {
       V::store(output, arithmetic::dequantize(input.read(), scale, zero_point), lanes);
     }

@@ -55,18 +55,66 @@ template <class V, Reduction kReduction>
 }
 
 template <class V>
+[[gnu::always_inline]] inline Pair<Pair<typename V::Floats>> load_four(const float* from) {
+  return {{V::load(from), V::load(from + V::kLanes)},
+          {V::load(from + 2 * V::kLanes), V::load(from + 3 * V::kLanes)}};
+}
+
+/// It may give either zero, and anything for a row with a NaN. Neither changes a softmax.
+template <class V>
+[[gnu::always_inline]] inline float greatest_of(const float* row, int64_t count) {
+  using arithmetic::larger;
+  using Floats = typename V::Floats;
+  Floats greatest = -INFINITY;
+  for (; count >= 4 * V::kLanes; count -= 4 * V::kLanes, row += 4 * V::kLanes) {
+    const auto x = load_four<V>(row);
+    greatest = larger(larger(larger(x.a.a, x.a.b), larger(x.b.a, x.b.b)), greatest);
+  }
+  for_each_vector<V>(count, [&](int64_t column, auto lanes) {
+    greatest = V::blend(lanes, larger(V::load(row + column, lanes), greatest), greatest);
+  });
+  return V::fold_halves(greatest, [](Floats low, Floats high) { return larger(low, high); });
+}
+
+/// Each pass takes a few rows, so that the CPU can overlap their chains of dependent operations.
+template <class V>
 [[gnu::flatten]] void softmax_rows(const BlockArgs& shared_args) {
+  constexpr int64_t kMostRows = 8;
   const BlockArgs args = shared_args;
-  for (int64_t row = 0; row < args.rows; ++row) {
-    const float* input = static_cast<const float*>(args.inputs[0].data) + row * args.inputs[0].row_stride;
-    float* output = static_cast<float*>(args.output) + row * args.output_stride;
-    const float greatest = reduce_row<V, Reduction::max>(input, args.columns);
-    for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
-      V::store(output + column, arithmetic::exp(V::load(input + column, lanes) - greatest), lanes);
+  const int64_t step = args.columns > 512 ? 1 : kMostRows;
+  for (int64_t first = 0; first < args.rows; first += step) {
+    float totals[kMostRows];
+    const auto for_each_row = [&](auto visit) {
+      for (int64_t row = first; row < first + step && row < args.rows; ++row) {
+        visit(static_cast<const float*>(args.inputs[0].data) + row * args.inputs[0].row_stride,
+              static_cast<float*>(args.output) + row * args.output_stride, totals[row - first]);
+      }
+    };
+    for_each_row(
+        [&](const float* input, float*, float& greatest) { greatest = greatest_of<V>(input, args.columns); });
+    for_each_row([&](const float* input, float* output, float greatest) {
+      int64_t left = args.columns;
+      if constexpr (V::kLanes > 1) {
+        for (; left >= 4 * V::kLanes; left -= 4 * V::kLanes, input += 4 * V::kLanes) {
+          const auto y = arithmetic::exp(load_four<V>(input) - greatest);
+          V::store(output, y.a.a);
+          V::store(output + V::kLanes, y.a.b);
+          V::store(output + 2 * V::kLanes, y.b.a);
+          V::store(output + 3 * V::kLanes, y.b.b);
+          output += 4 * V::kLanes;
+        }
+      }
+      for_each_vector<V>(left, [&](int64_t column, auto lanes) {
+        V::store(output + column, arithmetic::exp(V::load(input + column, lanes) - greatest), lanes);
+      });
     });
-    const float inverse_sum = 1 / reduce_row<V, Reduction::sum>(output, args.columns);
-    for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
-      V::store(output + column, V::load(output + column, lanes) * inverse_sum, lanes);
+    for_each_row([&](const float*, float* output, float& share) {
+      share = 1 / reduce_row<V, Reduction::sum>(output, args.columns);
+    });
+    for_each_row([&](const float*, float* output, float share) {
+      for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
+        V::store(output + column, V::load(output + column, lanes) * share, lanes);
+      });
     });
   }
 }

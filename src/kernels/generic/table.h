@@ -1,21 +1,14 @@
 // Instantiates every kernel for one instruction set, so that none can be missing or left untested.
 #pragma once
 
+#include "kernels/generic/copy.h"
 #include "kernels/generic/gemm.h"
 #include "kernels/generic/pointwise.h"
 #include "kernels/generic/reduce.h"
 #include "kernels/generic/window.h"
+#include "kernels/generic/winograd.h"
 
 namespace intaglio::kernels {
-
-template <class V, void (*kCopyRow)(const uint8_t*, void*, int64_t)>
-void copy_rows(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
-               int64_t count) {
-  for (int64_t row = 0; row < rows; ++row) {
-    kCopyRow(static_cast<const uint8_t*>(from) + row * from_stride, static_cast<char*>(to) + row * to_stride,
-             count);
-  }
-}
 
 template <class V, Function kFunction>
 constexpr void add_function(Kernels& table) {
@@ -28,11 +21,11 @@ constexpr void add_function(Kernels& table) {
 }
 
 template <class V, class Product>
-constexpr Gemm make_gemm() {
-  return {multiply<V, Product>, Product::kElementsPerWord};
+constexpr Gemm make_gemm(int64_t cost) {
+  return {multiply<V, Product>, Product::kElementsPerWord, cost};
 }
 
-template <class V>
+template <class V, class Floats = FloatProduct<V>, class Pairs = PairProduct<V>>
 consteval Kernels make_kernels(const char* name) {
   Kernels table{.name = name, .lanes = V::kLanes, .panel_columns = V::kPanelVectors * V::kLanes};
 
@@ -42,22 +35,19 @@ consteval Kernels make_kernels(const char* name) {
   table.dequantize[kUint8] = dequantize<V, uint8_t>;
   table.dequantize[kInt16] = dequantize<V, int16_t>;
 
-  table.gemm[kFloat32] = make_gemm<V, FloatProduct<V>>();
-  table.gemm[kInt16] = make_gemm<V, PairProduct<V>>();
-  if constexpr (V::kMultipliesBytes) {
-    table.gemm[kUint8] = make_gemm<V, QuadProduct<V>>();
-  } else {
-    table.gemm[kUint8] = table.gemm[kInt16];
-    table.widen_bytes = copy_rows<V, V::widen_row>;
-  }
+  table.gemm[kFloat32] = make_gemm<V, Floats>(1);
+  table.gemm[kUint8] = table.gemm[kInt16] = make_gemm<V, Pairs>(V::kMultipliesBytes ? 1 : 2);
+  if constexpr (V::kMultipliesBytes) table.gemm[kUint8] = make_gemm<V, QuadProduct<V>>(1);
+  table.winograd_input = winograd_input<V>;
+  table.winograd_output = winograd_output<V>;
 
-  table.stage[kFloat32] = stage<V, float>;
-  table.stage[kUint8] = stage<V, uint8_t>;
-  table.stage[kInt16] = stage<V, int16_t>;
-  table.depthwise[kFloat32] = depthwise<V, FloatProduct<V>>;
-  table.depthwise[kUint8] = table.depthwise[kInt16] = depthwise<V, PairProduct<V>>;
-  table.max_pool[kFloat32] = pool_floats<V, Reduction::max>;
-  table.max_pool[kUint8] = table.max_pool[kInt16] = max_pool_codes<V>;
+  table.stage[kFloat32] = stage<V, float, float>;
+  table.stage[kUint8] = stage<V, uint8_t, int32_t>;
+  table.stage[kInt16] = stage<V, int16_t, int32_t>;
+  table.stage_bytes_as_floats = stage<V, uint8_t, float>;
+  table.depthwise_floats = depthwise<V, FloatProduct<V>>;
+  table.depthwise_codes = depthwise<V, PairProduct<V>>;
+  table.max_pool = pool_floats<V, Reduction::max>;
   table.sum_pool = pool_floats<V, Reduction::sum>;
 
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
@@ -68,6 +58,8 @@ consteval Kernels make_kernels(const char* name) {
   table.blend_rows = blend_rows<V>;
 
   table.copy_bytes = copy_rows<V, V::copy_row>;
+  table.widen_bytes = copy_rows<V, V::widen_row>;
+  table.shuffle_bytes = shuffle_bytes<V>;
   table.canonicalize_nans = canonicalize_nans<V>;
   return table;
 }

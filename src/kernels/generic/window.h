@@ -1,7 +1,4 @@
 // Depthwise convolution and pooling, as templates over an instruction set V.
-//
-// The caller stages a padded strip of the input, so these loops have no borders, and each code is widened
-// once instead of once per tap.
 #pragma once
 
 #include "kernels/generic/gemm.h"
@@ -9,15 +6,20 @@
 
 namespace intaglio::kernels {
 
-template <class V, class T>
-[[gnu::flatten]] void stage(const BlockArgs& shared_args) {
-  using Staged = std::conditional_t<std::is_same_v<T, float>, float, int32_t>;
-  const BlockArgs args = shared_args;
-  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
-    const T* input = static_cast<const T*>(args.inputs[0].data) + column;
-    Staged* output = static_cast<Staged*>(args.output) + column;
-    for (int64_t row = 0; row < args.rows; ++row) {
-      V::store(output + row * args.output_stride, V::load(input + row * args.inputs[0].row_stride, lanes));
+template <class V, class T, class Staged>
+[[gnu::flatten]] void stage(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
+                            int64_t count) {
+  for_each_vector<V>(count / sizeof(T), [&](int64_t column, auto lanes) {
+    const char* input = static_cast<const char*>(from) + column * sizeof(T);
+    char* output = static_cast<char*>(to) + column * sizeof(Staged);
+#pragma GCC unroll 2
+    for (int64_t row = 0; row < rows; ++row, input += from_stride, output += to_stride) {
+      const auto values = V::load(reinterpret_cast<const T*>(input), lanes);
+      if constexpr (std::is_same_v<Staged, float>) {
+        V::store(reinterpret_cast<float*>(output), V::to_floats(values));
+      } else {
+        V::store(reinterpret_cast<int32_t*>(output), values);
+      }
     }
   });
 }
@@ -28,25 +30,37 @@ template <class V, class Staged, class Vector, class StepFor, class Finish>
 [[gnu::always_inline]] inline void slide(const WindowArgs& args, Vector start, StepFor step_for,
                                          Finish finish) {
   for (int64_t channel = 0; channel < kColumnBlock; channel += V::kLanes) {
-    const Staged* staged = static_cast<const Staged*>(args.staged) + channel;
+    const char* staged = static_cast<const char*>(args.staged) + channel * sizeof(Staged);
     for (int64_t first = 0; first < args.pixels; first += kWindowPixels) {
-      Vector results[kWindowPixels];
-      int64_t origins[kWindowPixels];
+      const auto fold = [&](const char* base, auto origin_of) __attribute__((always_inline)) {
+        Vector results[kWindowPixels];
 #pragma GCC unroll 8
-      for (int p = 0; p < kWindowPixels; ++p) {
-        results[p] = start;
-        origins[p] = args.origins[first + p];
-      }
-      for (int64_t tap = 0; tap < args.tap_count; ++tap) {
-        const auto step = step_for(tap, channel);
-        const Staged* shifted = staged + args.taps[tap];
+        for (Vector& result : results) result = start;
+        for (int64_t tap = 0; tap < args.tap_count; ++tap) {
+          const auto step = step_for(tap, channel);
+          const char* shifted = base + args.taps[tap];
+          // Or the compiler keeps a pointer for each pixel.
+          asm("" : "+r"(shifted));
 #pragma GCC unroll 8
-        for (int p = 0; p < kWindowPixels; ++p) results[p] = step(results[p], V::load(shifted + origins[p]));
-      }
+          for (int p = 0; p < kWindowPixels; ++p)
+            results[p] = step(results[p], V::load(reinterpret_cast<const Staged*>(shifted + origin_of(p))));
+        }
 #pragma GCC unroll 8
-      for (int p = 0; p < kWindowPixels; ++p) {
-        V::store(args.output + (first + p) * kColumnBlock + channel,
-                 finish(V::to_floats(results[p]), channel));
+        for (int p = 0; p < kWindowPixels; ++p)
+          V::store(args.output + (first + p) * kColumnBlock + channel,
+                   finish(V::to_floats(results[p]), channel));
+      };
+      // Within a line, addresses are a constant apart, which spares the CPU a micro-operation for each.
+      constexpr int64_t kPixelBytes = kColumnBlock * sizeof(Staged);
+      const int32_t* origins = args.origins + first;
+      const bool is_one_line =
+          origins[kWindowPixels - 1] - origins[0] == (kWindowPixels - 1) * args.stride * kPixelBytes;
+      if (is_one_line && args.stride == 1) {
+        fold(staged + origins[0], [](int p) { return p * kPixelBytes; });
+      } else if (is_one_line && args.stride == 2) {
+        fold(staged + origins[0], [](int p) { return 2 * p * kPixelBytes; });
+      } else {
+        fold(staged, [origins](int p) { return origins[p]; });
       }
     }
   }
@@ -69,23 +83,16 @@ void depthwise(const WindowArgs& shared_args) {
       });
 }
 
-template <class V, class Staged, class Vector, class Step>
-[[gnu::always_inline]] inline void pool(WindowArgs args, Vector start, Step step) {
-  slide<V, Staged>(
-      args, start, [&](int64_t /*tap*/, int64_t /*channel*/) { return step; },
-      [](auto result, int64_t /*channel*/) { return result; });
-}
-
 template <class V, Reduction kReduction>
-void pool_floats(const WindowArgs& args) {
+void pool_floats(const WindowArgs& shared_args) {
   constexpr float kStart = arithmetic::start_of(kReduction);
-  pool<V, float>(args, typename V::Floats(kStart),
-                 [](auto a, auto b) { return arithmetic::combine<kReduction>(a, b); });
-}
-
-template <class V>
-void max_pool_codes(const WindowArgs& args) {
-  pool<V, int32_t>(args, V::broadcast(INT32_MIN), [](auto a, auto b) { return V::max(a, b); });
+  const WindowArgs args = shared_args;
+  slide<V, float>(
+      args, typename V::Floats(kStart),
+      [](int64_t /*tap*/, int64_t /*channel*/) {
+        return [](auto a, auto b) { return arithmetic::combine<kReduction>(a, b); };
+      },
+      [](auto result, int64_t /*channel*/) { return result; });
 }
 
 }  // namespace intaglio::kernels

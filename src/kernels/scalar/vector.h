@@ -11,6 +11,8 @@ struct Vector {
   /// Has the operators of `float` and the primitives at the top of base/arithmetic.h. `Floats{}` is zero.
   using Floats = float;
   using Ints = int32_t;
+  /// Sixteen, whatever the width of the others.
+  using Bytes = uint8_t __attribute__((vector_size(16)));
   /// Which lanes a partial load or store touches. Other lanes load as zero.
   struct Lanes {};
 
@@ -18,7 +20,7 @@ struct Vector {
   /// The width of a panel of weights, and how many registers may hold sums.
   static constexpr int kPanelVectors = 4;
   static constexpr int kAccumulators = 8;
-  /// Whether there is an exact `dot_quads`. If not, `widen_row` turns bytes into int16 for `dot_pairs`.
+  /// Whether there is an exact `dot_quads`. If not, bytes are widened for `dot_pairs`.
   static constexpr bool kMultipliesBytes = true;
 
   static Lanes first_lanes(int64_t /*count*/) { return {}; }
@@ -30,7 +32,8 @@ struct Vector {
   static Ints load(const uint8_t* from, Lanes /*lanes*/) { return *from; }
   static Ints broadcast(int32_t value) { return value; }
 
-  /// Integers already fit the narrower type.
+  /// Integers already fit the narrower type. A vector may also have `store_rows`, for four rows of bytes at
+  /// once.
   static void store(float* to, Floats values, Lanes /*lanes*/ = {}) { *to = values; }
   static void store(int32_t* to, Ints values) { *to = values; }
   static void store(int16_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<int16_t>(values); }
@@ -43,7 +46,6 @@ struct Vector {
 
   /// Sums wrap; the compiler proves that those of real weights do not.
   static Ints add(Ints a, Ints b) { return static_cast<int32_t>(int64_t{a} + b); }
-  static Ints max(Ints a, Ints b) { return a > b ? a : b; }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     for (const int shift : {0, 16})
       sum = add(sum, static_cast<int16_t>(a >> shift) * static_cast<int16_t>(b >> shift));
@@ -63,6 +65,16 @@ struct Vector {
   }
 
   static void copy_row(const uint8_t* from, void* to, int64_t count) { std::memcpy(to, from, count); }
+  static void widen_row(const uint8_t* from, void* to, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) static_cast<int16_t*>(to)[i] = from[i];
+  }
+
+  /// An index is below 16, or is 128 for a zero.
+  static Bytes shuffle_bytes(Bytes values, Bytes indices) {
+    Bytes result{};
+    for (int i = 0; i < 16; ++i) result[i] = indices[i] < 16 ? values[indices[i]] : 0;
+    return result;
+  }
 };
 
 }  // namespace intaglio::kernels::scalar

@@ -1,134 +1,171 @@
-// Dense and grouped convolutions, and products with a constant matrix: gather patches, multiply, finish.
-#include "kernels/registry.h"
-#include "runtime/filter.h"
-#include "runtime/formula.h"
-#include "runtime/panels.h"
-#include "runtime/patches.h"
+// Dense and grouped convolutions, and products with a constant matrix: stage, multiply, finish.
+#include "runtime/packed_filter.h"
 #include "runtime/steps/steps.h"
+#include "runtime/winograd.h"
 
 namespace intaglio::runtime {
 namespace {
 
-class Conv final : public Operation {
+/// Rows that are staged together, and then share each panel of weights while it is in the cache.
+constexpr int64_t kRowsTogether = 256;
+
+/// Some rows of the output, which follow each other.
+struct Rows {
+  int64_t first;
+  int64_t count;
+  Patches patches;
+};
+
+/// For a window of one pixel, over any number of axes. The input often has the form of patches already.
+class PixelSource {
  public:
-  Conv(const Preparation& preparation, const Filter& filter)
-      : gemm_(preparation.kernels.gemm[kernels::storage_of(preparation.input(0).dtype)]),
-        formula_(preparation, true),
-        patches_(preparation, Window(preparation, filter.kernel), filter.group_inputs, filter.zero_points),
-        lanes_(preparation.kernels.lanes),
-        groups_(filter.groups),
-        columns_(filter.group_outputs),
-        padded_columns_(round_up(columns_, lanes_)),
-        depth_(ceil_div(filter.depth(), gemm_.elements_per_word)),
-        weights_(groups_ * padded_columns_ * depth_ * 4),
-        multipliers_(groups_ * padded_columns_),
-        biases_(groups_ * padded_columns_) {
-    const int64_t chunk = preparation.parameter("chunk", 0, INT32_MAX);
-    require(chunk % 4 == 0 && (chunk == 0 || gemm_.elements_per_word > 1),
-            "its chunk is not a whole number of words");
-    chunk_ = chunk == 0 ? depth_ : chunk / gemm_.elements_per_word;
-
-    for (int64_t group = 0; group < groups_; ++group) {
-      const int64_t place = group * padded_columns_;
-      std::ranges::copy(filter.multipliers.subspan(group * columns_, columns_), multipliers_.begin() + place);
-      std::ranges::copy(filter.biases.subspan(group * columns_, columns_), biases_.begin() + place);
-      const auto pack = [&]<class Packed, class Stored>(Packed, Stored) {
-        const Stored* stored =
-            reinterpret_cast<const Stored*>(filter.weights) + group * columns_ * filter.depth();
-        pack_panels<Packed, Stored>(preparation.kernels,
-                                    {stored, filter.depth(), columns_, 1, filter.depth()},
-                                    reinterpret_cast<Packed*>(weights_.data<int32_t>() + place * depth_));
-      };
-      if (gemm_.elements_per_word == 1) pack(float{}, float{});
-      if (gemm_.elements_per_word == 2 && filter.weight_type == DType::i8) pack(int16_t{}, int8_t{});
-      if (filter.weight_type == DType::i16) pack(int16_t{}, int16_t{});
-      if (gemm_.elements_per_word == 4) pack(int8_t{}, int8_t{});
-    }
-
-    // Tall tiles read the weights less often, but their patches should still fit the second-level cache.
-    constexpr int64_t kPatchBytes = 384 << 10;
-    const int64_t tile_width =
-        round_up(std::clamp<int64_t>(columns_, 1, kTileColumns), kernels::kColumnBlock);
-    most_rows_ = std::clamp<int64_t>(kPatchBytes / patches_.stride_bytes(), 12,
-                                     std::min<int64_t>(kTileFloats / tile_width, 128));
+  PixelSource(const Preparation& preparation, const Filter& filter, const Window& /*window*/)
+      : pixel_(pixel_for_product(preparation, filter)),
+        // With this stride all rows would fall in a few cache sets.
+        stride_bytes_(pixel_.bytes() + (pixel_.bytes() % 1024 == 0 ? kAlignment : 0)),
+        is_usable_(pixel_.element_bytes == size_of(preparation.input(0).dtype) && pixel_.bytes() % 4 == 0) {
+    // Weights that fit the first-level cache cost nothing to read again.
+    const bool is_light = filter.group_outputs * pixel_.bytes() <= 32 << 10;
+    most_rows_ = std::clamp<int64_t>((is_light ? 12 << 10 : 256 << 10) / stride_bytes_, 48, kRowsTogether);
+    most_rows_ -= most_rows_ % 24;
   }
 
-  void run(const Invocation& call) const override {
+  [[nodiscard]] static std::span<const int32_t> taps() { return kTaps; }
+  [[nodiscard]] int64_t most_rows() const { return most_rows_; }
+  [[nodiscard]] int64_t bytes() const { return most_rows_ * stride_bytes_ + kAlignment; }
+  [[nodiscard]] int64_t batches(const Operand& output) const {
+    return ceil_div(element_count(output.shape().first(output.rank - 1)), most_rows_);
+  }
+
+  Rows stage(const Invocation& call, int64_t batch, int64_t group, std::byte* staged) const {
     const Operand& input = call.inputs[0];
-    const BoundFormula formula(formula_, call);
     const Walk pixels(call.output.shape().first(input.rank - 1), {input.strides.data()});
-    const int64_t rows = formula.rows();
-    const int64_t row_tiles = ceil_div(rows, most_rows_);
-    const int64_t column_tiles = ceil_div(columns_, kTileColumns);
-    // Threads that split the columns each gather the same patches, so they do that only for want of rows.
-    const int64_t wanted_tasks = call.workers.count() == 1 ? 1 : 2 * call.workers.count();
-    const int64_t splits = std::min(column_tiles, ceil_div(wanted_tasks, row_tiles * groups_));
-
-    call.workers.parallel_for(
-        row_tiles * groups_ * splits, [&](int64_t begin, int64_t end, std::byte* scratch) {
-          Patches patches{};
-          for (int64_t task = begin; task < end; ++task) {
-            const int64_t split = task % splits;
-            const int64_t group = task / splits % groups_;
-            const int64_t row_tile = task / splits / groups_;
-            const int64_t first_row = rows * row_tile / row_tiles;
-            const int64_t tile_rows = rows * (row_tile + 1) / row_tiles - first_row;
-            if (task == begin || split == 0) {
-              patches = patches_.gather(input, pixels, group, first_row, tile_rows,
-                                        scratch + formula_.scratch_bytes());
-            }
-            for (int64_t index = column_tiles * split / splits; index < column_tiles * (split + 1) / splits;
-                 ++index) {
-              const int64_t column = index * kTileColumns;
-              const Tile tile{first_row, tile_rows, group * columns_ + column,
-                              std::min(kTileColumns, columns_ - column)};
-              multiply(patches, tile, group * padded_columns_ + column, reinterpret_cast<float*>(scratch));
-              formula.finish(tile, scratch);
-            }
-          }
-        });
-  }
-
-  [[nodiscard]] int64_t scratch_bytes() const override {
-    return formula_.scratch_bytes() + most_rows_ * patches_.stride_bytes();
+    const int64_t first = batch * most_rows_;
+    Rows rows{first, std::min(most_rows_, pixels.count() - first), {staged, stride_bytes_}};
+    const int64_t stride = pixels.run_strides()[0];
+    const bool is_one_run = stride == pixel_.channels && stride_bytes_ == pixel_.bytes();
+    pixels.for_each_run(first, first + rows.count, [&](int64_t row, int64_t count, const auto& offsets) {
+      const std::byte* from = input.at(offsets[0] + group * pixel_.channels);
+      if (is_usable_ && count == rows.count) {
+        rows.patches = {from, stride * input.element_bytes};
+      } else {
+        pixel_.convert(from, stride * input.element_bytes, staged + (row - first) * stride_bytes_,
+                       stride_bytes_, is_one_run ? 1 : count,
+                       (is_one_run ? count : 1) * pixel_.channels * input.element_bytes);
+      }
+    });
+    return rows;
   }
 
  private:
-  void multiply(const Patches& patches, const Tile& tile, int64_t packed_column, float* result) const {
-    gemm_.multiply({.patches = patches.data,
-                    .patch_stride_bytes = patches.stride_bytes,
-                    .weights = weights_.data<int32_t>() + packed_column * depth_,
-                    .depth = depth_,
-                    .chunk = chunk_,
-                    .multipliers = multipliers_.data() + packed_column,
-                    .biases = biases_.data() + packed_column,
-                    .output = result,
-                    .output_stride = tile.stride(),
-                    .rows = tile.rows,
-                    .columns = round_up(tile.columns, lanes_)});
+  static constexpr int32_t kTaps[] = {0};
+
+  StagedPixel pixel_;
+  int64_t stride_bytes_;
+  bool is_usable_;
+  int64_t most_rows_;
+};
+
+class WindowSource {
+ public:
+  WindowSource(const Preparation& preparation, const Filter& filter, const Window& window)
+      : window_(window),
+        pixel_(pixel_for_product(preparation, filter)),
+        staging_(preparation.kernels, window, pixel_, lines_together(window), kWidest),
+        padding_(filter.groups * pixel_.bytes()) {
+    pixel_.convert(filter.zero_points, 0, padding_.data(), 0, 1,
+                   filter.groups * filter.group_inputs * size_of(preparation.input(0).dtype));
   }
 
-  kernels::Gemm gemm_;
+  [[nodiscard]] std::span<const int32_t> taps() const { return staging_.taps(); }
+  [[nodiscard]] int64_t most_rows() const { return staging_.lines() * staging_.pixels(); }
+  [[nodiscard]] int64_t bytes() const { return staging_.bytes(); }
+  [[nodiscard]] int64_t batches(const Operand& output) const {
+    return staging_.region_count(output.sizes[0]);
+  }
+
+  Rows stage(const Invocation& call, int64_t batch, int64_t group, std::byte* staged) const {
+    const Region region = staging_.region(batch);
+    staging_.fill(call.inputs[0], region,
+                  {group * pixel_.channels, pixel_.channels, padding_.data() + group * pixel_.bytes()},
+                  staged);
+    return {window_.row(region.plane, region.first_line, region.first_pixel),
+            region.lines * region.pixels,
+            {.data = staged, .origins = staging_.origins(0)}};
+  }
+
+ private:
+  static constexpr int64_t kWidest = 1024;
+
+  /// Enough that neighbouring regions do not stage mostly the same lines. Parts of lines must go singly.
+  static int64_t lines_together(const Window& window) {
+    if (window.width.output > kWidest) return 1;
+    return std::max(kRowsTogether / std::max<int64_t>(window.width.output, 1), window.height.overlap());
+  }
+
+  Window window_;
+  StagedPixel pixel_;
+  Staging staging_;
+  AlignedBuffer padding_;
+};
+
+template <class Source>
+class Conv final : public Operation {
+ public:
+  Conv(const Preparation& preparation, const Filter& filter, const Window& window)
+      : formula_(preparation, true),
+        source_(preparation, filter, window),
+        filter_(preparation, filter, source_.taps(), formula_.joins_rows()) {}
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    const int64_t most_rows = std::min(source_.most_rows(), formula.rows() / filter_.pixels());
+    // Even tiles, of whole blocks for the product and whole vectors for the formula.
+    const int64_t row_tiles = ceil_div(most_rows, filter_.tile_rows());
+    const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), filter_.tile_rows());
+    const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
+    const int64_t tasks = source_.batches(call.output) * filter_.groups() * tiles;
+
+    call.workers.parallel_for(tasks, [&](int64_t begin, int64_t end, std::byte* scratch) {
+      for (int64_t staging = begin / tiles; staging * tiles < end; ++staging) {
+        const int64_t group = filter_.groups() == 1 ? 0 : staging % filter_.groups();
+        const int64_t batch = filter_.groups() == 1 ? staging : staging / filter_.groups();
+        const Rows rows = source_.stage(call, batch, group, scratch + formula_.scratch_bytes());
+        int64_t task = staging * tiles;
+        for (int64_t column_tile = 0; column_tile < filter_.column_tiles(); ++column_tile) {
+          for (int64_t row = 0; row < most_rows; row += tile_rows, ++task) {
+            if (task < begin || task >= end || row >= rows.count) continue;
+            formula.finish(
+                filter_.multiply(rows.patches.from_row(row), rows.first + row,
+                                 std::min(tile_rows, rows.count - row), group, column_tile, scratch),
+                scratch);
+          }
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + source_.bytes(); }
+
+ private:
   CompiledFormula formula_;
-  PatchGatherer patches_;
-  int64_t lanes_;
-  int64_t groups_;
-  /// Of one group.
-  int64_t columns_;
-  int64_t padded_columns_;
-  /// In 32-bit words.
-  int64_t depth_;
-  int64_t chunk_;
-  int64_t most_rows_;
-  AlignedBuffer weights_;
-  std::vector<float> multipliers_;
-  std::vector<float> biases_;
+  Source source_;
+  PackedFilter filter_;
 };
 
 }  // namespace
 
 std::unique_ptr<Operation> prepare_conv(const Preparation& preparation) {
-  return std::make_unique<Conv>(preparation, Filter(preparation));
+  Filter filter(preparation);
+  filter.chunk = preparation.parameter("chunk", 0, INT32_MAX);
+  require(filter.chunk % 4 == 0 && (filter.chunk == 0 || filter.weight_type != DType::f32),
+          "its chunk is not a whole number of words");
+  filter.merge_narrow_groups();
+  Window window(preparation, filter.kernel);
+  if (window.is_pointwise()) return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
+  filter.join_narrow_pixels(window, preparation.kernels.lanes);
+  if (auto winograd = prepare_winograd(preparation, filter, window)) return winograd;
+  return std::make_unique<Conv<WindowSource>>(preparation, filter, window);
 }
 
 }  // namespace intaglio::runtime

@@ -1,3 +1,4 @@
+#include "runtime/picker.h"
 #include "runtime/steps/steps.h"
 #include "runtime/strided_copy.h"
 
@@ -6,12 +7,7 @@ namespace {
 
 class Copy final : public Operation {
  public:
-  explicit Copy(const Preparation& preparation) : kernels_(preparation.kernels) {
-    const View& input = preparation.input(0);
-    require(input.shape == preparation.step.output.shape && input.dtype == preparation.step.output.dtype,
-            "its input and output differ in shape or type");
-    require(input.lengths == preparation.step.output.lengths, "its input and output differ in length");
-  }
+  explicit Copy(const kernels::Kernels& kernels) : kernels_(kernels) {}
 
   void run(const Invocation& call) const override {
     const Operand& input = call.inputs[0];
@@ -27,10 +23,102 @@ class Copy final : public Operation {
   const kernels::Kernels& kernels_;
 };
 
+/// For rows that are strided in the input, and short enough for a picker each.
+class PickRows final : public Operation {
+ public:
+  PickRows(const Walk& rows, Picker picker) : rows_(rows), picker_(std::move(picker)) {}
+
+  void run(const Invocation& call) const override { picker_.pick_rows(rows_, call); }
+
+ private:
+  Walk rows_;
+  Picker picker_;
+};
+
+/// Pixels that are dense in the output.
+struct DenseLines {
+  Walk starts;
+  int64_t pixels;
+  int64_t channels;
+  /// In the input.
+  int64_t pixel_stride;
+};
+
+/// For long lines of small pixels. The picker takes several pixels as a row.
+class PickLines final : public Operation {
+ public:
+  PickLines(const DenseLines& lines, int64_t together, Picker picker)
+      : lines_(lines), together_(together), picker_(std::move(picker)) {}
+
+  void run(const Invocation& call) const override {
+    // The last piece of a line takes what is left over.
+    constexpr int64_t kPiece = 2048;
+    const int64_t pieces = std::max<int64_t>(lines_.pixels / kPiece, 1);
+    call.workers.parallel_items(
+        lines_.starts.count() * pieces, lines_.pixels / pieces * lines_.channels / 4,
+        [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+          for (int64_t item = begin; item < end; ++item) {
+            const Walk::Offsets offsets = lines_.starts.offsets(item / pieces);
+            const auto pick = [&](int64_t pixel, int64_t times) {
+              picker_.pick(call.inputs[0].at(offsets[0] + pixel * lines_.pixel_stride),
+                           together_ * lines_.pixel_stride,
+                           call.output.at(offsets[1] + pixel * lines_.channels), together_ * lines_.channels,
+                           times);
+            };
+            const int64_t first = item % pieces * kPiece;
+            const int64_t count = item % pieces == pieces - 1 ? lines_.pixels - first : kPiece;
+            pick(first, count / together_);
+            if (count % together_ != 0) pick(first + count - together_, 1);
+          }
+        });
+  }
+
+ private:
+  DenseLines lines_;
+  int64_t together_;
+  Picker picker_;
+};
+
+/// Null where a picker gains nothing.
+std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const View& input,
+                                        const View& output) {
+  constexpr int64_t kLongestRow = 256;
+  const int64_t bytes = size_of(input.dtype);
+  const StridedCopy copy(kernels, input.shape, input.strides.data(), output.strides.data(), bytes);
+  if (copy.to_stride() != 1 || (copy.from_stride() == 1 && copy.columns() * bytes >= 16)) return nullptr;
+  const auto plan = [&](int64_t pixels, int64_t pixel_stride, int64_t channels) {
+    Shape sources;
+    for (int64_t i = 0; i < pixels * channels; ++i)
+      sources.push_back(i / channels * pixel_stride + i % channels * copy.from_stride());
+    return Picker::plan(kernels, sources, bytes);
+  };
+
+  DenseLines lines{copy.walk(), copy.columns(), 1, copy.from_stride()};
+  if (copy.columns() <= kLongestRow) {
+    if (std::optional picker = plan(1, 0, copy.columns()))
+      return std::make_unique<PickRows>(copy.walk(), std::move(*picker));
+    if (lines.starts.run_strides()[1] != copy.columns()) return nullptr;
+    lines = {lines.starts, lines.starts.run_length(), copy.columns(), lines.starts.run_strides()[0]};
+    lines.starts.drop_runs();
+  }
+  const int64_t together = 16 / bytes;
+  if (lines.pixels < together) return nullptr;
+  std::optional picker = plan(together, lines.pixel_stride, lines.channels);
+  return picker ? std::make_unique<PickLines>(lines, together, std::move(*picker)) : nullptr;
+}
+
 }  // namespace
 
 std::unique_ptr<Operation> prepare_copy(const Preparation& preparation) {
-  return std::make_unique<Copy>(preparation);
+  const View& input = preparation.input(0);
+  const View& output = preparation.step.output;
+  require(input.shape == output.shape && input.dtype == output.dtype,
+          "its input and output differ in shape or type");
+  require(input.lengths == output.lengths, "its input and output differ in length");
+  if (input.lengths.empty() && element_count(input.shape) > 0) {
+    if (auto picking = plan_picking(preparation.kernels, input, output)) return picking;
+  }
+  return std::make_unique<Copy>(preparation.kernels);
 }
 
 }  // namespace intaglio::runtime

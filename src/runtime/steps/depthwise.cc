@@ -11,8 +11,11 @@ std::unique_ptr<Operation> prepare_depthwise(const Preparation& preparation) {
   const Filter filter(preparation);
   require(filter.group_inputs == 1 && filter.group_outputs == 1, "it is not depthwise");
   const DType dtype = preparation.input(0).dtype;
-  const DType word_type = dtype == DType::f32 ? DType::f32 : DType::i32;
-  const kernels::Storage storage = kernels::storage_of(dtype);
+  const kernels::Kernels& kernels = preparation.kernels;
+  // Sums of this few bytes are below 2^24, and so are exact in floats, which need one instruction a tap.
+  const bool bytes_as_floats =
+      dtype == DType::u8 && filter.depth() <= 512 && kernels.gemm[kernels::kInt16].cost > 1;
+  const DType word_type = dtype == DType::f32 || bytes_as_floats ? DType::f32 : DType::i32;
   const int64_t channels = filter.groups;
   const int64_t padded = round_up(channels, kColumnBlock);
   const int64_t taps = filter.depth();
@@ -32,11 +35,13 @@ std::unique_ptr<Operation> prepare_depthwise(const Preparation& preparation) {
     for (int64_t tap = 0; tap < taps; ++tap) {
       const int32_t weight = weights[channel * taps + tap];
       constants.weights[(channel / kColumnBlock * taps + tap) * kColumnBlock + channel % kColumnBlock] =
-          dtype == DType::f32 ? weight : weight & UINT16_MAX;
+          word_type == DType::f32 ? weight : weight & UINT16_MAX;
     }
   }
-  return std::make_unique<Sliding>(preparation, Window(preparation, filter.kernel),
-                                   preparation.kernels.depthwise[storage], constants);
+  return std::make_unique<Sliding>(
+      preparation, Window(preparation, filter.kernel),
+      bytes_as_floats ? kernels.stage_bytes_as_floats : kernels.stage[kernels::storage_of(dtype)],
+      word_type == DType::f32 ? kernels.depthwise_floats : kernels.depthwise_codes, constants);
 }
 
 }  // namespace intaglio::runtime

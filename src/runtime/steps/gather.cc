@@ -1,6 +1,9 @@
 // Picks entries of one axis by a list of indices.
+#include <utility>
+
 #include "runtime/elements.h"
 #include "runtime/indices.h"
+#include "runtime/picker.h"
 #include "runtime/steps/steps.h"
 #include "runtime/strided_copy.h"
 
@@ -65,10 +68,47 @@ class Gather final : public Operation {
   int64_t axis_;
 };
 
+/// Along the last axis, by indices that are known now.
+class PickChannels final : public Operation {
+ public:
+  explicit PickChannels(Picker picker) : picker_(std::move(picker)) {}
+
+  static std::optional<Picker> plan(const Preparation& preparation) {
+    const View& data = preparation.input(0);
+    const View& output = preparation.step.output;
+    const size_t last = data.shape.size() - 1;
+    if (std::cmp_not_equal(preparation.parameter("axis", 0, kMaxRank - 1), last) ||
+        preparation.input(1).space != Space::constants || output.strides[last] != 1 ||
+        data.is_bounded(last) || output.is_bounded(last)) {
+      return std::nullopt;
+    }
+    const int64_t size = data.shape[last];
+    Shape sources;
+    for (const int64_t index : preparation.constant<int64_t>(1, {output.shape[last]})) {
+      if (index < -size || index >= size) return std::nullopt;
+      sources.push_back(from_start(index, size) * data.strides[last]);
+    }
+    return Picker::plan(preparation.kernels, sources, size_of(data.dtype));
+  }
+
+  void run(const Invocation& call) const override {
+    const Operand& output = call.output;
+    picker_.pick_rows(
+        {output.shape().first(output.rank - 1), {call.inputs[0].strides.data(), output.strides.data()}},
+        call);
+  }
+
+ private:
+  Picker picker_;
+};
+
 }  // namespace
 
 std::unique_ptr<Operation> prepare_gather(const Preparation& preparation) {
-  return std::make_unique<Gather>(preparation);
+  auto general = std::make_unique<Gather>(preparation);
+  if (std::optional picker = PickChannels::plan(preparation))
+    return std::make_unique<PickChannels>(std::move(*picker));
+  return general;
 }
 
 }  // namespace intaglio::runtime

@@ -1,6 +1,5 @@
 // The product of two matrices that both come with the data. The right one is packed a panel at a time.
-#include "runtime/formula.h"
-#include "runtime/panels.h"
+#include "runtime/float_product.h"
 #include "runtime/steps/steps.h"
 
 namespace intaglio::runtime {
@@ -9,7 +8,7 @@ namespace {
 class MatMul final : public Operation {
  public:
   explicit MatMul(const Preparation& preparation)
-      : kernels_(preparation.kernels), formula_(preparation, true) {
+      : product_(preparation.kernels), formula_(preparation, true) {
     const View& left = preparation.input(0);
     const View& right = preparation.input(1);
     const int64_t rank = std::ssize(preparation.step.output.shape);
@@ -20,8 +19,6 @@ class MatMul final : public Operation {
         "its matrices do not fit");
     require_rows(left);
     most_depth_ = left.shape.back();
-    ones_.fill(1);
-    zeros_.fill(-0.0F);  // the zero that changes nothing, not even another zero's sign
   }
 
   void run(const Invocation& call) const override {
@@ -41,25 +38,12 @@ class MatMul final : public Operation {
             const Walk::Offsets offsets = batches.offsets(task / panels);
             const int64_t column = task % panels * kTileColumns;
             const int64_t columns = std::min(kTileColumns, formula.columns() - column);
-            const int64_t column_stride = right.strides[batch_rank + 1];
-            pack_panels<float, float>(kernels_,
-                                      {right.at<float>(offsets[1] + column * column_stride), depth, columns,
-                                       right.strides[batch_rank], column_stride},
-                                      packed);
+            const PackedColumns panel = product_.pack(right, offsets[1], depth, column, columns, packed);
             for (int64_t row = 0; row < rows; row += kTileRows) {
               const Tile tile{task / panels * rows + row, std::min(kTileRows, rows - row), column, columns};
-              kernels_.gemm[kernels::kFloat32].multiply(
-                  {.patches = left.at(offsets[0] + row * left.strides[batch_rank]),
-                   .patch_stride_bytes = left.strides[batch_rank] * left.element_bytes,
-                   .weights = packed,
-                   .depth = depth,
-                   .chunk = depth,
-                   .multipliers = ones_.data(),
-                   .biases = zeros_.data(),
-                   .output = reinterpret_cast<float*>(scratch),
-                   .output_stride = tile.stride(),
-                   .rows = tile.rows,
-                   .columns = round_up(columns, kernels_.lanes)});
+              product_.multiply(left.at<float>(offsets[0] + row * left.strides[batch_rank]),
+                                left.strides[batch_rank], tile.rows, panel, reinterpret_cast<float*>(scratch),
+                                tile.stride());
               formula.finish(tile, scratch);
             }
           }
@@ -73,11 +57,9 @@ class MatMul final : public Operation {
  private:
   static constexpr int64_t kTileRows = 48;
 
-  const kernels::Kernels& kernels_;
+  FloatProduct product_;
   CompiledFormula formula_;
   int64_t most_depth_;
-  std::array<float, kTileColumns> ones_;
-  std::array<float, kTileColumns> zeros_;
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 namespace intaglio::runtime {
 namespace {
 
+/// Half a tile, which leaves the first-level cache some room for the operands.
+constexpr int64_t kFloats = kTileFloats / 2;
+
 class Pointwise final : public Operation {
  public:
   explicit Pointwise(const Preparation& preparation) : formula_(preparation, false) {}
@@ -14,8 +17,10 @@ class Pointwise final : public Operation {
     const int64_t rows = formula.rows();
     const int64_t columns = formula.columns();
     // The kernels go down columns, so a tile is tall, or else one row that the formula can fold.
-    const int64_t tile_columns = std::min(columns, columns >= kTileFloats ? kTileFloats : kTileFloats / 16);
-    const int64_t tile_rows = std::min(rows, kTileFloats / round_up(tile_columns, kernels::kColumnBlock));
+    const int64_t tile_columns = std::min(columns, columns >= kFloats ? kFloats : kTileFloats / 16);
+    const bool is_dense = formula_.joins_rows() && columns < 3 * kernels::kColumnBlock;
+    const int64_t stride = Tile{.columns = tile_columns, .is_dense = is_dense}.stride();
+    const int64_t tile_rows = std::min(rows, is_dense ? kFloats / stride / 16 * 16 : kFloats / stride);
     const int64_t tiles_across = ceil_div(columns, tile_columns);
     call.workers.parallel_items(ceil_div(rows, tile_rows) * tiles_across, tile_rows * tile_columns,
                                 [&](int64_t begin, int64_t end, std::byte* scratch) {
@@ -23,7 +28,7 @@ class Pointwise final : public Operation {
                                     const int64_t row = tile / tiles_across * tile_rows;
                                     const int64_t column = tile % tiles_across * tile_columns;
                                     formula.finish({row, std::min(tile_rows, rows - row), column,
-                                                    std::min(tile_columns, columns - column)},
+                                                    std::min(tile_columns, columns - column), is_dense},
                                                    scratch);
                                   }
                                 });

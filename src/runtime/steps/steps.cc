@@ -30,6 +30,7 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"append", prepare_append},
     {"same_length", prepare_same_length},
     {"matmul", prepare_matmul},
+    {"attention", prepare_attention},
     {"grid_sample", prepare_grid_sample},
     {"roi_align", prepare_roi_align},
 });

@@ -26,6 +26,7 @@ std::unique_ptr<Operation> prepare_suppress(const Preparation& preparation);
 std::unique_ptr<Operation> prepare_append(const Preparation& preparation);
 std::unique_ptr<Operation> prepare_same_length(const Preparation& preparation);
 std::unique_ptr<Operation> prepare_matmul(const Preparation& preparation);
+std::unique_ptr<Operation> prepare_attention(const Preparation& preparation);
 std::unique_ptr<Operation> prepare_grid_sample(const Preparation& preparation);
 std::unique_ptr<Operation> prepare_roi_align(const Preparation& preparation);
 

@@ -98,14 +98,19 @@ def test_loading_with_a_wrong_thread_count(compilation, threads):
 
 def test_the_best_instruction_set_that_the_cpu_has_is_the_default(monkeypatch):
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    needs = {"scalar": set(), "avx2": {"avx2", "fma"}, "avx512vnni": {"avx512_vnni", "avx512vl", "avx512bw"}}
+    needs = {
+        "scalar": set(),
+        "avx2": {"avx2", "fma"},
+        "avx512": {"avx512vl", "avx512bw"},
+        "avx512vnni": {"avx512_vnni", "avx512vl", "avx512bw"},
+    }
     assert instruction_sets() == tuple(name for name, needed in needs.items() if needed <= flags)
     monkeypatch.delenv("INTAGLIO_ISA", raising=False)
     assert intaglio.isa() == instruction_sets()[-1]
 
 
 def test_forcing_an_unknown_or_absent_instruction_set_is_an_error(compilation):
-    for name in {"sse9", "avx2", "avx512vnni"} - set(instruction_sets()):
+    for name in {"sse9", "avx2", "avx512", "avx512vnni"} - set(instruction_sets()):
         with forced_isa(name), raises_naming("INTAGLIO_ISA", name, "scalar"):
             intaglio.load("model.itg")
 

@@ -24,7 +24,19 @@ def test_training_wins_back_error_on_photographs_that_it_did_not_see(monkeypatch
     for name in photographs.CALIBRATION + photographs.SHOWN:
         photographs.photograph(name).save(f"photos/{name}.jpg")
 
-    options = ["--mean", *resnet18_onnx.MEAN, "--std", *resnet18_onnx.STD, "--size", 96, 96, "--steps", 100, "--rate", 2e-6]
+    options = [
+        "--mean",
+        *resnet18_onnx.MEAN,
+        "--std",
+        *resnet18_onnx.STD,
+        "--size",
+        96,
+        96,
+        "--steps",
+        100,
+        "--rate",
+        2e-6,
+    ]
     command = [sys.executable, EXAMPLES / "training" / "finetune.py", "model.onnx", "photos", *options]
     printed = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, text=True, check=True).stdout
     calibrated, simulated, deployed = map(float, re.findall(r"([\d.]+) dB", printed))

@@ -1,0 +1,28 @@
+// Copies for instruction sets that have no masked bytes. V only gives each of them its own instance.
+#pragma once
+
+#include <cstdint>
+
+namespace intaglio::kernels {
+
+/// Under twice `kSize` bytes, as two copies of a fixed size that may overlap.
+template <class V, int64_t kSize = 16>
+[[gnu::always_inline]] inline void copy_short(const void* from, void* to, int64_t count) {
+  if (count >= kSize) {
+    __builtin_memcpy(to, from, kSize);
+    __builtin_memcpy(static_cast<char*>(to) + count - kSize, static_cast<const char*>(from) + count - kSize,
+                     kSize);
+  } else if constexpr (kSize > 1) {
+    copy_short<V, kSize / 2>(from, to, count);
+  }
+}
+
+template <class V>
+[[gnu::always_inline]] inline void copy_any(const uint8_t* from, void* to, int64_t count) {
+  if (count < 32) return copy_short<V>(from, to, count);
+  auto* bytes = static_cast<uint8_t*>(to);
+  for (int64_t i = 0; i < count - 32; i += 32) __builtin_memcpy(bytes + i, from + i, 32);
+  __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
+}
+
+}  // namespace intaglio::kernels

@@ -1,0 +1,10 @@
+// The one kernel that needs Armv8.2's dot product, which the Cortex-A55 and A78 have.
+#pragma once
+
+#include "kernels/kernels.h"
+
+namespace intaglio::kernels::neondot {
+
+void multiply_bytes(const GemmArgs& args);
+
+}  // namespace intaglio::kernels::neondot

@@ -1,0 +1,27 @@
+#include "base/shape.h"
+#include "ops/ops.h"
+#include "passes/passes.h"
+
+namespace intaglio::passes {
+namespace {
+
+Node* turned(Node* matrices) { return ops::move_axis(matrices, matrices->rank() - 1, matrices->rank() - 2); }
+
+/// a * transpose(b) is transpose(b * transpose(a)), with every sum in the same order.
+Node* turn(Node& product) {
+  if (!product.is(ops::kMatMul) || !product.input(1)->is(ops::kTranspose)) return nullptr;
+  const Node& transpose = *product.input(1);
+  Node* softmax = transpose.input(0);
+  const int64_t last = softmax->rank() - 1;
+  if (!softmax->is(ops::kSoftmax) || softmax->axis() != last || softmax->readers > 1 ||
+      transpose.readers > 1 || transpose.integers("order") != order_moving(softmax->rank(), last, last - 1)) {
+    return nullptr;
+  }
+  return turned(product.graph->add(ops::kMatMul, {softmax, turned(product.input(0))}));
+}
+
+}  // namespace
+
+void turn_attention(Graph& graph) { graph.rewrite(turn); }
+
+}  // namespace intaglio::passes

@@ -1,0 +1,119 @@
+#include "runtime/packed_filter.h"
+
+#include "kernels/registry.h"
+#include "runtime/panels.h"
+
+namespace intaglio::runtime {
+namespace {
+
+const kernels::Gemm& gemm_for(const Preparation& preparation) {
+  return preparation.kernels.gemm[kernels::storage_of(preparation.input(0).dtype)];
+}
+
+}  // namespace
+
+StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filter) {
+  const int64_t bytes = 4 / gemm_for(preparation).elements_per_word;
+  const bool widens = bytes != size_of(preparation.input(0).dtype);
+  return {widens ? preparation.kernels.widen_bytes : preparation.kernels.copy_bytes, filter.group_inputs,
+          bytes};
+}
+
+PackedFilter::PackedFilter(const Preparation& preparation, const Filter& filter,
+                           std::span<const int32_t> taps, bool wants_dense)
+    : gemm_(gemm_for(preparation)),
+      lanes_(preparation.kernels.lanes),
+      groups_(filter.groups),
+      columns_(filter.group_outputs),
+      padded_columns_(round_up(columns_, lanes_)),
+      pixels_(filter.pixels),
+      // The product writes whole vectors. Within one panel and one chunk, each row mends what the one before
+      // spilled.
+      is_dense_(pixels_ > 1 || (wants_dense && groups_ == 1 && filter.chunk == 0 &&
+                                padded_columns_ <= preparation.kernels.panel_columns)),
+      multipliers_(groups_ * padded_columns_),
+      biases_(groups_ * padded_columns_) {
+  for (int64_t output = 0; output < groups_ * columns_; ++output) {
+    const int64_t place = output / columns_ * padded_columns_ + output % columns_;
+    multipliers_[place] = filter.multipliers[output % filter.multipliers.size()];
+    biases_[place] = filter.biases[output % filter.biases.size()];
+  }
+  const std::vector<Span> spans = find_stretches(filter, taps);
+  weights_ = AlignedBuffer(groups_ * padded_columns_ * depth_ * 4);
+  if (gemm_.elements_per_word == 1) {
+    pack<float, float>(preparation.kernels, filter, spans);
+  } else if (gemm_.elements_per_word == 4) {
+    pack<int8_t, int8_t>(preparation.kernels, filter, spans);
+  } else if (filter.weight_type == DType::i8) {
+    pack<int16_t, int8_t>(preparation.kernels, filter, spans);
+  } else {
+    pack<int16_t, int16_t>(preparation.kernels, filter, spans);
+  }
+}
+
+/// A stretch goes on until the next tap lies elsewhere, or a chunk ends.
+std::vector<PackedFilter::Span> PackedFilter::find_stretches(const Filter& filter,
+                                                             std::span<const int32_t> taps) {
+  const int64_t element_bytes = 4 / gemm_.elements_per_word;
+  const int64_t inputs = filter.group_inputs;
+  const int64_t chunk = filter.chunk == 0 ? filter.depth() : filter.chunk;
+  std::vector<Span> spans;
+  for (int64_t k = 0, count = 0; k < filter.depth(); k += count) {
+    const int64_t offset = taps[k / inputs] + k % inputs * element_bytes;
+    count = std::min(inputs - k % inputs, chunk - k % chunk);
+    if (k % chunk == 0 || offset != stretches_.back().offset_bytes + spans.back().count * element_bytes) {
+      stretches_.push_back({.offset_bytes = offset});
+      spans.push_back({k, 0});
+    }
+    spans.back().count += count;
+    stretches_.back().words = ceil_div(spans.back().count, gemm_.elements_per_word);
+    stretches_.back().ends_chunk = (k + count) % chunk == 0 || k + count == filter.depth();
+  }
+  if (stretches_.empty()) stretches_.push_back({});
+  for (const kernels::Stretch& stretch : stretches_) depth_ += stretch.words;
+  return spans;
+}
+
+template <class Packed, class Stored>
+void PackedFilter::pack(const kernels::Kernels& kernels, const Filter& filter, std::span<const Span> spans) {
+  const int64_t depth = filter.depth();
+  auto* packed = weights_.data<Packed>();
+  for (int64_t group = 0; group < groups_; ++group) {
+    for (int64_t first = 0; first < columns_; first += kernels.panel_columns) {
+      const int64_t columns = std::min(kernels.panel_columns, columns_ - first);
+      const Stored* stored =
+          reinterpret_cast<const Stored*>(filter.weights) + (group * columns_ + first) * depth;
+      for (const Span& span : spans) {
+        pack_panels<Packed, Stored>(kernels, {stored + span.first, span.count, columns, 1, depth}, packed);
+        packed += round_up(span.count, gemm_.elements_per_word) * round_up(columns, lanes_);
+      }
+    }
+  }
+}
+
+int64_t PackedFilter::tile_rows() const { return columns_ > 32 ? 48 : 96; }
+
+Tile PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group,
+                            int64_t column_tile, std::byte* scratch) const {
+  const int64_t column = column_tile * kTileColumns;
+  const int64_t packed_column = group * padded_columns_ + column;
+  Tile tile{first_row * pixels_, rows * pixels_, group * columns_ + column,
+            std::min(kTileColumns, columns_ - column), is_dense_};
+  const int64_t stride = tile.stride();
+  if (pixels_ > 1) tile.columns /= pixels_;
+  gemm_.multiply({.patches = patches.data,
+                  .patch_stride_bytes = patches.stride_bytes,
+                  .origins = patches.origins,
+                  .stretches = stretches_.data(),
+                  .weights = weights_.data<int32_t>() + packed_column * depth_,
+                  .depth = depth_,
+                  .multipliers = multipliers_.data() + packed_column,
+                  .biases = biases_.data() + packed_column,
+                  .output = reinterpret_cast<float*>(scratch),
+                  .output_stride = stride,
+                  .rows = rows,
+                  .columns = std::min(kTileColumns, padded_columns_ - column)});
+  return tile;
+}
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,69 @@
+// A convolution's weights, laid out for this CPU's matrix product and for where the taps of a patch lie.
+#pragma once
+
+#include "runtime/filter.h"
+#include "runtime/formula.h"
+#include "runtime/staging.h"
+
+namespace intaglio::runtime {
+
+/// As in `kernels::GemmArgs`. The product may read up to a word past a patch's last element.
+struct Patches {
+  const std::byte* data;
+  int64_t stride_bytes = 0;
+  const int32_t* origins = nullptr;
+
+  [[nodiscard]] Patches from_row(int64_t row) const {
+    return {data + row * stride_bytes, stride_bytes, origins == nullptr ? nullptr : origins + row};
+  }
+};
+
+/// One group's channels, in the type that the matrix product takes.
+StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filter);
+
+class PackedFilter {
+ public:
+  /// `taps` are in bytes from the start of a patch. `wants_dense` asks for dense tiles, where they can be
+  /// had.
+  PackedFilter(const Preparation& preparation, const Filter& filter, std::span<const int32_t> taps,
+               bool wants_dense);
+
+  /// In one row of the product.
+  [[nodiscard]] int64_t pixels() const { return pixels_; }
+  [[nodiscard]] int64_t groups() const { return groups_; }
+  /// Of one group.
+  [[nodiscard]] int64_t column_tiles() const { return ceil_div(columns_, kTileColumns); }
+  /// The most that a tile may have.
+  [[nodiscard]] int64_t tile_rows() const;
+
+  /// Leaves one tile at the start of `scratch`, and says where it belongs in the output.
+  Tile multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,
+                std::byte* scratch) const;
+
+ private:
+  /// The elements of a patch that one stretch holds.
+  struct Span {
+    int64_t first;
+    int64_t count;
+  };
+
+  std::vector<Span> find_stretches(const Filter& filter, std::span<const int32_t> taps);
+  template <class Packed, class Stored>
+  void pack(const kernels::Kernels& kernels, const Filter& filter, std::span<const Span> spans);
+
+  kernels::Gemm gemm_;
+  int64_t lanes_;
+  int64_t groups_;
+  int64_t columns_;
+  int64_t padded_columns_;
+  int64_t pixels_;
+  bool is_dense_;
+  std::vector<kernels::Stretch> stretches_;
+  /// In 32-bit words.
+  int64_t depth_ = 0;
+  AlignedBuffer weights_;
+  std::vector<float> multipliers_;
+  std::vector<float> biases_;
+};
+
+}  // namespace intaglio::runtime

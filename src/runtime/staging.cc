@@ -1,0 +1,101 @@
+#include "runtime/staging.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// How far apart in the input the staged elements lie. A window of one needs none of those that it steps
+/// over.
+int64_t spacing(const WindowAxis& axis) { return axis.kernel == 1 ? axis.stride : 1; }
+int64_t staged_stride(const WindowAxis& axis) { return axis.kernel == 1 ? 1 : axis.stride; }
+int64_t staged_count(const WindowAxis& axis, int64_t outputs) {
+  return axis.kernel == 1 ? outputs : axis.reach(outputs);
+}
+
+/// How many staged elements, the first of them at `start`, lie before `position`.
+int64_t count_before(const WindowAxis& axis, int64_t start, int64_t position) {
+  const int64_t distance = std::max<int64_t>(position - start, 0);
+  return spacing(axis) == 1 ? distance : ceil_div(distance, spacing(axis));
+}
+
+int64_t even_part(int64_t size, int64_t most) {
+  size = std::max<int64_t>(size, 1);
+  return ceil_div(size, ceil_div(size, std::max<int64_t>(most, 1)));
+}
+
+}  // namespace
+
+Staging::Staging(const kernels::Kernels& kernels, const Window& window, StagedPixel pixel, int64_t most_lines,
+                 int64_t most_pixels)
+    : window_(window),
+      pixel_(pixel),
+      copy_(kernels.copy_bytes),
+      lines_(even_part(window.height.output, most_lines)),
+      pixels_(even_part(window.width.output, most_pixels)) {
+  const auto& [depth, height, width] = window;
+  regions_down_ = ceil_div(height.output, lines_);
+  regions_across_ = ceil_div(width.output, pixels_);
+  const std::array shape = {depth.kernel, staged_count(height, lines_), staged_count(width, pixels_),
+                            std::max<int64_t>(pixel.bytes(), 1)};
+  staged_bytes_ = element_count(shape);
+  require(staged_bytes_ <= INT32_MAX, "its window covers over 2 GB");
+  line_bytes_ = shape[2] * pixel.bytes();
+  plane_bytes_ = shape[1] * line_bytes_;
+
+  const auto place = [&](int64_t z, int64_t y, int64_t x) {
+    return static_cast<int32_t>(z * plane_bytes_ + y * line_bytes_ + x * pixel.bytes());
+  };
+  for (int64_t y = 0; y < lines_; ++y) {
+    for (int64_t x = 0; x < pixels_; ++x)
+      origins_.push_back(place(0, y * staged_stride(height), x * staged_stride(width)));
+  }
+  origins_.resize(origins_.size() + kernels::kWindowPixels);
+  for (int64_t tap = 0; tap < window.taps(); ++tap) {
+    const int64_t line = tap / width.kernel;
+    taps_.push_back(place(line / height.kernel, line % height.kernel * height.dilation,
+                          tap % width.kernel * width.dilation));
+  }
+}
+
+Region Staging::region(int64_t index) const {
+  const int64_t strip = index / regions_across_;
+  const int64_t line = strip % regions_down_ * lines_;
+  const int64_t pixel = index % regions_across_ * pixels_;
+  return {strip / regions_down_, line, std::min(lines_, window_.height.output - line), pixel,
+          std::min(pixels_, window_.width.output - pixel)};
+}
+
+void Staging::fill(const Operand& input, const Region& region, const Channels& channels,
+                   std::byte* staged) const {
+  const auto& [depth, height, width] = window_;
+  const int64_t bytes = pixel_.bytes();
+  const auto pad = [&](std::byte* line, int64_t begin, int64_t end) {
+    if (begin < end) copy_(channels.padding, 0, line + begin * bytes, bytes, end - begin, bytes);
+  };
+  const int64_t start = width.source(region.first_pixel, 0);
+  const int64_t count = staged_count(width, region.pixels);
+  const int64_t left = std::min(count_before(width, start, 0), count);
+  const int64_t right = std::min(count_before(width, start, width.input), count);
+  const int64_t step = width.input_stride * spacing(width);
+  const bool is_one_run = step == channels.count && step == pixel_.channels;
+  const int64_t image = depth.output == 1 ? region.plane : region.plane / depth.output;
+  const int64_t first = image * input.strides[0] + start * width.input_stride + left * step + channels.first;
+
+  for (int64_t tap = 0; tap < depth.kernel; ++tap) {
+    const int64_t z = depth.source(region.plane - image * depth.output, tap);
+    for (int64_t index = 0; index < staged_count(height, region.lines); ++index) {
+      const int64_t y = height.source(region.first_line, 0) + index * spacing(height);
+      std::byte* line = staged + tap * plane_bytes_ + index * line_bytes_;
+      if (!depth.holds(z) || !height.holds(y) || left == right) {
+        pad(line, 0, count);
+        continue;
+      }
+      pad(line, 0, left);
+      pixel_.convert(input.at(first + z * depth.input_stride + y * height.input_stride),
+                     step * input.element_bytes, line + left * bytes, bytes, is_one_run ? 1 : right - left,
+                     (is_one_run ? right - left : 1) * channels.count * input.element_bytes);
+      pad(line, right, count);
+    }
+  }
+}
+
+}  // namespace intaglio::runtime

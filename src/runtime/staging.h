@@ -1,0 +1,76 @@
+// Copies the input that a region of the output reads into scratch memory, with its padding.
+//
+// In return for one pass over the input, kernels know nothing of borders, and each code is widened once
+// instead of once per tap.
+#pragma once
+
+#include "runtime/window.h"
+
+namespace intaglio::runtime {
+
+/// A rectangle in one plane of the output.
+struct Region {
+  int64_t plane;
+  int64_t first_line;
+  int64_t lines;
+  int64_t first_pixel;
+  int64_t pixels;
+};
+
+struct StagedPixel {
+  /// From the input's type.
+  kernels::CopyKernel convert;
+  int64_t channels;
+  int64_t element_bytes;
+
+  [[nodiscard]] int64_t bytes() const { return channels * element_bytes; }
+};
+
+/// The channels to stage, which may be fewer than a staged pixel holds.
+struct Channels {
+  int64_t first;
+  int64_t count;
+  /// One staged pixel.
+  const void* padding;
+};
+
+class Staging {
+ public:
+  /// Divides each plane evenly, into regions of at most this size.
+  Staging(const kernels::Kernels& kernels, const Window& window, StagedPixel pixel, int64_t most_lines,
+          int64_t most_pixels);
+
+  [[nodiscard]] int64_t region_count(int64_t images) const {
+    return images * window_.depth.output * regions_down_ * regions_across_;
+  }
+  [[nodiscard]] Region region(int64_t index) const;
+  /// The size of all regions but those at the far edges.
+  [[nodiscard]] int64_t lines() const { return lines_; }
+  [[nodiscard]] int64_t pixels() const { return pixels_; }
+
+  /// It includes a vector to spare, which kernels may read.
+  [[nodiscard]] int64_t bytes() const { return round_up(staged_bytes_, kAlignment) + kAlignment; }
+  [[nodiscard]] int64_t line_bytes() const { return line_bytes_; }
+  /// Output pixel x of a region's line y reads at origins(y)[x] + taps()[t] bytes. Another
+  /// `kernels::kWindowPixels` origins follow the last.
+  [[nodiscard]] const int32_t* origins(int64_t line) const { return &origins_[line * pixels_]; }
+  [[nodiscard]] std::span<const int32_t> taps() const { return taps_; }
+
+  void fill(const Operand& input, const Region& region, const Channels& channels, std::byte* staged) const;
+
+ private:
+  Window window_;
+  StagedPixel pixel_;
+  kernels::CopyKernel copy_;
+  int64_t regions_down_;
+  int64_t regions_across_;
+  int64_t lines_;
+  int64_t pixels_;
+  int64_t line_bytes_;
+  int64_t plane_bytes_;
+  int64_t staged_bytes_;
+  std::vector<int32_t> origins_;
+  std::vector<int32_t> taps_;
+};
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,153 @@
+// softmax(queries * keys) * values, a few rows at a time, so that the scores never leave the cache.
+#include <utility>
+
+#include "runtime/float_product.h"
+#include "runtime/steps/steps.h"
+
+namespace intaglio::runtime {
+namespace {
+
+enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
+
+class Attention final : public Operation {
+ public:
+  explicit Attention(const Preparation& preparation)
+      : kernels_(preparation.kernels), product_(preparation.kernels), formula_(preparation, true) {
+    const View& queries = preparation.input(kQueries);
+    const View& keys = preparation.input(kKeys);
+    const View& values = preparation.input(kValues);
+    const View& output = preparation.step.output;
+    const int64_t rank = std::ssize(output.shape);
+    require_same_but(queries, output, rank - 1);
+    require_same_but(values, output, rank - 2);
+    require_rows(queries);
+    most_keys_ = values.shape[rank - 2];
+    Shape shape = queries.shape;
+    shape[rank - 2] = std::exchange(shape[rank - 1], most_keys_);
+    require(keys.shape == shape, "its matrices do not fit");
+    shape[rank - 2] = output.shape[rank - 2];
+
+    const std::span<const View> inputs = preparation.step.inputs;
+    require(std::ranges::all_of(inputs, [](const View& view) { return view.dtype == DType::f32; }) &&
+                inputs.size() <= Walk::kMostOperands,
+            "it takes only floats, and few");
+    for (const int64_t function :
+         preparation.parameters("functions", inputs.size() - kFirstAdjustment, 0, kFunctionCount - 1)) {
+      const View& operand = inputs[kFirstAdjustment + adjustments_.size()];
+      adjustments_.push_back(kernels_.apply[function]);
+      require(kFunctions[function].arity == 2 && adjustments_.back() != nullptr && operand.shape == shape &&
+                  (most_keys_ <= 1 || operand.strides.back() == 0 || operand.strides.back() == 1),
+              "it cannot adjust its scores so");
+    }
+
+    // An odd number of cache lines, so that rows fall in different cache sets.
+    score_stride_ = round_up(most_keys_, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
+    tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
+    key_floats_ = queries.shape.back() * round_up(most_keys_, kTileColumns);
+    value_floats_ = most_keys_ * round_up(output.shape.back(), kernels::kColumnBlock);
+  }
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    const int batch_rank = call.output.rank - 2;
+    std::array<const int64_t*, Walk::kMostOperands> strides{};
+    std::ranges::transform(call.inputs, strides.begin(),
+                           [](const Operand& input) { return input.strides.data(); });
+    const Walk batches(call.output.shape().first(batch_rank), std::span(strides).first(call.inputs.size()));
+    const int64_t rows = call.output.sizes[batch_rank];
+    // Each task packs the keys and values for itself, so there are no more tasks than the threads want.
+    const int64_t parts =
+        std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
+
+    call.workers.parallel_for(batches.count() * parts, [&](int64_t begin, int64_t end, std::byte* scratch) {
+      for (int64_t task = begin; task < end; ++task) {
+        const Head head{call, batches.offsets(task / parts),
+                        reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
+        if (task == begin || task % parts == 0) pack(head);
+        const int64_t last = rows * (task % parts + 1) / parts;
+        for (int64_t row = rows * (task % parts) / parts; row < last; row += tile_rows_) {
+          const int64_t count = std::min(tile_rows_, last - row);
+          score(head, row, count);
+          for (int64_t column = 0; column < formula.columns(); column += kTileColumns) {
+            const Tile tile{task / parts * rows + row, count, column,
+                            std::min(kTileColumns, formula.columns() - column)};
+            product_.multiply(scores(head), score_stride_, count,
+                              {values(head, column), head.keys(), tile.columns},
+                              reinterpret_cast<float*>(scratch), tile.stride());
+            formula.finish(tile, scratch);
+          }
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return formula_.scratch_bytes() + (key_floats_ + value_floats_ + tile_rows_ * score_stride_) * 4;
+  }
+
+ private:
+  /// One set of matrices.
+  struct Head {
+    const Invocation& call;
+    Walk::Offsets offsets;
+    float* scratch;
+
+    [[nodiscard]] int64_t depth() const { return call.inputs[kQueries].columns(); }
+    [[nodiscard]] int64_t keys() const { return call.inputs[kKeys].columns(); }
+    [[nodiscard]] kernels::Source rows(size_t input, int64_t first) const {
+      const Operand& operand = call.inputs[input];
+      const int64_t stride = operand.strides[operand.rank - 2];
+      return {operand.at(offsets[input] + first * stride), stride, operand.strides[operand.rank - 1] == 0};
+    }
+  };
+
+  static float* keys(const Head& head, int64_t column) { return head.scratch + column * head.depth(); }
+  [[nodiscard]] float* values(const Head& head, int64_t column) const {
+    return head.scratch + key_floats_ + column * head.keys();
+  }
+  [[nodiscard]] float* scores(const Head& head) const { return head.scratch + key_floats_ + value_floats_; }
+
+  void pack(const Head& head) const {
+    product_.pack(head.call.inputs[kKeys], head.offsets[kKeys], head.depth(), 0, head.keys(), keys(head, 0));
+    product_.pack(head.call.inputs[kValues], head.offsets[kValues], head.keys(), 0,
+                  head.call.output.columns(), values(head, 0));
+  }
+
+  void score(const Head& head, int64_t first_row, int64_t rows) const {
+    const kernels::Source queries = head.rows(kQueries, first_row);
+    for (int64_t column = 0; column < head.keys(); column += kTileColumns) {
+      product_.multiply(static_cast<const float*>(queries.data), queries.row_stride, rows,
+                        {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
+                        scores(head) + column, score_stride_);
+    }
+    kernels::BlockArgs in_place{.inputs = {{scores(head), score_stride_}},
+                                .output = scores(head),
+                                .output_stride = score_stride_,
+                                .rows = rows,
+                                .columns = head.keys()};
+    for (size_t index = 0; index < adjustments_.size(); ++index) {
+      in_place.inputs[1] = head.rows(kFirstAdjustment + index, first_row);
+      adjustments_[index](in_place);
+    }
+    kernels_.softmax_rows(in_place);
+  }
+
+  const kernels::Kernels& kernels_;
+  FloatProduct product_;
+  CompiledFormula formula_;
+  /// Each takes the scores and one more input, such as a scale or a mask.
+  std::vector<kernels::BlockKernel> adjustments_;
+  int64_t most_keys_;
+  int64_t score_stride_;
+  int64_t tile_rows_;
+  int64_t key_floats_;
+  int64_t value_floats_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_attention(const Preparation& preparation) {
+  return std::make_unique<Attention>(preparation);
+}
+
+}  // namespace intaglio::runtime
