@@ -16,10 +16,16 @@ from benchmarks.footprint import footprint_table
 from benchmarks.heading import heading
 from benchmarks.latency import latency_table
 from benchmarks.suite import load_workloads
+from benchmarks.threads import threads_table
 from examples.resnet18.resnet18_onnx import DownloadError
 
 ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
-OWN_TABLES = {"exports": exports_table, "cameras": cameras_table, "footprint": footprint_table}
+OWN_TABLES = {
+    "exports": exports_table,
+    "cameras": cameras_table,
+    "footprint": footprint_table,
+    "threads": threads_table,
+}
 
 
 def _comma_separated(text: str) -> list[str]:
@@ -85,7 +91,7 @@ def main() -> int:
             arguments.suite,
             arguments.models,
             arguments.cache,
-            with_untrained=arguments.table in ("latency", "footprint"),
+            with_untrained=arguments.table in ("latency", "footprint", "threads"),
         )
     except DownloadError as error:
         raise SystemExit(f"error: {error}") from error

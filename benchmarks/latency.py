@@ -41,7 +41,7 @@ def latency_table(workloads: list[Workload], engines: list[Engine], settings: Se
     table = Table(CAPTION, ["Model", *(engine.title for engine in engines), *(r.title for r in ratios)])
     all_times = []
     for workload in workloads:
-        times, failures = _measure(workload, engines, replace(settings, timed=True))
+        times, failures = measure(workload, engines, replace(settings, timed=True))
         all_times.append(times)
         cells = [
             f"{times[engine]:.2f}"
@@ -55,7 +55,7 @@ def latency_table(workloads: list[Workload], engines: list[Engine], settings: Se
     return table
 
 
-def _measure(
+def measure(
     workload: Workload, engines: list[Engine], settings: Settings
 ) -> tuple[dict[Engine, float], dict[Engine, Failure]]:
     sample = next(workload.samples("val"))

@@ -39,10 +39,23 @@ def quantized(model, form=QuantFormat.QDQ, activations=QuantType.QUInt8, **optio
     return onnx.load("q.onnx")
 
 
-def check(model, inputs=None, least_decibels=SAME_SCALES_DECIBELS):
+def with_unsigned_weights(model):
+    """The same function. Without VNNI, ONNX Runtime's products of uint8 and int8 overflow 16 bits."""
+    result = onnx.ModelProto()
+    result.CopyFrom(model)
+    for tensor in result.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8:
+            codes = onnx.numpy_helper.to_array(tensor).view(np.uint8) ^ np.uint8(128)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(codes, tensor.name))
+    del result.graph.value_info[:]
+    return result
+
+
+def check(model, inputs=None, least_decibels=SAME_SCALES_DECIBELS, *, mixes_signs=False):
     inputs = samples_for(model, 1)[0] if inputs is None else inputs
     compilation = intaglio.compile(model, threads=1)
-    assert_close(run_onnxruntime(model, inputs), run_everywhere(compilation, inputs), least_decibels)
+    wanted = run_onnxruntime(with_unsigned_weights(model) if mixes_signs else model, inputs)
+    assert_close(wanted, run_everywhere(compilation, inputs), least_decibels)
     return compilation
 
 
@@ -76,7 +89,7 @@ def every_qlinear_op():
 @pytest.mark.parametrize("per_channel", [False, True])
 def test_onnxruntime_quantizations(form, activations, per_channel):
     model = quantized(every_qlinear_op(), form, activations, per_channel=per_channel)
-    compilation = check(model)
+    compilation = check(model, mixes_signs=activations == QuantType.QUInt8)
     assert precisions(compilation) == {"int8"}
     assert "cast" not in step_ops(compilation)
 
@@ -87,7 +100,7 @@ def test_networks(network, form):
     model = network()
     # Before opset 13, DequantizeLinear has no axis.
     per_channel = model.opset_import[0].version >= 13
-    assert precisions(check(quantized(model, form, per_channel=per_channel))) == {"int8"}
+    assert precisions(check(quantized(model, form, per_channel=per_channel), mixes_signs=True)) == {"int8"}
 
 
 @pytest.mark.parametrize("activations", [QuantType.QUInt16, QuantType.QInt16], ids=str)
@@ -169,7 +182,7 @@ def test_dynamic_quantization():
     b = Builder()
     model = b.model(y=b.linear(b.op("Relu", b.linear(b.input("x", [2, 5, 24]), 600)), 8))
     quantization.quantize_dynamic(with_typed_outputs(model), "q.onnx", per_channel=True)
-    assert precisions(check(onnx.load("q.onnx"))) == {"int8"}
+    assert precisions(check(onnx.load("q.onnx"), mixes_signs=True)) == {"int8"}
 
 
 def test_dynamic_quantization_of_convolutions():

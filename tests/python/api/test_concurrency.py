@@ -3,7 +3,9 @@
 import multiprocessing
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import intaglio
 import pytest
@@ -45,6 +47,28 @@ def test_the_gil_is_released_while_it_works(model):
     assert lets_another_thread_run(lambda: model.run(SAMPLES[0]))
     assert lets_another_thread_run(lambda: intaglio.load("model.itg"))
     assert lets_another_thread_run(lambda: intaglio.compile(MODEL, precision="float"))
+
+
+def test_an_idle_session_uses_no_cpu():
+    intaglio.compile(MODEL, SAMPLES, output="model.itg")
+    others = set(Path("/proc/self/task").iterdir())
+    model = intaglio.load("model.itg", threads=3)
+    model.run(SAMPLES[0])
+    workers = set(Path("/proc/self/task").iterdir()) - others
+    assert len(workers) == 2
+
+    def activity():
+        """Each worker's state, and how often it has given up its core."""
+        lines = [line for worker in workers for line in (worker / "status").read_text().splitlines()]
+        return [line for line in lines if line.startswith("State") or "ctxt_switches" in line]
+
+    deadline = time.monotonic() + TIMEOUT
+    while True:
+        before = activity()
+        time.sleep(0.1)
+        if activity() == before and sum("sleeping" in line for line in before) == len(workers):
+            break
+        assert time.monotonic() < deadline
 
 
 def test_threads_share_a_model(model):

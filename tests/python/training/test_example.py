@@ -1,5 +1,6 @@
 """The training example, small: trained weights, and real photographs."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -12,6 +13,7 @@ EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 
 
 def test_training_wins_back_error_on_photographs_that_it_did_not_see(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # More spin for minutes if anything else runs.
     monkeypatch.syspath_prepend(EXAMPLES / "resnet18")
     import photographs
     import resnet18_onnx
@@ -22,7 +24,12 @@ def test_training_wins_back_error_on_photographs_that_it_did_not_see(monkeypatch
         pytest.skip(str(error))
     Path("photos").mkdir()
     for name in photographs.CALIBRATION + photographs.SHOWN:
-        photographs.photograph(name).save(f"photos/{name}.jpg")
+        # Ten photographs are too few, so each is cut into nine that share no pixel.
+        photograph = photographs.photograph(name)
+        width, height = photograph.width // 3, photograph.height // 3
+        for row, column in itertools.product(range(3), repeat=2):
+            box = (column * width, row * height, (column + 1) * width, (row + 1) * height)
+            photograph.crop(box).save(f"photos/{name}{row}{column}.jpg")
 
     options = [
         "--mean",
