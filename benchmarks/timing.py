@@ -6,7 +6,7 @@ import time
 
 from benchmarks.workload import Runner, Tensors
 
-ROUNDS = 15
+ROUNDS = 9
 TURN_SECONDS = 0.1
 MIN_RUNS_PER_TURN = 3
 SETTLE_SECONDS = 0.01

@@ -57,7 +57,7 @@ void Picker::pick(const std::byte* from, int64_t from_stride, std::byte* to, int
 
 void Picker::pick_rows(const Walk& rows, const Invocation& call) const {
   call.workers.parallel_items(
-      rows.count(), std::ssize(shuffles_), [&](int64_t begin, int64_t end, std::byte*) {
+      rows.count(), 8 * std::ssize(shuffles_), [&](int64_t begin, int64_t end, std::byte*) {
         rows.for_each_run(begin, end, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
           pick(call.inputs[0].at(offsets[0]), rows.run_strides()[0], call.output.at(offsets[1]),
                rows.run_strides()[1], count);

@@ -22,15 +22,20 @@ class Sliding final : public Operation {
           kernels::WindowKernel kernel, const Constants& constants);
 
   void run(const Invocation& call) const override;
-  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + staging_.bytes(); }
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return formula_.scratch_bytes() + std::max(alone_.bytes(), shared_.bytes());
+  }
 
  private:
-  void slide(const BoundFormula& formula, const Region& region, const Channels& channels,
-             std::byte* scratch) const;
+  void slide(const BoundFormula& formula, const Staging& staging, const Region& region,
+             const Channels& channels, std::byte* scratch) const;
 
   Window window_;
   CompiledFormula formula_;
-  Staging staging_;
+  Staging alone_;
+  /// With at least two regions, where it can be. Threads that split channels would write the same cache
+  /// lines.
+  Staging shared_;
   kernels::WindowKernel kernel_;
   std::vector<int32_t> padding_;
   AlignedBuffer weights_;

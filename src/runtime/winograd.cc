@@ -44,6 +44,8 @@ bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Wind
            (rows * gemm.cost + 4 * kernels.lanes / kBytesPerInstruction);
   };
   const int64_t tiles = ceil_div(window.height.output, 4) * ceil_div(window.width.output, 4);
+  // Megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
+  if (tiles < 32 && kWinogradPoints * 2 * filter.group_inputs * filter.group_outputs > 2 << 20) return false;
   const double inputs_per_output = static_cast<double>(ceil_div(filter.group_inputs, 2 * kernels.lanes)) /
                                    ceil_div(filter.group_outputs, kernels.lanes);
   const double winograd =
