@@ -1,9 +1,8 @@
 #include "lower/group_step.h"
 
-#include <cmath>
-
 #include "base/convert.h"
 #include "base/shape.h"
+#include "lower/formula.h"
 #include "lower/views.h"
 #include "ops/ops.h"
 
@@ -11,87 +10,6 @@ namespace intaglio::lower {
 namespace {
 
 Tensor ones(const Shape& shape) { return {shape, std::vector<float>(element_count(shape), 1)}; }
-
-View rows_or_repeats(Emitter& emitter, const Node* value) {
-  const View view = emitter.view(value);
-  return !view.strides.empty() && view.strides.back() == 0 ? view : emitter.rows(value);
-}
-
-/// Whether a clamp changes no code, because the rounding after it saturates first. That is usual for ReLU.
-bool saturates_first(const Node& quantize, const Node& clamp) {
-  if (!quantize.is(ops::kQuantize) || quantize.input(0) != &clamp || !clamp.is(Function::clamp) ||
-      clamp.readers != 1 || !quantize.input(1)->is_constant() || !quantize.input(2)->is_constant() ||
-      quantize.input(1)->shape() != quantize.input(2)->shape()) {
-    return false;
-  }
-  const bool is_byte = quantize.dtype() == DType::u8;
-  const FunctionParameters bounds = ops::parameters_of(clamp);
-  return std::ranges::equal(
-      to_vector<float>(*quantize.input(1)->value), to_vector<float>(*quantize.input(2)->value),
-      [&](float inverse_scale, float zero) {
-        return inverse_scale > 0 &&
-               std::nearbyint(bounds.first * inverse_scale) + zero <= (is_byte ? 0 : INT16_MIN) &&
-               std::nearbyint(bounds.second * inverse_scale) + zero >= (is_byte ? UINT8_MAX : INT16_MAX);
-      });
-}
-
-class FormulaBuilder {
- public:
-  FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root) {}
-
-  Formula build(const Group& group) {
-    // A maximum of codes is stored as it is.
-    if (group.kernel == &root_ && root_.dtype() != DType::f32) return {};
-    if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
-    for (const Node* node : group.pointwise) {
-      if (saturates_first(root_, *node)) {
-        terms_[node] = term_for(node->input(0));
-      } else {
-        compute(*node);
-      }
-    }
-    return std::move(formula_);
-  }
-
- private:
-  uint16_t add_term(const Node& node, const Term& term) {
-    formula_.terms.push_back(term);
-    return terms_[&node] = formula_.terms.size() - 1;
-  }
-
-  uint16_t operand(const View& view) {
-    formula_.operands.push_back(broadcast(view, root_.shape()));
-    return formula_.operands.size() - 1;
-  }
-
-  uint16_t operand(const Node* value) { return operand(rows_or_repeats(emitter_, value)); }
-
-  uint16_t term_for(const Node* value) {
-    if (const auto found = terms_.find(value); found != terms_.end()) return found->second;
-    if (value->is(ops::kDequantize)) return compute(*value);
-    return add_term(*value, {.kind = Term::Kind::load, .arguments = {operand(value)}});
-  }
-
-  uint16_t compute(const Node& node) {
-    Term term;
-    if (node.op->function) {
-      term = {
-          .kind = Term::Kind::apply, .function = *node.op->function, .parameters = ops::parameters_of(node)};
-      for (size_t i = 0; i < node.inputs.size(); ++i) term.arguments[i] = term_for(node.inputs[i]);
-    } else {
-      const bool rounds = node.is(ops::kQuantize);
-      term = {.kind = rounds ? Term::Kind::quantize : Term::Kind::dequantize,
-              .arguments = {rounds ? term_for(node.input(0)) : operand(node.input(0)), operand(node.input(1)),
-                            operand(node.input(2))}};
-    }
-    return add_term(node, term);
-  }
-
-  Emitter& emitter_;
-  const Node& root_;
-  Formula formula_;
-  std::map<const Node*, uint16_t> terms_;
-};
 
 Tensor picked(const Tensor& list, const Shape& indices) {
   const Shape values = to_vector<int64_t>(list);
@@ -215,7 +133,7 @@ Step& emit_formula(Emitter& emitter, const Node& root, const Formula& formula, c
 }  // namespace
 
 void emit_group(Emitter& emitter, const Node& root, const Group& group) {
-  Formula formula = FormulaBuilder(emitter, root).build(group);
+  Formula formula = formula_of(emitter, root, group);
   const View output = emitter.destination(root);
   Step* step = nullptr;
   if (group.kernel == nullptr) {
