@@ -18,6 +18,16 @@ Tensor picked(const Tensor& list, const Shape& indices) {
   return convert({{std::ssize(picks)}, picks}, list.dtype());
 }
 
+View gather_channels(Emitter& emitter, const Node& node, const View& input, const Shape& channels) {
+  Shape shape = input.shape;
+  shape.back() = std::ssize(channels);
+  View output = emitter.buffer(input.dtype, shape);
+  output.lengths = input.lengths;
+  emitter.emit(node, "gather", {input, emitter.constant({{shape.back()}, channels})}, output,
+               {{"axis", {std::ssize(shape) - 1}}});
+  return output;
+}
+
 Parameters window_parameters(const Node& node) {
   const ops::Window window = ops::Window::of(node);
   if (window.rank() == 0) return {};
@@ -47,13 +57,7 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
     // With a copy of its channel for each output, it is depthwise.
     Shape sources = iota(outputs);
     for (int64_t& source : sources) source /= outputs / groups;
-    Shape shape = inputs.front().shape;
-    shape.back() = outputs;
-    View repeated = emitter.buffer(inputs.front().dtype, shape);
-    repeated.lengths = inputs.front().lengths;
-    emitter.emit(conv, "gather", {inputs.front(), emitter.constant({{outputs}, sources})}, repeated,
-                 {{"axis", {conv.rank() - 1}}});
-    inputs.front() = repeated;
+    inputs.front() = gather_channels(emitter, conv, inputs.front(), sources);
     inputs.back() =
         emitter.constant(quantized ? picked(*conv.input(4)->value, sources) : Tensor(DType::f32, {outputs}));
     parameters["groups"] = {outputs};

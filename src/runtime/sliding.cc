@@ -64,7 +64,7 @@ void Sliding::run(const Invocation& call) const {
 void Sliding::slide(const BoundFormula& formula, const Staging& staging, const Region& region,
                     const Channels& channels, std::byte* scratch) const {
   kernels::WindowArgs args{.staged = scratch + formula_.scratch_bytes(),
-                           .stride = window_.width.kernel == 1 ? 1 : window_.width.stride,
+                           .stride = staging.stride(),
                            .taps = staging.taps().data(),
                            .tap_count = std::ssize(staging.taps()),
                            .output = reinterpret_cast<float*>(scratch)};

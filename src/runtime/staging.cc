@@ -56,6 +56,8 @@ Staging::Staging(const kernels::Kernels& kernels, const Window& window, StagedPi
   }
 }
 
+int64_t Staging::stride() const { return staged_stride(window_.width); }
+
 Region Staging::region(int64_t index) const {
   const int64_t strip = index / regions_across_;
   const int64_t line = strip % regions_down_ * lines_;
@@ -76,7 +78,6 @@ void Staging::fill(const Operand& input, const Region& region, const Channels& c
   const int64_t left = std::min(count_before(width, start, 0), count);
   const int64_t right = std::min(count_before(width, start, width.input), count);
   const int64_t step = width.input_stride * spacing(width);
-  const bool is_one_run = step == channels.count && step == pixel_.channels;
   const int64_t image = depth.output == 1 ? region.plane : region.plane / depth.output;
   const int64_t first = image * input.strides[0] + start * width.input_stride + left * step + channels.first;
 
@@ -90,9 +91,8 @@ void Staging::fill(const Operand& input, const Region& region, const Channels& c
         continue;
       }
       pad(line, 0, left);
-      pixel_.convert(input.at(first + z * depth.input_stride + y * height.input_stride),
-                     step * input.element_bytes, line + left * bytes, bytes, is_one_run ? 1 : right - left,
-                     (is_one_run ? right - left : 1) * channels.count * input.element_bytes);
+      pixel_.convert_pixels(input, first + z * depth.input_stride + y * height.input_stride, step,
+                            channels.count, right - left, line + left * bytes, bytes);
       pad(line, right, count);
     }
   }

@@ -24,6 +24,14 @@ struct StagedPixel {
   int64_t element_bytes;
 
   [[nodiscard]] int64_t bytes() const { return channels * element_bytes; }
+
+  /// Stages the first `used` channels of `count` pixels. Where neither side has gaps, that is one long row.
+  void convert_pixels(const Operand& input, int64_t offset, int64_t stride, int64_t used, int64_t count,
+                      std::byte* to, int64_t to_stride_bytes) const {
+    const bool is_one_run = stride == used && used == channels && to_stride_bytes == bytes();
+    convert(input.at(offset), stride * input.element_bytes, to, to_stride_bytes, is_one_run ? 1 : count,
+            (is_one_run ? count : 1) * used * input.element_bytes);
+  }
 };
 
 /// The channels to stage, which may be fewer than a staged pixel holds.
@@ -51,6 +59,8 @@ class Staging {
   /// It includes a vector to spare, which kernels may read.
   [[nodiscard]] int64_t bytes() const { return round_up(staged_bytes_, kAlignment) + kAlignment; }
   [[nodiscard]] int64_t line_bytes() const { return line_bytes_; }
+  /// How many staged pixels apart the origins of one line are.
+  [[nodiscard]] int64_t stride() const;
   /// Output pixel x of a region's line y reads at origins(y)[x] + taps()[t] bytes. Another
   /// `kernels::kWindowPixels` origins follow the last.
   [[nodiscard]] const int32_t* origins(int64_t line) const { return &origins_[line * pixels_]; }

@@ -23,10 +23,7 @@ void Walk::drop_runs() {
   if (--rank_ == 0) split_runs();
 }
 
-void Walk::split_runs() {
-  axes_[rank_].size = 1;
-  axes_[rank_++].strides = {};
-}
+void Walk::split_runs() { axes_[rank_++] = {.size = 1, .strides = {}}; }
 
 void Walk::run_along_longest() {
   const auto axes = std::span(axes_).first(rank_);

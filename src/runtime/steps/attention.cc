@@ -21,9 +21,9 @@ class Attention final : public Operation {
     require_same_but(queries, output, rank - 1);
     require_same_but(values, output, rank - 2);
     require_rows(queries);
-    most_keys_ = values.shape[rank - 2];
+    const int64_t most_keys = values.shape[rank - 2];
     Shape shape = queries.shape;
-    shape[rank - 2] = std::exchange(shape[rank - 1], most_keys_);
+    shape[rank - 2] = std::exchange(shape[rank - 1], most_keys);
     require(keys.shape == shape, "its matrices do not fit");
     shape[rank - 2] = output.shape[rank - 2];
 
@@ -36,15 +36,15 @@ class Attention final : public Operation {
       const View& operand = inputs[kFirstAdjustment + adjustments_.size()];
       adjustments_.push_back(kernels_.apply[function]);
       require(kFunctions[function].arity == 2 && adjustments_.back() != nullptr && operand.shape == shape &&
-                  (most_keys_ <= 1 || operand.strides.back() == 0 || operand.strides.back() == 1),
+                  (most_keys <= 1 || operand.strides.back() == 0 || operand.strides.back() == 1),
               "it cannot adjust its scores so");
     }
 
     // An odd number of cache lines, so that rows fall in different cache sets.
-    score_stride_ = round_up(most_keys_, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
+    score_stride_ = round_up(most_keys, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
     tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
-    key_floats_ = queries.shape.back() * round_up(most_keys_, kTileColumns);
-    value_floats_ = most_keys_ * round_up(output.shape.back(), kernels::kColumnBlock);
+    key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
+    value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
   }
 
   void run(const Invocation& call) const override {
@@ -137,7 +137,6 @@ class Attention final : public Operation {
   CompiledFormula formula_;
   /// Each takes the scores and one more input, such as a scale or a mask.
   std::vector<kernels::BlockKernel> adjustments_;
-  int64_t most_keys_;
   int64_t score_stride_;
   int64_t tile_rows_;
   int64_t key_floats_;

@@ -43,15 +43,13 @@ class PixelSource {
     const int64_t first = batch * most_rows_;
     Rows rows{first, std::min(most_rows_, pixels.count() - first), {staged, stride_bytes_}};
     const int64_t stride = pixels.run_strides()[0];
-    const bool is_one_run = stride == pixel_.channels && stride_bytes_ == pixel_.bytes();
     pixels.for_each_run(first, first + rows.count, [&](int64_t row, int64_t count, const auto& offsets) {
-      const std::byte* from = input.at(offsets[0] + group * pixel_.channels);
+      const int64_t offset = offsets[0] + group * pixel_.channels;
       if (is_usable_ && count == rows.count) {
-        rows.patches = {from, stride * input.element_bytes};
+        rows.patches = {input.at(offset), stride * input.element_bytes};
       } else {
-        pixel_.convert(from, stride * input.element_bytes, staged + (row - first) * stride_bytes_,
-                       stride_bytes_, is_one_run ? 1 : count,
-                       (is_one_run ? count : 1) * pixel_.channels * input.element_bytes);
+        pixel_.convert_pixels(input, offset, stride, pixel_.channels, count,
+                              staged + (row - first) * stride_bytes_, stride_bytes_);
       }
     });
     return rows;
