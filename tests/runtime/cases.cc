@@ -176,6 +176,7 @@ std::vector<Case> picks() {
     };
     for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[3,7,21]"})
       add(shape, "%y = transpose(%x) {order=[0,2,1]}");
+    add("[3,20]", "%i = constant int64[1] [7]\n%y = gather(%x, %i) {axis=1}");
     add("[3,75]", "%y = slice(%x) {axis=1, start=1, count=37, step=2}");
     add("[3,75,3]", "%y = slice(%x) {axis=1, start=0, count=38, step=2}");
     add("[300,20]",

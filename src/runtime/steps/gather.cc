@@ -75,10 +75,11 @@ class PickChannels final : public Operation {
 
   static std::optional<Picker> plan(const Preparation& preparation) {
     const View& data = preparation.input(0);
+    const View& indices = preparation.input(1);
     const View& output = preparation.step.output;
     const size_t last = data.shape.size() - 1;
     if (std::cmp_not_equal(preparation.parameter("axis", 0, kMaxRank - 1), last) ||
-        preparation.input(1).space != Space::constants || output.strides[last] != 1 ||
+        indices.space != Space::constants || indices.strides[0] != 1 || output.strides[last] != 1 ||
         data.is_bounded(last) || output.is_bounded(last)) {
       return std::nullopt;
     }
