@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "base/elementary.h"
 #include "base/function.h"
@@ -55,13 +56,40 @@ template <class F>
          low_bits_as_exponent(shifted);
 }
 
+/// e^(sign * x) for exponents from -88 to 89, as two factors. It takes fewer operations than `exp`, and its
+/// relative error grows with |x|. That does no harm where large and small results are lost beside 1.
+template <class F>
+[[gnu::always_inline]] inline std::pair<F, F> exp_factors(F x, float sign) {
+  constexpr float kShift = 0x1.8p23F + 127;
+  const F log2_of_e = sign * 0x1.715476p0F;
+  const F shifted = fma(x, log2_of_e, F(kShift));
+  const F r = fma(x, log2_of_e, F(kShift) - shifted);
+  return {polynomial(r, 0.0013264699F, 0.009671534F, 0.05550734F, 0.24022242F, 0.693147F, 1.0F),
+          low_bits_as_exponent(shifted)};
+}
+
+template <class F>
+[[gnu::always_inline]] inline F one_plus_exp(F x, float sign) {
+  // At 128 doublings the second factor is infinite, and at 127 halvings it is zero.
+  const auto [fraction, power] =
+      exp_factors(clamp<F>(x, sign > 0 ? -88.0F : -89.0F, sign > 0 ? 89.0F : 88.0F), sign);
+  return fma(fraction, power, F(1.0F));
+}
+
+/// For a softmax: x <= 0.
+template <class F>
+[[gnu::always_inline]] inline F decay(F x) {
+  const auto [fraction, power] = exp_factors(larger(F(-88.0F), x), 1);
+  return fraction * power;
+}
+
 template <class F>
 [[gnu::always_inline]] inline F tanh(F x) {
   const F magnitude = absolute(x);
   const F square = x * x;
   const F series = polynomial(square, -0.0057049873F, 0.020639088F, -0.053739715F, 0.13331442F, -0.3333328F);
   const F near_zero = fma(series * square, magnitude, magnitude);
-  const F elsewhere = F(1.0F) - F(2.0F) / (exp(magnitude + magnitude) + 1.0F);
+  const F elsewhere = F(1.0F) - F(2.0F) / one_plus_exp(magnitude + magnitude, 1);
   return copy_sign(choose(magnitude < 0.625F, near_zero, elsewhere), x);
 }
 
@@ -112,8 +140,8 @@ template <Function kFunction, class F>
   if constexpr (kFunction == exp) return arithmetic::exp(a);
   if constexpr (kFunction == tanh) return arithmetic::tanh(a);
   if constexpr (kFunction == erf) return arithmetic::erf(a);
-  if constexpr (kFunction == sigmoid) return F(1.0F) / (arithmetic::exp(-a) + 1.0F);
-  if constexpr (kFunction == silu) return a / (arithmetic::exp(-a) + 1.0F);
+  if constexpr (kFunction == sigmoid) return F(1.0F) / one_plus_exp(a, -1);
+  if constexpr (kFunction == silu) return a / one_plus_exp(a, -1);
   if constexpr (kFunction == gelu) return (a * 0.5F) * (arithmetic::erf(a * 0.70710678F) + 1.0F);
   if constexpr (kFunction == hard_swish)
     return a * arithmetic::clamp<F>(fma(a, F(1.0F / 6), F(0.5F)), 0.0F, 1.0F);

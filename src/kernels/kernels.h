@@ -35,6 +35,44 @@ struct BlockArgs {
 };
 using BlockKernel = void (*)(const BlockArgs&);
 
+/// y = function(y, operand), where the operand is floats, or for `add` may be codes.
+struct Link {
+  Function function;
+  Storage storage;
+  FunctionParameters parameters;
+  const void* operand;
+  int64_t row_stride;
+  /// Of codes.
+  const float* scales;
+  const float* zero_points;
+};
+inline constexpr Function kLinkFunctions[] = {Function::clamp, Function::leaky_relu, Function::hard_swish,
+                                              Function::silu,  Function::add,        Function::mul,
+                                              Function::prelu};
+
+/// Pointwise work that a kernel does on its results while they are in registers, and where it stores them.
+/// Scales and zero points are padded to whole vectors. The output overlaps no operand.
+struct Chain {
+  const Link* links;
+  int64_t link_count;
+  Storage storage;
+  /// Of codes. Null stands for ones, and then there are no ceilings.
+  const float* inverse_scales;
+  /// Steps go no higher than these, which are at most `kCeiling`. That spares ReLU6 a link. Null promises
+  /// steps within `kSafeSteps` of zero.
+  const float* ceilings;
+  const int32_t* zero_points;
+  void* output;
+  int64_t output_stride;
+  int64_t columns;
+};
+
+/// More steps than any code has.
+inline constexpr float kCeiling = 65536;
+inline constexpr float kSafeSteps = 0x1p30F;
+/// Kernels give a chain blocks of this many rows, or half as many.
+inline constexpr int64_t kChainRows = 8;
+
 /// A part of a patch that is contiguous in memory. Each word is `Gemm::elements_per_word` consecutive k.
 struct Stretch {
   int64_t offset_bytes;
@@ -70,6 +108,9 @@ struct Gemm {
   int64_t elements_per_word;
   /// The instructions that add one word's products to a vector of sums.
   int64_t cost;
+  /// Gives the results to a chain, and not to `GemmArgs::output`. It takes one chunk, and at least
+  /// `kChainRows` rows.
+  void (*multiply_into)(const GemmArgs&, const Chain&);
   /// For columns that are 1 or 3 times a power of two below `Kernels::lanes`; null where it would gain
   /// nothing. Each column has a share of lanes / that power lanes, and stretches are whole shares of words.
   /// Weights are [share of words][column][word], and multipliers and biases repeat to fill whole vectors. The
@@ -113,57 +154,47 @@ struct WinogradOutputArgs {
   int64_t line_stride;
 };
 
-/// Slides a window over staged pixels. Each pixel is `kColumnBlock` channels, as floats or 32-bit integers.
-/// Pixel p of the output reads the staged pixels at origins[p] + taps[t] bytes.
+/// Makes one staged line for a window kernel. A word holds one channel of `Window::lines_per_word` lines, the
+/// first in its lowest bits. A word of one line is a float.
+struct InterleaveArgs {
+  Source lines[4];
+  int64_t pixels;
+  /// At most `kWindowColumns`.
+  int64_t channels;
+  /// The words of one pixel of padding, in whole vectors, and how many such lie before and after the others.
+  const int32_t* padding;
+  int64_t before;
+  int64_t after;
+  /// It writes whole vectors, from left to right. A pixel of over 8 channels must have room for them.
+  int32_t* output;
+  int64_t output_stride;
+};
+
+/// Row r of the output folds the staged words at origins[r] + taps[t] bytes. It reads whole vectors.
 struct WindowArgs {
   const void* staged;
-  /// Padded to a multiple of `kWindowPixels`, as `output` is.
+  /// Padded to a multiple of `kWindowPixels`.
   const int32_t* origins;
-  int64_t pixels;
-  /// How many staged pixels apart the origins of one line are.
-  int64_t stride;
+  int64_t rows;
+  /// The chain's row for the first of them.
+  int64_t first_row;
   const int32_t* taps;
   int64_t tap_count;
-  /// For a depthwise convolution: [tap][channel], as floats or as int16 in the low half of 32 bits.
+  /// Taps come in runs of this many, all evenly spaced.
+  int64_t tap_run;
+  /// For a depthwise convolution: `kWindowColumns` words for each tap, and scales as in `GemmArgs`.
   const void* weights;
   const float* multipliers;
   const float* biases;
-  float* output;
 };
-using WindowKernel = void (*)(const WindowArgs&);
-inline constexpr int64_t kWindowPixels = 8;
+inline constexpr int64_t kWindowPixels = kChainRows;
+inline constexpr int64_t kWindowColumns = 64;
 
-/// A depthwise convolution of up to `kBandLines` lines. With more than two lines it may compute all, and
-/// otherwise two.
-struct BandArgs {
-  /// With their padding.
-  const void* codes;
-  int64_t pixel_stride;
-  int64_t line_stride;
-  /// Of the square window: 3 or 5.
-  int64_t size;
-  /// 1 or 2.
-  int64_t stride;
-  int64_t lines;
-  /// At least size - 1.
-  int64_t pixels;
-  /// A multiple of `Kernels::lanes`. It may exceed the pixel strides.
-  int64_t channels;
-  /// [block of `kColumnBlock` channels][column of the window][word][channel]. The first word ends with the
-  /// window's last line, and each other with the line above those in the word before.
-  const void* weights;
-  const float* multipliers;
-  const float* biases;
-  float* output;
-  int64_t output_pixel_stride;
-  int64_t output_line_stride;
-};
-inline constexpr int64_t kBandLines = 4;
-
-struct Band {
-  void (*convolve)(const BandArgs&);
-  /// As for `Gemm`. With 1 the weights are floats, in which so few products of bytes are exact.
-  int64_t elements_per_word;
+struct Window {
+  void (*interleave)(const InterleaveArgs&);
+  void (*slide)(const WindowArgs&, const Chain&);
+  /// 4, 2 or 1. With 1 the weights are floats.
+  int64_t lines_per_word;
 };
 
 /// The maximum of the staged pixels at origins[p] + taps[t] bytes. It may read a vector from each.
@@ -180,6 +211,29 @@ struct CodePoolArgs {
   /// In bytes.
   int64_t output_stride;
 };
+
+/// softmax(scale * queries . keys) . values for `2 * Kernels::lanes` queries, with a lane for each.
+struct AttentionArgs {
+  /// [depth][query].
+  const float* queries;
+  /// [block of `kKeyBlock` keys][depth][key]. The last key fills its block.
+  const float* keys;
+  /// [block of `kValueBlock` columns][key][column].
+  const float* values;
+  int64_t depth;
+  int64_t key_count;
+  /// A multiple of half a `kValueBlock`.
+  int64_t columns;
+  float scale;
+  /// The scale divides the scores.
+  bool divides;
+  /// Room for [key][query], in whole blocks of keys.
+  float* scores;
+  /// [column][query].
+  float* output;
+};
+inline constexpr int64_t kKeyBlock = 8;
+inline constexpr int64_t kValueBlock = 8;
 
 /// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
@@ -219,20 +273,19 @@ struct Kernels {
   /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
   BlockKernel dequantize[kStorageCount];
 
+  /// Gives the operand of `start` to a chain.
+  void (*run_chain)(const Link& start, const Chain& chain, int64_t rows);
+
   Gemm gemm[kStorageCount];
   void (*winograd_input)(const WinogradInputArgs&);
   void (*winograd_output)(const WinogradOutputArgs&);
 
-  /// For a window kernel: floats as they are, codes as 32-bit integers. They may fill each row of their
-  /// output up to a multiple of `kColumnBlock`.
-  CopyKernel stage[kStorageCount];
-  CopyKernel stage_bytes_as_floats;
-  WindowKernel depthwise_floats;
-  WindowKernel depthwise_codes;
-  WindowKernel max_pool;
-  WindowKernel sum_pool;
-  /// These two take no floats.
-  Band band[kStorageCount];
+  /// With many taps, bytes must go through `long_depthwise`: their sum might not be exact as a float.
+  Window depthwise[kStorageCount];
+  Window long_depthwise;
+  Window max_pool;
+  Window sum_pool;
+  /// This takes no floats.
   void (*max_of_codes[kStorageCount])(const CodePoolArgs&);
 
   /// One result for each row.
@@ -240,6 +293,7 @@ struct Kernels {
   /// One result for each column.
   BlockKernel reduce_columns[kReductionCount];
   BlockKernel softmax_rows;
+  void (*attend)(const AttentionArgs&);
   /// output[c] = sum over t of weights[t] * base[offsets[t] + c].
   void (*blend_rows)(const float* base, const int64_t* offsets, const float* weights, int64_t taps,
                      float* output, int64_t columns);

@@ -58,7 +58,7 @@ Type infer_softmax(const Node& node) {
 void evaluate_softmax(const Node& node, Arguments arguments, Tensor& result) {
   map_lines<float>(*arguments[0], node.axis(), result, [](std::vector<float> line) {
     const float greatest = reduce_in_partials(line, Reduction::max, arithmetic::kPartials);
-    for (float& value : line) value = arithmetic::exp(value - greatest);
+    for (float& value : line) value = arithmetic::decay(value - greatest);
     const float inverse_sum = 1 / reduce_in_partials(line, Reduction::sum, arithmetic::kPartials);
     for (float& value : line) value *= inverse_sum;
     return line;

@@ -57,7 +57,11 @@ void round_before_maximum(Graph& graph);
 /// Vectors that one matrix multiplies, as a camera's does its points, become the rows of one product.
 void stack_vectors(Graph& graph);
 
-/// These four. They come last, so that the planner, the gradients and the exports see the model as its author
+/// A convolution that is rounded at once, or after a ReLU of any slope, gives its result in steps. That saves
+/// a multiplication for each output.
+void fold_steps(Graph& graph);
+
+/// These five. They come last, so that the planner, the gradients and the exports see the model as its author
 /// wrote it.
 void specialize(Graph& graph);
 

@@ -12,7 +12,8 @@ void simplify(Graph& graph) {
 }
 
 void specialize(Graph& graph) {
-  for (const auto pass : {fuse_sampling, filter_codes, round_before_maximum, stack_vectors}) pass(graph);
+  for (const auto pass : {fuse_sampling, filter_codes, round_before_maximum, stack_vectors, fold_steps})
+    pass(graph);
   graph.verify();
 }
 

@@ -28,6 +28,16 @@ Filter::Filter(const Preparation& preparation) {
   biases = preparation.constant<float>(2, {outputs});
   multipliers = preparation.constant<float>(3, {outputs});
   zero_points = preparation.constant(4, input.dtype, {channels});
+  if (input.dtype == DType::f32) return;
+
+  const double largest_product =
+      (input.dtype == DType::u8 ? 0x1p8 : 0x1p15) * (weight_type == DType::i8 ? 0x1p7 : 0x1p15);
+  largest_result = 0;
+  for (int64_t channel = 0; channel < outputs; ++channel) {
+    const double largest =
+        largest_product * depth() * std::fabs(multipliers[channel]) + std::fabs(biases[channel]);
+    largest_result = std::isnan(largest) ? INFINITY : std::max(largest_result, largest);
+  }
 }
 
 void Filter::merge_narrow_groups() {
@@ -50,38 +60,46 @@ void Filter::merge_narrow_groups() {
   group_outputs *= together;
 }
 
-int64_t Filter::joinable_pixels(const WindowAxis& width, int64_t lanes) const {
-  if (weight_type == DType::f32 || chunk != 0 || groups != 1 || group_outputs == 0 || share != 1 ||
-      width.dilation != 1 || width.kernel <= width.stride) {
-    return 1;
-  }
-  int64_t count = std::max<int64_t>(lanes / group_outputs, 1);
-  while (width.output % count != 0) --count;
-  return count;
-}
+void Filter::fill_lanes(const Window& window, const kernels::Gemm& gemm, const kernels::Kernels& kernels) {
+  // Cycles for one vector, where a product takes one. Shares pass through memory on their way to the formula.
+  constexpr double kRounding = 4;
+  constexpr double kThroughMemory = 5;
+  // With one vector of weights, the CPU waits for its loads of patches.
+  constexpr double kWithOneVector = 1.3;
+  if (weight_type == DType::f32 || groups != 1 || group_outputs == 0) return;
+  const WindowAxis& width = window.width;
+  const int64_t lanes = kernels.lanes;
+  const auto products = [&](int64_t pixels_together, int64_t words_together) {
+    const bool is_dilated = width.dilation != 1;
+    const int64_t stretch = (is_dilated ? 1 : width.reach(pixels_together)) * group_inputs;
+    const int64_t stretches = window.taps() / (is_dilated ? 1 : width.kernel);
+    const int64_t vectors = ceil_div(group_outputs * pixels_together * words_together, lanes);
+    return (gemm.cost == 1 && vectors == 1 ? kWithOneVector : 1) * vectors * gemm.cost *
+           (stretches * ceil_div(stretch, words_together * gemm.elements_per_word));
+  };
 
-void Filter::share_lanes(const Window& window, const kernels::Gemm& gemm, int64_t lanes) {
+  double least = INFINITY;
+  const bool can_join = chunk == 0 && width.dilation == 1 && width.kernel >= width.stride && width.output > 0;
+  for (int64_t count = 1; count == 1 || (can_join && count * group_outputs <= kernels.panel_columns);
+       ++count) {
+    const double staging =
+        count > 1 && window.is_pointwise() ? 2.0 * group_inputs / gemm.elements_per_word / lanes : 0;
+    const double cycles =
+        (products(count, 1) + kRounding * ceil_div(count * group_outputs, lanes)) / count + staging;
+    if (width.output % count == 0 && 1.05 * cycles < least)
+      std::tie(least, pixels) = std::pair(cycles, count);
+  }
+
   const int64_t candidate = lanes / std::gcd(group_outputs, lanes);
   const int64_t vectors = group_outputs * candidate / lanes;
-  if (gemm.multiply_narrow == nullptr || groups != 1 || candidate == 1 || (vectors != 1 && vectors != 3))
-    return;
-
-  // Vector instructions for one pixel. Scaling a vector takes two, and adding its neighbouring lanes three.
-  const bool is_dilated = window.width.dilation != 1;
-  const auto products = [&](int64_t pixels_together, int64_t words_together) {
-    const int64_t stretch = (is_dilated ? 1 : window.width.reach(pixels_together)) * group_inputs;
-    const int64_t stretches = window.taps() / (is_dilated ? 1 : window.width.kernel);
-    return static_cast<double>(stretches * ceil_div(stretch, words_together * gemm.elements_per_word) *
-                               gemm.cost);
-  };
-  const int64_t joined = joinable_pixels(window.width, lanes);
-  const double whole = (products(joined, 1) + 2) * ceil_div(group_outputs, lanes) / joined;
-  if ((products(1, candidate) + 3 - 1.0 / candidate) * vectors < whole) share = candidate;
+  if (gemm.multiply_narrow == nullptr || candidate == 1 || (vectors != 1 && vectors != 3)) return;
+  const double adding_lanes = 2 * (1 - 1.0 / candidate) * vectors;
+  if (products(1, candidate) + adding_lanes + (kRounding + kThroughMemory) * group_outputs / lanes < least)
+    std::tie(share, pixels) = std::pair(candidate, 1);
 }
 
-void Filter::join_narrow_pixels(Window& window, int64_t lanes) {
+void Filter::join_pixels(Window& window) {
   WindowAxis& width = window.width;
-  pixels = joinable_pixels(width, lanes);
   if (pixels == 1) return;
 
   const int64_t tap_bytes = group_inputs * size_of(weight_type);

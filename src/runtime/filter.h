@@ -1,6 +1,8 @@
 // The constants of a convolution, as the file holds them.
 #pragma once
 
+#include <cmath>
+
 #include "runtime/window.h"
 
 namespace intaglio::runtime {
@@ -15,10 +17,10 @@ struct Filter {
   /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
   /// Floats stay apart, since a zero times infinity is not zero.
   void merge_narrow_groups();
-  /// Likewise joins neighbouring output pixels of few channels, which then have one wider window.
-  void join_narrow_pixels(Window& window, int64_t lanes);
-  /// Instead gives each output a share of several lanes, if that takes fewer instructions.
-  void share_lanes(const Window& window, const kernels::Gemm& gemm, int64_t lanes);
+  /// Sets `pixels` or `share`, if few channels take less time that way.
+  void fill_lanes(const Window& window, const kernels::Gemm& gemm, const kernels::Kernels& kernels);
+  /// Joins `pixels` neighbouring outputs, which then have one wider window, with zeros as above.
+  void join_pixels(Window& window);
 
   Shape kernel;
   int64_t groups;
@@ -34,14 +36,14 @@ struct Filter {
   const std::byte* zero_points;
   /// How many products are summed as integers, or 0 for all.
   int64_t chunk = 0;
+  /// No output is further from zero.
+  double largest_result = INFINITY;
   /// How many pixels' channels the outputs are. `biases` and `multipliers` are those of one.
   int64_t pixels = 1;
   /// The lanes for each output, as in `kernels::Gemm::multiply_narrow`.
   int64_t share = 1;
 
  private:
-  [[nodiscard]] int64_t joinable_pixels(const WindowAxis& width, int64_t lanes) const;
-
   AlignedBuffer merged_weights_;
 };
 

@@ -17,8 +17,8 @@ int term_arguments(const Term& term) {
 
 }  // namespace
 
-CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_kernel)
-    : follows_kernel_(follows_kernel) {
+CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_kernel, double largest_result)
+    : follows_kernel_(follows_kernel), run_chain_(preparation.kernels.run_chain) {
   const kernels::Kernels& kernels = preparation.kernels;
   const auto& [terms, operands] = preparation.step.formula;
   require(!terms.empty() && terms.size() <= UINT16_MAX, "it has no formula, or too long a one");
@@ -90,12 +90,17 @@ CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_ke
     emit(terms.size() - 1, kernels.apply[static_cast<size_t>(Function::identity)], {places.back()}, {});
   }
   if (!preparation.step.output.shape.empty()) plan_joining(preparation);
+  chain_ = CompiledChain::of(preparation, follows_kernel, largest_result);
 }
 
 void CompiledFormula::plan_joining(const Preparation& preparation) {
   const int64_t lanes = preparation.kernels.lanes;
   columns_ = preparation.step.output.shape.back();
-  if (columns_ == 0 || 4 * round_up(columns_, lanes) < 5 * columns_) return;
+  if (columns_ == 0) return;
+  const int64_t whole = std::lcm(columns_, lanes);
+  if (whole <= std::min(5 * lanes, CompiledChain::kMostJoinedColumns))
+    chained_rows_ = std::max<int64_t>(preparation.kernels.panel_columns / whole, 1) * whole / columns_;
+  if (4 * round_up(columns_, lanes) < 5 * columns_) return;
   joined_rows_ = lanes / std::gcd(columns_, lanes);
   repeated_.emplace_back();
   for (const View& view : preparation.step.formula.operands) {
@@ -145,6 +150,18 @@ BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& cal
   if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_.split_runs();
   scales_repeat_ = std::ranges::all_of(formula.row_invariant_,
                                        [&](uint16_t index) { return column_strides_[index] == 0; });
+  if (formula.chain_ && (formula.follows_kernel_ || (columns_ > 1 && columns_ == call.output.columns())))
+    chain_ = &*formula.chain_;
+}
+
+bool BoundFormula::bind(const Tile& tile, int64_t together, BoundChain& chain) const {
+  const int64_t run = walk_.run_length();
+  const bool is_one_run = run == walk_.count() || tile.first_row % run + tile.rows <= run;
+  return chain_ != nullptr && is_one_run &&
+         chain_->bind(
+             call_,
+             {walk_.offsets(tile.first_row), walk_.run_strides(), tile.first_column, tile.columns, together},
+             chain);
 }
 
 void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
@@ -152,6 +169,7 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
+        if (chain_ != nullptr && rows >= 4) return run_chain(block);
         if (tile.is_dense && tile.columns == formula_.columns_ && formula_.joins_rows() &&
             rows >= formula_.joined_rows_)
           return run_joined(block);
@@ -190,6 +208,31 @@ void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) con
             block.columns,
             parameters});
   }
+}
+
+void BoundFormula::run_chain(const Block& block) const {
+  const auto run = [&](int64_t first, int64_t rows, int64_t together) {
+    Walk::Offsets offsets;
+    for (size_t index = 0; index <= call_.formula_operands.size(); ++index)
+      offsets[index] = block.offsets[index] + first * walk_.run_strides()[index];
+    BoundChain chain;
+    if (!chain_->bind(call_, {offsets, walk_.run_strides(), block.first_column, block.columns, together},
+                      chain))
+      return false;
+    kernels::Link& start = chain.all_links.front();
+    if (formula_.follows_kernel_) {
+      start.operand = block.registers + first * block.register_stride;
+      start.row_stride = together * block.register_stride;
+    }
+    formula_.run_chain_(start, chain, rows);
+    return true;
+  };
+  const int64_t together = formula_.chained_rows_;
+  const bool may_join = together > 1 && block.rows >= 2 * together && block.columns == formula_.columns_ &&
+                        (!formula_.follows_kernel_ || block.register_stride == block.columns);
+  const int64_t groups = may_join ? block.rows / together : 0;
+  const int64_t done = may_join && run(0, groups, together) ? groups * together : 0;
+  if (done < block.rows) run(done, block.rows - done, 1);
 }
 
 /// Each instruction joins rows if all its operands allow that, and then takes the last few singly.

@@ -2,11 +2,12 @@
 //
 // The formula is interpreted: each term is one kernel call over a tile that stays in the first-level cache.
 // That costs a load and a store per term, and lets any chain of pointwise ops fuse into any step without a
-// kernel for each combination.
+// kernel for each combination. The usual formulas are chains (chain.h), and take one pass or none.
 #pragma once
 
-#include "runtime/operation.h"
-#include "runtime/walk.h"
+#include <cmath>
+
+#include "runtime/chain.h"
 
 namespace intaglio::runtime {
 
@@ -34,11 +35,13 @@ class CompiledFormula {
  public:
   /// With `follows_kernel`, the step's kernel leaves each tile's result at the start of the scratch memory,
   /// and the columns are the output's last axis. Without, the formula chooses its own rows and columns.
-  CompiledFormula(const Preparation& preparation, bool follows_kernel);
+  /// A bound on the magnitude of those results lets it round them faster.
+  CompiledFormula(const Preparation& preparation, bool follows_kernel, double largest_result = INFINITY);
 
   [[nodiscard]] int64_t scratch_bytes() const;
   /// Whether it runs faster on a dense tile of whole rows.
   [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
+  [[nodiscard]] bool is_chain() const { return chain_.has_value(); }
 
  private:
   friend class BoundFormula;
@@ -68,6 +71,10 @@ class CompiledFormula {
   /// By operand: a constant that is the same in all rows, `joined_rows_` times over. Empty for the others.
   std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
+  std::optional<CompiledChain> chain_;
+  /// So many rows fill a chain's registers.
+  int64_t chained_rows_ = 1;
+  decltype(kernels::Kernels::run_chain) run_chain_;
 };
 
 /// A formula with the addresses of one run.
@@ -80,6 +87,9 @@ class BoundFormula {
 
   /// Computes and stores one tile of the output.
   void finish(const Tile& tile, std::byte* scratch) const;
+  /// For a kernel that can do that itself, with `together` of the tile's rows in each of its own. False if
+  /// the formula is no chain, or the rows are not evenly spaced.
+  bool bind(const Tile& tile, int64_t together, BoundChain& chain) const;
 
  private:
   /// A part of a tile whose rows are evenly spaced in every operand.
@@ -98,6 +108,7 @@ class BoundFormula {
   [[nodiscard]] Walk walk_over(int rank) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
   void run_joined(const Block& block) const;
+  void run_chain(const Block& block) const;
   [[nodiscard]] kernels::Source locate(CompiledFormula::Location location, const Block& block,
                                        const Walk::Offsets& row_strides) const;
 
@@ -107,6 +118,7 @@ class BoundFormula {
   int64_t columns_ = 1;
   Walk::Offsets column_strides_{};
   bool scales_repeat_;
+  const CompiledChain* chain_ = nullptr;
 };
 
 }  // namespace intaglio::runtime

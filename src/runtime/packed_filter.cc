@@ -17,7 +17,7 @@ StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filt
 }
 
 PackedFilter::PackedFilter(const Preparation& preparation, const Filter& filter,
-                           std::span<const int32_t> taps, bool wants_dense)
+                           std::span<const int32_t> taps, const CompiledFormula& formula)
     : gemm_(gemm_for(preparation)),
       lanes_(preparation.kernels.lanes),
       share_(filter.share),
@@ -28,7 +28,7 @@ PackedFilter::PackedFilter(const Preparation& preparation, const Filter& filter,
       // The product writes whole vectors. Within one panel and one chunk, each row mends what the one before
       // spilled.
       is_dense_(pixels_ > 1 || share_ > 1 ||
-                (wants_dense && groups_ == 1 && filter.chunk == 0 &&
+                (formula.joins_rows() && groups_ == 1 && filter.chunk == 0 &&
                  padded_columns_ <= preparation.kernels.panel_columns)),
       multipliers_(groups_ * padded_columns_ * share_),
       biases_(multipliers_.size()) {
@@ -38,6 +38,10 @@ PackedFilter::PackedFilter(const Preparation& preparation, const Filter& filter,
     biases_[place] = filter.biases[output % filter.biases.size()];
   }
   const std::vector<Span> spans = find_stretches(filter, taps);
+  // A chain takes lower blocks, which read the weights more often. So those should stay in the first cache.
+  constexpr int64_t kMostChainedWords = 96;
+  can_chain_ = formula.is_chain() && share_ == 1 && depth_ <= kMostChainedWords &&
+               std::ranges::count(stretches_, true, &kernels::Stretch::ends_chunk) == 1;
   weights_ = AlignedBuffer(groups_ * padded_columns_ * depth_ * 4);
   if (gemm_.elements_per_word == 1) {
     pack<float, float>(preparation.kernels, filter, spans);
@@ -104,30 +108,38 @@ void PackedFilter::pack_shares(const Filter& filter, std::span<const Span> spans
   }
 }
 
-int64_t PackedFilter::tile_rows() const { return columns_ > 32 ? 48 : 96; }
+int64_t PackedFilter::tile_rows() const { return can_chain_ ? 3 * rows_in_memory() : rows_in_memory(); }
 
-Tile PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group,
-                            int64_t column_tile, std::byte* scratch) const {
+void PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group,
+                            int64_t column_tile, const BoundFormula& formula, std::byte* scratch) const {
   const int64_t column = column_tile * kTileColumns;
   const int64_t packed_column = group * padded_columns_ + column;
   Tile tile{first_row * pixels_, rows * pixels_, group * columns_ + column,
             std::min(kTileColumns, columns_ - column), is_dense_};
-  const int64_t stride = tile.stride();
+  kernels::GemmArgs args{.patches = patches.data,
+                         .patch_stride_bytes = patches.stride_bytes,
+                         .origins = patches.origins,
+                         .stretches = stretches_.data(),
+                         .weights = weights_.data<int32_t>() + packed_column * depth_,
+                         .depth = depth_,
+                         .multipliers = multipliers_.data() + packed_column,
+                         .biases = biases_.data() + packed_column,
+                         .output = reinterpret_cast<float*>(scratch),
+                         .output_stride = tile.stride(),
+                         .rows = rows,
+                         .columns = std::min(kTileColumns, padded_columns_ - column)};
   if (pixels_ > 1) tile.columns /= pixels_;
-  const auto product = share_ > 1 ? gemm_.multiply_narrow : gemm_.multiply;
-  product({.patches = patches.data,
-           .patch_stride_bytes = patches.stride_bytes,
-           .origins = patches.origins,
-           .stretches = stretches_.data(),
-           .weights = weights_.data<int32_t>() + packed_column * depth_,
-           .depth = depth_,
-           .multipliers = multipliers_.data() + packed_column,
-           .biases = biases_.data() + packed_column,
-           .output = reinterpret_cast<float*>(scratch),
-           .output_stride = stride,
-           .rows = rows,
-           .columns = std::min(kTileColumns, padded_columns_ - column)});
-  return tile;
+  if (BoundChain chain; can_chain_ && rows >= kernels::kChainRows && formula.bind(tile, pixels_, chain))
+    return gemm_.multiply_into(args, chain);
+
+  for (int64_t row = 0; row < rows; row += args.rows, tile.first_row += tile.rows) {
+    args.patches = patches.from_row(row).data;
+    args.origins = patches.from_row(row).origins;
+    args.rows = std::min(rows_in_memory(), rows - row);
+    tile.rows = args.rows * pixels_;
+    (share_ > 1 ? gemm_.multiply_narrow : gemm_.multiply)(args);
+    formula.finish(tile, scratch);
+  }
 }
 
 }  // namespace intaglio::runtime

@@ -25,10 +25,9 @@ StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filt
 
 class PackedFilter {
  public:
-  /// `taps` are in bytes from the start of a patch. `wants_dense` asks for dense tiles, where they can be
-  /// had.
+  /// `taps` are in bytes from the start of a patch.
   PackedFilter(const Preparation& preparation, const Filter& filter, std::span<const int32_t> taps,
-               bool wants_dense);
+               const CompiledFormula& formula);
 
   /// In one row of the product.
   [[nodiscard]] int64_t pixels() const { return pixels_; }
@@ -38,9 +37,9 @@ class PackedFilter {
   /// The most that a tile may have.
   [[nodiscard]] int64_t tile_rows() const;
 
-  /// Leaves one tile at the start of `scratch`, and says where it belongs in the output.
-  Tile multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,
-                std::byte* scratch) const;
+  /// Computes and stores one tile of the output.
+  void multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,
+                const BoundFormula& formula, std::byte* scratch) const;
 
  private:
   /// The elements of a patch that one stretch holds.
@@ -49,6 +48,8 @@ class PackedFilter {
     int64_t count;
   };
 
+  /// Of a tile that goes to the formula through memory.
+  [[nodiscard]] int64_t rows_in_memory() const { return columns_ > 32 ? 48 : 96; }
   std::vector<Span> find_stretches(const Filter& filter, std::span<const int32_t> taps);
   template <class Packed, class Stored>
   void pack(const kernels::Kernels& kernels, const Filter& filter, std::span<const Span> spans);
@@ -63,6 +64,7 @@ class PackedFilter {
   int64_t padded_columns_;
   int64_t pixels_;
   bool is_dense_;
+  bool can_chain_;
   std::vector<kernels::Stretch> stretches_;
   /// In 32-bit words.
   int64_t depth_ = 0;

@@ -15,6 +15,10 @@ struct StridedMatrix {
   int64_t columns;
   int64_t depth_stride;
   int64_t column_stride;
+
+  [[nodiscard]] T at(int64_t k, int64_t column) const {
+    return data[k * depth_stride + column * column_stride];
+  }
 };
 
 /// Writes `round_up(depth, 4 / sizeof(Packed))` by `round_up(columns, lanes)` elements; the excess is zero.

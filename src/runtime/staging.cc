@@ -59,7 +59,9 @@ Staging::Staging(const kernels::Kernels& kernels, const Window& window, StagedPi
   }
 }
 
-int64_t Staging::stride() const { return staged_stride(window_.width); }
+int64_t Staging::staged_lines(const Region& region) const {
+  return staged_count(window_.height, region.lines);
+}
 
 Region Staging::region(int64_t index) const {
   const int64_t strip = index / regions_across_;
@@ -69,36 +71,33 @@ Region Staging::region(int64_t index) const {
           std::min(pixels_, window_.width.output - pixel)};
 }
 
-void Staging::fill(const Operand& input, const Region& region, const Channels& channels,
-                   std::byte* staged) const {
-  const auto& [depth, height, width] = window_;
-  const int64_t bytes = pixel_.bytes();
-  const auto pad = [&](std::byte* line, int64_t begin, int64_t end) {
-    if (begin < end) copy_(channels.padding, 0, line + begin * bytes, bytes, end - begin, bytes);
-  };
+Staging::Across Staging::across(const Region& region) const {
+  const WindowAxis& width = window_.width;
   const int64_t start = width.source(region.first_pixel, 0);
   const int64_t count = staged_count(width, region.pixels);
   const int64_t left = std::min(count_before(width, start, 0), count);
   const int64_t right = std::min(count_before(width, start, width.input), count);
   const int64_t step = width.input_stride * spacing(width);
-  const int64_t image = depth.output == 1 ? region.plane : region.plane / depth.output;
-  const int64_t first = image * input.strides[0] + start * width.input_stride + left * step + channels.first;
+  return {left, right - left, count - right, start * width.input_stride + left * step, step};
+}
 
-  for (int64_t tap = 0; tap < depth.kernel; ++tap) {
-    const int64_t z = depth.source(region.plane - image * depth.output, tap);
-    for (int64_t index = 0; index < staged_count(height, region.lines); ++index) {
-      const int64_t y = height.source(region.first_line, 0) + index * spacing(height);
-      std::byte* line = staged + tap * plane_bytes_ + index * line_bytes_;
-      if (!depth.holds(z) || !height.holds(y) || left == right) {
-        pad(line, 0, count);
-        continue;
-      }
-      pad(line, 0, left);
-      pixel_.convert_pixels(input, first + z * depth.input_stride + y * height.input_stride, step,
-                            channels.count, right - left, line + left * bytes, bytes);
-      pad(line, right, count);
-    }
-  }
+void Staging::fill(const Operand& input, const Region& region, const Channels& channels,
+                   std::byte* staged) const {
+  const WindowAxis& height = window_.height;
+  const int64_t bytes = pixel_.bytes();
+  const auto pad = [&](std::byte* place, int64_t count) {
+    if (count > 0) copy_(channels.padding, 0, place, bytes, count, bytes);
+  };
+  const Across parts = across(region);
+  for_each_line(input, region, staged, [&](std::byte* line, int64_t index, int64_t plane) {
+    const int64_t y = height.source(region.first_line, 0) + index * spacing(height);
+    if (plane < 0 || !height.holds(y) || parts.pixels == 0)
+      return pad(line, parts.before + parts.pixels + parts.after);
+    pad(line, parts.before);
+    pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first, parts.step,
+                          channels.count, parts.pixels, line + parts.before * bytes, bytes);
+    pad(line + (parts.before + parts.pixels) * bytes, parts.after);
+  });
 }
 
 }  // namespace intaglio::runtime

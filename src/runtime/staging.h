@@ -59,16 +59,42 @@ class Staging {
   /// It includes a vector to spare, which kernels may read.
   [[nodiscard]] int64_t bytes() const { return round_up(staged_bytes_, kAlignment) + kAlignment; }
   [[nodiscard]] int64_t line_bytes() const { return line_bytes_; }
-  /// How many staged pixels apart the origins of one line are.
-  [[nodiscard]] int64_t stride() const;
   /// Output pixel x of a region's line y reads at origins(y)[x] + taps()[t] bytes. Another
   /// `kernels::kWindowPixels` origins follow the last.
   [[nodiscard]] const int32_t* origins(int64_t line) const { return &origins_[line * pixels_]; }
   [[nodiscard]] std::span<const int32_t> taps() const { return taps_; }
 
+  /// What the staged lines of a region hold, from left to right.
+  struct Across {
+    int64_t before;
+    int64_t pixels;
+    int64_t after;
+    /// In the input, for the first of `pixels` in a line, and from one to the next.
+    int64_t offset;
+    int64_t step;
+  };
+  [[nodiscard]] Across across(const Region& region) const;
+
+  /// Calls `visit(staged line, index, plane)` for a region's staged lines. `plane` is the offset of theirs in
+  /// the input, or negative for padding.
+  template <class Visit>
+  void for_each_line(const Operand& input, const Region& region, std::byte* staged, Visit visit) const {
+    const WindowAxis& depth = window_.depth;
+    const int64_t image = depth.output == 1 ? region.plane : region.plane / depth.output;
+    const int64_t lines = staged_lines(region);
+    for (int64_t tap = 0; tap < depth.kernel; ++tap) {
+      const int64_t z = depth.source(region.plane - image * depth.output, tap);
+      const int64_t plane = depth.holds(z) ? image * input.strides[0] + z * depth.input_stride : -1;
+      for (int64_t index = 0; index < lines; ++index)
+        visit(staged + tap * plane_bytes_ + index * line_bytes_, index, plane);
+    }
+  }
+
   void fill(const Operand& input, const Region& region, const Channels& channels, std::byte* staged) const;
 
  private:
+  [[nodiscard]] int64_t staged_lines(const Region& region) const;
+
   Window window_;
   StagedPixel pixel_;
   kernels::CopyKernel copy_;

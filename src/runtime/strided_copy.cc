@@ -47,6 +47,32 @@ void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
   }
 }
 
+/// For 32-bit elements that are dense along `outer` in the source, and along `inner` in the target. Both
+/// sizes are at least four, and their last four overlap those before.
+void transpose_words(const std::byte* from, std::byte* to, Axis outer, Axis inner) {
+  using Four = uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
+  constexpr int64_t kPiece = 64;
+  for (int64_t first = 0; first < inner.size; first += kPiece) {
+    for (int64_t next_i = 0; next_i < outer.size; next_i += 4) {
+      const int64_t i = std::min(next_i, outer.size - 4);
+      for (int64_t next_j = first; next_j < std::min(first + kPiece, inner.size); next_j += 4) {
+        const int64_t j = std::min(next_j, inner.size - 4);
+        const auto load = [&](int k) {
+          return *reinterpret_cast<const Four*>(from + 4 * ((j + k) * inner.from_stride + i));
+        };
+        const auto store_two = [&](int k, Four a, Four b) {
+          std::byte* place = to + 4 * ((i + k) * outer.to_stride + j);
+          *reinterpret_cast<Four*>(place) = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+          *reinterpret_cast<Four*>(place + 4 * outer.to_stride) = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+        };
+        const Four a = load(0), b = load(1), c = load(2), d = load(3);
+        store_two(0, __builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(c, d, 0, 4, 1, 5));
+        store_two(2, __builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(c, d, 2, 6, 3, 7));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 StridedCopy::StridedCopy(const kernels::Kernels& kernels, std::span<const int64_t> shape,
@@ -73,6 +99,8 @@ void StridedCopy::copy_rows(const std::byte* from, std::byte* to, int64_t begin,
       return copy_bytes_(source, down.from_stride * element_bytes_, target, down.to_stride * element_bytes_,
                          count, columns_ * element_bytes_);
     }
+    if (element_bytes_ == 4 && down.from_stride == 1 && to_stride_ == 1 && count >= 4 && columns_ >= 4)
+      return transpose_words(source, target, down, across);
     visit_size(element_bytes_, [&]<class T>(T) {
       if (from_stride_ == 0 && to_stride_ == 1) {
         for (int64_t row = 0; row < count; ++row) {

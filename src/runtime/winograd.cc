@@ -32,16 +32,15 @@ bool sums_fit(const Filter& filter) {
   return true;
 }
 
-/// Counts vector instructions for one vector of output channels. Weights that come from memory count as well,
-/// since there are up to eight times as many bytes of them.
+/// Counts the time of one vector of output channels, in products. Weights that come from memory count as
+/// well, since there are up to eight times as many bytes of them.
 bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Window& window) {
-  constexpr double kBytesPerInstruction = 4;
-  constexpr double kInputTransform = 350;
-  constexpr double kOutputTransform = 700;
+  constexpr double kBytesPerProduct = 8;
+  constexpr double kInputTransform = 160;
+  constexpr double kOutputTransform = 350;
   constexpr double kMargin = 1.2;
   const auto product = [&](const kernels::Gemm& gemm, int64_t rows, int64_t depth) {
-    return ceil_div(depth, gemm.elements_per_word) *
-           (rows * gemm.cost + 4 * kernels.lanes / kBytesPerInstruction);
+    return ceil_div(depth, gemm.elements_per_word) * (rows + 4 * kernels.lanes / kBytesPerProduct);
   };
   const int64_t tiles = ceil_div(window.height.output, 4) * ceil_div(window.width.output, 4);
   // Megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
@@ -55,7 +54,7 @@ bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Wind
       product(kernels.gemm[kernels::kUint8], window.height.output * window.width.output, filter.depth());
   const double lanes_used =
       static_cast<double>(filter.group_outputs) / round_up(filter.group_outputs, kernels.lanes);
-  return kMargin * winograd < direct * (filter.share > 1 ? lanes_used : 1);
+  return kMargin * winograd < direct * (filter.share > 1 || filter.pixels > 1 ? lanes_used : 1);
 }
 
 std::array<int, 6> spread_three(int a, int b, int c) {
@@ -92,7 +91,7 @@ class Winograd final : public Operation {
  public:
   Winograd(const Preparation& preparation, const Filter& filter, const Window& window)
       : kernels_(preparation.kernels),
-        formula_(preparation, true),
+        formula_(preparation, true, filter.largest_result),
         window_(window),
         inputs_(filter.group_inputs),
         padded_inputs_(round_up(inputs_, 2 * kernels_.lanes)),

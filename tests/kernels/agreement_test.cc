@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "kernels/trial.h"
+#include "kernels/chain_trials.h"
 #include "runtime/panels.h"
 #include "support/instruction_set_test.h"
 
@@ -143,20 +143,26 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
   const bool gives_sums = std::is_same_v<Input, int16_t> && chunk == 0 && rows % 3 == 0;
 
   auto* output = trial.output<float>(rows * padded_columns);
-  gemm.multiply({.patches = trial.buffer(patches),
-                 .patch_stride_bytes = patch_stride * int64_t{sizeof(PackedInput)},
-                 .origins = columns % 2 == 0 ? trial.buffer(backwards) : nullptr,
-                 .stretches = trial.buffer(stretches),
-                 .weights = panels,
-                 .depth = words,
-                 .multipliers = gives_sums ? nullptr : for_each_column(),
-                 .biases = for_each_column(),
-                 .output = output,
-                 .output_stride = padded_columns,
-                 .rows = rows,
-                 .columns = padded_columns});
+  const GemmArgs args{.patches = trial.buffer(patches),
+                      .patch_stride_bytes = patch_stride * int64_t{sizeof(PackedInput)},
+                      .origins = columns % 2 == 0 ? trial.buffer(backwards) : nullptr,
+                      .stretches = trial.buffer(stretches),
+                      .weights = panels,
+                      .depth = words,
+                      .multipliers = gives_sums ? nullptr : for_each_column(),
+                      .biases = for_each_column(),
+                      .output = output,
+                      .output_stride = padded_columns,
+                      .rows = rows,
+                      .columns = padded_columns};
   const std::string name =
       text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk);
+  if (rows >= kChainRows && chunk == 0 && !gives_sums && depth % 2 == 1) {
+    const Chain chain = random_chain(trial, rows, columns);
+    gemm.multiply_into(args, chain);
+    return keep_chained(trial, name, chain, rows);
+  }
+  gemm.multiply(args);
   if (gives_sums)
     return trial.keep(name, reinterpret_cast<const int32_t*>(output), columns, rows, padded_columns);
   trial.keep(name, output, columns, rows, padded_columns);
@@ -165,7 +171,7 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
 void try_products(Trial& trial) {
   const auto& gemm = trial.use(trial.table.gemm);
   // Each height and width of block is a kernel of its own.
-  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 25}) {
+  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17, 25}) {
     for (const int64_t columns : {1, 9, 18, 35, 64, 67, 113}) {
       const int64_t depth = trial.random.pick(Shape{1, 2, 3, 4, 5, 27, 64, 131});
       Product product{rows, columns, depth, 0, trial.random.pick(kAllFloats)};
@@ -210,118 +216,6 @@ void try_winograd(Trial& trial) {
        .pixel_stride = kChannels,
        .line_stride = 4 * kTiles * kChannels});
   trial.keep("winograd_output", pixels, 16 * kTiles * kChannels);
-}
-
-template <class T>
-using Staged = std::conditional_t<std::is_same_v<T, float>, float, int32_t>;
-
-template <class T>
-void try_window(Trial& trial, const std::string& name, WindowKernel kernel) {
-  for (const int64_t pixels : {1, 7, 8, 9, 30}) {
-    for (const int64_t tap_count : {1, 2, 9, 25}) {
-      const Floats kind = trial.random.pick(kAllFloats);
-      std::vector<int32_t> origins(round_up(pixels, kWindowPixels));
-      std::vector<int32_t> taps(tap_count);
-      const int64_t stride = 1 + trial.random.below(3);
-      for (int64_t pixel = 0; pixel < pixels; ++pixel)
-        origins[pixel] = (stride * pixel + pixel / 20) * kColumnBlock;
-      for (int64_t tap = 0; tap < tap_count; ++tap) taps[tap] = 3 * tap * kColumnBlock;
-      const std::vector<T> values = trial.values<T>(origins[pixels - 1] + taps.back() + kColumnBlock, kind);
-      std::vector<Staged<T>> weights(tap_count * kColumnBlock);
-      for (Staged<T>& weight : weights) {
-        if constexpr (std::is_same_v<T, float>) {
-          weight = trial.random.real();
-        } else {
-          weight = static_cast<uint16_t>(trial.random.below(255) - 127);
-        }
-      }
-      for (int32_t& origin : origins) origin *= 4;
-      for (int32_t& tap : taps) tap *= 4;
-      auto* output = trial.output<float>(std::ssize(origins) * kColumnBlock);
-      kernel({.staged = trial.buffer(std::vector<Staged<T>>(values.begin(), values.end())),
-              .origins = trial.buffer(origins),
-              .pixels = pixels,
-              .stride = stride,
-              .taps = trial.buffer(taps),
-              .tap_count = tap_count,
-              .weights = trial.buffer(weights),
-              .multipliers = trial.input<float>(kColumnBlock),
-              .biases = trial.input<float>(kColumnBlock, kind),
-              .output = output});
-      trial.keep(text(name, " of ", pixels, " ", dtype_of<T>(), " pixels with ", tap_count, " taps"), output,
-                 pixels * kColumnBlock);
-    }
-  }
-}
-
-template <class T, class Result>
-void try_staging(Trial& trial, CopyKernel stage) {
-  for (int64_t columns = 1; columns <= kColumnBlock; ++columns) {
-    const Block block{3, columns};
-    auto* staged = trial.output<Result>(block.rows * kColumnBlock);
-    stage(trial.input<T>(block.size(), Floats::wild), block.stride() * sizeof(T), staged, 4 * kColumnBlock,
-          block.rows, columns * sizeof(T));
-    trial.keep(text("stage ", dtype_of<T>(), block.name()), staged, columns, block.rows, kColumnBlock);
-  }
-}
-
-template <class T>
-void try_windows(Trial& trial) {
-  const Storage storage = storage_of(dtype_of<T>());
-  try_staging<T, Staged<T>>(trial, trial.use(trial.table.stage[storage]));
-  if (storage == kUint8) try_staging<uint8_t, float>(trial, trial.use(trial.table.stage_bytes_as_floats));
-  try_window<T>(trial, "depthwise",
-                trial.use(storage == kFloat32 ? trial.table.depthwise_floats : trial.table.depthwise_codes));
-  if (storage != kFloat32) return;
-  try_window<T>(trial, "max_pool", trial.use(trial.table.max_pool));
-  try_window<T>(trial, "sum_pool", trial.use(trial.table.sum_pool));
-}
-
-/// Each table gets the weights in its own layout.
-template <class Packed>
-const void* band_weights(Trial& trial, const std::vector<int8_t>& weights, int64_t size) {
-  constexpr int64_t kPerWord = 4 / sizeof(Packed);
-  const int64_t words = ceil_div(size, kPerWord);
-  std::vector<Packed> packed(weights.size() / size * words * kPerWord);
-  for (int64_t i = 0; i < std::ssize(weights); ++i) {
-    const auto [column, above_last] = std::div(i / kColumnBlock, size);
-    packed[((column * words + above_last / kPerWord) * kColumnBlock + i % kColumnBlock + 1) * kPerWord - 1 -
-           above_last % kPerWord] = weights[i];
-  }
-  return trial.buffer(packed);
-}
-
-template <class Code>
-void try_bands(Trial& trial) {
-  constexpr int64_t kChannels = 2 * kColumnBlock;
-  const Band& band = trial.use(trial.table.band[storage_of(dtype_of<Code>())]);
-  const auto pack = band.elements_per_word == 1   ? band_weights<float>
-                    : band.elements_per_word == 2 ? band_weights<int16_t>
-                                                  : band_weights<int8_t>;
-  for (const auto& [size, stride] : {std::pair(3, 1), {3, 2}, {5, 1}, {5, 2}}) {
-    for (const int64_t lines : {1, 2, 3, 4}) {
-      const int64_t pixels = size - 2 + lines;
-      const int64_t computed = round_up(lines, 2);
-      const int64_t line_stride = ((pixels - 1) * stride + size) * kChannels;
-      auto* output = trial.output<float>(computed * pixels * kChannels);
-      band.convolve({.codes = trial.input<Code>(((computed - 1) * stride + size) * line_stride),
-                     .pixel_stride = kChannels,
-                     .line_stride = line_stride,
-                     .size = size,
-                     .stride = stride,
-                     .lines = lines,
-                     .pixels = pixels,
-                     .channels = kChannels,
-                     .weights = pack(trial, trial.values<int8_t>(kChannels * size * size), size),
-                     .multipliers = trial.input<float>(kChannels),
-                     .biases = trial.input<float>(kChannels),
-                     .output = output,
-                     .output_pixel_stride = kChannels,
-                     .output_line_stride = pixels * kChannels});
-      trial.keep(text("band of ", lines, " ", dtype_of<Code>(), " lines, window ", size, ", stride ", stride),
-                 output, lines * pixels * kChannels);
-    }
-  }
 }
 
 template <class Code>
@@ -374,6 +268,44 @@ void try_reductions(Trial& trial) {
   }
 }
 
+void try_attention(Trial& trial) {
+  constexpr int64_t kQueries = 2 * kColumnBlock;
+  const int64_t together = 2 * trial.table.lanes;
+  for (const int64_t key_count : {1, 7, 8, 19, 50}) {
+    for (const Floats kind : kAllFloats) {
+      const int64_t depth = 1 + trial.random.below(9);
+      const int64_t columns = (1 + trial.random.below(5)) * kValueBlock / 2;
+      const std::vector<float> queries = trial.values<float>(kQueries * depth, kind);
+      const std::vector<float> keys = trial.values<float>(key_count * depth);
+      std::vector<float> packed(round_up(key_count, kKeyBlock) * depth);
+      for (int64_t i = 0; i < std::ssize(packed); ++i) {
+        const int64_t key = std::min(i / kKeyBlock / depth * kKeyBlock + i % kKeyBlock, key_count - 1);
+        packed[i] = keys[key * depth + i / kKeyBlock % depth];
+      }
+      AttentionArgs args{.keys = trial.buffer(packed),
+                         .values = trial.input<float>(key_count * round_up(columns, kValueBlock)),
+                         .depth = depth,
+                         .key_count = key_count,
+                         .columns = columns,
+                         .scale = 0.3F,
+                         .divides = depth % 2 == 0,
+                         .scores = trial.output<float>(round_up(key_count, kKeyBlock) * together),
+                         .output = trial.output<float>(columns * together)};
+      std::vector<float> results;
+      for (int64_t first = 0; first < kQueries; first += together) {
+        std::vector<float> turned(depth * together);
+        for (int64_t i = 0; i < depth * together; ++i)
+          turned[i] = queries[(first + i % together) * depth + i / together];
+        args.queries = trial.buffer(turned);
+        trial.use(trial.table.attend)(args);
+        for (int64_t i = 0; i < columns * together; ++i)
+          results.push_back(args.output[i % columns * together + i / columns]);
+      }
+      trial.keep(text("attention over ", key_count, " keys"), results.data(), std::ssize(results));
+    }
+  }
+}
+
 void try_copies(Trial& trial) {
   for (int64_t columns = 1; columns <= 200; ++columns) {
     const Block block{2, columns};
@@ -417,10 +349,9 @@ void try_shuffles(Trial& trial) {
 
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
-  for (const auto family :
-       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd, try_windows<float>,
-        try_windows<uint8_t>, try_windows<int16_t>, try_bands<uint8_t>, try_bands<int16_t>,
-        try_code_pools<uint8_t>, try_code_pools<int16_t>, try_reductions, try_copies, try_shuffles}) {
+  for (const auto family : {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd,
+                            try_chains, try_windows, try_attention, try_code_pools<uint8_t>,
+                            try_code_pools<int16_t>, try_reductions, try_copies, try_shuffles}) {
     family(trial);
   }
   return trial;

@@ -24,6 +24,7 @@ std::vector<float> values_of(const Kernels& table, Function function, const std:
 }
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+double silu(double x) { return x * sigmoid(x); }
 
 /// From `low` to `high`, the error is at most `bound` times the larger of `floor` and the true value's size.
 struct ErrorBound {
@@ -39,8 +40,10 @@ const ErrorBound kErrorBounds[] = {
     {Function::exp, [](double x) { return std::exp(x); }, -87.3F, 88.3F, 0, 1.7e-7},
     {Function::tanh, [](double x) { return std::tanh(x); }, -1e38F, 1e38F, 0x1p-126, 2e-7},
     {Function::erf, [](double x) { return std::erf(x); }, -1e38F, 1e38F, 0x1p-126, 1.8e-7},
-    {Function::sigmoid, sigmoid, -87.3F, 1e38F, 0, 2.5e-7},
-    {Function::silu, [](double x) { return x * sigmoid(x); }, -87.3F, 1e38F, 0x1p-126, 2.4e-7},
+    {Function::sigmoid, sigmoid, -10, 1e38F, 0, 4e-7},
+    {Function::sigmoid, sigmoid, -87.3F, -10, 0, 1.4e-6},
+    {Function::silu, silu, -10, 1e38F, 0x1p-126, 4e-7},
+    {Function::silu, silu, -87.3F, -10, 0x1p-126, 1.4e-6},
     // Below zero, 1 + erf cancels, so only the absolute error is small.
     {Function::gelu, [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }, -1e38F, 1e38F, 1,
      1.7e-7},

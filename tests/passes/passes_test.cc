@@ -299,6 +299,34 @@ TEST(RoundBeforeMaximum, PoolsCodesUnlessTheRoundingTurnsTheOrderAround) {
   EXPECT_THAT(ops("[90,-400]"), testing::EndsWith("quantize"));
 }
 
+TEST(FoldSteps, ScalesAConvolutionThroughReluOfAnySlopeAndNothingElse) {
+  const auto folds = [](std::string_view activation, std::string_view inverses = "[4,0.5]") {
+    Graph graph =
+        graph_of(text(R"(%x = input "x" uint8[50,3]
+      %w = constant int8[2,3] [1,-2,3,40,-50,6]
+      %b = constant float32[2] [0.25,-3]
+      %m = constant float32[2] [0.07,0.01]
+      %pad = constant uint8[3] [0]
+      %sums = quantized_conv(%x, %w, %b, %m, %pad) {groups=1, chunk=0, strides=[], dilations=[], pads=[]}
+      %zeros = constant uint8[1,2] [100,7]
+      %inverses = constant float32[1,2] )",
+                      inverses, "\n%a = ", activation, "\n%y = quantize(%a, %inverses, %zeros)\noutput %y"));
+    const TensorMap inputs = random_inputs(graph, 1);
+    const TensorMap expected = evaluate(graph, inputs);
+    fold_steps(graph);
+    graph.verify();
+    // Powers of two change no rounding.
+    EXPECT_EQ(difference(expected, evaluate(graph, inputs)), "") << activation;
+    return graph.outputs()[0].value->input(1)->uniform_value() == 1;
+  };
+  EXPECT_TRUE(folds("clamp(%sums) {min=0.0, max=inf}"));
+  EXPECT_TRUE(folds("leaky_relu(%sums) {slope=0.1}"));
+  EXPECT_FALSE(folds("clamp(%sums) {min=0.0, max=6.0}"));
+  EXPECT_FALSE(folds("silu(%sums)"));
+  EXPECT_FALSE(folds("leaky_relu(%sums) {slope=0.1}", "[4,-2]"));
+  EXPECT_FALSE(folds("leaky_relu(%sums) {slope=0.1}", "[4,3e-38]"));
+}
+
 TEST(FilterCodes, DecidesAsTheFloatsDoEvenWhereTheyEqualTheThreshold) {
   for (const char* comparison : {"less", "less_equal"}) {
     for (const char* threshold : {"0.5", "-9", "9"}) {

@@ -2,6 +2,7 @@
 #include "compiler/build.h"
 #include "ir/evaluate.h"
 #include "ops/window.h"
+#include "passes/passes.h"
 #include "quantize/apply.h"
 #include "runtime/cases.h"
 #include "runtime/executable.h"
@@ -35,7 +36,9 @@ void add_every_precision(std::vector<Expectation>& expectations, const std::stri
     expectations.push_back(expectation(name, graph));
     if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return node->is(ops::kConv); })) return;
     for (const DType codes : {DType::u8, DType::i16}) {
-      expectations.push_back(expectation(text(name, " in ", codes), quantized(graph, codes)));
+      Graph rounded = quantized(graph, codes);
+      if (expectations.size() % 2 == 0) passes::fold_steps(rounded);
+      expectations.push_back(expectation(text(name, " in ", codes), rounded));
     }
   });
 }

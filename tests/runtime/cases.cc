@@ -51,13 +51,23 @@ std::vector<Case> convolutions() {
       window("[1,4,35,5]", "conv(%x) [3,2,4,5] {pads=[0,1,1,2]}", 3),
       window("[1,9,32,2]", "conv(%x) [1,3,3,2] {pads=[1,1,1,1]}", 1),
       window("[1,11,13,5]", "conv(%x) [24,1,1,5]", 24),
+      window("[2,9,20,8]", "conv(%x) [8,1,1,8]", 8),
+      window("[1,9,36,3]", "conv(%x) [24,3,3,3] {strides=[2,2], pads=[1,1,1,1]}", 24),
       // Groups that are merged, but not all into one.
       window("[1,5,6,24]", "conv(%x) [48,3,3,2] {groups=12, pads=[1,1,1,1]}", 48),
       // In int8 these take Winograd's way.
       window("[2,13,18,33]", "conv(%x) [67,3,3,33] {pads=[1,1,1,1]}", 67),
       window("[1,7,103,64]", "conv(%x) [15,3,3,64] {pads=[0,2,1,0]}", 15),
       window("[1,3,12,12,24]", "conv(%x) [16,1,3,3,24] {strides=[2,1,1], pads=[1,1,1,1,1,1]}", 16),
-      // Bands of lines: whole ones, parts of one, and lines in several pieces.
+      // Depthwise: lines that share words or do not, joined pixels, and lines in several pieces.
+      window("[1,7,22,32]", "conv(%x) [32,5,5,1] {groups=32, pads=[2,2,2,2]}", 32),
+      window("[1,41,300,17]", "conv(%x) [17,3,3,1] {groups=17, pads=[1,1,1,1]}", 17),
+      window("[1,9,24,16]", "conv(%x) [16,1,3,1] {groups=16, pads=[0,1,0,1]}", 16),
+      window("[1,13,24,6]", "conv(%x) [6,7,3,1] {groups=6, strides=[3,1], pads=[3,1,3,1]}", 6),
+      window("[1,17,6,9]", "conv(%x) [9,3,2,1] {groups=9, strides=[5,1]}", 9),
+      window("[1,11,21,40]", "conv(%x) [40,5,5,1] {groups=40, strides=[2,1], pads=[2,2,2,2]}", 40),
+      window("[1,3,5,23,9]", "conv(%x) [9,2,3,3,1] {groups=9, pads=[1,1,1,0,1,1]}", 9),
+      window("[1,24,25,5]", "conv(%x) [5,23,23,1] {groups=5}", 5),
       window("[1,2,9,70]", "conv(%x) [70,5,5,1] {groups=70, pads=[2,2,2,2]}", 70),
       window("[1,10,4,16]", "conv(%x) [16,5,5,1] {groups=16, pads=[2,2,2,2]}", 16),
       window("[2,13,141,8]", "conv(%x) [8,3,3,1] {groups=8, pads=[1,1,1,1]}", 8),
@@ -77,6 +87,30 @@ std::vector<Case> convolutions() {
   };
 }
 
+/// Formulas that kernels run in registers, and their near misses, after each kind of kernel and after none.
+std::vector<Case> chains() {
+  std::vector<Case> cases;
+  for (const char* kernel : {"conv(%a) [24,1,1,24]", "conv(%a) [24,3,3,1] {groups=24, pads=[1,1,1,1]}",
+                             "reshape(%a) {shape=[1,5,22,24]}"}) {
+    for (const char* links :
+         {"%c = clamp(%b) {min=0.0, max=0.4}", "%c = clamp(%b) {min=0.1, max=inf}",
+          "%c = leaky_relu(%b) {slope=1e30}", "%d = silu(%b)\n%c = add(%a, %d)",
+          "%d = prelu(%b, %row)\n%e = mul(%row, %d)\n%c = add(%e, %free)", "%c = prelu(%row, %b)",
+          "%d = mul(%b, %a)\n%c = add(%d, %b)", "%d = mul(%b, %huge)\n%c = hard_swish(%d)"}) {
+      cases.push_back(
+          from(text(links, " after ", kernel), "[1,5,22,3]",
+               text(R"(
+        %free = input "free" float32[1,5,22,24]
+        %row = constant float32[1,1,1,24] [0.5]
+        %huge = constant float32[1,1,1,1] [-1e9]
+        %a = conv(%x) [24,1,1,3]
+        %b = )",
+                    kernel, '\n', links, "\n%y = conv(%c) [3,1,1,24]\n%z = conv(%a) [3,1,1,24]\noutput %z")));
+    }
+  }
+  return cases;
+}
+
 std::vector<Case> pools() {
   std::vector<Case> cases;
   for (const Reduction reduction : {Reduction::sum, Reduction::max}) {
@@ -91,6 +125,7 @@ std::vector<Case> pools() {
     add("[1,5,5,35]", "kernel=[13,13], pads=[6,6,6,6]", 35);
     add("[1,4,5,6,3]", "kernel=[2,2,3], dilations=[2,1,2]", 3);
     add("[1,3,600,70]", "kernel=[2,2], strides=[2,2]", 70);
+    add("[1,6,41,1]", "kernel=[3,3], pads=[1,0,1,1]", 1);
     // Some windows lie wholly in the padding.
     add("[1,3,3,4]", "kernel=[2,2], pads=[3,0,0,3]", 4);
   }
@@ -180,6 +215,24 @@ std::vector<Case> attentions() {
   };
 }
 
+std::vector<Case> narrow_attentions() {
+  std::vector<Case> cases;
+  for (const auto& [keys, columns, function, scale] : {std::tuple(1, 1, "mul", "0.3"),
+                                                       {8, 4, "div", "0.5"},
+                                                       {37, 9, "div", "3"},
+                                                       {130, 32, "mul", "-40"},
+                                                       {19, 3, "sub", "2"}}) {
+    cases.push_back(from(text("attention over ", keys, " keys with narrow heads"), "[2,71,5]",
+                         text("%k = input \"k\" float32[2,5,", keys, "]\n%v = input \"v\" float32[1,", keys,
+                              ',', columns, "]\n%scale = constant float32[1,1,1] [", scale,
+                              "]\n%scores = matmul(%x, %k)\n%scaled = ", function, R"((%scores, %scale)
+      %shares = softmax(%scaled) {axis=2}
+      %mixed = matmul(%shares, %v)
+      %y = tanh(%mixed))")));
+  }
+  return cases;
+}
+
 /// Copies that shuffle bytes, in elements of each size.
 std::vector<Case> picks() {
   std::vector<Case> cases;
@@ -188,7 +241,7 @@ std::vector<Case> picks() {
       cases.push_back({text(body, " of ", type, shape),
                        text("%x = input \"x\" ", type, shape, '\n', body, "\noutput %y")});
     };
-    for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[3,7,21]"})
+    for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[3,7,21]", "[2,67,70]"})
       add(shape, "%y = transpose(%x) {order=[0,2,1]}");
     add("[3,20]", "%i = constant int64[1] [7]\n%y = gather(%x, %i) {axis=1}");
     add("[3,75]", "%y = slice(%x) {axis=1, start=1, count=37, step=2}");
@@ -354,8 +407,8 @@ std::vector<Case> networks() {
 
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
-  for (const auto family : {convolutions, pools, functions, broadcasts, along_one_axis, attentions, picks,
-                            upsamplings, filters, sampled_sums, networks}) {
+  for (const auto family : {convolutions, chains, pools, functions, broadcasts, along_one_axis, attentions,
+                            narrow_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

@@ -60,10 +60,13 @@ template <class From, class To, class Result, class Vector>
 #undef _mm_maskz_loadu_epi8
 #undef _mm256_maskz_loadu_epi8
 #undef _mm256_maskz_loadu_epi16
+#undef _mm512_maskz_loadu_epi8
+#undef _mm512_maskz_loadu_epi16
 #undef _mm512_maskz_loadu_ps
 #undef _mm_mask_storeu_epi8
 #undef _mm256_mask_storeu_epi8
 #undef _mm256_mask_storeu_epi16
+#undef _mm512_mask_storeu_epi8
 #undef _mm512_mask_storeu_ps
 #undef _mm512_mask_storeu_epi16
 #undef _mm512_cvtepu8_epi16
@@ -77,10 +80,13 @@ template <class From, class To, class Result, class Vector>
 #define _mm_maskz_loadu_epi8 emulation::masked_load<int8_t, __m128i>
 #define _mm256_maskz_loadu_epi8 emulation::masked_load<int8_t, __m256i>
 #define _mm256_maskz_loadu_epi16 emulation::masked_load<int16_t, __m256i>
+#define _mm512_maskz_loadu_epi8 emulation::masked_load<int8_t, __m512i>
+#define _mm512_maskz_loadu_epi16 emulation::masked_load<int16_t, __m512i>
 #define _mm512_maskz_loadu_ps emulation::masked_load<float, __m512>
 #define _mm_mask_storeu_epi8 emulation::masked_store<int8_t, __m128i>
 #define _mm256_mask_storeu_epi8 emulation::masked_store<int8_t, __m256i>
 #define _mm256_mask_storeu_epi16 emulation::masked_store<int16_t, __m256i>
+#define _mm512_mask_storeu_epi8 emulation::masked_store<int8_t, __m512i>
 #define _mm512_mask_storeu_ps emulation::masked_store<float, __m512>
 #define _mm512_mask_storeu_epi16 emulation::masked_store<int16_t, __m512i>
 #define _mm512_cvtepu8_epi16 emulation::convert<uint8_t, int16_t, __m512i>

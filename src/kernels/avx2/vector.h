@@ -101,23 +101,24 @@ struct Vector {
     store_narrow(to, _mm_packus_epi16(words, words), lanes.count);
   }
 
-  /// The packs saturate, and the conversion gives the lowest integer for NaN. So one bound is enough.
-  static void store_codes(uint8_t* to, int64_t stride, const Floats (&steps)[4],
-                          const Ints (&zero_points)[4]) {
-    const auto whole = [&](int i) { return raw(round_to_ints(smaller(256.0F, steps[i]))); };
+  /// The packs saturate, and the conversion gives the lowest integer for NaN.
+  static Ints pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
+    const auto whole = [&](int i) { return raw(round_to_ints(steps[i])); };
     const auto codes = [&](int i) {
       return _mm256_adds_epi16(_mm256_packs_epi32(whole(i), whole(i + 1)),
                                _mm256_packs_epi32(raw(zero_points[i]), raw(zero_points[i + 1])));
     };
-    const __m256i rows = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(codes(0), codes(2)),
-                                                     _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    if (stride == kLanes) return _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), rows);
-    const auto store_two = [stride](uint8_t* first, __m128i two) {
-      _mm_storeu_si64(first, two);
-      _mm_storeh_pi(reinterpret_cast<__m64*>(first + stride), _mm_castsi128_ps(two));
-    };
-    store_two(to, _mm256_castsi256_si128(rows));
-    store_two(to + 2 * stride, _mm256_extracti128_si256(rows, 1));
+    return ints(_mm256_permutevar8x32_epi32(_mm256_packus_epi16(codes(0), codes(2)),
+                                            _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+  }
+  static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
+    const auto codes = [&](int i) { return raw(add(round_to_ints(steps[i]), zero_points[i])); };
+    return ints(_mm256_permute4x64_epi64(_mm256_packs_epi32(codes(0), codes(1)), 0b11011000));
+  }
+  template <int kParts>
+  [[gnu::always_inline]] static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes,
+                                                 Ints values) {
+    copy_parts<Vector, kParts>(values, to, stride, parts, bytes);
   }
 
   static Floats to_floats(Floats values) { return values; }

@@ -8,11 +8,12 @@ namespace {
 
 consteval Kernels kernels_with_vnni() {
   Kernels table = make_kernels<Vector>("avx512vnni");
-  table.gemm[kUint8] = {avx512vnni::multiply_bytes, 4, 1, avx512vnni::multiply_narrow_bytes};
-  table.gemm[kInt16] = {avx512vnni::multiply_pairs, 2, 1, avx512vnni::multiply_narrow_pairs};
-  table.band[kUint8] = {avx512vnni::band_of_bytes, 4};
-  table.band[kInt16] = {avx512vnni::band_of_pairs, 2};
-  table.depthwise_codes = avx512vnni::depthwise_codes;
+  table.gemm[kUint8] = {avx512vnni::multiply_bytes, 4, 1, avx512vnni::multiply_bytes_into,
+                        avx512vnni::multiply_narrow_bytes};
+  table.gemm[kInt16] = {avx512vnni::multiply_pairs, 2, 1, avx512vnni::multiply_pairs_into,
+                        avx512vnni::multiply_narrow_pairs};
+  table.depthwise[kUint8] = {interleave<Vector, uint8_t, 4>, avx512vnni::slide_bytes, 4};
+  table.depthwise[kInt16].slide = avx512vnni::slide_pairs;
   return table;
 }
 

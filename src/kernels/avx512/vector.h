@@ -87,21 +87,39 @@ struct Vector {
     _mm_mask_storeu_epi8(to, lanes, _mm512_cvtepi32_epi8(raw(values)));
   }
 
-  /// The packs saturate, and the conversion gives the lowest integer for NaN. So one bound is enough.
-  static void store_codes(uint8_t* to, int64_t stride, const Floats (&steps)[4],
-                          const Ints (&zero_points)[4]) {
-    const auto whole = [&](int i) { return raw(round_to_ints(smaller(256.0F, steps[i]))); };
+  /// The packs saturate, and the conversion gives the lowest integer for NaN.
+  static Ints pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
+    const auto whole = [&](int i) { return raw(round_to_ints(steps[i])); };
     const auto codes = [&](int i) {
       return _mm512_adds_epi16(_mm512_packs_epi32(whole(i), whole(i + 1)),
                                _mm512_packs_epi32(raw(zero_points[i]), raw(zero_points[i + 1])));
     };
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    const __m512i rows = _mm512_permutexvar_epi32(order, _mm512_packus_epi16(codes(0), codes(2)));
-    if (stride == kLanes) return _mm512_storeu_si512(to, rows);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_castsi512_si128(rows));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + stride), _mm512_extracti32x4_epi32(rows, 1));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + 2 * stride), _mm512_extracti32x4_epi32(rows, 2));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + 3 * stride), _mm512_extracti32x4_epi32(rows, 3));
+    return ints(_mm512_permutexvar_epi32(order, _mm512_packus_epi16(codes(0), codes(2))));
+  }
+  static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
+    const auto codes = [&](int i) { return raw(add(round_to_ints(steps[i]), zero_points[i])); };
+    const __m512i order = _mm512_setr_epi32(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    return ints(_mm512_permutexvar_epi32(order, _mm512_packs_epi32(codes(0), codes(1))));
+  }
+  template <int kParts>
+  [[gnu::always_inline]] static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes,
+                                                 Ints values) {
+    const uint64_t mask = UINT64_MAX >> (64 - bytes);
+    const __m512i all = raw(values);
+    if (kParts > 1 && stride == 64 / kParts && bytes == stride && parts >= kParts)
+      return _mm512_storeu_si512(to, all);
+    if constexpr (kParts == 1) {
+      _mm512_mask_storeu_epi8(to, mask, all);
+    } else if constexpr (kParts == 2) {
+      _mm256_mask_storeu_epi8(to, mask, _mm512_castsi512_si256(all));
+      if (parts > 1) _mm256_mask_storeu_epi8(to + stride, mask, _mm512_extracti64x4_epi64(all, 1));
+    } else {
+      _mm_mask_storeu_epi8(to, mask, _mm512_castsi512_si128(all));
+      if (parts > 1) _mm_mask_storeu_epi8(to + stride, mask, _mm512_extracti32x4_epi32(all, 1));
+      if (parts > 2) _mm_mask_storeu_epi8(to + 2 * stride, mask, _mm512_extracti32x4_epi32(all, 2));
+      if (parts > 3) _mm_mask_storeu_epi8(to + 3 * stride, mask, _mm512_extracti32x4_epi32(all, 3));
+    }
   }
 
   static Floats to_floats(Floats values) { return values; }
@@ -111,6 +129,38 @@ struct Vector {
   static Ints add(Ints a, Ints b) { return ints(_mm512_add_epi32(raw(a), raw(b))); }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     return add(sum, ints(_mm512_madd_epi16(raw(a), raw(b))));
+  }
+
+  template <int kVectors>
+  static void interleave(const uint8_t* const (&lines)[4], int64_t count, int32_t* words) {
+    // Unpacking keeps to quarters of a register, so each quarter first gets a part of every vector to come.
+    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const auto line = [&](int i) {
+      return _mm512_permutexvar_epi32(order, _mm512_maskz_loadu_epi8(UINT64_MAX >> (64 - count), lines[i]));
+    };
+    const __m512i a = line(0), b = line(1), c = line(2), d = line(3);
+    const auto store_two = [&](int first, __m512i upper, __m512i lower) {
+      if (first < kVectors) _mm512_storeu_si512(words + first * kLanes, _mm512_unpacklo_epi16(upper, lower));
+      if (first + 1 < kVectors)
+        _mm512_storeu_si512(words + (first + 1) * kLanes, _mm512_unpackhi_epi16(upper, lower));
+    };
+    store_two(0, _mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d));
+    store_two(2, _mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d));
+  }
+  template <int kVectors>
+  static void interleave(const int16_t* const (&lines)[2], int64_t count, int32_t* words) {
+    const __m512i order = _mm512_setr_epi32(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15);
+    const uint64_t mask = UINT64_MAX >> (64 - count);
+#pragma GCC unroll 2
+    for (int first = 0; first < kVectors * kLanes; first += 2 * kLanes) {
+      const __m512i a =
+          _mm512_permutexvar_epi32(order, _mm512_maskz_loadu_epi16(mask >> first, lines[0] + first));
+      const __m512i b =
+          _mm512_permutexvar_epi32(order, _mm512_maskz_loadu_epi16(mask >> first, lines[1] + first));
+      _mm512_storeu_si512(words + first, _mm512_unpacklo_epi16(a, b));
+      if (first + kLanes < kVectors * kLanes)
+        _mm512_storeu_si512(words + first + kLanes, _mm512_unpackhi_epi16(a, b));
+    }
   }
 
   template <int kCount>

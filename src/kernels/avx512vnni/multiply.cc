@@ -1,7 +1,7 @@
 #include "kernels/avx512vnni/multiply.h"
 
 #include "kernels/avx512vnni/vector.h"
-#include "kernels/generic/band.h"
+#include "kernels/generic/chained_gemm.h"
 #include "kernels/generic/narrow_gemm.h"
 #include "kernels/generic/window.h"
 
@@ -9,10 +9,19 @@ namespace intaglio::kernels::avx512vnni {
 
 void multiply_bytes(const GemmArgs& args) { multiply<Vector, QuadProduct<Vector>>(args); }
 void multiply_pairs(const GemmArgs& args) { multiply<Vector, PairProduct<Vector>>(args); }
+void multiply_bytes_into(const GemmArgs& args, const Chain& chain) {
+  multiply_into<Vector, QuadProduct<Vector>>(args, chain);
+}
+void multiply_pairs_into(const GemmArgs& args, const Chain& chain) {
+  multiply_into<Vector, PairProduct<Vector>>(args, chain);
+}
 void multiply_narrow_bytes(const GemmArgs& args) { multiply_narrow<Vector, QuadProduct<Vector>>(args); }
 void multiply_narrow_pairs(const GemmArgs& args) { multiply_narrow<Vector, PairProduct<Vector>>(args); }
-void band_of_bytes(const BandArgs& args) { depthwise_band<Vector, uint8_t, QuadProduct<Vector>>(args); }
-void band_of_pairs(const BandArgs& args) { depthwise_band<Vector, int16_t, PairProduct<Vector>>(args); }
-void depthwise_codes(const WindowArgs& args) { depthwise<Vector, PairProduct<Vector>>(args); }
+void slide_bytes(const WindowArgs& args, const Chain& chain) {
+  slide<Vector, QuadProduct<Vector>>(args, chain);
+}
+void slide_pairs(const WindowArgs& args, const Chain& chain) {
+  slide<Vector, PairProduct<Vector>>(args, chain);
+}
 
 }  // namespace intaglio::kernels::avx512vnni

@@ -7,10 +7,11 @@ namespace intaglio::kernels::avx512vnni {
 
 void multiply_bytes(const GemmArgs& args);
 void multiply_pairs(const GemmArgs& args);
+void multiply_bytes_into(const GemmArgs& args, const Chain& chain);
+void multiply_pairs_into(const GemmArgs& args, const Chain& chain);
 void multiply_narrow_bytes(const GemmArgs& args);
 void multiply_narrow_pairs(const GemmArgs& args);
-void band_of_bytes(const BandArgs& args);
-void band_of_pairs(const BandArgs& args);
-void depthwise_codes(const WindowArgs& args);
+void slide_bytes(const WindowArgs& args, const Chain& chain);
+void slide_pairs(const WindowArgs& args, const Chain& chain);
 
 }  // namespace intaglio::kernels::avx512vnni

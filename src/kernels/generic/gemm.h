@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
-#include "kernels/kernels.h"
+#include "kernels/generic/store_block.h"
 
 namespace intaglio::kernels {
 
@@ -35,7 +35,8 @@ struct PairProduct {
     __builtin_memcpy(&value, word, sizeof value);
     return V::broadcast(value);
   }
-  static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_pairs(sum, patch, weights); }
+  /// The last operand is the one that can come from memory.
+  static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_pairs(sum, weights, patch); }
 };
 
 /// Four uint8 by four int8.
@@ -87,8 +88,68 @@ template <class V, class Product, int kVectors>
     starts[v] = Product::start(weights + v * V::kLanes, kVectors * V::kLanes, words);
 }
 
+template <class V, int kRows>
+[[gnu::always_inline]] inline void find_patches(const char* (&patches)[kRows], const GemmArgs& args,
+                                                int64_t first) {
+  const auto* base = static_cast<const char*>(args.patches);
+  if (args.origins != nullptr) {
+    unrolled<kRows>([&](int row) { patches[row] = base + args.origins[first + row]; });
+  } else {
+    const int64_t stride = args.patch_stride_bytes;
+    unrolled<kRows>([&](int row) {
+      patches[row] = opaque<V>(row == 0 ? base + first * stride : patches[row - 1] + stride);
+    });
+  }
+}
+
+/// Moves `stretch` and `weights` past the chunk. For each word it asks for one cache line from `ahead` on.
+template <class V, class Product, int kRows, int kVectors>
+[[gnu::always_inline]] inline void sum_chunk(typename Product::Vector (&sums)[kRows][kVectors],
+                                             const typename Product::Vector (&starts)[kVectors],
+                                             const char* const (&patches)[kRows], const Stretch*& stretch,
+                                             const typename Product::Word*& weights, uintptr_t& ahead) {
+  using Vector = typename Product::Vector;
+  constexpr int64_t kColumns = kVectors * V::kLanes;
+#pragma GCC unroll 32
+  for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = starts[i % kVectors];
+
+  do {
+    int64_t offset = stretch->offset_bytes;
+    const int64_t end = offset + 4 * stretch->words;
+    if constexpr (MultipliesByLane<Product>) {
+      for (; offset + 16 <= end; offset += 16, weights += 4 * kColumns)
+        add_four_words<V, Product>(sums, patches, offset, weights);
+    }
+    for (; offset < end; offset += 4, weights = opaque<V>(weights + kColumns)) {
+      if constexpr (kVectors == V::kPanelVectors) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the weights
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+        ahead += kCacheLine;
+      }
+      Vector columns[kVectors];
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
+#pragma GCC unroll 16
+      for (int row = 0; row < kRows; ++row) {
+        const Vector patch = Product::broadcast(patches[row] + offset);
+#pragma GCC unroll 8
+        for (int v = 0; v < kVectors; ++v) sums[row][v] = Product::add(sums[row][v], patch, columns[v]);
+      }
+    }
+  } while (!(stretch++)->ends_chunk);
+}
+
+/// The first blocks of a panel fetch the next panel between them, which would else come from memory when it
+/// is due.
+template <class V, int kVectors>
+[[gnu::always_inline]] inline uintptr_t place_to_fetch(const void* weights, int64_t depth, uint32_t block) {
+  constexpr uint32_t kLinesPerWord = kVectors * V::kLanes * 4 / kCacheLine;
+  const int64_t lines_before = (kLinesPerWord + (block < kLinesPerWord ? block : 0)) * depth;
+  return reinterpret_cast<uintptr_t>(weights) + lines_before * kCacheLine;
+}
+
 /// One block of the output, small enough for its sums to stay in registers. `args` starts at the block.
-/// `first_starts` are those of the first chunk. For each word it asks for one cache line from `ahead` on.
+/// `first_starts` are those of the first chunk.
 template <class V, class Product, int kRows, int kVectors>
 void multiply_block(const GemmArgs& args, const typename Product::Vector* first_starts, uintptr_t ahead) {
   using arithmetic::fma;
@@ -97,11 +158,7 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
   const auto* weights = static_cast<const typename Product::Word*>(args.weights);
   const auto* const last_weights = weights + args.depth * kColumns;
   const char* patches[kRows];
-#pragma GCC unroll 16
-  for (int row = 0; row < kRows; ++row) {
-    patches[row] = static_cast<const char*>(args.patches) +
-                   (args.origins != nullptr ? args.origins[row] : row * args.patch_stride_bytes);
-  }
+  find_patches<V>(patches, args, 0);
 
   const Stretch* stretch = args.stretches;
   do {
@@ -112,33 +169,7 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
       if (!first_chunk) start_chunk<V, Product>(starts, weights, stretch);
     }
     Vector sums[kRows][kVectors];
-#pragma GCC unroll 32
-    for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = starts[i % kVectors];
-
-    do {
-      int64_t offset = stretch->offset_bytes;
-      const int64_t end = offset + 4 * stretch->words;
-      if constexpr (MultipliesByLane<Product>) {
-        for (; offset + 16 <= end; offset += 16, weights += 4 * kColumns)
-          add_four_words<V, Product>(sums, patches, offset, weights);
-      }
-      for (; offset < end; offset += 4, weights += kColumns) {
-        if constexpr (kVectors == V::kPanelVectors) {
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the weights
-          __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-          ahead += kCacheLine;
-        }
-        Vector columns[kVectors];
-#pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
-#pragma GCC unroll 16
-        for (int row = 0; row < kRows; ++row) {
-          const Vector patch = Product::broadcast(patches[row] + offset);
-#pragma GCC unroll 8
-          for (int v = 0; v < kVectors; ++v) sums[row][v] = Product::add(sums[row][v], patch, columns[v]);
-        }
-      }
-    } while (!(stretch++)->ends_chunk);
+    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, ahead);
 
     const bool last_chunk = weights == last_weights;
     const int64_t output_stride = args.output_stride;
@@ -188,10 +219,7 @@ void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*ro
     start_chunk<V, Product>(starts, static_cast<const typename Product::Word*>(args.weights), args.stretches);
   for (uint32_t block = 0; block < blocks; ++block) {
     const int64_t rows = fewest_rows + (block < taller_blocks ? 1 : 0);
-    // The first blocks fetch the next panel between them, which would else come from memory when it is due.
-    constexpr uint32_t kLinesPerWord = kVectors * V::kLanes * 4 / kCacheLine;
-    const int64_t lines_before = (kLinesPerWord + (block < kLinesPerWord ? block : 0)) * args.depth;
-    kBlocks[rows - 1](args, starts, reinterpret_cast<uintptr_t>(args.weights) + lines_before * kCacheLine);
+    kBlocks[rows - 1](args, starts, place_to_fetch<V, kVectors>(args.weights, args.depth, block));
     if (args.origins != nullptr) {
       args.origins += rows;
     } else {

@@ -8,11 +8,16 @@
 
 namespace intaglio::kernels {
 
+// For pairs of plain floats.
+using arithmetic::absolute, arithmetic::choose, arithmetic::copy_sign, arithmetic::fma, arithmetic::larger,
+    arithmetic::low_bits_as_exponent, arithmetic::smaller;
+
 template <class F>
 struct Pair {
   F a;
   F b;
 
+  Pair() = default;
   [[gnu::always_inline]] Pair(F first, F second) : a(first), b(second) {}
   [[gnu::always_inline]] Pair(float value) : a(value), b(value) {}
 

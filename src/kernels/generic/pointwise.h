@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "kernels/generic/pair.h"
-#include "kernels/kernels.h"
+#include "kernels/generic/store_block.h"
 
 namespace intaglio::kernels {
 
@@ -129,49 +129,13 @@ template <class V, Function kFunction>
   });
 }
 
-template <class V, class Code>
-concept StoresFourAtOnce = std::is_same_v<Code, uint8_t> && requires { &V::store_codes; };
-
-/// As many columns as it can, four vectors side by side, which make one store. Returns their number.
-template <class V, Function kFunction>
-[[gnu::always_inline]] inline int64_t quantize_wide_rows(const BlockArgs& args) {
-  using Floats = typename V::Floats;
-  const auto whole = V::first_lanes(V::kLanes);
-  int64_t column = 0;
-  for (; column + 4 * V::kLanes <= args.columns && !args.inputs[0].repeats; column += 4 * V::kLanes) {
-    Floats inverse_scales[4];
-    typename V::Ints zero_points[4];
-#pragma GCC unroll 4
-    for (int v = 0; v < 4; ++v) {
-      inverse_scales[v] = ColumnReader<V, float>(args.inputs[1], column + v * V::kLanes, whole).read();
-      zero_points[v] =
-          V::round_to_ints(ColumnReader<V, uint8_t>(args.inputs[2], column + v * V::kLanes, whole).read());
-    }
-    const float* input = static_cast<const float*>(args.inputs[0].data) + column;
-    uint8_t* output = static_cast<uint8_t*>(args.output) + column;
-    for (int64_t row = 0; row < args.rows;
-         ++row, input += args.inputs[0].row_stride, output += args.output_stride) {
-      const auto steps = [&](int v) __attribute__((always_inline)) {
-        const Floats x = V::load(input + v * V::kLanes);
-        return arithmetic::evaluate<kFunction>(x, x, x, args.parameters) * inverse_scales[v];
-      };
-      V::store_codes(output, V::kLanes, {steps(0), steps(1), steps(2), steps(3)}, zero_points);
-    }
-  }
-  return column;
-}
-
 template <class V, class Code, Function kFunction>
 [[gnu::flatten]] void quantize(const BlockArgs& shared_args) {
   using Floats = typename V::Floats;
   constexpr float kLowest = std::numeric_limits<Code>::min();
   constexpr float kHighest = std::numeric_limits<Code>::max();
   const BlockArgs args = shared_args;
-  int64_t done = 0;
-  if constexpr (StoresFourAtOnce<V, Code> && is_common(kFunction) && !is_long_chain(kFunction))
-    done = quantize_wide_rows<V, kFunction>(args);
-  for_each_vector<V>(args.columns - done, [&](int64_t column, auto lanes) __attribute__((always_inline)) {
-    column += done;
+  for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) __attribute__((always_inline)) {
     const Floats inverse_scale = ColumnReader<V, float>(args.inputs[1], column, lanes).read();
     const Floats zero_point = ColumnReader<V, Code>(args.inputs[2], column, lanes).read();
     const Floats lowest = Floats(kLowest) - zero_point;
@@ -185,15 +149,11 @@ template <class V, class Code, Function kFunction>
       ((V::store(output, code(y), lanes), output += args.output_stride), ...);
     };
     const auto store_four = [&](auto... y) __attribute__((always_inline)) {
-      if constexpr (StoresFourAtOnce<V, Code>) {
-        if (column + V::kLanes <= args.columns) {
-          V::store_codes(output, args.output_stride, {y * inverse_scale...},
-                         {offset, offset, offset, offset});
-          output += 4 * args.output_stride;
-          return;
-        }
-      }
-      store(y...);
+      const Floats steps[4][1] = {{bounded<Code, Floats>(y * inverse_scale, kCeiling)}...};
+      const typename V::Ints offsets[] = {offset};
+      store_codes<V>(output, args.output_stride, 4,
+                     args.columns - column < V::kLanes ? args.columns - column : V::kLanes, steps, offsets);
+      output += 4 * args.output_stride;
     };
     map_column<V, kFunction>({args.inputs[0], column, lanes}, args.rows, args.parameters, store_four, store);
   });

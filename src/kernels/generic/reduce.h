@@ -107,7 +107,7 @@ template <class V>
         greatest = larger(V::load(turned[column] + row), greatest);
       Floats e[kMostColumns]{};
       for (int64_t column = 0; column < args.columns; ++column)
-        e[column] = arithmetic::exp(V::load(turned[column] + row) - greatest);
+        e[column] = arithmetic::decay(V::load(turned[column] + row) - greatest);
       const Floats share = Floats(1.0F) / (((e[0] + e[4]) + (e[2] + e[6])) + ((e[1] + e[5]) + (e[3] + e[7])));
       for (int64_t column = 0; column < args.columns; ++column)
         V::store(turned[column] + row, e[column] * share);
@@ -143,7 +143,7 @@ template <class V>
       int64_t left = args.columns;
       if constexpr (V::kLanes > 1) {
         for (; left >= 4 * V::kLanes; left -= 4 * V::kLanes, input += 4 * V::kLanes) {
-          const auto y = arithmetic::exp(load_four<V>(input) - greatest);
+          const auto y = arithmetic::decay(load_four<V>(input) - greatest);
           V::store(output, y.a.a);
           V::store(output + V::kLanes, y.a.b);
           V::store(output + 2 * V::kLanes, y.b.a);
@@ -152,7 +152,7 @@ template <class V>
         }
       }
       for_each_vector<V>(left, [&](int64_t column, auto lanes) {
-        V::store(output + column, arithmetic::exp(V::load(input + column, lanes) - greatest), lanes);
+        V::store(output + column, arithmetic::decay(V::load(input + column, lanes) - greatest), lanes);
       });
     });
     for_each_row([&](const float*, float* output, float& share) {

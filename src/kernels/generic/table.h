@@ -1,9 +1,9 @@
 // Instantiates every kernel for one instruction set, so that none can be missing or left untested.
 #pragma once
 
-#include "kernels/generic/band.h"
+#include "kernels/generic/attention.h"
+#include "kernels/generic/chained_gemm.h"
 #include "kernels/generic/copy.h"
-#include "kernels/generic/gemm.h"
 #include "kernels/generic/max_codes.h"
 #include "kernels/generic/narrow_gemm.h"
 #include "kernels/generic/pointwise.h"
@@ -25,7 +25,7 @@ constexpr void add_function(Kernels& table) {
 
 template <class V, class Product>
 constexpr Gemm make_gemm(int64_t cost) {
-  Gemm gemm{multiply<V, Product>, Product::kElementsPerWord, cost};
+  Gemm gemm{multiply<V, Product>, Product::kElementsPerWord, cost, multiply_into<V, Product>};
   if constexpr (V::kLanes >= 8 && Product::kElementsPerWord > 1)
     gemm.multiply_narrow = multiply_narrow<V, Product>;
   return gemm;
@@ -40,6 +40,7 @@ consteval Kernels make_kernels(const char* name) {
   }(std::make_index_sequence<kFunctionCount>());
   table.dequantize[kUint8] = dequantize<V, uint8_t>;
   table.dequantize[kInt16] = dequantize<V, int16_t>;
+  table.run_chain = run_chain<V>;
 
   table.gemm[kFloat32] = make_gemm<V, Floats>(1);
   table.gemm[kUint8] = table.gemm[kInt16] = make_gemm<V, Pairs>(V::kMultipliesBytes ? 1 : 2);
@@ -47,17 +48,15 @@ consteval Kernels make_kernels(const char* name) {
   table.winograd_input = winograd_input<V>;
   table.winograd_output = winograd_output<V>;
 
-  table.stage[kFloat32] = stage<V, float, float>;
-  table.stage[kUint8] = stage<V, uint8_t, int32_t>;
-  table.stage[kInt16] = stage<V, int16_t, int32_t>;
-  table.stage_bytes_as_floats = stage<V, uint8_t, float>;
-  table.depthwise_floats = depthwise<V, FloatProduct<V>>;
-  table.depthwise_codes = depthwise<V, PairProduct<V>>;
-  table.max_pool = pool_floats<V, Reduction::max>;
-  table.sum_pool = pool_floats<V, Reduction::sum>;
+  // Floats take one instruction a product, where pairs may take two for two and an odd window leaves one
+  // idle.
   using ForBytes = std::conditional_t<V::kMultipliesBytes, QuadProduct<V>, FloatProduct<V>>;
-  table.band[kUint8] = {depthwise_band<V, uint8_t, ForBytes>, ForBytes::kElementsPerWord};
-  table.band[kInt16] = {depthwise_band<V, int16_t, PairProduct<V>>, 2};
+  table.depthwise[kFloat32] = make_window<V, float, FloatProduct<V>>();
+  table.depthwise[kUint8] = make_window<V, uint8_t, ForBytes>();
+  table.depthwise[kInt16] = make_window<V, int16_t, PairProduct<V>>();
+  table.long_depthwise = make_window<V, uint8_t, PairProduct<V>>();
+  table.max_pool = make_window<V, float, Pooling<V, Reduction::max>>();
+  table.sum_pool = make_window<V, float, Pooling<V, Reduction::sum>>();
   table.max_of_codes[kUint8] = max_of_codes<V, uint8_t>;
   table.max_of_codes[kInt16] = max_of_codes<V, int16_t>;
 
@@ -66,6 +65,7 @@ consteval Kernels make_kernels(const char* name) {
     ((table.reduce_columns[kIndex] = reduce_columns<V, static_cast<Reduction>(kIndex)>), ...);
   }(std::make_index_sequence<kReductionCount>());
   table.softmax_rows = softmax_rows<V>;
+  table.attend = attend<V>;
   table.blend_rows = blend_rows<V>;
 
   table.copy_bytes = copy_rows<V, V::copy_row>;

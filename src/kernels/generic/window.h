@@ -1,98 +1,136 @@
 // Depthwise convolution and pooling, as templates over an instruction set V.
 #pragma once
 
+#include "kernels/generic/chain.h"
 #include "kernels/generic/gemm.h"
-#include "kernels/generic/pointwise.h"
+#include "kernels/generic/interleave.h"
 
 namespace intaglio::kernels {
 
-template <class V, class T, class Staged>
-[[gnu::flatten]] void stage(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
-                            int64_t count) {
-  for_each_vector<V>(count / sizeof(T), [&](int64_t column, auto lanes) {
-    const char* input = static_cast<const char*>(from) + column * sizeof(T);
-    char* output = static_cast<char*>(to) + column * sizeof(Staged);
-#pragma GCC unroll 2
-    for (int64_t row = 0; row < rows; ++row, input += from_stride, output += to_stride) {
-      const auto values = V::load(reinterpret_cast<const T*>(input), lanes);
-      if constexpr (std::is_same_v<Staged, float>) {
-        V::store(reinterpret_cast<float*>(output), V::to_floats(values));
-      } else {
-        V::store(reinterpret_cast<int32_t*>(output), values);
-      }
-    }
+/// In place of a product.
+template <class V, Reduction kReduction>
+struct Pooling {
+  using Vector = typename V::Floats;
+  using Word = float;
+  static constexpr int64_t kElementsPerWord = 1;
+  static constexpr float kStart = arithmetic::start_of(kReduction);
+  static Vector add(Vector so_far, Vector next) { return arithmetic::combine<kReduction>(so_far, next); }
+};
+
+template <class Fold>
+concept Pools = requires { Fold::kStart; };
+
+/// Takes `kRun` taps for each row, which are as far apart as the rows. Most words then serve several.
+template <class V, class Fold, int kRun, int kRows, int kVectors>
+[[gnu::always_inline]] inline void add_run(typename Fold::Vector (&sums)[kRows][kVectors], const char* staged,
+                                           int64_t stride, const typename Fold::Word* weights) {
+  const typename Fold::Word* pixels[kRows + kRun - 1];
+  unrolled<kRows + kRun - 1>([&](int pixel) __attribute__((always_inline)) {
+    pixels[pixel] = reinterpret_cast<const typename Fold::Word*>(staged);
+    staged = opaque<V>(staged + stride);
+  });
+  unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
+    typename Fold::Vector factors[kRun];
+    unrolled<kRun>([&](int x) __attribute__((always_inline)) {
+      factors[x] = V::load(weights + x * kWindowColumns + v * V::kLanes);
+    });
+    unrolled<kRows + kRun - 1>([&](int pixel) __attribute__((always_inline)) {
+      const typename Fold::Vector word = V::load(pixels[pixel] + v * V::kLanes);
+      unrolled<kRun>([&](int x) __attribute__((always_inline)) {
+        if (pixel >= x && pixel - x < kRows)
+          sums[pixel - x][v] = Fold::add(sums[pixel - x][v], word, factors[x]);
+      });
+    });
   });
 }
 
-/// Folds the taps of several pixels at once, so that their chains of dependent operations overlap.
-/// `step_for(tap, channel)` gives the function that takes one tap into a pixel's result.
-template <class V, class Staged, class Vector, class StepFor, class Finish>
-[[gnu::always_inline]] inline void slide(const WindowArgs& args, Vector start, StepFor step_for,
-                                         Finish finish) {
-  for (int64_t channel = 0; channel < kColumnBlock; channel += V::kLanes) {
-    const char* staged = static_cast<const char*>(args.staged) + channel * sizeof(Staged);
-    for (int64_t first = 0; first < args.pixels; first += kWindowPixels) {
-      const auto fold = [&](const char* base, auto origin_of) __attribute__((always_inline)) {
-        Vector results[kWindowPixels];
-#pragma GCC unroll 8
-        for (Vector& result : results) result = start;
-        for (int64_t tap = 0; tap < args.tap_count; ++tap) {
-          const auto step = step_for(tap, channel);
-          const char* shifted = base + args.taps[tap];
-          // Or the compiler keeps a pointer for each pixel.
-          asm("" : "+r"(shifted));
-#pragma GCC unroll 8
-          for (int p = 0; p < kWindowPixels; ++p)
-            results[p] = step(results[p], V::load(reinterpret_cast<const Staged*>(shifted + origin_of(p))));
-        }
-#pragma GCC unroll 8
-        for (int p = 0; p < kWindowPixels; ++p)
-          V::store(args.output + (first + p) * kColumnBlock + channel,
-                   finish(V::to_floats(results[p]), channel));
-      };
-      // Within a line, addresses are a constant apart, which spares the CPU a micro-operation for each.
-      constexpr int64_t kPixelBytes = kColumnBlock * sizeof(Staged);
-      const int32_t* origins = args.origins + first;
-      const bool is_one_line =
-          origins[kWindowPixels - 1] - origins[0] == (kWindowPixels - 1) * args.stride * kPixelBytes;
-      if (is_one_line && args.stride == 1) {
-        fold(staged + origins[0], [](int p) { return p * kPixelBytes; });
-      } else if (is_one_line && args.stride == 2) {
-        fold(staged + origins[0], [](int p) { return 2 * p * kPixelBytes; });
+template <class V, class Fold, int kRows, int kVectors>
+[[gnu::always_inline]] inline void add_tap(typename Fold::Vector (&sums)[kRows][kVectors], const char* staged,
+                                           const int64_t (&origins)[kRows],
+                                           const typename Fold::Word* weights) {
+  const typename Fold::Word* pixels[kRows];
+  unrolled<kRows>([&](int row) __attribute__((always_inline)) {
+    pixels[row] = opaque<V>(reinterpret_cast<const typename Fold::Word*>(staged + origins[row]));
+  });
+  unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
+    unrolled<kRows>([&](int row) __attribute__((always_inline)) {
+      const auto word = V::load(pixels[row] + v * V::kLanes);
+      if constexpr (Pools<Fold>) {
+        sums[row][v] = Fold::add(sums[row][v], word);
       } else {
-        fold(staged, [origins](int p) { return origins[p]; });
+        sums[row][v] = Fold::add(sums[row][v], word, V::load(weights + v * V::kLanes));
       }
+    });
+  });
+}
+
+template <class V, class Fold, int kRows, int kVectors>
+[[gnu::always_inline]] inline void fold_block(typename Fold::Vector (&sums)[kRows][kVectors],
+                                              const WindowArgs& args, int64_t first, int64_t column) {
+  const char* const staged = static_cast<const char*>(args.staged) + column * 4;
+  const auto* weights = static_cast<const typename Fold::Word*>(args.weights);
+  const int32_t* tap = args.taps;
+  const int32_t* const end = tap + args.tap_count;
+  if constexpr (!Pools<Fold>) {
+    weights += column;
+    const auto in_runs = [&]<int kRun>(std::integral_constant<int, kRun>) __attribute__((always_inline)) {
+      if (args.tap_run != kRun) return false;
+      const int64_t stride = tap[1] - tap[0];
+      if (args.origins[first + 1] - args.origins[first] != stride ||
+          args.origins[first + kRows - 1] - args.origins[first] != (kRows - 1) * stride)
+        return false;
+      do {
+        add_run<V, Fold, kRun>(sums, staged + args.origins[first] + *tap, stride, weights);
+        weights += kRun * kWindowColumns;
+      } while ((tap += kRun) != end);
+      return true;
+    };
+    if (in_runs(std::integral_constant<int, 3>()) || in_runs(std::integral_constant<int, 5>())) return;
+  }
+  int64_t origins[kRows];
+  unrolled<kRows>([&](int row) { origins[row] = args.origins[first + row]; });
+  do {
+    add_tap<V, Fold>(sums, staged + *tap, origins, weights);
+    if constexpr (!Pools<Fold>) weights += kWindowColumns;
+  } while (++tap != end);
+}
+
+template <class V, class Fold, int kVectors>
+[[gnu::noinline]] void slide_panel(const WindowArgs& args, const Chain& chain, int64_t column) {
+  constexpr int kRows = kChainedRows<V, kVectors>;
+  ChainRunner<V, kVectors> runner(chain, column);
+  for (int64_t first = 0; first < args.rows; first += kRows) {
+    typename Fold::Vector sums[kRows][kVectors];
+    unrolled<kRows * kVectors>([&](int i) __attribute__((always_inline)) {
+      sums[i / kVectors][i % kVectors] = typename Fold::Vector{};
+      if constexpr (Pools<Fold>) sums[i / kVectors][i % kVectors] = Fold::kStart;
+    });
+    fold_block<V, Fold>(sums, args, first, column);
+    runner.set_rows(args.rows - first);
+    if constexpr (Pools<Fold>) {
+      runner.store_floats(sums, args.first_row + first);
+    } else {
+      runner.scale_and_run(sums, args.multipliers + column, args.biases + column, args.first_row + first);
     }
   }
 }
 
-/// Integer weights have a zero high half, so the product of pairs is the product of the low halves.
-template <class V, class Product>
-void depthwise(const WindowArgs& shared_args) {
-  using arithmetic::fma;
-  using Word = typename Product::Word;
-  const WindowArgs args = shared_args;
-  slide<V, Word>(
-      args, typename Product::Vector{},
-      [&](int64_t tap, int64_t channel) {
-        const auto weight = V::load(static_cast<const Word*>(args.weights) + tap * kColumnBlock + channel);
-        return [weight](auto sum, auto x) { return Product::add(sum, weight, x); };
-      },
-      [&](auto sum, int64_t channel) {
-        return fma(sum, V::load(args.multipliers + channel), V::load(args.biases + channel));
-      });
+template <class V, class Fold, int kVectors = V::kPanelVectors>
+void slide_from(int64_t column, const WindowArgs& args, const Chain& chain) {
+  for (; chain.columns - column > (kVectors - 1) * V::kLanes; column += kVectors * V::kLanes)
+    slide_panel<V, Fold, kVectors>(args, chain, column);
+  if constexpr (kVectors > 1) slide_from<V, Fold, kVectors - 1>(column, args, chain);
 }
 
-template <class V, Reduction kReduction>
-void pool_floats(const WindowArgs& shared_args) {
-  constexpr float kStart = arithmetic::start_of(kReduction);
-  const WindowArgs args = shared_args;
-  slide<V, float>(
-      args, typename V::Floats(kStart),
-      [](int64_t /*tap*/, int64_t /*channel*/) {
-        return [](auto a, auto b) { return arithmetic::combine<kReduction>(a, b); };
-      },
-      [](auto result, int64_t /*channel*/) { return result; });
+/// A pool's chain must only store floats.
+template <class V, class Fold>
+void slide(const WindowArgs& args, const Chain& chain) {
+  slide_from<V, Fold>(0, args, chain);
+}
+
+template <class V, class T, class Fold>
+constexpr Window make_window() {
+  return {interleave<V, T, Fold::kElementsPerWord>, slide<V, Fold>, Fold::kElementsPerWord};
 }
 
 }  // namespace intaglio::kernels

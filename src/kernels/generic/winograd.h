@@ -4,20 +4,10 @@
 #pragma once
 
 #include "base/arithmetic.h"
+#include "kernels/generic/whole_vector.h"
 #include "kernels/kernels.h"
 
 namespace intaglio::kernels {
-
-template <class V, class Lane>
-struct WholeVector {
-  typedef Lane Type __attribute__((vector_size(4 * V::kLanes)));  // NOLINT(modernize-use-using): GCC needs it
-
-  [[gnu::always_inline]] static Type load(const Lane* from) {
-    Type values;
-    __builtin_memcpy(&values, from, sizeof values);
-    return values;
-  }
-};
 
 /// Six values to six. `read` and `write` take an index.
 template <class Read, class Write>

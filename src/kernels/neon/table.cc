@@ -27,23 +27,12 @@ struct PairsByLane : PairProduct<neon::Vector> {
   }
 };
 
-/// For a depthwise convolution, whose words hold one value each.
-struct LowHalves : PairProduct<neon::Vector> {
-  static Vector add(Vector sum, Vector weights, Vector codes) {
-    return vmlaq_s32(sum, vmovl_s16(vmovn_s32(weights)), codes);
-  }
-};
-
-consteval Kernels baseline_kernels() {
-  Kernels table = make_kernels<Vector, FloatsByLane, PairsByLane>("neon");
-  table.depthwise_codes = depthwise<Vector, LowHalves>;
-  return table;
-}
+consteval Kernels baseline_kernels() { return make_kernels<Vector, FloatsByLane, PairsByLane>("neon"); }
 
 consteval Kernels kernels_with_sdot() {
   Kernels table = baseline_kernels();
   table.name = "neondot";
-  table.gemm[kUint8] = {neondot::multiply_bytes, 4, 1};
+  table.gemm[kUint8] = {neondot::multiply_bytes, 4, 1, neondot::multiply_bytes_into};
   return table;
 }
 

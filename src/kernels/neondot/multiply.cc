@@ -1,6 +1,6 @@
 #include "kernels/neondot/multiply.h"
 
-#include "kernels/generic/gemm.h"
+#include "kernels/generic/chained_gemm.h"
 #include "kernels/neon/vector.h"
 
 namespace intaglio::kernels::neondot {
@@ -36,5 +36,8 @@ struct SignedQuads : PairProduct<neon::Vector> {
 }  // namespace
 
 void multiply_bytes(const GemmArgs& args) { multiply<neon::Vector, SignedQuads>(args); }
+void multiply_bytes_into(const GemmArgs& args, const Chain& chain) {
+  multiply_into<neon::Vector, SignedQuads>(args, chain);
+}
 
 }  // namespace intaglio::kernels::neondot

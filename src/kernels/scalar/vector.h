@@ -1,9 +1,12 @@
 // A vector of one lane. It defines what the other instruction sets' headers must do in every lane.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
+#include <array>
 #include <cstring>
+#include <limits>
+
+#include "base/arithmetic.h"
+#include "kernels/generic/copy_short.h"
 
 namespace intaglio::kernels::scalar {
 
@@ -32,12 +35,31 @@ struct Vector {
   static Ints load(const uint8_t* from, Lanes /*lanes*/) { return *from; }
   static Ints broadcast(int32_t value) { return value; }
 
-  /// Integers already fit the narrower type. A vector may also have `store_codes`, which clamps and rounds
-  /// four whole vectors of steps, adds their zero points, and stores them as bytes, a stride apart.
+  /// Integers already fit the narrower type.
   static void store(float* to, Floats values, Lanes /*lanes*/ = {}) { *to = values; }
   static void store(int32_t* to, Ints values) { *to = values; }
   static void store(int16_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<int16_t>(values); }
   static void store(uint8_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<uint8_t>(values); }
+
+  /// Rounds four vectors of steps to uint8, or two to int16, and lays their codes end to end. Steps are
+  /// within `kSafeSteps` of zero, but for uint8 may also be lower, or NaN.
+  template <int kCount>
+  static Ints pack_codes(const Floats (&steps)[kCount], const Ints (&zero_points)[kCount]) {
+    using Code = std::conditional_t<kCount == 4, uint8_t, int16_t>;
+    std::array<Code, kCount> codes{};
+    for (int i = 0; i < kCount; ++i) {
+      const float inside = arithmetic::steps_in_range(
+          steps[i], 1.0F, to_floats(std::numeric_limits<Code>::min() - zero_points[i]),
+          to_floats(std::numeric_limits<Code>::max() - zero_points[i]));
+      codes[i] = static_cast<Code>(round_to_ints(inside) + zero_points[i]);
+    }
+    return std::bit_cast<Ints>(codes);
+  }
+  /// Divides a vector in `kParts`, and stores the first `bytes` of the first `parts`, `stride` bytes apart.
+  template <int kParts>
+  static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes, Ints values) {
+    copy_parts<Vector, kParts>(values, to, stride, parts, bytes);
+  }
 
   static Floats to_floats(Floats values) { return values; }
   static Floats to_floats(Ints values) { return static_cast<float>(values); }
@@ -57,6 +79,8 @@ struct Vector {
     };
     return add(sum, product(0) + product(8) + product(16) + product(24));
   }
+
+  // A vector may have an `interleave` of its own, for generic/interleave.h.
 
   // Vectors of eight lanes or more also have `repeat_words<kCount>`, which fills one with that many words
   // from memory, and `add_neighbours`, which gives the sums of the pairs of lanes in one and then in another.

@@ -1,13 +1,34 @@
 // softmax(queries * keys) * values, a few rows at a time, so that the scores never leave the cache.
+#include <cmath>
 #include <utility>
 
 #include "runtime/float_product.h"
+#include "runtime/narrow_attention.h"
 #include "runtime/steps/steps.h"
 
 namespace intaglio::runtime {
 namespace {
 
 enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
+
+using Scale = NarrowAttention::Scale;
+
+/// Null if more happens to the scores.
+std::optional<Scale> plain_scale(const Preparation& preparation) {
+  const Step& step = preparation.step;
+  if (step.inputs.size() == kFirstAdjustment) return Scale();
+  const View& view = step.inputs.back();
+  if (step.inputs.size() > kFirstAdjustment + 1 || view.space != Space::constants ||
+      extent_of(view) != sizeof(float))
+    return std::nullopt;
+  const float value = *reinterpret_cast<const float*>(preparation.constants.data() + view.offset);
+  const auto function = static_cast<Function>(step.parameters.at("functions").front());
+  if (function == Function::mul) return Scale{value};
+  if (function != Function::div) return std::nullopt;
+  int exponent = 0;
+  const bool has_exact_inverse = std::frexp(value, &exponent) == 0.5F && std::isnormal(1 / value);
+  return has_exact_inverse ? Scale{1 / value} : Scale{value, true};
+}
 
 class Attention final : public Operation {
  public:
@@ -45,6 +66,12 @@ class Attention final : public Operation {
     tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
     key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
     value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
+    floats_ = key_floats_ + value_floats_ + tile_rows_ * score_stride_;
+    if (output.shape.back() <= NarrowAttention::kMostColumns && output.shape[rank - 2] >= 2 * kernels_.lanes)
+      narrow_scale_ = plain_scale(preparation);
+    if (narrow_scale_)
+      floats_ =
+          NarrowAttention::scratch_floats(kernels_, queries.shape.back(), most_keys, output.shape.back());
   }
 
   void run(const Invocation& call) const override {
@@ -63,27 +90,19 @@ class Attention final : public Operation {
       for (int64_t task = begin; task < end; ++task) {
         const Head head{call, batches.offsets(task / parts),
                         reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
-        if (task == begin || task % parts == 0) pack(head);
-        const int64_t last = rows * (task % parts + 1) / parts;
-        for (int64_t row = rows * (task % parts) / parts; row < last; row += tile_rows_) {
-          const int64_t count = std::min(tile_rows_, last - row);
-          score(head, row, count);
-          for (int64_t column = 0; column < formula.columns(); column += kTileColumns) {
-            const Tile tile{task / parts * rows + row, count, column,
-                            std::min(kTileColumns, formula.columns() - column)};
-            product_.multiply(scores(head), score_stride_, count,
-                              {values(head, column), head.keys(), tile.columns},
-                              reinterpret_cast<float*>(scratch), tile.stride());
-            formula.finish(tile, scratch);
-          }
+        const Rows part{task / parts * rows, rows * (task % parts) / parts,
+                        rows * (task % parts + 1) / parts};
+        if (narrow_scale_) {
+          attend_narrow(head, part, formula, scratch);
+        } else {
+          if (task == begin || task % parts == 0) pack(head);
+          attend(head, part, formula, scratch);
         }
       }
     });
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const override {
-    return formula_.scratch_bytes() + (key_floats_ + value_floats_ + tile_rows_ * score_stride_) * 4;
-  }
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + floats_ * 4; }
 
  private:
   /// One set of matrices.
@@ -99,6 +118,18 @@ class Attention final : public Operation {
       const int64_t stride = operand.strides[operand.rank - 2];
       return {operand.at(offsets[input] + first * stride), stride, operand.strides[operand.rank - 1] == 0};
     }
+    [[nodiscard]] StridedMatrix<float> matrix(size_t input, int64_t depth, int64_t columns) const {
+      const Operand& operand = call.inputs[input];
+      return {operand.at<float>(offsets[input]), depth, columns, operand.strides[operand.rank - 2],
+              operand.strides[operand.rank - 1]};
+    }
+  };
+  /// Some of a head's queries.
+  struct Rows {
+    /// The output's row for the head's first query.
+    int64_t head_start;
+    int64_t begin;
+    int64_t end;
   };
 
   static float* keys(const Head& head, int64_t column) { return head.scratch + column * head.depth(); }
@@ -111,6 +142,34 @@ class Attention final : public Operation {
     product_.pack(head.call.inputs[kKeys], head.offsets[kKeys], head.depth(), 0, head.keys(), keys(head, 0));
     product_.pack(head.call.inputs[kValues], head.offsets[kValues], head.keys(), 0,
                   head.call.output.columns(), values(head, 0));
+  }
+
+  void attend(const Head& head, const Rows& rows, const BoundFormula& formula, std::byte* scratch) const {
+    for (int64_t row = rows.begin; row < rows.end; row += tile_rows_) {
+      const int64_t count = std::min(tile_rows_, rows.end - row);
+      score(head, row, count);
+      for (int64_t column = 0; column < formula.columns(); column += kTileColumns) {
+        const Tile tile{rows.head_start + row, count, column,
+                        std::min(kTileColumns, formula.columns() - column)};
+        product_.multiply(scores(head), score_stride_, count,
+                          {values(head, column), head.keys(), tile.columns},
+                          reinterpret_cast<float*>(scratch), tile.stride());
+        formula.finish(tile, scratch);
+      }
+    }
+  }
+
+  void attend_narrow(const Head& head, const Rows& rows, const BoundFormula& formula,
+                     std::byte* scratch) const {
+    const NarrowAttention narrow(kernels_, head.matrix(kKeys, head.depth(), head.keys()),
+                                 head.matrix(kValues, head.keys(), formula.columns()),
+                                 narrow_scale_.value_or(Scale()), head.scratch);
+    for (int64_t row = rows.begin; row < rows.end; row += narrow.tile_rows()) {
+      const Tile tile{rows.head_start + row, std::min(narrow.tile_rows(), rows.end - row), 0,
+                      formula.columns(), formula_.joins_rows()};
+      narrow.run(head.rows(kQueries, row), tile, reinterpret_cast<float*>(scratch));
+      formula.finish(tile, scratch);
+    }
   }
 
   void score(const Head& head, int64_t first_row, int64_t rows) const {
@@ -141,6 +200,9 @@ class Attention final : public Operation {
   int64_t tile_rows_;
   int64_t key_floats_;
   int64_t value_floats_;
+  int64_t floats_;
+  /// Only for narrow heads.
+  std::optional<Scale> narrow_scale_;
 };
 
 }  // namespace

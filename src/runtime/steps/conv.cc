@@ -115,9 +115,9 @@ template <class Source>
 class Conv final : public Operation {
  public:
   Conv(const Preparation& preparation, const Filter& filter, const Window& window)
-      : formula_(preparation, true),
+      : formula_(preparation, true, filter.largest_result),
         source_(preparation, filter, window),
-        filter_(preparation, filter, source_.taps(), formula_.joins_rows()) {}
+        filter_(preparation, filter, source_.taps(), formula_) {}
 
   void run(const Invocation& call) const override {
     const BoundFormula formula(formula_, call);
@@ -141,10 +141,8 @@ class Conv final : public Operation {
         for (int64_t column_tile = 0; column_tile < filter_.column_tiles(); ++column_tile) {
           for (int64_t row = 0; row < most_rows; row += tile_rows, ++task) {
             if (task < begin || task >= end || row >= rows.count) continue;
-            formula.finish(
-                filter_.multiply(rows.patches.from_row(row), rows.first + row,
-                                 std::min(tile_rows, rows.count - row), group, column_tile, scratch),
-                scratch);
+            filter_.multiply(rows.patches.from_row(row), rows.first + row,
+                             std::min(tile_rows, rows.count - row), group, column_tile, formula, scratch);
           }
         }
       }
@@ -168,10 +166,11 @@ std::unique_ptr<Operation> prepare_conv(const Preparation& preparation) {
           "its chunk is not a whole number of words");
   filter.merge_narrow_groups();
   Window window(preparation, filter.kernel);
-  filter.share_lanes(window, gemm_for(preparation), preparation.kernels.lanes);
-  if (window.is_pointwise()) return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
-  filter.join_narrow_pixels(window, preparation.kernels.lanes);
+  filter.fill_lanes(window, gemm_for(preparation), preparation.kernels);
+  if (filter.pixels == 1 && window.is_pointwise())
+    return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
   if (auto winograd = prepare_winograd(preparation, filter, window)) return winograd;
+  filter.join_pixels(window);
   return std::make_unique<Conv<WindowSource>>(preparation, filter, window);
 }
 

@@ -1,4 +1,3 @@
-#include <bit>
 #include <limits>
 
 #include "base/arithmetic.h"
@@ -77,11 +76,9 @@ std::unique_ptr<Operation> prepare_pool(const Preparation& preparation) {
           "it has no kernel for its reduction");
 
   const kernels::Kernels& kernels = preparation.kernels;
-  const std::vector padding(round_up(input.shape.back(), kernels::kColumnBlock),
-                            std::bit_cast<int32_t>(arithmetic::start_of(reduction)));
-  return std::make_unique<Sliding>(preparation, window, kernels.stage[kernels::kFloat32],
-                                   takes_maximum ? kernels.max_pool : kernels.sum_pool,
-                                   Sliding::Constants{.padding = padding});
+  const std::vector padding(input.shape.back(), arithmetic::start_of(reduction));
+  return std::make_unique<Sliding>(preparation, window, takes_maximum ? kernels.max_pool : kernels.sum_pool,
+                                   reinterpret_cast<const std::byte*>(padding.data()), nullptr);
 }
 
 }  // namespace intaglio::runtime

@@ -1,0 +1,63 @@
+#include <cmath>
+
+#include "base/convert.h"
+#include "ops/ops.h"
+#include "passes/passes.h"
+
+namespace intaglio::passes {
+namespace {
+
+/// Whether f(a * x) = a * f(x) for every positive a.
+bool passes_factors(const Node& node) {
+  if (node.is(Function::leaky_relu)) return true;
+  if (!node.is(Function::clamp)) return false;
+  const auto [low, high] = ops::parameters_of(node);
+  return (low == 0 || std::isinf(low)) && (high == 0 || std::isinf(high));
+}
+
+/// Null if a product would leave the normal floats.
+Node* scaled(const Node& constant, const std::vector<float>& factors) {
+  std::vector<float> values = to_vector<float>(*constant.value);
+  for (size_t channel = 0; channel < values.size(); ++channel) {
+    if (values[channel] != 0 && !std::isnormal(values[channel] *= factors[channel % factors.size()]))
+      return nullptr;
+  }
+  return constant.graph->add_constant({constant.shape(), values});
+}
+
+Node* fold(const Node& node) {
+  if (!node.is(ops::kQuantize) || !node.input(1)->is_constant() || node.input(0)->readers != 1)
+    return nullptr;
+  const Node* activation = passes_factors(*node.input(0)) ? node.input(0) : nullptr;
+  const Node& conv = *(activation != nullptr ? activation : &node)->input(0);
+  const Node& inverse_steps = *node.input(1);
+  if (!conv.is(ops::kQuantizedConv) || conv.readers != 1 || conv.shape() != node.shape() ||
+      conv.size() == 0 || inverse_steps.size() != inverse_steps.shape().back() ||
+      !conv.input(2)->is_constant() || !conv.input(3)->is_constant()) {
+    return nullptr;
+  }
+  const std::vector<float> factors = to_vector<float>(*inverse_steps.value);
+  if (!std::ranges::all_of(factors, [](float factor) { return factor > 0 && std::isnormal(factor); }))
+    return nullptr;
+  std::vector<Node*> inputs = conv.inputs;
+  inputs[2] = scaled(*inputs[2], factors);
+  inputs[3] = scaled(*inputs[3], factors);
+  if (inputs[2] == nullptr || inputs[3] == nullptr) return nullptr;
+
+  Graph& graph = *node.graph;
+  const auto again = [&](const Node& original, std::vector<Node*> new_inputs) {
+    Node* copy = graph.add(*original.op, std::move(new_inputs), original.attributes);
+    copy->sources = original.sources;
+    return copy;
+  };
+  Node* steps = again(conv, inputs);
+  if (activation != nullptr) steps = again(*activation, {steps});
+  Node* ones = graph.add_constant({inverse_steps.shape(), std::vector<float>(factors.size(), 1)});
+  return again(node, {steps, ones, node.input(2)});
+}
+
+}  // namespace
+
+void fold_steps(Graph& graph) { graph.rewrite(fold); }
+
+}  // namespace intaglio::passes
