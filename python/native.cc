@@ -1,4 +1,6 @@
 // intaglio._native. The package around it checks and converts Python's values; this only hands them over.
+#include <deque>
+
 #include "base/file.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
@@ -15,6 +17,23 @@
 
 namespace intaglio {
 namespace {
+
+/// The elements of a contiguous array. It is far quicker than `nb::ndarray`.
+class Buffer {
+ public:
+  Buffer(nb::handle array, int flags) {
+    if (PyObject_GetBuffer(array.ptr(), &view_, flags) != 0) throw nb::python_error();
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { PyBuffer_Release(&view_); }
+
+  [[nodiscard]] void* data() const { return view_.buf; }
+  [[nodiscard]] size_t size() const { return view_.len; }
+
+ private:
+  Py_buffer view_{};
+};
 
 /// The package lets one thread at a time use it.
 class Runner {
@@ -39,18 +58,36 @@ class Runner {
       return intaglio_output{bytes.data(), bytes.size()};
     });
 
-    {
-      // No look at signals, which would wait for the GIL in the middle of a run.
-      const nb::gil_scoped_release release;
-      session_.run(inputs, outputs);
-    }
+    run_without_gil(inputs, outputs);
     std::vector<Shape> shapes(outputs.size());
     for (size_t i = 0; i < shapes.size(); ++i)
       shapes[i].assign(session_.output_shape(i).begin(), session_.output_shape(i).end());
     return shapes;
   }
 
+  /// For arrays in the model's order, whose types and shapes are the model's.
+  void run_in_order(const nb::list& arrays, const nb::list& results) {
+    std::deque<Buffer> held;
+    std::vector<intaglio_input> inputs;
+    for (const nb::handle array : arrays) {
+      const Buffer& buffer = held.emplace_back(array, PyBUF_SIMPLE);
+      inputs.push_back({buffer.data(), buffer.size(), nullptr});
+    }
+    std::vector<intaglio_output> outputs;
+    for (const nb::handle array : results) {
+      const Buffer& buffer = held.emplace_back(array, PyBUF_WRITABLE);
+      outputs.push_back({buffer.data(), buffer.size()});
+    }
+    run_without_gil(inputs, outputs);
+  }
+
  private:
+  void run_without_gil(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs) {
+    // No look at signals, which would wait for the GIL in the middle of a run.
+    const nb::gil_scoped_release release;
+    session_.run(inputs, outputs);
+  }
+
   Session session_;
 };
 
@@ -204,7 +241,10 @@ void define_module(nb::module_& module) {
       .def("save", [](const Model& model,
                       const nb::bytes& path) { write_file_atomically(string_of(path), model.bytes()); })
       .def("info_json", [](const Model& model) { return report::info_json(model); });
-  nb::class_<Runner>(module, "Runner").def(nb::init<Model, int>()).def("run", &Runner::run);
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<Model, int>())
+      .def("run", &Runner::run)
+      .def("run_in_order", &Runner::run_in_order);
 
   define_options(module);
   define_openexplorer(module);

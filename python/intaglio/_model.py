@@ -7,6 +7,7 @@ import threading
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from intaglio import _native
 from intaglio._structure import nested
@@ -23,6 +24,38 @@ from intaglio._values import (
 )
 
 
+_Form = tuple[str, np.dtype[Any], tuple[int, ...]]
+
+
+def _fixed_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
+    """None if a length varies, or if NumPy may not know a type."""
+    if any(spec["bounded_axes"] or spec["dtype"] == "bfloat16" for spec in specs):
+        return None
+    return [(spec["name"], np.dtype(spec["dtype"]), tuple(spec["shape"])) for spec in specs]
+
+
+def _in_order(inputs: Inputs, forms: list[_Form] | None) -> list[NDArray[Any]] | None:
+    """The arrays, if they can be read just as they are. Converting takes a twentieth of a small model's time."""
+    if forms is None or type(inputs) is not dict or len(inputs) != len(forms):
+        return None
+    arrays = []
+    for name, dtype, shape in forms:
+        array = inputs.get(name)
+        if (
+            type(array) is not np.ndarray
+            or array.dtype != dtype
+            or array.shape != shape
+            or not array.flags.carray
+        ):
+            return None
+        arrays.append(array)
+    return arrays
+
+
+def _out_of_memory(error: MemoryError) -> _native.Error:
+    return _native.Error(f"out of memory: {error}. Free some, or compile for a smaller input.")
+
+
 class Model:
     """A compiled model, as `load` gives it. Threads that share one take turns."""
 
@@ -31,6 +64,7 @@ class Model:
         self._threads = threads
         info = self.info()
         self._outputs, self._structure = info["outputs"], info["output_structure"]
+        self._input_forms, self._output_forms = _fixed_forms(info["inputs"]), _fixed_forms(info["outputs"])
         self._start()
 
     def _start(self) -> None:
@@ -46,14 +80,25 @@ class Model:
         # A forked child has neither the session's threads nor the one that may hold its lock.
         if self._session[0] != os.getpid():
             self._start()
+        arrays = _in_order(inputs, self._input_forms)
+        if arrays is None or self._output_forms is None:
+            return self._convert_and_run(inputs)
+        try:
+            outputs: Outputs = {name: np.empty(shape, dtype) for name, dtype, shape in self._output_forms}
+        except MemoryError as error:
+            raise _out_of_memory(error) from error
+        _, turn, runner = self._session
+        with turn:
+            runner.run_in_order(arrays, list(outputs.values()))
+        return outputs
+
+    def _convert_and_run(self, inputs: Inputs) -> Outputs:
         _, turn, runner = self._session
         arrays = native_arrays(inputs, "the argument of run")
         try:
             buffers = [np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs]
         except MemoryError as error:
-            raise _native.Error(
-                f"out of memory: {error}. Free some, or compile for a smaller input."
-            ) from error
+            raise _out_of_memory(error) from error
         with turn:
             shapes = runner.run(arrays, [bytes_of(buffer) for buffer in buffers])
         return {

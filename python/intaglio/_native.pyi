@@ -17,6 +17,9 @@ class Model:
 class Runner:
     def __init__(self, model: Model, threads: int, /) -> None: ...
     def run(self, inputs: _Arrays, outputs: list[NDArray[np.uint8]], /) -> list[list[int]]: ...
+    def run_in_order(
+        self, inputs: list[NDArray[np.generic]], outputs: list[NDArray[np.generic]], /
+    ) -> None: ...
 
 class OptionWords:
     input_shapes: list[tuple[str, str]]

@@ -8,7 +8,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <utility>
 
 #include "base/elementary.h"
 #include "base/function.h"
@@ -43,54 +42,58 @@ template <class F, class... Coefficients>
   return sum;
 }
 
+/// Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits; 127 is the exponent's bias.
+inline constexpr float kExponentShift = 0x1.8p23F + 127;
+
 /// 2^n * e^r with n whole and |r| <= ln(2) / 2. Gives 0 below -87.7 and infinity from 88.38.
 template <class F>
 [[gnu::always_inline]] inline F exp(F x) {
-  // Adding 1.5 * 2^23 rounds to a whole number and leaves it in the low bits; 127 is the exponent's bias.
-  constexpr float kShift = 0x1.8p23F + 127;
   x = clamp<F>(x, -88.0F, 89.0F);
-  const F shifted = fma(x, F(0x1.715476p0F), F(kShift));
-  const F n = shifted - kShift;
+  const F shifted = fma(x, F(0x1.715476p0F), F(kExponentShift));
+  const F n = shifted - kExponentShift;
   const F r = fma(n, F(0x1.05c61p-29F), fma(n, F(-0x1.62e43p-1F), x));
   return polynomial(r, 0.008290315F, 0.04189793F, 0.16667636F, 0.4999915F, 0.9999997F, 1.0F) *
          low_bits_as_exponent(shifted);
 }
 
-/// e^(sign * x) for exponents from -88 to 89, as two factors. It takes fewer operations than `exp`, and its
-/// relative error grows with |x|. That does no harm where large and small results are lost beside 1.
+/// e^x as (1 + rest * slope) * power. It takes fewer operations than `exp`, and its relative error grows with
+/// |x|. That does no harm where large and small results are lost beside 1.
 template <class F>
-[[gnu::always_inline]] inline std::pair<F, F> exp_factors(F x, float sign) {
-  constexpr float kShift = 0x1.8p23F + 127;
-  const F log2_of_e = sign * 0x1.715476p0F;
-  const F shifted = fma(x, log2_of_e, F(kShift));
-  const F r = fma(x, log2_of_e, F(kShift) - shifted);
-  return {polynomial(r, 0.0013264699F, 0.009671534F, 0.05550734F, 0.24022242F, 0.693147F, 1.0F),
-          low_bits_as_exponent(shifted)};
+struct ShortExp {
+  /// Of `factor * x`, which is from -88 to 89. At those ends the power is zero and infinite.
+  [[gnu::always_inline]] ShortExp(F x, float factor) {
+    const F log2_of_base = factor * 0x1.715476p0F;
+    const F shifted = fma(x, log2_of_base, F(kExponentShift));
+    rest = fma(x, log2_of_base, F(kExponentShift) - shifted);
+    slope = polynomial(rest, 0.0013264699F, 0.009671534F, 0.05550734F, 0.24022242F, 0.693147F);
+    power = low_bits_as_exponent(shifted);
+  }
+  [[nodiscard, gnu::always_inline]] F fraction() const { return fma(slope, rest, F(1.0F)); }
+
+  F rest;
+  F slope;
+  F power;
+};
+
+/// 1 + e^-x.
+template <class F>
+[[gnu::always_inline]] inline F inverse_of_sigmoid(F x) {
+  const ShortExp<F> e(clamp<F>(x, -89.0F, 88.0F), -1);
+  return fma(e.fraction(), e.power, F(1.0F));
 }
 
-template <class F>
-[[gnu::always_inline]] inline F one_plus_exp(F x, float sign) {
-  // At 128 doublings the second factor is infinite, and at 127 halvings it is zero.
-  const auto [fraction, power] =
-      exp_factors(clamp<F>(x, sign > 0 ? -88.0F : -89.0F, sign > 0 ? 89.0F : 88.0F), sign);
-  return fma(fraction, power, F(1.0F));
-}
-
-/// For a softmax: x <= 0.
+/// e^x for a softmax, where x <= 0.
 template <class F>
 [[gnu::always_inline]] inline F decay(F x) {
-  const auto [fraction, power] = exp_factors(larger(F(-88.0F), x), 1);
-  return fraction * power;
+  const ShortExp<F> e(larger(F(-88.0F), x), 1);
+  return e.fraction() * e.power;
 }
 
 template <class F>
 [[gnu::always_inline]] inline F tanh(F x) {
-  const F magnitude = absolute(x);
-  const F square = x * x;
-  const F series = polynomial(square, -0.0057049873F, 0.020639088F, -0.053739715F, 0.13331442F, -0.3333328F);
-  const F near_zero = fma(series * square, magnitude, magnitude);
-  const F elsewhere = F(1.0F) - F(2.0F) / one_plus_exp(magnitude + magnitude, 1);
-  return copy_sign(choose(magnitude < 0.625F, near_zero, elsewhere), x);
+  const ShortExp<F> e(smaller(F(10.0F), absolute(x)), 2);
+  const F less_one = fma(e.slope * e.rest, e.power, e.power - 1.0F);
+  return copy_sign(less_one / (less_one + 2.0F), x);
 }
 
 template <class F>
@@ -140,8 +143,8 @@ template <Function kFunction, class F>
   if constexpr (kFunction == exp) return arithmetic::exp(a);
   if constexpr (kFunction == tanh) return arithmetic::tanh(a);
   if constexpr (kFunction == erf) return arithmetic::erf(a);
-  if constexpr (kFunction == sigmoid) return F(1.0F) / one_plus_exp(a, -1);
-  if constexpr (kFunction == silu) return a / one_plus_exp(a, -1);
+  if constexpr (kFunction == sigmoid) return F(1.0F) / inverse_of_sigmoid(a);
+  if constexpr (kFunction == silu) return a / inverse_of_sigmoid(a);
   if constexpr (kFunction == gelu) return (a * 0.5F) * (arithmetic::erf(a * 0.70710678F) + 1.0F);
   if constexpr (kFunction == hard_swish)
     return a * arithmetic::clamp<F>(fma(a, F(1.0F / 6), F(0.5F)), 0.0F, 1.0F);

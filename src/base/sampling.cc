@@ -87,24 +87,29 @@ void spread(Taps& taps, const AxisTaps& inner) {
   taps.count *= inner.count;
 }
 
-/// A short way to the same taps, for the usual point, whose four pixels are all in the image.
-bool bilinear_inside(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
+/// A short way to the same taps, for the usual sampling and a point that is within a pixel of the image.
+bool bilinear_nearby(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
                      Taps& taps) {
   const float y = in_pixels(point[1], axes[0].size, sampling.align_corners);
   const float x = in_pixels(point[0], axes[1].size, sampling.align_corners);
-  if (!(y > 0 && x > 0)) return false;
-  const auto top = static_cast<int64_t>(y);
-  const auto left = static_cast<int64_t>(x);
-  if (top + 1 >= axes[0].size || left + 1 >= axes[1].size) return false;
+  if (!(y > -1 && x > -1 && y < static_cast<float>(axes[0].size) && x < static_cast<float>(axes[1].size)))
+    return false;
+  const int64_t top = static_cast<int64_t>(y) - (y < 0 ? 1 : 0);
+  const int64_t left = static_cast<int64_t>(x) - (x < 0 ? 1 : 0);
   const float down = y - static_cast<float>(top);
   const float across = x - static_cast<float>(left);
-  taps.count = 4;
+  int64_t count = 0;
 #pragma GCC unroll 4
   for (int tap = 0; tap < 4; ++tap) {
-    taps.offsets[tap] = (top + tap / 2) * axes[0].stride + (left + tap % 2) * axes[1].stride;
-    taps.weights[tap] = (tap / 2 == 0 ? 1 - down : down) * (tap % 2 == 0 ? 1 - across : across);
+    const int64_t line = top + tap / 2;
+    const int64_t pixel = left + tap % 2;
+    taps.offsets[count] = line * axes[0].stride + pixel * axes[1].stride;
+    taps.weights[count] = (tap / 2 == 0 ? 1 - down : down) * (tap % 2 == 0 ? 1 - across : across);
+    count += static_cast<int>(static_cast<uint64_t>(line) < static_cast<uint64_t>(axes[0].size)) &
+             static_cast<int>(static_cast<uint64_t>(pixel) < static_cast<uint64_t>(axes[1].size));
   }
-  return true;
+  taps.count = count;
+  return count == 4 || sampling.padding == GridSampling::Padding::zeros;
 }
 
 /// The evenly spaced samples along one side of a region's bin.
@@ -173,7 +178,7 @@ std::pair<int64_t, int64_t> pixels_of_bin(float start, float end, int64_t bins, 
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
                Taps& taps) {
   if (axes.size() == 2 && sampling.mode == GridSampling::Mode::linear &&
-      bilinear_inside(sampling, axes, point, taps))
+      bilinear_nearby(sampling, axes, point, taps))
     return;
   taps.count = 1;
   taps.offsets[0] = 0;

@@ -8,7 +8,7 @@ namespace intaglio {
 /// target met. It bisects on how many promotions are needed, so the runs grow with the logarithm of the
 /// layers.
 ///
-/// If the other groups put the target out of reach, it stops where more promotions would gain under 1 dB.
+/// If the other groups put the target out of reach, it stops where more promotions would gain under 0.25 dB.
 /// `verdict` is on the plan as it comes, and the result is on the plan as it leaves.
 Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,

@@ -33,6 +33,14 @@ bool splits_leading_axes(const Shape& split, const Shape& whole) {
   return reshaped({.shape = whole, .strides = Shape(whole.size(), 1)}, split).has_value();
 }
 
+/// Rows of a few elements fill no vector, unless they can be joined. With several terms that is worth a copy
+/// of each operand that repeats in another way than row by row.
+bool gains_from_dense_operands(const Node& root, const Group& group) {
+  return group.kernel == nullptr && group.pointwise.size() >= 3 && root.type.is_static() &&
+         root.rank() >= 2 && root.shape().back() > 1 && root.shape().back() <= 4 && root.size() >= 256 &&
+         root.size() <= 1 << 16;
+}
+
 class FormulaBuilder {
  public:
   FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root), shape_(root.shape()) {}
@@ -41,6 +49,7 @@ class FormulaBuilder {
     // A maximum of codes is stored as it is.
     if (group.kernel == &root_ && root_.dtype() != DType::f32) return {};
     if (group.kernel == nullptr) adopt_shape(group);
+    wants_dense_ = gains_from_dense_operands(root_, group);
     if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
     for (const Node* node : group.pointwise) {
       if (saturates_first(root_, *node)) {
@@ -74,13 +83,15 @@ class FormulaBuilder {
     return terms_[&node] = formula_.terms.size() - 1;
   }
 
-  uint16_t operand(const Node* value) {
+  uint16_t operand(const Node* value, bool may_copy = false) {
     const bool is_split = shape_ != root_.shape();
     View view = is_split ? emitter_.elements(value) : View();
     if (!is_split || value->shape() != root_.shape() || view.shape != shape_ || !has_rows(view)) {
       view = broadcast(rows_or_repeats(emitter_, value), root_.shape());
       if (is_split) view = *reshaped(view, shape_);
     }
+    if (may_copy && value->size() > value->shape().back() && value->size() < root_.size())
+      view = emitter_.copy_of(*value, view);
     formula_.operands.push_back(view);
     return formula_.operands.size() - 1;
   }
@@ -88,7 +99,7 @@ class FormulaBuilder {
   uint16_t term_for(const Node* value) {
     if (const auto found = terms_.find(value); found != terms_.end()) return found->second;
     if (value->is(ops::kDequantize)) return compute(*value);
-    return add_term(*value, {.kind = Term::Kind::load, .arguments = {operand(value)}});
+    return add_term(*value, {.kind = Term::Kind::load, .arguments = {operand(value, wants_dense_)}});
   }
 
   uint16_t compute(const Node& node) {
@@ -109,6 +120,7 @@ class FormulaBuilder {
   Emitter& emitter_;
   const Node& root_;
   Shape shape_;
+  bool wants_dense_ = false;
   Formula formula_;
   std::map<const Node*, uint16_t> terms_;
 };

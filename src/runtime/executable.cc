@@ -31,17 +31,16 @@ bool prepares_alike(const Step& a, const Step& b) {
 
 Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kernels)
     : file_(std::move(file)), container_(read_container(file_)), kernels_(kernels) {
-  // The steps of a recurrence share their packed weights, which then stay in the cache.
-  std::map<int64_t, size_t> last_with_weights;
+  // The steps of a recurrence share their operations, which then stay in the cache with their packed weights.
+  std::map<std::pair<std::string_view, int64_t>, size_t> last_of_sort;
   for (const Step& step : program().steps) {
     allow_interrupt();
-    if (step.inputs.size() > 1 && step.inputs[1].space == Space::constants) {
-      const auto [last, is_new] = last_with_weights.try_emplace(step.inputs[1].offset);
-      const size_t earlier = std::exchange(last->second, operations_.size());
-      if (!is_new && prepares_alike(program().steps[earlier], step)) {
-        operations_.push_back(operations_[earlier]);
-        continue;
-      }
+    const bool has_weights = step.inputs.size() > 1 && step.inputs[1].space == Space::constants;
+    const auto [last, is_new] = last_of_sort.try_emplace({step.op, has_weights ? step.inputs[1].offset : -1});
+    const size_t earlier = std::exchange(last->second, operations_.size());
+    if (!is_new && prepares_alike(program().steps[earlier], step)) {
+      operations_.push_back(operations_[earlier]);
+      continue;
     }
     try {
       operations_.push_back(prepare({step, kernels, container_.constants}));

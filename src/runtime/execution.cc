@@ -20,8 +20,6 @@ class Awake {
   Workers& workers_;
 };
 
-size_t operand_count(const Step& step) { return 1 + step.inputs.size() + step.formula.operands.size(); }
-
 }  // namespace
 
 Execution::Execution(const Executable& executable, int threads)
@@ -31,6 +29,7 @@ Execution::Execution(const Executable& executable, int threads)
       workers_(threads, executable.scratch_bytes()) {
   for (const TensorSpec& output : executable.program().outputs) output_shapes_.push_back(output.shape);
   for (const Step& step : executable.program().steps) {
+    operand_counts_.push_back({step.inputs.size(), 1 + step.inputs.size() + step.formula.operands.size()});
     add_operand(step.output);
     for (const View& view : step.inputs) add_operand(view);
     for (const View& view : step.formula.operands) add_operand(view);
@@ -92,13 +91,12 @@ void Execution::run(std::span<const intaglio_input> inputs, std::span<const inta
     operands_[index].data = static_cast<std::byte*>(buffer) + view->offset;
   }
 
-  const Program& program = executable_.program();
   std::span<Operand> remaining = operands_;
-  for (size_t index = 0; index < program.steps.size(); ++index) {
+  for (size_t index = 0; index < operand_counts_.size(); ++index) {
     allow_interrupt();
     const bool timed = index < step_seconds.size();
     const auto start = timed ? Clock::now() : Clock::time_point();
-    const size_t count = operand_count(program.steps[index]);
+    const size_t count = operand_counts_[index].all;
     run_step(index, remaining.first(count));
     remaining = remaining.subspan(count);
     if (timed) step_seconds[index] = std::chrono::duration<double>(Clock::now() - start).count();
@@ -121,18 +119,20 @@ void Execution::finish_outputs(std::span<const intaglio_output> outputs) {
 }
 
 void Execution::run_step(size_t index, std::span<Operand> operands) {
-  const Step& step = executable_.program().steps[index];
+  const size_t inputs = operand_counts_[index].inputs;
   if (!lengths_.empty()) {
     for (Operand& operand : operands) resolve(*views_[&operand - operands_.data()], operand);
   }
   if (element_count(operands[0].shape()) == 0 && !executable_.operation(index).runs_when_empty()) return;
   try {
-    executable_.operation(index).run({.inputs = operands.subspan(1, step.inputs.size()),
+    executable_.operation(index).run({.inputs = operands.subspan(1, inputs),
                                       .output = operands[0],
-                                      .formula_operands = operands.subspan(1 + step.inputs.size()),
+                                      .formula_operands = operands.subspan(1 + inputs),
                                       .workers = workers_});
   } catch (const Error& error) {
-    fail(error.kind(), "node ", join(step.sources, ", ", [](const std::string& name) { return quote(name); }),
+    fail(error.kind(), "node ",
+         join(executable_.program().steps[index].sources, ", ",
+              [](const std::string& name) { return quote(name); }),
          ": ", error.what());
   }
 }

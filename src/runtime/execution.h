@@ -32,6 +32,12 @@ class Execution {
   AlignedBuffer arena_;
   /// For each step in turn: its output, its inputs, and its formula's operands.
   std::vector<Operand> operands_;
+  struct OperandCounts {
+    size_t inputs;
+    size_t all;
+  };
+  /// By step, so that a run need not bring the steps into the cache.
+  std::vector<OperandCounts> operand_counts_;
   /// Those operands that lie in the caller's buffers.
   std::vector<size_t> external_;
   /// One for each operand.

@@ -390,6 +390,13 @@ std::vector<Case> networks() {
         %y = constant float32[2] [1,-nan]
         output %x
         output "twice" %x)"),
+      from("short rows, with operands that repeat in several ways", "[9,8,6,2]", R"(
+        %centres = input "centres" float32[9,1,1,2]
+        %sizes = constant float32[1,1,6,1] [1,2,3,4,5,6]
+        %row = constant float32[1,1,1,2] [0.5,-3]
+        %a = mul(%x, %sizes)
+        %b = add(%a, %centres)
+        %y = sub(%b, %row))"),
       from("a scalar", "[]", "%y = exp(%x)"),
       from("sums of nothing", "[3,0]", R"(
         %y = reduce(%x) {axis=1, reduction=0}

@@ -41,7 +41,7 @@ class SampledSum final : public Operation {
   void run(const Invocation& call) const override {
     const Operand& output = call.output;
     call.workers.parallel_items(
-        output.sizes[0] * output.sizes[1], most_taps_ * channels_ / kMostTapsOfAPoint,
+        output.sizes[0] * output.sizes[1], most_taps_ * (channels_ + kListing) / kMostTapsOfAPoint,
         [&](int64_t begin, int64_t end, std::byte* scratch) {
           TapList taps(scratch, most_taps_);
           for (int64_t item = begin; item < end; ++item) {
@@ -63,6 +63,8 @@ class SampledSum final : public Operation {
 
  private:
   static constexpr int64_t kMostTapsOfAPoint = 16;
+  /// Listing a point takes about as long as blending so many channels.
+  static constexpr int64_t kListing = 128;
 
   struct TapList {
     TapList(std::byte* scratch, int64_t capacity)
@@ -95,8 +97,12 @@ class SampledSum final : public Operation {
     const float edge_across = edge_of_view(axes[1].size);
     const float edge_down = edge_of_view(axes[0].size);
     const int64_t views = level[1].sizes[kViews];
+    // Copies, since a store through one could change the list.
+    int64_t* const pixels = list.pixels;
+    int64_t* const points = list.points;
+    float* const shares = list.shares;
     Taps taps;
-    list.count = 0;
+    int64_t count = 0;
     for (int64_t view = 0; view < views; ++view) {
       for (int64_t point = 0; point < level[1].sizes[kPoints]; ++point) {
         const auto offset_in = [&](const Operand& operand) {
@@ -106,13 +112,16 @@ class SampledSum final : public Operation {
         const auto* position = level[1].at<float>(offset_in(level[1]));
         if (std::fabs(position[0]) > edge_across || std::fabs(position[1]) > edge_down) continue;
         grid_taps(sampling_, axes, position, taps);
-        for (int64_t tap = 0; tap < taps.count; ++tap, ++list.count) {
-          list.pixels[list.count] = (batch * views + view) * images.strides[0] + taps.offsets[tap];
-          list.points[list.count] = offset_in(level[2]);
-          list.shares[list.count] = taps.weights[tap];
+        const int64_t image = (batch * views + view) * images.strides[0];
+        const int64_t weight = offset_in(level[2]);
+        for (int64_t tap = 0, end = taps.count; tap < end; ++tap, ++count) {
+          pixels[count] = image + taps.offsets[tap];
+          points[count] = weight;
+          shares[count] = taps.weights[tap];
         }
       }
     }
+    list.count = count;
   }
 
   void blend(std::span<const Operand> level, const TapList& taps, float* sum) const {

@@ -94,11 +94,21 @@ class TopIndices final : public AlongAxis {
     for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* scratch) {
       const Line<int64_t> output(call.output, offset, axis_);
       const std::span entries(reinterpret_cast<std::pair<T, int64_t>*>(scratch), input.size);
-      for (int64_t i = 0; i < input.size; ++i) entries[i] = {input.get(i), i};
       const int64_t count = std::min(output.size, input.size);
-      std::partial_sort(
-          entries.begin(), entries.begin() + count, entries.end(),
-          [&](const auto& a, const auto& b) { return arithmetic::ranks_before(a, b, largest_); });
+      const auto ranks_before = [&](const auto& a, const auto& b) {
+        return arithmetic::ranks_before(a, b, largest_);
+      };
+      if (count > kMostInserted) {
+        for (int64_t i = 0; i < input.size; ++i) entries[i] = {input.get(i), i};
+        std::partial_sort(entries.begin(), entries.begin() + count, entries.end(), ranks_before);
+      }
+      for (int64_t i = 0; count <= kMostInserted && i < input.size; ++i) {
+        const std::pair entry(input.get(i), i);
+        int64_t place = std::min(i, count);
+        for (; place > 0 && ranks_before(entry, entries[place - 1]); --place)
+          entries[place] = entries[place - 1];
+        entries[place] = entry;
+      }
       for (int64_t i = 0; i < output.size; ++i) output.set(i, i < count ? entries[i].second : 0);
     });
   }
@@ -108,6 +118,9 @@ class TopIndices final : public AlongAxis {
   }
 
  private:
+  /// So few are faster kept in order than in a heap.
+  static constexpr int64_t kMostInserted = 16;
+
   bool largest_;
   int64_t capacity_;
 };
