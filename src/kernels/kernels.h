@@ -1,5 +1,5 @@
 // What every instruction set provides. Kernels work on one block of rows and columns; they know nothing of
-// tensors or threads. None reads or writes outside the block that it is given.
+// tensors or threads. None reads or writes outside the block that it is given, unless its arguments say so.
 //
 // This header is compiled with every instruction set's flags, so it must define no functions: the linker
 // could keep an AVX-512 copy for everyone. For the same reason it uses plain arrays.
@@ -58,8 +58,8 @@ struct Chain {
   Storage storage;
   /// Of codes. Null stands for ones, and then there are no ceilings.
   const float* inverse_scales;
-  /// Steps go no higher than these, which are at most `kCeiling`. That spares ReLU6 a link. Null promises
-  /// steps within `kSafeSteps` of zero.
+  /// Steps go no higher than these, which are within `kCeiling` of zero. That spares ReLU6 a link. Null
+  /// promises steps within `kSafeSteps` of zero.
   const float* ceilings;
   const int32_t* zero_points;
   void* output;

@@ -107,7 +107,7 @@ bool CompiledChain::absorb(const Term& clamp) {
     return false;
   }
   for (size_t column = 0; column < ceilings_.size(); ++column)
-    ceilings_[column] = std::min(high * inverse_scales_[column], kernels::kCeiling);
+    ceilings_[column] = std::clamp(high * inverse_scales_[column], -kernels::kCeiling, kernels::kCeiling);
   return true;
 }
 

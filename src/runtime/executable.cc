@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/float_mode.h"
 #include "base/interrupt.h"
 
 namespace intaglio::runtime {
@@ -31,6 +32,8 @@ bool prepares_alike(const Step& a, const Step& b) {
 
 Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kernels)
     : file_(std::move(file)), container_(read_container(file_)), kernels_(kernels) {
+  // Operations work out constants, which must not depend on the caller.
+  const IeeeMode mode;
   // The steps of a recurrence share their operations, which then stay in the cache with their packed weights.
   std::map<std::pair<std::string_view, int64_t>, size_t> last_of_sort;
   for (const Step& step : program().steps) {

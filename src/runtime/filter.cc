@@ -66,7 +66,7 @@ void Filter::fill_lanes(const Window& window, const kernels::Gemm& gemm, const k
   constexpr double kThroughMemory = 5;
   // With one vector of weights, the CPU waits for its loads of patches.
   constexpr double kWithOneVector = 1.3;
-  if (weight_type == DType::f32 || groups != 1 || group_outputs == 0) return;
+  if (weight_type == DType::f32 || groups != 1 || group_outputs == 0 || group_inputs == 0) return;
   const WindowAxis& width = window.width;
   const int64_t lanes = kernels.lanes;
   const auto products = [&](int64_t pixels_together, int64_t words_together) {

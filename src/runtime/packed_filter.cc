@@ -108,8 +108,6 @@ void PackedFilter::pack_shares(const Filter& filter, std::span<const Span> spans
   }
 }
 
-int64_t PackedFilter::tile_rows() const { return can_chain_ ? 3 * rows_in_memory() : rows_in_memory(); }
-
 void PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group,
                             int64_t column_tile, const BoundFormula& formula, std::byte* scratch) const {
   const int64_t column = column_tile * kTileColumns;

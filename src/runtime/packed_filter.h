@@ -34,8 +34,10 @@ class PackedFilter {
   [[nodiscard]] int64_t groups() const { return groups_; }
   /// Of one group.
   [[nodiscard]] int64_t column_tiles() const { return ceil_div(columns_, kTileColumns); }
-  /// The most that a tile may have.
-  [[nodiscard]] int64_t tile_rows() const;
+  /// The most that a tile should have. Threads share smaller ones more evenly.
+  [[nodiscard]] int64_t tile_rows(int threads) const {
+    return (can_chain_ && threads == 1 ? 3 : 1) * rows_in_memory();
+  }
 
   /// Computes and stores one tile of the output.
   void multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,

@@ -77,8 +77,9 @@ Staging::Across Staging::across(const Region& region) const {
   const int64_t count = staged_count(width, region.pixels);
   const int64_t left = std::min(count_before(width, start, 0), count);
   const int64_t right = std::min(count_before(width, start, width.input), count);
-  const int64_t step = width.input_stride * spacing(width);
-  return {left, right - left, count - right, start * width.input_stride + left * step, step};
+  const int64_t first = right > left ? start + left * spacing(width) : 0;
+  return {left, right - left, count - right, first * width.input_stride,
+          right > left + 1 ? width.input_stride * spacing(width) : 0};
 }
 
 void Staging::fill(const Operand& input, const Region& region, const Channels& channels,
@@ -95,7 +96,7 @@ void Staging::fill(const Operand& input, const Region& region, const Channels& c
       return pad(line, parts.before + parts.pixels + parts.after);
     pad(line, parts.before);
     pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first, parts.step,
-                          channels.count, parts.pixels, line + parts.before * bytes, bytes);
+                          parts.pixels, line + parts.before * bytes, bytes);
     pad(line + (parts.before + parts.pixels) * bytes, parts.after);
   });
 }

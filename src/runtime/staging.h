@@ -25,19 +25,18 @@ struct StagedPixel {
 
   [[nodiscard]] int64_t bytes() const { return channels * element_bytes; }
 
-  /// Stages the first `used` channels of `count` pixels. Where neither side has gaps, that is one long row.
-  void convert_pixels(const Operand& input, int64_t offset, int64_t stride, int64_t used, int64_t count,
-                      std::byte* to, int64_t to_stride_bytes) const {
-    const bool is_one_run = stride == used && used == channels && to_stride_bytes == bytes();
+  /// Stages `count` pixels. Where neither side has gaps, that is one long row.
+  void convert_pixels(const Operand& input, int64_t offset, int64_t stride, int64_t count, std::byte* to,
+                      int64_t to_stride_bytes) const {
+    const bool is_one_run = stride == channels && to_stride_bytes == bytes();
     convert(input.at(offset), stride * input.element_bytes, to, to_stride_bytes, is_one_run ? 1 : count,
-            (is_one_run ? count : 1) * used * input.element_bytes);
+            (is_one_run ? count : 1) * channels * input.element_bytes);
   }
 };
 
-/// The channels to stage, which may be fewer than a staged pixel holds.
+/// Which of the channels to stage.
 struct Channels {
   int64_t first;
-  int64_t count;
   /// One staged pixel.
   const void* padding;
 };
@@ -56,7 +55,7 @@ class Staging {
   [[nodiscard]] int64_t lines() const { return lines_; }
   [[nodiscard]] int64_t pixels() const { return pixels_; }
 
-  /// It includes a vector to spare, which kernels may read.
+  /// It includes a vector to spare, which kernels may read or write.
   [[nodiscard]] int64_t bytes() const { return round_up(staged_bytes_, kAlignment) + kAlignment; }
   [[nodiscard]] int64_t line_bytes() const { return line_bytes_; }
   /// Output pixel x of a region's line y reads at origins(y)[x] + taps()[t] bytes. Another

@@ -1,5 +1,6 @@
 #include "runtime/strided_copy.h"
 
+#include <cstring>
 #include <numeric>
 
 #include "runtime/elements.h"
@@ -50,7 +51,7 @@ void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
 /// For 32-bit elements that are dense along `outer` in the source, and along `inner` in the target. Both
 /// sizes are at least four, and their last four overlap those before.
 void transpose_words(const std::byte* from, std::byte* to, Axis outer, Axis inner) {
-  using Four = uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
+  using Four = uint32_t __attribute__((vector_size(16)));
   constexpr int64_t kPiece = 64;
   for (int64_t first = 0; first < inner.size; first += kPiece) {
     for (int64_t next_i = 0; next_i < outer.size; next_i += 4) {
@@ -58,12 +59,16 @@ void transpose_words(const std::byte* from, std::byte* to, Axis outer, Axis inne
       for (int64_t next_j = first; next_j < std::min(first + kPiece, inner.size); next_j += 4) {
         const int64_t j = std::min(next_j, inner.size - 4);
         const auto load = [&](int k) {
-          return *reinterpret_cast<const Four*>(from + 4 * ((j + k) * inner.from_stride + i));
+          Four words;
+          std::memcpy(&words, from + 4 * ((j + k) * inner.from_stride + i), sizeof words);
+          return words;
         };
         const auto store_two = [&](int k, Four a, Four b) {
           std::byte* place = to + 4 * ((i + k) * outer.to_stride + j);
-          *reinterpret_cast<Four*>(place) = __builtin_shufflevector(a, b, 0, 1, 4, 5);
-          *reinterpret_cast<Four*>(place + 4 * outer.to_stride) = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+          const Four low = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+          const Four high = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+          std::memcpy(place, &low, sizeof low);
+          std::memcpy(place + 4 * outer.to_stride, &high, sizeof high);
         };
         const Four a = load(0), b = load(1), c = load(2), d = load(3);
         store_two(0, __builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(c, d, 0, 4, 1, 5));

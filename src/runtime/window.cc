@@ -19,13 +19,19 @@ Window::Window(const Preparation& preparation, std::span<const int64_t> kernel) 
   const Shape& strides = preparation.parameters("strides", rank, 1, kLargest);
   const Shape& dilations = preparation.parameters("dilations", rank, 1, kLargest);
   const Shape& pads = preparation.parameters("pads", rank, 0, kLargest);
+  // A stride that is never taken may be large enough to overflow.
+  const bool is_empty = element_count(input.shape) == 0;
   const std::array axes = {&depth, &height, &width};
   for (size_t i = 0; i < rank; ++i) {
     require(!output.is_bounded(i + 1), "a spatial axis is bounded");
     require(kernel[i] >= 1 && kernel[i] <= kLargest, "its kernel size is out of range");
-    *axes[3 - rank + i] = {input.shape[i + 1],  output.shape[i + 1], kernel[i],
-                           strides[i],          dilations[i],        pads[i],
-                           input.strides[i + 1]};
+    *axes[3 - rank + i] = {input.shape[i + 1],
+                           output.shape[i + 1],
+                           kernel[i],
+                           strides[i],
+                           dilations[i],
+                           pads[i],
+                           is_empty || input.shape[i + 1] == 1 ? 0 : input.strides[i + 1]};
   }
 }
 

@@ -123,7 +123,7 @@ class Winograd final : public Operation {
         const int64_t column = task % column_tiles * kTileColumns;
         if (task == begin || column == 0) {
           tiles = staging_.region(task / column_tiles);
-          staging_.fill(call.inputs[0], tiles, {0, inputs_, padding_.data()}, staged);
+          staging_.fill(call.inputs[0], tiles, {0, padding_.data()}, staged);
           transform_input(tiles, staged, points);
         }
         multiply(points, tiles.lines * tiles.pixels, column, sums);

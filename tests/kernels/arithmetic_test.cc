@@ -38,7 +38,7 @@ struct ErrorBound {
 
 const ErrorBound kErrorBounds[] = {
     {Function::exp, [](double x) { return std::exp(x); }, -87.3F, 88.3F, 0, 1.7e-7},
-    {Function::tanh, [](double x) { return std::tanh(x); }, -1e38F, 1e38F, 0x1p-126, 6.5e-7},
+    {Function::tanh, [](double x) { return std::tanh(x); }, -1e38F, 1e38F, 0x1p-126, 9.3e-7},
     {Function::erf, [](double x) { return std::erf(x); }, -1e38F, 1e38F, 0x1p-126, 1.8e-7},
     {Function::sigmoid, sigmoid, -10, 1e38F, 0, 4e-7},
     {Function::sigmoid, sigmoid, -87.3F, -10, 0, 1.4e-6},

@@ -402,6 +402,11 @@ std::vector<Case> networks() {
         %y = reduce(%x) {axis=1, reduction=0}
         %z = softmax(%x) {axis=1}
         output %z)"),
+      from("a clamp far below the lowest code", "[9,20]", R"(
+        %scales = constant float32[1,1] [100]
+        %zeros = constant int16[1,1] [-7]
+        %low = clamp(%x) {min=-inf, max=-1e20}
+        %y = quantize(%low, %scales, %zeros))"),
       from("scales along rows", "[3,20]", R"(
         %scales = constant float32[3,1] [10,100,1000]
         %zeros = constant int16[3,1] [-7,0,32700]

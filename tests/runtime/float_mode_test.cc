@@ -69,5 +69,20 @@ TEST(FloatMode, TheCallersNeitherChangesResultsNorIsChanged) {
   }
 }
 
+TEST(FloatMode, TheCallersDoesNotChangeWhatALoadWorksOut) {
+  // The product of 0.1 and 25 is a tie, unless it is rounded up.
+  const Graph graph = graph_of(R"(
+    %x = input "x" float32[9,20]
+    %inverse = constant float32[1,1] [25]
+    %zero = constant uint8[1,1] [0]
+    %clamped = clamp(%x) {min=0.0, max=0.1}
+    %y = quantize(%clamped, %inverse, %zero)
+    output %y)");
+  const std::vector<std::byte> file = build_file(graph);
+  const TensorMap inputs = random_inputs(graph);
+  const HostMode mode;
+  EXPECT_EQ(difference(evaluate(graph, inputs), Session(Model::from_bytes(file)).run(inputs)), "");
+}
+
 }  // namespace
 }  // namespace intaglio

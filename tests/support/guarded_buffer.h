@@ -20,7 +20,8 @@ class GuardedBuffer {
     const size_t page = ::sysconf(_SC_PAGESIZE);
     const size_t usable = (size + page - 1) / page * page;
     void* start = ::mmap(nullptr, usable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED || ::mprotect(start, usable, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
+    if (start == MAP_FAILED || (usable > 0 && ::mprotect(start, usable, PROT_READ | PROT_WRITE) != 0))
+      throw std::bad_alloc();
     mapping_ = {static_cast<std::byte*>(start), usable + page};
     bytes_ = mapping_.subspan(usable - size, size);
     std::ranges::fill(bytes_, kFill);

@@ -4,6 +4,8 @@
 // The links are interpreted. One branch serves the whole block, and the CPU predicts it.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/generic/pair.h"
 #include "kernels/generic/store_block.h"
 

@@ -1,6 +1,8 @@
 // Stages lines for the window kernels, as a template over an instruction set V.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/generic/store_block.h"
 #include "kernels/generic/whole_vector.h"
 

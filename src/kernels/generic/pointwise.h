@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits>
-#include <type_traits>
 
 #include "base/arithmetic.h"
 #include "kernels/generic/pair.h"

@@ -1,9 +1,6 @@
 // Stores a block of vectors, several to one instruction where they become narrower codes.
 #pragma once
 
-#include <type_traits>
-#include <utility>
-
 #include "base/arithmetic.h"
 #include "kernels/kernels.h"
 

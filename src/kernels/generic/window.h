@@ -1,6 +1,8 @@
 // Depthwise convolution and pooling, as templates over an instruction set V.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/generic/chain.h"
 #include "kernels/generic/gemm.h"
 #include "kernels/generic/interleave.h"
@@ -76,6 +78,7 @@ template <class V, class Fold, int kRows, int kVectors>
     const auto in_runs = [&]<int kRun>(std::integral_constant<int, kRun>) __attribute__((always_inline)) {
       if (args.tap_run != kRun) return false;
       const int64_t stride = tap[1] - tap[0];
+      // Three origins are enough, since the step to another line is longer than any between taps.
       if (args.origins[first + 1] - args.origins[first] != stride ||
           args.origins[first + kRows - 1] - args.origins[first] != (kRows - 1) * stride)
         return false;

@@ -52,8 +52,8 @@ class PixelSource {
       if (is_usable_ && count == rows.count) {
         rows.patches = {input.at(offset), stride * input.element_bytes};
       } else {
-        pixel_.convert_pixels(input, offset, stride, pixel_.channels, count,
-                              staged + (row - first) * stride_bytes_, stride_bytes_);
+        pixel_.convert_pixels(input, offset, stride, count, staged + (row - first) * stride_bytes_,
+                              stride_bytes_);
       }
     });
     return rows;
@@ -88,8 +88,7 @@ class WindowSource {
 
   Rows stage(const Invocation& call, int64_t batch, int64_t group, std::byte* staged) const {
     const Region region = staging_.region(batch);
-    staging_.fill(call.inputs[0], region,
-                  {group * pixel_.channels, pixel_.channels, padding_.data() + group * pixel_.bytes()},
+    staging_.fill(call.inputs[0], region, {group * pixel_.channels, padding_.data() + group * pixel_.bytes()},
                   staged);
     return {window_.row(region.plane, region.first_line, region.first_pixel),
             region.lines * region.pixels,
@@ -123,8 +122,9 @@ class Conv final : public Operation {
     const BoundFormula formula(formula_, call);
     const int64_t most_rows = std::min(source_.most_rows(), formula.rows() / filter_.pixels());
     // Even tiles, of whole blocks for the product and whole vectors for the formula.
-    const int64_t row_tiles = ceil_div(most_rows, filter_.tile_rows());
-    const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), filter_.tile_rows());
+    const int64_t tallest = filter_.tile_rows(call.workers.count());
+    const int64_t row_tiles = ceil_div(most_rows, tallest);
+    const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), tallest);
     const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
     const int64_t tasks = source_.batches(call.output) * filter_.groups() * tiles;
     // Each part of the work stages its rows anew, so those of a wide dilation get one part for each thread.

@@ -32,7 +32,7 @@ class MaxOfCodes final : public Operation {
         staging_.region_count(output.sizes[0]), [&](int64_t begin, int64_t end, std::byte* staged) {
           for (int64_t index = begin; index < end; ++index) {
             const Region region = staging_.region(index);
-            staging_.fill(call.inputs[0], region, {0, std::ssize(lowest_), lowest_.data()}, staged);
+            staging_.fill(call.inputs[0], region, {0, lowest_.data()}, staged);
             for (int64_t line = 0; line < region.lines; ++line) {
               const int64_t first = window_.row(region.plane, region.first_line + line, region.first_pixel);
               pixels.for_each_run(
