@@ -47,9 +47,9 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
       quantized ? emitter.dense_constant(conv.input(4))
                 : emitter.constant({DType::f32, {conv.input(0)->shape().back()}})};
   Parameters parameters = window_parameters(conv);
-  parameters["groups"] = {conv.integer("groups")};
-
   const int64_t groups = conv.integer("groups");
+  parameters["groups"] = {groups};
+
   // A few channels of codes do better in a dense kernel, which can take several pixels in a vector.
   const bool slides = weights.rank() > 2 && weights.shape().back() == 1 && chunk == 0 && groups > 1 &&
                       outputs >= (quantized ? std::max<int64_t>(groups, 5) : groups) && outputs < 16 * groups;
@@ -66,7 +66,7 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
   const std::string_view dense_name = weights.rank() == 2 ? "matmul" : "conv";
   Step& step = emitter.emit(conv, slides ? "depthwise" : "conv", inputs, output, parameters,
                             slides ? "depthwise_conv" : dense_name);
-  step.multiply_adds = conv.size() * (weights.size() / std::max<int64_t>(outputs, 1));
+  step.multiply_adds = ops::multiply_adds(conv);
   return step;
 }
 
@@ -85,14 +85,12 @@ View with_batch(const View& matrices, const Node& product) {
   return broadcast(matrices, shape);
 }
 
-int64_t multiply_adds(const Node& product) { return product.size() * product.input(0)->shape().back(); }
-
 Step& emit_matmul(Emitter& emitter, const Node& product, const View& output) {
   Step& step = emitter.emit(product, "matmul",
                             {with_batch(emitter.rows(product.input(0)), product),
                              with_batch(emitter.view(product.input(1)), product)},
                             output);
-  step.multiply_adds = multiply_adds(product);
+  step.multiply_adds = ops::multiply_adds(product);
   return step;
 }
 
@@ -109,7 +107,7 @@ Step& emit_attention(Emitter& emitter, const Attention& attention, const Node& p
     scores = node;
   }
   Step& step = emitter.emit(product, "attention", inputs, output, {{"functions", functions}});
-  step.multiply_adds = multiply_adds(*attention.scores) + multiply_adds(product);
+  step.multiply_adds = ops::multiply_adds(*attention.scores) + ops::multiply_adds(product);
   return step;
 }
 

@@ -87,4 +87,10 @@ Node* matmul(Node* a, Node* b) {
   return a->graph->add(kMatMul, {left, swap_last_axes(right)});
 }
 
+int64_t multiply_adds(const Node& node) {
+  if (node.is(kMatMul)) return node.size() * node.input(0)->shape().back();
+  if ((!node.is(kConv) && !node.is(kQuantizedConv)) || node.size() == 0) return 0;
+  return node.size() * (node.input(1)->size() / node.shape().back());
+}
+
 }  // namespace intaglio::ops

@@ -11,4 +11,7 @@ extern const Op kMatMul;
 /// becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.
 Node* matmul(Node* a, Node* b);
 
+/// Of a matrix product or a convolution, quantized or not, and 0 for any other node.
+int64_t multiply_adds(const Node& node);
+
 }  // namespace intaglio::ops
