@@ -13,7 +13,7 @@ namespace {
 bool passes_gradient(const Node& node, size_t index) {
   if (!is_float(node.dtype()) || !is_float(node.input(index)->dtype())) return false;
   if (node.is(Function::select)) return index > 0;
-  return !node.is(Function::equal) && !node.is(Function::less) && !node.is(Function::less_equal);
+  return !ops::is_comparison(node);
 }
 
 /// For each node, whether it is one of `wanted` or is moved by one.

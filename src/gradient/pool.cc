@@ -82,7 +82,7 @@ Node* through_maxima(Node* gradient, const Side& side, Node* x, Node* maxima) {
 Node* through_pool(const Request& request) {
   const Window window = Window::of(request.node);
   Node* gradient = request.gradient;
-  if (request.node.integer("reduction") == static_cast<int64_t>(Reduction::sum)) {
+  if (reduction_of(request.node) == Reduction::sum) {
     for (int64_t axis = window.rank() - 1; axis >= 0; --axis)
       gradient = through_sums(gradient, side_of(window, axis), request.input()->shape()[axis + 1]);
     return gradient;

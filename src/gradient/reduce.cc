@@ -9,7 +9,7 @@ namespace intaglio::gradient {
 using namespace ops;
 
 Node* through_reduce(const Request& request) {
-  const auto reduction = static_cast<Reduction>(request.node.integer("reduction"));
+  const Reduction reduction = reduction_of(request.node);
   if (reduction == Reduction::sum) return expand_to(request.gradient, request.input()->type.dims());
   if (reduction == Reduction::product) return nullptr;
   Node* wins = is_equal(request.input(), &request.node);
@@ -17,7 +17,7 @@ Node* through_reduce(const Request& request) {
 }
 
 Node* through_scan(const Request& request) {
-  if (request.node.integer("reduction") != static_cast<int64_t>(Reduction::sum)) return nullptr;
+  if (reduction_of(request.node) != Reduction::sum) return nullptr;
   // The sum from each entry to the end. A reversal would need the axis to be static.
   const int64_t axis = request.node.axis();
   Node* gradient = request.gradient;

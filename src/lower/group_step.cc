@@ -74,7 +74,7 @@ Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
   Parameters parameters = window_parameters(pool);
   parameters["kernel"] = pool.integers("kernel");
   parameters["reduction"] = {pool.integer("reduction")};
-  const bool sums = pool.integer("reduction") == static_cast<int64_t>(Reduction::sum);
+  const bool sums = ops::reduction_of(pool) == Reduction::sum;
   return emitter.emit(pool, "pool", {emitter.rows(pool.input(0))}, output, parameters,
                       sums ? "sum_pool" : "max_pool");
 }

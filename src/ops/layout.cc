@@ -143,6 +143,8 @@ Node* expand(Node* x, const Shape& shape) {
 
 Node* move_axis(Node* x, int64_t from, int64_t to) { return transpose(x, order_moving(x->rank(), from, to)); }
 
+Node* swap_last_axes(Node* x) { return move_axis(x, x->rank() - 1, x->rank() - 2); }
+
 Node* unsqueeze(Node* x, int64_t axis) {
   std::vector<Dim> dims = x->type.dims();
   dims.insert(dims.begin() + axis, Dim{1});

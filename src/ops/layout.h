@@ -23,6 +23,7 @@ Node* slice(Node* x, int64_t axis, int64_t start, int64_t count, int64_t step = 
 Node* expand(Node* x, const Shape& shape);
 
 Node* move_axis(Node* x, int64_t from, int64_t to);
+Node* swap_last_axes(Node* x);
 Node* unsqueeze(Node* x, int64_t axis);
 Node* squeeze(Node* x, int64_t axis);
 /// Adds axes of size 1 in front.

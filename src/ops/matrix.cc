@@ -53,8 +53,6 @@ bool is_constant_matrix(const Node& node) {
          split_at(node.shape(), node.rank() - 2).outer == 1;
 }
 
-Node* swap_last_axes(Node* x) { return move_axis(x, x->rank() - 1, x->rank() - 2); }
-
 /// x times the transpose of a constant matrix.
 Node* linear(Node* x, Node* weights) {
   const Shape shape(weights->shape().end() - 2, weights->shape().end());

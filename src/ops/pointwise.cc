@@ -126,6 +126,10 @@ FunctionParameters parameters_of(const Node& node) {
   return {node.is(Function::leaky_relu) ? node.real("slope") : 0};
 }
 
+bool is_comparison(const Node& node) {
+  return node.is(Function::equal) || node.is(Function::less) || node.is(Function::less_equal);
+}
+
 std::vector<Dim> broadcast_dims(std::span<Node* const> values) {
   std::vector<Dim> dims(values[0]->rank());
   for (const Node* value : values) {
@@ -174,10 +178,9 @@ Node* where(Node* condition, Argument if_true, Argument if_false) {
 Node* cast(Node* x, DType dtype) {
   // A comparison that passes through booleans is still 0 or 1, so the two casts cancel and it stays in its
   // formula.
-  if (x->is(kCast) && x->dtype() == DType::boolean && x->input(0)->dtype() == dtype) {
-    const Node& before = *x->input(0);
-    if (before.is(Function::equal) || before.is(Function::less) || before.is(Function::less_equal))
-      return x->input(0);
+  if (x->is(kCast) && x->dtype() == DType::boolean && x->input(0)->dtype() == dtype &&
+      is_comparison(*x->input(0))) {
+    return x->input(0);
   }
   return x->dtype() == dtype ? x : x->graph->add(kCast, {x}, {{"to", static_cast<int64_t>(dtype)}});
 }

@@ -9,6 +9,8 @@ namespace intaglio::ops {
 /// The op for a function of base/function.h. `clamp` has {min, max}, and `leaky_relu` has {slope}.
 const Op& op_for(Function function);
 FunctionParameters parameters_of(const Node& node);
+/// Whether the node is `Function::equal`, `less` or `less_equal`.
+bool is_comparison(const Node& node);
 
 /// {to}: the number of a DType.
 extern const Op kCast;

@@ -31,7 +31,7 @@ Type infer_reduce(const Node& node) {
 
 /// From the first entry to the last: a scan, or a reduction of integers.
 void evaluate_in_order(const Node& node, Arguments arguments, Tensor& result) {
-  const auto reduction = static_cast<Reduction>(node.integer("reduction"));
+  const Reduction reduction = reduction_of(node);
   visit_dtype(node.dtype(), [&]<class T>(T) {
     map_lines<T>(*arguments[0], node.axis(), result, [&](std::vector<T> line) {
       T so_far = arithmetic::start_value<T>(reduction);
@@ -43,7 +43,7 @@ void evaluate_in_order(const Node& node, Arguments arguments, Tensor& result) {
 
 void evaluate_reduce(const Node& node, Arguments arguments, Tensor& result) {
   if (node.dtype() != DType::f32) return evaluate_in_order(node, arguments, result);
-  const auto reduction = static_cast<Reduction>(node.integer("reduction"));
+  const Reduction reduction = reduction_of(node);
   const size_t partials = node.axis() == node.rank() - 1 ? arithmetic::kPartials : 1;
   map_lines<float>(*arguments[0], node.axis(), result, [&](const std::vector<float>& line) {
     return std::vector{reduce_in_partials(line, reduction, partials)};
@@ -95,6 +95,8 @@ const Op kReduce{"reduce", infer_reduce, evaluate_reduce};
 const Op kScan{"scan", infer_reduce, evaluate_in_order};
 const Op kSoftmax{"softmax", infer_softmax, evaluate_softmax};
 const Op kResample{"resample", infer_resample, evaluate_resample};
+
+Reduction reduction_of(const Node& node) { return static_cast<Reduction>(node.integer("reduction")); }
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction) {
   if (x->type.dim(axis) == Dim{1}) return x;

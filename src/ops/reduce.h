@@ -15,6 +15,9 @@ extern const Op kSoftmax;
 /// Every kind of interpolation is one of these for each axis, so their many conventions end at import.
 extern const Op kResample;
 
+/// Of a `kReduce`, a `kScan` or a `kPool`.
+Reduction reduction_of(const Node& node);
+
 Node* reduce(Node* x, int64_t axis, Reduction reduction);
 Node* scan(Node* x, int64_t axis, Reduction reduction);
 Node* softmax(Node* x, int64_t axis);

@@ -48,7 +48,7 @@ Bounds bounds_within(const Node* node, int& budget) {
 
   Bounds bounds = kUnknown;
   if (node->is(kCast)) bounds = bounds_within(node->input(0), budget);
-  if (node->is(kReduce) && node->integer("reduction") == static_cast<int64_t>(Reduction::sum)) {
+  if (node->is(kReduce) && reduction_of(*node) == Reduction::sum) {
     const auto count = static_cast<double>(node->input(0)->shape()[node->axis()]);
     bounds = corners(bounds_within(node->input(0), budget), {0, count}, std::multiplies());
   }

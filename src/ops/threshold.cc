@@ -43,8 +43,7 @@ std::optional<ThresholdTest> threshold_test(const Node& node) {
   const std::optional threshold = comparison.input(0)->uniform_value();
   const Node* maximum = before_reshapes(comparison.input(1));
   if (!threshold || !maximum->is(kReduce) || maximum->dtype() != DType::f32 ||
-      maximum->size() != node.size() ||
-      maximum->integer("reduction") != static_cast<int64_t>(Reduction::max)) {
+      maximum->size() != node.size() || reduction_of(*maximum) != Reduction::max) {
     return std::nullopt;
   }
   return ThresholdTest{maximum, static_cast<float>(*threshold), comparison.is(Function::less)};

@@ -3,6 +3,7 @@
 #include "base/arithmetic.h"
 #include "base/convert.h"
 #include "ops/indexing.h"
+#include "ops/reduce.h"
 
 namespace intaglio::ops {
 namespace {
@@ -140,7 +141,7 @@ Type infer_pool(const Node& node) {
 }
 
 void evaluate_pool(const Node& node, Arguments arguments, Tensor& result) {
-  const auto reduction = static_cast<Reduction>(node.integer("reduction"));
+  const Reduction reduction = reduction_of(node);
   const std::vector<float> x = to_vector<float>(*arguments[0]);
   const int64_t channels = result.shape().back();
   std::vector<float> y(result.size(), arithmetic::start_of(reduction));

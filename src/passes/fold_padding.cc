@@ -5,7 +5,7 @@ namespace intaglio::passes {
 namespace {
 
 Node* fold(Node& node) {
-  const bool sums = node.is(ops::kPool) && node.integer("reduction") == static_cast<int64_t>(Reduction::sum);
+  const bool sums = node.is(ops::kPool) && ops::reduction_of(node) == Reduction::sum;
   if (!node.is(ops::kConv) && !sums) return nullptr;
 
   Shape pads = node.integers("pads");

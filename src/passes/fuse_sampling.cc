@@ -16,8 +16,7 @@ enum Followed : size_t { kResult, kWeights, kGrid };
 bool is_summed(const Factor& factor) { return factor.strides[kResult] == 0; }
 
 bool is_sum(const Node& node) {
-  return node.is(ops::kReduce) && node.dtype() == DType::f32 &&
-         node.integer("reduction") == static_cast<int64_t>(Reduction::sum);
+  return node.is(ops::kReduce) && node.dtype() == DType::f32 && ops::reduction_of(node) == Reduction::sum;
 }
 
 /// Where the elements of a value end up.

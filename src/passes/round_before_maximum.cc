@@ -9,9 +9,8 @@ Node* hoist(const Node& node) {
   if (!node.is(ops::kQuantize) || !node.input(1)->is_constant() || !node.input(2)->is_constant())
     return nullptr;
   const Node& maximum = *node.input(0);
-  if (!maximum.is(ops::kReduce) || maximum.integer("reduction") != static_cast<int64_t>(Reduction::max) ||
-      maximum.readers > 1 || maximum.type.dims() != node.type.dims() || maximum.rank() != 3 ||
-      maximum.axis() != 1) {
+  if (!maximum.is(ops::kReduce) || ops::reduction_of(maximum) != Reduction::max || maximum.readers > 1 ||
+      maximum.type.dims() != node.type.dims() || maximum.rank() != 3 || maximum.axis() != 1) {
     return nullptr;
   }
   Node* points = maximum.input(0);

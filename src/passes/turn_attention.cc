@@ -5,8 +5,6 @@
 namespace intaglio::passes {
 namespace {
 
-Node* turned(Node* matrices) { return ops::move_axis(matrices, matrices->rank() - 1, matrices->rank() - 2); }
-
 /// a * transpose(b) is transpose(b * transpose(a)), with every sum in the same order.
 Node* turn(Node& product) {
   if (!product.is(ops::kMatMul) || !product.input(1)->is(ops::kTranspose)) return nullptr;
@@ -17,7 +15,8 @@ Node* turn(Node& product) {
       transpose.readers > 1 || transpose.integers("order") != order_moving(softmax->rank(), last, last - 1)) {
     return nullptr;
   }
-  return turned(product.graph->add(ops::kMatMul, {softmax, turned(product.input(0))}));
+  return ops::swap_last_axes(
+      product.graph->add(ops::kMatMul, {softmax, ops::swap_last_axes(product.input(0))}));
 }
 
 }  // namespace
