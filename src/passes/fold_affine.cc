@@ -29,9 +29,12 @@ Node* fold(Node& node) {
     Shape along_outputs(weights->rank(), 1);
     along_outputs[0] = constant->size();
     weights = ops::apply(*node.op->function, {weights, ops::reshape(per_channel, along_outputs)});
-    if (!is_finite(*weights)) return nullptr;  // infinite weights would turn infinite results into NaN
   }
   Node* biases = ops::apply(*node.op->function, {conv.input(2), per_channel});
+  // The graph stops folding constants once it has used up its memory for that.
+  if (!weights->is_constant() || !biases->is_constant()) return nullptr;
+  // Infinite weights would turn infinite results into NaN.
+  if (scales && !is_finite(*weights)) return nullptr;
   Node* folded = node.graph->add(ops::kConv, {conv.input(0), weights, biases}, conv.attributes);
   folded->sources = conv.sources;
   folded->add_sources(node);

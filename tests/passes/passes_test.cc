@@ -4,6 +4,7 @@
 
 #include "ir/evaluate.h"
 #include "ir/text_form.h"
+#include "ops/layout.h"
 #include "support/graphs.h"
 #include "support/tensors.h"
 
@@ -168,6 +169,23 @@ TEST(Passes, FuseActivations) {
                     %y = mul(%x, %b))");
   EXPECT_THAT(rewrites.rewritten("%y = mul(%x, %sigmoid)").outputs()[0].value->sources,
               testing::ElementsAre("sigmoid", "y"));
+}
+
+TEST(Passes, FoldAffineLeavesWeightsThatNoLongerFold) {
+  Graph graph = graph_of(R"(
+    %x = input "x" float32[1,256]
+    %weights = constant float32[256,256] [1]
+    %biases = constant float32[256] [1]
+    %c = conv(%x, %weights, %biases) {groups=1, strides=[], dilations=[], pads=[]}
+    %two = constant float32[1,1] [2]
+    %y = mul(%c, %two)
+    output %y)");
+  const std::string before = print_graph(graph);
+  Node* weights = graph.outputs()[0].value->input(0)->input(1);
+  // Uses up what the graph may fold.
+  while (ops::reshape(weights, {weights->size()})->is_constant()) graph.prune();
+  fold_affine(graph);
+  EXPECT_EQ(print_graph(graph), before);
 }
 
 TEST(Passes, FoldAffine) {
