@@ -9,7 +9,8 @@ constexpr int64_t kLargestComparedConstant = 1024;
 /// Equal for two nodes exactly when they compute the same.
 std::string key_of(const Node& node) {
   std::string key = text(node.op->name, ' ', node.dtype(), ' ', node.shape());
-  for (const Node* input : node.inputs) key += text(' ', input->id);
+  // By address, since a constant that is folded during a rewrite may share its id with another node.
+  for (const Node* input : node.inputs) key += text(' ', reinterpret_cast<uintptr_t>(input));
   for (const auto& [name, attribute] : node.attributes) {
     key += text(' ', name, '=');
     key += std::visit(

@@ -72,6 +72,24 @@ TEST(Passes, MergeDuplicates) {
                     %y = add(%a, %b))");
 }
 
+TEST(Passes, MergeDuplicatesTellsALateConstantFromTheNextNode) {
+  Graph graph = graph_of(R"(
+    %x = input "x" float32[2]
+    %c = constant float32[2] [2,3]
+    %late = negate(%x)
+    %next = abs(%x)
+    %a = mul(%x, %late)
+    %b = mul(%x, %next)
+    %y = sub(%a, %b)
+    output %y
+    output %c)");
+  // As if the graph had had no memory to fold it when it was added.
+  graph.outputs()[0].value->input(0)->input(1)->inputs = {graph.outputs()[1].value};
+  merge_duplicates(graph);
+  const TensorMap outputs = evaluate(graph, {{"x", Tensor({2}, std::vector<float>{1, -4})}});
+  EXPECT_EQ(outputs.at("y"), Tensor({2}, std::vector<float>{-3, 28}));
+}
+
 TEST(Passes, SinkTransposes) {
   const Rewrites rewrites(sink_transposes, R"(
     %x = input "x" float32[1,4,5,6]
