@@ -118,32 +118,31 @@ std::vector<std::byte> read_file(const fs::path& path) {
   return content;
 }
 
-std::optional<std::string> keep_earlier(const std::filesystem::path& path, std::string_view replacement) {
+std::optional<std::string> keep_earlier(const fs::path& path, std::string_view replacement) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
   const std::vector<std::byte> earlier = read_file(path);
   if (std::ranges::equal(earlier, std::as_bytes(std::span(replacement)))) return std::nullopt;
-  std::filesystem::path copy = path;
-  for (int number = 1; std::filesystem::exists(copy, ignored); ++number)
-    copy = text(path.native(), '.', number);
+  fs::path copy = path;
+  for (int number = 1; fs::exists(copy, ignored); ++number) copy = text(path.native(), '.', number);
   write_file_atomically(copy, earlier);
   return text("the earlier ", quote(path), " is kept as ", quote(copy));
 }
 
-void make_folder(const std::filesystem::path& folder) {
+void make_folder(const fs::path& folder) {
   std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
+  if (!folder.empty()) fs::create_directories(folder, error);
   if (error)
     fail(ErrorKind::io, "cannot make the folder ", quote(folder), ": ", error.message(), ". Give another.");
 }
 
-bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+bool is_same_file(const fs::path& a, const fs::path& b) {
   std::error_code ignored;
-  const auto resolve = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  const auto resolve = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
   };
-  return !std::filesystem::is_other(a, ignored) &&
-         (std::filesystem::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b)));
+  return !fs::is_other(a, ignored) &&
+         (fs::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b)));
 }
 
 void check_writable(const fs::path& path) {

@@ -2,7 +2,6 @@
 
 #include "base/convert.h"
 #include "base/dtype.h"
-
 #include "data/preprocess.h"
 #include "ops/ops.h"
 

@@ -38,7 +38,7 @@ Node* decode_pixels(const Camera& camera, std::span<Node* const> bytes);
 /// From such pixels to the model's layout.
 Node* in_model_layout(Node* pixels, const Shape& shape);
 
-/// From float pixels in the model's layout to its input.
+/// From uint8 or float pixels in the model's layout to its input.
 Node* normalize(const Preprocessing& preprocessing, Node* pixels);
 
 /// What a camera would give, if the model's input were `sample`. Chroma is the mean of each 2x2 block.

@@ -1,7 +1,6 @@
 #include "interface/feed.h"
 
 #include "base/convert.h"
-
 #include "interface/camera.h"
 #include "interface/edges.h"
 #include "interface/stored.h"

@@ -60,7 +60,7 @@ struct Node {
   std::vector<std::string> sources;
   std::vector<Label> labels;
 
-  /// The position in `Graph::nodes`.
+  /// The position in `Graph::nodes`. During a rewrite, a new node may have that of an old one.
   size_t id = 0;
   /// How many inputs of nodes, and outputs of the graph, are this value.
   int readers = 0;

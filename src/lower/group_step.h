@@ -5,7 +5,7 @@
 
 namespace intaglio::lower {
 
-/// Emits the step that computes `root` from its group: a convolution, a pool or neither, and a formula.
+/// Emits the step that computes `root` from its group: at most one kernel, and a formula.
 void emit_group(Emitter& emitter, const Node& root, const Group& group);
 
 }  // namespace intaglio::lower

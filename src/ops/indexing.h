@@ -1,4 +1,4 @@
-// Plain loops over tensors, for the reference evaluations.
+// Plain loops over tensors for the reference evaluations, and the checks that ops share.
 #pragma once
 
 #include "base/shape.h"

@@ -8,11 +8,12 @@ namespace intaglio::ops {
 /// (x, weights, biases) {groups, strides, dilations, pads}. The weights are [outputs, kernel..., inputs /
 /// groups]. With no kernel axes this is a product with a matrix, and x may have any number of leading axes.
 extern const Op kConv;
-/// (codes, int8 weights, biases, multipliers, zero points), with the attributes of `kConv` and {chunk}: the
-/// number of products in each integer sum, or 0 for all of them. The result is float.
+/// (codes, weights, biases, multipliers, zero points), with the attributes of `kConv` and {chunk}: the number
+/// of products in each integer sum, or 0 for all of them. Weights are int8, or may be int16 where the codes
+/// are. The result is float.
 extern const Op kQuantizedConv;
 /// (x) {reduction, kernel, strides, dilations, pads}. The reduction is a sum or a maximum; padding takes no
-/// part.
+/// part. A maximum also takes codes.
 extern const Op kPool;
 
 /// Each has one entry for each spatial axis, except `pads`: those before each axis, then those after.

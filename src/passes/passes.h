@@ -40,7 +40,7 @@ void reduce_along_rows(Graph& graph);
 /// on them.
 void flush_denormals(Graph& graph);
 
-/// All of these, in the right order.
+/// The passes above, in the right order.
 void simplify(Graph& graph);
 
 /// Samples of images that are weighted and summed, as in deformable attention, become one op.
@@ -61,8 +61,8 @@ void stack_vectors(Graph& graph);
 /// a multiplication for each output.
 void fold_steps(Graph& graph);
 
-/// These five. They come last, so that the planner, the gradients and the exports see the model as its author
-/// wrote it.
+/// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see
+/// the model as its author wrote it.
 void specialize(Graph& graph);
 
 }  // namespace intaglio::passes
