@@ -20,6 +20,26 @@ Type infer_coded_conv(const Node& node) {
   return ops::kConv.infer(conv);
 }
 
+/// The constants of a `kCodedConv`.
+struct CodedFilter {
+  std::shared_ptr<const Tensor> weights;
+  std::vector<float> biases;
+  std::vector<float> steps;
+};
+
+/// Other runtimes round a bias to int32 at the step of its sum, and do not check that it fits. So weights
+/// that are tiny beside their bias are rounded again, at the step that this gives.
+float make_room_for_bias(std::span<int32_t> weights, float step, float bias) {
+  if (std::ranges::count(weights, 0) == std::ssize(weights))
+    return std::max(std::fabs(bias), 1.0F) * 0x1p-22F;
+  // The sum keeps the other half of the range.
+  const float finest = std::fabs(bias) * 0x1p-30F;
+  if (!(step < finest)) return step;
+  for (int32_t& weight : weights)
+    weight = static_cast<int32_t>(std::nearbyint(weight * double{step} / finest));
+  return finest;
+}
+
 class Marker {
  public:
   Marker(const quantize::Plan& plan, bool symmetric, Weights weights)
@@ -136,9 +156,8 @@ class Marker {
     }
     const bool is_coded = coding != nullptr && weights_ == Weights::coded;
     if (is_coded) {
-      const auto [biases, steps] = unfold(conv, *coding);
-      inputs = {inputs[0], graph_.add_constant(coding->filters.at(conv.id).weights),
-                ops::list(graph_, biases), ops::list(graph_, steps)};
+      const auto [weights, biases, steps] = unfold(conv, *coding);
+      inputs = {inputs[0], graph_.add_constant(weights), ops::list(graph_, biases), ops::list(graph_, steps)};
     }
     Attributes attributes = conv.attributes;
     if (!is_coded && plan_.has_int16_weights(conv)) attributes[kHasInt16Weights] = int64_t{1};
@@ -148,11 +167,10 @@ class Marker {
   }
 
   /// Takes the input's zero points out of the biases again, and its step out of the multipliers.
-  [[nodiscard]] std::pair<std::vector<float>, std::vector<float>> unfold(
-      const Node& conv, const quantize::Coding& coding) const {
+  [[nodiscard]] CodedFilter unfold(const Node& conv, const quantize::Coding& coding) const {
     const quantize::QuantizedFilter& filter = coding.filters.at(conv.id);
     const std::vector<int> scales = plan_.structure.input_scales(conv);
-    const std::vector<int32_t> codes = to_vector<int32_t>(*filter.weights);
+    std::vector<int32_t> codes = to_vector<int32_t>(*filter.weights);
     std::vector<float> biases = to_vector<float>(filter.biases);
     std::vector<float> steps = to_vector<float>(filter.multipliers);
     const size_t depth = codes.size() / biases.size();
@@ -167,12 +185,11 @@ class Marker {
         share += weights[k] * (scale.zero_point - double{scale.offset} / scale.step);
       }
       biases[output] = static_cast<float>(biases[output] + steps[output] * share);
-      // Other runtimes round the bias to int32 at this step, which a filter of zeros leaves free.
-      if (std::ranges::count(weights, 0) == std::ssize(weights))
-        steps[output] = std::max(std::fabs(biases[output]), 1.0F) * 0x1p-22F;
-      steps[output] /= input_step;
+      steps[output] = make_room_for_bias(weights, steps[output], biases[output]) / input_step;
     }
-    return {biases, steps};
+    return {std::make_shared<const Tensor>(
+                convert(Tensor(filter.weights->shape(), codes), filter.weights->dtype())),
+            std::move(biases), std::move(steps)};
   }
 
   const quantize::Plan& plan_;

@@ -5,6 +5,7 @@ from pathlib import Path
 import intaglio
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from bounded_graphs import BoundedGraph
 from checks import assert_close, assert_close_together, decibels, raises_naming, run_onnxruntime
@@ -71,6 +72,21 @@ def test_for_a_bpu_every_layer_and_pool_reads_signed_codes_with_no_zero_point():
         assert constants[source.input[2]].dtype == np.int8
         assert not constants[source.input[2]].any()
     assert "Transpose" not in op_types(exported)
+
+
+@pytest.mark.parametrize(("precision", "quiet"), [("int8", 1e-9), ("int16", 1e-3)])
+def test_a_bias_far_above_its_weights_survives_onnx_runtimes_rewrites(precision, quiet):
+    b = Builder()
+    weights = b.weights(8, 8, 1, 1)
+    weights[:4] *= quiet
+    model = b.model(y=b.conv(b.op("Conv", b.input("x", [1, 8, 6, 6]), weights, np.ones(8, "f")), 8))
+    samples = samples_for(model, 4)
+    export(model, samples, activation_scales="per-tensor", precision=precision)
+    options = onnxruntime.SessionOptions()
+    # This level rounds the biases to int32, but brings in no kernel that saturates.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    session = onnxruntime.InferenceSession("qdq.onnx", options, ["CPUExecutionProvider"])
+    assert_close(run_onnxruntime(model, samples[0]), {"y": session.run(None, samples[0])[0]}, 28)
 
 
 def test_inputs_and_outputs_keep_their_names_order_and_types():
