@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include "onnx/importers/formulas.h"
@@ -24,7 +25,9 @@ Results clip(const Call& call) {
       return call.has_input(index) ? static_cast<float>(*call.input(index)->uniform_value())
                                    : call.real(name, fallback);
     };
-    return clamp(x, bound(1, "min", -INFINITY), bound(2, "max", INFINITY));
+    // The attributes have finite defaults. An absent input clips nothing, as in ONNX's reference.
+    const float widest = call.opset() < 11 ? FLT_MAX : INFINITY;
+    return clamp(x, bound(1, "min", -widest), bound(2, "max", widest));
   }
   if (call.has_input(1)) x = max(x, call.input(1));
   return call.has_input(2) ? min(x, call.input(2)) : x;

@@ -45,6 +45,14 @@ def test_clip_with_attributes(bounds):
     check_op("Clip", SHAPE, opset=9, **bounds)
 
 
+@pytest.mark.parametrize(("opset", "widest"), [(10, np.finfo("f").max), (11, np.inf)])
+def test_clip_has_finite_default_bounds_only_as_attributes(opset, widest):
+    b = Builder(opset)
+    compilation = intaglio.compile(b.model(y=b.op("Clip", b.input("x", [3]))), precision="float")
+    found = run_everywhere(compilation, {"x": np.float32([-np.inf, 1, np.inf])})
+    np.testing.assert_array_equal(found["y"], np.float32([-widest, 1, widest]))
+
+
 def test_clip_with_bounds_known_only_at_run_time():
     b = Builder()
     model = b.model(y=b.op("Clip", b.input("x", SHAPE), b.input("low", []), b.input("high", [])))
