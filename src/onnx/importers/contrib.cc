@@ -138,7 +138,9 @@ Results multi_head_attention(const Call& call) {
   int64_t start = 0;
   for (size_t i = 0; i < projections.size(); ++i) {
     if (!call.has_input(i) || call.input(i)->rank() != 3)
-      refuse("its query, key and value are packed. Give each as [batch, sequence, features]");
+      refuse(
+          "its query, key and value are packed, or split into heads. Give each as [batch, sequence, "
+          "features]");
     const int64_t width = call.input(i)->shape()[2];
     projections[i] =
         call.has_input(3) ? add(call.input(i), slice(call.input(3), 0, start, width)) : call.input(i);

@@ -98,6 +98,13 @@ def test_multi_head_attention(mask, attributes):
     check_float(model)
 
 
+def test_keys_that_are_split_into_heads_are_refused():
+    b = Builder()
+    inputs = b.input("q", TOKENS), b.input("k", [2, 3, 5, 4]), b.input("v", [2, 3, 5, 4])
+    with raises_naming("MultiHeadAttention", "split into heads", "[batch, sequence, features]"):
+        intaglio.compile(b.model(y=fused(b, "MultiHeadAttention", *inputs, num_heads=3)), precision="float")
+
+
 def test_packed_attention_is_refused():
     b = Builder()
     model = b.model(y=fused(b, "MultiHeadAttention", b.input("x", [2, 5, 3, 3, 4]), num_heads=3))
