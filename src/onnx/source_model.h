@@ -1,4 +1,4 @@
-// An ONNX file as plain structs, so that only the reader compiles against protobuf.
+// An ONNX file as plain structs, so that only its reader and its writer compile against protobuf.
 #pragma once
 
 #include <filesystem>

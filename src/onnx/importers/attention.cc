@@ -105,11 +105,7 @@ Results attention(const Call& call) {
 /// Input `index` as [batch, 1, sequence, pairs].
 Node* rotation_table(const Call& call, size_t index) {
   Node* table = call.input(index);
-  if (call.has_input(3)) {
-    Node* positions = cast(call.input(3), DType::i64);
-    table =
-        split_axis(gather(table, 0, merge_axes(positions, 0, positions->rank())), 0, positions->type.dims());
-  }
+  if (call.has_input(3)) table = gather_shaped(table, 0, cast(call.input(3), DType::i64));
   require(table->rank() == 3, "its sines and cosines have the shape ", table->shape(),
           ", but must be [batch, sequence, pairs]");
   return unsqueeze(table, 1);

@@ -29,6 +29,10 @@ Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts) {
   return reshape_to(x, dims);
 }
 
+Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
+  return split_axis(gather(data, axis, merge_axes(indices, 0, indices->rank())), axis, indices->type.dims());
+}
+
 Node* with_trailing_axes(Node* x, int64_t rank) {
   while (x->rank() < rank) x = unsqueeze(x, x->rank());
   return x;

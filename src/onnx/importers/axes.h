@@ -13,6 +13,9 @@ Node* merge_axes(Node* x, int64_t first, int64_t count);
 /// Replaces an axis by `parts`.
 Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts);
 
+/// As `ops::gather`, but the axis is replaced by all the axes of the indices.
+Node* gather_shaped(Node* data, int64_t axis, Node* indices);
+
 /// Adds axes of size 1 at the end.
 Node* with_trailing_axes(Node* x, int64_t rank);
 /// The int64 position of each entry along the axis, shaped to broadcast against `x`.

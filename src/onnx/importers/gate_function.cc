@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "onnx/importers/formulas.h"
 #include "ops/ops.h"
 
 namespace intaglio::onnx {
@@ -32,13 +33,8 @@ GateFunction gate_function(std::string_view name, Parameters& alphas, Parameters
   if (name == "Sigmoid") return [](Node* x) { return apply(Function::sigmoid, {x}); };
   if (name == "Tanh") return [](Node* x) { return apply(Function::tanh, {x}); };
   if (name == "Relu") return [](Node* x) { return clamp(x, 0, INFINITY); };
-  if (name == "Softsign") return [](Node* x) { return div(x, add(apply(Function::abs, {x}), 1.0)); };
-  if (name == "Softplus") {
-    return [](Node* x) {
-      Node* small = apply(Function::exp, {apply(Function::negate, {apply(Function::abs, {x})})});
-      return add(max(x, 0.0), apply(Function::log1p, {small}));
-    };
-  }
+  if (name == "Softsign") return [](Node* x) { return div(x, add(magnitude(x), 1.0)); };
+  if (name == "Softplus") return softplus;
   if (name == "LeakyRelu")
     return [a = alphas.take(0.01F)](Node* x) { return apply(Function::leaky_relu, {x}, {{"slope", a}}); };
   if (name == "ThresholdedRelu")

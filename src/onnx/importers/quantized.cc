@@ -2,6 +2,7 @@
 // the integer kernels, just as it does in a model that spells those three out.
 #include "base/shape.h"
 #include "onnx/importer.h"
+#include "onnx/importers/axes.h"
 #include "onnx/importers/codes.h"
 #include "onnx/importers/float_twin.h"
 #include "onnx/importers/integer_product.h"
@@ -64,16 +65,10 @@ Results dequantize_linear(const Call& call) {
   return dequantize(call.input(0), linear_scales(call, call.input(0)->dtype()));
 }
 
-/// The last axis goes last, so that the others are reduced a whole row at a time.
-Node* reduce_all(Node* x, Reduction reduction) {
-  for (int64_t axis = 0; axis < x->rank(); ++axis) x = reduce(x, axis, reduction);
-  return x;
-}
-
 Results dynamic_quantize_linear(const Call& call) {
   Node* x = call.input(0);
-  Node* lowest = min(reduce_all(x, Reduction::min), 0.0);
-  Node* range = sub(max(reduce_all(x, Reduction::max), 0.0), lowest);
+  Node* lowest = min(reduce_over(x, iota(x->rank()), Reduction::min), 0.0);
+  Node* range = sub(max(reduce_over(x, iota(x->rank()), Reduction::max), 0.0), lowest);
   Node* step = where(compare(Function::equal, range, 0.0), 1.0, div(range, UINT8_MAX));
   Node* zero_point = quantize(sub(0.0, lowest), {step, filled(call.graph(), DType::u8, step->shape(), 0)});
   return std::vector{quantize(x, {step, zero_point}), reshape(step, {}), reshape(zero_point, {})};
@@ -153,8 +148,7 @@ std::vector<Importer> quantized_importers() {
   return {
       {"ConvInteger", conv_integer, Runs::in_integers,
        "constant weights; in float unless they fit int8, less their zero points, and the input's zero point "
-       "is "
-       "constant"},
+       "is constant"},
       {"DequantizeLinear", dequantize_linear, Runs::in_float, kDequantizeLimits},
       {"DynamicQuantizeLinear", dynamic_quantize_linear, Runs::in_float},
       {"MatMulInteger", matmul_integer, Runs::in_integers, kProductLimits},

@@ -3,6 +3,7 @@
 #include "base/convert.h"
 #include "base/shape.h"
 #include "onnx/importer.h"
+#include "onnx/importers/axes.h"
 #include "onnx/importers/sizes.h"
 #include "onnx/importers/window.h"
 #include "ops/indexing.h"
@@ -137,8 +138,7 @@ Results reverse_sequence(const Call& call) {
   Node* steps = unsqueeze(counting(call.graph(), x->type.dim(time)), 1 - time);
   Node* lengths = unsqueeze(call.input(1), time);
   Node* sources = where(compare(Function::less, steps, lengths), sub(sub(lengths, 1.0), steps), steps);
-  while (sources->rank() < x->rank()) sources = unsqueeze(sources, sources->rank());
-  return gather_elements(x, time, expand_to(sources, x->type.dims()));
+  return gather_elements(x, time, expand_to(with_trailing_axes(sources, x->rank()), x->type.dims()));
 }
 
 /// For each entry of a matrix, how far it lies to the right of the main diagonal.

@@ -36,10 +36,6 @@ Node* scatter_as_asked(const Call& call, Node* data, int64_t axis, Node* indices
   return scatter(data, axis, indices, updates, reductions.at(name));
 }
 
-Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
-  return split_axis(gather(data, axis, merge_axes(indices, 0, indices->rank())), axis, indices->type.dims());
-}
-
 Results gather_entries(const Call& call) {
   return gather_shaped(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call));
 }

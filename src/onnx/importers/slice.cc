@@ -166,7 +166,6 @@ Results pad(const Call& call) {
 std::vector<Importer> slice_importers() {
   return {
       {"Concat", concatenate, Runs::on_codes},
-
       {"Pad", pad, Runs::on_codes, "pads that follow from a varying length only in constant mode"},
       {"Slice", slice_axes, Runs::on_codes},
       {"Split", split, Runs::on_codes},
