@@ -29,13 +29,13 @@ std::string Draft::new_tensor(const std::string& stem) { return take_name(stem, 
 
 std::string Draft::add(std::string_view op_type, std::vector<std::string> inputs, OnnxAttributes attributes,
                        int outputs) {
-  const bool is_layer = op_type == "Conv" || op_type == "Gemm" || op_type == "MatMul";
-  onnx::SourceNode node{take_name(is_layer ? stem_ : text(stem_, '/', op_type), node_names_, repeats_),
-                        "",
-                        std::string(op_type),
-                        std::move(inputs),
-                        {},
-                        std::move(attributes)};
+  onnx::SourceNode node{
+      take_name(is_layer(op_type) ? stem_ : text(stem_, '/', op_type), node_names_, repeats_),
+      "",
+      std::string(op_type),
+      std::move(inputs),
+      {},
+      std::move(attributes)};
   while (std::ssize(node.outputs) < outputs) node.outputs.push_back(new_tensor(node.name + "_output"));
   producers_[node.outputs.back()] = graph().nodes.size();
   return graph().nodes.emplace_back(std::move(node)).outputs.back();

@@ -8,6 +8,11 @@ namespace intaglio::exports {
 
 using OnnxAttributes = decltype(onnx::SourceNode::attributes);
 
+/// Whether this ONNX operator is a convolution or a matrix product.
+inline bool is_layer(std::string_view op_type) {
+  return op_type == "Conv" || op_type == "Gemm" || op_type == "MatMul";
+}
+
 /// An ONNX model as it is being written. Tensors go by their names.
 class Draft {
  public:

@@ -74,8 +74,7 @@ class Splitter {
   }
 
   [[nodiscard]] bool is_bpu_layer(const onnx::SourceNode& node) const {
-    return (node.op_type == "Conv" || node.op_type == "Gemm" || node.op_type == "MatMul") &&
-           placements_.at(node.name).is_on_chip();
+    return is_layer(node.op_type) && placements_.at(node.name).is_on_chip();
   }
 
   void stage_early() {
@@ -85,13 +84,13 @@ class Splitter {
       const onnx::SourceNode& node = nodes_[index];
       int& stage = stages_[index];
       for (const size_t producer : producers_of(node)) stage = std::max(stage, stages_[producer]);
-      const bool is_layer = !needs_our_runtime(node) && is_bpu_layer(node);
-      if (is_bpu_stage(stage) ? needs_our_runtime(node) : is_layer) ++stage;
+      const bool needs_bpu = !needs_our_runtime(node) && is_bpu_layer(node);
+      if (is_bpu_stage(stage) ? needs_our_runtime(node) : needs_bpu) ++stage;
       std::vector<size_t> before = producers_of(node);
       std::erase_if(before, [&](size_t producer) { return stages_[producer] != stage; });
       const auto is_float_work = [&](size_t producer) { return follows_layer_[producer]; };
       follows_layer_[index] =
-          is_layer ||
+          needs_bpu ||
           (!before.empty() && std::ranges::all_of(before, is_float_work) &&
            !any_tensor(node, [](const onnx::TensorFacts& tensor) { return tensor.dtype != DType::f32; }));
     }

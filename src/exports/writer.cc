@@ -46,8 +46,7 @@ void Writer::write(const Node& node) {
       if (marks_read_.contains(written.inputs[input]))
         marked_inputs.push_back({written.name, input, marks_read_.at(written.inputs[input])});
     }
-    if (node.attributes.contains(kHasInt16Weights) &&
-        (written.op_type == "Conv" || written.op_type == "MatMul" || written.op_type == "Gemm"))
+    if (node.attributes.contains(kHasInt16Weights) && is_layer(written.op_type))
       marked_inputs.push_back({written.name, 1, DType::i16});
   }
 }
