@@ -122,7 +122,7 @@ void import_into(CompileRecord& record, onnx::SourceModel model, const std::vect
 }
 
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
-                          std::map<std::string, std::string> metadata, const Quantizer& quantizer) {
+                          FrontEndOptions front_end) {
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_options(options);
@@ -131,7 +131,7 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   if (options.threads == 0) options.threads = runtime::default_thread_count();
   interface::select_outputs(model, options.interface.output_nodes);
   if (!model.output_structure.empty() && options.interface.output_nodes.empty())
-    metadata[interface::kOutputStructureKey] = model.output_structure;
+    front_end.metadata[interface::kOutputStructureKey] = model.output_structure;
   check_operators(model, options);
 
   CompileSummary summary;
@@ -142,7 +142,7 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
                          summary.notes);
     options.statistics.reset();
   }
-  const Controls controls(model, options, summary.notes);
+  const Controls controls(model, options, std::move(front_end.int16_weights), summary.notes);
   std::unique_ptr<SampleSource> source = open(model, summary);
   if (source == nullptr) controls.add_input_shapes(model, options);
   if (options.timing_only) adopt_timing_only(model, options);
@@ -160,14 +160,14 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
 
   if (!quantizes) {
     record->unadapted = record->float_graph.clone();
-  } else if (quantizer) {
-    record->unadapted = quantizer(*record, summary);
+  } else if (front_end.quantizer) {
+    record->unadapted = front_end.quantizer(*record, summary);
   } else if (quantize::has_imported_scales(record->float_graph)) {
     record->unadapted = keep_imported_scales(*record, summary.notes);
   } else {
     record->unadapted = quantize_graph(*record, controls, options, summary);
   }
-  Model compiled = finish_model(*record, std::move(metadata), summary.notes);
+  Model compiled = finish_model(*record, std::move(front_end.metadata), summary.notes);
   return {std::move(compiled), std::move(record), std::move(summary)};
 }
 

@@ -1,6 +1,8 @@
 // The pipeline's entry for front ends that read the model or the samples themselves.
 #pragma once
 
+#include <set>
+
 #include "data/sample_source.h"
 #include "intaglio/compiler.hpp"
 #include "ir/graph.h"
@@ -15,12 +17,20 @@ using SampleSourceOpener =
 /// Takes the place of calibration and planning. It fills in `record.planned`, and gives the quantized graph.
 using Quantizer = std::function<Graph(CompileRecord& record, CompileSummary& summary)>;
 
+/// What a front end may add to the public options.
+struct FrontEndOptions {
+  /// It goes into the file.
+  std::map<std::string, std::string> metadata;
+  Quantizer quantizer;
+  /// Nodes of the model, with the meaning of a plan's list. Those without weights are passed over.
+  std::set<std::string> int16_weights;
+};
+
 /// Takes all that is needed of the model, which is then freed.
 void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
                  std::vector<std::string>& notes);
 
-/// `metadata` goes into the file.
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
-                          std::map<std::string, std::string> metadata = {}, const Quantizer& quantizer = {});
+                          FrontEndOptions front_end = {});
 
 }  // namespace intaglio

@@ -20,8 +20,9 @@ void adopt_march(const control::PlanFile& plan, CompileOptions& options) {
 
 }  // namespace
 
-Controls::Controls(const onnx::SourceModel& model, CompileOptions& options, std::vector<std::string>& notes)
-    : names_(model.graph) {
+Controls::Controls(const onnx::SourceModel& model, CompileOptions& options,
+                   std::set<std::string> int16_weights, std::vector<std::string>& notes)
+    : names_(model.graph), int16_weights_(std::move(int16_weights)) {
   if (options.plan) adopt_march(plan_.emplace(control::read_plan(*options.plan)), options);
   adopt_target(options);
   if (plan_) control::adopt_settings(*plan_, options, notes);
@@ -42,6 +43,11 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
 
 quantize::Pins Controls::pins(const CompileRecord& record, std::vector<std::string>& notes) const {
   quantize::Pins pins = plan_ ? control::pins_of(*plan_, record.float_graph) : quantize::Pins();
+  for (const Node* node : record.float_graph.nodes()) {
+    if (!node->sources.empty() && int16_weights_.contains(node->sources.front()) &&
+        quantize::multiplies_codes(*node))
+      pins.constraints.int16_weights.insert(node->id);
+  }
   control::apply_overrides(record.float_graph, names_, record.options.overrides, pins, notes);
   return pins;
 }

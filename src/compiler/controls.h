@@ -12,7 +12,8 @@ namespace intaglio {
 class Controls {
  public:
   /// Reads the files, and puts the plan's settings into the options.
-  Controls(const onnx::SourceModel& model, CompileOptions& options, std::vector<std::string>& notes);
+  Controls(const onnx::SourceModel& model, CompileOptions& options, std::set<std::string> int16_weights,
+           std::vector<std::string>& notes);
 
   /// In place of samples, the statistics settle dynamic dimensions.
   void add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const;
@@ -25,6 +26,8 @@ class Controls {
 
  private:
   control::ModelNames names_;
+  /// As in `FrontEndOptions`.
+  std::set<std::string> int16_weights_;
   std::optional<control::PlanFile> plan_;
   std::optional<control::StatisticsFile> statistics_;
 };

@@ -12,6 +12,7 @@
 #include "quantize/boundaries.h"
 #include "quantize/costs.h"
 #include "quantize/filters.h"
+#include "quantize/names.h"
 #include "quantize/per_tensor.h"
 
 namespace intaglio {
@@ -88,6 +89,7 @@ class Planner {
                             : explain_plan(graph_, plan_, statistics_, pins_.constraints);
 
     control::note_conflicts(graph_, plan_, asked, summary_.notes);
+    note_narrow_weights(asked.constraints.int16_weights);
     pins_.constraints.float_layers = record_.pins.constraints.float_layers;
     std::erase_if(pins_.constraints.int16_weights,
                   [&](size_t id) { return !plan_.has_int16_weights(*graph_.nodes()[id]); });
@@ -101,8 +103,7 @@ class Planner {
     quantize::Constraints& constraints = pins_.constraints;
     if (record_.chip) record_.chip->constrain(graph_, pins_);
     if (!has_choice_of_weights() && !std::exchange(constraints.int16_weights, {}).empty())
-      summary_.notes.emplace_back(
-          "the plan's int16_weights have no effect, as only a nash chip has that choice");
+      summary_.notes.emplace_back("int16 weights have no effect, as only a nash chip has that choice");
     for (const size_t id : statistics_.unreached)
       constraints.float_layers.emplace(id, "calibration never reached it");
     if (options_.precision == Precision::automatic && !record_.chip) leave_recurrences_in_float();
@@ -149,6 +150,17 @@ class Planner {
 
   [[nodiscard]] bool has_choice_of_weights() const {
     return record_.chip && record_.chip->march().takes_int16_weights();
+  }
+
+  void note_narrow_weights(const std::set<size_t>& asked) {
+    std::vector<std::string> layers;
+    for (const auto& [id, name] : quantize::name_layers(graph_)) {
+      if (asked.contains(id) && plan_.precision_of_layer(*graph_.nodes()[id]) == Precision::int8)
+        layers.push_back(quote(name));
+    }
+    if (layers.empty()) return;
+    summary_.notes.push_back(text("int16 weights need an int16 input, so those of ",
+                                  quantize::some_of(layers), " stay int8. Ask for both"));
   }
 
   /// Whether any layer has changed.

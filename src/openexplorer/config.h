@@ -34,6 +34,8 @@ struct NodeRequest {
   std::optional<Precision> inputs;
   std::map<size_t, Precision> by_input;
   std::optional<Precision> output;
+  /// A type that means int16 for the weights too, where plain int16 leaves them int8.
+  bool is_dual_int16 = false;
 };
 
 /// What a config says of quantization. A file may also hold this alone.

@@ -21,6 +21,10 @@ std::optional<size_t> number_after(std::string_view word, std::string_view prefi
   return error == std::errc() && end == word.data() + word.size() ? std::optional(number) : std::nullopt;
 }
 
+bool is_dual_int16(std::string_view type) {
+  return lower_case(type) == "dual-int16" || lower_case(type) == "int16-ec";
+}
+
 class QuantizationReader {
  public:
   explicit QuantizationReader(Notes& notes) : notes_(notes) {}
@@ -96,13 +100,14 @@ class QuantizationReader {
       if (word == "run_fast") {
         std::tie(result_.precision, result_.rounding) = std::pair(Precision::int8, Rounding::nearest);
       } else if (word.starts_with("set_all_nodes_")) {
-        set_all(precision_of(setting, parts.back()), "optimization");
+        set_all(setting, parts.back(), "optimization");
       } else if (word.starts_with("set_model_output_")) {
         notes_.add_no_effect(printable(word), kUnrounded);
       } else if (parts.size() == 4 && parts[0] == "set" && (parts[2] == "input" || parts[2] == "output")) {
         NodeRequest& request =
             result_.requests.emplace_back(NodeRequest{printable(word), Match::op_type, {parts[1]}});
         (parts[2] == "input" ? request.inputs : request.output) = precision_of(setting, parts[3]);
+        request.is_dual_int16 = parts[2] == "input" && is_dual_int16(parts[3]);
       } else if (!word.empty()) {
         notes_.add_no_effect(text("the optimization ", quote(word)),
                              "only run_fast and those that begin with set_ are known");
@@ -110,12 +115,17 @@ class QuantizationReader {
     }
   }
 
-  void set_all(std::optional<Precision> precision, const std::string& origin) {
+  void set_all(const Setting& setting, std::string_view type, const std::string& origin) {
+    const std::optional precision = precision_of(setting, type);
     if (precision == Precision::float32) {
       result_.requests.insert(result_.requests.begin(),
                               {.origin = origin, .match = Match::all, .inputs = precision});
     } else if (precision) {
       result_.precision = *precision;
+    }
+    if (is_dual_int16(type)) {
+      result_.requests.insert(result_.requests.begin(),
+                              {.origin = origin, .match = Match::all, .is_dual_int16 = true});
     }
   }
 
@@ -150,10 +160,12 @@ class QuantizationReader {
         request.is_on_bpu = entry.choose(entry.scalar(), {"BPU", "CPU"}) == "BPU";
       } else if (entry.key == "InputType" || entry.key == "qtype") {
         request.inputs = precision_of(entry);
+        request.is_dual_int16 |= is_dual_int16(entry.scalar());
       } else if (entry.key == "OutputType") {
         request.output = precision_of(entry);
       } else if (index) {
         if (const std::optional precision = precision_of(entry)) request.by_input[*index] = *precision;
+        request.is_dual_int16 |= is_dual_int16(entry.scalar());
       } else if (request.match == Match::subgraph && (entry.key == "inputs" || entry.key == "outputs")) {
         (entry.key == "inputs" ? request.names : request.last_nodes) = entry.names();
       } else {
@@ -200,7 +212,7 @@ class QuantizationReader {
 
   void read_model_entry(const Setting& entry) {
     if (entry.key == "all_node_type") {
-      set_all(precision_of(entry), entry.key);
+      if (!entry.is_unset()) set_all(entry, entry.scalar(), entry.key);
     } else if (entry.key == "model_output_type") {
       notes_.add_no_effect(entry.key, kUnrounded);
     } else if (entry.key == "modelwise_search" || entry.key == "layerwise_search") {

@@ -62,7 +62,7 @@ Job::Job(Config config) : notes(config.notes), config_(std::move(config)), model
 
   if (config_.dumps_layers) add_layer_outputs(model_.graph, options.interface.output_nodes);
   interface::select_outputs(model_, options.interface.output_nodes);
-  add_requests(quantization, model_.graph, options, notes);
+  int16_weights_ = add_requests(quantization, model_.graph, options, notes);
 }
 
 void Job::name_inputs() {
@@ -126,8 +126,9 @@ Compilation Job::compile() {
     return source;
   };
   return compile_model(std::move(model_), open, options,
-                       {{interface::kConfigKey, config_.settings_text},
-                        {interface::kCompilerSettingsKey, config_.compiler_settings}});
+                       {.metadata = {{interface::kConfigKey, config_.settings_text},
+                                     {interface::kCompilerSettingsKey, config_.compiler_settings}},
+                        .int16_weights = int16_weights_});
 }
 
 }  // namespace intaglio::openexplorer

@@ -1,6 +1,8 @@
 // A config together with its model: all that a build needs.
 #pragma once
 
+#include <set>
+
 #include "compiler/compile.h"
 #include "openexplorer/config.h"
 
@@ -33,6 +35,7 @@ class Job {
   Config config_;
   onnx::SourceModel model_;
   std::vector<TensorSpec> inputs_;
+  std::set<std::string> int16_weights_;
 };
 
 }  // namespace intaglio::openexplorer

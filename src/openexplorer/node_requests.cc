@@ -25,6 +25,7 @@ class Resolver {
         continue;
       }
       if (request.inputs && !request.is_on_bpu) is_on_bpu_[node->name] = true;
+      set_weights(request, *node);
       for (size_t index = 0; index < node->inputs.size(); ++index)
         set_precision(request.origin, node->inputs[index],
                       request.by_input.contains(index) ? request.by_input.at(index) : request.inputs);
@@ -65,6 +66,8 @@ class Resolver {
     if (missing_.contains("layer_parameters"))
       notes.emplace_back("the inputs of a Concat share one scale without being told");
   }
+
+  [[nodiscard]] const std::set<std::string>& int16_weights() const { return int16_weights_; }
 
  private:
   const onnx::SourceNode* find(const std::string& name, const std::string& origin) {
@@ -116,6 +119,18 @@ class Resolver {
     return found;
   }
 
+  /// The compiler finds out which of these nodes have weights, since those may be folded from others.
+  void set_weights(const NodeRequest& request, const onnx::SourceNode& node) {
+    const size_t place = !node.inputs.empty() && graph_.initializers.contains(node.inputs[0]) ? 0 : 1;
+    const auto own = request.by_input.find(place);
+    const bool has_own = own != request.by_input.end();
+    if (has_own ? own->second == Precision::int16 : request.is_dual_int16) {
+      int16_weights_.insert(node.name);
+    } else if (has_own || request.inputs) {
+      int16_weights_.erase(node.name);
+    }
+  }
+
   /// Neighbouring requests of one kind are one override, so that they get one note.
   void set_precision(const std::string& origin, const std::string& tensor,
                      std::optional<Precision> precision) {
@@ -133,18 +148,20 @@ class Resolver {
   CompileOptions& options_;
   std::map<std::string, const onnx::SourceNode*> by_name_;
   std::map<std::string, bool> is_on_bpu_;
+  std::set<std::string> int16_weights_;
   /// By the key that has them.
   std::map<std::string, std::vector<std::string>> missing_;
 };
 
 }  // namespace
 
-void add_requests(const Quantization& quantization, const onnx::SourceGraph& graph, CompileOptions& options,
-                  std::vector<std::string>& notes) {
+std::set<std::string> add_requests(const Quantization& quantization, const onnx::SourceGraph& graph,
+                                   CompileOptions& options, std::vector<std::string>& notes) {
   Resolver resolver(graph, options);
   for (const NodeRequest& request : quantization.requests) resolver.apply(request);
   resolver.share_scale(quantization.shared_layers);
   resolver.finish(notes);
+  return resolver.int16_weights();
 }
 
 }  // namespace intaglio::openexplorer

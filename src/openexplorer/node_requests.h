@@ -1,13 +1,15 @@
 #pragma once
 
+#include <set>
+
 #include "onnx/source_model.h"
 #include "openexplorer/config.h"
 
 namespace intaglio::openexplorer {
 
 /// Adds the overrides, and the nodes of the target. A name that the model lacks gets only a note, since
-/// configs hold names that the vendor's optimizer made up.
-void add_requests(const Quantization& quantization, const onnx::SourceGraph& graph, CompileOptions& options,
-                  std::vector<std::string>& notes);
+/// configs hold names that the vendor's optimizer made up. Gives the nodes whose weights are to be int16.
+std::set<std::string> add_requests(const Quantization& quantization, const onnx::SourceGraph& graph,
+                                   CompileOptions& options, std::vector<std::string>& notes);
 
 }  // namespace intaglio::openexplorer

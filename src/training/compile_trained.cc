@@ -177,10 +177,10 @@ Compilation compile_trained(onnx::SourceModel model, const Trained& trained, con
     spool->add(trained.example);
     return spool;
   };
-  return compile_model(std::move(model), open, options, {},
-                       [&](CompileRecord& record, CompileSummary& summary) {
-                         return TrainedPlanner(record, recording, trained, summary).run();
-                       });
+  const auto quantizer = [&](CompileRecord& record, CompileSummary& summary) {
+    return TrainedPlanner(record, recording, trained, summary).run();
+  };
+  return compile_model(std::move(model), open, options, {.quantizer = quantizer});
 }
 
 }  // namespace intaglio::training

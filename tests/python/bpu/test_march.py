@@ -170,7 +170,7 @@ def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
     assert file_bytes(intaglio.compile(model, samples[:20], plan=plan)) == file_bytes(compilation)
     plan.write_text(plan.read_text().replace("nash-m", "bayes"))
     assert fresh_decibels(model, intaglio.compile(model, samples[:20], plan=plan), samples[20:]) < 15
-    assert "int16_weights have no effect" in caplog.text
+    assert "int16 weights have no effect" in caplog.text
 
     compilation.export("out", format="openexplorer")
     settings = yaml.safe_load(Path("out/model.yaml").read_text())["calibration_parameters"]["quant_config"]

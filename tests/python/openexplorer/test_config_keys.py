@@ -58,6 +58,43 @@ def test_keys_that_set_precisions(sections, precisions):
     assert layer_precisions(compile_config(write_config(**sections))) == precisions
 
 
+def layers_with_int16_weights(line, march="nash-m"):
+    config = write_config(model=f"march: {march}", calibration=line)
+    layers = compile_config(config).report()["layers"]
+    return {layer["name"] for layer in layers if "weights are int16 too" in layer["reason"]}
+
+
+@pytest.mark.parametrize(
+    ("line", "layers"),
+    [
+        ("quant_config: {node_config: {box_head: {input0: int16, input1: int16}}}", {"box_head"}),
+        ("quant_config: {node_config: {box_head: {qtype: int16}}}", set()),
+        ("quant_config: {node_config: {box_head: {qtype: dual-int16}}}", {"box_head"}),
+        ("quant_config: {node_config: {box_head: {qtype: int16-ec}}}", {"box_head"}),
+        ("quant_config: {model_config: {all_node_type: dual-int16}}", set(INT8)),
+        (
+            "quant_config: {op_config: {Conv: {qtype: dual-int16}}, "
+            "node_config: {stem: {qtype: int16}, box_head: {input1: int8}}}",
+            {"score_head"},
+        ),
+        ("optimization: set_Conv_input_dual-int16", set(INT8)),
+    ],
+    ids=str,
+)
+def test_keys_that_ask_for_int16_weights(line, layers):
+    assert layers_with_int16_weights(line) == layers
+
+
+@pytest.mark.parametrize(
+    ("march", "input_type", "note"),
+    [("bayes-e", "int16", "only a nash chip"), ("nash-m", "int8", "those of 'box_head' stay int8")],
+)
+def test_int16_weights_that_cannot_be_given_get_a_note(march, input_type, note, caplog):
+    line = "quant_config: " + json.dumps({"node_config": {"box_head": {"input0": input_type, "input1": "int16"}}})
+    assert layers_with_int16_weights(line, march) == set()
+    assert note in caplog.text
+
+
 @pytest.mark.parametrize(
     ("lines", "method", "percentile"),
     [
