@@ -100,8 +100,7 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
   for (const Node* reader : graph.nodes()) {
     for (const Node* boundary : reader->inputs) {
       if (!is_boundary(*boundary)) continue;
-      const Node* value = boundary->input(0);
-      while (value->readers == 1 && moved_inputs(*value).size() == 1) value = value->input(0);
+      const Node* value = &before_unshared_moves(*boundary->input(0));
       if (!statistics.values.contains(value->id)) continue;
       const ValueStatistics& seen = statistics.values.at(value->id);
       const Range range = seen.range();

@@ -10,16 +10,6 @@
 namespace intaglio::quantize {
 namespace {
 
-std::vector<bool> find_values_after_layers(const Graph& graph) {
-  std::vector<bool> is_after(graph.nodes().size());
-  for (const Node* node : graph.nodes()) {
-    is_after[node->id] = node->is(ops::kConv) || std::ranges::any_of(node->inputs, [&](const Node* input) {
-                           return is_after[input->id];
-                         });
-  }
-  return is_after;
-}
-
 /// The ids of the values at which a walk back from `start` ends, if it goes on to `next(node)` from each
 /// node. `passed` gets the others.
 template <class Next>
@@ -73,7 +63,7 @@ std::vector<Node*> part_inputs(const Node& node) {
 }  // namespace
 
 Criteria find_criteria(const Graph& graph) {
-  const std::vector<bool> is_after_layer = find_values_after_layers(graph);
+  const std::vector<bool> is_after_layer = find_values_after_convs(graph);
   std::map<size_t, JudgedValue> values;
   const auto judge = [&](size_t id) -> JudgedValue& { return values.try_emplace(id, id).first->second; };
   const auto stand_ins = [&](const Node& value) {

@@ -59,10 +59,7 @@ bool was_told_to_share(const Node& value, const Constraints& constraints) {
   });
 }
 
-bool has_other_readers(const Node* value) {
-  while (value->readers == 1 && moved_inputs(*value).size() == 1) value = value->input(0);
-  return value->readers > 1;
-}
+bool has_other_readers(const Node* value) { return before_unshared_moves(*value).readers > 1; }
 
 }  // namespace
 

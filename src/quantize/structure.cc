@@ -63,13 +63,10 @@ std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& s
 /// Fills in the coded values and their scales, for the structure's kernels.
 void lay_out_scales(const Graph& graph, const Constraints& constraints, Structure& structure) {
   const std::vector<int64_t> wanted_axes = demand_codes(graph, structure.kernels);
-  std::vector<bool> follows_conv(graph.nodes().size());
+  const std::vector<bool> follows_conv = find_values_after_convs(graph);
   std::vector<bool> holds_pixels(graph.nodes().size());
   ScaleSharing sharing;
   for (const Node* node : graph.nodes()) {
-    follows_conv[node->id] =
-        node->is(ops::kConv) ||
-        std::ranges::any_of(node->inputs, [&](const Node* input) { return follows_conv[input->id]; });
     if (wanted_axes[node->id] == kFloat) continue;
     if (moved_inputs(*node).empty()) {
       // Past a convolution the channels are last, whatever a later reshape makes of them.
@@ -129,6 +126,22 @@ std::set<size_t> origins_of(const Node& value) {
     for (const Node* input : moved_inputs(node)) pending.insert(input->id);
   }
   return origins;
+}
+
+const Node& before_unshared_moves(const Node& value) {
+  const Node* source = &value;
+  while (source->readers == 1 && moved_inputs(*source).size() == 1) source = source->input(0);
+  return *source;
+}
+
+std::vector<bool> find_values_after_convs(const Graph& graph) {
+  std::vector<bool> is_after(graph.nodes().size());
+  for (const Node* node : graph.nodes()) {
+    is_after[node->id] = node->is(ops::kConv) || std::ranges::any_of(node->inputs, [&](const Node* input) {
+                           return is_after[input->id];
+                         });
+  }
+  return is_after;
 }
 
 std::vector<int> Structure::input_scales(const Node& kernel) const {

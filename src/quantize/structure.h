@@ -77,4 +77,10 @@ std::span<Node* const> moved_inputs(const Node& node);
 /// The ids of the values whose elements moves bring into this one, or its own if it is computed.
 std::set<size_t> origins_of(const Node& value);
 
+/// Goes back through moves of one input, as long as their results have just one reader.
+const Node& before_unshared_moves(const Node& value);
+
+/// By node id: whether the value is, or is computed from, the result of a convolution.
+std::vector<bool> find_values_after_convs(const Graph& graph);
+
 }  // namespace intaglio::quantize
