@@ -120,7 +120,6 @@ InputShape parse_shape(std::string_view words) {
 }
 
 CompileOptions parse_options(const OptionWords& words) {
-  using control::parse_choice;
   CompileOptions options{
       .precision = control::parse_precision(words.precision, "--precision"),
       .activation_scales = control::parse_activation_scales(words.activation_scales.value_or("per-channel"),
@@ -132,8 +131,8 @@ CompileOptions parse_options(const OptionWords& words) {
       .plan = words.plan,
       .statistics = words.statistics,
       .preprocessing = {parse_numbers(words.mean, "--mean"), parse_numbers(words.deviation, "--std"),
-                        parse_choice<ColorOrder>(words.color, "--color", {"rgb", "bgr", "yuv"}),
-                        parse_choice<ResizeMode>(words.resize, "--resize", {"stretch", "letterbox"})},
+                        control::parse_color(words.color, "--color"),
+                        control::parse_resize(words.resize, "--resize")},
       .interface = parse_interface(words),
       .timing_only = words.fast_perf,
       .threads = words.threads};

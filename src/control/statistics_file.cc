@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "control/words.h"
+
 namespace intaglio::control {
 namespace {
 
@@ -102,9 +104,8 @@ uint64_t fingerprint_of(const Graph& graph) {
 
 std::string flags_of(const Preprocessing& preprocessing) {
   const auto& [mean, deviation, color, resize] = preprocessing;
-  return text("--mean ", join(mean, ","), " --std ", join(deviation, ","), " --color ",
-              std::array{"rgb", "bgr", "yuv"}[static_cast<size_t>(color)], " --resize ",
-              resize == ResizeMode::stretch ? "stretch" : "letterbox");
+  return text("--mean ", join(mean, ","), " --std ", join(deviation, ","), " --color ", word_for(color),
+              " --resize ", word_for(resize));
 }
 
 std::map<std::string, InputShape> shapes_of(const Graph& graph) {

@@ -10,6 +10,8 @@ namespace {
 /// Each in the order of its enum.
 constexpr std::array<std::string_view, 2> kActivationScales = {"per-channel", "per-tensor"};
 constexpr std::array<std::string_view, 3> kRoundings = {"nearest", "bias-corrected", "compensated"};
+constexpr std::array<std::string_view, 3> kColors = {"rgb", "bgr", "yuv"};
+constexpr std::array<std::string_view, 2> kResizeModes = {"stretch", "letterbox"};
 
 }  // namespace
 
@@ -46,6 +48,14 @@ ActivationScales parse_activation_scales(std::string_view word, std::string_view
 
 Rounding parse_rounding(std::string_view word, std::string_view what) {
   return static_cast<Rounding>(parse_choice(word, what, kRoundings));
+}
+
+ColorOrder parse_color(std::string_view word, std::string_view what) {
+  return static_cast<ColorOrder>(parse_choice(word, what, kColors));
+}
+
+ResizeMode parse_resize(std::string_view word, std::string_view what) {
+  return static_cast<ResizeMode>(parse_choice(word, what, kResizeModes));
 }
 
 RangeRule parse_range_method(std::string_view word, std::string_view what) {
@@ -88,6 +98,10 @@ std::string_view word_for(ActivationScales scales) {
   return kActivationScales.at(static_cast<size_t>(scales));
 }
 std::string_view word_for(Rounding rounding) { return kRoundings.at(static_cast<size_t>(rounding)); }
+
+std::string_view word_for(ColorOrder color) { return kColors.at(static_cast<size_t>(color)); }
+
+std::string_view word_for(ResizeMode mode) { return kResizeModes.at(static_cast<size_t>(mode)); }
 
 std::string yaml_string(std::string_view words) {
   return text('\'', join(words, "", [](char c) { return c == '\'' ? text("''") : text(c); }), '\'');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fail.h"
+#include "intaglio/preprocessing.hpp"
 #include "intaglio/quantization.hpp"
 
 namespace intaglio::control {
@@ -24,6 +25,8 @@ bool parse_boolean(std::string_view word, std::string_view what);
 Precision parse_precision(std::string_view word, std::string_view what);
 ActivationScales parse_activation_scales(std::string_view word, std::string_view what);
 Rounding parse_rounding(std::string_view word, std::string_view what);
+ColorOrder parse_color(std::string_view word, std::string_view what);
+ResizeMode parse_resize(std::string_view word, std::string_view what);
 /// "kl", "percentile:99.9" and so on.
 RangeRule parse_range_method(std::string_view word, std::string_view what);
 /// A method, or "LOW:HIGH".
@@ -34,6 +37,8 @@ void check_range(const RangeRule& rule);
 
 std::string_view word_for(ActivationScales scales);
 std::string_view word_for(Rounding rounding);
+std::string_view word_for(ColorOrder color);
+std::string_view word_for(ResizeMode mode);
 
 /// In single quotes.
 std::string yaml_string(std::string_view words);
