@@ -23,7 +23,7 @@ struct SamplePass {
     }
   }
 
-  /// Runs the session on each sample, and calls `visit(place in this pass, inputs, outputs)`.
+  /// Runs the model on each sample, and calls `visit(place in this pass, inputs, outputs)`.
   void run(std::string_view stage, const Model& model,
            const std::function<void(size_t, const TensorMap&, const TensorMap&)>& visit) const;
 

@@ -13,7 +13,7 @@ void assume_batch_of_one(const onnx::SourceModel& model, CompileOptions& options
 /// That, and it turns off the methods that would learn nothing from noise.
 void adopt_timing_only(const onnx::SourceModel& model, CompileOptions& options);
 
-/// Noise for floats, and zeros, which are valid indices, for the rest.
+/// Noise for floats and bytes, and zeros, which are valid indices, for the rest.
 std::unique_ptr<SampleSource> generate_samples(std::span<const TensorSpec> inputs);
 
 }  // namespace intaglio

@@ -81,13 +81,13 @@ Node* move_codes(const Node& node) {
 }
 
 /// A rounding with one constant scale. Import writes it as a division, and a quantize that multiplies by 1.
-struct Rounding {
+struct UniformRounding {
   double step;
   Node* one;
   Node* zero_point;
 };
 
-Node* round_to_codes(Node* x, const Rounding& rounding) {
+Node* round_to_codes(Node* x, const UniformRounding& rounding) {
   if (const std::optional coded = as_coded(*x); coded && coded->step == rounding.step &&
                                                 coded->codes->dtype() == rounding.zero_point->dtype() &&
                                                 coded->zero_point == rounding.zero_point->uniform_value()) {
@@ -105,7 +105,7 @@ Node* round_to_codes(Node* x, const Rounding& rounding) {
 
 Node* simplify_rounding(const Node& quantize) {
   Node* x = quantize.input(0);
-  Rounding rounding{1, quantize.input(1), quantize.input(2)};
+  UniformRounding rounding{1, quantize.input(1), quantize.input(2)};
   if (rounding.one->uniform_value() != 1 || rounding.zero_point->size() != 1) return nullptr;
   if (x->is(Function::div) && x->input(0)->type == x->type && x->input(1)->uniform_value()) {
     rounding.step = *x->input(1)->uniform_value();

@@ -41,7 +41,7 @@ struct ChannelStatistics {
   [[nodiscard]] double nonzeros() const;
   [[nodiscard]] double zeros() const { return static_cast<double>(sides[0].counts[0] + sides[1].counts[0]); }
 
-  /// Calls `visit(low, high, count)` for stretches of magnitudes, with their sign as a fourth argument.
+  /// Calls `visit(low, high, count, sign)` for stretches of magnitudes.
   template <class Visit>
   void for_each_bin(Visit visit) const {
     for (const int side : {0, 1}) {
