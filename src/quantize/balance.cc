@@ -6,7 +6,7 @@
 namespace intaglio::quantize {
 
 WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
-                             std::span<const Spread> spreads) {
+                             std::span<const double> scale_variances) {
   const std::vector<int> input_scales = structure.input_scales(kernel);
   std::map<int, size_t> places;
   for (const int scale : input_scales) {
@@ -22,7 +22,7 @@ WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
   const int64_t taps = weights.size() / outputs / channels;
   const int64_t groups = kernel.integer("groups");
   for (size_t channel = 0; channel < places_.size(); ++channel)
-    variances_[places_[channel]] += spreads[input_scales[channel]].variance * taps / groups;
+    variances_[places_[channel]] += scale_variances[input_scales[channel]] * taps / groups;
 
   const float* next = weights.values<float>().data();
   std::vector<double> energies;
@@ -38,7 +38,7 @@ WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
     }
     double variance = 0;
     for (int64_t channel = 0; channel < channels; ++channel)
-      variance += energies[channel] * spreads[input_scales[output.first_channel + channel]].variance;
+      variance += energies[channel] * scale_variances[input_scales[output.first_channel + channel]];
     if (variance == 0) continue;
     output.weight = 1 / variance;
     for (int64_t channel = 0; channel < channels; ++channel)

@@ -9,8 +9,8 @@ namespace intaglio::quantize {
 /// What a kernel's weights make of the scales of its input. Errors count relative to each output's spread.
 class WeightProfile {
  public:
-  /// `spreads` has an entry for every scale of the structure.
-  WeightProfile(const Node& kernel, const Structure& structure, std::span<const Spread> spreads);
+  /// `scale_variances` has an entry for every scale of the structure.
+  WeightProfile(const Node& kernel, const Structure& structure, std::span<const double> scale_variances);
 
   /// The numbers of the input's scales, each once. The lists below are in this order.
   [[nodiscard]] const std::vector<int>& scales() const { return scales_; }

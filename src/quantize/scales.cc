@@ -13,20 +13,20 @@ namespace {
 
 using Importance = std::unordered_map<const ChannelStatistics*, double>;
 
-std::vector<Spread> spreads_of(const std::vector<Members>& members) {
-  std::vector<Spread> spreads(members.size());
-  std::ranges::transform(members, spreads.begin(), spread_of);
-  return spreads;
+std::vector<double> variances_of(const std::vector<Members>& members) {
+  std::vector<double> variances(members.size());
+  std::ranges::transform(members, variances.begin(), variance_of);
+  return variances;
 }
 
 /// What the kernels that read each channel multiply the square of its error by.
 Importance importance_of_channels(const Graph& graph, const Structure& structure,
                                   const std::vector<Members>& members) {
-  const std::vector<Spread> spreads = spreads_of(members);
+  const std::vector<double> variances = variances_of(members);
   Importance importance;
   for (const size_t id : structure.kernels) {
     const Node& kernel = *graph.nodes()[id];
-    const WeightProfile profile(kernel, structure, spreads);
+    const WeightProfile profile(kernel, structure, variances);
     for (size_t place = 0; place < profile.scales().size(); ++place) {
       const Members& channels = members[profile.scales()[place]];
       for (const ChannelStatistics* channel : channels)
@@ -200,10 +200,10 @@ class ScalePlanner {
   }
 
   void balance() {
-    const std::vector<Spread> spreads = spreads_of(members_);
+    const std::vector<double> variances = variances_of(members_);
     std::vector<double> factors(choices_.size(), 1);
     for (const size_t id : structure_.kernels) {
-      const WeightProfile profile(*graph_.nodes()[id], structure_, spreads);
+      const WeightProfile profile(*graph_.nodes()[id], structure_, variances);
       std::vector<double> steps;
       for (const int scale : profile.scales()) steps.push_back(step_for(choices_[scale]->range));
       const std::vector<double> wanted = profile.balanced(steps, types_.weights);

@@ -155,8 +155,8 @@ Range overshoot_of(const Members& members, size_t samples) {
   return {-excesses[1], excesses[0]};
 }
 
-Spread spread_of(const Members& members) {
-  Spread spread;
+double variance_of(const Members& members) {
+  double variance = 0;
   for (const ChannelStatistics* channel : members) {
     const double total = channel->zeros() + channel->nonzeros();
     double sum = 0;
@@ -168,10 +168,9 @@ Spread spread_of(const Members& members) {
     });
     const double mean = sum / std::max(total, 1.0);
     const auto share = 1 / static_cast<double>(members.size());
-    spread.mean += share * mean;
-    spread.variance += share * std::max(squares / std::max(total, 1.0) - mean * mean, 0.0);
+    variance += share * std::max(squares / std::max(total, 1.0) - mean * mean, 0.0);
   }
-  return spread;
+  return variance;
 }
 
 }  // namespace intaglio::quantize

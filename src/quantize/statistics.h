@@ -85,11 +85,7 @@ Range range_of(const Members& members);
 /// How far beyond each end of that range a new sample goes on average, if it goes beyond it.
 Range overshoot_of(const Members& members, size_t samples);
 
-struct Spread {
-  double mean = 0;
-  double variance = 0;
-};
-/// The variance is that within channels.
-Spread spread_of(const Members& members);
+/// The mean of the variances within the channels.
+double variance_of(const Members& members);
 
 }  // namespace intaglio::quantize
