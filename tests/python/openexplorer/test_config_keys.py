@@ -90,8 +90,8 @@ def test_keys_that_ask_for_int16_weights(line, layers):
     [("bayes-e", "int16", "only a nash chip"), ("nash-m", "int8", "those of 'box_head' stay int8")],
 )
 def test_int16_weights_that_cannot_be_given_get_a_note(march, input_type, note, caplog):
-    line = "quant_config: " + json.dumps({"node_config": {"box_head": {"input0": input_type, "input1": "int16"}}})
-    assert layers_with_int16_weights(line, march) == set()
+    quant_config = json.dumps({"node_config": {"box_head": {"input0": input_type, "input1": "int16"}}})
+    assert layers_with_int16_weights(f"quant_config: {quant_config}", march) == set()
     assert note in caplog.text
 
 
