@@ -58,8 +58,7 @@ std::string dtype_advice(DType found, DType expected) {
   if (found == DType::u8 && is_float(expected)) {
     return text(
         "These look like pixels that are not yet normalised. Arrays are used as they are: normalise them as "
-        "in "
-        "training and save them as ",
+        "in training and save them as ",
         expected, ", or give photographs with --mean and --std.");
   }
   if (is_float(found) && expected == DType::u8) {
@@ -70,6 +69,13 @@ std::string dtype_advice(DType found, DType expected) {
 }
 
 }  // namespace
+
+Tensor with_valid_booleans(Tensor array) {
+  if (array.dtype() == DType::boolean) {
+    for (std::byte& value : array.bytes()) value = std::min(value, std::byte{1});
+  }
+  return array;
+}
 
 Tensor fit_dtype(Tensor array, DType expected, const std::string& input, const std::string& origin) {
   const DType found = array.dtype();

@@ -4,6 +4,7 @@
 
 #include "base/convert.h"
 #include "base/fail.h"
+#include "data/array_values.h"
 #include "data/npy_header.h"
 #include "data/signature.h"
 
@@ -92,11 +93,7 @@ Tensor parse_npy(std::span<const std::byte> bytes, const std::string& origin) {
   Tensor tensor =
       header.fortran_order ? from_fortran_order(header, bytes) : Tensor(header.dtype, header.shape, bytes);
   if (header.big_endian) swap_byte_order(tensor);
-  if (header.dtype == DType::boolean) {
-    // Any byte but 0 is true to NumPy, while C++ allows only 1.
-    for (std::byte& value : tensor.bytes()) value = std::min(value, std::byte{1});
-  }
-  return tensor;
+  return with_valid_booleans(std::move(tensor));
 }
 
 std::vector<std::byte> encode_npy(const Tensor& tensor) {
