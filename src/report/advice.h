@@ -11,9 +11,6 @@ struct Advice {
   std::string flags;
 };
 
-/// Quoted for bash, if it needs that.
-std::string shell_word(std::string_view word);
-
 /// The most useful first.
 std::vector<Advice> advise(const Compilation& compilation);
 

@@ -9,6 +9,7 @@ import pytest
 from checks import assert_close, raises_naming, run_onnxruntime
 from command import execute, refuse, row_of, succeed
 from exported import load_checked
+from intaglio import _native
 from intaglio.openexplorer import HB_ONNXRuntime, HBRuntime
 from PIL import Image
 from vendor_files import MODEL, PIXELS, normalized, nv12_planes, write_config, yuv444
@@ -153,6 +154,12 @@ def test_a_users_whole_path():
     for step in (generate_and_time, build_for_j6, inspect_for_j6, build_for_x5, inspect_for_x5):
         step()
     assert not [path for path in Path("model_output").iterdir() if path.suffix in {".hbm", ".bin", ".bc"}]
+
+
+def test_the_launcher_keeps_an_empty_word():
+    """Without it, a command whose program is unknown would start itself for ever."""
+    assert _native.main([b""], [b"link-commands", b"bin"]) == 0
+    assert "exec '' " in Path("bin/intaglio-launcher").read_text()
 
 
 def test_links_never_replace_the_vendors_tools():
