@@ -1,9 +1,8 @@
 #include "report/facts.h"
 
-#include "interface/camera.h"
-
 #include <fmt/core.h>
 
+#include "interface/camera.h"
 #include "onnx/importer.h"
 
 namespace intaglio::report {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/record.h"
+#include "control/words.h"
 #include "quantize/plan.h"
 #include "report/advice.h"
 #include "report/facts.h"
@@ -17,7 +18,6 @@ namespace {
 constexpr int kFormatVersion = 1;
 
 /// Each in the order of its enum.
-constexpr auto kRoundings = std::to_array({"nearest", "bias-corrected", "compensated"});
 constexpr auto kRangeMethods = std::to_array({"auto", "min-max", "percentile", "kl", "least-error", "fixed"});
 constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
 
@@ -54,7 +54,7 @@ Json layer_json(const LayerFinding& layer) {
           {"precision", quantize::name_of(layer.precision)},
           {"reason", layer.reason},
           {"multiply_adds", layer.multiply_adds},
-          {"rounding", layer.rounding ? Json(kRoundings.at(static_cast<size_t>(*layer.rounding))) : Json()},
+          {"rounding", layer.rounding ? Json(control::word_for(*layer.rounding)) : Json()},
           {"decibels", figure(layer.decibels)},
           {"alone_decibels", figure(layer.alone_decibels)},
           {"alone_in_int8_decibels", figure(layer.alone_in_int8_decibels)}};
