@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-import numpy as np
-
 from intaglio import _native
 from intaglio._model import Model
 from intaglio._native import Error
@@ -21,7 +19,7 @@ from intaglio._values import (
     checked_name,
     log_notes,
     native_arrays,
-    numpy_dtype,
+    numpy_arrays,
     option_text,
     path_bytes,
     repeated_words,
@@ -85,10 +83,7 @@ class Compilation:
     def run_reference(self, inputs: Inputs) -> Outputs:
         """Give the same bytes as `run`, slowly, from an evaluator that uses no tuned kernel."""
         results = self._compilation.run_reference(native_arrays(inputs, "the argument of run_reference"))
-        return {
-            name: np.frombuffer(elements, numpy_dtype(dtype)).reshape(shape).copy()
-            for name, (dtype, shape, elements) in results.items()
-        }
+        return numpy_arrays(results)
 
     def info(self) -> dict[str, Any]:
         """What `intaglio info --json` prints for the saved file."""

@@ -1,4 +1,4 @@
-"""Python's values in the forms that the native module takes. Whatever does not fit raises `Error`."""
+"""Python's values to and from the forms of the native module. Whatever does not fit raises `Error`."""
 
 import logging
 import operator
@@ -15,6 +15,7 @@ Path = str | os.PathLike[str]
 Inputs = Mapping[str, ArrayLike]
 Outputs = dict[str, NDArray[Any]]
 NativeArrays = dict[str, tuple[str, tuple[int, ...], NDArray[np.uint8]]]
+NativeResults = Mapping[str, tuple[str, list[int], bytes]]
 
 
 def path_bytes(path: Path, role: str) -> bytes:
@@ -100,6 +101,13 @@ def native_arrays(inputs: Inputs, role: str) -> NativeArrays:
         except (TypeError, ValueError, RuntimeError) as error:
             raise Error(f"{name!r} in {role} is not an array of numbers: {error}") from error
     return arrays
+
+
+def numpy_arrays(results: NativeResults) -> Outputs:
+    return {
+        name: np.frombuffer(elements, numpy_dtype(dtype)).reshape(shape).copy()
+        for name, (dtype, shape, elements) in results.items()
+    }
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from intaglio._values import NativeArrays, native_arrays
+from intaglio._values import NativeArrays, NativeResults, native_arrays, numpy_arrays
 from intaglio.torch._tape import widened
 
 
@@ -20,8 +19,5 @@ def to_native(tensors: Mapping[str, Tensor]) -> NativeArrays:
     return native_arrays(to_numpy(tensors), "the example")
 
 
-def from_native(arrays: Mapping[str, tuple[str, list[int], bytes]]) -> dict[str, Tensor]:
-    return {
-        name: torch.from_numpy(np.frombuffer(elements, dtype).reshape(shape).copy())
-        for name, (dtype, shape, elements) in arrays.items()
-    }
+def from_native(results: NativeResults) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array) for name, array in numpy_arrays(results).items()}

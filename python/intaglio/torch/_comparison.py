@@ -6,19 +6,18 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from intaglio._values import log_notes
+from intaglio._values import NativeResults, log_notes
 from intaglio.torch._arrays import from_native
 from intaglio.torch._export import as_deployed
 from intaglio.torch._prepared import Prepared
 from intaglio.torch._simulation import Grid, Simulation
 from intaglio.torch._tape import Call, Tape
 
-Arrays = Mapping[str, tuple[str, list[int], bytes]]
 Argument = tuple[str, int]
 Row = tuple[str, float, float, float | None, float | None]
 
 
-def decibels(exact: Tensor, rounded: Tensor) -> float:
+def _decibels(exact: Tensor, rounded: Tensor) -> float:
     if exact.shape != rounded.shape:
         return math.nan
     is_finite = exact.isfinite()
@@ -68,7 +67,7 @@ class _Following(Simulation):
 
 
 def compare(
-    prepared: Prepared, tape: Tape, calls: list[Call], codes: Arrays, outputs: Arrays
+    prepared: Prepared, tape: Tape, calls: list[Call], codes: NativeResults, outputs: NativeResults
 ) -> tuple[list[Row], list[tuple[str, float, float]]]:
     """`codes` are under "CALL:POSITION", where CALL is an index into `calls`."""
     deployed = {}
@@ -82,7 +81,7 @@ def compare(
         found = [(call.key, at) for at in call.roundable if (call.key, at) in following.differences]
         for argument in found:
             name = call.key if len(found) == 1 else f"{call.key} (argument {argument[1]})"
-            both = (decibels(tensors[argument[1]], run.values[argument]) for run in (simulated, following))
+            both = (_decibels(tensors[argument[1]], run.values[argument]) for run in (simulated, following))
             rows.append((name, next(both), next(both), *following.differences[argument]))
 
     with as_deployed():
@@ -93,9 +92,9 @@ def compare(
     real = from_native(outputs)
     names = [name for name, tensor in exact.items() if tensor.is_floating_point()]
     rows += [
-        (name, decibels(exact[name], fake[name]), decibels(exact[name], real[name]), None, None)
+        (name, _decibels(exact[name], fake[name]), _decibels(exact[name], real[name]), None, None)
         for name in names
     ]
     return rows, [
-        (name, decibels(exact[name], real[name]), _cosine(exact[name], real[name])) for name in names
+        (name, _decibels(exact[name], real[name]), _cosine(exact[name], real[name])) for name in names
     ]
