@@ -19,7 +19,7 @@ from intaglio.torch._copies import copy_of
 from intaglio.torch._example import Example, Shapes
 from intaglio.torch._export import as_deployed
 from intaglio.torch._preparation import as_arguments, check_preparable, each_batch, prepare_in_place
-from intaglio.torch._prepared import Prepared, prepared_of
+from intaglio.torch._prepared import prepared_of
 from intaglio.torch._settings import Settings
 from intaglio.torch._tape import Call
 
@@ -134,9 +134,10 @@ class _Serialized:
 
 def _is_prepared(model: nn.Module) -> bool:
     try:
-        return isinstance(prepared_of(model), Prepared)
+        prepared_of(model)
     except Error:
         return False
+    return True
 
 
 def _check_options(options: Mapping[str, object], *, is_trained: bool) -> None:

@@ -196,7 +196,7 @@ class Prepared:
                 result = self._depending_on_parameter(result)
         return result, tape
 
-    def note(self, text: str) -> None:
+    def _note(self, text: str) -> None:
         if text not in self._noted:
             self._noted.add(text)
             log_notes([text])
@@ -237,9 +237,9 @@ class Prepared:
         settled = table.scales_read_by(earlier.readings)
         rounded = [call for call in unplanned if table.scales_read_by([call.identity]) - settled]
         if rounded and not earlier.known:
-            self.note("the model was not calibrated, so this one batch sets its scales. Calibrate it first")
+            self._note("the model was not calibrated, so this one batch sets its scales. Calibrate it first")
         elif rounded:
-            self.note(
+            self._note(
                 f"forward took a path that calibration did not see, at {rounded[0].key!r} "
                 f"({rounded[0].line}). This one batch sets its scales. Calibrate with some that take it"
             )
@@ -261,7 +261,7 @@ class Prepared:
             )
         elif "outside" not in self._noted:
             self._noted.add("outside")
-            self.note(
+            self._note(
                 f"{users_line()} calls a {type(module).__name__} from outside the prepared model's forward, "
                 "where it runs in float. Call the model itself, or prepare a module whose forward does this"
             )

@@ -16,17 +16,7 @@ from intaglio._native import Error
 from intaglio.torch import _functions
 from intaglio.torch._annotations import pass_annotation
 from intaglio.torch._layers import find_layer
-from intaglio.torch._tape import (
-    Call,
-    Guard,
-    Reader,
-    Storage,
-    Tape,
-    Watcher,
-    share_memory,
-    take_tensors,
-    tensors_in,
-)
+from intaglio.torch._tape import Call, Guard, Reader, Storage, Tape, Watcher, share_memory, take_tensors
 
 _LIBRARIES = tuple(f"{Path(file).parent}/" for file in (torch.__file__, __file__))
 
@@ -180,7 +170,7 @@ class Recorder(TorchFunctionMode):
         if self._reader and call.key:
             self._reader(call, given)
         result = call.run(given)
-        results = [given[call.target]] if call.target is not None and result is None else tensors_in(result)
+        results = call.tensors_made(given, result)
         if not results:
             return result
 
@@ -204,7 +194,7 @@ class Recorder(TorchFunctionMode):
     def _guard(self, call: Call, tensors: list[Tensor], *, is_live: bool) -> object:
         line = users_line()
         if self._frozen is None:
-            guard = Guard(call.name, call.run(tensors), self._scopes[-1][0], line, is_live)
+            guard = Guard(call.run(tensors), self._scopes[-1][0], line, is_live)
         else:
             guard = next((guard for guard in self._frozen if guard.line == line), None)  # type: ignore[assignment]
             if guard is None:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from intaglio.torch._layers import Layer
 
-T = TypeVar("T")
 
 
 class _Hole:
@@ -30,12 +29,6 @@ def take_tensors(value: object, tensors: list[Tensor]) -> Any:  # noqa: ANN401
     if isinstance(value, slice):
         return slice(*take_tensors((value.start, value.stop, value.step), tensors))
     return value
-
-
-def tensors_in(value: object) -> list[Tensor]:
-    tensors: list[Tensor] = []
-    take_tensors(value, tensors)
-    return tensors
 
 
 def _filled(value: object, tensors: Iterator[Tensor], widens: bool) -> Any:  # noqa: ANN401
@@ -117,6 +110,14 @@ class Call:
             kwargs[switch] = False
         return self.function(*args, **kwargs)
 
+    def tensors_made(self, tensors: list[Tensor], result: object) -> list[Tensor]:
+        """Those in what `run` gave. An assignment gives nothing, so its target counts."""
+        if self.target is not None and result is None:
+            return [tensors[self.target]]
+        made: list[Tensor] = []
+        take_tensors(result, made)
+        return made
+
 
 Reader = Callable[[Call, list[Tensor]], None]
 """Sees the tensors of a call that has a key, and may put others in the list."""
@@ -128,7 +129,6 @@ Watcher = Callable[[Call, list[Tensor]], None]
 class Guard:
     """A tensor's value that Python took, and may have branched on."""
 
-    name: str
     value: object
     module: str
     line: str
@@ -181,10 +181,7 @@ class Tape:
             tensors = [values[slot] for slot in call.arguments]
             if reader and call.key:
                 reader(call, tensors)
-            result = call.run(tensors, as_deployed=True)
-            results = (
-                [tensors[call.target]] if call.target is not None and result is None else tensors_in(result)
-            )
+            results = call.tensors_made(tensors, call.run(tensors, as_deployed=True))
             values.update(zip(call.results, results, strict=True))
             if watcher and call.key:
                 watcher(call, results)
