@@ -6,7 +6,7 @@ from typing import Any
 from torch import nn
 
 from intaglio._native import Error
-from intaglio.openexplorer.dtype import qint8
+from intaglio.openexplorer.dtype import qint32
 from intaglio.openexplorer.march import get_march
 from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 from intaglio.openexplorer.quantization.observer_v2 import fixed_range
@@ -14,6 +14,7 @@ from intaglio.openexplorer.quantization.qconfig import (
     QConfig,
     check_weight_dtype,
     default_qat_8bit_fake_quant_qconfig,
+    dtype_of,
     precision_of,
 )
 from intaglio.openexplorer.quantization.qconfig_template import ModuleNameQconfigSetter, QConfigs
@@ -73,16 +74,14 @@ def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
     if not isinstance(config, QConfig):
         raise Error(f"the qconfig of {name!r} is {config!r}. Give one from our quantization.qconfig.")
     if isinstance(config.weight, FakeQuantize):
-        check_weight_dtype(config.weight.options.get("dtype", qint8))
-    reads = precision_of(config.input.options.get("dtype", qint8)) if config.input else None
+        check_weight_dtype(dtype_of(config.weight))
+    reads = precision_of(dtype_of(config.input)) if config.input else None
     if config.result is None:
         return ModuleRule(reads=reads)
-    gives = precision_of(config.result.options.get("dtype", qint8))
+    gives = precision_of(dtype_of(config.result))
     if gives == "float":
         # Unless it is asked to read codes, as a last convolution is.
-        return ModuleRule(
-            reads=reads or (None if config.result.options.get("dtype") == "qint32" else "float")
-        )
+        return ModuleRule(reads=reads or (None if dtype_of(config.result) == qint32 else "float"))
     half = 32768 if gives == "int16" else 128
     if isinstance(module, QuantStub) and module.scale is not None:
         return ModuleRule(reads, gives, fixed_range(float(module.scale), half), learns=False)

@@ -8,7 +8,7 @@ import torch
 
 from intaglio._native import Error
 from intaglio.openexplorer._missing import explain_missing
-from intaglio.openexplorer.dtype import qint8, qint16
+from intaglio.openexplorer.dtype import qint8, qint16, qint32
 from intaglio.openexplorer.quantization import observer_v2
 from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 
@@ -42,8 +42,12 @@ _OBSERVERS = {
 }
 
 
+def dtype_of(rounding: FakeQuantize) -> object:
+    return rounding.options.get("dtype", qint8)
+
+
 def precision_of(dtype: object) -> str:
-    words = {qint8: "int8", qint16: "int16", "qint32": "float", torch.qint8: "int8"}
+    words = {qint8: "int8", qint16: "int16", qint32: "float", torch.qint8: "int8"}
     if dtype in (None, torch.float16, torch.float32):
         return "float"
     if dtype not in words:

@@ -11,7 +11,7 @@ from intaglio.openexplorer._missing import explain_missing
 from intaglio.openexplorer.dtype import qint8
 from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 from intaglio.openexplorer.quantization.observer_v2 import FixedScaleObserver
-from intaglio.openexplorer.quantization.qconfig import QConfig, check_weight_dtype, get_qconfig, precision_of
+from intaglio.openexplorer.quantization.qconfig import QConfig, check_weight_dtype, dtype_of, get_qconfig, precision_of
 from intaglio.openexplorer.quantization.qconfig_template import QConfigs, depth_of
 from intaglio.torch._preparation import select_modules
 
@@ -54,7 +54,7 @@ def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig
     config = config if dtype is None else config.with_result(dtype=dtype)
     if threshold is None:
         return config
-    is_wide = config.result and precision_of(config.result.options.get("dtype", qint8)) == "int16"
+    is_wide = config.result and precision_of(dtype_of(config.result)) == "int16"
     return config.with_result(observer=FixedScaleObserver, scale=threshold / (32768 if is_wide else 128))
 
 
