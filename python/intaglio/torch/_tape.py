@@ -10,7 +10,6 @@ from torch import Tensor
 from intaglio.torch._layers import Layer
 
 
-
 class _Hole:
     """Stands for a tensor among a call's arguments."""
 

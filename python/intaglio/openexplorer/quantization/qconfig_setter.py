@@ -11,7 +11,13 @@ from intaglio.openexplorer._missing import explain_missing
 from intaglio.openexplorer.dtype import qint8
 from intaglio.openexplorer.quantization.fake_quantize import FakeQuantize
 from intaglio.openexplorer.quantization.observer_v2 import FixedScaleObserver
-from intaglio.openexplorer.quantization.qconfig import QConfig, check_weight_dtype, dtype_of, get_qconfig, precision_of
+from intaglio.openexplorer.quantization.qconfig import (
+    QConfig,
+    check_weight_dtype,
+    dtype_of,
+    get_qconfig,
+    precision_of,
+)
 from intaglio.openexplorer.quantization.qconfig_template import QConfigs, depth_of
 from intaglio.torch._preparation import select_modules
 
