@@ -51,7 +51,14 @@ bool write_all(int descriptor, std::span<const std::byte> content) {
 /// Renaming onto a symbolic link would replace the link, and leave the file that it names stale.
 fs::path behind_links(const fs::path& path) {
   std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+  // That stops at a link whose file does not exist yet.
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  for (int links = 0; links < kMostLinks && !error && fs::is_symlink(resolved, ignored); ++links) {
+    const fs::path target = fs::read_symlink(resolved, error);
+    if (!error) resolved = fs::weakly_canonical(resolved.parent_path() / target, error);
+  }
   return error ? path : resolved;
 }
 

@@ -4,7 +4,6 @@
 
 #include "ops/ops.h"
 #include "quantize/boundaries.h"
-#include "quantize/costs.h"
 #include "quantize/names.h"
 
 namespace intaglio {
@@ -66,7 +65,7 @@ LayerFinding explain_layer(const Node& layer, const quantize::Plan& plan) {
   LayerFinding finding{.sources = layer.sources,
                        .precision = plan.precision_of_layer(layer),
                        .reason = "both its operands are computed in each run",
-                       .multiply_adds = quantize::multiply_adds(layer)};
+                       .multiply_adds = ops::multiply_adds(layer)};
   if (plan.structure.float_layers.contains(layer.id))
     finding.reason = plan.structure.float_layers.at(layer.id);
   for (const Node* input : layer.inputs) {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "base/elementary.h"
-#include "quantize/costs.h"
+#include "ops/matrix.h"
 
 namespace intaglio {
 
@@ -25,7 +25,7 @@ std::set<size_t> choose_int16_weights(const Graph& graph, quantize::Plan plan,
     beyond_help -= error_of(kernel);
   }
   std::ranges::stable_sort(candidates, std::greater(), [&](const Node* kernel) {
-    return error_of(kernel) / std::max<double>(quantize::multiply_adds(*kernel), 1);
+    return error_of(kernel) / std::max<double>(ops::multiply_adds(*kernel), 1);
   });
 
   // Half of what the target allows is left for the layers that stay int8.

@@ -138,7 +138,7 @@ class Padder {
     if (node.is(kGather) || node.is(kGatherElements)) {
       inputs[1] = indices_into(x, node.axis(), *node.input(1), 0);
     } else if (node.is(kReduce)) {
-      inputs[0] = masked(x, node.axis(), neutral_for(static_cast<Reduction>(node.integer("reduction"))));
+      inputs[0] = masked(x, node.axis(), neutral_for(ops::reduction_of(node)));
     } else if (node.is(kSoftmax) || node.is(kTopIndices)) {
       inputs[0] =
           masked(x, node.axis(), node.is(kSoftmax) || node.integer("largest") != 0 ? -INFINITY : INFINITY);

@@ -44,7 +44,7 @@ Value write_conv(Writer& writer, const Node& node) {
 Value write_pool(Writer& writer, const Node& node) {
   const std::string x = writer.read_channels_first(*node.input(0));
   OnnxAttributes attributes = window_attributes(node);
-  if (static_cast<Reduction>(node.integer("reduction")) == Reduction::max)
+  if (ops::reduction_of(node) == Reduction::max)
     return {writer.draft.add("MaxPool", {x}, attributes), channels_first_order(node.rank())};
   Shape shape = {node.shape().back(), 1};
   std::ranges::copy(node.integers("kernel"), std::back_inserter(shape));
@@ -59,7 +59,7 @@ Value write_reduce(Writer& writer, const Node& node) {
   const DType dtype = node.dtype() == DType::f32 ? DType::f32 : DType::i64;
   const std::string x = draft.cast(writer.read(*node.input(0), order), node.dtype(), dtype);
   const int64_t axis = order[node.axis()];
-  const bool is_sum = static_cast<Reduction>(node.integer("reduction")) == Reduction::sum;
+  const bool is_sum = ops::reduction_of(node) == Reduction::sum;
   if (node.is(ops::kScan) && !is_sum)
     refuse_export(node, "of the running reductions, only the sum is exported");
   const char* op_type =

@@ -11,7 +11,7 @@ namespace intaglio::exports {
 namespace {
 
 bool is_sum(const Node& node, const Op& op) {
-  return node.is(op) && static_cast<Reduction>(node.integer("reduction")) == Reduction::sum;
+  return node.is(op) && ops::reduction_of(node) == Reduction::sum;
 }
 
 std::optional<Value> write_mean(Writer& writer, const Node& node) {

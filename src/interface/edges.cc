@@ -91,8 +91,8 @@ class EdgeFinder {
     const onnx::TensorFacts& after = facts_.at(node.outputs[0]);
     Shape order = iota(std::ssize(before.shape));
     std::ranges::reverse(order);
-    if (const auto perm = node.attributes.find("perm"); perm != node.attributes.end())
-      order = std::get<Shape>(perm->second);
+    if (node.op_type == "Transpose" && node.attributes.contains("perm"))
+      order = std::get<Shape>(node.attributes.at("perm"));
     for (int64_t& axis : order) axis += axis < 0 ? std::ssize(order) : 0;
     return {node.name, node.op_type, before.dtype, before.shape, after.dtype, after.shape, order};
   }

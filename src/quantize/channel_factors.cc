@@ -110,9 +110,9 @@ std::vector<int> ChannelFactors::join_inputs(const Node& node) {
 std::vector<int> ChannelFactors::follow_move(const Node& node) {
   const Node& input = *node.input(0);
   const int64_t last = node.rank() - 1;
-  const bool has_axis =
-      node.is(ops::kConcat) || node.is(ops::kSlice) || node.is(ops::kGather) || node.is(ops::kResample) ||
-      (node.is(ops::kReduce) && node.integer("reduction") != static_cast<int64_t>(Reduction::product));
+  const bool has_axis = node.is(ops::kConcat) || node.is(ops::kSlice) || node.is(ops::kGather) ||
+                        node.is(ops::kResample) ||
+                        (node.is(ops::kReduce) && ops::reduction_of(node) != Reduction::product);
   if (!has_axis || node.axis() != last) {
     if (node.is(ops::kConcat)) return join_inputs(node);
     const bool keeps_channels = has_axis || node.is(ops::kPool) || node.is(ops::kReshape) ||

@@ -20,12 +20,6 @@ Rates rates_of(Precision precision) {
 
 }  // namespace
 
-int64_t multiply_adds(const Node& node) {
-  if (node.is(ops::kMatMul)) return node.size() * node.input(0)->shape().back();
-  if (!node.is(ops::kConv) || node.size() == 0) return 0;
-  return node.size() * (node.input(1)->size() / node.shape().back());
-}
-
 std::vector<double> group_costs(const Graph& graph, const Structure& structure, Precision precision) {
   const Rates rates = rates_of(precision);
   std::vector<double> costs(structure.group_count);
@@ -37,7 +31,7 @@ std::vector<double> group_costs(const Graph& graph, const Structure& structure, 
     const Node& kernel = *graph.nodes()[id];
     costs[structure.group_of(*kernel.input(0))] +=
         (ops::is_depthwise(kernel) ? rates.depthwise_product : rates.dense_product) *
-        static_cast<double>(multiply_adds(kernel));
+        static_cast<double>(ops::multiply_adds(kernel));
   }
   return costs;
 }

@@ -30,8 +30,7 @@ std::set<size_t> deciding_floats(const Node& value) {
   return walk_back(
       value,
       [](const Node& node) {
-        const bool compares =
-            node.is(Function::equal) || node.is(Function::less) || node.is(Function::less_equal);
+        const bool compares = ops::is_comparison(node);
         return node.dtype() != DType::f32 || compares ? node.inputs : std::vector<Node*>();
       },
       passed);

@@ -42,6 +42,15 @@ TEST(File, WritesThroughASymbolicLink) {
   EXPECT_EQ(read_file(folder / "real"), bytes(2, 2));
 }
 
+TEST(File, WritesThroughLinksToAFileThatIsNotThereYet) {
+  const TemporaryFolder folder;
+  fs::create_symlink("real", folder / "middle");
+  fs::create_symlink("middle", folder / "link");
+  write_file_atomically(folder / "link", bytes(2, 2));
+  EXPECT_TRUE(fs::is_symlink(folder / "link"));
+  EXPECT_EQ(read_file(folder / "real"), bytes(2, 2));
+}
+
 TEST(File, NamesWhatItCannotOpen) {
   const TemporaryFolder folder;
   EXPECT_THAT([&] { read_file(folder / "absent"); }, FailsWith("absent", "No such file"));

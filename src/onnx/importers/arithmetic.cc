@@ -11,7 +11,7 @@ namespace {
 using namespace ops;
 
 bool reduces(const Node& node, Reduction reduction) {
-  return node.is(kReduce) && node.integer("reduction") == static_cast<int64_t>(reduction);
+  return node.is(kReduce) && reduction_of(node) == reduction;
 }
 
 /// A LogSoftmax that is spelled out, as log(sum(exp(x - max(x)))), keeps as many digits as the operator does.

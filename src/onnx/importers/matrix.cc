@@ -37,7 +37,7 @@ Results grouped_product(const Call& call) {
 
 }  // namespace
 
-Node* transposed_matrices(Node* x) { return x->rank() < 2 ? x : move_axis(x, x->rank() - 1, x->rank() - 2); }
+Node* transposed_matrices(Node* x) { return x->rank() < 2 ? x : swap_last_axes(x); }
 
 Node* matrix_product(Node* a, Node* b) {
   require(a->rank() > 0 && b->rank() > 0, "a matrix product cannot take a scalar");
