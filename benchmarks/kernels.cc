@@ -35,9 +35,15 @@ struct Peak {
 constexpr auto kPeaks = std::to_array<Peak>({
     {"avx2", kFloat32, INTAGLIO_PEAK("vfmadd231ps %%ymm14, %%ymm15, %%ymm\\n")},
     {"avx2", kInt16, INTAGLIO_PEAK("vpmaddwd %%ymm14, %%ymm15, %%ymm13; vpaddd %%ymm13, %%ymm\\n, %%ymm\\n")},
+    {"avx2", kUint8,
+     INTAGLIO_PEAK("vpmaddubsw %%ymm14, %%ymm15, %%ymm13; vpmaddwd %%ymm14, %%ymm13, %%ymm13;"
+                   "vpaddd %%ymm13, %%ymm\\n, %%ymm\\n")},
     {"avx512", kFloat32, INTAGLIO_PEAK("vfmadd231ps %%zmm14, %%zmm15, %%zmm\\n")},
     {"avx512", kInt16,
      INTAGLIO_PEAK("vpmaddwd %%zmm14, %%zmm15, %%zmm13; vpaddd %%zmm13, %%zmm\\n, %%zmm\\n")},
+    {"avx512", kUint8,
+     INTAGLIO_PEAK("vpmaddubsw %%zmm14, %%zmm15, %%zmm13; vpmaddwd %%zmm14, %%zmm13, %%zmm13;"
+                   "vpaddd %%zmm13, %%zmm\\n, %%zmm\\n")},
     {"avx512vnni", kInt16, INTAGLIO_PEAK("vpdpwssd %%zmm14, %%zmm15, %%zmm\\n")},
     {"avx512vnni", kUint8, INTAGLIO_PEAK("vpdpbusd %%zmm14, %%zmm15, %%zmm\\n")},
 });
@@ -63,7 +69,8 @@ std::array<double, 2> least_seconds(const std::array<std::function<void()>, 2>& 
 
 /// The product's and the peak's, in multiply-adds a second.
 std::array<double, 2> speeds(const Kernels& table, const Peak& peak, Size size) {
-  const Gemm& gemm = table.gemm[peak.storage];
+  const bool takes_pairs = peak.storage == kUint8 && table.small_pair_gemm.multiply != nullptr;
+  const Gemm& gemm = takes_pairs ? table.small_pair_gemm : table.gemm[peak.storage];
   constexpr int64_t kRows = 48;
   const Stretch stretch{.words = size.depth / gemm.elements_per_word};
   const int64_t stride = 4 * stretch.words + kAlignment;

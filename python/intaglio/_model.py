@@ -23,7 +23,6 @@ from intaglio._values import (
     thread_count,
 )
 
-
 _Form = tuple[str, np.dtype[Any], tuple[int, ...]]
 
 
@@ -35,7 +34,7 @@ def _fixed_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
 
 
 def _in_order(inputs: Inputs, forms: list[_Form] | None) -> list[NDArray[Any]] | None:
-    """The arrays, if they can be read just as they are. Converting takes a twentieth of a small model's time."""
+    """The arrays, if they can be read as they are. Converting takes a twentieth of a small model's time."""
     if forms is None or type(inputs) is not dict or len(inputs) != len(forms):
         return None
     arrays = []

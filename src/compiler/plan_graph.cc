@@ -136,7 +136,7 @@ class Planner {
     // A chip's weights are int8 at either precision, but for a few.
     const quantize::OperandTypes types =
         precision == Precision::int8
-            ? quantize::OperandTypes{DType::u8}
+            ? quantize::OperandTypes{.codes = DType::u8, .has_small_pairs = !record_.chip}
             : quantize::OperandTypes{DType::i16, record_.chip ? DType::i8 : DType::i16};
     const auto progress = [&](size_t done, size_t total) {
       if (options_.progress) options_.progress("rounding the weights", done, total);

@@ -277,6 +277,9 @@ struct Kernels {
   void (*run_chain)(const Link& start, const Chain& chain, int64_t rows);
 
   Gemm gemm[kStorageCount];
+  /// For bytes, and exact only for weights in small pairs (base/small_pairs.h). Empty where it would gain
+  /// nothing.
+  Gemm small_pair_gemm;
   void (*winograd_input)(const WinogradInputArgs&);
   void (*winograd_output)(const WinogradOutputArgs&);
 

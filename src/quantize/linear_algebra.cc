@@ -34,7 +34,7 @@ Matrix multiply(const Matrix& left, int64_t first_column, const Matrix& right) {
   return product;
 }
 
-void round_with_feedback(Matrix covariance, Matrix& weights) {
+void round_with_feedback(Matrix covariance, Matrix& weights, const Bounds& bounds) {
   fix_cache_sizes();
   const Eigen::LLT<Dense, Eigen::Lower> cholesky(view(covariance));
   const int64_t size = weights.rows;
@@ -59,7 +59,8 @@ void round_with_feedback(Matrix covariance, Matrix& weights) {
         owed.row(row - begin) += feedback(row, later) * errors.row(later);
       for (int64_t column = 0; column < weights.columns; ++column) {
         float& weight = weights(row, column);
-        const float rounded = std::rint(std::clamp(weight - owed(row - begin, column), -127.0F, 127.0F));
+        const float rounded = std::rint(std::clamp(weight - owed(row - begin, column),
+                                                   bounds.lowest(row, column), bounds.highest(row, column)));
         errors(row, column) = rounded - std::exchange(weight, rounded);
       }
     }

@@ -10,11 +10,14 @@ namespace intaglio::quantize {
 /// Row-major.
 struct Matrix {
   Matrix() = default;
-  Matrix(int64_t row_count, int64_t column_count)
-      : rows(row_count), columns(column_count), values(row_count * column_count) {}
+  Matrix(int64_t row_count, int64_t column_count, float value = 0)
+      : rows(row_count), columns(column_count), values(row_count * column_count, value) {}
 
   [[nodiscard]] float& operator()(int64_t row, int64_t column) { return values[row * columns + column]; }
   [[nodiscard]] float operator()(int64_t row, int64_t column) const { return values[row * columns + column]; }
+  [[nodiscard]] std::span<const float> row(int64_t index) const {
+    return std::span(values).subspan(index * columns, columns);
+  }
 
   int64_t rows = 0;
   int64_t columns = 0;
@@ -28,10 +31,16 @@ void add_outer_products(const Matrix& data, int64_t first_column, Matrix& sums);
 /// The `right.rows` columns of `left` from `first_column` on, times `right`.
 Matrix multiply(const Matrix& left, int64_t first_column, const Matrix& right);
 
-/// Rounds each column of `weights` to integers within [-127, 127] so that error' * covariance * error is
+/// Whole numbers, for each weight.
+struct Bounds {
+  Matrix lowest;
+  Matrix highest;
+};
+
+/// Rounds each column of `weights` to integers within their bounds so that error' * covariance * error is
 /// small: from the last row to the first, each weight makes up for the errors so far. This is GPTQ's result,
 /// from one Cholesky factor and no inverse. If the lower triangle given is not positive definite, it rounds
 /// to nearest.
-void round_with_feedback(Matrix covariance, Matrix& weights);
+void round_with_feedback(Matrix covariance, Matrix& weights, const Bounds& bounds);
 
 }  // namespace intaglio::quantize

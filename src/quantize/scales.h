@@ -23,6 +23,8 @@ struct OperandTypes {
   DType weights = DType::i8;
   /// Training has already rounded the weights, so they keep the grid that they lie on.
   bool keeps_grid = false;
+  /// A dense layer's weights are rounded in small pairs (pairs.h), unless that costs it much accuracy.
+  bool has_small_pairs = false;
 };
 
 /// The `most_headroom` for a scale of one channel, which may seldom fire and then go far beyond calibration.

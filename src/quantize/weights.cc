@@ -6,6 +6,7 @@
 #include "base/convert.h"
 #include "base/shape.h"
 #include "quantize/chunks.h"
+#include "quantize/pairs.h"
 
 namespace intaglio::quantize {
 namespace {
@@ -42,13 +43,16 @@ class FoldedFilter {
         exact_(groups_, Matrix(depth_, columns_)),
         multipliers_(groups_ * columns_) {
     const std::span real = conv.input(1)->value->values<float>();
-    std::vector<double> magnitudes;
+    std::vector<double> folded;
     for_each_weight([&](const Place& at) {
-      magnitudes.push_back(std::fabs(double{real[at.stored]} * at.scale.step));
-      if (std::ssize(magnitudes) < depth_) return;
-      multipliers_[at.output] =
-          static_cast<float>(std::clamp(finest_multiplier(magnitudes), 0x1p-120, 0x1p120));
-      magnitudes.clear();
+      folded.push_back(double{real[at.stored]} * at.scale.step);
+      if (std::ssize(folded) < depth_) return;
+      const double finest = finest_multiplier(folded);
+      const double multiplier = types.has_small_pairs ? step_for_small_pairs(folded, channels_) : finest;
+      multipliers_[at.output] = static_cast<float>(std::clamp(multiplier, 0x1p-120, 0x1p120));
+      if (multiplier > 0)
+        share_for_pairs_ += (1 - finest * finest / (multiplier * multiplier)) / multipliers_.size();
+      folded.clear();
     });
     for_each_weight([&](const Place& at) {
       exact_[at.group](at.row, at.column) =
@@ -98,6 +102,16 @@ class FoldedFilter {
       errors = multiply(patches.held_out(), group * depth_, errors);
     }
     return rounded;
+  }
+
+  /// The share that small pairs have in the squared error of the sums, beside the rest of `weights_error` and
+  /// the rounding of the inputs.
+  [[nodiscard]] double cost_of_pairs(double weights_error) const {
+    double error = weights_error;
+    for (const Matrix& group : exact_) {
+      for (const float weight : group.values) error += weight * weight / 12;
+    }
+    return error > 0 ? share_for_pairs_ * weights_error / error : 0;
   }
 
   /// `corrections` is taken from each output's sum.
@@ -154,20 +168,34 @@ class FoldedFilter {
     return std::min(depth_, round_up(ceil_div(depth_, ceil_div(depth_, kProducts)), 4));
   }
 
-  [[nodiscard]] double finest_multiplier(std::span<const double> magnitudes) const {
+  [[nodiscard]] double finest_multiplier(std::vector<double> magnitudes) const {
+    for (double& magnitude : magnitudes) magnitude = std::fabs(magnitude);
     if (types_.keeps_grid) return step_of_grid(magnitudes);
     double multiplier = std::ranges::max(magnitudes) / largest_weight();
     if (types_.weights == DType::i8) return multiplier;
     // Rounding may add up to half a unit to each weight.
     const auto budget = static_cast<double>(magnitude_budget(types_.codes) - wide_chunk());
     for (int64_t first = 0; first < depth_; first += wide_chunk()) {
-      const std::span chunk = magnitudes.subspan(first, std::min(wide_chunk(), depth_ - first));
+      const std::span chunk = std::span(magnitudes).subspan(first, std::min(wide_chunk(), depth_ - first));
       multiplier = std::max(multiplier, std::accumulate(chunk.begin(), chunk.end(), 0.0) / budget);
     }
     return multiplier;
   }
 
   [[nodiscard]] float step_at(int64_t place) const { return scales_[place / taps_].step; }
+
+  /// For the rows of a block, in that order.
+  [[nodiscard]] Bounds bounds_of(const PatchStatistics::Block& block, const Shape& order) const {
+    const Matrix& group = exact_[block.first / depth_];
+    Bounds bounds{{std::ssize(order), columns_, -INT8_MAX}, {std::ssize(order), columns_, INT8_MAX}};
+    for (int64_t i = 0; types_.has_small_pairs && i < std::ssize(order); ++i) {
+      const int64_t row = block.first % depth_ + order[i];
+      for (const int64_t partner : partners_of(row % taps_ * channels_ + row / taps_, depth_, channels_))
+        share_with_partners(group.row(row), group.row(partner % channels_ * taps_ + partner / channels_), i,
+                            bounds);
+    }
+    return bounds;
+  }
 
   void compensate(const PatchStatistics& patches, const PatchStatistics::Block& block, Matrix& group) const {
     // Keeps the feedback from trusting directions that the samples happen not to have.
@@ -196,7 +224,7 @@ class FoldedFilter {
       }
       std::copy_n(row_of(i), columns_, &weights(i, 0));
     }
-    round_with_feedback(std::move(covariance), weights);
+    round_with_feedback(std::move(covariance), weights, bounds_of(block, order));
     for (int64_t i = 0; i < size; ++i) std::copy_n(&weights(i, 0), columns_, row_of(i));
   }
 
@@ -210,6 +238,8 @@ class FoldedFilter {
   int64_t taps_;
   Weights exact_;
   std::vector<float> multipliers_;
+  /// Of the squared error of the weights, in the mean over the outputs.
+  double share_for_pairs_ = 0;
 };
 
 /// In units of the multipliers, so that a quiet output counts as much as a loud one.
@@ -229,21 +259,20 @@ double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<doubl
   return sum;
 }
 
-}  // namespace
+struct Rounded {
+  QuantizedFilter filter;
+  /// Squared, for one held-out patch.
+  double error;
+};
 
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
-                                const PatchStatistics* patches, Rounding most) {
-  const FoldedFilter folded(conv, input_scales, types);
+Rounded round_best(const FoldedFilter& folded, const PatchStatistics& patches, bool may_compensate) {
   Weights weights = folded.nearest();
-  if (patches == nullptr || patches->count() == 0 || most == Rounding::nearest)
-    return folded.finish(weights, {});
-
-  const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, *patches);
+  const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, patches);
   Rounding rounding = Rounding::nearest;
   std::vector<double> corrections;
   double least = sum_of_squares(nearest_errors, corrections);
   const auto improves = [&](Rounding method, const Weights& rounded, const std::vector<Matrix>& errors) {
-    std::vector<double> means = folded.mean_errors(rounded, *patches);
+    std::vector<double> means = folded.mean_errors(rounded, patches);
     const double error = sum_of_squares(errors, means);
     if (!(error < least)) return false;
     least = error;
@@ -252,14 +281,32 @@ QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_s
     return true;
   };
   improves(Rounding::bias_corrected, weights, nearest_errors);
-  if (most == Rounding::compensated && types.weights == DType::i8) {
-    Weights other = folded.compensated(*patches);
-    if (improves(Rounding::compensated, other, folded.held_out_errors(other, *patches)))
+  if (may_compensate) {
+    Weights other = folded.compensated(patches);
+    if (improves(Rounding::compensated, other, folded.held_out_errors(other, patches)))
       weights = std::move(other);
   }
   QuantizedFilter filter = folded.finish(weights, std::move(corrections));
   filter.rounding = rounding;
-  return filter;
+  return {std::move(filter), least / std::max<int64_t>(patches.held_out().rows, 1)};
+}
+
+}  // namespace
+
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
+                                const PatchStatistics* patches, Rounding most) {
+  constexpr double kMostCostOfPairs = 0.1;
+  const bool is_measured = patches != nullptr && patches->count() > 0 && most != Rounding::nearest;
+  const bool may_compensate = most == Rounding::compensated && types.weights == DType::i8;
+  if (types.has_small_pairs && is_measured && conv.input(1)->shape().back() > 1) {
+    const FoldedFilter paired(conv, input_scales, types);
+    Rounded rounded = round_best(paired, *patches, may_compensate);
+    if (paired.cost_of_pairs(rounded.error) <= kMostCostOfPairs) return std::move(rounded.filter);
+  }
+  types.has_small_pairs = false;
+  const FoldedFilter folded(conv, input_scales, types);
+  return is_measured ? round_best(folded, *patches, may_compensate).filter
+                     : folded.finish(folded.nearest(), {});
 }
 
 }  // namespace intaglio::quantize

@@ -20,6 +20,7 @@ struct QuantizedFilter {
 ///
 /// It tries each rounding up to `most`, and keeps the one with the least error on the held-out patches.
 /// Without `patches` it rounds to nearest. int16 weights are too fine to gain from compensation.
+/// Only patches can show that small pairs cost little, so weights rounded to nearest have none.
 QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
                                 const PatchStatistics* patches = nullptr,
                                 Rounding most = Rounding::compensated);

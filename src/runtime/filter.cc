@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include "base/small_pairs.h"
+#include "kernels/registry.h"
+
 namespace intaglio::runtime {
 
 Filter::Filter(const Preparation& preparation) {
@@ -60,7 +63,26 @@ void Filter::merge_narrow_groups() {
   group_outputs *= together;
 }
 
-void Filter::fill_lanes(const Window& window, const kernels::Gemm& gemm, const kernels::Kernels& kernels) {
+bool Filter::has_small_pairs() const {
+  const int64_t count = depth();
+  const int64_t spacing = pair_spacing(group_inputs);
+  for (int64_t output = 0; output < groups * group_outputs; ++output) {
+    const int8_t* row = reinterpret_cast<const int8_t*>(weights) + output * count;
+    int largest = 0;
+    for (int64_t k = 0; k + 1 < count; k += spacing)
+      largest = std::max(largest, std::abs(row[k] + row[k + 1]));
+    if (largest > kLargestPair) return false;
+  }
+  return true;
+}
+
+void Filter::choose_gemm(const kernels::Kernels& kernels, DType input) {
+  const bool takes_pairs =
+      input == DType::u8 && kernels.small_pair_gemm.multiply != nullptr && has_small_pairs();
+  gemm = takes_pairs ? kernels.small_pair_gemm : kernels.gemm[kernels::storage_of(input)];
+}
+
+void Filter::fill_lanes(const Window& window, const kernels::Kernels& kernels) {
   // Cycles for one vector, where a product takes one. Shares pass through memory on their way to the formula.
   constexpr double kRounding = 4;
   constexpr double kThroughMemory = 5;

@@ -17,8 +17,10 @@ struct Filter {
   /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
   /// Floats stay apart, since a zero times infinity is not zero.
   void merge_narrow_groups();
+  /// The fastest product that is exact for these weights.
+  void choose_gemm(const kernels::Kernels& kernels, DType input);
   /// Sets `pixels` or `share`, if few channels take less time that way.
-  void fill_lanes(const Window& window, const kernels::Gemm& gemm, const kernels::Kernels& kernels);
+  void fill_lanes(const Window& window, const kernels::Kernels& kernels);
   /// Joins `pixels` neighbouring outputs, which then have one wider window, with zeros as above.
   void join_pixels(Window& window);
 
@@ -36,6 +38,7 @@ struct Filter {
   const std::byte* zero_points;
   /// How many products are summed as integers, or 0 for all.
   int64_t chunk = 0;
+  kernels::Gemm gemm{};
   /// No output is further from zero.
   double largest_result = INFINITY;
   /// How many pixels' channels the outputs are. `biases` and `multipliers` are those of one.
@@ -44,6 +47,8 @@ struct Filter {
   int64_t share = 1;
 
  private:
+  [[nodiscard]] bool has_small_pairs() const;
+
   AlignedBuffer merged_weights_;
 };
 

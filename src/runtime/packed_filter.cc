@@ -1,16 +1,11 @@
 #include "runtime/packed_filter.h"
 
-#include "kernels/registry.h"
 #include "runtime/panels.h"
 
 namespace intaglio::runtime {
 
-const kernels::Gemm& gemm_for(const Preparation& preparation) {
-  return preparation.kernels.gemm[kernels::storage_of(preparation.input(0).dtype)];
-}
-
 StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filter) {
-  const int64_t bytes = 4 / gemm_for(preparation).elements_per_word;
+  const int64_t bytes = 4 / filter.gemm.elements_per_word;
   const bool widens = bytes != size_of(preparation.input(0).dtype);
   return {widens ? preparation.kernels.widen_bytes : preparation.kernels.copy_bytes, filter.group_inputs,
           bytes};
@@ -18,7 +13,7 @@ StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filt
 
 PackedFilter::PackedFilter(const Preparation& preparation, const Filter& filter,
                            std::span<const int32_t> taps, const CompiledFormula& formula)
-    : gemm_(gemm_for(preparation)),
+    : gemm_(filter.gemm),
       lanes_(preparation.kernels.lanes),
       share_(filter.share),
       groups_(filter.groups),
@@ -106,6 +101,14 @@ void PackedFilter::pack_shares(const Filter& filter, std::span<const Span> spans
         std::copy_n(stored + column * filter.depth() + first + k, std::min(elements, count - k), packed);
     }
   }
+}
+
+int64_t PackedFilter::tile_rows(int64_t rows, int threads) const {
+  constexpr int64_t kTilesPerThread = 8;
+  const int64_t tallest = (can_chain_ ? 3 : 1) * rows_in_memory();
+  if (threads == 1) return tallest;
+  const int64_t even = ceil_div(rows * groups_ * column_tiles(), kTilesPerThread * threads);
+  return std::clamp<int64_t>(round_up(even, 8), 16, rows_in_memory());
 }
 
 void PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group,

@@ -18,8 +18,6 @@ struct Patches {
   }
 };
 
-const kernels::Gemm& gemm_for(const Preparation& preparation);
-
 /// One group's channels, in the type that the matrix product takes.
 StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filter);
 
@@ -35,9 +33,7 @@ class PackedFilter {
   /// Of one group.
   [[nodiscard]] int64_t column_tiles() const { return ceil_div(columns_, kTileColumns); }
   /// The most that a tile should have. Threads share smaller ones more evenly.
-  [[nodiscard]] int64_t tile_rows(int threads) const {
-    return (can_chain_ && threads == 1 ? 3 : 1) * rows_in_memory();
-  }
+  [[nodiscard]] int64_t tile_rows(int64_t rows, int threads) const;
 
   /// Computes and stores one tile of the output.
   void multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,

@@ -32,26 +32,27 @@ bool sums_fit(const Filter& filter) {
   return true;
 }
 
-/// Counts the time of one vector of output channels, in products. Weights that come from memory count as
-/// well, since there are up to eight times as many bytes of them.
+/// Counts the time of one vector of output channels, in products of int16. Weights that come from memory
+/// count as well, since there are up to eight times as many bytes of them.
 bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Window& window) {
   constexpr double kBytesPerProduct = 8;
   constexpr double kInputTransform = 160;
   constexpr double kOutputTransform = 350;
   constexpr double kMargin = 1.2;
+  const auto cost_of_pairs = static_cast<double>(kernels.gemm[kernels::kInt16].cost);
   const auto product = [&](const kernels::Gemm& gemm, int64_t rows, int64_t depth) {
-    return ceil_div(depth, gemm.elements_per_word) * (rows + 4 * kernels.lanes / kBytesPerProduct);
+    return ceil_div(depth, gemm.elements_per_word) *
+           (rows * gemm.cost / cost_of_pairs + 4 * kernels.lanes / kBytesPerProduct);
   };
   const int64_t tiles = ceil_div(window.height.output, 4) * ceil_div(window.width.output, 4);
-  // Megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
-  if (tiles < 32 && kWinogradPoints * 2 * filter.group_inputs * filter.group_outputs > 2 << 20) return false;
+  // Many megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
+  if (tiles < 32 && kWinogradPoints * 2 * filter.group_inputs * filter.group_outputs > 5 << 20) return false;
   const double inputs_per_output = static_cast<double>(ceil_div(filter.group_inputs, 2 * kernels.lanes)) /
                                    ceil_div(filter.group_outputs, kernels.lanes);
   const double winograd =
       kWinogradPoints * product(kernels.gemm[kernels::kInt16], tiles, filter.group_inputs) +
       tiles * (inputs_per_output * kInputTransform + kOutputTransform);
-  const double direct =
-      product(kernels.gemm[kernels::kUint8], window.height.output * window.width.output, filter.depth());
+  const double direct = product(filter.gemm, window.height.output * window.width.output, filter.depth());
   const double lanes_used =
       static_cast<double>(filter.group_outputs) / round_up(filter.group_outputs, kernels.lanes);
   return kMargin * winograd < direct * (filter.share > 1 || filter.pixels > 1 ? lanes_used : 1);

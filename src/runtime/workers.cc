@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/float_mode.h"
+#include "base/shape.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -31,7 +32,7 @@ class Backoff {
 
 }  // namespace
 
-Workers::Workers(int threads, int64_t scratch_bytes) : owner_(::getpid()) {
+Workers::Workers(int threads, int64_t scratch_bytes) : owner_(::getpid()), queues_(threads) {
   for (int worker = 0; worker < threads; ++worker) scratch_.emplace_back(scratch_bytes);
   threads_.reserve(threads);
   try {
@@ -66,29 +67,48 @@ void Workers::wake() {
 
 void Workers::rest() { state_ = State::resting; }
 
+Workers::Queue::Parts Workers::Queue::claim(bool from_front) {
+  Parts left = parts.load(std::memory_order_relaxed);
+  while (left.begin < left.end) {
+    const int32_t half = (left.end - left.begin + 1) / 2;
+    const int32_t cut = from_front ? left.begin + half : left.end - half;
+    const Parts front{left.begin, cut};
+    const Parts back{cut, left.end};
+    if (parts.compare_exchange_weak(left, from_front ? back : front, std::memory_order_acquire,
+                                    std::memory_order_relaxed))
+      return from_front ? front : back;
+  }
+  return {};
+}
+
 void Workers::share(Job job) {
-  constexpr int64_t kPartsPerThread = 8;
+  constexpr int64_t kPartsPerThread = 31;
   job.parts = std::min(job.tasks, kPartsPerThread * count());
   job_ = job;
-  next_front_ = 0;
-  next_back_.store(job.parts - 1, std::memory_order_relaxed);
   unfinished_.store(job.parts, std::memory_order_relaxed);
-  unclaimed_.store(job.parts, std::memory_order_release);
-  while (work_on_one_part(0)) {
-  }
+  const auto first_part = [&](int worker) {
+    return static_cast<int32_t>(ceil_div(job.parts * worker, count()));
+  };
+  for (int worker = count() - 1; worker >= 0; --worker)
+    queues_[worker].parts.store({first_part(worker), first_part(worker + 1)}, std::memory_order_release);
+  work_off(0);
   for (Backoff backoff; unfinished_.load(std::memory_order_acquire) > 0;) backoff.wait();
 }
 
-bool Workers::work_on_one_part(int worker) {
-  // The job is read only after a claim: it cannot be replaced while a claimed part is unfinished.
-  if (unclaimed_.load(std::memory_order_relaxed) <= 0 ||
-      unclaimed_.fetch_sub(1, std::memory_order_acquire) <= 0) {
-    return false;
+bool Workers::work_off(int worker) {
+  int64_t finished = 0;
+  for (int turn = 0; turn < count(); ++turn) {
+    Queue& queue = queues_[(worker + turn) % count()];
+    for (Queue::Parts parts; parts = queue.claim(turn == 0), parts.begin < parts.end;) {
+      // The job is read only after a claim: it cannot be replaced while a claimed part is unfinished.
+      job_.call(job_.context, job_.tasks * parts.begin / job_.parts, job_.tasks * parts.end / job_.parts,
+                scratch_[worker].data());
+      finished += parts.end - parts.begin;
+    }
+    // An idle thread keeps off the others' cache lines.
+    if (finished == 0 && worker > 0) return false;
   }
-  const int64_t part = worker == 0 ? next_front_++ : next_back_.fetch_sub(1, std::memory_order_relaxed);
-  job_.call(job_.context, job_.tasks * part / job_.parts, job_.tasks * (part + 1) / job_.parts,
-            scratch_[worker].data());
-  unfinished_.fetch_sub(1, std::memory_order_release);
+  unfinished_.fetch_sub(finished, std::memory_order_release);
   return true;
 }
 
@@ -98,7 +118,7 @@ void Workers::serve(int worker) {
   for (State state = state_; state != State::stopping; state = state_) {
     if (state == State::resting) {
       state_.wait(State::resting);
-    } else if (work_on_one_part(worker)) {
+    } else if (work_off(worker)) {
       backoff = {};
     } else {
       backoff.wait();

@@ -57,8 +57,21 @@ class Workers {
   };
   enum class State : int { resting, running, stopping };
 
+  /// The parts of the job that one thread starts with, and nobody has claimed yet.
+  struct alignas(kAlignment) Queue {
+    struct alignas(8) Parts {
+      int32_t begin = 0;
+      int32_t end = 0;
+    };
+    /// Claims half of them, from the front or the back.
+    Parts claim(bool from_front);
+
+    std::atomic<Parts> parts;
+  };
+
   void share(Job job);
-  bool work_on_one_part(int worker);
+  /// Empties the worker's own queue, and then the others. False if there was nothing to do.
+  bool work_off(int worker);
   void serve(int worker);
   void stop();
 
@@ -66,13 +79,10 @@ class Workers {
   std::vector<std::thread> threads_;
   /// Threads do not survive a fork. A child process does all the work itself, and must not join them.
   pid_t owner_;
-  Job job_{};
+  /// Each thread starts on the same share of every job, whose rows its cache holds from the step before.
+  std::vector<Queue> queues_;
   alignas(kAlignment) std::atomic<State> state_ = State::resting;
-  /// Parts are claimed from both ends: by the caller from the front, by the others from the back. With two
-  /// threads, each then keeps to the rows that its cache holds from the step before.
-  alignas(kAlignment) std::atomic<int64_t> unclaimed_ = 0;
-  int64_t next_front_ = 0;
-  std::atomic<int64_t> next_back_ = 0;
+  alignas(kAlignment) Job job_{};
   alignas(kAlignment) std::atomic<int64_t> unfinished_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Every kernel of every instruction set gives the bits of the scalar one, and stays inside its buffers.
 #include <cstring>
 
+#include "base/small_pairs.h"
 #include "base/text.h"
 #include "kernels/chain_trials.h"
 #include "runtime/panels.h"
@@ -83,6 +84,17 @@ BlockArgs with_scales(Trial& trial, Source values, int64_t columns, bool uniform
 template <class Code>
 void try_codes(Trial& trial) {
   const Storage storage = storage_of(dtype_of<Code>());
+  for (const int64_t rows : {3, 4, 11}) {
+    constexpr int64_t kColumns = 3 * kColumnBlock;
+    BlockArgs dense = with_scales<Code>(trial, {trial.input<float>(rows * kColumns, Floats::wild), kColumns},
+                                        kColumns, true);
+    auto* codes = trial.output<Code>(rows * kColumns);
+    dense.output = codes;
+    dense.output_stride = dense.columns = kColumns;
+    dense.rows = rows;
+    trial.table.quantize[storage][static_cast<size_t>(Function::identity)](dense);
+    trial.keep(text("quantize ", rows, " dense rows to ", dtype_of<Code>()), codes, rows * kColumns);
+  }
   for (const Block block : awkward_blocks()) {
     for (const bool uniform : {false, true}) {
       for (size_t function = 0; function < kFunctionCount; ++function) {
@@ -107,11 +119,20 @@ struct Product {
   int64_t depth;
   int64_t chunk;
   Floats kind;
+  bool has_small_pairs = false;
 };
+
+/// Moves the second of each pair of weights as little as makes the pair small, so many are at the limit.
+void shrink_pairs(std::span<int8_t> weights, int64_t depth) {
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (i % depth % 2 == 1)
+      weights[i] = std::clamp<int>(weights[i], -kLargestPair - weights[i - 1], kLargestPair - weights[i - 1]);
+  }
+}
 
 template <class Input, class Weight, class PackedInput, class PackedWeight>
 void try_product(Trial& trial, const Gemm& gemm, Product product) {
-  const auto [rows, columns, depth, chunk, kind] = product;
+  const auto [rows, columns, depth, chunk, kind, has_small_pairs] = product;
   const int64_t padded_depth = round_up(depth, gemm.elements_per_word);
   const int64_t padded_columns = round_up(columns, trial.table.lanes);
   const int64_t patch_stride = padded_depth + 4;
@@ -119,7 +140,10 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
   const std::vector<Input> inputs = trial.values<Input>(rows * depth, kind);
   std::vector<PackedInput> patches((rows - 1) * patch_stride + padded_depth, 77);
   for (int64_t i = 0; i < rows * depth; ++i) patches[i / depth * patch_stride + i % depth] = inputs[i];
-  const std::vector<Weight> weights = trial.values<Weight>(columns * depth);
+  std::vector<Weight> weights = trial.values<Weight>(columns * depth);
+  if constexpr (std::is_same_v<Weight, int8_t>) {
+    if (has_small_pairs) shrink_pairs(weights, depth);
+  }
   auto* panels = trial.output<PackedWeight>(padded_columns * padded_depth);
   runtime::pack_panels<PackedWeight, Weight>(trial.table, {weights.data(), depth, columns, 1, depth}, panels);
   const auto for_each_column = [&] {
@@ -168,8 +192,14 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
   trial.keep(name, output, columns, rows, padded_columns);
 }
 
+void try_bytes(Trial& trial, const Gemm& gemm, const Product& product) {
+  if (gemm.elements_per_word == 4) return try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm, product);
+  try_product<uint8_t, int8_t, int16_t, int16_t>(trial, gemm, product);
+}
+
 void try_products(Trial& trial) {
   const auto& gemm = trial.use(trial.table.gemm);
+  const Gemm& for_pairs = trial.use(trial.table.small_pair_gemm);
   // Each height and width of block is a kernel of its own.
   for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17, 25}) {
     for (const int64_t columns : {1, 9, 18, 35, 64, 67, 113}) {
@@ -180,11 +210,9 @@ void try_products(Trial& trial) {
       for (const int64_t chunk : {0, 12}) {
         product.chunk = chunk;
         try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm[kInt16], product);
-        if (gemm[kUint8].elements_per_word == 4) {
-          try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm[kUint8], product);
-        } else {
-          try_product<uint8_t, int8_t, int16_t, int16_t>(trial, gemm[kUint8], product);
-        }
+        try_bytes(trial, gemm[kUint8], product);
+        try_bytes(trial, for_pairs.multiply != nullptr ? for_pairs : gemm[kUint8],
+                  {rows, columns, depth, chunk, product.kind, true});
       }
     }
   }

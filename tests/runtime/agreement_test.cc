@@ -30,6 +30,18 @@ Expectation expectation(const std::string& name, const Graph& graph) {
   return result;
 }
 
+/// In bytes, with weights so small that any two are a small pair.
+Graph with_small_pairs(const Graph& graph) {
+  quantize::Plan plan = plan_for(graph, DType::u8);
+  for (auto& [id, filter] : plan.codings.begin()->second.filters) {
+    Tensor weights = *filter.weights;
+    for (int8_t& weight : weights.values<int8_t>()) weight /= 2;
+    for (float& multiplier : filter.multipliers.values<float>()) multiplier *= 2;
+    filter.weights = std::make_shared<const Tensor>(std::move(weights));
+  }
+  return quantize::apply_plan(graph, plan);
+}
+
 void add_every_precision(std::vector<Expectation>& expectations, const std::string& name,
                          const Graph& graph) {
   with_context(name, [&] {
@@ -37,9 +49,10 @@ void add_every_precision(std::vector<Expectation>& expectations, const std::stri
     if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return node->is(ops::kConv); })) return;
     for (const DType codes : {DType::u8, DType::i16}) {
       Graph rounded = quantized(graph, codes);
-      if (expectations.size() % 2 == 0) passes::fold_steps(rounded);
+      if (expectations.size() % 3 == 0) passes::fold_steps(rounded);
       expectations.push_back(expectation(text(name, " in ", codes), rounded));
     }
+    expectations.push_back(expectation(name + " in small pairs", with_small_pairs(graph)));
   });
 }
 
@@ -109,6 +122,31 @@ TEST_P(Agreement, OnTheLargestSumsThatWinogradHoldsAndOnLargerOnes) {
       %y = conv(%x, %w, %b) {groups=1, strides=[1,1], dilations=[1,1], pads=[0,0,0,0]}
       output %y)"),
                                 DType::u8, shape);
+  }
+}
+
+TEST_P(Agreement, OnPairsOfWeightsAtTheLimitAndOnOneBeyondItAtAnyPlace) {
+  for (const auto& [channels, outputs] : {std::pair(1, 4), {3, 2}, {3, 16}, {4, 16}, {5, 24}, {6, 1}}) {
+    for (int64_t place = 0; place + 1 < 6 * channels; ++place) {
+      for (const auto& [first, second] : {std::pair(127, 1), {127, 2}, {-128, 0}, {-64, -65}}) {
+        Shape weights(outputs * 6 * channels);
+        weights[weights.size() - 2 - place] = first;
+        weights[weights.size() - 1 - place] = second;
+        const Shape shape = {1, 3, 10, channels};
+        const Graph graph = graph_of(
+            text("%x = input \"x\" uint8[1,3,10,", channels, "]\n%w = constant int8[", outputs, ",2,3,",
+                 channels, "] [", join(weights, ",", [](int64_t weight) { return text(weight); }),
+                 "]\n%ones = constant float32[", outputs, "] [1]\n%pad = constant uint8[", channels, R"(] [0]
+            %y = quantized_conv(%x, %w, %ones, %ones, %pad) {groups=1, chunk=0, strides=[1,1], )",
+                 "dilations=[1,1], pads=[0,0,0,0]}\noutput %y"));
+        const TensorMap inputs = {
+            {"x", Tensor(shape, std::vector<uint8_t>(element_count(shape), UINT8_MAX))}};
+        expect_met({text(channels, " channels, ", first, " at ", place),
+                    build_file(graph),
+                    {{inputs, evaluate(graph, inputs)}}},
+                   {1});
+      }
+    }
   }
 }
 

@@ -3,7 +3,17 @@
 #include "kernels/avx2/vector.h"
 
 namespace intaglio::kernels::avx2 {
+namespace {
 
-extern constexpr Kernels kTable = make_kernels<Vector>("avx2");
+consteval Kernels make_table() {
+  Kernels table = make_kernels<Vector>("avx2");
+  // Pairs take more instructions than floats, but half the loads, and more of the CPU's pipes can run them.
+  table.depthwise[kUint8] = table.long_depthwise;
+  return table;
+}
+
+}  // namespace
+
+extern constexpr Kernels kTable = make_table();
 
 }  // namespace intaglio::kernels::avx2

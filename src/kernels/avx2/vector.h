@@ -51,6 +51,10 @@ struct Vector {
   /// As 32-bit lanes. With __m256i, whose lanes are 64 bits, GCC copies every sum in every iteration.
   using Ints = int32_t __attribute__((vector_size(32)));
   using Bytes = uint8_t __attribute__((vector_size(16)));
+  struct Halves {
+    __m128i low;
+    __m128i high;
+  };
   struct Lanes {
     int64_t count;
     __m256i mask;
@@ -59,7 +63,7 @@ struct Vector {
   static constexpr int kLanes = 8;
   static constexpr int kPanelVectors = 2;
   static constexpr int kAccumulators = 12;
-  /// vpmaddubsw saturates, so bytes are widened.
+  /// vpmaddubsw saturates, so it serves only for small pairs of weights.
   static constexpr bool kMultipliesBytes = false;
 
   static Lanes first_lanes(int64_t count) {
@@ -102,14 +106,17 @@ struct Vector {
   }
 
   /// The packs saturate, and the conversion gives the lowest integer for NaN.
-  static Ints pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
+  static Halves pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
     const auto whole = [&](int i) { return raw(round_to_ints(steps[i])); };
     const auto codes = [&](int i) {
       return _mm256_adds_epi16(_mm256_packs_epi32(whole(i), whole(i + 1)),
                                _mm256_packs_epi32(raw(zero_points[i]), raw(zero_points[i + 1])));
     };
-    return ints(_mm256_permutevar8x32_epi32(_mm256_packus_epi16(codes(0), codes(2)),
-                                            _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    // Each half is stored by itself, so this is shorter than a permutation of the whole.
+    const __m256i bytes = _mm256_packus_epi16(codes(0), codes(2));
+    const __m128i low = _mm256_castsi256_si128(bytes);
+    const __m128i high = _mm256_extracti128_si256(bytes, 1);
+    return {_mm_unpacklo_epi32(low, high), _mm_unpackhi_epi32(low, high)};
   }
   static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
     const auto codes = [&](int i) { return raw(add(round_to_ints(steps[i]), zero_points[i])); };
@@ -117,7 +124,7 @@ struct Vector {
   }
   template <int kParts>
   [[gnu::always_inline]] static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes,
-                                                 Ints values) {
+                                                 auto values) {
     copy_parts<Vector, kParts>(values, to, stride, parts, bytes);
   }
 
@@ -131,6 +138,11 @@ struct Vector {
     // In assembly, so that the sum is updated in place: there is no register to spare for a copy.
     asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(products));
     return sum;
+  }
+
+  static Ints dot_small_pairs(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
+    return dot_pairs(sum, ints(_mm256_maddubs_epi16(raw(unsigned_bytes), raw(signed_bytes))),
+                     ints(_mm256_set1_epi16(1)));
   }
 
   template <int kCount>

@@ -12,6 +12,7 @@ consteval Kernels kernels_with_vnni() {
                         avx512vnni::multiply_narrow_bytes};
   table.gemm[kInt16] = {avx512vnni::multiply_pairs, 2, 1, avx512vnni::multiply_pairs_into,
                         avx512vnni::multiply_narrow_pairs};
+  table.small_pair_gemm = {};
   table.depthwise[kUint8] = {interleave<Vector, uint8_t, 4>, avx512vnni::slide_bytes, 4};
   table.depthwise[kInt16].slide = avx512vnni::slide_pairs;
   return table;

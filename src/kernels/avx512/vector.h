@@ -60,7 +60,7 @@ struct Vector {
   static constexpr int kLanes = 16;
   static constexpr int kPanelVectors = 4;
   static constexpr int kAccumulators = 24;
-  /// vpmaddubsw saturates, so bytes are widened.
+  /// vpmaddubsw saturates, so it serves only for small pairs of weights.
   static constexpr bool kMultipliesBytes = false;
 
   static Lanes first_lanes(int64_t count) { return static_cast<Lanes>((1U << count) - 1); }
@@ -129,6 +129,10 @@ struct Vector {
   static Ints add(Ints a, Ints b) { return ints(_mm512_add_epi32(raw(a), raw(b))); }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     return add(sum, ints(_mm512_madd_epi16(raw(a), raw(b))));
+  }
+  static Ints dot_small_pairs(Ints sum, Ints unsigned_bytes, Ints signed_bytes) {
+    return dot_pairs(sum, ints(_mm512_maddubs_epi16(raw(unsigned_bytes), raw(signed_bytes))),
+                     ints(_mm512_set1_epi16(1)));
   }
 
   template <int kVectors>

@@ -101,7 +101,13 @@ class ChainRunner {
     };
     const auto at = [&](int i)
                         __attribute__((always_inline)) -> Floats& { return y[i / kVectors][i % kVectors]; };
-    if constexpr (V::kLanes > 1 && kFunction == Function::silu) {
+    if constexpr (V::kLanes > 1 && kFunction == Function::silu && V::kAccumulators <= 12) {
+      // Four at a time would not fit the registers.
+      unrolled<kRows * kVectors / 2>([&](int i) __attribute__((always_inline)) {
+        const auto two = function(Pair<Floats>{at(2 * i), at(2 * i + 1)});
+        at(2 * i) = two.a, at(2 * i + 1) = two.b;
+      });
+    } else if constexpr (V::kLanes > 1 && kFunction == Function::silu) {
       unrolled<kRows * kVectors / 4>([&](int i) __attribute__((always_inline)) {
         const auto four =
             function(Pair<Pair<Floats>>{{at(4 * i), at(4 * i + 1)}, {at(4 * i + 2), at(4 * i + 3)}});

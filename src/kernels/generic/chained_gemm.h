@@ -19,16 +19,18 @@ template <class V, class Product, int kVectors>
   Vector starts[kVectors]{};
   if constexpr (HasStart<Product>) start_chunk<V, Product>(starts, first_weights, args.stretches);
 
-  for (int64_t block = 0; block * kRows < args.rows; ++block) {
-    const int64_t row = (block + 1) * kRows <= args.rows ? block * kRows : args.rows - kRows;
+  const float* const multipliers = args.multipliers + column;
+  const float* const biases = args.biases + column;
+  const int64_t last = args.rows - kRows;
+  for (int64_t next = 0; next < last + kRows; next += kRows) {
+    const int64_t row = next < last ? next : last;
     const char* patches[kRows];
     find_patches<V>(patches, args, row);
     const Stretch* stretch = args.stretches;
     const auto* weights = first_weights;
-    uintptr_t ahead = place_to_fetch<V, kVectors>(first_weights, args.depth, block);
     Vector sums[kRows][kVectors];
-    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, ahead);
-    runner.scale_and_run(sums, args.multipliers + column, args.biases + column, row);
+    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, [] {});
+    runner.scale_and_run(sums, multipliers, biases, row);
   }
 }
 

@@ -25,8 +25,8 @@ template <class V>
   __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
 }
 
-template <class V, int kParts>
-[[gnu::noinline]] void copy_short_parts(typename V::Ints values, char* to, int64_t stride, int64_t parts,
+template <class V, int kParts, class Codes>
+[[gnu::noinline]] void copy_short_parts(Codes values, char* to, int64_t stride, int64_t parts,
                                         int64_t bytes) {
   constexpr int64_t kSize = sizeof values / kParts;
   for (int64_t part = 0; part < kParts && part < parts; ++part)
@@ -34,9 +34,9 @@ template <class V, int kParts>
 }
 
 /// What `V::store_parts` does.
-template <class V, int kParts>
-[[gnu::always_inline]] inline void copy_parts(typename V::Ints values, char* to, int64_t stride,
-                                              int64_t parts, int64_t bytes) {
+template <class V, int kParts, class Codes>
+[[gnu::always_inline]] inline void copy_parts(Codes values, char* to, int64_t stride, int64_t parts,
+                                              int64_t bytes) {
   constexpr int64_t kSize = sizeof values / kParts;
   if (bytes < kSize) [[unlikely]]
     return copy_short_parts<V, kParts>(values, to, stride, parts, bytes);

@@ -3,6 +3,7 @@
 // Vectors run across output columns and never along the sum, so a float sum has one order at every width.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include "base/arithmetic.h"
@@ -46,6 +47,20 @@ struct QuadProduct : PairProduct<V> {
   static constexpr int64_t kElementsPerWord = 4;
   static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_quads(sum, patch, weights); }
 };
+
+/// The same, for weights in small pairs (base/small_pairs.h).
+template <class V>
+struct SmallPairProduct : QuadProduct<V> {
+  using Vector = typename V::Ints;
+  static Vector add(Vector sum, Vector patch, Vector weights) {
+    return V::dot_small_pairs(sum, patch, weights);
+  }
+};
+
+/// The registers for sums. Small pairs need one for a constant, which 16 do not leave.
+template <class V, class Product>
+inline constexpr int kSumRegisters =
+    V::kAccumulators - (std::is_same_v<Product, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
 
 /// It can multiply by one lane of a register. So it loads four words of a patch at once, and has `add_word`.
 template <class Product>
@@ -102,12 +117,12 @@ template <class V, int kRows>
   }
 }
 
-/// Moves `stretch` and `weights` past the chunk. For each word it asks for one cache line from `ahead` on.
-template <class V, class Product, int kRows, int kVectors>
+/// Moves `stretch` and `weights` past the chunk. For each word it calls `fetch`.
+template <class V, class Product, int kRows, int kVectors, class Fetch>
 [[gnu::always_inline]] inline void sum_chunk(typename Product::Vector (&sums)[kRows][kVectors],
                                              const typename Product::Vector (&starts)[kVectors],
                                              const char* const (&patches)[kRows], const Stretch*& stretch,
-                                             const typename Product::Word*& weights, uintptr_t& ahead) {
+                                             const typename Product::Word*& weights, Fetch fetch) {
   using Vector = typename Product::Vector;
   constexpr int64_t kColumns = kVectors * V::kLanes;
 #pragma GCC unroll 32
@@ -121,11 +136,7 @@ template <class V, class Product, int kRows, int kVectors>
         add_four_words<V, Product>(sums, patches, offset, weights);
     }
     for (; offset < end; offset += 4, weights = opaque<V>(weights + kColumns)) {
-      if constexpr (kVectors == V::kPanelVectors) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie beyond the weights
-        __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-        ahead += kCacheLine;
-      }
+      fetch();
       Vector columns[kVectors];
 #pragma GCC unroll 8
       for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
@@ -137,6 +148,13 @@ template <class V, class Product, int kRows, int kVectors>
       }
     }
   } while (!(stretch++)->ends_chunk);
+}
+
+/// Asks for a cache line, which may lie beyond the weights, and moves on to the next.
+template <class V>
+[[gnu::always_inline]] inline void fetch_line(uintptr_t& address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+  address += kCacheLine;
 }
 
 /// The first blocks of a panel fetch the next panel between them, which would else come from memory when it
@@ -169,7 +187,9 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
       if (!first_chunk) start_chunk<V, Product>(starts, weights, stretch);
     }
     Vector sums[kRows][kVectors];
-    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, ahead);
+    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, [&]() __attribute__((always_inline)) {
+      if constexpr (kVectors == V::kPanelVectors) fetch_line<V>(ahead);
+    });
 
     const bool last_chunk = weights == last_weights;
     const int64_t output_stride = args.output_stride;
@@ -229,20 +249,55 @@ void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*ro
   }
 }
 
+/// One row of floats by several panels. With one panel, each sum would wait for its last addition.
+template <class V, class Product, int kPanels>
+void multiply_row(const GemmArgs& args) {
+  using arithmetic::fma;
+  constexpr int kVectors = V::kPanelVectors;
+  constexpr int64_t kColumns = kVectors * V::kLanes;
+  const char* patch[1];
+  find_patches<V>(patch, args, 0);
+  const auto* weights = static_cast<const float*>(args.weights);
+  const int64_t panel_stride = args.depth * kColumns;
+  typename V::Floats sums[kPanels * kVectors]{};
+  const Stretch* stretch = args.stretches;
+  do {
+    for (int64_t word = 0; word < stretch->words; ++word, weights += kColumns) {
+      const auto value = Product::broadcast(patch[0] + stretch->offset_bytes + 4 * word);
+      unrolled<kPanels * kVectors>([&](int v) __attribute__((always_inline)) {
+        sums[v] = Product::add(sums[v], value,
+                               V::load(weights + v / kVectors * panel_stride + v % kVectors * V::kLanes));
+      });
+    }
+  } while (!(stretch++)->ends_chunk);
+  unrolled<kPanels * kVectors>([&](int v) __attribute__((always_inline)) {
+    const int column = v * V::kLanes;
+    V::store(args.output + column,
+             fma(sums[v], V::load(args.multipliers + column), V::load(args.biases + column)));
+  });
+}
+
 template <class V, class Product, int kVectors = V::kPanelVectors>
 void multiply(const GemmArgs& whole) {
   constexpr int64_t kColumns = kVectors * V::kLanes;
-  constexpr int kRows = V::kAccumulators / kVectors < 8 ? V::kAccumulators / kVectors : 8;
+  constexpr int kRows = kSumRegisters<V, Product> / kVectors < 8 ? kSumRegisters<V, Product> / kVectors : 8;
   GemmArgs args = whole;
-  for (; args.columns >= kColumns; args.columns -= kColumns) {
-    multiply_panel<V, Product, kVectors>(args, std::make_integer_sequence<int, kRows>());
-    args.weights = static_cast<const typename Product::Word*>(args.weights) + args.depth * kColumns;
+  const auto skip = [&](int64_t columns) {
+    args.columns -= columns;
+    args.weights = static_cast<const typename Product::Word*>(args.weights) + args.depth * columns;
     if (args.multipliers != nullptr) {
-      args.multipliers += kColumns;
-      args.biases += kColumns;
+      args.multipliers += columns;
+      args.biases += columns;
     }
-    args.output += kColumns;
+    args.output += columns;
+  };
+  if constexpr (Product::kElementsPerWord == 1 && kVectors == V::kPanelVectors && kVectors < 4) {
+    constexpr int kPanels = 8 / kVectors;
+    for (; args.rows == 1 && args.columns >= kPanels * kColumns; skip(kPanels * kColumns))
+      multiply_row<V, Product, kPanels>(args);
   }
+  for (; args.columns >= kColumns; skip(kColumns))
+    multiply_panel<V, Product, kVectors>(args, std::make_integer_sequence<int, kRows>());
   if constexpr (kVectors > 1) {
     if (args.columns > 0) multiply<V, Product, kVectors - 1>(args);
   }

@@ -128,12 +128,41 @@ template <class V, Function kFunction>
   });
 }
 
+/// Rounds dense rows that all have one scale, four vectors to a store. Gives how many rows it took.
+template <class V, class Code>
+[[gnu::always_inline]] inline int64_t quantize_flat(const BlockArgs& args) {
+  using Floats = typename V::Floats;
+  const auto& [input, inverse_scales, zero_points] = args.inputs;
+  if (input.repeats || !inverse_scales.repeats || !zero_points.repeats || input.row_stride != args.columns ||
+      args.output_stride != args.columns || args.columns % V::kLanes != 0)
+    return 0;
+  const Floats inverse_scale = *static_cast<const float*>(inverse_scales.data);
+  const auto zero = V::broadcast(*static_cast<const Code*>(zero_points.data));
+  const int64_t rows = args.rows / 4 * 4;
+  for (int64_t first = 0; first < rows * args.columns; first += 4 * V::kLanes) {
+    Floats steps[1][4];
+    unrolled<4>([&](int v) __attribute__((always_inline)) {
+      const Floats x = V::load(static_cast<const float*>(input.data) + first + v * V::kLanes);
+      steps[0][v] = bounded<Code, Floats>(x * inverse_scale, kCeiling);
+    });
+    store_codes<V>(static_cast<Code*>(args.output) + first, 0, 1, 4 * V::kLanes, steps,
+                   {zero, zero, zero, zero});
+  }
+  return rows;
+}
+
 template <class V, class Code, Function kFunction>
 [[gnu::flatten]] void quantize(const BlockArgs& shared_args) {
   using Floats = typename V::Floats;
   constexpr float kLowest = std::numeric_limits<Code>::min();
   constexpr float kHighest = std::numeric_limits<Code>::max();
-  const BlockArgs args = shared_args;
+  BlockArgs args = shared_args;
+  if constexpr (V::kLanes > 1 && kFunction == Function::identity) {
+    const int64_t done = quantize_flat<V, Code>(args);
+    if ((args.rows -= done) == 0) return;
+    args.inputs[0].data = static_cast<const float*>(args.inputs[0].data) + done * args.columns;
+    args.output = static_cast<Code*>(args.output) + done * args.columns;
+  }
   for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) __attribute__((always_inline)) {
     const Floats inverse_scale = ColumnReader<V, float>(args.inputs[1], column, lanes).read();
     const Floats zero_point = ColumnReader<V, Code>(args.inputs[2], column, lanes).read();

@@ -45,6 +45,8 @@ consteval Kernels make_kernels(const char* name) {
   table.gemm[kFloat32] = make_gemm<V, Floats>(1);
   table.gemm[kUint8] = table.gemm[kInt16] = make_gemm<V, Pairs>(V::kMultipliesBytes ? 1 : 2);
   if constexpr (V::kMultipliesBytes) table.gemm[kUint8] = make_gemm<V, QuadProduct<V>>(1);
+  if constexpr (requires { &V::dot_small_pairs; })
+    table.small_pair_gemm = make_gemm<V, SmallPairProduct<V>>(3);
   table.winograd_input = winograd_input<V>;
   table.winograd_output = winograd_output<V>;
 

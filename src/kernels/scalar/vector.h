@@ -55,7 +55,8 @@ struct Vector {
     }
     return std::bit_cast<Ints>(codes);
   }
-  /// Divides a vector in `kParts`, and stores the first `bytes` of the first `parts`, `stride` bytes apart.
+  /// Divides what `pack_codes` gave in `kParts`, and stores the first `bytes` of the first `parts`, `stride`
+  /// bytes apart.
   template <int kParts>
   static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes, Ints values) {
     copy_parts<Vector, kParts>(values, to, stride, parts, bytes);
@@ -80,7 +81,8 @@ struct Vector {
     return add(sum, product(0) + product(8) + product(16) + product(24));
   }
 
-  // A vector may have an `interleave` of its own, for generic/interleave.h.
+  // A vector may have `dot_small_pairs`: a `dot_quads` that is exact only for small pairs of signed bytes.
+  // It may have an `interleave` of its own, for generic/interleave.h.
 
   // Vectors of eight lanes or more also have `repeat_words<kCount>`, which fills one with that many words
   // from memory, and `add_neighbours`, which gives the sums of the pairs of lanes in one and then in another.

@@ -122,7 +122,7 @@ class Conv final : public Operation {
     const BoundFormula formula(formula_, call);
     const int64_t most_rows = std::min(source_.most_rows(), formula.rows() / filter_.pixels());
     // Even tiles, of whole blocks for the product and whole vectors for the formula.
-    const int64_t tallest = filter_.tile_rows(call.workers.count());
+    const int64_t tallest = filter_.tile_rows(formula.rows() / filter_.pixels(), call.workers.count());
     const int64_t row_tiles = ceil_div(most_rows, tallest);
     const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), tallest);
     const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
@@ -166,7 +166,8 @@ std::unique_ptr<Operation> prepare_conv(const Preparation& preparation) {
           "its chunk is not a whole number of words");
   filter.merge_narrow_groups();
   Window window(preparation, filter.kernel);
-  filter.fill_lanes(window, gemm_for(preparation), preparation.kernels);
+  filter.choose_gemm(preparation.kernels, preparation.input(0).dtype);
+  filter.fill_lanes(window, preparation.kernels);
   if (filter.pixels == 1 && window.is_pointwise())
     return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
   if (auto winograd = prepare_winograd(preparation, filter, window)) return winograd;
