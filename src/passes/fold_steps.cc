@@ -15,6 +15,19 @@ bool passes_factors(const Node& node) {
   return (low == 0 || std::isinf(low)) && (high == 0 || std::isinf(high));
 }
 
+/// Whether the node is a clamp like ReLU6, and `quantize` saturates no later than it does.
+bool is_relu_to(const Node& quantize, const Node& node) {
+  if (!node.is(Function::clamp) || ops::parameters_of(node).first != 0 || !quantize.input(2)->is_constant())
+    return false;
+  const std::vector<float> factors = to_vector<float>(*quantize.input(1)->value);
+  const std::vector<float> zero_points = to_vector<float>(*quantize.input(2)->value);
+  const float highest = quantize.dtype() == DType::u8 ? UINT8_MAX : INT16_MAX;
+  return quantize.input(1)->shape() == quantize.input(2)->shape() &&
+         std::ranges::equal(factors, zero_points, [&](float factor, float zero_point) {
+           return std::nearbyint(ops::parameters_of(node).second * factor) + zero_point >= highest;
+         });
+}
+
 /// Null if a product would leave the normal floats.
 Node* scaled(const Node& constant, const std::vector<float>& factors) {
   std::vector<float> values = to_vector<float>(*constant.value);
@@ -28,7 +41,8 @@ Node* scaled(const Node& constant, const std::vector<float>& factors) {
 Node* fold(const Node& node) {
   if (!node.is(ops::kQuantize) || !node.input(1)->is_constant() || node.input(0)->readers != 1)
     return nullptr;
-  const Node* activation = passes_factors(*node.input(0)) ? node.input(0) : nullptr;
+  const bool is_relu = is_relu_to(node, *node.input(0));
+  const Node* activation = is_relu || passes_factors(*node.input(0)) ? node.input(0) : nullptr;
   const Node& conv = *(activation != nullptr ? activation : &node)->input(0);
   const Node& inverse_steps = *node.input(1);
   if (!conv.is(ops::kQuantizedConv) || conv.readers != 1 || conv.shape() != node.shape() ||
@@ -51,7 +65,10 @@ Node* fold(const Node& node) {
     return copy;
   };
   Node* steps = again(conv, inputs);
-  if (activation != nullptr) steps = again(*activation, {steps});
+  if (activation != nullptr) {
+    steps = is_relu ? ops::clamp(steps, 0, INFINITY) : again(*activation, {steps});
+    steps->sources = activation->sources;
+  }
   Node* ones = graph.add_constant({inverse_steps.shape(), std::vector<float>(factors.size(), 1)});
   return again(node, {steps, ones, node.input(2)});
 }

@@ -57,8 +57,8 @@ void round_before_maximum(Graph& graph);
 /// Vectors that one matrix multiplies, as a camera's does its points, become the rows of one product.
 void stack_vectors(Graph& graph);
 
-/// A convolution that is rounded at once, or after a ReLU of any slope, gives its result in steps. That saves
-/// a multiplication for each output.
+/// A convolution that is rounded at once, or after a ReLU of any slope or a ReLU6 that the rounding implies,
+/// gives its result in steps. That saves a multiplication for each output.
 void fold_steps(Graph& graph);
 
 /// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see

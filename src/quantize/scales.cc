@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/elementary.h"
+#include "ops/pointwise.h"
 #include "quantize/balance.h"
 #include "quantize/clipping.h"
 
@@ -49,6 +50,14 @@ bool has_image_levels(const Members& members, Range range) {
   });
 }
 
+constexpr Range kUnbounded{-INFINITY, INFINITY};
+
+/// What no input can take the value beyond.
+Range bounds_of(const Node& value) {
+  if (!value.is(Function::clamp)) return kUnbounded;
+  return {ops::parameters_of(value).first, ops::parameters_of(value).second};
+}
+
 class ScalePlanner {
  public:
   ScalePlanner(const Graph& graph, const Structure& structure, std::vector<Members> members,
@@ -65,7 +74,8 @@ class ScalePlanner {
   std::vector<Scale> run(std::span<const Pin> pins) {
     for (const Pin& pin : std::views::reverse(pins)) obey(pin);
     for (const auto& [id, ranges] : settings_.pixel_ranges) take_pixel_levels(id, ranges);
-    for (const size_t id : structure_.rounded) choose(structure_.coded.at(id).scales, settings_.ranges);
+    for (const size_t id : structure_.rounded)
+      choose(structure_.coded.at(id).scales, settings_.ranges, bounds_of(*graph_.nodes()[id]));
     for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
     balance();
     for (size_t scale = 0; scale < choices_.size(); ++scale) fit_background(scale);
@@ -131,7 +141,7 @@ class ScalePlanner {
   }
 
   /// For those scales of one tensor that have no range yet.
-  void choose(const std::vector<int>& all_scales, const RangeRule& rule) {
+  void choose(const std::vector<int>& all_scales, const RangeRule& rule, Range bounds = kUnbounded) {
     std::set<int> scales(all_scales.begin(), all_scales.end());
     std::erase_if(scales, [&](int scale) { return choices_[scale].has_value(); });
     if (rule.method == RangeMethod::fixed) {
@@ -153,7 +163,12 @@ class ScalePlanner {
         choices_[scale] = {is_free && clipping.limit == 1 ? with_headroom(scale) : clipped, clipping.rule,
                            is_free};
       }
-      const Range& range = choices_[scale]->range;
+      Range& range = choices_[scale]->range;
+      // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
+      if (members_[scale].size() == 1 && members_[scale][0]->factor == 1) {
+        const Range possible = seen.joined(bounds);
+        range = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
+      }
       if (range.width() > 0 && (quietest.width() == 0 || range.width() < quietest.width())) quietest = range;
     }
     // A channel that never fired is taken for the quietest that did, so that its weights crowd out no others.

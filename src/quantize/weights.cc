@@ -295,13 +295,15 @@ Rounded round_best(const FoldedFilter& folded, const PatchStatistics& patches, b
 
 QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
                                 const PatchStatistics* patches, Rounding most) {
-  constexpr double kMostCostOfPairs = 0.1;
+  const int64_t channels = conv.input(1)->shape().back();
+  // An odd number of channels, as in a stem, leaves words part empty, so pairs gain half as much there.
+  const double most_cost_of_pairs = channels % 2 == 0 ? 0.2 : 0.1;
   const bool is_measured = patches != nullptr && patches->count() > 0 && most != Rounding::nearest;
   const bool may_compensate = most == Rounding::compensated && types.weights == DType::i8;
-  if (types.has_small_pairs && is_measured && conv.input(1)->shape().back() > 1) {
+  if (types.has_small_pairs && is_measured && channels > 1) {
     const FoldedFilter paired(conv, input_scales, types);
     Rounded rounded = round_best(paired, *patches, may_compensate);
-    if (paired.cost_of_pairs(rounded.error) <= kMostCostOfPairs) return std::move(rounded.filter);
+    if (paired.cost_of_pairs(rounded.error) <= most_cost_of_pairs) return std::move(rounded.filter);
   }
   types.has_small_pairs = false;
   const FoldedFilter folded(conv, input_scales, types);

@@ -358,6 +358,9 @@ TEST(FoldSteps, ScalesAConvolutionThroughReluOfAnySlopeAndNothingElse) {
   EXPECT_TRUE(folds("clamp(%sums) {min=0.0, max=inf}"));
   EXPECT_TRUE(folds("leaky_relu(%sums) {slope=0.1}"));
   EXPECT_FALSE(folds("clamp(%sums) {min=0.0, max=6.0}"));
+  // The second channel saturates at (255 - 7) / 64.
+  EXPECT_TRUE(folds("clamp(%sums) {min=0.0, max=3.875}", "[128,64]"));
+  EXPECT_FALSE(folds("clamp(%sums) {min=0.0, max=3.86}", "[128,64]"));
   EXPECT_FALSE(folds("silu(%sums)"));
   EXPECT_FALSE(folds("leaky_relu(%sums) {slope=0.1}", "[4,-2]"));
   EXPECT_FALSE(folds("leaky_relu(%sums) {slope=0.1}", "[4,3e-38]"));

@@ -54,6 +54,8 @@ struct Vector {
   struct Halves {
     __m128i low;
     __m128i high;
+
+    explicit operator Ints() const { return ints(_mm256_set_m128i(high, low)); }
   };
   struct Lanes {
     int64_t count;

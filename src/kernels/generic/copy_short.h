@@ -25,8 +25,8 @@ template <class V>
   __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
 }
 
-template <class V, int kParts, class Codes>
-[[gnu::noinline]] void copy_short_parts(Codes values, char* to, int64_t stride, int64_t parts,
+template <class V, int kParts>
+[[gnu::noinline]] void copy_short_parts(typename V::Ints values, char* to, int64_t stride, int64_t parts,
                                         int64_t bytes) {
   constexpr int64_t kSize = sizeof values / kParts;
   for (int64_t part = 0; part < kParts && part < parts; ++part)
@@ -39,7 +39,7 @@ template <class V, int kParts, class Codes>
                                               int64_t bytes) {
   constexpr int64_t kSize = sizeof values / kParts;
   if (bytes < kSize) [[unlikely]]
-    return copy_short_parts<V, kParts>(values, to, stride, parts, bytes);
+    return copy_short_parts<V, kParts>(static_cast<typename V::Ints>(values), to, stride, parts, bytes);
 #pragma GCC unroll 4
   for (int part = 0; part < kParts; ++part) {
     if (part < parts)

@@ -47,12 +47,12 @@ template <class V, class Fold, int kRun, int kRows, int kVectors>
 }
 
 template <class V, class Fold, int kRows, int kVectors>
-[[gnu::always_inline]] inline void add_tap(typename Fold::Vector (&sums)[kRows][kVectors], const char* staged,
-                                           const int64_t (&origins)[kRows],
+[[gnu::always_inline]] inline void add_tap(typename Fold::Vector (&sums)[kRows][kVectors],
+                                           const char* const (&origins)[kRows], int64_t tap,
                                            const typename Fold::Word* weights) {
   const typename Fold::Word* pixels[kRows];
   unrolled<kRows>([&](int row) __attribute__((always_inline)) {
-    pixels[row] = opaque<V>(reinterpret_cast<const typename Fold::Word*>(staged + origins[row]));
+    pixels[row] = opaque<V>(reinterpret_cast<const typename Fold::Word*>(origins[row] + tap));
   });
   unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
     unrolled<kRows>([&](int row) __attribute__((always_inline)) {
@@ -90,10 +90,10 @@ template <class V, class Fold, int kRows, int kVectors>
     };
     if (in_runs(std::integral_constant<int, 3>()) || in_runs(std::integral_constant<int, 5>())) return;
   }
-  int64_t origins[kRows];
-  unrolled<kRows>([&](int row) { origins[row] = args.origins[first + row]; });
+  const char* origins[kRows];
+  unrolled<kRows>([&](int row) { origins[row] = opaque<V>(staged + args.origins[first + row]); });
   do {
-    add_tap<V, Fold>(sums, staged + *tap, origins, weights);
+    add_tap<V, Fold>(sums, origins, *tap, weights);
     if constexpr (!Pools<Fold>) weights += kWindowColumns;
   } while (++tap != end);
 }
