@@ -108,8 +108,7 @@ Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::v
   // If every group may be float, the last promotion leaves the float model, which needs no measuring.
   if (std::ranges::min(highest) != Precision::float32) {
     const double best = search.verdict_on(search.size()).worst().decibels;
-    // Short of the target, only promotions that gain next to nothing are spared.
-    if (best < target_decibels) target_decibels = best - 0.25;
+    if (best < target_decibels) target_decibels = best - 1;
     if (verdict.worst().decibels >= target_decibels) return search.verdict_on(0);
   }
   size_t count = search.fewest_reaching(target_decibels, search.size());

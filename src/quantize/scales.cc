@@ -182,8 +182,10 @@ class ScalePlanner {
   /// this adds to all values outweighs the clipping error that it saves a few.
   [[nodiscard]] Range with_headroom(int scale) const {
     const Range seen = range_of(members_[scale]);
-    // int16 can spare two bits, unless one scale serves channels of very different sizes.
-    if (types_.codes == DType::i16 && members_[scale].size() == 1) return seen.times(4);
+    // int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8
+    // weights it always can.
+    if (types_.codes == DType::i16 && (members_[scale].size() == 1 || types_.weights == DType::i8))
+      return seen.times(4);
     if (types_.codes == DType::i16) return seen.times(1.5);
     double count = 0;
     for (const ChannelStatistics* channel : members_[scale]) count += channel->nonzeros();
