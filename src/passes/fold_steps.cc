@@ -32,8 +32,9 @@ bool is_relu_to(const Node& quantize, const Node& node) {
 Node* scaled(const Node& constant, const std::vector<float>& factors) {
   std::vector<float> values = to_vector<float>(*constant.value);
   for (size_t channel = 0; channel < values.size(); ++channel) {
-    if (values[channel] != 0 && !std::isnormal(values[channel] *= factors[channel % factors.size()]))
-      return nullptr;
+    if (values[channel] == 0) continue;
+    values[channel] *= factors[channel % factors.size()];
+    if (!std::isnormal(values[channel])) return nullptr;
   }
   return constant.graph->add_constant({constant.shape(), values});
 }

@@ -48,6 +48,15 @@ std::optional<Range> useful_range(const Node& boundary, Range seen) {
   return useful;
 }
 
+/// Outputs and comparisons, such as a mask of the points in view, take the value before it is rounded.
+int64_t count_readers_of_codes(const Node& value) {
+  const Graph& graph = *value.graph;
+  int64_t count = 0;
+  for (const Node* reader : std::span(graph.nodes()).subspan(value.id + 1))
+    count += ops::is_comparison(*reader) ? 0 : std::ranges::count(reader->inputs, &value);
+  return count;
+}
+
 /// What a value needs so that none of it rounds to a zero at which its reader is infinite.
 std::optional<Precision> precision_off_zero(const Node& reader, const Node& operand,
                                             const ValueStatistics& seen) {
@@ -116,7 +125,7 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
                         .rank = kCompilersRank,
                         .origin = "a logarithm or a division would read a rounded zero",
                         .is_least = true});
-      } else if (useful && value->readers == 1 && useful->joined(range) != *useful) {
+      } else if (useful && count_readers_of_codes(*value) == 1 && useful->joined(range) != *useful) {
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
         pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
       }

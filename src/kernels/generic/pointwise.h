@@ -159,7 +159,8 @@ template <class V, class Code, Function kFunction>
   BlockArgs args = shared_args;
   if constexpr (V::kLanes > 1 && kFunction == Function::identity) {
     const int64_t done = quantize_flat<V, Code>(args);
-    if ((args.rows -= done) == 0) return;
+    if (done == args.rows) return;
+    args.rows -= done;
     args.inputs[0].data = static_cast<const float*>(args.inputs[0].data) + done * args.columns;
     args.output = static_cast<Code*>(args.output) + done * args.columns;
   }

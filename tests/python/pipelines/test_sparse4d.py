@@ -84,7 +84,7 @@ calibration_parameters: {{cal_data_dir: "{";".join(model.INPUTS)}"}}
 
 
 class FirstPositions(nn.Module):
-    """The first layer's sampling, with its grid as a further output."""
+    """The first layer's sampling, with its grid and a mask as further outputs."""
 
     def __init__(self, model):
         super().__init__()
@@ -92,18 +92,24 @@ class FirstPositions(nn.Module):
 
     def forward(self, images, projections, anchors, features):
         grid = self.points(anchors, features, projections)
-        return nn.functional.grid_sample(images, grid, align_corners=False), grid
+        return nn.functional.grid_sample(images, grid, align_corners=False), grid, grid < 1
 
 
 @pytest.mark.parametrize("march", [None, "nash-m"])
-def test_points_in_view_are_within_a_tenth_of_a_pixel(model, samples, march):
+def test_points_in_view_are_sampled_within_a_tenth_of_a_pixel(model, samples, march):
+    # Each pixel holds its own coordinates, so a sample tells where it was taken.
+    ramps = np.tile(np.float32(np.meshgrid(*map(np.arange, PIXELS))), (6, 1, 1, 1))
+    samples = [{**sample, "images": ramps} for sample in samples]
     part = FirstPositions(model).eval()
-    export_onnx(part, samples[0], ["samples", "grid"], Path("part.onnx"))
-    compiled = intaglio.compile("part.onnx", samples[:10], march=march, precision="int8")
+    export_onnx(part, samples[0], ["places", "grid", "mask"], Path("part.onnx"))
+    compiled = intaglio.compile(
+        "part.onnx", samples[:10], march=march, precision="int8", set_precision={"images": "int16"}
+    )
     for sample in samples[10:]:
-        wanted, found = in_float(part, sample)[1], compiled.run(sample)["grid"]
-        assert np.abs(wanted).max() > 1e5
-        assert (np.abs(found - wanted)[(np.abs(wanted) <= 1).all(-1)] * PIXELS / 2).max() < 0.1
+        wanted, grid, _ = in_float(part, sample)
+        in_view = (np.abs(grid) <= 1 - 1 / PIXELS).all(-1)
+        assert np.abs(grid).max() > 1e5
+        assert np.abs(compiled.run(sample)["places"] - wanted).max(1)[in_view].max() < 0.1
 
 
 @pytest.mark.skipif(not os.environ.get("INTAGLIO_BUILD_DIR"), reason="INTAGLIO_BUILD_DIR is unset")
