@@ -1,5 +1,7 @@
 #include "quantize/boundaries.h"
 
+#include <cmath>
+
 #include "ops/ops.h"
 #include "quantize/exact_paths.h"
 
@@ -33,6 +35,11 @@ std::optional<Range> useful_range(const Node& reader, const Node& operand, Range
       reader.integer("padding") != static_cast<int64_t>(GridSampling::Padding::reflection)) {
     return Range{-3, 3};  // A whole pixel beyond the edge of even the smallest image.
   }
+  // A mask of the points in view must not widen their grid.
+  if (ops::is_comparison(reader)) {
+    const std::optional limit = reader.input(&operand == reader.input(0) ? 1 : 0)->uniform_value();
+    if (limit && std::fabs(*limit) <= 2) return Range{-3, 3};
+  }
   return std::nullopt;
 }
 
@@ -48,13 +55,9 @@ std::optional<Range> useful_range(const Node& boundary, Range seen) {
   return useful;
 }
 
-/// Outputs and comparisons, such as a mask of the points in view, take the value before it is rounded.
-int64_t count_readers_of_codes(const Node& value) {
-  const Graph& graph = *value.graph;
-  int64_t count = 0;
-  for (const Node* reader : std::span(graph.nodes()).subspan(value.id + 1))
-    count += ops::is_comparison(*reader) ? 0 : std::ranges::count(reader->inputs, &value);
-  return count;
+/// Outputs do not count, since they take the value before it is rounded.
+bool has_one_reader(const Node& value) {
+  return value.readers - std::ranges::count(value.graph->outputs(), &value, &GraphOutput::value) == 1;
 }
 
 /// What a value needs so that none of it rounds to a zero at which its reader is infinite.
@@ -125,7 +128,7 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
                         .rank = kCompilersRank,
                         .origin = "a logarithm or a division would read a rounded zero",
                         .is_least = true});
-      } else if (useful && count_readers_of_codes(*value) == 1 && useful->joined(range) != *useful) {
+      } else if (useful && has_one_reader(*value) && useful->joined(range) != *useful) {
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
         pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
       }
