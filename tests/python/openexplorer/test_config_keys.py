@@ -79,7 +79,6 @@ def layers_with_int16_weights(line, march="nash-m"):
         ),
         ("optimization: set_Conv_input_dual-int16", set(INT8)),
     ],
-    ids=str,
 )
 def test_keys_that_ask_for_int16_weights(line, layers):
     assert layers_with_int16_weights(line) == layers
