@@ -20,7 +20,7 @@ class Resolver {
   void apply(const NodeRequest& request) {
     for (const onnx::SourceNode* node : match(request)) {
       if (request.is_on_bpu) is_on_bpu_[node->name] = *request.is_on_bpu;
-      if (request.inputs == Precision::float32) {
+      if (request.inputs == Precision::float32 || asks_for_float_weights(request, *node)) {
         is_on_bpu_[node->name] = false;
         continue;
       }
@@ -117,6 +117,12 @@ class Resolver {
       });
     if (found.empty() && request.match == op_type) missing_[request.origin].push_back(request.names[0]);
     return found;
+  }
+
+  [[nodiscard]] bool asks_for_float_weights(const NodeRequest& request, const onnx::SourceNode& node) const {
+    const auto own = request.by_input.find(1);
+    return own != request.by_input.end() && own->second == Precision::float32 && node.inputs.size() > 1 &&
+           graph_.initializers.contains(node.inputs[1]);
   }
 
   /// The compiler finds out which of these nodes have weights, since those may be folded from others.

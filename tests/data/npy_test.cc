@@ -1,5 +1,6 @@
 #include "data/npy.h"
 
+#include "base/characters.h"
 #include "base/convert.h"
 #include "base/dtype.h"
 #include "data/npz.h"

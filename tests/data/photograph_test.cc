@@ -5,6 +5,7 @@
 #include <array>
 #include <numeric>
 
+#include "base/characters.h"
 #include "data/orientation.h"
 #include "data/signature.h"
 #include "encoders.h"

@@ -1,4 +1,5 @@
 // The readers of samples that no library provides: .npy, .npz and BMP.
+#include "base/characters.h"
 #include "base/fail.h"
 #include "data/npy.h"
 #include "data/npz.h"

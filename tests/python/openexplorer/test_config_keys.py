@@ -48,6 +48,10 @@ WIDE_HEADS = INT8 | {"box_head": "int16", "score_head": "int16"}
             INT8 | {"stem": "float", "box_head": "float"},
         ),
         (
+            {"calibration": "quant_config: {node_config: {box_head: {input1: float32}}}"},
+            INT8 | {"box_head": "float"},
+        ),
+        (
             {"calibration": "quant_config: {model_config: {all_node_type: float16}}"},
             dict.fromkeys(INT8, "float"),
         ),
