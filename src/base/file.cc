@@ -107,6 +107,11 @@ std::optional<fs::path> write_named(const fs::path& target, std::span<const std:
 
 }  // namespace
 
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
 std::vector<std::byte> read_file(const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
@@ -131,7 +136,7 @@ std::optional<std::string> keep_earlier(const fs::path& path, std::string_view r
   const std::vector<std::byte> earlier = read_file(path);
   if (std::ranges::equal(earlier, std::as_bytes(std::span(replacement)))) return std::nullopt;
   fs::path copy = path;
-  for (int number = 1; fs::exists(copy, ignored); ++number) copy = text(path.native(), '.', number);
+  for (int number = 1; is_there(copy); ++number) copy = text(path.native(), '.', number);
   write_file_atomically(copy, earlier);
   return text("the earlier ", quote(path), " is kept as ", quote(copy));
 }

@@ -10,6 +10,9 @@
 
 namespace intaglio {
 
+/// False too where the system will not say, as in a folder that may not be read.
+bool is_there(const std::filesystem::path& path);
+
 std::vector<std::byte> read_file(const std::filesystem::path& path);
 
 /// Writes a file beside `path` and renames it, so that `path` holds either its old content or all of the new.

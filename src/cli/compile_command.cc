@@ -33,8 +33,7 @@ Compilation compile_onnx(const CompileArguments& arguments, const CompileOptions
     fail(ErrorKind::invalid_argument, "there is no model. Give MODEL.onnx, or --config FILE.");
   if (!outputs.model) outputs.model = fs::path(arguments.model).replace_extension(".itg");
   // A missing model is the better thing to report than the missing folder beside it.
-  if (std::error_code ignored; arguments.output || fs::exists(arguments.model, ignored))
-    check_outputs(outputs, arguments.model, options);
+  if (arguments.output || is_there(arguments.model)) check_outputs(outputs, arguments.model, options);
   return compile(arguments.model,
                  arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration(),
                  options);

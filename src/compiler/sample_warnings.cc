@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/characters.h"
 #include "base/convert.h"
 #include "compiler/image_ranges.h"
 #include "compiler/input_uses.h"
@@ -43,9 +44,7 @@ class Variety {
     if (hashes_.size() >= kEnoughSamples) return;
     size_t hash = 0;
     for (const auto& [name, tensor] : sample) {
-      const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes().data()),
-                                   tensor.bytes().size());
-      hash = 31 * hash + std::hash<std::string_view>{}(bytes);
+      hash = 31 * hash + std::hash<std::string_view>{}(as_characters(tensor.bytes()));
     }
     hashes_.insert(hash);
   }

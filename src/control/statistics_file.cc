@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/characters.h"
 #include "control/words.h"
 
 namespace intaglio::control {
@@ -75,10 +76,7 @@ struct Reader {
     for (uint64_t left = number(); left > 0; --left) values.push_back(static_cast<int64_t>(number()));
     return values;
   }
-  std::string words() {
-    const std::span found = take(number());
-    return {reinterpret_cast<const char*>(found.data()), found.size()};
-  }
+  std::string words() { return std::string(as_characters(take(number()))); }
 };
 
 /// Of all that the values depend on, and so not of names.

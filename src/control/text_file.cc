@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include "base/characters.h"
 #include "base/file.h"
 
 namespace intaglio::control {
@@ -24,8 +25,7 @@ std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path) {
-  const std::vector<std::byte> content = read_file(path);
-  std::string bytes(reinterpret_cast<const char*>(content.data()), content.size());
+  std::string bytes(as_characters(read_file(path)));
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff"))
     bytes = to_utf8(bytes, "UTF-16").value_or(bytes);
   // Line by line, since editors with different encodings may each have added to the file.

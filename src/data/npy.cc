@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/characters.h"
 #include "base/convert.h"
 #include "base/fail.h"
 #include "data/array_values.h"

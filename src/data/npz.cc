@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/characters.h"
 #include "base/fail.h"
 #include "data/npy.h"
 #include "data/signature.h"

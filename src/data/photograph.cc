@@ -1,5 +1,6 @@
 #include "data/photograph.h"
 
+#include "base/characters.h"
 #include "base/fail.h"
 #include "data/orientation.h"
 #include "data/signature.h"

@@ -1,6 +1,7 @@
 #include "data/sample_files.h"
 
 #include "base/fail.h"
+#include "base/file.h"
 #include "data/input_names.h"
 #include "data/sample_finder.h"
 
@@ -10,9 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 SampleFile parse_argument(const std::string& argument, std::span<const std::string> input_names) {
-  std::error_code ignored;
-  if (argument.find('=') == std::string::npos || fs::exists(argument, ignored))
-    return {argument, std::nullopt};
+  if (argument.find('=') == std::string::npos || is_there(argument)) return {argument, std::nullopt};
   // An input's name may hold '=' too, so the longest one that fits is meant.
   for (size_t sign = argument.size(); sign-- > 0;) {
     if (argument[sign] == '=' && std::ranges::count(input_names, argument.substr(0, sign)) > 0) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/characters.h"
 #include "base/text.h"
 
 namespace intaglio {

@@ -14,10 +14,6 @@ inline constexpr std::string_view kBmpSignature = "BM";
 inline constexpr std::string_view kJpegSignature = "\xff\xd8\xff";
 inline constexpr std::string_view kPngSignature = "\x89PNG\r\n\x1a\n";
 
-inline std::string_view as_characters(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 /// For a message about a file in the wrong format: " (it is a WebP image)", or "" if the format is unknown.
 std::string actual_format_remark(std::span<const std::byte> bytes);
 

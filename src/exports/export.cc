@@ -25,8 +25,7 @@ std::vector<std::filesystem::path> check_export(const Export& request, const Com
   if (!options.target && !options.plan)
     fail(ErrorKind::invalid_argument,
          "an openexplorer export is for one chip. Compile with --march, such as bayes-e or nash-m.");
-  std::error_code ignored;
-  if (std::filesystem::exists(onnx_file.parent_path(), ignored)) check_writable(onnx_file);
+  if (is_there(onnx_file.parent_path())) check_writable(onnx_file);
   if (request.split) return {};
   return {onnx_file, std::filesystem::path(onnx_file).replace_extension(".yaml")};
 }

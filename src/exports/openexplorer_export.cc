@@ -203,7 +203,7 @@ class Exporter {
     if (record_.samples == nullptr || record_.options.timing_only)
       notes.emplace_back("there are no samples to write, so set cal_data_dir in the config");
     const fs::path other_form = splits_ ? path_ : manifest_path();
-    if (std::error_code ignored; fs::exists(other_form, ignored))
+    if (is_there(other_form))
       notes.push_back(text(quote(other_form), " and its files are not from this export. Remove them"));
     for (const std::optional<SampleFolders>& folders : folders_) {
       for (const fs::path& folder : folders ? folders->with_other_files() : std::vector<fs::path>())

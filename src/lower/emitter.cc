@@ -1,6 +1,7 @@
 #include "lower/emitter.h"
 
 #include "base/aligned_buffer.h"
+#include "base/characters.h"
 #include "base/limits.h"
 #include "base/shape.h"
 #include "lower/arena.h"
@@ -129,7 +130,7 @@ View Emitter::constant(const Tensor& tensor) {
   std::vector<std::byte>& constants = result_.constants;
   View view = dense_view(Space::constants, 0, tensor.dtype(), tensor.shape());
   view.offset = round_up(std::ssize(constants), std::ssize(tensor.bytes()) < kAlignment ? 8 : kAlignment);
-  const std::string_view bytes(reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size());
+  const std::string_view bytes = as_characters(tensor.bytes());
   const int64_t first =
       constant_offsets_.try_emplace({bytes.size(), std::hash<std::string_view>()(bytes)}, view.offset)
           .first->second;

@@ -1,5 +1,6 @@
 #include <climits>
 
+#include "base/characters.h"
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/limits.h"
@@ -84,7 +85,7 @@ int64_t count_nodes(const ::onnx::GraphProto& graph, int depth) {
 
 /// What people pass by mistake, by its first bytes.
 std::string_view advice_for(std::span<const std::byte> bytes) {
-  const std::string_view start(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  const std::string_view start = as_characters(bytes);
   if (start.empty()) return "It is empty; export or download it again.";
   if (start.starts_with("version https://git-lfs")) return "It is a Git LFS pointer; run `git lfs pull`.";
   if (start.starts_with("PK") || start.starts_with("\x80\x02"))

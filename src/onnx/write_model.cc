@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "base/characters.h"
 #include "base/fail.h"
 #include "onnx/source_model.h"
 
@@ -18,8 +19,7 @@ int64_t ir_version_for(int64_t opset) {
 void write_tensor(const Tensor& tensor, ::onnx::TensorProto& proto) {
   proto.set_data_type(static_cast<int>(onnx_number_of(tensor.dtype())));
   for (const int64_t size : tensor.shape()) proto.add_dims(size);
-  proto.set_raw_data(
-      std::string(reinterpret_cast<const char*>(tensor.bytes().data()), tensor.bytes().size()));
+  proto.set_raw_data(std::string(as_characters(tensor.bytes())));
 }
 
 void write_attribute(const SourceAttribute& attribute, ::onnx::AttributeProto& proto) {

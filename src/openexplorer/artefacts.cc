@@ -162,8 +162,8 @@ fs::path find_compiled(const fs::path& path) {
   std::string stem = fs::path(path).replace_extension();
   if (constexpr std::string_view kRemoved = "_quantized_removed_model"; stem.ends_with(kRemoved))
     stem.resize(stem.size() - kRemoved.size());
+  if (is_there(stem + ".itg")) return stem + ".itg";
   std::error_code ignored;
-  if (fs::exists(stem + ".itg", ignored)) return stem + ".itg";
   if (fs::is_regular_file(path, ignored) && has_container_magic(read_file(path))) return path;
   fail(ErrorKind::unsupported, "cannot open ", quote(path),
        ": the vendor's formats are closed, so Intaglio neither reads nor writes them, and there is no ",

@@ -1,5 +1,6 @@
 #include "openexplorer/check.h"
 
+#include "base/file.h"
 #include "compiler/inputs.h"
 #include "compiler/timing_only.h"
 #include "data/sample_set.h"
@@ -9,11 +10,6 @@
 
 namespace intaglio::openexplorer {
 namespace {
-
-bool is_missing(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return !std::filesystem::exists(path, ignored);
-}
 
 /// Gives a line for each thing that it has checked.
 std::string check_files(Config config, bool has_data, CheckResult& result) {
@@ -81,10 +77,10 @@ CheckResult check_config(const std::filesystem::path& path) {
   }
   std::vector<std::string> unchecked;
   for (const ConfigInput& input : config.inputs) {
-    if (input.calibration_folder && !config.skips_calibration && is_missing(*input.calibration_folder))
+    if (input.calibration_folder && !config.skips_calibration && !is_there(*input.calibration_folder))
       unchecked.push_back(text("the calibration folder ", quote(*input.calibration_folder)));
   }
-  if (is_missing(config.model)) {
+  if (!is_there(config.model)) {
     unchecked.insert(unchecked.begin(), text("the model ", quote(config.model)));
   } else {
     result.text += check_files(config, unchecked.empty(), result);
@@ -93,7 +89,7 @@ CheckResult check_config(const std::filesystem::path& path) {
     unchecked.push_back(text("the quant_config ", quote(config.quantization.file)));
   for (const std::string& what : unchecked)
     result.text += text("Could not check ", what, ", which does not exist.\n");
-  if (is_missing(config.model))
+  if (!is_there(config.model))
     result.text += "Without the model, its names, its shapes and the samples could not be checked.\n";
   if (config.skips_calibration)
     result.text += "It calibrates on generated samples, so a build is good for timing only.\n";

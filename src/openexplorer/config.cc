@@ -9,11 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_there(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(path, ignored);
-}
-
 std::string value_text(const Setting& setting) {
   if (setting.kind == Setting::Kind::scalar) return printable(setting.word);
   if (setting.kind == Setting::Kind::list) return join(setting.items, ";", value_text);

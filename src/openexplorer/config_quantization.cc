@@ -1,6 +1,7 @@
 // calibration_type, node_info, optimization, quant_config and quantization_parameters.
 #include <charconv>
 
+#include "base/file.h"
 #include "openexplorer/config.h"
 
 namespace intaglio::openexplorer {
@@ -205,8 +206,7 @@ class QuantizationReader {
     if (config.scalar().starts_with('{'))
       return read_quant_config(parse_settings(config.scalar(), config.place + ", in its text"));
     result_.file = resolve("quant_config", config.scalar());
-    std::error_code ignored;
-    result_.file_is_missing = !std::filesystem::exists(result_.file, ignored);
+    result_.file_is_missing = !is_there(result_.file);
     if (!result_.file_is_missing) read_quant_config(read_settings(result_.file));
   }
 

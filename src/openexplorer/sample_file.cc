@@ -1,5 +1,6 @@
 #include "openexplorer/sample_file.h"
 
+#include "base/characters.h"
 #include "base/convert.h"
 #include "base/dtype.h"
 #include "base/file.h"

@@ -1,5 +1,7 @@
 #include "passes/passes.h"
 
+#include "base/characters.h"
+
 namespace intaglio::passes {
 namespace {
 
@@ -22,9 +24,7 @@ std::string key_of(const Node& node) {
         },
         attribute);
   }
-  if (node.is_constant())
-    key.append(" ").append(reinterpret_cast<const char*>(node.value->bytes().data()),
-                           node.value->bytes().size());
+  if (node.is_constant()) key.append(" ").append(as_characters(node.value->bytes()));
   return key;
 }
 

@@ -1,5 +1,6 @@
 #include "quantize/costs.h"
 
+#include "base/characters.h"
 #include "ops/ops.h"
 
 namespace intaglio::quantize {
@@ -44,9 +45,7 @@ std::vector<const Node*> recurrent_products(const Graph& graph) {
     if (!node->is(ops::kConv) || !node->input(1)->is_constant() ||
         node->size() > kMostRows * node->shape().back())
       continue;
-    const std::span bytes = node->input(1)->value->bytes();
-    by_weights[std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()})]
-        .push_back(node);
+    by_weights[std::hash<std::string_view>()(as_characters(node->input(1)->value->bytes()))].push_back(node);
   }
   std::vector<const Node*> products;
   for (const auto& [hash, steps] : by_weights) {
