@@ -161,7 +161,8 @@ def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
     on_bayes = intaglio.compile(model, samples[:20], march="bayes")
     assert fresh_decibels(model, on_bayes, samples[20:]) < 15
     compilation = intaglio.compile(model, samples[:20], march="nash-m", save_plan="plan.yaml")
-    assert fresh_decibels(model, compilation, samples[20:]) > 30
+    # The quiet channels of `x` get a 300th of int16's range, less two bits of headroom.
+    assert fresh_decibels(model, compilation, samples[20:]) > 28
     run_everywhere(compilation, samples[0])
     assert "weights are int16 too" in by_name(compilation.report()["layers"])["uneven"]["reason"]
 

@@ -239,13 +239,17 @@ def test_one_frame_serves_for_two_planes():
         assert Path(f"model_infer_input_{index}_image_{name}.bin").read_bytes() == plane.tobytes()
 
 
-@pytest.mark.parametrize("files", ["image_uv:uv.bin,y.bin", "uv.bin,image_y:y.bin", "image_uv:uv.bin,image_y:y.bin"])
+@pytest.mark.parametrize(
+    "files", ["image_uv:uv.bin,y.bin", "uv.bin,image_y:y.bin", "image_uv:uv.bin,image_y:y.bin"]
+)
 def test_files_without_a_name_go_to_the_inputs_that_are_left(files):
     succeed("hb_compile", "-c", write_config(model="march: nash-e", calibration="cal_data_dir: npy"))
     planes = dict(zip(["y", "uv"], nv12_planes(PIXELS[0]), strict=True))
     for name, plane in planes.items():
         plane.tofile(f"{name}.bin")
-    succeed("hrt_model_exec", "infer", "--model_file=model_output/net.hbm", "--input_file", files, "--enable_dump")
+    succeed(
+        "hrt_model_exec", "infer", "--model_file=model_output/net.hbm", "--input_file", files, "--enable_dump"
+    )
     for index, (name, plane) in enumerate(planes.items()):
         assert Path(f"model_infer_input_{index}_image_{name}.bin").read_bytes() == plane.tobytes()
 

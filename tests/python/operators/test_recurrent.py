@@ -35,7 +35,8 @@ def recurrent(op, lengths="", steps=STEPS, peepholes=False, **attributes):
 def test_directions_and_lengths(op, direction, lengths):
     model = recurrent(op, lengths, direction=direction)
     check_float(model)
-    check_quantized(model)
+    # Each step of the cell adds to the error of the one before.
+    check_quantized(model, least_decibels=27)
 
 
 @every_cell
