@@ -6,4 +6,4 @@ from intaglio._native import Error, isa
 from intaglio._native import version as _version
 
 __version__ = _version()
-__all__ = ["Compilation", "Error", "Model", "compile", "isa", "load"]
+__all__ = ["Compilation", "Error", "Model", "__version__", "compile", "isa", "load"]

@@ -137,7 +137,7 @@ def compile(
     output: Path | None = None,
     report: Path | None = None,
 ) -> Compilation:
-    """Compile an ONNX model. Each keyword is the flag of `intaglio compile` with the same name.
+    """Compile an ONNX model. The keywords are the flags of `intaglio compile`.
 
     `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
     read once. `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`,

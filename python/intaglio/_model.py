@@ -62,6 +62,7 @@ class Model:
         self._model = model
         self._threads = threads
         info = self.info()
+        self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
         self._input_forms, self._output_forms = _fixed_forms(info["inputs"]), _fixed_forms(info["outputs"])
         self._start()
@@ -116,6 +117,6 @@ class Model:
 def load(path: Path, threads: int | None = None) -> Model:
     """Read and check an .itg file. `threads` is by default one for each core, up to 8."""
     model = Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))
-    if model.info()["timing_only"]:
+    if model._is_timing_only:
         log_notes([f"{os.fsdecode(path)!r} is good for timing only. Its outputs mean nothing"])
     return model

@@ -62,7 +62,7 @@ quantize::Statistics gather_statistics(CompileRecord& record, const Controls& co
     if (!saved) {
       fail(ErrorKind::invalid_argument,
            "there are no calibration samples, or the iterable is empty or used up. "
-           "Give some with --calib (in Python, as the second argument), or compile with --precision float.");
+           "Give some with --calib (in Python, as `calibration`), or compile with --precision float.");
     }
     summary.notes.emplace_back(
         "there are statistics but no samples, so weights are rounded to nearest, no precision is searched "

@@ -35,6 +35,23 @@ Names find_outvoted(const Names& names, const quantize::Structure& structure, st
   return outvoted;
 }
 
+/// The tensors that an override gives a range, and that the search has then left unrounded.
+Names find_unused_ranges(const Names& names, const quantize::Plan& plan, std::span<const Pin> pins) {
+  std::set<int> settled;
+  for (const Pin& pin : pins) {
+    if (pin.precision && plan.structure.coded.contains(pin.value))
+      settled.insert(group_of(pin, plan.structure));
+  }
+  std::set<std::string> unused;
+  for (const Pin& pin : pins) {
+    if (pin.rank <= 0 || !pin.rule || !plan.structure.coded.contains(pin.value)) continue;
+    const int group = group_of(pin, plan.structure);
+    if (!settled.contains(group) && plan.groups[group].precision == Precision::float32)
+      unused.insert(quote(names[pin.value]));
+  }
+  return {unused.begin(), unused.end()};
+}
+
 struct RangeConflicts {
   /// The plan's entries that lose a scale to a later entry with another range.
   Names replaced;
@@ -106,6 +123,8 @@ void note_conflicts(const Graph& graph, const quantize::Plan& plan, const quanti
   };
   note("tensors that share codes take the highest precision among them in the plan: ",
        find_outvoted(names, plan.structure, pins.values), ". To lower one, lower all of its group");
+  note("the range that was set is not used where the target needed float: ",
+       find_unused_ranges(names, plan, pins.values), ". Widen it, or set a precision too");
   const RangeConflicts conflicts = find_range_conflicts(names, plan, pins.values);
   note("where tensors share a scale, the last range in the plan counts: ", conflicts.replaced,
        ". Delete the range that should not");

@@ -58,9 +58,13 @@ ResizeMode parse_resize(std::string_view word, std::string_view what) {
   return static_cast<ResizeMode>(parse_choice(word, what, kResizeModes));
 }
 
+constexpr std::string_view kStartsOfNumbers = "+-.0123456789:";
+
 RangeRule parse_range_method(std::string_view word, std::string_view what) {
   const size_t colon = word.find(':');
-  RangeRule rule{parse_choice<RangeMethod>(word.substr(0, colon), what,
+  // Numbers are quoted whole in the error.
+  const bool is_numeric = word.find_first_of(kStartsOfNumbers) == 0;
+  RangeRule rule{parse_choice<RangeMethod>(is_numeric ? word : word.substr(0, colon), what,
                                            {"auto", "min-max", "percentile", "kl", "least-error"})};
   if (colon == std::string_view::npos) return rule;
   if (rule.method != RangeMethod::percentile)
@@ -71,7 +75,7 @@ RangeRule parse_range_method(std::string_view word, std::string_view what) {
 }
 
 RangeRule parse_range(std::string_view word, std::string_view what) {
-  if (word.find_first_of("+-.0123456789:") != 0) return parse_range_method(word, what);
+  if (word.find_first_of(kStartsOfNumbers) != 0) return parse_range_method(word, what);
   const size_t colon = word.find(':');
   if (colon == std::string_view::npos)
     fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Give both ends, as in -1.5:6.");

@@ -12,6 +12,7 @@
 #include "interface/camera.h"
 #include "interface/stored.h"
 #include "ops/ops.h"
+#include "report/outputs.h"
 
 namespace intaglio::openexplorer {
 namespace {
@@ -57,14 +58,6 @@ Graph with_centred_inputs(const Graph& source, const interface::Adapter& adapter
   for (size_t i = 0; i < outputs.size(); ++i) graph.add_output(source.outputs()[i].name, outputs[i]);
   graph.prune();
   return graph;
-}
-
-bool holds_calibrated_model(const fs::path& path) {
-  try {
-    return interface::timing_warning(Model::load(path)).empty();
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 class ArtefactWriter {
@@ -134,11 +127,10 @@ std::vector<fs::path> write_artefacts(const Config& config, const Compilation& c
   make_folder(config.working_folder);
   const CompileRecord& record = compilation.record();
   ArtefactWriter writer(config, compilation);
-  if (with_compiled_model && record.options.timing_only && holds_calibrated_model(config.output(".itg"))) {
-    if (const std::optional note = keep_earlier(config.output(".itg")))
-      notes.push_back("a build for timing takes the place of a calibrated one, so " + *note);
+  if (with_compiled_model) {
+    keep_calibrated_model(compilation, config.output(".itg"), notes);
+    writer.write_compiled_model();
   }
-  if (with_compiled_model) writer.write_compiled_model();
   if (config.dumps_samples && record.samples != nullptr && !record.options.timing_only)
     writer.write_samples();
   try {

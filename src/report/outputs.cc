@@ -4,6 +4,7 @@
 #include "compiler/controls.h"
 #include "control/words.h"
 #include "intaglio/report.hpp"
+#include "interface/stored.h"
 
 namespace intaglio {
 namespace {
@@ -15,6 +16,16 @@ struct File {
   std::optional<fs::path> path;
   std::string_view flag;
 };
+
+bool holds_calibrated_model(const fs::path& path) {
+  try {
+    // Reading a pipe would wait for a writer.
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) && interface::timing_warning(Model::load(path)).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 }  // namespace
 
@@ -61,6 +72,13 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
   if (outputs.report) Report::check_path(*outputs.report);
 }
 
+void keep_calibrated_model(const Compilation& compilation, const fs::path& path,
+                           std::vector<std::string>& notes) {
+  if (!compilation.record().options.timing_only || !holds_calibrated_model(path)) return;
+  if (const std::optional note = keep_earlier(path))
+    notes.push_back("a build for timing takes the place of a calibrated one, so " + *note);
+}
+
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress) {
   // The model is last, so that a failure never leaves a new one behind.
@@ -74,7 +92,10 @@ ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& o
   }
   if (outputs.report)
     Report(compilation, compilation.record().model_path.filename().native()).save(*outputs.report);
-  if (outputs.model) compilation.save(*outputs.model);
+  if (outputs.model) {
+    keep_calibrated_model(compilation, *outputs.model, written.notes);
+    compilation.save(*outputs.model);
+  }
   for (const std::optional<fs::path>& path :
        {outputs.report, outputs.statistics, outputs.plan, outputs.model}) {
     if (path) written.files.insert(written.files.begin(), *path);

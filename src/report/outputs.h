@@ -21,6 +21,10 @@ std::vector<Export> parse_exports(std::span<const std::string> words, bool split
 void check_outputs(const OutputPaths& outputs, const std::optional<std::filesystem::path>& onnx_file,
                    const CompileOptions& options, const std::optional<std::filesystem::path>& config = {});
 
+/// Before a build for timing is saved at `path`: copies aside a calibrated model there, and adds a note.
+void keep_calibrated_model(const Compilation& compilation, const std::filesystem::path& path,
+                           std::vector<std::string>& notes);
+
 /// Gives the files, and the exports' notes.
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress);

@@ -8,9 +8,13 @@ from pathlib import Path
 
 import intaglio
 from command import succeed
+from intaglio.openexplorer import hbdk4
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORD = ROOT / "tests" / "released" / "names.txt"
+MADE_BY_FUNCTIONS = (intaglio.Model, intaglio.Compilation, hbdk4.compiler.Module)
+# They import PyTorch when first asked for, and so are not in `__all__`.
+LAZY = {"intaglio.openexplorer": ["FCOSMultiStrideCatFilter", "filter", "get_annotation", "set_annotation"]}
 
 
 def is_ours(value):
@@ -23,8 +27,8 @@ def parameters_of(name, function):
         default = parameter.default
         is_plain = default is None or type(default) in (bool, int, float, str)
         value = "" if default is parameter.empty else f"={default!r}" if is_plain else "=..."
-        position = "" if parameter.kind == parameter.KEYWORD_ONLY else f"{place}: "
-        yield f"{name}({position}{parameter.name}{value})"
+        prefixes = {parameter.KEYWORD_ONLY: "", parameter.VAR_KEYWORD: "**"}
+        yield f"{name}({prefixes.get(parameter.kind, f'{place}: ')}{parameter.name}{value})"
 
 
 def python_names():
@@ -32,7 +36,7 @@ def python_names():
     described = set()
     for module in map(importlib.import_module, ["intaglio", *(name for name in modules if "._" not in name)]):
         own = [name for name, value in vars(module).items() if name[0] != "_" and is_ours(value)]
-        for name in getattr(module, "__all__", own):
+        for name in [*getattr(module, "__all__", own), *LAZY.get(module.__name__, [])]:
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             yield path
             if not is_ours(value) or id(value) in described:
@@ -43,8 +47,7 @@ def python_names():
             for key, member in vars(value).items() if inspect.isclass(value) else ():
                 if key[0] != "_":
                     yield f"{path}.{key}"
-                # Those two classes are made by `load` and `compile` alone.
-                is_constructor = key == "__init__" and value not in (intaglio.Model, intaglio.Compilation)
+                is_constructor = key == "__init__" and value not in MADE_BY_FUNCTIONS
                 if inspect.isfunction(member) and (key[0] != "_" or is_constructor):
                     yield from parameters_of(f"{path}.{key}", member)
 

@@ -23,7 +23,7 @@ struct Vector {
   /// The width of a panel of weights, and how many registers may hold sums.
   static constexpr int kPanelVectors = 4;
   static constexpr int kAccumulators = 8;
-  /// Whether there is an exact `dot_quads`. If not, bytes are widened for `dot_pairs`.
+  /// Whether there is a `dot_quads` that is exact for all weights, and not only for small pairs.
   static constexpr bool kMultipliesBytes = true;
 
   static Lanes first_lanes(int64_t /*count*/) { return {}; }

@@ -86,6 +86,7 @@ def test_the_inputs_of_a_concat_can_keep_their_own_scales():
         ({"set_precision": "stem"}, ["needs a selector and a value"]),
         ({"set_precision": 16}, ["set_precision is 16"]),
         ({"set_range": {"x": (2, 1)}}, ["from 2 to 1"]),
+        ({"ranges": "0:6"}, ["'0:6'", "min-max"]),
         ({"set_range": {"x": "0:inf"}}, ["inf"]),
         ({"set_range": {"x": "percentile:101"}}, ["101"]),
         ({"set_precision": {"stem": "int8"}, "precision": "float"}, ["no effect", "'*=float'"]),
@@ -99,6 +100,13 @@ def test_a_bad_override_says_what_is_wrong(options, words, compile_fragile):
 def test_an_override_of_what_is_never_rounded_gets_a_note(compile_fragile, caplog):
     compile_fragile(set_range={"y": (0, 1)})
     assert "--set-range 'y' has no effect" in caplog.text
+
+
+def test_a_range_that_the_search_leaves_for_float_gets_a_note(compile_fragile, caplog):
+    compile_fragile(set_range={"x": (0, 0.01)}, set_precision={"x": "int16"})
+    assert "is not used" not in caplog.text
+    compile_fragile(set_range={"x": (0, 0.01)})
+    assert "is not used where the target needed float: 'x'" in caplog.text
 
 
 def test_a_name_may_hold_anything():

@@ -254,10 +254,14 @@ def test_files_without_a_name_go_to_the_inputs_that_are_left(files):
         assert Path(f"model_infer_input_{index}_image_{name}.bin").read_bytes() == plane.tobytes()
 
 
-def test_a_build_for_timing_keeps_the_calibrated_one():
+@pytest.mark.parametrize(
+    "command",
+    ["hb_compile -m model.onnx --march bayes-e", "compile model.onnx -o model_output/model.itg"],
+)
+def test_a_build_for_timing_keeps_the_calibrated_one(command):
     succeed("hb_mapper", "makertbin", "-c", write_config(model="output_model_file_prefix: model"))
     calibrated = Path("model_output/model.itg").read_bytes()
-    timing = ["hb_compile", "--fast-perf", "-m", "model.onnx", "--march", "bayes-e"]
+    timing = [*command.split(), "--fast-perf"]
     assert "kept as 'model_output/model.itg.1'" in succeed(*timing).stderr
     assert "kept as" not in succeed(*timing).stderr
     assert Path("model_output/model.itg.1").read_bytes() == calibrated

@@ -29,12 +29,12 @@ def settings_for(model: nn.Module, qconfig_dict: Mapping[str, Any] | None, sette
             raise Error(
                 f"qconfig_setter holds {setter!r}. Give a setter from qconfig_template or qconfig_setter."
             )
-        configs.update(setter.qconfigs(model))
+        configs.update(setter._qconfigs(model))
     configs.update(_from_dict(model, qconfig_dict or {}))
     own = {
         name: vars(module)["qconfig"] for name, module in model.named_modules() if "qconfig" in vars(module)
     }
-    configs.update(ModuleNameQconfigSetter(own).qconfigs(model))
+    configs.update(ModuleNameQconfigSetter(own)._qconfigs(model))
 
     rules = {name: _rule(name, module, configs[name]) for name, module in model.named_modules()}
     whole = rules[""]
@@ -64,8 +64,8 @@ def _from_dict(model: nn.Module, qconfig_dict: Mapping[str, Any]) -> QConfigs:
                 "function takes the qconfig of the module that calls it."
             )
         if any(isinstance(module, kind) for module in model.modules()):
-            configs.update(ModuleNameQconfigSetter({kind: config}).qconfigs(model))
-    return configs | ModuleNameQconfigSetter(dict(qconfig_dict.get("module_name", ()))).qconfigs(model)
+            configs.update(ModuleNameQconfigSetter({kind: config})._qconfigs(model))
+    return configs | ModuleNameQconfigSetter(dict(qconfig_dict.get("module_name", ())))._qconfigs(model)
 
 
 def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
@@ -76,13 +76,13 @@ def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
     if isinstance(config.weight, FakeQuantize):
         check_weight_dtype(dtype_of(config.weight))
     reads = precision_of(dtype_of(config.input)) if config.input else None
-    if config.result is None:
+    if config._result is None:
         return ModuleRule(reads=reads)
-    gives = precision_of(dtype_of(config.result))
+    gives = precision_of(dtype_of(config._result))
     if gives == "float":
         # Unless it is asked to read codes, as a last convolution is.
-        return ModuleRule(reads=reads or (None if dtype_of(config.result) == qint32 else "float"))
+        return ModuleRule(reads=reads or (None if dtype_of(config._result) == qint32 else "float"))
     half = 32768 if gives == "int16" else 128
     if isinstance(module, QuantStub) and module.scale is not None:
         return ModuleRule(reads, gives, fixed_range(float(module.scale), half), learns=False)
-    return ModuleRule(reads, gives, config.result.observer.range_words(half), config.result.learns)
+    return ModuleRule(reads, gives, config._result.observer._range_words(half), config._result._learns)

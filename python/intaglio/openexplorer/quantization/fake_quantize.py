@@ -48,7 +48,7 @@ class FakeQuantize:
         return kind(**self.options)
 
     @property
-    def learns(self) -> bool:
+    def _learns(self) -> bool:
         return self.options.get("averaging_constant") != 0 and not isinstance(
             self.observer, FixedScaleObserver
         )

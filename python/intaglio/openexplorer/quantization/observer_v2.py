@@ -16,31 +16,31 @@ __all__ = [
 
 
 class Observer:
-    method = "auto"
+    _method = "auto"
 
     def __init__(self, **options: Any) -> None:  # noqa: ANN401
         self.options = options
 
-    def range_words(self, half: int) -> str:
+    def _range_words(self, half: int) -> str:
         """`half` is the number of negative codes."""
-        return self.method
+        return self._method
 
 
 class MinMaxObserver(Observer):
-    method = "min-max"
+    _method = "min-max"
 
 
 class PercentileObserver(Observer):
-    def range_words(self, half: int) -> str:
+    def _range_words(self, half: int) -> str:
         return f"percentile:{self.options.get('percentile', 99.99)}"
 
 
 class MSEObserver(Observer):
-    method = "least-error"
+    _method = "least-error"
 
 
 class KLObserver(Observer):
-    method = "kl"
+    _method = "kl"
 
 
 class MixObserver(Observer):
@@ -52,10 +52,10 @@ class HistogramObserver(Observer):
 
 
 class FixedScaleObserver(Observer):
-    def range_words(self, half: int) -> str:
+    def _range_words(self, half: int) -> str:
         """With no scale, it keeps the one that is calibrated or loaded."""
         scale = self.options.get("scale")
-        return self.method if scale is None else fixed_range(float(scale), half)
+        return self._method if scale is None else fixed_range(float(scale), half)
 
 
 def fixed_range(scale: float, half: int) -> str:

@@ -74,11 +74,11 @@ class QConfig:
         return self
 
     @property
-    def result(self) -> FakeQuantize | None:
+    def _result(self) -> FakeQuantize | None:
         return self.output or self.activation
 
-    def with_result(self, **options: Any) -> "QConfig":  # noqa: ANN401
-        earlier = self.result.options if self.result else {}
+    def _with_result(self, **options: Any) -> "QConfig":  # noqa: ANN401
+        earlier = self._result.options if self._result else {}
         return replace(self, activation=None, output=FakeQuantize(**{**earlier, **options}))
 
 

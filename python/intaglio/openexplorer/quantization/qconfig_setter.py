@@ -25,7 +25,7 @@ __all__ = ["ConvDtypeTemplate", "MatmulDtypeTemplate", "ModuleNameTemplate", "Qc
 
 
 class _Template(Protocol):
-    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None: ...
+    def _change(self, model: nn.Module, configs: dict[str, QConfig]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class ModuleNameTemplate:
     module_name_to_dtype: Mapping[str, Any]
     freeze: bool = False
 
-    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+    def _change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
         for selector, value in sorted(
             self.module_name_to_dtype.items(), key=lambda entry: depth_of(entry[0])
         ):
@@ -57,11 +57,11 @@ def _by_side(value: object) -> Mapping[str, Any]:
 
 
 def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig:
-    config = config if dtype is None else config.with_result(dtype=dtype)
+    config = config if dtype is None else config._with_result(dtype=dtype)
     if threshold is None:
         return config
-    is_wide = config.result and precision_of(dtype_of(config.result)) == "int16"
-    return config.with_result(observer=FixedScaleObserver, scale=threshold / (32768 if is_wide else 128))
+    is_wide = config._result and precision_of(dtype_of(config._result)) == "int16"
+    return config._with_result(observer=FixedScaleObserver, scale=threshold / (32768 if is_wide else 128))
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class ConvDtypeTemplate:
     weight_dtype: object = qint8
     prefix: Sequence[str] | None = None
 
-    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+    def _change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
         check_weight_dtype(self.weight_dtype)
         modules = dict(model.named_modules())
         for name in (name for selector in self.prefix or [""] for name in select_modules(model, selector)):
@@ -85,7 +85,7 @@ class MatmulDtypeTemplate:
     input_dtypes: object = None
     prefix: Sequence[str] | None = None
 
-    def change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
+    def _change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
         log_notes(
             ["MatmulDtypeTemplate has no effect here. Set the dtypes of the modules that feed the product"]
         )
@@ -98,10 +98,10 @@ class QconfigSetter:
     enable_optimize: bool = True
     save_dir: object = None
 
-    def qconfigs(self, model: nn.Module) -> QConfigs:
+    def _qconfigs(self, model: nn.Module) -> QConfigs:
         configs = {name: self.reference_qconfig for name, _ in model.named_modules()}
         for template in self.templates:
-            template.change(model, configs)
+            template._change(model, configs)
         return dict(configs)
 
 

@@ -12,7 +12,6 @@ from intaglio.torch._preparation import Selector, select_modules
 
 __all__ = [
     "ModuleNameQconfigSetter",
-    "QConfigs",
     "calibration_8bit_weight_16bit_act_qconfig_setter",
     "default_calibration_qconfig_setter",
     "default_qat_fixed_act_qconfig_setter",
@@ -29,7 +28,7 @@ QConfigs = dict[str, QConfig | None]
 class ModuleNameQconfigSetter:
     module_name_to_qconfig: Mapping[Selector, QConfig | None]
 
-    def qconfigs(self, model: nn.Module) -> QConfigs:
+    def _qconfigs(self, model: nn.Module) -> QConfigs:
         """A module inside another that is named has its own say, whatever their order."""
         entries = sorted(self.module_name_to_qconfig.items(), key=lambda entry: depth_of(entry[0]))
         return {name: config for selector, config in entries for name in select_modules(model, selector)}
