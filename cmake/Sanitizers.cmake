@@ -25,6 +25,9 @@ function(intaglio_sanitize_module folder)
     # The kernels' loops would tell a fuzzer little, and slow it much.
     target_compile_options(intaglio_${folder} PRIVATE -fsanitize=fuzzer-no-link)
     target_precompile_headers(intaglio_${folder} REUSE_FROM intaglio_standard_headers)
+    # So would the edit distance's.
+    set_source_files_properties(base/nearest.cc PROPERTIES
+      COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
   elseif(INTAGLIO_SANITIZE STREQUAL "thread" AND folder MATCHES "^(base|kernels|runtime)$")
     # A session's threads run only these. The others keep their flags, and so come from the cache.
     target_compile_options(intaglio_${folder} PRIVATE -fsanitize=thread -O1)

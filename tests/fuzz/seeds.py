@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import os
 import sys
 from pathlib import Path
@@ -107,5 +108,6 @@ def add_configs():
 
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
+    logging.disable(logging.WARNING)
     for make in [add_models, add_samples, add_plans, add_configs]:
         make()

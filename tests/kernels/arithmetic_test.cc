@@ -146,5 +146,16 @@ TEST_P(Arithmetic, MultiplyAddsRoundOnce) {
   EXPECT_THAT((dot<float, float>(kFloat32, {1, kFactor}, {-1 - 0x1p-11F, kFactor})), Each(0x1p-24F));
 }
 
+// A forged file can ask for this. AddressSanitizer would report a memcpy.
+TEST_P(Arithmetic, ACopyMayOverlapItsSource) {
+  for (int64_t count = 1; count < 130; ++count) {
+    std::vector<uint8_t> bytes(count + 1, 7);
+    bytes.push_back(9);
+    const std::vector<uint8_t> before = bytes;
+    table().copy_bytes(bytes.data(), 0, bytes.data() + 1, 0, 1, count);
+    EXPECT_EQ(bytes, before);
+  }
+}
+
 }  // namespace
 }  // namespace intaglio::kernels

@@ -41,6 +41,7 @@ def compile_model(model):
         lambda b: b.op("Tile", [[1.0]], [100_000, 100_000], name="huge"),
         lambda b: b.op("Range", 0.0, 1e10, 1.0, name="huge"),
         lambda b: b.op("Pad", [[1.0]], [0, 0, 100_000, 100_000], name="huge"),
+        lambda b: b.op("Resize", [1.0], "", "", [1 << 40], name="huge"),
         lambda b: b.op("Expand", [1.0], [1 << 40, 1 << 40], name="huge"),
     ],
 )

@@ -202,8 +202,12 @@ struct Vector {
       return _mm256_mask_storeu_epi8(bytes, mask, _mm256_maskz_loadu_epi8(mask, from));
     }
     if (count < 64) {
-      __builtin_memcpy(bytes, from, 32);
-      __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
+      const auto copy_from = [&](int64_t i) {
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(bytes + i),
+                            _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + i)));
+      };
+      copy_from(0);
+      copy_from(count - 32);
       return;
     }
     for (int64_t i = 0; i < count - 64; i += 64) _mm512_storeu_si512(bytes + i, _mm512_loadu_si512(from + i));

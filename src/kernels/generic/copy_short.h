@@ -5,13 +5,22 @@
 
 namespace intaglio::kernels {
 
+/// Through registers. memcpy would be undefined for a forged step whose output overlaps its input.
+template <class V, int kSize>
+[[gnu::always_inline]] inline void copy_piece(const void* from, void* to) {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes of an alias in a template
+  typedef uint8_t Piece __attribute__((vector_size(kSize), aligned(1), may_alias));
+  const Piece piece = *static_cast<const Piece*>(from);
+  *static_cast<Piece*>(to) = piece;
+}
+
 /// Under twice `kSize` bytes, as two copies of a fixed size that may overlap.
 template <class V, int64_t kSize = 16>
 [[gnu::always_inline]] inline void copy_short(const void* from, void* to, int64_t count) {
   if (count >= kSize) {
-    __builtin_memcpy(to, from, kSize);
-    __builtin_memcpy(static_cast<char*>(to) + count - kSize, static_cast<const char*>(from) + count - kSize,
-                     kSize);
+    copy_piece<V, kSize>(from, to);
+    copy_piece<V, kSize>(static_cast<const char*>(from) + count - kSize,
+                         static_cast<char*>(to) + count - kSize);
   } else if constexpr (kSize > 1) {
     copy_short<V, kSize / 2>(from, to, count);
   }
@@ -21,8 +30,8 @@ template <class V>
 [[gnu::always_inline]] inline void copy_any(const uint8_t* from, void* to, int64_t count) {
   if (count < 32) return copy_short<V>(from, to, count);
   auto* bytes = static_cast<uint8_t*>(to);
-  for (int64_t i = 0; i < count - 32; i += 32) __builtin_memcpy(bytes + i, from + i, 32);
-  __builtin_memcpy(bytes + count - 32, from + count - 32, 32);
+  for (int64_t i = 0; i < count - 32; i += 32) copy_piece<V, 32>(from + i, bytes + i);
+  copy_piece<V, 32>(from + count - 32, bytes + count - 32);
 }
 
 template <class V, int kParts>

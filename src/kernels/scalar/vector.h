@@ -93,7 +93,7 @@ struct Vector {
     return values;
   }
 
-  static void copy_row(const uint8_t* from, void* to, int64_t count) { std::memcpy(to, from, count); }
+  static void copy_row(const uint8_t* from, void* to, int64_t count) { std::memmove(to, from, count); }
   static void widen_row(const uint8_t* from, void* to, int64_t count) {
     for (int64_t i = 0; i < count; ++i) static_cast<int16_t*>(to)[i] = from[i];
   }

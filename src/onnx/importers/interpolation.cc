@@ -74,7 +74,7 @@ Node* interpolate(Node* x, const Interpolation& interpolation, const ResizedAxis
   }
 
   // Antialiasing stretches the filter by the factor that the axis shrinks by.
-  const double squeeze = interpolation.antialias ? std::min<double>(axis.scale, 1) : 1;
+  const double squeeze = interpolation.antialias && axis.output > 0 ? std::min<double>(axis.scale, 1) : 1;
   const auto radius = static_cast<int64_t>(std::ceil((interpolation.mode == "linear" ? 1 : 2) / squeeze));
   std::vector<double> weights;
   for (int64_t output = 0; output < axis.output; ++output) {

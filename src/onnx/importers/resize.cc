@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/convert.h"
+#include "base/limits.h"
 #include "base/shape.h"
 #include "onnx/importer.h"
 #include "onnx/importers/interpolation.h"
@@ -81,6 +82,11 @@ Node* extrapolate(Node* x, const Interpolation& interpolation, const ResizedAxis
 
 Node* resize_axes(const Call& call, const Interpolation& interpolation, std::vector<ResizedAxis> axes) {
   const DType dtype = call.input(0)->dtype();
+  // Before the tables, which are as long as the axes.
+  Shape result = call.input(0)->shape();
+  for (const ResizedAxis& axis : axes) result[axis.axis] = axis.output;
+  for (int64_t& size : result) size = std::max<int64_t>(size, 1);
+  checked_byte_size(dtype, result);
   const bool blends_integers = interpolation.mode != "nearest" && dtype != DType::f32;
   Node* x = blends_integers ? cast(call.input(0), DType::f32) : call.input(0);
   // Shrinking comes first and the outer axes last, so that the pass with the shortest rows moves the least.

@@ -64,6 +64,14 @@ def test_resize_filters(attributes):
     check_resize(sizes=[1, 5, 4, 3], **attributes)
 
 
+@pytest.mark.parametrize(("scales", "sizes"), [("", [1, 5, 0, 7]), ([1, 1, 1e-30, 1.0], "")])
+def test_antialiasing_down_to_nothing(scales, sizes):
+    b = Builder(19)
+    model = b.model(y=b.op("Resize", b.input("x", SHAPE), "", scales, sizes, mode="linear", antialias=1))
+    found = run_everywhere(intaglio.compile(model, precision="float"), {"x": np.ones(SHAPE, np.float32)})
+    assert found["y"].shape == (1, 5, 0, 7)
+
+
 @pytest.mark.parametrize("policy", ["stretch", "not_larger", "not_smaller"])
 def test_resize_of_listed_axes(policy):
     check_resize(sizes=[14, 9], axes=[3, 2], mode="linear", keep_aspect_ratio_policy=policy)
