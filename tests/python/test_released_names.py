@@ -33,15 +33,13 @@ def parameters_of(name, function):
 
 def python_names():
     modules = [module.name for module in pkgutil.walk_packages(intaglio.__path__, "intaglio.")]
-    described = set()
     for module in map(importlib.import_module, ["intaglio", *(name for name in modules if "._" not in name)]):
         own = [name for name, value in vars(module).items() if name[0] != "_" and is_ours(value)]
         for name in [*getattr(module, "__all__", own), *LAZY.get(module.__name__, [])]:
             path, value = f"{module.__name__}.{name}", getattr(module, name)
             yield path
-            if not is_ours(value) or id(value) in described:
+            if not is_ours(value):
                 continue
-            described.add(id(value))
             if inspect.isfunction(value):
                 yield from parameters_of(path, value)
             for key, member in vars(value).items() if inspect.isclass(value) else ():
