@@ -13,7 +13,6 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/interrupt.h"
-#include "data/array_values.h"
 #include "intaglio/tensor.hpp"
 
 namespace nb = nanobind;
@@ -51,8 +50,8 @@ inline TensorMap to_tensors(const Arrays& arrays) {
   TensorMap tensors;
   for (const auto& [name, array] : arrays) {
     const auto& [dtype, shape, bytes] = array;
-    tensors[name] = with_valid_booleans(
-        Tensor(dtype_for(name, dtype), shape, std::as_bytes(std::span(bytes.data(), bytes.size()))));
+    tensors[name] =
+        Tensor(dtype_for(name, dtype), shape, std::as_bytes(std::span(bytes.data(), bytes.size())));
   }
   return tensors;
 }

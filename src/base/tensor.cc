@@ -40,6 +40,10 @@ Tensor::Tensor(DType dtype, Shape shape, std::span<const std::byte> bytes)
     fail(ErrorKind::invalid_argument, "a ", dtype, " tensor of shape ", shape_, " takes ", expected,
          " bytes, but ", bytes.size(), " were given");
   }
+  // Any byte but 0 is true to NumPy and in files, while C++ allows only 1.
+  if (dtype == DType::boolean) {
+    for (std::byte& value : bytes_) value = std::min(value, std::byte{1});
+  }
 }
 
 void Tensor::reshape(Shape shape) {

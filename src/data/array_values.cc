@@ -70,13 +70,6 @@ std::string dtype_advice(DType found, DType expected) {
 
 }  // namespace
 
-Tensor with_valid_booleans(Tensor array) {
-  if (array.dtype() == DType::boolean) {
-    for (std::byte& value : array.bytes()) value = std::min(value, std::byte{1});
-  }
-  return array;
-}
-
 Tensor fit_dtype(Tensor array, DType expected, const std::string& input, const std::string& origin) {
   const DType found = array.dtype();
   if (found == expected) return array;

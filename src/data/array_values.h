@@ -7,9 +7,6 @@
 
 namespace intaglio {
 
-/// Any byte but 0 is true to NumPy, while C++ allows only 1. An array of another type comes back as it is.
-Tensor with_valid_booleans(Tensor array);
-
 /// Floats convert to floats unless one overflows, and integers to integers if all fit. Anything else throws.
 Tensor fit_dtype(Tensor array, DType expected, const std::string& input, const std::string& origin);
 

@@ -5,7 +5,6 @@
 #include "base/characters.h"
 #include "base/convert.h"
 #include "base/fail.h"
-#include "data/array_values.h"
 #include "data/npy_header.h"
 #include "data/signature.h"
 
@@ -91,10 +90,10 @@ void swap_byte_order(Tensor& tensor) {
 Tensor parse_npy(std::span<const std::byte> bytes, const std::string& origin) {
   const NpyHeader header = take_header(bytes, origin);
   check_data_size(header, std::ssize(bytes), origin);
-  Tensor tensor =
-      header.fortran_order ? from_fortran_order(header, bytes) : Tensor(header.dtype, header.shape, bytes);
+  Tensor tensor(header.dtype, header.shape, bytes);
+  if (header.fortran_order) tensor = from_fortran_order(header, tensor.bytes());
   if (header.big_endian) swap_byte_order(tensor);
-  return with_valid_booleans(std::move(tensor));
+  return tensor;
 }
 
 std::vector<std::byte> encode_npy(const Tensor& tensor) {

@@ -1,7 +1,6 @@
 #include "data/raw_array.h"
 
 #include "base/fail.h"
-#include "data/array_values.h"
 #include "data/signature.h"
 
 namespace intaglio {
@@ -38,8 +37,7 @@ Tensor parse_raw(std::span<const std::byte> bytes, const TensorSpec& input, std:
   const int64_t count = element_count(input.shape);
   for (const DType candidate :
        dtype ? std::vector{*dtype} : std::vector{input.dtype, DType::f32, DType::u8}) {
-    if (std::ssize(bytes) == count * size_of(candidate))
-      return with_valid_booleans({candidate, input.shape, bytes});
+    if (std::ssize(bytes) == count * size_of(candidate)) return {candidate, input.shape, bytes};
   }
   const DType expected = dtype.value_or(input.dtype);
   fail(ErrorKind::invalid_argument, "input ", quote(input.name), " in ", origin, " has ", bytes.size(),

@@ -49,6 +49,8 @@ Tensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, c
   if (!file.seekg(offset).read(reinterpret_cast<char*>(tensor.bytes().data()), length)) {
     fail(ErrorKind::io, "cannot read its side file ", quote(path), ". Check its permissions");
   }
+  // That constructor makes each true byte a 1.
+  if (spec.dtype == DType::boolean) return {spec.dtype, spec.shape, tensor.bytes()};
   return tensor;
 }
 

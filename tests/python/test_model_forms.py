@@ -35,6 +35,16 @@ def check_gives(model, wanted):
 SCALE = "Scale <by: float = 3.0> (a) => (b) { k = Constant <value_float: float = @by> () b = Mul(a, k) }"
 
 
+@pytest.mark.parametrize("in_side_file", [False, True])
+def test_any_byte_but_zero_is_a_true_constant(in_side_file):
+    model = parsed("ones = Cast <to = 1> (mask) y = Mul(x, ones)")
+    model.graph.initializer.append(
+        helper.make_tensor("mask", TensorProto.BOOL, [3], b"\x00\x80\x01", raw=True)
+    )
+    onnx.save(model, "model.onnx", save_as_external_data=in_side_file, size_threshold=0)
+    check_gives("model.onnx", lambda x: x * [0, 1, 1])
+
+
 def test_nested_functions_pass_attributes_on_and_fall_back_to_defaults():
     twice = "Twice <factor> (b) => (a) { k = local.Scale <by: float = @factor> (b) a = local.Scale(k) }"
     body = "k = local.Twice <factor = 2.0> (x) b = local.Twice(x) y = Add(k, b)"
