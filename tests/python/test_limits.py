@@ -58,6 +58,12 @@ def test_a_rank():
     refuse_model(identity_model([1] * 13), "limit of 12 dimensions")
 
 
+def test_a_long_average_does_not_visit_each_tap_of_each_window():
+    b = Builder()
+    compile_model(b.model(y=b.op("AveragePool", b.input("x", [1, 1, 1 << 20]), kernel_shape=[1 << 18])))
+    assert intaglio.load("model.itg").info()["outputs"][0]["shape"] == [1, 1, (3 << 18) + 1]
+
+
 def test_a_large_expand_is_not_folded():
     b = Builder()
     rows = b.op("Expand", np.float32(np.arange(25_000))[None], [25_000, 25_000])

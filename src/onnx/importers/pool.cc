@@ -133,10 +133,11 @@ std::vector<float> tap_counts(const Window& window, int64_t axis, int64_t size, 
   const int64_t end = window.pads[axis] + size + (count_padding ? window.pads[window.rank() + axis] : 0);
   std::vector<float> counts(outputs);
   for (int64_t output = 0; output < outputs; ++output) {
-    for (int64_t tap = 0; tap < window.kernel[axis]; ++tap) {
-      const int64_t place = output * window.strides[axis] + tap * window.dilations[axis];
-      counts[output] += place >= begin && place < end ? 1 : 0;
-    }
+    const auto taps_before = [&](int64_t place) {
+      const int64_t distance = std::max<int64_t>(place - output * window.strides[axis], 0);
+      return std::min(ceil_div(distance, window.dilations[axis]), window.kernel[axis]);
+    };
+    counts[output] = static_cast<float>(taps_before(end) - taps_before(begin));
   }
   return counts;
 }
