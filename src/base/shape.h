@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "base/limits.h"
 #include "intaglio/tensor.hpp"
 
 namespace intaglio {
@@ -36,8 +37,9 @@ inline Shape inverse_order(std::span<const int64_t> order) {
   return inverse;
 }
 
-/// 0, 1, ..., count - 1.
+/// 0, 1, ..., count - 1. Models choose the count, so it has a tensor's limit.
 inline Shape iota(int64_t count) {
+  checked_byte_size(DType::i64, Shape{count});
   Shape indices(count);
   for (int64_t i = 0; i < count; ++i) indices[i] = i;
   return indices;

@@ -113,7 +113,7 @@ int64_t padding_source(std::string_view mode, int64_t position, int64_t size) {
 }
 
 Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string_view mode, Node* value) {
-  require(std::max(std::abs(before), std::abs(after)) <= INT32_MAX, "its pads are out of range");
+  require(std::in_range<int32_t>(before) && std::in_range<int32_t>(after), "its pads are out of range");
   const int64_t cut = std::max<int64_t>(-before, 0);
   if (before < 0 || after < 0) x = slice(x, axis, cut, x->shape()[axis] - cut + std::min<int64_t>(after, 0));
   before = std::max<int64_t>(before, 0);

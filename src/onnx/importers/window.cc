@@ -45,8 +45,10 @@ Shape output_shape(const ops::Window& window, const Shape& image) {
 
 void for_each_tap(const ops::Window& window, const Shape& image,
                   const std::function<void(const Shape&)>& visit) {
+  const Shape outputs = output_shape(window, image);
+  checked_byte_size(DType::i64, Shape{element_count(outputs), element_count(window.kernel)});
   Shape place(window.rank());
-  ops::for_each_index(output_shape(window, image), [&](const Shape& output) {
+  ops::for_each_index(outputs, [&](const Shape& output) {
     ops::for_each_index(window.kernel, [&](const Shape& tap) {
       for (int64_t axis = 0; axis < window.rank(); ++axis)
         place[axis] =

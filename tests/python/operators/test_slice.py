@@ -86,6 +86,14 @@ def test_pad(mode, pads):
     check_op("Pad", SHAPE, pads, opset=19, mode=mode)
 
 
+@pytest.mark.parametrize("pads", [[FIRST, 0], [0, FIRST], [LAST, 0], [0, 2**31]], ids=str)
+def test_pads_beyond_any_tensor(pads):
+    b = Builder()
+    model = b.model(y=b.op("Pad", b.input("x", [4]), pads, mode="reflect"))
+    with raises_naming("its pads are out of range"):
+        intaglio.compile(model, precision="float")
+
+
 def test_pad_of_listed_axes_with_a_value():
     check_op("Pad", SHAPE, [1, 0, 2, 3], 7.5, [-1, 1], opset=18)
 
