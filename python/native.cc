@@ -5,12 +5,12 @@
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
 #include "compiler/record.h"
-#include "intaglio/report.hpp"
 #include "openexplorer/artefacts.h"
 #include "openexplorer/job.h"
 #include "openexplorer/onnx_runner.h"
 #include "report/info.h"
 #include "report/outputs.h"
+#include "report/report.h"
 #include "report/results.h"
 #include "runtime/arguments.h"
 #include "training.h"
@@ -200,7 +200,7 @@ void define_openexplorer(nb::module_& module) {
 /// Gives the JSON, and writes the file if there is a path.
 std::string make_report(const Compilation& compilation, const std::optional<nb::bytes>& path) {
   return without_gil([&, file = path ? string_of(*path) : ""] {
-    if (path) Report::check_path(file);
+    if (path) check_report_path(file);
     const Report report(compilation, compilation.record().model_path.filename().native());
     if (path) report.save(file);
     return report.json();

@@ -65,7 +65,7 @@ def finetune(
     weights = [weight for weight in prepared.parameters() if weight is not scales]
     optimizer = torch.optim.Adam([{"params": weights, "lr": rate}, {"params": scales, "lr": SCALE_RATE}])
     scheduler = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
-    intaglio.torch.distil(prepared, camera.views(photos, steps), optimizer=optimizer, scheduler=scheduler)
+    intaglio.torch.distill(prepared, camera.views(photos, steps), optimizer=optimizer, scheduler=scheduler)
     return calibrated, prepared
 
 
@@ -110,7 +110,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Calibrate and distil a network that takes one NCHW image.")
+    parser = argparse.ArgumentParser(description="Calibrate and distill a network that takes one NCHW image.")
     parser.add_argument("model", type=Path, help="an ONNX file")
     parser.add_argument("photos", type=Path, help="a folder, of which every fifth is held out")
     parser.add_argument("--color", choices=["rgb", "bgr"], default="rgb")

@@ -36,7 +36,7 @@ struct Interface {
   /// Runs a model of batch 1 on so many samples at once.
   int64_t batch = 1;
   /// Each entry of these inputs' batches becomes an input of its own: NAME_0, NAME_1 and so on. "*" is all.
-  std::vector<std::string> separate_inputs;
+  std::vector<std::string> separate_batch;
   /// The results of these nodes replace the outputs.
   std::vector<std::string> output_nodes;
   /// Nodes at the inputs and outputs that are left to the caller: Transpose, Reshape, Cast and Softmax, in

@@ -18,9 +18,6 @@ class Report {
   /// file.
   void save(const std::filesystem::path& path) const;
 
-  /// Throws what `save` would, as far as that can be known before compiling.
-  static void check_path(const std::filesystem::path& path);
-
  private:
   std::string json_;
   std::string html_;

@@ -85,7 +85,7 @@ Interface parse_interface(const OptionWords& words) {
     fail(ErrorKind::invalid_argument, "--input-batch is ", quote(words.input_batch),
          ". Give a whole number.");
   Interface interface{.batch = batch[0],
-                      .separate_inputs = words.separate_batch,
+                      .separate_batch = words.separate_batch,
                       .output_nodes = words.output_nodes,
                       .removed_types = words.remove_node_types};
   std::ranges::transform(words.input_formats, std::back_inserter(interface.cameras), parse_camera);

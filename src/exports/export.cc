@@ -1,4 +1,4 @@
-#include "intaglio/export.hpp"
+#include "exports/export.h"
 
 #include "base/file.h"
 #include "base/float_mode.h"

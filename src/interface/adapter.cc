@@ -58,7 +58,7 @@ bool Adapter::removes_nodes() const {
 
 Interface Adapter::in_float() const {
   Interface interface{.batch = batch,
-                      .separate_inputs = {separate_inputs.begin(), separate_inputs.end()},
+                      .separate_batch = {separate_inputs.begin(), separate_inputs.end()},
                       .output_nodes = output_nodes};
   for (const auto& [name, camera] : cameras) interface.cameras.push_back(camera);
   for (const RemovedNodes* side : {&removed_at_inputs, &removed_at_outputs}) {
@@ -109,7 +109,7 @@ Adapter make_adapter(const Interface& interface, const Preprocessing& preprocess
     if (!adapter.cameras.emplace(input.name, camera).second)
       fail(ErrorKind::invalid_argument, "input ", quote(input.name), " is given two formats. Keep one.");
   }
-  for (const std::string& name : interface.separate_inputs) {
+  for (const std::string& name : interface.separate_batch) {
     if (name == "*") {
       for (const TensorSpec& input : inputs) adapter.separate_inputs.insert(input.name);
     } else {

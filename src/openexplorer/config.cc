@@ -94,7 +94,7 @@ Interface read_interface(const Setting& keys) {
   const auto names = [&](std::string_view key) {
     return keys.find(key) != nullptr ? keys.find(key)->names() : std::vector<std::string>();
   };
-  Interface interface{.separate_inputs = names("separate_name"),
+  Interface interface{.separate_batch = names("separate_name"),
                       .output_nodes = names("output_nodes"),
                       .removed_types = names("remove_node_type"),
                       .removed_names = names("remove_node_name")};
@@ -110,9 +110,9 @@ Interface read_interface(const Setting& keys) {
     interface.batch = first.integer(1, interface::kLargestBatch);
   }
   if (const Setting* separate = keys.find("separate_batch"); separate != nullptr && separate->boolean()) {
-    if (!interface.separate_inputs.empty())
+    if (!interface.separate_batch.empty())
       separate->refuse("separate_batch and separate_name exclude each other. Keep one.");
-    interface.separate_inputs = {"*"};
+    interface.separate_batch = {"*"};
   }
   return interface;
 }

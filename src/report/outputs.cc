@@ -3,8 +3,9 @@
 #include "base/file.h"
 #include "compiler/controls.h"
 #include "control/words.h"
-#include "intaglio/report.hpp"
+#include "exports/export.h"
 #include "interface/stored.h"
+#include "report/report.h"
 
 namespace intaglio {
 namespace {
@@ -69,7 +70,7 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
     if (output.content != "export") check_writable(*output.path);
     taken.push_back(output);
   }
-  if (outputs.report) Report::check_path(*outputs.report);
+  if (outputs.report) check_report_path(*outputs.report);
 }
 
 void keep_calibrated_model(const Compilation& compilation, const fs::path& path,

@@ -1,4 +1,4 @@
-#include "intaglio/report.hpp"
+#include "report/report.h"
 
 #include "base/fail.h"
 #include "base/file.h"
@@ -29,7 +29,7 @@ void Report::save(const std::filesystem::path& path) const {
   write_file_atomically(path, std::as_bytes(std::span(names_a_page(path) ? html_ : json_)));
 }
 
-void Report::check_path(const std::filesystem::path& path) {
+void check_report_path(const std::filesystem::path& path) {
   names_a_page(path);
   check_writable(path);
 }

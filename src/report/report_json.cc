@@ -80,7 +80,7 @@ Json tensor_json(const TensorFinding& tensor) {
       {"precision", quantize::name_of(tensor.precision)},
       {"reason", tensor.reason},
       {"group", tensor.group},
-      {"is_equalized", tensor.is_equalized},
+      {"equalized", tensor.is_equalized},
       {"range_method", is_rounded ? Json(kRangeMethods.at(static_cast<size_t>(method))) : Json()},
       {"percentile", is_rounded && method == RangeMethod::percentile ? Json(tensor.rule.percentile) : Json()},
       {"seen", range_json(tensor.extent)},
@@ -90,7 +90,7 @@ Json tensor_json(const TensorFinding& tensor) {
 }
 
 Json rescale_json(const RescaleFinding& rescale) {
-  return {{"tensor", rescale.tensor}, {"concatenation", rescale.concatenation}, {"reason", rescale.reason}};
+  return {{"tensor", rescale.tensor}, {"concat", rescale.concatenation}, {"reason", rescale.reason}};
 }
 
 Json comparison_json(const ComparisonFinding& row) {

@@ -65,6 +65,36 @@ def c_names():
             yield " ".join(declaration.split())
 
 
+def cpp_declarations(text, scope):
+    """Fields and enumerators have their place, since programs rely on the order."""
+    enumeration = re.compile(r"enum class (\w+)[^{]*{(.*?)};", re.S)
+    for name, body in enumeration.findall(text):
+        yield from (f"{scope}::{name} {place}: {word}" for place, word in enumerate(re.findall(r"\w+", body)))
+    statements = [" ".join(words.split()) for words in enumeration.sub("", text).split(";") if words.strip()]
+    fields = [line for line in statements if scope != "intaglio" and re.fullmatch(r"[^(]*", line)]
+    for line in statements:
+        if not re.search(r"\b(Executable|Execution|CompileRecord)\b", line):
+            yield f"{scope} {fields.index(line)}: {line}" if line in fields else f"{scope}: {line}"
+
+
+def cpp_names():
+    """This leans on clang-format's layout of the headers."""
+    hidden = r"//.*|^#.*|^(namespace .*|}  (?=//))| public:|^ private:(?s:.*?)(?=^};)|\[\[nodiscard]]"
+    function_body = r"(\)(?: const)?)(?:\s+:.*?)? {(?:.*}$|$(?s:.*?)^ {0,2}}$)"
+    record = re.compile(r"^(?:struct|class) (\w+)[^;{]*{(.*?)^};", re.S | re.M)
+    for header in ROOT.glob("include/intaglio/*.hpp"):
+        text = re.sub(hidden, "", header.read_text(), flags=re.M)
+        text = re.sub(function_body, r"\1;", text, flags=re.M)
+        for name, members in record.findall(text):
+            yield from cpp_declarations(members, f"intaglio::{name}")
+        yield from cpp_declarations(record.sub("", text), "intaglio")
+
+
+def config_keys():
+    table = (ROOT / "src/openexplorer/keys.cc").read_text().split("kSections = {")[1].split("};")[0]
+    return [f"config: {key}" for key in re.findall(r'{"(\w+)"', table)]
+
+
 def commands_and_flags(*command):
     usage = succeed(*command, "--help").stdout
     words = " ".join(["intaglio", *command])
@@ -79,7 +109,7 @@ def commands_and_flags(*command):
 
 
 def public_names():
-    return {*python_names(), *c_names(), *commands_and_flags()}
+    return {*python_names(), *c_names(), *cpp_names(), *config_keys(), *commands_and_flags()}
 
 
 def test_the_public_names_are_the_recorded_ones():

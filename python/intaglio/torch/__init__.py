@@ -8,7 +8,7 @@ if _missing := [name for name in ("torch", "onnxscript") if _find_spec(name) is 
 from intaglio.torch._annotations import get_annotation, set_annotation
 from intaglio.torch._compilation import compile
 from intaglio.torch._conversion import convert
-from intaglio.torch._distillation import distil
+from intaglio.torch._distillation import distill
 from intaglio.torch._filter import FCOSMultiStrideCatFilter, filter
 from intaglio.torch._module_scales import fixed_scales
 from intaglio.torch._preparation import calibrate, prepare, set_mode, synchronize
@@ -18,7 +18,7 @@ __all__ = [
     "calibrate",
     "compile",
     "convert",
-    "distil",
+    "distill",
     "filter",
     "fixed_scales",
     "get_annotation",

@@ -30,7 +30,7 @@ def relative_error(result: object, expected: object) -> Tensor:
     return torch.stack(errors).mean()
 
 
-def distil(
+def distill(
     model: nn.Module,
     batches: Iterable[object],
     *,

@@ -50,7 +50,7 @@ function rangeCard(tensor) {
   const method = tensor.percentile === null ? tensor.range_method : `${tensor.range_method} ${tensor.percentile}`;
   return html(`figure.${toneOf(tensor.precision)}`,
     html("figcaption", html("span.name", tensor.name), precisionLabel(tensor.precision)),
-    html("p.quiet", `Seen ${rangeText(tensor.seen)}${tensor.is_equalized ? " (equalized)" : ""}`),
+    html("p.quiet", `Seen ${rangeText(tensor.seen)}${tensor.equalized ? " (equalized)" : ""}`),
     html("p.quiet", tensor.covered ? `Covers ${rangeText(tensor.covered)} · ${method}` : "Not rounded"),
     histogram(tensor),
     tensor.channels && channelRanges(tensor.channels));

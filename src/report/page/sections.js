@@ -118,7 +118,7 @@ function rescalesSection(report) {
     lead("These tensors are rounded a second time, to the scale of a concatenation that they enter."),
     table(report.rescales, [
       ["Tensor", "name", (rescale) => rescale.tensor],
-      ["Concatenation", "name", (rescale) => rescale.concatenation],
+      ["Concatenation", "name", (rescale) => rescale.concat],
       reasonColumn,
     ]),
   ];

@@ -36,7 +36,7 @@ def test_scale_moves_between_neighbours_so_that_quiet_channels_survive():
     model = b.model(y=b.op("Conv", x, b.weights(8, 1, 3, 3) / gains, group=8))
     compilation = per_tensor(model, precision="int8")
     assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 28
-    assert by_name(compilation.report()["tensors"])[x]["is_equalized"]
+    assert by_name(compilation.report()["tensors"])[x]["equalized"]
 
 
 def test_moving_scale_keeps_a_clip_at_six():
@@ -71,7 +71,7 @@ def test_a_rescale_that_remains_is_listed_with_its_reason():
     model = b.model(y=b.conv(quiet, 8), z=b.conv(b.op("Concat", quiet, loud, axis=1, name="joined"), 8))
     compilation = per_tensor(model, precision="int8")
     (rescale,) = compilation.report()["rescales"]
-    assert (rescale["tensor"], rescale["concatenation"]) == (quiet, "joined_out0")
+    assert (rescale["tensor"], rescale["concat"]) == (quiet, "joined_out0")
     assert "times narrower" in rescale["reason"]
     assert rescale["reason"] in str(compilation)
     assert step_ops(compilation).count("requantize") == 1

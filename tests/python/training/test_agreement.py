@@ -36,7 +36,7 @@ LAYERS = {
 @pytest.mark.parametrize("network", LAYERS)
 def test_each_layer_gets_the_codes_that_were_simulated(network, settings):
     model = calibrated(network(), images(), **SETTINGS[settings])
-    it.distil(model, images(3), optimizer=torch.optim.Adam(model.parameters(), 1e-3))
+    it.distill(model, images(3), optimizer=torch.optim.Adam(model.parameters(), 1e-3))
     compilation = it.compile(model, images(1, batch=32)[0])
     assert assert_codes_agree(compilation) >= LAYERS[network]
     assert "requantize" not in step_ops(compilation)

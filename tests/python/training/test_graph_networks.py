@@ -39,7 +39,7 @@ def graphs(*sizes):
 def test_it_calibrates_trains_and_runs_on_graphs_of_other_sizes(notes):
     original = Rotating()
     model = calibrated(original, [graphs(20 + n, 30) for n in range(8)])
-    it.distil(model, [graphs(25 + n, 10) for n in range(5)])
+    it.distill(model, [graphs(25 + n, 10) for n in range(5)])
     example = graphs(150, 200)
     assert closeness(model(example), it.convert(model)(example)) > 50
 

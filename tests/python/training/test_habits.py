@@ -32,14 +32,14 @@ def test_pruned_weights_and_kept_results_can_be_copied():
     original, x = Around(), rows()
     prune.l1_unstructured(original.first, "weight", 0.5)
     model = calibrated(original, [x])
-    it.distil(model, [x])
+    it.distill(model, [x])
     assert assert_codes_agree(it.compile(model, x)) == {"first/linear", "second"}
     assert closeness(model(x), it.convert(model)(x)) > 50
 
 
 def test_a_calibration_that_fails_leaves_the_scales():
     model = ready(march="bayes")
-    it.distil(model, [rows()])
+    it.distill(model, [rows()])
     before = it.fixed_scales(model)
     with refused("Leave out labels"):
         it.calibrate(model, [rows() * 9, [rows(), torch.zeros(64)]])
