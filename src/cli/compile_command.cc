@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "onnx/source_model.h"
 #include "openexplorer/job.h"
 #include "report/outputs.h"
 #include "report/results.h"
@@ -32,8 +33,10 @@ Compilation compile_onnx(const CompileArguments& arguments, const CompileOptions
   if (arguments.model.empty())
     fail(ErrorKind::invalid_argument, "there is no model. Give MODEL.onnx, or --config FILE.");
   if (!outputs.model) outputs.model = fs::path(arguments.model).replace_extension(".itg");
-  // A missing model is the better thing to report than the missing folder beside it.
-  if (arguments.output || is_there(arguments.model)) check_outputs(outputs, arguments.model, options);
+  // That the model is missing, or is compiled already, says more than what follows for the default output.
+  if (!arguments.output && (!is_there(arguments.model) || is_same_file(arguments.model, *outputs.model)))
+    onnx::read_model(arguments.model);
+  check_outputs(outputs, arguments.model, options);
   return compile(arguments.model,
                  arguments.calibration ? Calibration(fs::path(*arguments.calibration)) : Calibration(),
                  options);

@@ -159,6 +159,8 @@ def test_refuses_inputs_whose_folders_do_not_pair_up():
         ("model.onnx", ["--calib", "--precision float"]),
         ("absent.onnx --calib calib -o model.itg", ["absent.onnx"]),
         ("model.itg --calib calib -o other.itg", ["already compiled"]),
+        ("model.itg --calib calib", ["already compiled"]),
+        ("absent/model.onnx --calib calib", ["absent/model.onnx"]),
         ("model.onnx --calib absent", ["absent"]),
         ("model.onnx --calib calib -o ./model.onnx", ["overwrite"]),
         ("model.onnx --calib calib -o absent/out.itg", ["absent/out.itg"]),
