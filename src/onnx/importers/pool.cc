@@ -146,7 +146,7 @@ Results average_pool(const Call& call) {
   const Window window = pool_window(call);
   Node* x = channels_last(call.input(0));
   const Window ceiled = with_ceil_mode(call, window);
-  if (call.flag("count_include_pad") && window.dilations != Shape(window.rank(), 1) &&
+  if (call.flag("count_include_pad") && std::ranges::count(window.dilations, 1) < window.rank() &&
       !std::ranges::equal(ceiled.pads, window.pads, std::less_equal{})) {
     refuse(
         "it counts the padding of dilated windows that ceil_mode moves past the end, which ONNX's tests and "
