@@ -25,7 +25,7 @@ from intaglio.torch._settings import ModuleRule, Settings
 def settings_for(model: nn.Module, qconfig_dict: Mapping[str, Any] | None, setters: object) -> Settings:
     configs: QConfigs = {name: default_qat_8bit_fake_quant_qconfig for name, _ in model.named_modules()}
     for setter in reversed(setters if isinstance(setters, list | tuple) else [setters] if setters else []):
-        if not hasattr(setter, "qconfigs"):
+        if not hasattr(setter, "_qconfigs"):
             raise Error(
                 f"qconfig_setter holds {setter!r}. Give a setter from qconfig_template or qconfig_setter."
             )
