@@ -107,7 +107,8 @@ Node* Graph::fold(const Node& node) {
     return nullptr;
   folded_bytes_ += bytes;
   auto result = std::make_shared<Tensor>(node.dtype(), node.shape());
-  node.op->evaluate(node, arguments, *result);
+  // An empty tensor may still have vast axes for an op to loop over.
+  if (node.size() > 0) node.op->evaluate(node, arguments, *result);
   return append(constant_node(std::move(result)));
 }
 

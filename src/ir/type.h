@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/fail.h"
 #include "intaglio/tensor.hpp"
 
 namespace intaglio {
@@ -34,7 +35,14 @@ class Type {
   /// With the capacity of each bounded dimension.
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] int64_t rank() const { return std::ssize(shape_); }
-  [[nodiscard]] Dim dim(int64_t axis) const { return {shape_.at(axis), lengths_.at(axis)}; }
+  /// Importers pass on inputs of whatever rank a file gives them, so a missing axis is the model's fault.
+  void require_axis(int64_t axis) const {
+    require(axis >= 0 && axis < rank(), "a tensor of shape ", shape_, " has too few axes");
+  }
+  [[nodiscard]] Dim dim(int64_t axis) const {
+    require_axis(axis);
+    return {shape_[axis], lengths_[axis]};
+  }
   [[nodiscard]] std::vector<Dim> dims() const {
     std::vector<Dim> result(rank());
     for (int64_t axis = 0; axis < rank(); ++axis) result[axis] = dim(axis);
@@ -56,9 +64,10 @@ class Type {
     return type;
   }
   [[nodiscard]] Type with(int64_t axis, Dim dim) const {
+    require_axis(axis);
     Type type = *this;
-    type.shape_.at(axis) = dim.size;
-    type.lengths_.at(axis) = dim.length;
+    type.shape_[axis] = dim.size;
+    type.lengths_[axis] = dim.length;
     return type;
   }
 

@@ -141,11 +141,15 @@ Node* expand(Node* x, const Shape& shape) {
   return x->shape() == shape ? x : x->graph->add(kExpand, {x}, {{"shape", shape}});
 }
 
-Node* move_axis(Node* x, int64_t from, int64_t to) { return transpose(x, order_moving(x->rank(), from, to)); }
+Node* move_axis(Node* x, int64_t from, int64_t to) {
+  for (const int64_t axis : {from, to}) x->type.require_axis(axis);
+  return transpose(x, order_moving(x->rank(), from, to));
+}
 
 Node* swap_last_axes(Node* x) { return move_axis(x, x->rank() - 1, x->rank() - 2); }
 
 Node* unsqueeze(Node* x, int64_t axis) {
+  if (axis != 0) x->type.require_axis(axis - 1);
   std::vector<Dim> dims = x->type.dims();
   dims.insert(dims.begin() + axis, Dim{1});
   return with_unit_axes(x, dims);
@@ -153,7 +157,7 @@ Node* unsqueeze(Node* x, int64_t axis) {
 
 Node* squeeze(Node* x, int64_t axis) {
   std::vector<Dim> dims = x->type.dims();
-  if (dims.at(axis).length != nullptr) x = conform(x, axis, {1});
+  if (x->type.dim(axis).length != nullptr) x = conform(x, axis, {1});
   require(x->shape()[axis] == 1, "cannot remove axis ", axis, " of ", x->shape(), ", whose size is not 1");
   dims.erase(dims.begin() + axis);
   return with_unit_axes(x, dims);

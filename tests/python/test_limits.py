@@ -68,6 +68,13 @@ def test_a_long_average_does_not_visit_each_tap_of_each_window():
     assert intaglio.load("model.itg").info()["outputs"][0]["shape"] == [1, 1, (3 << 18) + 1]
 
 
+def test_an_empty_constant_with_long_axes_takes_no_time():
+    b = Builder()
+    empty = b.op("Expand", [1.0], [1 << 18, 1 << 18, 0])
+    compile_model(b.model(y=b.op("Add", b.input("x", [1]), b.op("Reshape", empty, [0], allowzero=1))))
+    assert intaglio.load("model.itg").info()["outputs"][0]["shape"] == [0]
+
+
 def test_a_large_expand_is_not_folded():
     b = Builder()
     rows = b.op("Expand", np.float32(np.arange(25_000))[None], [25_000, 25_000])

@@ -61,16 +61,18 @@ Node* whole_value(Node* bound) {
 }
 
 Results range(const Call& call) {
+  for (const Node* input : call.inputs())
+    require(input->size() == 1, "its start, limit and step must be scalars, but one is ", input->shape());
   Node* start = scalar_at(call.input(0), 0);
   Node* step = scalar_at(call.input(2), 0);
-  const double stride = to_vector<double>(call.constant(2, "steps")).at(0);
+  const double stride = to_vector<double>(call.constant(2, "steps"))[0];
   require(stride != 0, "its step is 0");
   Dim count;
   const bool is_fixed = call.input(0)->is_constant() && call.input(1)->is_constant();
   if (start->dtype() == DType::f32 &&
       (is_fixed || !std::ranges::all_of(call.inputs(), [](const Node* input) { return is_whole(*input); }))) {
-    const double distance = to_vector<double>(call.constant(1, "bounds")).at(0) -
-                            to_vector<double>(call.constant(0, "bounds")).at(0);
+    const double distance =
+        to_vector<double>(call.constant(1, "bounds"))[0] - to_vector<double>(call.constant(0, "bounds"))[0];
     count.size = convert_element<int64_t>(std::max(std::ceil(distance / stride), 0.0));
   } else {
     const auto wide = [&](size_t index) { return whole_value(call.input(index)); };
