@@ -182,11 +182,7 @@ class ScalePlanner {
   /// this adds to all values outweighs the clipping error that it saves a few.
   [[nodiscard]] Range with_headroom(int scale) const {
     const Range seen = range_of(members_[scale]);
-    // int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8
-    // weights it always can.
-    if (types_.codes == DType::i16 && (members_[scale].size() == 1 || types_.weights == DType::i8))
-      return seen.times(4);
-    if (types_.codes == DType::i16) return seen.times(1.5);
+    if (types_.codes == DType::i16) return seen.times(int16_headroom(scale));
     double count = 0;
     for (const ChannelStatistics* channel : members_[scale]) count += channel->nonzeros();
     const auto room = [&](double overshoot) {
@@ -199,6 +195,32 @@ class ScalePlanner {
     return Range{static_cast<float>(seen.low - room(-overshoot.low)),
                  static_cast<float>(seen.high + room(overshoot.high))}
         .times(1);
+  }
+
+  /// int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8 weights
+  /// it can while a typical channel keeps eleven bits, since the weights' error is then the larger.
+  [[nodiscard]] float int16_headroom(int scale) const {
+    if (members_[scale].size() == 1) return 4;
+    if (types_.weights != DType::i8) return 1.5;
+    return static_cast<float>(std::clamp(16 * typical_share(scale), 1.5, 4.0));
+  }
+
+  /// The part of the scale's range that its channels use, in the mean by their importance.
+  [[nodiscard]] double typical_share(int scale) const {
+    const Members& members = members_[scale];
+    const bool is_read =
+        std::ranges::any_of(members, [&](const auto* channel) { return importance_.contains(channel); });
+    double used = 0;
+    double whole = 0;
+    const double magnitude = range_of(members).magnitude();
+    for (const ChannelStatistics* channel : members) {
+      const auto found = importance_.find(channel);
+      const double importance = found != importance_.end() ? found->second : (is_read ? 0 : 1);
+      const double own = channel->range().magnitude();
+      used += importance * own * own;
+      whole += importance * magnitude * magnitude;
+    }
+    return whole > 0 ? std::sqrt(used / whole) : 1;
   }
 
   [[nodiscard]] PooledChannels pool(const std::set<int>& scales) const {

@@ -150,6 +150,17 @@ def test_what_a_logarithm_or_a_division_reads_does_not_round_to_zero(reader, lea
     assert np.isfinite(compilation.run(samples[0])["y"]).all()
 
 
+@pytest.mark.parametrize(("quiet", "headroom"), [(1, 4), (0.001, 1.5)])
+def test_int16_has_less_headroom_where_quiet_channels_matter(quiet, headroom):
+    sizes = np.float32([1, quiet] * 4).reshape(8, 1, 1)
+    b = Builder()
+    model = b.model(y=b.op("Conv", b.input("x", SHAPE), b.weights(8, 8, 1, 1) / sizes.reshape(1, 8, 1, 1)))
+    samples = [{"x": sample["x"] * sizes} for sample in samples_for(model, 8)]
+    compilation = intaglio.compile(model, samples, march="bayes", precision="int16")
+    x = by_name(compilation.report()["tensors"])["x"]
+    assert x["covered"][1] / np.abs(x["seen"]).max() == pytest.approx(headroom, rel=0.02)
+
+
 def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
     # At one step for all, the weights of the loud channels round to zero.
     sizes = np.float32([1, 300] * 4).reshape(8, 1, 1)
@@ -161,8 +172,7 @@ def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
     on_bayes = intaglio.compile(model, samples[:20], march="bayes")
     assert fresh_decibels(model, on_bayes, samples[20:]) < 15
     compilation = intaglio.compile(model, samples[:20], march="nash-m", save_plan="plan.yaml")
-    # The quiet channels of `x` get a 300th of int16's range, less two bits of headroom.
-    assert fresh_decibels(model, compilation, samples[20:]) > 28
+    assert fresh_decibels(model, compilation, samples[20:]) > 30
     run_everywhere(compilation, samples[0])
     assert "weights are int16 too" in by_name(compilation.report()["layers"])["uneven"]["reason"]
 
