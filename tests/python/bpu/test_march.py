@@ -158,7 +158,7 @@ def test_int16_has_less_headroom_where_quiet_channels_matter(quiet, headroom):
     samples = [{"x": sample["x"] * sizes} for sample in samples_for(model, 8)]
     compilation = intaglio.compile(model, samples, march="bayes", precision="int16")
     x = by_name(compilation.report()["tensors"])["x"]
-    assert x["covered"][1] / np.abs(x["seen"]).max() == pytest.approx(headroom, rel=0.02)
+    assert np.abs(x["covered"]).max() / np.abs(x["seen"]).max() == pytest.approx(headroom, rel=0.02)
 
 
 def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
