@@ -1,4 +1,4 @@
-add_executable(graph_seeds graph_seeds.cc ../runtime/cases.cc)
+add_executable(graph_seeds graph_seeds.cc ../runtime/cases.cc ../runtime/every_step.cc)
 target_compile_options(graph_seeds PRIVATE -O0)
 target_link_libraries(graph_seeds PRIVATE test_graphs intaglio_compiler)
 

@@ -7,6 +7,7 @@
 #include "ir/evaluate.h"
 #include "runtime/allocation_count.h"
 #include "runtime/cases.h"
+#include "runtime/every_step.h"
 #include "support/graphs.h"
 #include "support/temporary_folder.h"
 #include "support/tensors.h"

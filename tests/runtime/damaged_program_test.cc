@@ -1,6 +1,6 @@
 // A checksum only finds accidents. A file whose checksum matches must be safe too.
 #include "compiler/build.h"
-#include "runtime/cases.h"
+#include "runtime/every_step.h"
 #include "runtime/executable.h"
 #include "runtime/guarded_run.h"
 #include "support/errors.h"

@@ -8,7 +8,7 @@
 
 #include "compiler/build.h"
 #include "ir/evaluate.h"
-#include "runtime/cases.h"
+#include "runtime/every_step.h"
 #include "support/graphs.h"
 #include "support/tensors.h"
 
