@@ -16,7 +16,9 @@ from bounded_graphs import BoundedGraph
 from command import succeed
 from models import Builder, noise, samples_for
 from node_cases import all_cases, is_in_scope, named_arrays
+from onnxruntime.quantization import QuantFormat
 from PIL import Image
+from test_already_quantized import every_qlinear_op, quantized
 from test_random_graphs import random_model
 from vendor_files import config_text
 
@@ -51,6 +53,27 @@ def add_models():
             onnx.numpy_helper.from_array(np.asarray(array), name) for name, array in others
         )
         add_model(case.model, precision="float")
+
+
+def add_onnxruntime_operators():
+    for form in QuantFormat:
+        add_model(quantized(every_qlinear_op(), form))
+    tokens, row, codes = noise(2, 3, 4), noise(4), [0.1, np.uint8(3)]
+    leaky = {"activation": "LeakyRelu"}
+    for op, operands, attributes in [
+        ("Attention", [noise(4, 12), noise(12), np.int32([2, 3]), "", noise(1, 2, 3, 3)], {"num_heads": 2}),
+        ("MultiHeadAttention", [tokens, tokens, noise(12), np.ones([2, 3], np.int32)], {"num_heads": 2}),
+        ("BiasGelu", [row], {}),
+        ("FastGelu", [row], {}),
+        ("QuickGelu", [], {"alpha": 1.5}),
+        ("FusedConv", [noise(3, 3, 1), noise(3), "x"], leaky | {"activation_params": [0.1]}),
+        ("FusedMatMul", [tokens], {"transB": 1, "transBatchA": 0, "alpha": 0.5}),
+        ("SkipLayerNormalization", [tokens, row, row, row], {"epsilon": 0.1}),
+        ("QuantizeLinear", codes, {}),
+    ]:
+        b = Builder()
+        y = b.op(op, b.input("x", tokens.shape), *operands, domain="com.microsoft", **attributes)
+        add_model(b.model(y=y), precision="float")
 
 
 def add_samples():
@@ -109,5 +132,5 @@ def add_configs():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     logging.disable(logging.WARNING)
-    for make in [add_models, add_samples, add_plans, add_configs]:
+    for make in [add_models, add_onnxruntime_operators, add_samples, add_plans, add_configs]:
         make()
