@@ -1,5 +1,7 @@
 #include "compiler/sensitivity.h"
 
+#include <malloc.h>
+
 #include <cmath>
 #include <random>
 
@@ -99,13 +101,24 @@ double energy_of(std::span<const float> effects) {
   return energy;
 }
 
+/// glibc keeps freed blocks of up to 32 MB, as weights and their statistics are, and cannot use them for an
+/// arena.
+void return_freed_memory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
+}
+
 }  // namespace
 
 std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const quantize::Plan& plan,
                                                      const Judge& judge) {
   constexpr size_t kSamples = 20;
   Probe probe(graph, plan, judge.criteria());
-  Session session(judge.build(probe.take_graph()), judge.threads());
+  const Model model = judge.build(probe.take_graph());
+  // The backward pass is the peak of a compilation's memory.
+  return_freed_memory();
+  Session session(model, judge.threads());
   std::map<std::string, double> sums;
   std::mt19937_64 random;
   double samples = 0;
