@@ -8,15 +8,15 @@
 
 namespace intaglio::kernels {
 
-/// Of `kVectors` vectors, whose last may be partial.
+/// Of `kVectors` vectors, whose last starts at `last` and may be partial.
 template <class V, int kVectors, int kLines, class T>
-[[gnu::always_inline]] inline void interleave_vectors(const T* const (&lines)[kLines], int64_t count,
-                                                      int32_t* words) {
+[[gnu::always_inline]] inline void interleave_vectors(const T* const (&lines)[kLines], int64_t last,
+                                                      int64_t count, int32_t* words) {
   if constexpr (requires { V::template interleave<kVectors>(lines, count, words); }) {
     V::template interleave<kVectors>(lines, count, words);
   } else {
     unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
-      const int column = v * V::kLanes;
+      const int64_t column = v + 1 < kVectors ? v * V::kLanes : last;
       const auto lanes = V::first_lanes(v + 1 < kVectors ? V::kLanes : count - column);
       if constexpr (kLines == 1) {
         V::store(reinterpret_cast<float*>(words + column), V::to_floats(V::load(lines[0] + column, lanes)));
@@ -43,10 +43,14 @@ template <class V, int kVectors = 4, int kLines, class T>
     if (count <= (kVectors - 1) * V::kLanes)
       return interleave_rows<V, kVectors - 1>(first, strides, column, count, rows, words, word_stride);
   }
+  // Part of a vector of codes is slow to load, so it overlaps the one before. The lanes that this leaves
+  // stale do no harm in whole numbers, but as floats they could be denormal.
+  const bool overlaps = kLines > 1 && column + count >= V::kLanes;
+  const int64_t last = overlaps ? count - V::kLanes : (kVectors - 1) * V::kLanes;
   const T* lines[kLines];
   unrolled<kLines>([&](int line) { lines[line] = first[line] + column; });
   for (words += column; rows > 0; --rows, words += word_stride) {
-    interleave_vectors<V, kVectors>(lines, count, words);
+    interleave_vectors<V, kVectors>(lines, last, count, words);
     unrolled<kLines>([&](int line) { lines[line] += strides[line]; });
   }
 }
