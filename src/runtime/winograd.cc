@@ -16,7 +16,7 @@ namespace {
 using kernels::kWinogradPoints;
 
 /// That are multiplied together. Their points and sums should fit the second-level cache.
-constexpr int64_t kMostTiles = 24;
+constexpr int64_t kMostTiles = 28;
 
 bool sums_fit(const Filter& filter) {
   const auto* weights = reinterpret_cast<const int8_t*>(filter.weights);
@@ -113,24 +113,21 @@ class Winograd final : public Operation {
 
   void run(const Invocation& call) const override {
     const BoundFormula formula(formula_, call);
-    const int64_t column_tiles = ceil_div(outputs_, kTileColumns);
-    const int64_t tasks = staging_.region_count(call.output.sizes[0]) * column_tiles;
-    call.workers.parallel_for(tasks, [&](int64_t begin, int64_t end, std::byte* scratch) {
-      std::byte* const staged = scratch + formula_.scratch_bytes();
-      auto* const points = reinterpret_cast<int16_t*>(staged + staging_.bytes());
-      auto* const sums = reinterpret_cast<int32_t*>(points + kWinogradPoints * point_stride());
-      Region tiles{};
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t column = task % column_tiles * kTileColumns;
-        if (task == begin || column == 0) {
-          tiles = staging_.region(task / column_tiles);
+    call.workers.parallel_groups(
+        staging_.region_count(call.output.sizes[0]), ceil_div(outputs_, kTileColumns),
+        [&](int64_t region, std::byte* scratch) {
+          const Region tiles = staging_.region(region);
+          std::byte* const staged = scratch + formula_.scratch_bytes();
           staging_.fill(call.inputs[0], tiles, {0, padding_.data()}, staged);
-          transform_input(tiles, staged, points);
-        }
-        multiply(points, tiles.lines * tiles.pixels, column, sums);
-        finish(formula, tiles, column, sums, scratch);
-      }
-    });
+          transform_input(tiles, staged, points_in(scratch));
+        },
+        [&](int64_t region, int64_t column_tile, std::byte* scratch) {
+          const Region tiles = staging_.region(region);
+          int16_t* const points = points_in(scratch);
+          auto* const sums = reinterpret_cast<int32_t*>(points + kWinogradPoints * point_stride());
+          multiply(points, tiles.lines * tiles.pixels, column_tile * kTileColumns, sums);
+          finish(formula, tiles, column_tile * kTileColumns, sums, scratch);
+        });
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override {
@@ -143,6 +140,9 @@ class Winograd final : public Operation {
   [[nodiscard]] int64_t point_stride() const { return round_up(kMostTiles * padded_inputs_, 64) + 32; }
   [[nodiscard]] int64_t sum_stride() const { return round_up(kMostTiles * width_at(0), 32) + 16; }
 
+  [[nodiscard]] int16_t* points_in(std::byte* scratch) const {
+    return reinterpret_cast<int16_t*>(scratch + formula_.scratch_bytes() + staging_.bytes());
+  }
   [[nodiscard]] int64_t width_at(int64_t column) const {
     return std::min(kTileColumns, padded_outputs_ - column);
   }

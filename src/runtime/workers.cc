@@ -97,12 +97,13 @@ void Workers::share(Job job) {
 
 bool Workers::work_off(int worker) {
   int64_t finished = 0;
+  Desk desk{scratch_[worker].data()};
   for (int turn = 0; turn < count(); ++turn) {
     Queue& queue = queues_[(worker + turn) % count()];
     for (Queue::Parts parts; parts = queue.claim(turn == 0), parts.begin < parts.end;) {
       // The job is read only after a claim: it cannot be replaced while a claimed part is unfinished.
       job_.call(job_.context, job_.tasks * parts.begin / job_.parts, job_.tasks * parts.end / job_.parts,
-                scratch_[worker].data());
+                desk);
       finished += parts.end - parts.begin;
     }
     // An idle thread keeps off the others' cache lines.

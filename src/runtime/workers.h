@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/aligned_buffer.h"
@@ -29,13 +30,20 @@ class Workers {
   /// Calls `work(begin, end, scratch)` on ranges that together cover [0, tasks). `work` must not throw.
   template <class Work>
   void parallel_for(int64_t tasks, const Work& work) {
-    if (tasks <= 0) return;
-    if (tasks == 1 || count() == 1) return work(0, tasks, scratch_[0].data());
-    share({.tasks = tasks,
-           .context = &work,
-           .call = [](const void* context, int64_t begin, int64_t end, std::byte* scratch) {
-             (*static_cast<const Work*>(context))(begin, end, scratch);
-           }});
+    divide(tasks, [&](int64_t begin, int64_t end, Desk& desk) { work(begin, end, desk.scratch); });
+  }
+
+  /// For groups of tasks that all read what `prepare(group, scratch)` leaves in the scratch memory. Calls
+  /// `work(group, task, scratch)` for each task. A thread prepares again only when it moves to another group.
+  template <class Prepare, class Work>
+  void parallel_groups(int64_t groups, int64_t tasks_per_group, const Prepare& prepare, const Work& work) {
+    divide(groups * tasks_per_group, [&](int64_t begin, int64_t end, Desk& desk) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t group = task / tasks_per_group;
+        if (std::exchange(desk.group, group) != group) prepare(group, desk.scratch);
+        work(group, task - group * tasks_per_group, desk.scratch);
+      }
+    });
   }
 
   /// As `parallel_for`, for items too small to be a task each.
@@ -49,11 +57,16 @@ class Workers {
   }
 
  private:
+  /// What one thread keeps while it works on one job.
+  struct Desk {
+    std::byte* scratch;
+    int64_t group = -1;
+  };
   struct Job {
     int64_t tasks;
     int64_t parts;
     const void* context;
-    void (*call)(const void*, int64_t, int64_t, std::byte*);
+    void (*call)(const void*, int64_t, int64_t, Desk&);
   };
   enum class State : int { resting, running, stopping };
 
@@ -68,6 +81,20 @@ class Workers {
 
     std::atomic<Parts> parts;
   };
+
+  template <class Work>
+  void divide(int64_t tasks, const Work& work) {
+    if (tasks <= 0) return;
+    if (tasks == 1 || count() == 1) {
+      Desk desk{scratch_[0].data()};
+      return work(0, tasks, desk);
+    }
+    share({.tasks = tasks,
+           .context = &work,
+           .call = [](const void* context, int64_t begin, int64_t end, Desk& desk) {
+             (*static_cast<const Work*>(context))(begin, end, desk);
+           }});
+  }
 
   void share(Job job);
   /// Empties the worker's own queue, and then the others. False if there was nothing to do.

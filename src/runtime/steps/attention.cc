@@ -82,24 +82,23 @@ class Attention final : public Operation {
                            [](const Operand& input) { return input.strides.data(); });
     const Walk batches(call.output.shape().first(batch_rank), std::span(strides).first(call.inputs.size()));
     const int64_t rows = call.output.sizes[batch_rank];
-    // Each task packs the keys and values for itself, so there are no more tasks than the threads want.
+    // Each thread packs the keys and values for itself, so there are no more tasks than the threads want.
     const int64_t parts =
         std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
 
-    call.workers.parallel_for(batches.count() * parts, [&](int64_t begin, int64_t end, std::byte* scratch) {
-      for (int64_t task = begin; task < end; ++task) {
-        const Head head{call, batches.offsets(task / parts),
-                        reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
-        const Rows part{task / parts * rows, rows * (task % parts) / parts,
-                        rows * (task % parts + 1) / parts};
-        if (narrow_scale_) {
-          attend_narrow(head, part, formula, scratch);
-        } else {
-          if (task == begin || task % parts == 0) pack(head);
-          attend(head, part, formula, scratch);
-        }
-      }
-    });
+    const auto head_at = [&](int64_t batch, std::byte* scratch) {
+      return Head{call, batches.offsets(batch), reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
+    };
+    call.workers.parallel_groups(
+        batches.count(), parts,
+        [&](int64_t batch, std::byte* scratch) {
+          if (!narrow_scale_) pack(head_at(batch, scratch));
+        },
+        [&](int64_t batch, int64_t index, std::byte* scratch) {
+          const Rows part{batch * rows, rows * index / parts, rows * (index + 1) / parts};
+          if (narrow_scale_) return attend_narrow(head_at(batch, scratch), part, formula, scratch);
+          attend(head_at(batch, scratch), part, formula, scratch);
+        });
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + floats_ * 4; }
