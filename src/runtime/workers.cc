@@ -84,33 +84,32 @@ Workers::Queue::Parts Workers::Queue::claim(bool from_front) {
 void Workers::share(Job job) {
   constexpr int64_t kPartsPerThread = 31;
   job.parts = std::min(job.tasks, kPartsPerThread * count());
-  job_ = job;
-  unfinished_.store(job.parts, std::memory_order_relaxed);
   const auto first_part = [&](int worker) {
     return static_cast<int32_t>(ceil_div(job.parts * worker, count()));
   };
-  for (int worker = count() - 1; worker >= 0; --worker)
+  for (int worker = count() - 1; worker >= 0; --worker) {
+    queues_[worker].job = job;
     queues_[worker].parts.store({first_part(worker), first_part(worker + 1)}, std::memory_order_release);
-  work_off(0);
-  for (Backoff backoff; unfinished_.load(std::memory_order_acquire) > 0;) backoff.wait();
+  }
+  left_to_others_ += job.parts - work_off(0);
+  for (Backoff backoff; done_by_others_.load(std::memory_order_acquire) < left_to_others_;) backoff.wait();
 }
 
-bool Workers::work_off(int worker) {
-  int64_t finished = 0;
+int64_t Workers::work_off(int worker) {
+  int64_t done = 0;
   Desk desk{scratch_[worker].data()};
   for (int turn = 0; turn < count(); ++turn) {
     Queue& queue = queues_[(worker + turn) % count()];
     for (Queue::Parts parts; parts = queue.claim(turn == 0), parts.begin < parts.end;) {
       // The job is read only after a claim: it cannot be replaced while a claimed part is unfinished.
-      job_.call(job_.context, job_.tasks * parts.begin / job_.parts, job_.tasks * parts.end / job_.parts,
-                desk);
-      finished += parts.end - parts.begin;
+      const Job job = queue.job;
+      job.call(job.context, job.tasks * parts.begin / job.parts, job.tasks * parts.end / job.parts, desk);
+      done += parts.end - parts.begin;
     }
     // An idle thread keeps off the others' cache lines.
-    if (finished == 0 && worker > 0) return false;
+    if (done == 0 && worker > 0) break;
   }
-  unfinished_.fetch_sub(finished, std::memory_order_release);
-  return true;
+  return done;
 }
 
 void Workers::serve(int worker) {
@@ -119,7 +118,8 @@ void Workers::serve(int worker) {
   for (State state = state_; state != State::stopping; state = state_) {
     if (state == State::resting) {
       state_.wait(State::resting);
-    } else if (work_off(worker)) {
+    } else if (const int64_t done = work_off(worker); done > 0) {
+      done_by_others_.fetch_add(done, std::memory_order_release);
       backoff = {};
     } else {
       backoff.wait();

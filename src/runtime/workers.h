@@ -80,6 +80,8 @@ class Workers {
     Parts claim(bool from_front);
 
     std::atomic<Parts> parts;
+    /// A copy in each queue, so that one cache line brings a thread both.
+    Job job{};
   };
 
   template <class Work>
@@ -97,8 +99,8 @@ class Workers {
   }
 
   void share(Job job);
-  /// Empties the worker's own queue, and then the others. False if there was nothing to do.
-  bool work_off(int worker);
+  /// Empties the worker's own queue, and then the others. Gives the number of parts done.
+  int64_t work_off(int worker);
   void serve(int worker);
   void stop();
 
@@ -109,8 +111,10 @@ class Workers {
   /// Each thread starts on the same share of every job, whose rows its cache holds from the step before.
   std::vector<Queue> queues_;
   alignas(kAlignment) std::atomic<State> state_ = State::resting;
-  alignas(kAlignment) Job job_{};
-  alignas(kAlignment) std::atomic<int64_t> unfinished_ = 0;
+  /// Parts of all jobs so far. The caller never writes to the first, since a line that moves between cores
+  /// costs as much as a small step.
+  alignas(kAlignment) std::atomic<int64_t> done_by_others_ = 0;
+  alignas(kAlignment) int64_t left_to_others_ = 0;
 };
 
 /// The cores that this process may use, up to the number beyond which small networks gain nothing.
