@@ -87,12 +87,7 @@ def _parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = _parse_arguments()
     try:
-        workloads = load_workloads(
-            arguments.suite,
-            arguments.models,
-            arguments.cache,
-            with_untrained=arguments.table in ("latency", "footprint", "threads"),
-        )
+        workloads = load_workloads(arguments.suite, arguments.models, arguments.cache)
     except DownloadError as error:
         raise SystemExit(f"error: {error}") from error
     print(heading(arguments.threads), end="\n\n", flush=True)

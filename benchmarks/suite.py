@@ -19,9 +19,7 @@ from benchmarks.workload import Workload
 from examples.resnet18.resnet18_onnx import INPUT_NAME, INPUT_SHAPE
 
 
-def load_workloads(
-    suite: Path, names: list[str] | None, cache: Path, *, with_untrained: bool = False
-) -> list[Workload]:
+def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Workload]:
     """Returns the named workloads, or all of them."""
     index = suite / "models.yaml"
     if not index.is_file():
@@ -30,10 +28,9 @@ def load_workloads(
     known = [*entries, *CLASSIFIERS]
     if unknown := [name for name in names or [] if name not in known]:
         raise SystemExit(f"error: unknown model {', '.join(unknown)}; choose from {', '.join(known)}")
-    usual = [*entries, *(name for name, model in CLASSIFIERS.items() if model.is_trained or with_untrained)]
     return [
         _listed_workload(suite, name, entries[name]) if name in entries else _classifier(suite, name, cache)
-        for name in names or usual
+        for name in names or known
     ]
 
 

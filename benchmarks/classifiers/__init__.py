@@ -17,16 +17,12 @@ class Classifier:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     is_transformer: bool = False
-    is_trained: bool = True
-    """If not, it is good only for timing."""
 
 
 CLASSIFIERS = {
     "resnet18": Classifier(resnet18_onnx.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "resnet50": Classifier(resnet50.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "vit": Classifier(vit.build, vit.MEAN, vit.STD, is_transformer=True),
-    "mobilenet_v2": Classifier(mobile.mobilenet_v2, resnet18_onnx.MEAN, resnet18_onnx.STD, is_trained=False),
-    "efficientnet_b0": Classifier(
-        mobile.efficientnet_b0, resnet18_onnx.MEAN, resnet18_onnx.STD, is_trained=False
-    ),
+    "mobilenet_v2": Classifier(mobile.mobilenet_v2, resnet18_onnx.MEAN, resnet18_onnx.STD),
+    "efficientnet_b0": Classifier(mobile.efficientnet_b0, resnet18_onnx.MEAN, resnet18_onnx.STD),
 }

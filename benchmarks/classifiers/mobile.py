@@ -1,80 +1,82 @@
-"""Builds MobileNetV2 and EfficientNet-B0 from their papers, with seeded weights and biases."""
+"""Builds timm's `mobilenetv2_100.ra_in1k` and `efficientnet_b0.ra_in1k` (Apache-2.0) as ONNX models."""
+
+import itertools
+from collections.abc import Callable
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
 
-from examples.resnet18.resnet18_onnx import INPUT_NAME, OUTPUT_NAME, GraphBuilder
+from examples.resnet18.resnet18_onnx import INPUT_NAME, OUTPUT_NAME, GraphBuilder, download_weights
 
-Stage = tuple[int, int, int, int, int]
-"""The expansion, the channels, the number of blocks, the first one's stride, and the window."""
+STAGE_STRIDES = (1, 2, 2, 2, 1, 2, 1)
+
+Activation = Callable[[GraphBuilder, str], str]
 
 
 def mobilenet_v2() -> onnx.ModelProto:
-    stages = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2)]
-    return _Network(is_efficientnet=False).build([(*stage, 3) for stage in stages]).model("mobilenet_v2")
+    return _Network("timm/mobilenetv2_100.ra_in1k", _relu6).build("mobilenet_v2")
 
 
 def efficientnet_b0() -> onnx.ModelProto:
-    early = [(1, 16, 1, 1, 3), (6, 24, 2, 2, 3), (6, 40, 2, 2, 5)]
-    late = [(6, 80, 3, 2, 3), (6, 112, 3, 1, 5), (6, 192, 4, 2, 5)]
-    return _Network(is_efficientnet=True).build(early + late).model("efficientnet_b0")
+    return _Network("timm/efficientnet_b0.ra_in1k", _silu).build("efficientnet_b0")
+
+
+def _relu6(graph: GraphBuilder, x: str) -> str:
+    bounds = [
+        graph.node("Constant", f"{x}.{bound}", [], value=onnx.numpy_helper.from_array(np.array(bound, "f4")))
+        for bound in (0, 6)
+    ]
+    return graph.node("Clip", f"{x}.act", [x, *bounds])
+
+
+def _silu(graph: GraphBuilder, x: str) -> str:
+    return graph.node("Mul", f"{x}.act", [x, graph.node("Sigmoid", f"{x}.sigmoid", [x])])
 
 
 class _Network:
-    """EfficientNet has SiLU for ReLU6, and squeeze-and-excite in each block."""
+    """The weights' names and shapes tell the blocks, their windows, and which have squeeze-and-excite."""
 
-    def __init__(self, *, is_efficientnet: bool) -> None:
-        self._is_efficientnet = is_efficientnet
-        self._random = np.random.default_rng(0)
-        self._weights: dict[str, NDArray[np.float32]] = {}
+    def __init__(self, repository: str, activation: Activation) -> None:
+        self._weights = download_weights(repository)
         self._graph = GraphBuilder(self._weights)
-        self._count = 0
+        self._activation = activation
 
-    def build(self, stages: list[Stage]) -> GraphBuilder:
-        channels = 32
-        x = self._activate(self._conv(INPUT_NAME, 3, channels, window=3, stride=2))
-        for expansion, outputs, blocks, stride, window in [*stages, (6, 320, 1, 1, 3)]:
-            for block in range(blocks):
-                y = self._branch(x, channels, expansion * channels, outputs, window, 1 if block else stride)
-                x, channels = self._node("Add", x, y) if block else y, outputs
-        x = self._node("GlobalAveragePool", self._activate(self._conv(x, channels, 1280)))
-        inputs = [self._node("Flatten", x), self._normal((1000, 1280), 0.03), self._normal((1000,), 0.1)]
-        self._graph.node("Gemm", OUTPUT_NAME, inputs, transB=1)
-        return self._graph
+    def build(self, name: str) -> onnx.ModelProto:
+        graph = self._graph
+        x = self._layer(INPUT_NAME, "conv_stem", "bn1", stride=2)
+        for stage, stride in enumerate(STAGE_STRIDES):
+            x = self._branch(x, f"blocks.{stage}.0", stride)
+            for block in (f"blocks.{stage}.{index}" for index in itertools.count(1)):
+                if not graph.has_weight(f"{block}.conv_dw.weight"):
+                    break
+                x = graph.node("Add", f"{block}.add", [self._branch(x, block, stride=1), x])
+        x = graph.node("GlobalAveragePool", "global_pool", [self._layer(x, "conv_head", "bn2")])
+        x = graph.node("Flatten", "flatten", [x])
+        graph.node("Gemm", OUTPUT_NAME, [x, *self._parameters("classifier")], transB=1)
+        return graph.model(name)
 
-    def _branch(self, x: str, inputs: int, wide: int, outputs: int, window: int, stride: int) -> str:
-        if wide != inputs:
-            x = self._activate(self._conv(x, inputs, wide))
-        x = self._activate(self._conv(x, wide, wide, window, stride, groups=wide))
-        if self._is_efficientnet:
-            squeezed = self._activate(self._conv(self._node("GlobalAveragePool", x), wide, inputs // 4))
-            x = self._node("Mul", x, self._node("Sigmoid", self._conv(squeezed, inputs // 4, wide)))
-        return self._conv(x, wide, outputs)
+    def _branch(self, x: str, block: str, stride: int) -> str:
+        norms = (f"{block}.bn{index}" for index in itertools.count(1))
+        expands = self._graph.has_weight(f"{block}.conv_pwl.weight")
+        if expands:
+            x = self._layer(x, f"{block}.conv_pw", next(norms))
+        channels = len(self._weights[f"{block}.conv_dw.weight"])
+        x = self._layer(x, f"{block}.conv_dw", next(norms), stride, groups=channels)
+        if self._graph.has_weight(f"{block}.se.conv_reduce.weight"):
+            x = self._squeeze_and_excite(x, f"{block}.se")
+        return self._graph.conv_norm(x, f"{block}.{'conv_pwl' if expands else 'conv_pw'}", next(norms), 1)
 
-    def _conv(
-        self, x: str, inputs: int, outputs: int, window: int = 1, stride: int = 1, groups: int = 1
-    ) -> str:
-        shape = (outputs, inputs // groups, window, window)
-        weights = self._normal(shape, (2 / np.prod(shape[1:])) ** 0.5)
-        biases = self._normal((outputs,), 0.1)
-        return self._node(
-            "Conv", x, weights, biases, group=groups, strides=[stride] * 2, pads=[window // 2] * 4
-        )
+    def _squeeze_and_excite(self, x: str, name: str) -> str:
+        def conv(x: str, name: str) -> str:
+            return graph.node("Conv", name, [x, *self._parameters(name)])
 
-    def _activate(self, x: str) -> str:
-        if self._is_efficientnet:
-            return self._node("Mul", x, self._node("Sigmoid", x))
-        return self._node("Clip", x, self._constant(np.array(0.0)), self._constant(np.array(6.0)))
+        graph = self._graph
+        squeezed = conv(graph.node("GlobalAveragePool", f"{name}.pool", [x]), f"{name}.conv_reduce")
+        gate = conv(self._activation(graph, squeezed), f"{name}.conv_expand")
+        return graph.node("Mul", name, [x, graph.node("Sigmoid", f"{name}.gate", [gate])])
 
-    def _normal(self, shape: tuple[int, ...], deviation: float) -> str:
-        return self._constant(self._random.normal(0, deviation, shape))
+    def _layer(self, x: str, conv: str, norm: str, stride: int = 1, groups: int = 1) -> str:
+        return self._activation(self._graph, self._graph.conv_norm(x, conv, norm, stride, groups))
 
-    def _constant(self, values: NDArray[np.float64]) -> str:
-        name = f"weight{len(self._weights)}"
-        self._weights[name] = values.astype(np.float32)
-        return self._graph.weight(name)
-
-    def _node(self, op: str, *inputs: str, **attributes: int | list[int]) -> str:
-        self._count += 1
-        return self._graph.node(op, f"{op}{self._count}", list(inputs), **attributes)
+    def _parameters(self, layer: str) -> list[str]:
+        return [self._graph.weight(f"{layer}.{kind}") for kind in ("weight", "bias")]

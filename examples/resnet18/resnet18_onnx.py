@@ -100,12 +100,11 @@ class GraphBuilder:
         self._nodes.append(node)
         return name
 
-    def conv_norm(self, x: str, conv: str, norm: str, stride: int) -> str:
+    def conv_norm(self, x: str, conv: str, norm: str, stride: int, groups: int = 1) -> str:
         side = self._weights[f"{conv}.weight"].shape[-1]
         inputs = [x, self.weight(f"{conv}.weight")]
-        x = self.node(
-            "Conv", conv, inputs, kernel_shape=[side] * 2, strides=[stride] * 2, pads=[side // 2] * 4
-        )
+        window = {"kernel_shape": [side] * 2, "strides": [stride] * 2, "pads": [side // 2] * 4}
+        x = self.node("Conv", conv, inputs, group=groups, **window)
         statistics = [
             self.weight(f"{norm}.{key}") for key in ("weight", "bias", "running_mean", "running_var")
         ]
