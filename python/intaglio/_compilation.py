@@ -35,7 +35,7 @@ class ModelProto(Protocol):
 
 @dataclass(frozen=True)
 class NativeSource:
-    """Stands for a model that brings its own way to be compiled."""
+    """A model that brings its own way to be compiled. It is private, so `compile` does not list it."""
 
     compile: Callable[[_native.OptionWords, _native.OutputPaths], _native.Compilation]
 
@@ -103,7 +103,7 @@ class Compilation:
 
 
 def compile(
-    model: Path | ModelProto | NativeSource,
+    model: Path | ModelProto,
     calibration: Path | Iterable[Inputs] | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,

@@ -79,7 +79,7 @@ def compile(
         log_notes(run.frozen_notes())
     if is_trained:
         source = NativeSource(partial(compile_trained, run, compares=True))
-        return intaglio.compile(source, input_shapes=run.shapes, **options)
+        return intaglio.compile(source, input_shapes=run.shapes, **options)  # type: ignore[arg-type]
 
     if calibration is not None and not isinstance(calibration, str | os.PathLike):
         calibration = (to_numpy(run.inputs_of(args)) for args in each_batch(calibration))
