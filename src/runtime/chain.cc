@@ -16,10 +16,7 @@ constexpr int64_t kMostColumns = 8192;
 template <class T>
 std::vector<T> constant_row(const Preparation& preparation, size_t operand) {
   const View& view = preparation.step.formula.operands[operand];
-  bool is_one_row = view.space == Space::constants && view.strides.back() <= 1;
-  for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis)
-    is_one_row &= view.strides[axis] == 0 || view.shape[axis] == 1;
-  if (!is_one_row) return {};
+  if (!is_constant_row(view) || view.strides.back() > 1) return {};
   const int64_t period = view.strides.back() == 0 ? 1 : view.shape.back();
   std::vector<T> row(view.shape.back() + CompiledChain::kMostJoinedColumns);
   convert_elements(preparation.constants.data() + view.offset, view.dtype,

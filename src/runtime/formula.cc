@@ -105,10 +105,8 @@ void CompiledFormula::plan_joining(const Preparation& preparation) {
   repeated_.emplace_back();
   for (const View& view : preparation.step.formula.operands) {
     std::vector<std::byte>& repeated = repeated_.emplace_back();
-    bool is_one_row =
-        view.space == Space::constants && view.strides.back() == 1 && element_count(view.shape) > 0;
-    for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis) is_one_row &= view.strides[axis] == 0;
-    for (int64_t row = 0; is_one_row && row < joined_rows_; ++row) {
+    if (!is_constant_row(view) || view.strides.back() != 1 || element_count(view.shape) == 0) continue;
+    for (int64_t row = 0; row < joined_rows_; ++row) {
       const auto bytes = preparation.constants.subspan(view.offset, columns_ * size_of(view.dtype));
       repeated.insert(repeated.end(), bytes.begin(), bytes.end());
     }

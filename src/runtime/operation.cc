@@ -25,6 +25,13 @@ const Shape& Preparation::parameters(const std::string& name, size_t count, int6
   return found->second;
 }
 
+bool is_constant_row(const View& view) {
+  bool is_one_row = view.space == Space::constants;
+  for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis)
+    is_one_row &= view.strides[axis] == 0 || view.shape[axis] == 1;
+  return is_one_row;
+}
+
 void require_rows(const View& view) {
   require(!view.shape.empty() && (view.shape.back() <= 1 || view.strides.back() == 1),
           "its rows are not contiguous");

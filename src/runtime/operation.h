@@ -58,6 +58,9 @@ struct Preparation {
   }
 };
 
+/// Whether the view, which has an axis, is a constant that is the same in all rows.
+bool is_constant_row(const View& view);
+
 /// Throws unless the view has an axis and its last axis is contiguous.
 void require_rows(const View& view);
 void require_scalar(const View& view, DType dtype);
