@@ -47,21 +47,24 @@ template <class V, Reduction kReduction>
 [[gnu::flatten]] void reduce_columns(const BlockArgs& shared_args) {
   constexpr float kStart = arithmetic::start_of(kReduction);
   const BlockArgs args = shared_args;
-  const int64_t together = args.columns >= 4 * V::kLanes ? 4 : args.rows;
+  constexpr int64_t kTogether = 8;
   auto* output = static_cast<float*>(args.output);
   Source rows = args.inputs[0];
   int64_t left = args.rows;
-  do {
+  const auto take = [&](int64_t count) {
     for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
       ColumnReader<V, float> input(rows, column, lanes);
       typename V::Floats result = left == args.rows ? kStart : V::load(output + column, lanes);
-      for (int64_t row = 0; row < together && row < left; ++row)
+#pragma GCC unroll 8
+      for (int64_t row = 0; row < count; ++row)
         result = arithmetic::combine<kReduction>(result, input.read());
       V::store(output + column, result, lanes);
     });
-    rows.data = static_cast<const float*>(rows.data) + together * rows.row_stride;
-    left -= together;
-  } while (left > 0);
+    rows.data = static_cast<const float*>(rows.data) + count * rows.row_stride;
+    left -= count;
+  };
+  while (args.columns >= 4 * V::kLanes && left > kTogether) take(kTogether);
+  take(left);
 }
 
 template <class V>

@@ -20,7 +20,9 @@ struct Pooling {
 };
 
 template <class Fold>
-concept Pools = requires { Fold::kStart; };
+concept Pools = requires {
+  Fold::kStart;
+};
 
 /// Takes `kRun` taps for each row, which are as far apart as the rows. Most words then serve several.
 template <class V, class Fold, int kRun, int kRows, int kVectors>
@@ -99,8 +101,9 @@ template <class V, class Fold, int kRows, int kVectors>
 }
 
 template <class V, class Fold, int kVectors>
-[[gnu::noinline]] void slide_panel(const WindowArgs& args, const Chain& chain, int64_t column) {
+[[gnu::noinline]] void slide_panel(const WindowArgs& shared_args, const Chain& chain, int64_t column) {
   constexpr int kRows = kChainedRows<V, kVectors>;
+  const WindowArgs args = shared_args;
   ChainRunner<V, kVectors> runner(chain, column);
   for (int64_t first = 0; first < args.rows; first += kRows) {
     typename Fold::Vector sums[kRows][kVectors];
