@@ -31,7 +31,7 @@ class Model {
   [[nodiscard]] const Preprocessing& preprocessing() const;
   /// How the file was made. docs/format.md lists the keys.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const;
-  /// The file.
+  /// The file. The first call unpacks the weights, which then take their memory twice.
   [[nodiscard]] std::span<const std::byte> bytes() const;
 
   /// For Intaglio's own tools.

@@ -52,7 +52,7 @@ std::string info_json(const Model& model) {
   return dump({
       {"format", "itg"},
       {"format_version", model.executable().container().version},
-      {"file_bytes", model.bytes().size()},
+      {"file_bytes", model.executable().file().size()},
       {"arena_bytes", program.arena_bytes},
       {"live_bytes", model.metadata().contains("live_bytes")
                          ? Json(std::strtoll(model.metadata().at("live_bytes").c_str(), nullptr, 10))

@@ -59,7 +59,7 @@ std::string info_text(const Model& model) {
   for (const auto& [kind, count] : counts) steps.add({kind.first, kind.second, text(count)});
 
   return text("Intaglio model, format version ", model.executable().container().version, ": ",
-              size_text(std::ssize(model.bytes())), ", and ", size_text(program.arena_bytes),
+              size_text(model.executable().file().size()), ", and ", size_text(program.arena_bytes),
               " of working memory\n", precision_text(program), '\n', origin_text(model), '\n',
               interface_text(program.inputs, program.outputs), '\n', steps.text());
 }

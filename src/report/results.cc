@@ -34,7 +34,7 @@ std::string errors_text(std::span<const OutputError> errors) {
 std::string summary_text(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const Model& model = compilation.model();
-  std::string result = text("Size: ", size_text(std::ssize(model.bytes())),
+  std::string result = text("Size: ", size_text(model.executable().file().size()),
                             "\nPrecision: ", precision_text(model.executable().program()), '\n');
   if (summary.errors.empty()) return result;
   if (compilation.record().is_trained) {

@@ -31,7 +31,7 @@ bool prepares_alike(const Step& a, const Step& b) {
 }  // namespace
 
 Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kernels)
-    : file_(std::move(file)), container_(read_container(file_)), kernels_(kernels) {
+    : file_(std::move(file)), kernels_(kernels) {
   // Operations work out constants, which must not depend on the caller.
   const IeeeMode mode;
   // The steps of a recurrence share their operations, which then stay in the cache with their packed weights.
@@ -46,7 +46,7 @@ Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kern
       continue;
     }
     try {
-      operations_.push_back(prepare({step, kernels, container_.constants}));
+      operations_.push_back(prepare({step, kernels, container().constants}));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::unsupported)
         fail(error.kind(), "the step for ", printable(join(step.sources, ", ")), ": ", error.what());
@@ -54,6 +54,8 @@ Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kern
            operations_.size(), ": ", error.what(), ". Compile the model again.");
     }
     scratch_bytes_ = std::max(scratch_bytes_, operations_.back()->scratch_bytes());
+    if (Unpacker unpacker = operations_.back()->unpacker())
+      file_.release(step.inputs[1], std::move(unpacker));
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "format/container.h"
-#include "runtime/operation.h"
+#include "runtime/model_file.h"
 
 namespace intaglio::runtime {
 
@@ -12,17 +11,16 @@ class Executable {
   Executable(const Executable&) = delete;
   Executable& operator=(const Executable&) = delete;
 
-  [[nodiscard]] std::span<const std::byte> file() const { return file_; }
-  [[nodiscard]] const Container& container() const { return container_; }
-  [[nodiscard]] const Program& program() const { return container_.program; }
+  [[nodiscard]] const ModelFile& file() const { return file_; }
+  [[nodiscard]] const Container& container() const { return file_.container(); }
+  [[nodiscard]] const Program& program() const { return container().program; }
   [[nodiscard]] const kernels::Kernels& kernels() const { return kernels_; }
   [[nodiscard]] const Operation& operation(size_t step) const { return *operations_[step]; }
   /// For each thread.
   [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
 
  private:
-  std::vector<std::byte> file_;
-  Container container_;
+  ModelFile file_;
   const kernels::Kernels& kernels_;
   std::vector<std::shared_ptr<const Operation>> operations_;
   int64_t scratch_bytes_ = 0;

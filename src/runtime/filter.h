@@ -13,6 +13,8 @@ struct Filter {
 
   /// The products in one output's sum.
   [[nodiscard]] int64_t depth() const { return element_count(kernel) * group_inputs; }
+  /// Whether `weights` are still the file's.
+  [[nodiscard]] bool is_as_stored() const { return weights != merged_weights_.data(); }
 
   /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
   /// Floats stay apart, since a zero times infinity is not zero.

@@ -22,6 +22,6 @@ const std::vector<TensorSpec>& Model::inputs() const { return executable_->progr
 const std::vector<TensorSpec>& Model::outputs() const { return executable_->program().outputs; }
 const Preprocessing& Model::preprocessing() const { return executable_->program().preprocessing; }
 const std::map<std::string, std::string>& Model::metadata() const { return executable_->program().metadata; }
-std::span<const std::byte> Model::bytes() const { return executable_->file(); }
+std::span<const std::byte> Model::bytes() const { return executable_->file().bytes(); }
 
 }  // namespace intaglio

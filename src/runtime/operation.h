@@ -1,6 +1,7 @@
 // A step, made ready to run on this CPU.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/fail.h"
@@ -19,6 +20,9 @@ struct Invocation {
   Workers& workers;
 };
 
+/// Writes weights as the file holds them. Valid as long as the operation that gave it.
+using Unpacker = std::function<void(std::byte* weights)>;
+
 /// Shared by all sessions of a model, so it holds nothing that a run changes.
 ///
 /// The constructor checks everything that `run` relies on, since a file may come from anywhere, and packs the
@@ -33,6 +37,8 @@ class Operation {
   [[nodiscard]] virtual bool runs_when_empty() const { return false; }
   /// For each thread.
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
+  /// For input 1, if `run` reads only a packed copy that can give it back.
+  [[nodiscard]] virtual Unpacker unpacker() const { return {}; }
 };
 
 /// What an operation is made from.

@@ -39,6 +39,9 @@ class PackedFilter {
   void multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,
                 const BoundFormula& formula, std::byte* scratch) const;
 
+  /// Empty if the weights were reshaped.
+  [[nodiscard]] Unpacker unpacker() const;
+
  private:
   /// The elements of a patch that one stretch holds.
   struct Span {
@@ -48,22 +51,29 @@ class PackedFilter {
 
   /// Of a tile that goes to the formula through memory.
   [[nodiscard]] int64_t rows_in_memory() const { return columns_ > 32 ? 48 : 96; }
-  std::vector<Span> find_stretches(const Filter& filter, std::span<const int32_t> taps);
+  void find_stretches(const Filter& filter, std::span<const int32_t> taps);
+  /// Calls `visit` with the packed weights and with `stored`, each as a pointer to its own type.
+  template <class Byte, class Visit>
+  void with_types(Byte* stored, Visit visit) const;
+  template <class Packed, class Stored, class Visit>
+  void for_each_panel(Packed* packed, Stored* stored, Visit visit) const;
   template <class Packed, class Stored>
-  void pack(const kernels::Kernels& kernels, const Filter& filter, std::span<const Span> spans);
-  template <class Packed, class Stored>
-  void pack_shares(const Filter& filter, std::span<const Span> spans);
+  void pack_shares(Packed* packed, const Stored* stored) const;
 
+  const kernels::Kernels& kernels_;
   kernels::Gemm gemm_;
-  int64_t lanes_;
+  DType stored_type_;
+  int64_t stored_depth_;
   int64_t share_;
   int64_t groups_;
   int64_t columns_;
   int64_t padded_columns_;
   int64_t pixels_;
   bool is_dense_;
+  bool can_unpack_;
   bool can_chain_;
   std::vector<kernels::Stretch> stretches_;
+  std::vector<Span> spans_;
   /// In 32-bit words.
   int64_t depth_ = 0;
   AlignedBuffer weights_;

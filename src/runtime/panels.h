@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "base/shape.h"
 #include "kernels/kernels.h"
@@ -50,6 +51,14 @@ void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix
       }
     }
   }
+}
+
+/// Reads one column back from a panel of `width` columns, which counts the excess.
+template <class Packed, class T>
+void unpack_column(const Packed* panel, int64_t width, int64_t column, std::span<T> elements) {
+  constexpr int64_t kPerWord = 4 / sizeof(Packed);
+  for (int64_t k = 0; k < std::ssize(elements); ++k)
+    elements[k] = static_cast<T>(panel[(k / kPerWord * width + column) * kPerWord + k % kPerWord]);
 }
 
 }  // namespace intaglio::runtime

@@ -88,6 +88,7 @@ class Agreement : public kernels::InstructionSetTest {
             << expected.name << " on " << threads << " threads";
       }
     }
+    ASSERT_TRUE(std::ranges::equal(model.bytes(), expected.file)) << expected.name;
   }
 
   static void expect_met_on_largest_codes(const std::string& source, DType codes, const Shape& shape) {

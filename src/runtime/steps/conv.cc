@@ -150,6 +150,7 @@ class Conv final : public Operation {
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + source_.bytes(); }
+  [[nodiscard]] Unpacker unpacker() const override { return filter_.unpacker(); }
 
  private:
   CompiledFormula formula_;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <mutex>
+
+#include "format/container.h"
+#include "runtime/operation.h"
+
+namespace intaglio::runtime {
+
+/// The bytes of a loaded file. Weights that an operation has packed take no memory here until someone asks
+/// for the whole file, so a model holds them once and not twice.
+class ModelFile {
+ public:
+  explicit ModelFile(std::vector<std::byte> bytes);
+
+  /// Its constants lack the released weights.
+  [[nodiscard]] const Container& container() const { return container_; }
+  [[nodiscard]] int64_t size() const { return std::ssize(bytes_); }
+  /// All of them. Any thread may ask, while the model runs too.
+  [[nodiscard]] std::span<const std::byte> bytes() const;
+
+  /// Gives the memory of a step's constant back to the system, unless another view reads from it.
+  void release(const View& weights, Unpacker unpacker);
+
+ private:
+  mutable std::vector<std::byte> bytes_;
+  Container container_;
+  /// The offsets of the constants that overlap no other, in order.
+  std::vector<int64_t> unshared_;
+  std::vector<std::pair<std::byte*, Unpacker>> released_;
+  mutable std::once_flag restored_;
+};
+
+}  // namespace intaglio::runtime
