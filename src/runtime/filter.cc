@@ -64,14 +64,24 @@ void Filter::merge_narrow_groups() {
 }
 
 bool Filter::has_small_pairs() const {
+  // All neighbours go in blocks of a fixed size, which the compiler turns into vectors.
+  constexpr int64_t kBlock = 16;
+  std::array<int16_t, kBlock> largest{};
+  const auto note = [](int16_t& most, const int8_t* pair) {
+    const auto sum = static_cast<int16_t>(pair[0] + pair[1]);
+    most = std::max(most, std::max<int16_t>(sum, -sum));
+  };
   const int64_t count = depth();
-  const int64_t spacing = pair_spacing(group_inputs);
   for (int64_t output = 0; output < groups * group_outputs; ++output) {
     const int8_t* row = reinterpret_cast<const int8_t*>(weights) + output * count;
-    int largest = 0;
-    for (int64_t k = 0; k + 1 < count; k += spacing)
-      largest = std::max(largest, std::abs(row[k] + row[k + 1]));
-    if (largest > kLargestPair) return false;
+    int64_t k = 0;
+    for (; k + kBlock < count; k += kBlock) {
+      for (int64_t i = 0; i < kBlock; ++i) note(largest[i], row + k + i);
+    }
+    for (; k + 1 < count; ++k) note(largest[k % kBlock], row + k);
+  }
+  for (int64_t i = 0; i < kBlock; i += pair_spacing(group_inputs)) {
+    if (largest[i] > kLargestPair) return false;
   }
   return true;
 }

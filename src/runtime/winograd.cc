@@ -17,6 +17,8 @@ using kernels::kWinogradPoints;
 
 /// That are multiplied together. Their points and sums should fit the second-level cache.
 constexpr int64_t kMostTiles = 28;
+/// Whose weights are transformed as one vector. A layer with fewer has too few products to save.
+constexpr int64_t kInputsTogether = 8;
 
 bool sums_fit(const Filter& filter) {
   const auto* weights = reinterpret_cast<const int8_t*>(filter.weights);
@@ -58,22 +60,28 @@ bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Wind
   return kMargin * winograd < direct * (filter.share > 1 || filter.pixels > 1 ? lanes_used : 1);
 }
 
-std::array<int, 6> spread_three(int a, int b, int c) {
+using StoredWeights = int8_t __attribute__((vector_size(kInputsTogether)));
+using Weights = int16_t __attribute__((vector_size(2 * kInputsTogether)));
+
+std::array<Weights, 6> spread_three(Weights a, Weights b, Weights c) {
   return {6 * a, -4 * (a + b + c), -4 * (a - b + c), a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c};
 }
 
 /// One output channel's weights, from [tap][input] to [point][input].
-void transform_weights(const int8_t* weights, int64_t inputs, int16_t* points, int64_t point_stride) {
-  for (int64_t input = 0; input < inputs; ++input) {
-    std::array<std::array<int, 6>, 3> lines{};
-    for (int y = 0; y < 3; ++y) {
-      const int8_t* line = weights + 3 * y * inputs + input;
-      lines[y] = spread_three(line[0], line[inputs], line[2 * inputs]);
-    }
+void transform_weights(const int8_t* weights, int64_t inputs, int16_t* points) {
+  for (int64_t next = 0; next < inputs; next += kInputsTogether) {
+    const int64_t input = std::min(next, inputs - kInputsTogether);
+    const auto tap = [&](int y, int x) {
+      StoredWeights stored;
+      std::memcpy(&stored, weights + (3 * y + x) * inputs + input, sizeof stored);
+      return __builtin_convertvector(stored, Weights);
+    };
+    const auto line = [&](int y) { return spread_three(tap(y, 0), tap(y, 1), tap(y, 2)); };
+    const std::array<std::array<Weights, 6>, 3> lines = {line(0), line(1), line(2)};
     for (int x = 0; x < 6; ++x) {
-      const std::array<int, 6> column = spread_three(lines[0][x], lines[1][x], lines[2][x]);
+      const std::array<Weights, 6> column = spread_three(lines[0][x], lines[1][x], lines[2][x]);
       for (int y = 0; y < 6; ++y)
-        points[(6 * y + x) * point_stride + input] = static_cast<int16_t>(column[y]);
+        std::memcpy(points + (6 * y + x) * inputs + input, &column[y], sizeof(Weights));
     }
   }
 }
@@ -156,7 +164,7 @@ class Winograd final : public Operation {
       const int64_t columns = std::min(kTileColumns, outputs_ - column);
       for (int64_t i = 0; i < columns; ++i)
         transform_weights(weights + (column + i) * 9 * inputs_, inputs_,
-                          &points[i * kWinogradPoints * inputs_], inputs_);
+                          &points[i * kWinogradPoints * inputs_]);
       for (int64_t point = 0; point < kWinogradPoints; ++point) {
         pack_panels<int16_t, int16_t>(
             kernels_, {&points[point * inputs_], inputs_, columns, 1, kWinogradPoints * inputs_},
@@ -243,8 +251,8 @@ std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, cons
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output > 0;
   };
   const bool fits = preparation.input(0).dtype == DType::u8 && filter.groups == 1 && filter.chunk == 0 &&
-                    filter.group_inputs > 0 && filter.group_outputs > 0 && window.depth.kernel == 1 &&
-                    is_plain_three(window.height) && is_plain_three(window.width);
+                    filter.group_inputs >= kInputsTogether && filter.group_outputs > 0 &&
+                    window.depth.kernel == 1 && is_plain_three(window.height) && is_plain_three(window.width);
   if (!fits || !is_faster(preparation.kernels, filter, window) || !sums_fit(filter)) return nullptr;
   return std::make_unique<Winograd>(preparation, filter, window);
 }
