@@ -14,7 +14,7 @@ namespace intaglio::kernels {
 /// The height of a block that leaves the links some registers.
 template <class V, int kVectors>
 inline constexpr int kChainedRows =
-    kVectors == 1 || kChainRows* kVectors + 6 <= V::kAccumulators ? kChainRows : kChainRows / 2;
+    kVectors == 1 || kChainRows * kVectors + 6 <= V::kAccumulators ? kChainRows : kChainRows / 2;
 
 /// For blocks of `kRows` by `kVectors` that all start at one column.
 template <class V, int kVectors>
@@ -61,9 +61,8 @@ class ChainRunner {
     float* output = opaque<V>(static_cast<float*>(chain_.output)) + row * stride + column_;
     unrolled<kRows>([&](int r) __attribute__((always_inline)) {
       if (r > 0 && r >= rows_) return;
-      unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
-        V::store(output + v * V::kLanes, y[r][v], lanes(v));
-      });
+      unrolled<kVectors>(
+          [&](int v) __attribute__((always_inline)) { V::store(output + v * V::kLanes, y[r][v], lanes(v)); });
       output = opaque<V>(output + stride);
     });
   }
@@ -100,9 +99,8 @@ class ChainRunner {
     const auto function = [&](auto x) __attribute__((always_inline)) {
       return arithmetic::evaluate<kFunction>(x, x, x, parameters);
     };
-    const auto at = [&](int i) __attribute__((always_inline))->Floats& {
-      return y[i / kVectors][i % kVectors];
-    };
+    const auto at = [&](int i)
+                        __attribute__((always_inline)) -> Floats& { return y[i / kVectors][i % kVectors]; };
     if constexpr (V::kLanes > 1 && kFunction == Function::silu && V::kAccumulators <= 12) {
       // Four at a time would not fit the registers.
       unrolled<kRows * kVectors / 2>([&](int i) __attribute__((always_inline)) {
@@ -152,19 +150,16 @@ class ChainRunner {
   template <class Code>
   [[gnu::always_inline]] void round(Block& y, int64_t row) const {
     if (chain_.ceilings != nullptr) {
-      to_steps(
-          y, [ceilings = chain_.ceilings + column_](Floats steps, int v) __attribute__((always_inline)) {
-            return bounded<Code, Floats>(steps, V::load(ceilings + v * V::kLanes));
-          });
+      to_steps(y, [ceilings = chain_.ceilings + column_](Floats steps, int v) __attribute__((always_inline)) {
+        return bounded<Code, Floats>(steps, V::load(ceilings + v * V::kLanes));
+      });
     } else if (chain_.inverse_scales != nullptr) {
-      to_steps(
-          y, [](Floats steps, int /*vector*/) __attribute__((always_inline)) { return steps; });
+      to_steps(y, [](Floats steps, int /*vector*/) __attribute__((always_inline)) { return steps; });
     }
     const int32_t* const zeros = opaque<V>(chain_.zero_points + column_);
     typename V::Ints zero_points[kVectors];
-    unrolled<kVectors>([&](int v) __attribute__((always_inline)) {
-      zero_points[v] = V::load(zeros + v * V::kLanes);
-    });
+    unrolled<kVectors>(
+        [&](int v) __attribute__((always_inline)) { zero_points[v] = V::load(zeros + v * V::kLanes); });
     const int64_t stride = chain_.output_stride;
     Code* const output = opaque<V>(static_cast<Code*>(chain_.output)) + row * stride + column_;
     // With constant sizes, the stores need no tests.

@@ -20,9 +20,7 @@ struct Pooling {
 };
 
 template <class Fold>
-concept Pools = requires {
-  Fold::kStart;
-};
+concept Pools = requires { Fold::kStart; };
 
 /// Takes `kRun` taps for each row, which are as far apart as the rows. Most words then serve several.
 template <class V, class Fold, int kRun, int kRows, int kVectors>
