@@ -107,6 +107,17 @@ template <class F>
   return copy_sign(choose(magnitude < 1.0F, near_zero, F(1.0F) - exp(log_of_rest)), x);
 }
 
+/// max(x, 0), less |x| times the normal distribution's tail beyond |x|. The polynomial is the tail's
+/// logarithm where that matters, and falls to -88 at the clamp, so that the tail ends at zero.
+template <class F>
+[[gnu::always_inline]] inline F gelu(F x) {
+  const F below = larger(F(-10.0F), -absolute(x));
+  const F log_of_tail = polynomial(below, -1.96481e-06F, -2.7973942e-05F, -0.00013625249F, 6.5424814e-05F,
+                                   0.004836848F, 0.03632716F, -0.3183281F, 0.79788023F, -0.6931472F);
+  const ShortExp<F> tail(log_of_tail, 1);
+  return fma(tail.fraction(), below * tail.power, larger(F(0.0F), x));
+}
+
 /// NaN in either gives NaN.
 template <class F>
 [[gnu::always_inline]] inline F maximum(F a, F b) {
@@ -145,7 +156,7 @@ template <Function kFunction, class F>
   if constexpr (kFunction == erf) return arithmetic::erf(a);
   if constexpr (kFunction == sigmoid) return F(1.0F) / inverse_of_sigmoid(a);
   if constexpr (kFunction == silu) return a / inverse_of_sigmoid(a);
-  if constexpr (kFunction == gelu) return (a * 0.5F) * (arithmetic::erf(a * 0.70710678F) + 1.0F);
+  if constexpr (kFunction == gelu) return arithmetic::gelu(a);
   if constexpr (kFunction == hard_swish)
     return a * arithmetic::clamp<F>(fma(a, F(1.0F / 6), F(0.5F)), 0.0F, 1.0F);
   if constexpr (kFunction == clamp) return arithmetic::clamp<F>(a, parameters.first, parameters.second);

@@ -44,9 +44,9 @@ const ErrorBound kErrorBounds[] = {
     {Function::sigmoid, sigmoid, -87.3F, -10, 0, 1.4e-6},
     {Function::silu, silu, -10, 1e38F, 0x1p-126, 4e-7},
     {Function::silu, silu, -87.3F, -10, 0x1p-126, 1.4e-6},
-    // Below zero, 1 + erf cancels, so only the absolute error is small.
+    // The tail is fitted where it matters, so below zero only the absolute error is small.
     {Function::gelu, [](double x) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }, -1e38F, 1e38F, 1,
-     1.7e-7},
+     1.1e-7},
     {Function::log, [](double x) { return std::log(x); }, 0x1p-149F, 1e38F, 0x1p-126, 6e-8},
     {Function::log1p, [](double x) { return std::log1p(x); }, -0.9999F, 1e38F, 0x1p-126, 6e-8},
     {Function::expm1, [](double x) { return std::expm1(x); }, -1e38F, 88, 0x1p-126, 6e-8},
@@ -118,6 +118,7 @@ TEST_P(Arithmetic, FormulasReachTheirLimits) {
   EXPECT_THAT(values_of(table(), Function::tanh, ends), ElementsAre(-1, 0, 1, IsNan()));
   EXPECT_THAT(values_of(table(), Function::erf, ends), ElementsAre(-1, 0, 1, IsNan()));
   EXPECT_THAT(values_of(table(), Function::sigmoid, ends), ElementsAre(0, 0.5F, 1, IsNan()));
+  EXPECT_THAT(values_of(table(), Function::gelu, ends), ElementsAre(0, 0, INFINITY, IsNan()));
   EXPECT_THAT(values_of(table(), Function::gelu, {-10, -1e4F, -3e38F}), Each(0));
   EXPECT_THAT(values_of(table(), Function::silu, {-100, -1e4F, -3e38F}), Each(0));
 }
