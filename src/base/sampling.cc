@@ -21,10 +21,7 @@ struct AxisTaps {
 };
 
 float in_pixels(float coordinate, int64_t size, bool align_corners) {
-  const auto pixels = static_cast<float>(size);
-  const float position =
-      align_corners ? (coordinate + 1) / 2 * (pixels - 1) : ((coordinate + 1) * pixels - 1) / 2;
-  return std::clamp(position, -kFarthest, kFarthest);
+  return std::clamp(pixel_position(coordinate, size, align_corners), -kFarthest, kFarthest);
 }
 
 /// The mirrors stand on the centres of the outermost pixels if corners are aligned, and else on their edges.
@@ -85,31 +82,6 @@ void spread(Taps& taps, const AxisTaps& inner) {
     }
   }
   taps.count *= inner.count;
-}
-
-/// A short way to the same taps, for the usual sampling and a point that is within a pixel of the image.
-bool bilinear_nearby(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
-                     Taps& taps) {
-  const float y = in_pixels(point[1], axes[0].size, sampling.align_corners);
-  const float x = in_pixels(point[0], axes[1].size, sampling.align_corners);
-  if (!(y > -1 && x > -1 && y < static_cast<float>(axes[0].size) && x < static_cast<float>(axes[1].size)))
-    return false;
-  const int64_t top = static_cast<int64_t>(y) - (y < 0 ? 1 : 0);
-  const int64_t left = static_cast<int64_t>(x) - (x < 0 ? 1 : 0);
-  const float down = y - static_cast<float>(top);
-  const float across = x - static_cast<float>(left);
-  int64_t count = 0;
-#pragma GCC unroll 4
-  for (int tap = 0; tap < 4; ++tap) {
-    const int64_t line = top + tap / 2;
-    const int64_t pixel = left + tap % 2;
-    taps.offsets[count] = line * axes[0].stride + pixel * axes[1].stride;
-    taps.weights[count] = (tap / 2 == 0 ? 1 - down : down) * (tap % 2 == 0 ? 1 - across : across);
-    count += static_cast<int>(static_cast<uint64_t>(line) < static_cast<uint64_t>(axes[0].size)) &
-             static_cast<int>(static_cast<uint64_t>(pixel) < static_cast<uint64_t>(axes[1].size));
-  }
-  taps.count = count;
-  return count == 4 || sampling.padding == GridSampling::Padding::zeros;
 }
 
 /// The evenly spaced samples along one side of a region's bin.
@@ -177,9 +149,10 @@ std::pair<int64_t, int64_t> pixels_of_bin(float start, float end, int64_t bins, 
 
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
                Taps& taps) {
-  if (axes.size() == 2 && sampling.mode == GridSampling::Mode::linear &&
-      bilinear_nearby(sampling, axes, point, taps))
-    return;
+  if (axes.size() == 2) {
+    taps.count = bilinear_taps(sampling, axes[0], axes[1], point, taps.offsets.data(), taps.weights.data());
+    if (taps.count > 0) return;
+  }
   taps.count = 1;
   taps.offsets[0] = 0;
   taps.weights[0] = 1;

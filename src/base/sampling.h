@@ -42,6 +42,37 @@ struct ImageAxis {
   int64_t stride;
 };
 
+inline float pixel_position(float coordinate, int64_t size, bool align_corners) {
+  const auto pixels = static_cast<float>(size);
+  return align_corners ? (coordinate + 1) / 2 * (pixels - 1) : ((coordinate + 1) * pixels - 1) / 2;
+}
+
+/// A short way to the taps of `grid_taps`, for the usual sampling and a point that is within a pixel of the
+/// image. It writes four, of which it gives how many count; or zero, if it does not apply.
+inline int64_t bilinear_taps(const GridSampling& sampling, ImageAxis height, ImageAxis width,
+                             const float* point, int64_t* offsets, float* weights) {
+  const float y = pixel_position(point[1], height.size, sampling.align_corners);
+  const float x = pixel_position(point[0], width.size, sampling.align_corners);
+  if (sampling.mode != GridSampling::Mode::linear ||
+      !(y > -1 && x > -1 && y < static_cast<float>(height.size) && x < static_cast<float>(width.size)))
+    return 0;
+  const int64_t top = static_cast<int64_t>(y) - (y < 0 ? 1 : 0);
+  const int64_t left = static_cast<int64_t>(x) - (x < 0 ? 1 : 0);
+  const float down = y - static_cast<float>(top);
+  const float across = x - static_cast<float>(left);
+  int64_t count = 0;
+#pragma GCC unroll 4
+  for (int tap = 0; tap < 4; ++tap) {
+    const int64_t line = top + tap / 2;
+    const int64_t pixel = left + tap % 2;
+    offsets[count] = line * height.stride + pixel * width.stride;
+    weights[count] = (tap / 2 == 0 ? 1 - down : down) * (tap % 2 == 0 ? 1 - across : across);
+    count += static_cast<int>(static_cast<uint64_t>(line) < static_cast<uint64_t>(height.size)) &
+             static_cast<int>(static_cast<uint64_t>(pixel) < static_cast<uint64_t>(width.size));
+  }
+  return count == 4 || sampling.padding == GridSampling::Padding::zeros ? count : 0;
+}
+
 /// `point` has one coordinate for each of the 1 to 3 axes, in reverse order. One that is not finite reads
 /// nothing.
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point, Taps& taps);

@@ -197,18 +197,17 @@ struct Window {
   int64_t lines_per_word;
 };
 
-/// The maximum of the staged pixels at origins[p] + taps[t] bytes. It may read a vector from each.
+/// Output pixel p is the maximum of those at p * input_stride + taps[t]. All sizes count bytes.
 struct CodePoolArgs {
-  const void* staged;
-  /// Padded to a multiple of `kWindowPixels`.
-  const int32_t* origins;
+  const void* input;
+  int64_t input_stride;
   int64_t pixels;
-  const int32_t* taps;
+  /// At least one.
+  const int64_t* taps;
   int64_t tap_count;
   /// Of one pixel.
   int64_t bytes;
   void* output;
-  /// In bytes.
   int64_t output_stride;
 };
 
@@ -304,6 +303,8 @@ struct Kernels {
   CopyKernel copy_bytes;
   /// From uint8 to int16.
   CopyKernel widen_bytes;
+  /// Row r of the target is word r of `count` rows of the source. There are at least four of each.
+  CopyKernel transpose_words;
   void (*shuffle_bytes)(const ShuffleArgs&);
   /// Gives every NaN the same bits.
   void (*canonicalize_nans)(float* values, int64_t count);

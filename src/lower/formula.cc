@@ -4,6 +4,7 @@
 
 #include "base/convert.h"
 #include "lower/views.h"
+#include "ops/indexing.h"
 #include "ops/ops.h"
 
 namespace intaglio::lower {
@@ -46,8 +47,8 @@ class FormulaBuilder {
   FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root), shape_(root.shape()) {}
 
   Formula build(const Group& group) {
-    // A maximum of codes is stored as it is.
-    if (group.kernel == &root_ && root_.dtype() != DType::f32) return {};
+    // A maximum of codes is stored as it is, and so is an interpolation that nothing follows.
+    if (group.kernel == &root_ && (root_.dtype() != DType::f32 || root_.is(ops::kResample))) return {};
     if (group.kernel == nullptr) adopt_shape(group);
     wants_dense_ = gains_from_dense_operands(root_, group);
     if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
@@ -91,7 +92,9 @@ class FormulaBuilder {
       if (is_split) view = *reshaped(view, shape_);
     }
     if (may_copy && value->size() > value->shape().back() && value->size() < root_.size())
-      view = emitter_.copy_of(*value, view);
+      view = value->is_constant()
+                 ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
+                 : emitter_.copy_of(*value, view);
     formula_.operands.push_back(view);
     return formula_.operands.size() - 1;
   }

@@ -14,7 +14,13 @@ bool fits_formula(const Node& node) {
 }
 
 bool has_tiled_kernel(const Node& node) {
-  return node.is(ops::kConv) || node.is(ops::kQuantizedConv) || node.is(ops::kPool) || node.is(ops::kMatMul);
+  return node.is(ops::kResample) || node.is(ops::kConv) || node.is(ops::kQuantizedConv) ||
+         node.is(ops::kPool) || node.is(ops::kMatMul);
+}
+
+/// A formula works on rows, and interpolation along them gives one element at a time.
+bool takes_formula(const Node& node) {
+  return has_tiled_kernel(node) && !(node.is(ops::kResample) && node.axis() == node.rank() - 1);
 }
 
 /// How many operands of a formula the node's inputs would take, if none were computed in the same step.
@@ -68,7 +74,7 @@ Fusion plan_fusion(const Graph& graph) {
     if (readers.size() == 1 && !readers.contains(kElsewhere) && node.dtype() == DType::f32 &&
         node.type.dims() == nodes[*readers.begin()]->type.dims()) {
       const size_t reader = *readers.begin();
-      if (has_tiled_kernel(node) && fusion.groups[reader].kernel == nullptr) root = reader;
+      if (takes_formula(node) && fusion.groups[reader].kernel == nullptr) root = reader;
       if (fits_formula(node) && operand_counts[reader] + operands_of(node) <= Formula::kMostOperands)
         root = reader;
     }

@@ -79,6 +79,13 @@ Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
                       sums ? "sum_pool" : "max_pool");
 }
 
+Step& emit_resample(Emitter& emitter, const Node& node, const View& output) {
+  return emitter.emit(node, "resample",
+                      {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1)),
+                       emitter.dense_constant(node.input(2))},
+                      output, {{"axis", {node.axis()}}});
+}
+
 View with_batch(const View& matrices, const Node& product) {
   Shape shape = product.shape();
   std::copy(matrices.shape.end() - 2, matrices.shape.end(), shape.end() - 2);
@@ -146,6 +153,8 @@ void emit_group(Emitter& emitter, const Node& root, const Group& group) {
     step = &emit_attention(emitter, *group.attention, *group.kernel, output);
   } else if (group.kernel->is(ops::kMatMul)) {
     step = &emit_matmul(emitter, *group.kernel, output);
+  } else if (group.kernel->is(ops::kResample)) {
+    step = &emit_resample(emitter, *group.kernel, output);
   } else {
     step = &(group.kernel->is(ops::kPool) ? emit_pool : emit_conv)(emitter, *group.kernel, output);
   }

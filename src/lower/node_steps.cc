@@ -27,11 +27,18 @@ void lower_expand(Emitter& emitter, const Node& node) {
 /// Most parts were computed in place, and need no step.
 void lower_concat(Emitter& emitter, const Node& node) {
   const View whole = *emitter.wish_for(node);
-  int64_t start = 0;
-  for (const Node* part : node.inputs) {
-    const int64_t size = part->shape()[node.axis()];
-    emitter.copy(node, emitter.view(part),
-                 sliced(whole, node.axis(), std::exchange(start, start + size), size), "concat");
+  std::vector<View> parts;
+  for (const Node* part : node.inputs) parts.push_back(emitter.view(part));
+  const bool lies_elsewhere = parts.front().space != whole.space || parts.front().index != whole.index;
+  if (const std::optional all = stacked(parts, node.axis()); all && lies_elsewhere && whole.lengths.empty()) {
+    emitter.copy(node, *all, *reshaped(whole, all->shape), "concat");
+  } else {
+    int64_t start = 0;
+    for (const View& part : parts) {
+      const int64_t size = part.shape[node.axis()];
+      emitter.copy(node, part, sliced(whole, node.axis(), std::exchange(start, start + size), size),
+                   "concat");
+    }
   }
   emitter.define(node, whole);
 }
@@ -121,13 +128,6 @@ void lower_scatter(Emitter& emitter, const Node& node) {
                parameters_of(node));
 }
 
-void lower_resample(Emitter& emitter, const Node& node) {
-  emitter.emit(node, "resample",
-               {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1)),
-                emitter.dense_constant(node.input(2))},
-               emitter.destination(node), {{"axis", {node.axis()}}});
-}
-
 void lower_reduce(Emitter& emitter, const Node& node) {
   if (node.is(ops::kReduce) && node.dtype() == DType::f32) return lower_directly<1>(emitter, node);
   Parameters parameters = parameters_of(node);
@@ -174,7 +174,6 @@ constexpr auto kRules = std::to_array<Rule>({
     {&ops::kExpand, lower_expand},
     {&ops::kConcat, lower_concat},
     {&ops::kGather, lower_gather},
-    {&ops::kResample, lower_resample},
     {&ops::kReduce, lower_reduce},
     {&ops::kSoftmax, lower_softmax},
     {&ops::kScan, lower_reduce},

@@ -1,5 +1,7 @@
 #include "lower/views.h"
 
+#include <algorithm>
+
 #include "base/shape.h"
 
 namespace intaglio::lower {
@@ -62,6 +64,32 @@ std::optional<View> repeated(const View& view, int64_t count, int64_t times) {
   View result = view;
   result.shape.insert(result.shape.begin() + axis, times);
   result.strides.insert(result.strides.begin() + axis, 0);
+  return result;
+}
+
+std::optional<View> stacked(std::span<const View> parts, int64_t axis) {
+  View result = parts.front();
+  const auto is_alike = [&](View part) {
+    part.offset = result.offset;
+    return part == result;
+  };
+  if (!result.lengths.empty() || !std::ranges::all_of(parts, is_alike)) return std::nullopt;
+
+  // `apart` is how many parts lie between neighbours on the axis that is added next.
+  for (size_t apart = 1, count = 0; apart < parts.size(); apart *= count) {
+    const int64_t step = parts[apart].offset - result.offset;
+    const auto continues = [&](size_t part) {
+      return parts[part].offset == parts[part - apart].offset + step;
+    };
+    for (count = 2; count * apart < parts.size() && continues(count * apart);) ++count;
+    if (step < 0 || parts.size() % (count * apart) != 0 || std::ssize(result.shape) == kMaxRank)
+      return std::nullopt;
+    for (size_t part = 0; part < parts.size(); part += apart) {
+      if (part % (count * apart) != 0 && !continues(part)) return std::nullopt;
+    }
+    result.shape.insert(result.shape.begin() + axis, static_cast<int64_t>(count));
+    result.strides.insert(result.strides.begin() + axis, step / size_of(result.dtype));
+  }
   return result;
 }
 

@@ -32,6 +32,16 @@ class FloatProduct {
     return {packed, depth, columns};
   }
 
+  /// The same, but it leaves a matrix where it is if that is one panel already.
+  PackedColumns panels_of(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
+                          int64_t columns, float* packed) const {
+    const bool is_panel = matrices.strides[matrices.rank - 1] == 1 &&
+                          matrices.strides[matrices.rank - 2] == columns && columns % kernels_.lanes == 0 &&
+                          columns <= kernels_.panel_columns;
+    if (is_panel) return {matrices.at<float>(offset + column), depth, columns};
+    return pack(matrices, offset, depth, column, columns, packed);
+  }
+
   void multiply(const float* left, int64_t left_stride, int64_t rows, const PackedColumns& right,
                 float* output, int64_t output_stride) const {
     const kernels::Stretch whole{.words = right.depth};

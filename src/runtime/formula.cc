@@ -10,12 +10,24 @@ namespace {
 /// A little over a tile, so that the same element of two registers falls in different cache sets.
 constexpr int64_t kRegisterFloats = kTileFloats + 20 * kernels::kColumnBlock;
 
+/// The operands of a step with more elements than this are seldom in the second-level cache.
+constexpr int64_t kCachedElements = 1 << 18;
+
 int term_arguments(const Term& term) {
   if (term.kind == Term::Kind::apply) return traits_of(term.function).arity;
   return term.kind == Term::Kind::quantize ? 1 : 0;
 }
 
 }  // namespace
+
+template <class Strided>
+FormulaLayout CompiledFormula::layout_of(std::span<const int64_t> shape, const Strided& output,
+                                         std::span<const Strided> operands) const {
+  std::array<const int64_t*, Walk::kMostOperands> strides{output.strides.data()};
+  for (size_t index = 0; index < operands.size(); ++index)
+    strides[index + 1] = operands[index].strides.data();
+  return {shape, std::span(strides).first(operands.size() + 1), follows_kernel_, row_invariant_};
+}
 
 CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_kernel, double largest_result)
     : follows_kernel_(follows_kernel), run_chain_(preparation.kernels.run_chain) {
@@ -89,7 +101,10 @@ CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_ke
   if (const Term::Kind last = terms.back().kind; last == Term::Kind::result || last == Term::Kind::load) {
     emit(terms.size() - 1, kernels.apply[static_cast<size_t>(Function::identity)], {places.back()}, {});
   }
-  if (!preparation.step.output.shape.empty()) plan_joining(preparation);
+  const View& output = preparation.step.output;
+  if (!output.shape.empty()) plan_joining(preparation);
+  if (output.lengths.empty() && element_count(output.shape) > 0)
+    layout_ = layout_of<View>(output.shape, output, operands);
   chain_ = CompiledChain::of(preparation, follows_kernel, largest_result);
 }
 
@@ -117,40 +132,13 @@ int64_t CompiledFormula::scratch_bytes() const {
   return registers_ * kRegisterFloats * int64_t{sizeof(float)};
 }
 
-Walk BoundFormula::walk_over(int rank) const {
-  std::array<const int64_t*, Walk::kMostOperands> strides{};
-  const size_t count = call_.formula_operands.size() + 1;
-  for (size_t index = 0; index < count; ++index) strides[index] = operand(index).strides.data();
-  return {call_.output.shape().first(rank), std::span(strides).first(count)};
-}
-
 BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& call)
-    : formula_(formula), call_(call), walk_(walk_over(call.output.rank - (formula.follows_kernel_ ? 1 : 0))) {
-  const size_t count = call.formula_operands.size() + 1;
-  if (formula.follows_kernel_) {
-    columns_ = call.output.columns();
-    for (size_t index = 0; index < count; ++index)
-      column_strides_[index] = operand(index).strides[call.output.rank - 1];
-  } else if (const auto strides = std::span(walk_.run_strides()).first(count);
-             strides[0] == 1 && std::ranges::max(strides) == 1) {
-    columns_ = walk_.run_length();
-    std::ranges::copy(strides, column_strides_.begin());
-    walk_.drop_runs();
-  }
-  const auto varies_by_row = [&](uint16_t index) { return walk_.run_strides()[index] != 0; };
-  const bool runs_are_short =
-      walk_.run_length() * columns_ < 256 || (walk_.run_length() < 8 && columns_ <= 256);
-  if (!formula.follows_kernel_ && runs_are_short && walk_.run_length() < walk_.count()) {
-    const Walk in_order = walk_;
-    walk_.lengthen_runs();
-    if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_ = in_order;
-  }
-  if (std::ranges::any_of(formula.row_invariant_, varies_by_row)) walk_.split_runs();
-  scales_repeat_ = std::ranges::all_of(formula.row_invariant_,
-                                       [&](uint16_t index) { return column_strides_[index] == 0; });
-  if (formula.chain_ && (formula.follows_kernel_ || (columns_ > 1 && columns_ == call.output.columns())))
-    chain_ = &*formula.chain_;
-}
+    : formula_(formula),
+      call_(call),
+      layout_(formula.layout_ ? *formula.layout_
+                              : layout_of_this_run_.emplace(formula.layout_of(
+                                    call.output.shape(), call.output, call.formula_operands))),
+      chain_(formula.chain_ && layout_.columns_are_last_axis ? &*formula.chain_ : nullptr) {}
 
 bool BoundFormula::bind(const Tile& tile, int64_t together, BoundChain& chain) const {
   const int64_t run = walk_.run_length();
@@ -168,14 +156,15 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
         if (chain_ != nullptr && rows >= 4) return run_chain(block);
+        if (rows > 1 && walk_.count() * layout_.columns > kCachedElements) fetch(block);
         if (tile.is_dense && tile.columns == formula_.columns_ && formula_.joins_rows() &&
             rows >= formula_.joined_rows_)
           return run_joined(block);
-        if (rows > 1 || !scales_repeat_ || tile.columns < 4 * kernels::kColumnBlock)
+        if (rows > 1 || !layout_.scales_repeat || tile.columns < 4 * kernels::kColumnBlock)
           return run(block, walk_.run_strides());
 
         // The kernels go down columns, so one long row runs faster folded into many short ones.
-        Walk::Offsets folded_strides = column_strides_;
+        Walk::Offsets folded_strides = layout_.column_strides;
         for (int64_t& stride : folded_strides) stride *= kernels::kColumnBlock;
         const int64_t whole = tile.columns / kernels::kColumnBlock * kernels::kColumnBlock;
         run({offsets, tile.first_column, whole / kernels::kColumnBlock, kernels::kColumnBlock, registers,
@@ -187,12 +176,27 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
       });
 }
 
+/// Kernels go down columns, and the CPU fetches ahead well only where memory is read in order.
+void BoundFormula::fetch(const Block& block) const {
+  for (size_t index = 0; index <= call_.formula_operands.size(); ++index) {
+    const int64_t stride = walk_.run_strides()[index];
+    if (stride == 0 || layout_.column_strides[index] == 0) continue;
+    const int64_t together = stride == block.columns ? block.rows : 1;
+    const int64_t bytes = together * block.columns * operand(index).element_bytes;
+    for (int64_t row = 0; row < block.rows; row += together) {
+      const std::byte* first = operand(index).at(block.offsets[index] + row * stride + block.first_column);
+      for (int64_t byte = 0; byte < bytes; byte += kAlignment) __builtin_prefetch(first + byte, 0, 2);
+    }
+  }
+  asm volatile("");  // or GCC drops the call, as one without effect
+}
+
 inline kernels::Source BoundFormula::locate(CompiledFormula::Location location, const Block& block,
                                             const Walk::Offsets& row_strides) const {
   const size_t index = location.index;
   if (location.in_register) return {block.registers + index * kRegisterFloats, block.register_stride};
-  return {operand(index).at(block.offsets[index] + block.first_column * column_strides_[index]),
-          row_strides[index], column_strides_[index] == 0};
+  return {operand(index).at(block.offsets[index] + block.first_column * layout_.column_strides[index]),
+          row_strides[index], layout_.column_strides[index] == 0};
 }
 
 void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) const {

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "runtime/chain.h"
+#include "runtime/formula_layout.h"
 
 namespace intaglio::runtime {
 
@@ -60,6 +61,10 @@ class CompiledFormula {
   };
 
   void plan_joining(const Preparation& preparation);
+  /// For views or operands.
+  template <class Strided>
+  [[nodiscard]] FormulaLayout layout_of(std::span<const int64_t> shape, const Strided& output,
+                                        std::span<const Strided> operands) const;
 
   std::vector<Instruction> instructions_;
   /// Operands that hold scales or zero points, which the kernels read once for all rows.
@@ -71,6 +76,8 @@ class CompiledFormula {
   /// By operand: a constant that is the same in all rows, `joined_rows_` times over. Empty for the others.
   std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
+  /// Null if a length is known only at run time.
+  std::optional<FormulaLayout> layout_;
   std::optional<CompiledChain> chain_;
   /// So many rows fill a chain's registers.
   int64_t chained_rows_ = 1;
@@ -81,9 +88,11 @@ class CompiledFormula {
 class BoundFormula {
  public:
   BoundFormula(const CompiledFormula& formula, const Invocation& call);
+  BoundFormula(const BoundFormula&) = delete;
+  BoundFormula& operator=(const BoundFormula&) = delete;
 
   [[nodiscard]] int64_t rows() const { return walk_.count(); }
-  [[nodiscard]] int64_t columns() const { return columns_; }
+  [[nodiscard]] int64_t columns() const { return layout_.columns; }
 
   /// Computes and stores one tile of the output.
   void finish(const Tile& tile, std::byte* scratch) const;
@@ -105,7 +114,7 @@ class BoundFormula {
   [[nodiscard]] const Operand& operand(size_t index) const {
     return index == 0 ? call_.output : call_.formula_operands[index - 1];
   }
-  [[nodiscard]] Walk walk_over(int rank) const;
+  void fetch(const Block& block) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
   void run_joined(const Block& block) const;
   void run_chain(const Block& block) const;
@@ -114,11 +123,10 @@ class BoundFormula {
 
   const CompiledFormula& formula_;
   const Invocation& call_;
-  Walk walk_;
-  int64_t columns_ = 1;
-  Walk::Offsets column_strides_{};
-  bool scales_repeat_;
-  const CompiledChain* chain_ = nullptr;
+  std::optional<FormulaLayout> layout_of_this_run_;
+  const FormulaLayout& layout_;
+  const Walk& walk_ = layout_.rows;
+  const CompiledChain* chain_;
 };
 
 }  // namespace intaglio::runtime

@@ -48,41 +48,22 @@ void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
   }
 }
 
-/// For 32-bit elements that are dense along `outer` in the source, and along `inner` in the target. Both
-/// sizes are at least four, and their last four overlap those before.
-void transpose_words(const std::byte* from, std::byte* to, Axis outer, Axis inner) {
-  using Four = uint32_t __attribute__((vector_size(16)));
-  constexpr int64_t kPiece = 64;
-  for (int64_t first = 0; first < inner.size; first += kPiece) {
-    for (int64_t next_i = 0; next_i < outer.size; next_i += 4) {
-      const int64_t i = std::min(next_i, outer.size - 4);
-      for (int64_t next_j = first; next_j < std::min(first + kPiece, inner.size); next_j += 4) {
-        const int64_t j = std::min(next_j, inner.size - 4);
-        const auto load = [&](int k) {
-          Four words;
-          std::memcpy(&words, from + 4 * ((j + k) * inner.from_stride + i), sizeof words);
-          return words;
-        };
-        const auto store_two = [&](int k, Four a, Four b) {
-          std::byte* place = to + 4 * ((i + k) * outer.to_stride + j);
-          const Four low = __builtin_shufflevector(a, b, 0, 1, 4, 5);
-          const Four high = __builtin_shufflevector(a, b, 2, 3, 6, 7);
-          std::memcpy(place, &low, sizeof low);
-          std::memcpy(place + 4 * outer.to_stride, &high, sizeof high);
-        };
-        const Four a = load(0), b = load(1), c = load(2), d = load(3);
-        store_two(0, __builtin_shufflevector(a, b, 0, 4, 1, 5), __builtin_shufflevector(c, d, 0, 4, 1, 5));
-        store_two(2, __builtin_shufflevector(a, b, 2, 6, 3, 7), __builtin_shufflevector(c, d, 2, 6, 3, 7));
-      }
-    }
-  }
+/// Rows of `T` that are all the same, and follow each other in the target.
+template <class T>
+void repeat_row(const std::byte* from, std::byte* to, int64_t count) {
+  std::array<T, 16 / sizeof(T)> rows;
+  std::memcpy(rows.data(), from, sizeof(T));
+  rows.fill(rows.front());
+  for (; count >= std::ssize(rows); count -= std::ssize(rows), to += sizeof rows)
+    std::memcpy(to, &rows, sizeof rows);
+  for (; count > 0; --count, to += sizeof(T)) std::memcpy(to, &rows, sizeof(T));
 }
 
 }  // namespace
 
 StridedCopy::StridedCopy(const kernels::Kernels& kernels, std::span<const int64_t> shape,
                          const int64_t* from_strides, const int64_t* to_strides, int64_t element_bytes)
-    : copy_bytes_(kernels.copy_bytes),
+    : kernels_(kernels),
       element_bytes_(element_bytes),
       rows_(in_destination_order(shape, from_strides, to_strides)),
       columns_(rows_.run_length()),
@@ -101,11 +82,14 @@ void StridedCopy::copy_rows(const std::byte* from, std::byte* to, int64_t begin,
     const std::byte* source = from + offsets[0] * element_bytes_;
     std::byte* target = to + offsets[1] * element_bytes_;
     if (from_stride_ == 1 && to_stride_ == 1) {
-      return copy_bytes_(source, down.from_stride * element_bytes_, target, down.to_stride * element_bytes_,
-                         count, columns_ * element_bytes_);
+      const int64_t bytes = columns_ * element_bytes_;
+      if (down.from_stride == 0 && down.to_stride == columns_ && (bytes == 2 || bytes == 4 || bytes == 8))
+        return visit_size(bytes, [&]<class T>(T) { repeat_row<T>(source, target, count); });
+      return kernels_.copy_bytes(source, down.from_stride * element_bytes_, target,
+                                 down.to_stride * element_bytes_, count, bytes);
     }
     if (element_bytes_ == 4 && down.from_stride == 1 && to_stride_ == 1 && count >= 4 && columns_ >= 4)
-      return transpose_words(source, target, down, across);
+      return kernels_.transpose_words(source, 4 * from_stride_, target, 4 * down.to_stride, count, columns_);
     visit_size(element_bytes_, [&]<class T>(T) {
       if (from_stride_ == 0 && to_stride_ == 1) {
         for (int64_t row = 0; row < count; ++row) {

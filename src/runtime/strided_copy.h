@@ -23,7 +23,7 @@ class StridedCopy {
   [[nodiscard]] int64_t to_stride() const { return to_stride_; }
 
  private:
-  kernels::CopyKernel copy_bytes_;
+  const kernels::Kernels& kernels_;
   int64_t element_bytes_;
   Walk rows_;
   int64_t columns_;

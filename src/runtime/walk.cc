@@ -36,13 +36,12 @@ void Walk::lengthen_runs() {
 }
 
 Walk::Offsets Walk::offsets(int64_t position) const {
+  // Only the operands in use are set, since clearing all would take longer than the rest.
   Offsets result;
-  if (rank_ == 1) {
-    for (size_t k = 0; k < operands_; ++k) result[k] = position * axes_[0].strides[k];
-    return result;
-  }
-  result = {};
-  for (int axis = rank_ - 1; position > 0; --axis) {
+  const int64_t run = rank_ == 1 || position == 0 ? 0 : position / run_length();
+  for (size_t k = 0; k < operands_; ++k) result[k] = (position - run * run_length()) * run_strides()[k];
+  position = run;
+  for (int axis = rank_ - 2; position > 0; --axis) {
     const auto& [size, strides] = axes_[axis];
     const int64_t outer = axis == 0 ? 0 : position / size;
     for (size_t k = 0; k < operands_; ++k) result[k] += (position - outer * size) * strides[k];

@@ -21,6 +21,13 @@ struct WindowAxis {
     return position * stride + tap * dilation - pad;
   }
   [[nodiscard]] bool holds(int64_t position) const { return position >= 0 && position < input; }
+  /// The first tap of output `position` that reads the input and not padding, and the end of those that do.
+  [[nodiscard]] std::pair<int64_t, int64_t> taps_inside(int64_t position) const {
+    const auto taps_before = [&](int64_t place) {
+      return std::min(ceil_div(std::max<int64_t>(place - source(position, 0), 0), dilation), kernel);
+    };
+    return {taps_before(0), taps_before(input)};
+  }
   /// How much padded input `outputs` consecutive outputs read.
   [[nodiscard]] int64_t reach(int64_t outputs) const {
     return (outputs - 1) * stride + (kernel - 1) * dilation + 1;

@@ -249,20 +249,21 @@ void try_winograd(Trial& trial) {
 template <class Code>
 void try_code_pools(Trial& trial) {
   for (const Block block : awkward_blocks()) {
-    const int32_t bytes = block.columns * sizeof(Code);
-    std::vector<int32_t> origins(round_up(block.rows, kWindowPixels));
-    for (int pixel = 0; pixel < block.rows; ++pixel) origins[pixel] = pixel * bytes;
-    auto* output = trial.output<Code>(block.size());
-    trial.use(trial.table.max_of_codes[storage_of(dtype_of<Code>())])(
-        {.staged = trial.input<Code>((block.rows + 3) * block.columns + 64),
-         .origins = trial.buffer(origins),
-         .pixels = block.rows,
-         .taps = trial.buffer(std::vector{0, bytes, 3 * bytes}),
-         .tap_count = 3,
-         .bytes = bytes,
-         .output = output,
-         .output_stride = block.stride() * int64_t{sizeof(Code)}});
-    trial.keep(text("max of ", dtype_of<Code>(), block.name()), output, block.size());
+    const int64_t bytes = block.columns * sizeof(Code);
+    for (const int64_t stride : {block.columns, block.stride()}) {
+      const int64_t size = (block.rows - 1) * stride + block.columns;
+      auto* output = trial.output<Code>(size);
+      trial.use(trial.table.max_of_codes[storage_of(dtype_of<Code>())])(
+          {.input = trial.input<Code>((block.rows + 3) * block.columns),
+           .input_stride = bytes,
+           .pixels = block.rows,
+           .taps = trial.buffer(std::vector<int64_t>{0, bytes, 3 * bytes}),
+           .tap_count = 3,
+           .bytes = bytes,
+           .output = output,
+           .output_stride = stride * int64_t{sizeof(Code)}});
+      trial.keep(text("max of ", dtype_of<Code>(), block.name(), " at a stride of ", stride), output, size);
+    }
   }
 }
 
@@ -355,31 +356,47 @@ void try_copies(Trial& trial) {
   }
 }
 
+void try_transposes(Trial& trial) {
+  for (const int64_t rows : {4, 7, 9, 16, 37}) {
+    for (const int64_t count : {4, 8, 13, 17, 70}) {
+      const Block from{count, rows};
+      const Block to{rows, count};
+      auto* output = trial.output<float>(to.size());
+      trial.use(trial.table.transpose_words)(trial.input<float>(from.size()), 4 * from.stride(), output,
+                                             4 * to.stride(), rows, count);
+      trial.keep("transpose_words" + to.name(), output, to.size());
+    }
+  }
+}
+
+template <int64_t kFromStride>
 void try_shuffles(Trial& trial) {
-  constexpr Block kFrom{5, 200};
-  constexpr Block kTo{5, 21};
+  constexpr int64_t kReach = 200;
+  constexpr Block kTo{11, 21};
   for (int64_t parts = 1; parts <= 16; ++parts) {
     std::vector<Shuffle> shuffles;
     for (const int64_t to : {0, 5}) {
       for (int64_t part = 0; part < parts; ++part) {
-        Shuffle& shuffle = shuffles.emplace_back(Shuffle{trial.random.below(kFrom.columns - 15), to});
+        Shuffle& shuffle = shuffles.emplace_back(Shuffle{trial.random.below(kReach - 15), to});
         for (int i = 0; i < 16; ++i)
           shuffle.indices[i] = i % parts == part ? trial.random.below(16) : kNoByte;
       }
     }
     auto* output = trial.output<uint8_t>(kTo.size());
-    trial.use(trial.table.shuffle_bytes)({trial.input<uint8_t>(kFrom.size()), kFrom.stride(), output,
-                                          kTo.stride(), kTo.rows, trial.buffer(shuffles),
+    trial.use(trial.table.shuffle_bytes)({trial.input<uint8_t>((kTo.rows - 1) * kFromStride + kReach),
+                                          kFromStride, output, kTo.stride(), kTo.rows, trial.buffer(shuffles),
                                           std::ssize(shuffles)});
-    trial.keep(text("shuffle_bytes from ", parts, " places"), output, kTo.size());
+    trial.keep(text("shuffle_bytes from ", parts, " places at a stride of ", kFromStride), output,
+               kTo.size());
   }
 }
 
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
-  for (const auto family : {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd,
-                            try_chains, try_windows, try_attention, try_code_pools<uint8_t>,
-                            try_code_pools<int16_t>, try_reductions, try_copies, try_shuffles}) {
+  for (const auto family :
+       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd, try_chains,
+        try_windows, try_attention, try_code_pools<uint8_t>, try_code_pools<int16_t>, try_reductions,
+        try_copies, try_transposes, try_shuffles<16>, try_shuffles<203>}) {
     family(trial);
   }
   return trial;
@@ -387,6 +404,18 @@ Trial try_everything(const Kernels& table) {
 
 class Agreement : public InstructionSetTest {};
 INSTANTIATE_FOR_INSTRUCTION_SETS(Agreement);
+
+TEST_P(Agreement, OneNanIsMadeCanonicalWhereverItIs) {
+  for (size_t place = 0; place < 150; ++place) {
+    std::vector<float> values(150, 1e38F);
+    std::vector<float> expected = values;
+    values[place] = std::bit_cast<float>(0xFF800123U);
+    expected[place] = std::numeric_limits<float>::quiet_NaN();
+    table().canonicalize_nans(values.data(), std::ssize(values));
+    EXPECT_TRUE(std::ranges::equal(std::as_bytes(std::span(values)), std::as_bytes(std::span(expected))))
+        << place;
+  }
+}
 
 TEST_P(Agreement, EveryKernelGivesTheBitsOfTheScalarOne) {
   static const Trial expected = try_everything(choose_kernels("scalar"));

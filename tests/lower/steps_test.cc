@@ -58,6 +58,26 @@ TEST(Steps, ATensorInTwoConcatsIsCopiedOnceAndNeverRequantized) {
                "conv conv conv concat conv conv");
 }
 
+TEST(Steps, AConcatOfEvenlySpacedSlicesIsOneCopy) {
+  const std::string slices = R"(%first = slice(%a) {axis=1, start=0, count=1, step=1}
+                                %second = slice(%a) {axis=1, start=1, count=1, step=1}
+                                %third = slice(%a) {axis=1, start=2, count=1, step=1}
+                             )";
+  EXPECT_EQ(ops_of(lowered(slices + "%y = concat(%first, %second, %third) {axis=3}", DType::f32)),
+            "conv concat");
+  EXPECT_EQ(ops_of(lowered(slices + "%y = concat(%first, %third, %second) {axis=3}", DType::f32)),
+            "conv concat concat concat");
+}
+
+TEST(Steps, AnInterpolationRoundsItsOwnResults) {
+  expect_steps(R"(%taps = constant int64[3,2] [0,1, 1,2, 2,3]
+                  %shares = constant float32[3,2] [0.5]
+                  %between = resample(%a, %taps, %shares) {axis=2}
+                  %active = tanh(%between)
+                  %y = conv(%active) [4,1,1,8])",
+               "conv resample conv");
+}
+
 TEST(Steps, SlicesAndReshapesAreViews) {
   expect_steps(R"(%half = slice(%a) {axis=3, start=4, count=4, step=1}
                   %rows = reshape(%half) {shape=[16,4]}

@@ -38,6 +38,23 @@ TEST(Views, AddressTheElementsThatTheirOpsName) {
   EXPECT_EQ(addresses(broadcast(dense({2, 1}), {2, 3})), (Shape{0, 0, 0, 1, 1, 1}));
 }
 
+TEST(Views, StackExactlyWhereTheirStartsMakeAGrid) {
+  const auto stack = [](const Shape& starts) {
+    std::vector<View> parts;
+    for (const int64_t start : starts) parts.push_back(sliced(dense({2, 50}), 1, start, 1));
+    const std::optional all = stacked(parts, 1);
+    return all ? addresses(*all) : Shape();
+  };
+  for (const Shape& starts : {Shape{7}, {3, 3, 3}, {1, 4, 7}, {0, 10, 1, 11}, {2, 3, 4, 12, 13, 14}}) {
+    Shape expected = starts;
+    for (const int64_t start : starts) expected.push_back(50 + start);
+    EXPECT_EQ(stack(starts), expected);
+  }
+  for (const Shape& starts : {Shape{1, 0}, {0, 1, 3}, {0, 1, 10, 12}, {0, 1, 10, 11, 21, 22}})
+    EXPECT_EQ(stack(starts), Shape()) << starts.size();
+  EXPECT_FALSE(stacked(std::array{dense({2, 3}), dense({2, 4})}, 1));
+}
+
 TEST(Views, AReshapeIsAViewExactlyWhereStridesCanDescribeIt) {
   const View views[] = {dense({2, 3, 4}),
                         sliced(dense({2, 3, 7}), 2, 1, 4),

@@ -130,6 +130,19 @@ std::vector<Case> pools() {
     // Some windows lie wholly in the padding.
     add("[1,3,3,4]", "kernel=[2,2], pads=[3,0,0,3]", 4);
   }
+  for (const char* type : {"uint8", "int16"}) {
+    for (const auto& [shape, attributes] :
+         {std::pair("[2,7,600,9]", "kernel=[3,3], strides=[2,2], pads=[1,1,1,1]"),
+          {"[1,5,4,80]", "kernel=[3,2], dilations=[4,2], pads=[6,3,7,0]"},
+          {"[1,5,9,2]", "kernel=[2,1], strides=[1,3], pads=[0,2,0,2]"},
+          {"[2,4,5,6,3]", "kernel=[3,2,3], strides=[2,1,1], dilations=[2,1,1], pads=[5,1,0,2,1,1]"}}) {
+      const std::string pool = text(" {reduction=", static_cast<int>(Reduction::max), ", ", attributes, "}");
+      cases.push_back({text("maximum of ", type, shape, pool),
+                       text("%x = input \"x\" ", type, shape, "\n%some = slice(%x) {axis=",
+                            std::ranges::count(std::string_view(shape), ','), ", start=1, count=1, step=1}",
+                            "\n%y = pool(%x)", pool, "\n%z = pool(%some)", pool, "\noutput %y\noutput %z")});
+    }
+  }
   return cases;
 }
 
@@ -194,6 +207,32 @@ std::vector<Case> along_one_axis() {
   return cases;
 }
 
+std::vector<Case> interpolations() {
+  std::vector<Case> cases;
+  for (const int channels : {1, 19, 600}) {
+    for (int axis = 0; axis < 4; ++axis) {
+      const int last = axis == 3 && channels == 1 ? 0 : 2;
+      cases.push_back(from(text("interpolation into a formula along ", axis, " with ", channels, " channels"),
+                           text("[3,5,70,", channels, "]"),
+                           text(R"(
+        %taps = constant int64[3,2] [0,0, 0,)",
+                                last, ", ", last, R"(,0]
+        %shares = constant float32[3,2] [0.25,0.75, 1,0, -0.1,1.1]
+        %strided = slice(%x) {axis=2, start=1, count=33, step=2}
+        %a = resample(%x, %taps, %shares) {axis=)",
+                                axis, R"(}
+        %b = resample(%strided, %taps, %shares) {axis=)",
+                                axis, R"(}
+        %y = tanh(%a)
+        %inverse = constant float32[1,1,1,1] [100]
+        %zero = constant uint8[1,1,1,1] [128]
+        %codes = quantize(%b, %inverse, %zero)
+        output %codes)")));
+    }
+  }
+  return cases;
+}
+
 std::vector<Case> attentions() {
   const auto attention = [](std::string name, int keys, std::string_view mask, std::string_view adjust) {
     return from(std::move(name), "[2,3,29,5]",
@@ -222,6 +261,7 @@ std::vector<Case> narrow_attentions() {
                                                        {8, 4, "div", "0.5"},
                                                        {37, 9, "div", "3"},
                                                        {130, 32, "mul", "-40"},
+                                                       {21, 20, "mul", "1"},
                                                        {19, 3, "sub", "2"}}) {
     cases.push_back(from(text("attention over ", keys, " keys with narrow heads"), "[2,71,5]",
                          text("%k = input \"k\" float32[2,5,", keys, "]\n%v = input \"v\" float32[1,", keys,
@@ -242,8 +282,20 @@ std::vector<Case> picks() {
       cases.push_back({text(body, " of ", type, shape),
                        text("%x = input \"x\" ", type, shape, '\n', body, "\noutput %y")});
     };
-    for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[3,7,21]", "[2,67,70]"})
+    for (const char* shape : {"[2,3,4100]", "[1,2,37]", "[2,9,150]", "[3,7,21]", "[2,67,70]"})
       add(shape, "%y = transpose(%x) {order=[0,2,1]}");
+    add("[2,3,10,70]", R"(
+      %even = slice(%x) {axis=2, start=0, count=5, step=2}
+      %odd = slice(%x) {axis=2, start=1, count=5, step=2}
+      %a = slice(%even) {axis=3, start=0, count=35, step=2}
+      %b = slice(%odd) {axis=3, start=0, count=35, step=2}
+      %c = slice(%even) {axis=3, start=1, count=35, step=2}
+      %d = slice(%odd) {axis=3, start=1, count=35, step=2}
+      %deep = concat(%a, %b, %c, %d) {axis=1}
+      %y = transpose(%deep) {order=[0,2,3,1]}
+      %uneven = concat(%a, %b, %d, %c) {axis=1}
+      output %uneven)");
+    add("[5,1,2]", "%y = expand(%x) {shape=[5,19,2]}");
     add("[3,20]", "%i = constant int64[1] [7]\n%y = gather(%x, %i) {axis=1}");
     add("[3,75]", "%y = slice(%x) {axis=1, start=1, count=37, step=2}");
     add("[3,75,3]", "%y = slice(%x) {axis=1, start=0, count=38, step=2}");
@@ -420,8 +472,9 @@ std::vector<Case> networks() {
 
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
-  for (const auto family : {convolutions, chains, pools, functions, broadcasts, along_one_axis, attentions,
-                            narrow_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
+  for (const auto family :
+       {convolutions, chains, pools, functions, broadcasts, along_one_axis, interpolations, attentions,
+        narrow_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

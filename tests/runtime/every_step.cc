@@ -14,7 +14,9 @@ std::string every_kind_of_step() {
     %taps = constant int64[2,2] [0,1,1,2]
     %shares = constant float32[2,2] [0.5]
     %f = resample(%e, %taps, %shares) {axis=1}
-    %g = softmax(%f) {axis=3}
+    %wide = resample(%f, %taps, %shares) {axis=2}
+    %bent = tanh(%wide)
+    %g = softmax(%bent) {axis=3}
     %y = transpose(%g) {order=[0,3,1,2]}
     %h = reduce(%f) {axis=2, reduction=0}
     %across = transpose(%h) {order=[0,1,3,2]}

@@ -51,6 +51,7 @@ struct Vector {
   /// As 32-bit lanes. With __m256i, whose lanes are 64 bits, GCC copies every sum in every iteration.
   using Ints = int32_t __attribute__((vector_size(32)));
   using Bytes = uint8_t __attribute__((vector_size(16)));
+  using WideBytes = uint8_t __attribute__((vector_size(32)));
   struct Halves {
     __m128i low;
     __m128i high;
@@ -188,6 +189,9 @@ struct Vector {
 
   static Bytes shuffle_bytes(Bytes values, Bytes indices) {
     return Bytes(_mm_shuffle_epi8(__m128i(values), __m128i(indices)));
+  }
+  static WideBytes shuffle_bytes(WideBytes values, WideBytes indices) {
+    return WideBytes(_mm256_shuffle_epi8(__m256i(values), __m256i(indices)));
   }
 
  private:

@@ -56,6 +56,7 @@ struct Vector {
   using Ints = int32_t __attribute__((vector_size(64)));
   using Lanes = __mmask16;
   using Bytes = uint8_t __attribute__((vector_size(16)));
+  using WideBytes = uint8_t __attribute__((vector_size(64)));
 
   static constexpr int kLanes = 16;
   static constexpr int kPanelVectors = 4;
@@ -226,6 +227,9 @@ struct Vector {
 
   static Bytes shuffle_bytes(Bytes values, Bytes indices) {
     return Bytes(_mm_shuffle_epi8(__m128i(values), __m128i(indices)));
+  }
+  static WideBytes shuffle_bytes(WideBytes values, WideBytes indices) {
+    return WideBytes(_mm512_shuffle_epi8(__m512i(values), __m512i(indices)));
   }
 
  protected:

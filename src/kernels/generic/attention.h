@@ -15,9 +15,11 @@ class Attending {
 
   [[gnu::always_inline]] void run() const {
     const Queries shares = Queries(1.0F) / exponentiate(score());
-    int64_t column = 0;
-    for (; column + kTogether <= args_.columns; column += kTogether) weigh<kTogether>(shares, column);
-    if (column < args_.columns) weigh<kValueBlock / 2>(shares, column);
+    if (args_.columns < kTogether) return weigh<kValueBlock / 2, true>(shares, 0);
+    weigh<kTogether, true>(shares, 0);
+    int64_t column = kTogether;
+    for (; column + kTogether <= args_.columns; column += kTogether) weigh<kTogether, false>(shares, column);
+    if (column < args_.columns) weigh<kValueBlock / 2, false>(shares, column);
   }
 
  private:
@@ -50,7 +52,7 @@ class Attending {
       }
       if (args_.divides) {
         unrolled<kTogether>([&](int key) __attribute__((always_inline)) { sums[key] = sums[key] / scale; });
-      } else {
+      } else if (args_.scale != 1) {
         unrolled<kTogether>([&](int key) __attribute__((always_inline)) { sums[key] = sums[key] * scale; });
       }
       unrolled<kTogether>([&](int key) __attribute__((always_inline)) {
@@ -95,13 +97,18 @@ class Attending {
     return partials[0];
   }
 
-  template <int kColumns>
+  /// The first columns apply the shares, and leave the weights to any that follow.
+  template <int kColumns, bool kIsFirst>
   [[gnu::always_inline]] void weigh(Queries shares, int64_t first) const {
     const float* values =
         args_.values + first / kValueBlock * kValueBlock * args_.key_count + first % kValueBlock;
     Queries sums[kColumns]{};
     for (int64_t key = 0; key < args_.key_count; ++key, values += kValueBlock) {
-      const Queries weights = load(args_.scores + key * kQueries) * shares;
+      Queries weights = load(args_.scores + key * kQueries);
+      if constexpr (kIsFirst) {
+        weights = weights * shares;
+        if (args_.columns > kColumns) store(args_.scores + key * kQueries, weights);
+      }
       unrolled<kColumns>([&](int column) __attribute__((always_inline)) {
         sums[column] = fma(weights, values[column], sums[column]);
       });

@@ -203,10 +203,25 @@ template <class V, class Code>
   });
 }
 
+/// It adds the values up, so it may also say yes for infinities.
+template <class V>
+[[gnu::always_inline]] inline bool may_hold_nan(const float* values, int64_t count) {
+  using Floats = typename V::Floats;
+  Floats sums[4]{};
+  for (; count >= 4 * V::kLanes; count -= 4 * V::kLanes, values += 4 * V::kLanes)
+    unrolled<4>([&](int v) { sums[v] = sums[v] + V::load(values + v * V::kLanes); });
+  for_each_vector<V>(
+      count, [&](int64_t column, auto lanes) { sums[0] = sums[0] + V::load(values + column, lanes); });
+  return __builtin_isnan(V::fold_halves(sums[0] + sums[1] + sums[2] + sums[3],
+                                        [](Floats low, Floats high) { return low + high; }));
+}
+
 template <class V>
 [[gnu::flatten]] void canonicalize_nans(float* values, int64_t count) {
   using arithmetic::choose;
   constexpr float kCanonical = std::numeric_limits<float>::quiet_NaN();
+  // Reading is cheaper than writing, above all where another core holds the lines.
+  if (!may_hold_nan<V>(values, count)) return;
   for_each_vector<V>(count, [&](int64_t column, auto lanes) {
     const auto x = V::load(values + column, lanes);
     V::store(values + column, choose(x == x, x, kCanonical), lanes);  // NOLINT(misc-redundant-expression)

@@ -8,6 +8,7 @@
 #include "kernels/generic/narrow_gemm.h"
 #include "kernels/generic/pointwise.h"
 #include "kernels/generic/reduce.h"
+#include "kernels/generic/transpose.h"
 #include "kernels/generic/window.h"
 #include "kernels/generic/winograd.h"
 
@@ -72,6 +73,7 @@ consteval Kernels make_kernels(const char* name) {
 
   table.copy_bytes = copy_rows<V, V::copy_row>;
   table.widen_bytes = copy_rows<V, V::widen_row>;
+  table.transpose_words = transpose_words<V>;
   table.shuffle_bytes = shuffle_bytes<V>;
   table.canonicalize_nans = canonicalize_nans<V>;
   return table;

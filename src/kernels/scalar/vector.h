@@ -86,6 +86,7 @@ struct Vector {
 
   // Vectors of eight lanes or more also have `repeat_words<kCount>`, which fills one with that many words
   // from memory, and `add_neighbours`, which gives the sums of the pairs of lanes in one and then in another.
+  // Their `shuffle_bytes` also takes whole vectors, as separate parts of sixteen bytes.
 
   /// Combines the lower half of the lanes with the upper until one lane is left.
   template <class Combine>

@@ -86,24 +86,26 @@ std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const V
   const int64_t bytes = size_of(input.dtype);
   const StridedCopy copy(kernels, input.shape, input.strides.data(), output.strides.data(), bytes);
   if (copy.to_stride() != 1 || (copy.from_stride() == 1 && copy.columns() * bytes >= 16)) return nullptr;
-  const auto plan = [&](int64_t pixels, int64_t pixel_stride, int64_t channels) {
-    Shape sources;
-    for (int64_t i = 0; i < pixels * channels; ++i)
-      sources.push_back(i / channels * pixel_stride + i % channels * copy.from_stride());
-    return Picker::plan(kernels, sources, bytes);
+  const auto repeated = [](const Shape& sources, int64_t times, int64_t stride) {
+    Shape all;
+    for (int64_t i = 0; i < times * std::ssize(sources); ++i)
+      all.push_back(i / std::ssize(sources) * stride + sources[i % sources.size()]);
+    return all;
   };
 
+  const int64_t together = 16 / bytes;
   DenseLines lines{copy.walk(), copy.columns(), 1, copy.from_stride()};
-  if (copy.columns() <= kLongestRow) {
-    if (std::optional picker = plan(1, 0, copy.columns()))
-      return std::make_unique<PickRows>(copy.walk(), std::move(*picker));
-    if (lines.starts.run_strides()[1] != copy.columns()) return nullptr;
-    lines = {lines.starts, lines.starts.run_length(), copy.columns(), lines.starts.run_strides()[0]};
+  Shape pixel = {0};
+  // A short line becomes the pixel of the next axis out.
+  while (pixel.size() == 1 ? lines.pixels <= kLongestRow : lines.pixels < together) {
+    pixel = repeated(pixel, lines.pixels, lines.pixel_stride);
+    if (std::optional picker = Picker::plan(kernels, pixel, bytes))
+      return std::make_unique<PickRows>(lines.starts, std::move(*picker));
+    if (lines.starts.run_strides()[1] != std::ssize(pixel) || std::ssize(pixel) > kLongestRow) return nullptr;
+    lines = {lines.starts, lines.starts.run_length(), std::ssize(pixel), lines.starts.run_strides()[0]};
     lines.starts.drop_runs();
   }
-  const int64_t together = 16 / bytes;
-  if (lines.pixels < together) return nullptr;
-  std::optional picker = plan(together, lines.pixel_stride, lines.channels);
+  std::optional picker = Picker::plan(kernels, repeated(pixel, together, lines.pixel_stride), bytes);
   return picker ? std::make_unique<PickLines>(lines, together, std::move(*picker)) : nullptr;
 }
 

@@ -8,16 +8,17 @@
 namespace intaglio::runtime {
 namespace {
 
+/// A maximum has no order, so the lines of a window are folded into one as they are staged.
 template <class Code>
 class MaxOfCodes final : public Operation {
  public:
   MaxOfCodes(const Preparation& preparation, const Window& window)
-      : kernel_(preparation.kernels.max_of_codes[kernels::storage_of(dtype_of<Code>())]),
+      : kernels_(preparation.kernels),
         window_(window),
         lowest_(preparation.input(0).shape.back(), std::numeric_limits<Code>::min()),
-        staging_(preparation.kernels, window,
-                 {preparation.kernels.copy_bytes, std::ssize(lowest_), sizeof(Code)},
-                 std::max<int64_t>(4 * window.height.overlap(), 2), 256) {
+        bytes_(std::ssize(lowest_) * sizeof(Code)),
+        staging_(kernels_, of_one_line(window), {nullptr, std::ssize(lowest_), sizeof(Code)}, 1, 256),
+        taps_across_(staging_.taps().begin(), staging_.taps().end()) {
     const View& output = preparation.step.output;
     require_rows(output);
     require(output.dtype == dtype_of<Code>() && output.shape.back() == std::ssize(lowest_) &&
@@ -28,36 +29,80 @@ class MaxOfCodes final : public Operation {
   void run(const Invocation& call) const override {
     const Operand& output = call.output;
     const Walk pixels(output.shape().first(output.rank - 1), {output.strides.data()});
-    call.workers.parallel_for(
-        staging_.region_count(output.sizes[0]), [&](int64_t begin, int64_t end, std::byte* staged) {
+    call.workers.parallel_items(
+        staging_.region_count(output.sizes[0]), staging_.line_bytes(),
+        [&](int64_t begin, int64_t end, std::byte* staged) {
           for (int64_t index = begin; index < end; ++index) {
             const Region region = staging_.region(index);
-            staging_.fill(call.inputs[0], region, {0, lowest_.data()}, staged);
-            for (int64_t line = 0; line < region.lines; ++line) {
-              const int64_t first = window_.row(region.plane, region.first_line + line, region.first_pixel);
-              pixels.for_each_run(
-                  first, first + region.pixels, [&](int64_t row, int64_t count, const auto& offsets) {
-                    kernel_({.staged = staged,
-                             .origins = staging_.origins(line) + (row - first),
-                             .pixels = count,
-                             .taps = staging_.taps().data(),
-                             .tap_count = std::ssize(staging_.taps()),
-                             .bytes = std::ssize(lowest_) * output.element_bytes,
-                             .output = output.at(offsets[0]),
-                             .output_stride = pixels.run_strides()[0] * output.element_bytes});
-                  });
-            }
+            fold_lines(call.inputs[0], region, staged);
+            const int64_t first = window_.row(region.plane, region.first_line, region.first_pixel);
+            const int32_t* origins = staging_.origins(0);
+            pixels.for_each_run(first, first + region.pixels,
+                                [&](int64_t row, int64_t count, const auto& offsets) {
+                                  kernel()({.input = staged + origins[row - first],
+                                            .input_stride = origins[1],
+                                            .pixels = count,
+                                            .taps = taps_across_.data(),
+                                            .tap_count = std::ssize(taps_across_),
+                                            .bytes = bytes_,
+                                            .output = output.at(offsets[0]),
+                                            .output_stride = pixels.run_strides()[0] * output.element_bytes});
+                                });
           }
         });
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const override { return staging_.bytes(); }
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    const auto most_taps = [](const WindowAxis& axis) { return std::min(axis.kernel, axis.input); };
+    return staging_.bytes() + most_taps(window_.depth) * most_taps(window_.height) * int64_t{sizeof(int64_t)};
+  }
 
  private:
-  void (*kernel_)(const kernels::CodePoolArgs&);
+  static Window of_one_line(Window window) {
+    window.depth.kernel = window.height.kernel = 1;
+    return window;
+  }
+
+  [[nodiscard]] auto kernel() const { return kernels_.max_of_codes[kernels::storage_of(dtype_of<Code>())]; }
+
+  void fold_lines(const Operand& input, const Region& region, std::byte* staged) const {
+    const auto& [depth, height, width] = window_;
+    const auto [image, plane] = std::div(region.plane, depth.output);
+    auto* const lines = reinterpret_cast<int64_t*>(staged + staging_.bytes());
+    int64_t count = 0;
+    const auto [front, back] = depth.taps_inside(plane);
+    const auto [top, bottom] = height.taps_inside(region.first_line);
+    for (int64_t z = front; z < back; ++z) {
+      for (int64_t y = top; y < bottom; ++y) {
+        lines[count++] = input.element_bytes * (depth.source(plane, z) * depth.input_stride +
+                                                height.source(region.first_line, y) * height.input_stride);
+      }
+    }
+
+    const auto pad = [&](int64_t first, int64_t pixels) {
+      kernels_.copy_bytes(lowest_.data(), 0, staged + first * bytes_, bytes_, pixels, bytes_);
+    };
+    const Staging::Across across = staging_.across(region);
+    if (count == 0 || across.pixels == 0) return pad(0, across.before + across.pixels + across.after);
+    pad(0, across.before);
+    kernel()({.input = input.at(image * input.strides[0] + across.offset),
+              .input_stride = across.step * input.element_bytes,
+              .pixels = across.pixels,
+              .taps = lines,
+              .tap_count = count,
+              .bytes = bytes_,
+              .output = staged + across.before * bytes_,
+              .output_stride = bytes_});
+    pad(across.before + across.pixels, across.after);
+  }
+
+  const kernels::Kernels& kernels_;
   Window window_;
   std::vector<Code> lowest_;
+  /// Of one pixel.
+  int64_t bytes_;
   Staging staging_;
+  Shape taps_across_;
 };
 
 }  // namespace

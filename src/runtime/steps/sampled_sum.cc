@@ -90,34 +90,44 @@ class SampledSum final : public Operation {
     return has_edge ? 1.01F + 6 / static_cast<float>(size - 1) : INFINITY;
   }
 
+  /// Gives how many there are.
+  int64_t taps_of_point(const std::array<ImageAxis, 2>& axes, const float* position, int64_t* offsets,
+                        float* shares) const {
+    if (const int64_t count = bilinear_taps(sampling_, axes[0], axes[1], position, offsets, shares))
+      return count;
+    Taps taps;
+    grid_taps(sampling_, axes, position, taps);
+    std::copy_n(taps.offsets.begin(), taps.count, offsets);
+    std::copy_n(taps.weights.begin(), taps.count, shares);
+    return taps.count;
+  }
+
   void list_taps(std::span<const Operand> level, int64_t batch, int64_t query, TapList& list) const {
     const Operand& images = level[0];
     const std::array<ImageAxis, 2> axes = {
         {{images.sizes[1], images.strides[1]}, {images.sizes[2], images.strides[2]}}};
     const float edge_across = edge_of_view(axes[1].size);
     const float edge_down = edge_of_view(axes[0].size);
-    const int64_t views = level[1].sizes[kViews];
-    // Copies, since a store through one could change the list.
-    int64_t* const pixels = list.pixels;
-    int64_t* const points = list.points;
-    float* const shares = list.shares;
-    Taps taps;
+    // Copies, since a store through the list could change what they come from.
+    const auto [views, points] = std::pair(level[1].sizes[kViews], level[1].sizes[kPoints]);
+    const auto [grid_step, weight_step] = std::pair(level[1].strides[kPoints], level[2].strides[kPoints]);
+    const TapList taps = list;
     int64_t count = 0;
     for (int64_t view = 0; view < views; ++view) {
-      for (int64_t point = 0; point < level[1].sizes[kPoints]; ++point) {
-        const auto offset_in = [&](const Operand& operand) {
-          return batch * operand.strides[kBatch] + view * operand.strides[kViews] +
-                 query * operand.strides[kQueries] + point * operand.strides[kPoints];
-        };
-        const auto* position = level[1].at<float>(offset_in(level[1]));
+      const auto start_in = [&](const Operand& operand) {
+        return batch * operand.strides[kBatch] + view * operand.strides[kViews] +
+               query * operand.strides[kQueries];
+      };
+      const float* const grid = level[1].at<float>(start_in(level[1]));
+      const int64_t weights = start_in(level[2]);
+      const int64_t image = (batch * views + view) * images.strides[0];
+      for (int64_t point = 0; point < points; ++point) {
+        const float* position = grid + point * grid_step;
         if (std::fabs(position[0]) > edge_across || std::fabs(position[1]) > edge_down) continue;
-        grid_taps(sampling_, axes, position, taps);
-        const int64_t image = (batch * views + view) * images.strides[0];
-        const int64_t weight = offset_in(level[2]);
-        for (int64_t tap = 0, end = taps.count; tap < end; ++tap, ++count) {
-          pixels[count] = image + taps.offsets[tap];
-          points[count] = weight;
-          shares[count] = taps.weights[tap];
+        const int64_t end = count + taps_of_point(axes, position, taps.pixels + count, taps.shares + count);
+        for (; count < end; ++count) {
+          taps.pixels[count] += image;
+          taps.points[count] = weights + point * weight_step;
         }
       }
     }
