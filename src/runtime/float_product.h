@@ -16,8 +16,9 @@ struct PackedColumns {
 /// Writes whole vectors.
 class FloatProduct {
  public:
-  explicit FloatProduct(const kernels::Kernels& kernels) : kernels_(kernels) {
-    ones_.fill(1);
+  /// Each sum is multiplied by `scale`.
+  explicit FloatProduct(const kernels::Kernels& kernels, float scale = 1) : kernels_(kernels) {
+    scales_.fill(scale);
     zeros_.fill(-0.0F);  // the zero that changes nothing, not even another zero's sign
   }
 
@@ -50,7 +51,7 @@ class FloatProduct {
                                                .stretches = &whole,
                                                .weights = right.data,
                                                .depth = right.depth,
-                                               .multipliers = ones_.data(),
+                                               .multipliers = scales_.data(),
                                                .biases = zeros_.data(),
                                                .output = output,
                                                .output_stride = output_stride,
@@ -60,7 +61,7 @@ class FloatProduct {
 
  private:
   const kernels::Kernels& kernels_;
-  std::array<float, kTileColumns> ones_;
+  std::array<float, kTileColumns> scales_;
   std::array<float, kTileColumns> zeros_;
 };
 

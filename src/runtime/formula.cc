@@ -10,9 +10,6 @@ namespace {
 /// A little over a tile, so that the same element of two registers falls in different cache sets.
 constexpr int64_t kRegisterFloats = kTileFloats + 20 * kernels::kColumnBlock;
 
-/// The operands of a step with more elements than this are seldom in the second-level cache.
-constexpr int64_t kCachedElements = 1 << 18;
-
 int term_arguments(const Term& term) {
   if (term.kind == Term::Kind::apply) return traits_of(term.function).arity;
   return term.kind == Term::Kind::quantize ? 1 : 0;
@@ -150,13 +147,21 @@ bool BoundFormula::bind(const Tile& tile, int64_t together, BoundChain& chain) c
              chain);
 }
 
+void BoundFormula::expect(const Tile& tile) const {
+  if (!is_large()) return;
+  walk_.for_each_run(tile.first_row, tile.first_row + tile.rows,
+                     [&](int64_t /*row*/, int64_t rows, const auto& offsets) {
+                       fetch({offsets, tile.first_column, rows, tile.columns});
+                     });
+}
+
 void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
   walk_.for_each_run(
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
         if (chain_ != nullptr && rows >= 4) return run_chain(block);
-        if (rows > 1 && walk_.count() * layout_.columns > kCachedElements) fetch(block);
+        if (rows > 1 && is_large()) fetch(block);
         if (tile.is_dense && tile.columns == formula_.columns_ && formula_.joins_rows() &&
             rows >= formula_.joined_rows_)
           return run_joined(block);

@@ -96,6 +96,8 @@ class BoundFormula {
 
   /// Computes and stores one tile of the output.
   void finish(const Tile& tile, std::byte* scratch) const;
+  /// Asks for the memory that `finish` will touch, so that it arrives while the kernel works.
+  void expect(const Tile& tile) const;
   /// For a kernel that can do that itself, with `together` of the tile's rows in each of its own. False if
   /// the formula is no chain, or the rows are not evenly spaced.
   bool bind(const Tile& tile, int64_t together, BoundChain& chain) const;
@@ -114,6 +116,8 @@ class BoundFormula {
   [[nodiscard]] const Operand& operand(size_t index) const {
     return index == 0 ? call_.output : call_.formula_operands[index - 1];
   }
+  /// Then its operands are seldom in the second-level cache.
+  [[nodiscard]] bool is_large() const { return rows() * columns() > 1 << 17; }
   void fetch(const Block& block) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
   void run_joined(const Block& block) const;

@@ -154,6 +154,7 @@ void PackedFilter::multiply(const Patches& patches, int64_t first_row, int64_t r
     args.origins = patches.from_row(row).origins;
     args.rows = std::min(rows_in_memory(), rows - row);
     tile.rows = args.rows * pixels_;
+    formula.expect(tile);
     (share_ > 1 ? gemm_.multiply_narrow : gemm_.multiply)(args);
     formula.finish(tile, scratch);
   }

@@ -22,6 +22,20 @@ struct StridedMatrix {
   }
 };
 
+/// One panel. False unless it is a plain copy or a plain transpose.
+inline bool pack_floats(const kernels::Kernels& kernels, const StridedMatrix<float>& matrix, float* packed) {
+  const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
+  const int64_t width = round_up(columns, kernels.lanes);
+  if (column_stride != 1 && (depth_stride != 1 || depth < 4 || columns < 4)) return false;
+  if (columns < width) std::fill_n(packed, depth * width, 0.0F);
+  if (column_stride == 1) {
+    kernels.copy_bytes(data, 4 * depth_stride, packed, 4 * width, depth, 4 * columns);
+  } else {
+    kernels.transpose_words(data, 4 * column_stride, packed, 4 * width, depth, columns);
+  }
+  return true;
+}
+
 /// Writes `round_up(depth, 4 / sizeof(Packed))` by `round_up(columns, lanes)` elements; the excess is zero.
 template <class Packed, class T>
 void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix, Packed* packed) {
@@ -29,14 +43,19 @@ void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix
   for (int64_t first = 0; first < matrix.columns; first += kernels.panel_columns) {
     const int64_t columns = std::min(kernels.panel_columns, matrix.columns - first);
     const int64_t width = round_up(columns, kernels.lanes);
+    if constexpr (kPerWord == 1) {
+      if (pack_floats(kernels,
+                      {matrix.data + first * matrix.column_stride, matrix.depth, columns, matrix.depth_stride,
+                       matrix.column_stride},
+                      packed)) {
+        packed += matrix.depth * width;
+        continue;
+      }
+    }
     for (int64_t k = 0; k < matrix.depth; k += kPerWord, packed += width * kPerWord) {
       const int64_t count = std::min(kPerWord, matrix.depth - k);
       const T* source = matrix.data + k * matrix.depth_stride + first * matrix.column_stride;
       if (count < kPerWord || columns < width) std::fill_n(packed, width * kPerWord, Packed{});
-      if (kPerWord == 1 && matrix.column_stride == 1) {
-        std::copy_n(source, columns, packed);
-        continue;
-      }
       const int64_t across = matrix.column_stride;
       if (count == kPerWord && matrix.depth_stride == 1) {
         for (int64_t column = 0; column < columns; ++column) {

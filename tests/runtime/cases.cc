@@ -255,15 +255,19 @@ std::vector<Case> attentions() {
   };
 }
 
-std::vector<Case> narrow_attentions() {
+std::vector<Case> scaled_attentions() {
   std::vector<Case> cases;
   for (const auto& [keys, columns, function, scale] : {std::tuple(1, 1, "mul", "0.3"),
                                                        {8, 4, "div", "0.5"},
                                                        {37, 9, "div", "3"},
                                                        {130, 32, "mul", "-40"},
                                                        {21, 20, "mul", "1"},
+                                                       {70, 40, "mul", "-0.3"},
+                                                       {70, 40, "div", "8"},
+                                                       {9, 40, "div", "3"},
                                                        {19, 3, "sub", "2"}}) {
-    cases.push_back(from(text("attention over ", keys, " keys with narrow heads"), "[2,71,5]",
+    cases.push_back(from(text("attention over ", keys, " keys with heads of ", columns, ' ', function),
+                         "[2,71,5]",
                          text("%k = input \"k\" float32[2,5,", keys, "]\n%v = input \"v\" float32[1,", keys,
                               ',', columns, "]\n%scale = constant float32[1,1,1] [", scale,
                               "]\n%scores = matmul(%x, %k)\n%scaled = ", function, R"((%scores, %scale)
@@ -474,7 +478,7 @@ std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
   for (const auto family :
        {convolutions, chains, pools, functions, broadcasts, along_one_axis, interpolations, attentions,
-        narrow_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
+        scaled_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

@@ -67,11 +67,16 @@ class Attention final : public Operation {
     key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
     value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
     floats_ = key_floats_ + value_floats_ + tile_rows_ * score_stride_;
-    if (output.shape.back() <= NarrowAttention::kMostColumns && output.shape[rank - 2] >= 2 * kernels_.lanes)
-      narrow_scale_ = plain_scale(preparation);
-    if (narrow_scale_)
+    const std::optional scale = plain_scale(preparation);
+    if (scale && output.shape.back() <= NarrowAttention::kMostColumns &&
+        output.shape[rank - 2] >= 2 * kernels_.lanes) {
+      narrow_scale_ = scale;
       floats_ =
           NarrowAttention::scratch_floats(kernels_, queries.shape.back(), most_keys, output.shape.back());
+    } else if (scale && !scale->divides) {
+      scaled_product_.emplace(kernels_, scale->value);
+      adjustments_.clear();
+    }
   }
 
   void run(const Invocation& call) const override {
@@ -173,10 +178,11 @@ class Attention final : public Operation {
 
   void score(const Head& head, int64_t first_row, int64_t rows) const {
     const kernels::Source queries = head.rows(kQueries, first_row);
+    const FloatProduct& product = scaled_product_ ? *scaled_product_ : product_;
     for (int64_t column = 0; column < head.keys(); column += kTileColumns) {
-      product_.multiply(static_cast<const float*>(queries.data), queries.row_stride, rows,
-                        {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
-                        scores(head) + column, score_stride_);
+      product.multiply(static_cast<const float*>(queries.data), queries.row_stride, rows,
+                       {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
+                       scores(head) + column, score_stride_);
     }
     kernels::BlockArgs in_place{.inputs = {{scores(head), score_stride_}},
                                 .output = scores(head),
@@ -192,6 +198,8 @@ class Attention final : public Operation {
 
   const kernels::Kernels& kernels_;
   FloatProduct product_;
+  /// For the scores, in place of an adjustment that only scales them.
+  std::optional<FloatProduct> scaled_product_;
   CompiledFormula formula_;
   /// Each takes the scores and one more input, such as a scale or a mask.
   std::vector<kernels::BlockKernel> adjustments_;
