@@ -48,7 +48,7 @@ inline float pixel_position(float coordinate, int64_t size, bool align_corners) 
 }
 
 /// A short way to the taps of `grid_taps`, for the usual sampling and a point that is within a pixel of the
-/// image. It writes four, of which it gives how many count; or zero, if it does not apply.
+/// image. It needs room for four, and gives how many there are; or zero, if it does not apply.
 inline int64_t bilinear_taps(const GridSampling& sampling, ImageAxis height, ImageAxis width,
                              const float* point, int64_t* offsets, float* weights) {
   const float y = pixel_position(point[1], height.size, sampling.align_corners);

@@ -84,17 +84,22 @@ class FormulaBuilder {
     return terms_[&node] = formula_.terms.size() - 1;
   }
 
-  uint16_t operand(const Node* value, bool may_copy = false) {
+  View in_own_shape(const Node* value) {
     const bool is_split = shape_ != root_.shape();
-    View view = is_split ? emitter_.elements(value) : View();
-    if (!is_split || value->shape() != root_.shape() || view.shape != shape_ || !has_rows(view)) {
-      view = broadcast(rows_or_repeats(emitter_, value), root_.shape());
-      if (is_split) view = *reshaped(view, shape_);
+    if (is_split) {
+      View view = emitter_.elements(value);
+      if (value->shape() == root_.shape() && view.shape == shape_ && has_rows(view)) return view;
     }
-    if (may_copy && value->size() > value->shape().back() && value->size() < root_.size())
-      view = value->is_constant()
-                 ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
-                 : emitter_.copy_of(*value, view);
+    const View view = broadcast(rows_or_repeats(emitter_, value), root_.shape());
+    return is_split ? *reshaped(view, shape_) : view;
+  }
+
+  uint16_t operand(const Node* value, bool may_copy = false) {
+    const bool copies = may_copy && value->size() > value->shape().back() && value->size() < root_.size();
+    View view = copies && value->is_constant()
+                    ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
+                    : in_own_shape(value);
+    if (copies && !value->is_constant()) view = emitter_.copy_of(*value, view);
     formula_.operands.push_back(view);
     return formula_.operands.size() - 1;
   }

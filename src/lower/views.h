@@ -16,8 +16,9 @@ View sliced(const View& view, int64_t axis, int64_t start, int64_t count, int64_
 View broadcast(const View& view, const Shape& shape);
 /// Repeats each block of `count` elements, on a new axis. Nothing, if the last axes do not make up a block.
 std::optional<View> repeated(const View& view, int64_t count, int64_t times);
-/// The parts of a concatenation as one view, with new axes before `axis`. Nothing, unless they are alike and
-/// start at the points of a grid, as the slices of a space-to-depth do.
+/// The parts of a concatenation as one view, with new axes before `axis`. Nothing, unless they are static,
+/// alike and start at the rising points of a grid, as the slices of a space-to-depth do, and the rank allows
+/// it.
 std::optional<View> stacked(std::span<const View> parts, int64_t axis);
 
 /// Whether the last axis is contiguous.

@@ -34,8 +34,8 @@ class FloatProduct {
   }
 
   /// The same, but it leaves a matrix where it is if that is one panel already.
-  PackedColumns panels_of(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
-                          int64_t columns, float* packed) const {
+  PackedColumns pack_if_needed(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
+                               int64_t columns, float* packed) const {
     const bool is_panel = matrices.strides[matrices.rank - 1] == 1 &&
                           matrices.strides[matrices.rank - 2] == columns && columns % kernels_.lanes == 0 &&
                           columns <= kernels_.panel_columns;

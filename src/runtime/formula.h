@@ -76,7 +76,7 @@ class CompiledFormula {
   /// By operand: a constant that is the same in all rows, `joined_rows_` times over. Empty for the others.
   std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
-  /// Null if a length is known only at run time.
+  /// Null if the output is empty, or has a length that is known only at run time.
   std::optional<FormulaLayout> layout_;
   std::optional<CompiledChain> chain_;
   /// So many rows fill a chain's registers.

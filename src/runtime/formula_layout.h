@@ -17,6 +17,7 @@ struct FormulaLayout {
   Walk::Offsets column_strides{};
   /// Each of `row_invariant` is the same in all columns too.
   bool scales_repeat;
+  /// As a chain needs. A lone column counts only after a kernel.
   bool columns_are_last_axis;
 };
 

@@ -22,7 +22,7 @@ struct StridedMatrix {
   }
 };
 
-/// One panel. False unless it is a plain copy or a plain transpose.
+/// One panel. False unless it is a plain copy or a transpose of at least four by four.
 inline bool pack_floats(const kernels::Kernels& kernels, const StridedMatrix<float>& matrix, float* packed) {
   const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
   const int64_t width = round_up(columns, kernels.lanes);

@@ -24,6 +24,13 @@ int64_t even_part(int64_t size, int64_t most) {
 
 }  // namespace
 
+void check_staged_size(int64_t bytes) {
+  if (bytes > INT32_MAX) {
+    fail(ErrorKind::unsupported, "its window and padding cover more than the limit of 2 GiB at once. ",
+         "Use a smaller kernel or dilation");
+  }
+}
+
 Staging::Staging(const kernels::Kernels& kernels, const Window& window, StagedPixel pixel, int64_t most_lines,
                  int64_t most_pixels)
     : window_(window),
@@ -37,10 +44,7 @@ Staging::Staging(const kernels::Kernels& kernels, const Window& window, StagedPi
   const std::array shape = {depth.kernel, staged_count(height, lines_), staged_count(width, pixels_),
                             std::max<int64_t>(pixel.bytes(), 1)};
   staged_bytes_ = element_count(shape);
-  if (staged_bytes_ > INT32_MAX) {
-    fail(ErrorKind::unsupported, "its window and padding cover more than the limit of 2 GiB at once. ",
-         "Use a smaller kernel or dilation");
-  }
+  check_staged_size(staged_bytes_);
   line_bytes_ = shape[2] * pixel.bytes();
   plane_bytes_ = shape[1] * line_bytes_;
 

@@ -41,6 +41,9 @@ struct Channels {
   const void* padding;
 };
 
+/// Throws if one thread would need too much memory for a window.
+void check_staged_size(int64_t bytes);
+
 class Staging {
  public:
   /// Divides each plane evenly, into regions of at most this size.

@@ -59,6 +59,29 @@ TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {
               FailsWith("newer", "step 1", "'teleport'"));
 }
 
+TEST(DamagedProgram, AFormulaOnAStepThatTakesNoneIsNotPassedOver) {
+  const std::vector<std::byte> whole = whole_file();
+  Container container = read_container(whole);
+  const auto softmax = std::ranges::find(container.program.steps, "softmax", &Step::kind);
+  softmax->formula.terms = {{}, {.kind = Term::Kind::apply, .function = Function::tanh}};
+  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
+              FailsWith("newer", "takes no formula"));
+}
+
+TEST(DamagedProgram, AMaximumOverTooManyLinesIsRefusedAtLoad) {
+  const std::vector<std::byte> whole = build_file(graph_of(R"(
+    %x = input "x" uint8[1,2,2,1,1]
+    %y = pool(%x) {reduction=3, kernel=[2,2,1], strides=[1,1,1], dilations=[1,1,1], pads=[0,0,0,0,0,0]}
+    output %y)"));
+  Container container = read_container(whole);
+  Step& pool = container.program.steps.at(0);
+  pool.inputs.at(0).shape = {1, 1 << 15, 1 << 15, 1, 1};
+  pool.inputs.at(0).strides = {0, 0, 0, 0, 0};
+  pool.parameters["kernel"] = {1 << 15, 1 << 15, 1};
+  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
+              FailsWith("limit of 2 GiB"));
+}
+
 TEST(DamagedProgram, AGatherThatOverwritesItsOwnIndicesStaysInsideItsInput) {
   const std::vector<std::byte> whole = build_file(graph_of(R"(
     %x = input "x" int64[2,4]

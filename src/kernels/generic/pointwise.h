@@ -203,7 +203,7 @@ template <class V, class Code>
   });
 }
 
-/// It adds the values up, so it may also say yes for infinities.
+/// It adds the values up, so it may also say yes where sums reach both infinities.
 template <class V>
 [[gnu::always_inline]] inline bool may_hold_nan(const float* values, int64_t count) {
   using Floats = typename V::Floats;

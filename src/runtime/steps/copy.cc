@@ -96,7 +96,7 @@ std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const V
   const int64_t together = 16 / bytes;
   DenseLines lines{copy.walk(), copy.columns(), 1, copy.from_stride()};
   Shape pixel = {0};
-  // A short line becomes the pixel of the next axis out.
+  // A short line becomes the pixel of the next axis out, until one is long enough or the output has a gap.
   while (pixel.size() == 1 ? lines.pixels <= kLongestRow : lines.pixels < together) {
     pixel = repeated(pixel, lines.pixels, lines.pixel_stride);
     if (std::optional picker = Picker::plan(kernels, pixel, bytes))

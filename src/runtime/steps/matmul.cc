@@ -42,7 +42,8 @@ class MatMul final : public Operation {
             const int64_t columns = std::min(kTileColumns, formula.columns() - column);
             // A matrix that is broadcast stays packed.
             if (task == begin || panels > 1 || offsets[1] != packed_offset)
-              panel = product_.panels_of(right, packed_offset = offsets[1], depth, column, columns, packed);
+              panel =
+                  product_.pack_if_needed(right, packed_offset = offsets[1], depth, column, columns, packed);
             for (int64_t row = 0; row < rows; row += kTileRows) {
               const Tile tile{task / panels * rows + row, std::min(kTileRows, rows - row), column, columns};
               product_.multiply(left.at<float>(offsets[0] + row * left.strides[batch_rank]),

@@ -17,13 +17,15 @@ class MaxOfCodes final : public Operation {
         window_(window),
         lowest_(preparation.input(0).shape.back(), std::numeric_limits<Code>::min()),
         bytes_(std::ssize(lowest_) * sizeof(Code)),
-        staging_(kernels_, of_one_line(window), {nullptr, std::ssize(lowest_), sizeof(Code)}, 1, 256),
+        staging_(kernels_, of_one_line(window), {kernels_.copy_bytes, std::ssize(lowest_), sizeof(Code)}, 1,
+                 256),
         taps_across_(staging_.taps().begin(), staging_.taps().end()) {
     const View& output = preparation.step.output;
     require_rows(output);
     require(output.dtype == dtype_of<Code>() && output.shape.back() == std::ssize(lowest_) &&
                 preparation.step.formula.terms.empty(),
             "its input and output do not fit");
+    check_staged_size(scratch_bytes());
   }
 
   void run(const Invocation& call) const override {
@@ -37,10 +39,11 @@ class MaxOfCodes final : public Operation {
             fold_lines(call.inputs[0], region, staged);
             const int64_t first = window_.row(region.plane, region.first_line, region.first_pixel);
             const int32_t* origins = staging_.origins(0);
+            const int64_t stride = region.pixels > 1 ? origins[1] : 0;
             pixels.for_each_run(first, first + region.pixels,
                                 [&](int64_t row, int64_t count, const auto& offsets) {
                                   kernel()({.input = staged + origins[row - first],
-                                            .input_stride = origins[1],
+                                            .input_stride = stride,
                                             .pixels = count,
                                             .taps = taps_across_.data(),
                                             .tap_count = std::ssize(taps_across_),

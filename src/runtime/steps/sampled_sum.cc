@@ -109,7 +109,7 @@ class SampledSum final : public Operation {
     const float edge_across = edge_of_view(axes[1].size);
     const float edge_down = edge_of_view(axes[0].size);
     // Copies, since a store through the list could change what they come from.
-    const auto [views, points] = std::pair(level[1].sizes[kViews], level[1].sizes[kPoints]);
+    const auto [views, point_count] = std::pair(level[1].sizes[kViews], level[1].sizes[kPoints]);
     const auto [grid_step, weight_step] = std::pair(level[1].strides[kPoints], level[2].strides[kPoints]);
     const TapList taps = list;
     int64_t count = 0;
@@ -119,15 +119,15 @@ class SampledSum final : public Operation {
                query * operand.strides[kQueries];
       };
       const float* const grid = level[1].at<float>(start_in(level[1]));
-      const int64_t weights = start_in(level[2]);
+      const int64_t first_weight = start_in(level[2]);
       const int64_t image = (batch * views + view) * images.strides[0];
-      for (int64_t point = 0; point < points; ++point) {
+      for (int64_t point = 0; point < point_count; ++point) {
         const float* position = grid + point * grid_step;
         if (std::fabs(position[0]) > edge_across || std::fabs(position[1]) > edge_down) continue;
         const int64_t end = count + taps_of_point(axes, position, taps.pixels + count, taps.shares + count);
         for (; count < end; ++count) {
           taps.pixels[count] += image;
-          taps.points[count] = weights + point * weight_step;
+          taps.points[count] = first_weight + point * weight_step;
         }
       }
     }

@@ -6,16 +6,17 @@ namespace {
 struct Kind {
   std::string_view name;
   std::unique_ptr<Operation> (*prepare)(const Preparation&);
+  bool takes_formula = false;
 };
 
 constexpr auto kKinds = std::to_array<Kind>({
-    {"conv", prepare_conv},
-    {"depthwise", prepare_depthwise},
-    {"pool", prepare_pool},
-    {"pointwise", prepare_pointwise},
+    {"conv", prepare_conv, true},
+    {"depthwise", prepare_depthwise, true},
+    {"pool", prepare_pool, true},
+    {"pointwise", prepare_pointwise, true},
     {"copy", prepare_copy},
     {"gather", prepare_gather},
-    {"resample", prepare_resample},
+    {"resample", prepare_resample, true},
     {"reduce", prepare_reduce},
     {"softmax", prepare_softmax},
     {"convert", prepare_convert},
@@ -29,8 +30,8 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"suppress", prepare_suppress},
     {"append", prepare_append},
     {"same_length", prepare_same_length},
-    {"matmul", prepare_matmul},
-    {"attention", prepare_attention},
+    {"matmul", prepare_matmul, true},
+    {"attention", prepare_attention, true},
     {"grid_sample", prepare_grid_sample},
     {"sampled_sum", prepare_sampled_sum},
     {"filter", prepare_filter},
@@ -42,6 +43,8 @@ constexpr auto kKinds = std::to_array<Kind>({
 std::unique_ptr<Operation> prepare(const Preparation& preparation) {
   const auto* kind = std::ranges::find(kKinds, preparation.step.kind, &Kind::name);
   require(kind != kKinds.end(), "its kind ", quote(preparation.step.kind), " is unknown");
+  // One that a later release adds must not be passed over.
+  require(kind->takes_formula || preparation.step.formula.terms.empty(), "its kind takes no formula");
   return kind->prepare(preparation);
 }
 
