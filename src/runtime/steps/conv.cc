@@ -11,6 +11,8 @@ namespace {
 /// Rows that are staged together, and then share each panel of weights while it is in the cache.
 constexpr int64_t kRowsTogether = 256;
 constexpr int64_t kCheaplyStagedBytes = 1 << 20;
+/// Fewer, as in one step of a recurrence, are done before another core would have answered.
+constexpr int64_t kFewestSharedProducts = 1 << 16;
 
 /// Some rows of the output, which follow each other.
 struct Rows {
@@ -116,7 +118,8 @@ class Conv final : public Operation {
   Conv(const Preparation& preparation, const Filter& filter, const Window& window)
       : formula_(preparation, true, filter.largest_result),
         source_(preparation, filter, window),
-        filter_(preparation, filter, source_.taps(), formula_) {}
+        filter_(preparation, filter, source_.taps(), formula_),
+        fewest_shared_outputs_(kFewestSharedProducts / std::max<int64_t>(filter.depth(), 1)) {}
 
   void run(const Invocation& call) const override {
     const BoundFormula formula(formula_, call);
@@ -128,7 +131,8 @@ class Conv final : public Operation {
     const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
     const int64_t tasks = source_.batches(call.output) * filter_.groups() * tiles;
     // Each part of the work stages its rows anew, so those of a wide dilation get one part for each thread.
-    const int64_t grain = source_.bytes() > kCheaplyStagedBytes ? ceil_div(tiles, call.workers.count()) : 1;
+    int64_t grain = source_.bytes() > kCheaplyStagedBytes ? ceil_div(tiles, call.workers.count()) : 1;
+    if (formula.rows() * formula.columns() < fewest_shared_outputs_) grain = tasks;
 
     call.workers.parallel_for(ceil_div(tasks, grain), [&](int64_t first, int64_t last, std::byte* scratch) {
       const int64_t begin = first * grain;
@@ -156,6 +160,7 @@ class Conv final : public Operation {
   CompiledFormula formula_;
   Source source_;
   PackedFilter filter_;
+  int64_t fewest_shared_outputs_;
 };
 
 }  // namespace
