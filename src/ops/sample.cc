@@ -1,6 +1,7 @@
 #include "ops/sample.h"
 
 #include "base/arithmetic.h"
+#include "base/sampling_limit.h"
 #include "ops/bounded.h"
 #include "ops/indexing.h"
 
@@ -54,6 +55,10 @@ Type infer_roi_align(const Node& node) {
               node.input(1)->type == Type::of(DType::f32, {images.dim(0), {4}}),
           "regions of ", node.input(1)->shape(), " and images of ", images.shape(), " do not fit");
   require(node.integer("samples") >= 0, "a negative number of samples");
+  if (node.integer("samples") > kMostBinSamples) {
+    fail(ErrorKind::unsupported, "a sampling_ratio of ", node.integer("samples"), " is over the limit of ",
+         kMostBinSamples, ". Use 0, which takes one sample for each pixel");
+  }
   return Type::of(DType::f32,
                   {images.dim(0), {node.integer("height")}, {node.integer("width")}, x.type.dim(3)});
 }

@@ -45,7 +45,8 @@ double work_of(const Step& step) {
   double largest = 1;
   for (const View& view : step.inputs)
     largest = std::max(largest, static_cast<double>(element_count(view.shape)));
-  for (const char* name : {"kernel", "samples"}) {
+  // Samples count along both sides of a bin.
+  for (const char* name : {"kernel", "samples", "samples"}) {
     if (!step.parameters.contains(name)) continue;
     for (const int64_t size : step.parameters.at(name)) work *= std::max(static_cast<double>(size), 1.0);
   }

@@ -82,6 +82,19 @@ TEST(DamagedProgram, AMaximumOverTooManyLinesIsRefusedAtLoad) {
               FailsWith("limit of 2 GiB"));
 }
 
+TEST(DamagedProgram, ARoiAlignThatWouldTakeHoursIsRefusedAtLoad) {
+  const std::vector<std::byte> whole = build_file(graph_of(R"(
+    %x = input "x" float32[1,4,4,1]
+    %regions = input "regions" float32[1,4]
+    %images = constant int64[1] [0]
+    %y = roi_align(%x, %regions, %images) {height=1, width=1, samples=2, maximum=0, half_pixel=1, whole_pixels=0}
+    output %y)"));
+  Container container = read_container(whole);
+  container.program.steps.at(0).parameters["samples"] = {1 << 16};
+  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
+              FailsWith("samples is out of range"));
+}
+
 TEST(DamagedProgram, AGatherThatOverwritesItsOwnIndicesStaysInsideItsInput) {
   const std::vector<std::byte> whole = build_file(graph_of(R"(
     %x = input "x" int64[2,4]

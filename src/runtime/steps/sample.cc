@@ -1,4 +1,5 @@
 // Steps that read an image at positions that come with the data.
+#include "base/sampling_limit.h"
 #include "runtime/grid_sampling.h"
 #include "runtime/indices.h"
 #include "runtime/steps/steps.h"
@@ -74,7 +75,7 @@ class RoiAlign final : public Operation {
             "its regions do not fit its output");
     sampling_ = {output.shape[1],
                  output.shape[2],
-                 preparation.parameter("samples", 0, INT32_MAX),
+                 preparation.parameter("samples", 0, kMostBinSamples),
                  preparation.parameter("maximum", 0, 1) == 1,
                  preparation.parameter("half_pixel", 0, 1) == 1,
                  preparation.parameter("whole_pixels", 0, 1) == 1};

@@ -93,3 +93,10 @@ def test_wild_regions_take_no_longer_than_the_image():
     b = Builder()
     model = b.model(y=b.op("RoiAlign", b.input("x", [1, 2, 4, 4]), b.input("regions", [4, 4]), [0] * 4))
     np.testing.assert_allclose(run_float(model, x=noise(1, 2, 4, 4), regions=regions), 0, atol=1e-12)
+
+
+def test_a_sampling_ratio_that_would_take_hours_is_refused():
+    b = Builder(16)
+    y = b.op("RoiAlign", b.input("x", [2, 5, 7, 8]), REGIONS, [0, 1, 1, 0, 1], sampling_ratio=65536)
+    with raises_naming("sampling_ratio of 65536", "limit of 1024"):
+        intaglio.compile(b.model(y=y), precision="float")
