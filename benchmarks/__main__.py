@@ -15,8 +15,10 @@ from benchmarks.fidelity import fidelity_table
 from benchmarks.footprint import footprint_table
 from benchmarks.heading import heading
 from benchmarks.latency import latency_table
+from benchmarks.scenes import scenes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
+from benchmarks.verdicts import verdicts_table
 from examples.resnet18.resnet18_onnx import DownloadError
 
 ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
@@ -25,6 +27,8 @@ OWN_TABLES = {
     "cameras": cameras_table,
     "footprint": footprint_table,
     "threads": threads_table,
+    "scenes": scenes_table,
+    "verdicts": verdicts_table,
 }
 
 

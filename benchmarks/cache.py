@@ -30,7 +30,7 @@ def fingerprint(workload: Workload, quantizer_version: str) -> str:
 
 def validation_fingerprint(workload: Workload, cpu: str) -> str:
     """As `fingerprint`, but also follows the validation set, and the CPU, which picks the peers' kernels."""
-    digest = hashlib.sha256(f"{cpu} {workload.decoder} {workload.size_input}".encode())
+    digest = hashlib.sha256(f"{cpu} {workload.decoder} {workload.size_input} {workload.light}".encode())
     for path in [*sorted(workload.dataset.glob("val.*")), *workload.photographs("val")]:
         digest.update(path.name.encode() + path.read_bytes())
     return fingerprint(workload, digest.hexdigest())

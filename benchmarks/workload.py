@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from benchmarks.lights import relit
 from benchmarks.preprocessing import ImageInput
 
 Tensors = dict[str, NDArray[Any]]
@@ -30,6 +31,8 @@ class Workload:
     is_classifier: bool = False
     is_transformer: bool = False
     """NNCF has a mode for these, which its user must ask for."""
+    light: str = "clean"
+    """One of `LIGHTS`, for every photograph that is read."""
 
     @property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -47,7 +50,10 @@ class Workload:
 
     def sample(self, path: Path) -> Tensors:
         with Image.open(path) as photograph:
-            inputs: Tensors = {self.image.name: self.image.tensor(photograph)}
+            return self.inputs_of(relit(photograph.convert("RGB"), self.light, path.name))
+
+    def inputs_of(self, photograph: Image.Image) -> Tensors:
+        inputs: Tensors = {self.image.name: self.image.tensor(photograph)}
         if self.size_input:
             inputs[self.size_input] = np.array([photograph.size], np.int64)
         return inputs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import onnx
 
-from benchmarks.classifiers import mobile, resnet50, vit
+from benchmarks.classifiers import mobile, mobilenet_v3, resnet50, vit
 from examples.resnet18 import resnet18_onnx
 
 
@@ -24,5 +24,6 @@ CLASSIFIERS = {
     "resnet50": Classifier(resnet50.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "vit": Classifier(vit.build, vit.MEAN, vit.STD, is_transformer=True),
     "mobilenet_v2": Classifier(mobile.mobilenet_v2, resnet18_onnx.MEAN, resnet18_onnx.STD),
+    "mobilenet_v3_small": Classifier(mobilenet_v3.build, resnet18_onnx.MEAN, resnet18_onnx.STD),
     "efficientnet_b0": Classifier(mobile.efficientnet_b0, resnet18_onnx.MEAN, resnet18_onnx.STD),
 }

@@ -14,7 +14,7 @@ PRECISIONS = ("int8", "int16", "float")
 
 @dataclass(frozen=True)
 class IntaglioRunner:
-    model: intaglio.Model
+    model: intaglio.Model | intaglio.Compilation
 
     def __call__(self, inputs: Tensors) -> Tensors:
         return self.model.run(inputs)

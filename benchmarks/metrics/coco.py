@@ -18,6 +18,8 @@ def mean_average_precision(workload: Workload, run: Runner) -> float:
         if not results:
             return 0.0
         evaluation = COCOeval(truth, truth.loadRes(results), "bbox")
+        if workload.decoder == "yolo_pose":
+            evaluation.params.catIds = truth.getCatIds(catNms=["person"])
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()

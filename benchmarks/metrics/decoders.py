@@ -47,6 +47,19 @@ def _fastestdet(outputs: Tensors, image: ImageInput, photograph: Size) -> list[D
     return suppress(boxes / np.tile(image.scale(photograph), 2), scores)
 
 
+def _yolov5(outputs: Tensors, image: ImageInput, photograph: Size) -> list[Detection]:
+    rows = next(iter(outputs.values()))[0]
+    boxes = _corners(rows[:, :2], rows[:, 2:4])
+    return suppress(boxes / np.tile(image.scale(photograph), 2), rows[:, 4:5] * rows[:, 5:])
+
+
+def _yolo_pose(outputs: Tensors, image: ImageInput, photograph: Size) -> list[Detection]:
+    """People's boxes, without their keypoints."""
+    rows = next(iter(outputs.values()))[0].T
+    boxes = _corners(rows[:, :2], rows[:, 2:4])
+    return suppress(boxes / np.tile(image.scale(photograph), 2), rows[:, 4:5])
+
+
 def _detr(outputs: Tensors, _image: ImageInput, _photograph: Size) -> list[Detection]:
     """The model is told the photograph's size and makes its own selection, so its outputs are final."""
     rows = zip(outputs["boxes"][0], outputs["labels"][0], outputs["scores"][0], strict=True)
@@ -57,6 +70,8 @@ DECODERS: dict[str, Callable[[Tensors, ImageInput, Size], list[Detection]]] = {
     "yolox": _yolox,
     "gfl": _gfl,
     "fastestdet": _fastestdet,
+    "yolov5": _yolov5,
+    "yolo_pose": _yolo_pose,
     "detr": _detr,
 }
 
