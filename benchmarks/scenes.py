@@ -15,7 +15,8 @@ from benchmarks.workload import Workload
 COUNTS = (50, 10)
 CAPTION = (
     "mAP or top-1 of ORT float, and then the points that Intaglio loses on the same pixels, calibrated on "
-    f"{COUNTS[0]} and on {COUNTS[1]} clean photographs. The last column is the percentage of multiply-adds in int8."
+    f"{COUNTS[0]} and on {COUNTS[1]} clean photographs. The last column is the percentage of "
+    "multiply-adds in int8."
 )
 
 
@@ -33,7 +34,9 @@ def scenes_table(workloads: list[Workload], settings: Settings) -> Table:
 def _calibrated_on(count: int, workload: Workload, settings: Settings) -> IntaglioRunner:
     samples = workload.samples("calibration", count)
     return IntaglioRunner(
-        intaglio.compile(workload.model, samples, input_shapes=workload.input_shapes, threads=settings.threads)
+        intaglio.compile(
+            workload.model, samples, input_shapes=workload.input_shapes, threads=settings.threads
+        )
     )
 
 

@@ -57,7 +57,9 @@ def verdicts_table(workloads: list[Workload], settings: Settings) -> Table:
             (folder / "unseen").mkdir()
             for index, sample in enumerate(workload.samples("val", DECIBEL_PHOTOGRAPHS)):
                 np.savez(folder / "unseen" / f"{index:02}.npz", allow_pickle=False, **sample)
-            cells = [_cell(workload, samples(workload), folder, settings) for samples in CALIBRATIONS.values()]
+            cells = [
+                _cell(workload, samples(workload), folder, settings) for samples in CALIBRATIONS.values()
+            ]
         table.add_row([workload.name, *cells])
     return table
 
@@ -69,7 +71,9 @@ def _cell(workload: Workload, samples: Iterator[Tensors], folder: Path, settings
     )
     flags = ["--against", workload.model, "--data", folder / "unseen", "--report", report]
     flags += ["--min-db=-999", f"--threads={settings.threads}"]
-    subprocess.run([sys.executable, "-m", "intaglio", "verify", file, *map(str, flags)], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "intaglio", "verify", file, *map(str, flags)], check=True, capture_output=True
+    )
     facts = json.loads(report.read_text())
     figures = [float(row["decibels"]) for row in facts["outputs"] + facts["details"]]
     # Without forcing, rows that swap places would count as error.

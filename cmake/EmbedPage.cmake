@@ -21,7 +21,7 @@ endfunction()
 
 file(READ "${FOLDER}/page.css" style)
 set(script "\"use strict\";\n")
-foreach(name format elements error_plot range_card verdict sections main)
+foreach(name format elements error_plot range_card verdict sections verification main)
   file(READ "${FOLDER}/${name}.js" part)
   string(APPEND script "${part}")
 endforeach()

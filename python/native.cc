@@ -1,10 +1,10 @@
 // intaglio._native. The package around it checks and converts Python's values; this only hands them over.
 #include <deque>
 
-#include "base/file.h"
 #include "cli/command_line.h"
 #include "compiler/option_text.h"
 #include "compiler/record.h"
+#include "interface/stored.h"
 #include "openexplorer/artefacts.h"
 #include "openexplorer/job.h"
 #include "openexplorer/onnx_runner.h"
@@ -91,14 +91,6 @@ class Runner {
   Session session_;
 };
 
-SampleStream stream_of(nb::handle next_sample) {
-  return [next_sample]() -> std::optional<TensorMap> {
-    const nb::gil_scoped_acquire acquire;
-    const nb::object sample = next_sample();
-    return sample.is_none() ? std::nullopt : std::optional(to_tensors(nb::cast<Arrays>(sample)));
-  };
-}
-
 /// Selectors and paths need not be UTF-8, so methods that take bytes set them.
 template <class Owner, class Member>
 auto setter(Member Owner::* member) {
@@ -143,6 +135,7 @@ void define_options(nb::module_& module) {
       .def_rw("std", &OptionWords::deviation)
       .def_rw("color", &OptionWords::color)
       .def_rw("resize", &OptionWords::resize)
+      .def("set_feedback", setter(&OptionWords::feedback))
       .def("set_input_formats", setter(&OptionWords::input_formats))
       .def_rw("input_batch", &OptionWords::input_batch)
       .def("set_separate_batch", setter(&OptionWords::separate_batch))
@@ -192,7 +185,7 @@ void define_openexplorer(nb::module_& module) {
   });
   module.def("run_as_it_is", [](const nb::bytes& path, const OptionWords& words) {
     return without_gil([&, file = string_of(path)] {
-      return openexplorer::run_as_it_is(onnx::read_model(file), parse_options(words));
+      return openexplorer::run_as_it_is(onnx::read_model(file), parse_options(words)).model();
     });
   });
 }
@@ -202,6 +195,7 @@ std::string make_report(const Compilation& compilation, const std::optional<nb::
   return without_gil([&, file = path ? string_of(*path) : ""] {
     if (path) check_report_path(file);
     const Report report(compilation, compilation.record().model_path.filename().native());
+    if (path) compilation.record().files.check(file);
     if (path) report.save(file);
     return report.json();
   });
@@ -238,8 +232,13 @@ void define_module(nb::module_& module) {
                   [](const nb::bytes& path) {
                     return without_gil([file = string_of(path)] { return Model::load(file); });
                   })
-      .def("save", [](const Model& model,
-                      const nb::bytes& path) { write_file_atomically(string_of(path), model.bytes()); })
+      .def("save",
+           [](const Model& model, const nb::bytes& path) {
+             std::vector<std::string> notes;
+             OutputFiles().write_picked(string_of(path), model.bytes(), notes);
+             return notes;
+           })
+      .def("expect_meaningful_outputs", interface::expect_meaningful_outputs)
       .def("info_json", [](const Model& model) { return report::info_json(model); });
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<Model, int>())

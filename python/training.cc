@@ -71,24 +71,23 @@ nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::V
   return rows;
 }
 
-/// `compare` takes the deployed codes and outputs, and gives the rows of the comparison and the outputs'
-/// errors.
-Comparison call_comparer(nb::handle compare, const Deployed& deployed) {
+/// `compare` takes the deployed codes and outputs, and gives the rows of the comparison.
+std::vector<ComparisonFinding> call_comparer(nb::handle compare, const Deployed& deployed) {
   using Row = std::tuple<std::string, double, double, std::optional<double>, std::optional<double>>;
-  using Errors = std::vector<std::tuple<std::string, double, double>>;
   const nb::gil_scoped_acquire acquire;
-  const auto [rows, errors] = nb::cast<std::pair<std::vector<Row>, Errors>>(
-      compare(to_python(deployed.codes), to_python(deployed.outputs)));
-  Comparison comparison;
-  for (const auto& [name, simulated, real, share, largest] : rows)
-    comparison.rows.push_back({name, simulated, real, share, largest});
-  for (const auto& [name, decibels, cosine] : errors) comparison.errors.push_back({name, decibels, cosine});
-  return comparison;
+  std::vector<ComparisonFinding> rows;
+  for (const auto& [name, simulated, real, share, largest] :
+       nb::cast<std::vector<Row>>(compare(to_python(deployed.codes), to_python(deployed.outputs))))
+    rows.push_back({name, simulated, real, share, largest});
+  return rows;
 }
 
+/// `held_out` is the model with its float weights, and a function that gives the next sample or None.
 Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& calls,
                             const std::vector<LearnedWords>& learned, const Arrays& example,
-                            nb::handle compare, const OptionWords& words, const OutputPaths& outputs) {
+                            nb::handle compare,
+                            const std::optional<std::pair<nb::bytes, nb::object>>& held_out,
+                            const OptionWords& words, const OutputPaths& outputs) {
   CompileOptions options = parse_options(words);
   Trained trained{.calls = calls, .example = to_tensors(example)};
   for (const auto& [call, position, precision, steps, zero_points] : learned)
@@ -96,6 +95,10 @@ Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& call
                                          zero_points};
   if (!compare.is_none())
     trained.compare = [compare](const Deployed& deployed) { return call_comparer(compare, deployed); };
+  if (held_out) {
+    trained.in_float = onnx::parse_model(span_of(held_out->first), std::nullopt);
+    trained.held_out = stream_of(held_out->second);
+  }
   return without_gil([&, bytes = span_of(onnx)] {
     check_outputs(outputs, std::nullopt, options);
     return compile_trained(onnx::parse_model(bytes, std::nullopt), trained, options);
@@ -126,7 +129,7 @@ void define_training(nb::module_& module) {
       .def("choose_scales", choose_scales);
   module.def("plan_path", plan_path);
   module.def("compile_trained", compile_learned, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg(), nb::arg());
+             nb::arg().none(), nb::arg(), nb::arg());
   module.def("parse_shape", [](const std::string& words) {
     const InputShape parsed = parse_shape(words);
     return std::pair(parsed.shape, parsed.bounded_axes);

@@ -13,6 +13,7 @@
 #include "base/dtype.h"
 #include "base/fail.h"
 #include "base/interrupt.h"
+#include "intaglio/compiler.hpp"
 #include "intaglio/tensor.hpp"
 
 namespace nb = nanobind;
@@ -76,6 +77,14 @@ inline nb::dict to_python(const TensorMap& tensors) {
     arrays[nb::cast(name)] = nb::make_tuple(text(tensor.dtype()), tensor.shape(),
                                             nb::bytes(tensor.bytes().data(), tensor.bytes().size()));
   return arrays;
+}
+
+inline SampleStream stream_of(nb::handle next_sample) {
+  return [next_sample]() -> std::optional<TensorMap> {
+    const nb::gil_scoped_acquire acquire;
+    const nb::object sample = next_sample();
+    return sample.is_none() ? std::nullopt : std::optional(to_tensors(nb::cast<Arrays>(sample)));
+  };
 }
 
 }  // namespace intaglio

@@ -12,7 +12,11 @@ def build() -> onnx.ModelProto:
 
     network = timm.create_model("mobilenetv3_small_100.lamb_in1k", pretrained=True).eval()
     program = torch.onnx.export(
-        network, (torch.zeros(INPUT_SHAPE),), input_names=[INPUT_NAME], output_names=[OUTPUT_NAME], verbose=False
+        network,
+        (torch.zeros(INPUT_SHAPE),),
+        input_names=[INPUT_NAME],
+        output_names=[OUTPUT_NAME],
+        verbose=False,
     )
     assert program is not None
     model: onnx.ModelProto = program.model_proto

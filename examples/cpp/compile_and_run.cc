@@ -7,8 +7,7 @@ int main(int argc, char** argv) try {
     std::cerr << "usage: " << argv[0] << " MODEL.onnx CALIBRATION_DIR OUT.itg\n";
     return 2;
   }
-  const intaglio::Compilation compilation =
-      intaglio::compile(argv[1], std::filesystem::path(argv[2]), {.precision = intaglio::Precision::int8});
+  const intaglio::Compilation compilation = intaglio::compile(argv[1], std::filesystem::path(argv[2]));
   for (const std::string& note : compilation.summary().notes) std::cerr << "note: " << note << '\n';
   compilation.save(argv[3]);
 

@@ -39,6 +39,14 @@ struct InputShape {
   bool operator==(const InputShape&) const = default;
 };
 
+/// A field of a `Preprocessing` counts as stated if it differs from its default, or is marked here.
+struct StatedPreprocessing {
+  bool mean = false;
+  bool std = false;
+  bool color = false;
+  bool resize = false;
+};
+
 struct CompileOptions {
   /// Needed for dynamic dimensions that the samples do not settle. Static ones may be repeated.
   std::map<std::string, InputShape> input_shapes;
@@ -67,12 +75,19 @@ struct CompileOptions {
   /// As for a `Session`. It never changes the file.
   int threads = 0;
   ProgressCallback progress;
+  /// What is not stated is taken from the model. If neither has a mean or a deviation, photographs are
+  /// refused.
+  StatedPreprocessing stated;
+  /// By the name of an output: the input that it becomes in the next frame. The samples are then frames in
+  /// order, and are calibrated and judged in that loop.
+  std::map<std::string, std::string> feedback;
 };
 
 /// How close one output is to the float model's, pooled over samples.
 struct OutputError {
   std::string name;
-  /// 10 log10(sum of float^2 / sum of (float - quantized)^2). Infinite if they are equal.
+  /// The SQNR: 10 log10(sum of float^2 / sum of (float - quantized)^2). Infinite if they are equal.
+  /// docs/accuracy.md says how logits and class ids are scored.
   double decibels;
   double cosine;
 };
@@ -91,17 +106,24 @@ struct CompileSummary {
   /// One for each output, or none if nothing was measured. An output that is not float has the figure of the
   /// floats that decide it.
   std::vector<OutputError> errors;
-  /// What else is judged: the small parts of an output beside large ones, and the values that selections go
-  /// by.
+  /// What else is judged: the small parts of an output beside large ones, the values that selections go
+  /// by, and all of those in other light.
   std::vector<OutputError> details;
   /// Whether the model has a TopK, a filter or the like. The errors are then with the float model's choices.
   bool selections_are_forced = false;
   /// If there was one. When it is missed, a note names the cause.
   std::optional<double> target_decibels;
+  /// False too where there is no verdict.
   bool meets_target = true;
   /// What the user should know, such as which files were skipped.
   std::vector<std::string> notes;
   std::vector<SampleWarning> warnings;
+  /// Near copies among the samples, such as the frames of one clip, count as one.
+  size_t scenes = 0;
+  /// Why the samples cannot show that the target is met, though the errors reach it. Otherwise it is empty.
+  std::string reason_for_no_verdict;
+  /// For each output of class ids or flags: the share of them that equal the float model's.
+  std::map<std::string, double> agreements;
 };
 
 class Compilation {

@@ -10,7 +10,8 @@ enum class ColorOrder : uint8_t { rgb, bgr, yuv };
 
 enum class ResizeMode : uint8_t {
   stretch,
-  letterbox,  ///< Keeps the aspect ratio, starts at the top left and pads with grey (114).
+  letterbox,          ///< Keeps the aspect ratio, starts at the top left and pads with grey (114).
+  centred_letterbox,  ///< The same with the padding on both sides, as Ultralytics has it.
 };
 
 /// How a photograph becomes a model's input: resize, order the channels, then (pixel - mean) / std.

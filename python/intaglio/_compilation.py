@@ -26,6 +26,9 @@ from intaglio._values import (
     thread_count,
 )
 
+SampleReader = Callable[[], NativeArrays | None]
+"""Gives the next sample, or None at the end."""
+
 
 class ModelProto(Protocol):
     """What Intaglio needs of an `onnx.ModelProto`, so that it does not depend on that package."""
@@ -120,10 +123,11 @@ def compile(
     save_plan: Path | None = None,
     statistics: Path | None = None,
     save_statistics: Path | None = None,
-    mean: float | Sequence[float] | str = 0,
-    std: float | Sequence[float] | str = 1,
-    color: Literal["rgb", "bgr", "yuv"] = "rgb",
-    resize: Literal["stretch", "letterbox"] = "stretch",
+    mean: float | Sequence[float] | str | None = None,
+    std: float | Sequence[float] | str | None = None,
+    color: Literal["rgb", "bgr", "yuv"] | None = None,
+    resize: Literal["stretch", "letterbox", "centred-letterbox"] | None = None,
+    feedback: Mapping[str, str] | Sequence[str] | str | None = None,
     input_format: Mapping[str, str] | Sequence[str] | str | None = None,
     input_batch: int = 1,
     separate_batch: Sequence[str] | str | None = None,
@@ -155,12 +159,11 @@ def compile(
         (checked_name(name), option_text(shape)) for name, shape in (input_shapes or {}).items()
     ]
     words.precision = option_text(precision)
-    if target_db is not None:
-        words.target_db = option_text(target_db)
-    if activation_scales is not None:
-        words.activation_scales = option_text(activation_scales)
-    if march is not None:
-        words.march = option_text(march)
+    optional = {"target_db": target_db, "activation_scales": activation_scales, "march": march}
+    for name, value in {**optional, "mean": mean, "std": std, "color": color, "resize": resize}.items():
+        if value is not None:
+            setattr(words, name, option_text(value))
+    words.set_feedback(repeated_words(feedback, "feedback"))
     words.fast_perf = checked_flag(fast_perf, "fast_perf")
     words.input_batch = option_text(input_batch)
     words.set_input_formats(repeated_words(input_format, "input_format"))
@@ -170,10 +173,6 @@ def compile(
     words.symmetric = checked_flag(symmetric, "symmetric")
     words.ranges = option_text(ranges)
     words.rounding = option_text(rounding)
-    words.mean = option_text(mean)
-    words.std = option_text(std)
-    words.color = option_text(color)
-    words.resize = option_text(resize)
     words.threads = thread_count(threads)
     words.set_precisions(repeated_words(set_precision, "set_precision"))
     words.set_ranges(repeated_words(set_range, "set_range"))
@@ -224,11 +223,15 @@ def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:
         ) from error
 
 
-def _samples(calibration: Path | Iterable[Inputs] | None) -> bytes | Callable[[], NativeArrays | None] | None:
+def _samples(calibration: Path | Iterable[Inputs] | None) -> bytes | SampleReader | None:
     if calibration is None:
         return None
     if isinstance(calibration, str | os.PathLike):
         return path_bytes(calibration, "the calibration folder")
+    return sample_reader(calibration)
+
+
+def sample_reader(calibration: Iterable[Inputs]) -> SampleReader:
     advice = "Give a folder, or an iterable of samples such as [{'x': array}]."
     if isinstance(calibration, Mapping):
         raise Error(f"the calibration is one dict. {advice}")

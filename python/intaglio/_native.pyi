@@ -11,7 +11,8 @@ class Error(Exception): ...
 class Model:
     @staticmethod
     def load(path: bytes, /) -> Model: ...
-    def save(self, path: bytes, /) -> None: ...
+    def save(self, path: bytes, /) -> list[str]: ...
+    def expect_meaningful_outputs(self) -> None: ...
     def info_json(self) -> str: ...
 
 class Runner:
@@ -29,14 +30,15 @@ class OptionWords:
     symmetric: bool
     ranges: str
     rounding: str
-    mean: str
-    std: str
-    color: str
-    resize: str
+    mean: str | None
+    std: str | None
+    color: str | None
+    resize: str | None
     input_batch: str
     march: str | None
     fast_perf: bool
     threads: int
+    def set_feedback(self, words: list[bytes], /) -> None: ...
     def set_input_formats(self, words: list[bytes], /) -> None: ...
     def set_separate_batch(self, words: list[bytes], /) -> None: ...
     def set_output_nodes(self, words: list[bytes], /) -> None: ...
@@ -96,6 +98,7 @@ def compile_trained(
     learned: list[tuple[int, int, str, list[float], list[int]]],
     example: _Arrays,
     compare: Callable[[_Results, _Results], object] | None,
+    held_out: tuple[bytes, Callable[[], _Arrays | None]] | None,
     words: OptionWords,
     outputs: OutputPaths,
     /,

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <optional>
 
 #include "base/fail.h"
 
@@ -128,17 +129,6 @@ std::vector<std::byte> read_file(const fs::path& path) {
   }
   content.resize(filled);
   return content;
-}
-
-std::optional<std::string> keep_earlier(const fs::path& path, std::string_view replacement) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
-  const std::vector<std::byte> earlier = read_file(path);
-  if (std::ranges::equal(earlier, std::as_bytes(std::span(replacement)))) return std::nullopt;
-  fs::path copy = path;
-  for (int number = 1; is_there(copy); ++number) copy = text(path.native(), '.', number);
-  write_file_atomically(copy, earlier);
-  return text("the earlier ", quote(path), " is kept as ", quote(copy));
 }
 
 void make_folder(const fs::path& folder) {

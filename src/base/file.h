@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,10 +20,6 @@ void write_file_atomically(const std::filesystem::path& path, std::span<const st
 inline void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
   write_file_atomically(path, std::as_bytes(std::span(content)));
 }
-
-/// Before `path` is replaced: copies it to the first free one of PATH.1, PATH.2 and so on, unless it is
-/// absent or already holds `replacement`. Gives a note that says where it went.
-std::optional<std::string> keep_earlier(const std::filesystem::path& path, std::string_view replacement = {});
 
 /// With the folders above it, unless it exists.
 void make_folder(const std::filesystem::path& folder);

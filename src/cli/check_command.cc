@@ -14,7 +14,6 @@ void check_command(const CheckArguments& arguments) {
                              arguments.model, {*arguments.march},
                              parse_options({split_input_shapes(arguments.input_shapes)}).input_shapes);
   print_notes(result.notes);
-  print_notes(result.warnings, "warning");
   print(result.text);
   if (result.failure) throw Error(*result.failure);
 }

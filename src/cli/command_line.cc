@@ -54,8 +54,13 @@ void add_verify(CLI::App& app) {
   command.add_option("--data", arguments.data, "A folder of samples, as for --calib")
       ->required()
       ->type_name("DIR");
-  command.add_option("--min-db", arguments.min_decibels, "Fail if an output is under this; by default 10")
+  command
+      .add_option(
+          "--min-db", arguments.min_decibels,
+          "Fail if an output is under this; by default 3 under the file's target, or 10 if it had none")
       ->type_name("DB");
+  command.add_option("--report", arguments.report, "Also write a report, with each sample's error")
+      ->type_name("FILE.html|FILE.json");
   command.add_option("--min-cosine", arguments.min_cosine, "Fail if an output's cosine is under this")
       ->type_name("C");
   add_threads(command, arguments.threads);

@@ -62,7 +62,8 @@ struct VerifyArguments {
   std::string model;
   std::string against;
   std::string data;
-  double min_decibels = 10;
+  std::optional<double> min_decibels;
+  std::optional<std::string> report;
   double min_cosine = -1;
   int threads = 0;
 };

@@ -17,6 +17,7 @@ Compilation compile_config(const CompileArguments& arguments, const CompileOptio
   CompileOptions& options = job.options;
   std::tie(options.target_decibels, options.plan, options.statistics, options.threads, options.progress) =
       std::tie(flags.target_decibels, flags.plan, flags.statistics, flags.threads, flags.progress);
+  options.feedback = flags.feedback;
   options.timing_only |= flags.timing_only;
   options.overrides.insert(options.overrides.end(), flags.overrides.begin(), flags.overrides.end());
   check_outputs(outputs, job.config().model, options, job.config().path);
@@ -65,17 +66,32 @@ void compile_command(const CompileArguments& arguments) {
   words.input_shapes = split_input_shapes(arguments.input_shapes);
   CompileOptions options = parse_options(words);
   options.progress = progress.callback();
-  OutputPaths outputs{arguments.output, arguments.save_plan, arguments.save_statistics, arguments.report,
-                      parse_exports(arguments.exports, arguments.split)};
+  OutputPaths outputs{arguments.output,
+                      arguments.save_plan,
+                      arguments.save_statistics,
+                      arguments.report,
+                      parse_exports(arguments.exports, arguments.split),
+                      !arguments.output};
 
   const Compilation compilation =
       (arguments.config ? compile_config : compile_onnx)(arguments, options, outputs);
+  const CompileSummary& summary = compilation.summary();
+  const bool has_failed =
+      options.target_decibels && !summary.meets_target && summary.reason_for_no_verdict.empty();
+  // These tell why it failed, and nobody would deploy them.
+  if (has_failed)
+    outputs = {.plan = outputs.plan, .statistics = outputs.statistics, .report = outputs.report};
   const ExportSummary written = write_outputs(compilation, outputs, options.progress);
   progress.clear();
   print_remarks(compilation.summary());
   print_notes(written.notes);
   print_written(written.files);
   print(report::summary_text(compilation));
+  if (has_failed) {
+    fail(ErrorKind::invalid_argument, "--target-db ", *options.target_decibels,
+         " is not met, so no model was written. Follow the note above, or leave the flag out to take the "
+         "model as it is.");
+  }
 }
 
 }  // namespace intaglio::cli

@@ -82,7 +82,7 @@ void add_targets(CLI::App& command, CompileArguments& arguments) {
 void add_compile(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, compile_command, "compile", "Compile an ONNX model into an .itg file",
-                  "yolox.onnx --calib photos --color bgr --resize letterbox");
+                  "yolox.onnx --calib photos --std 1 --color bgr --resize letterbox");
   command.add_option("model", arguments.model, "The ONNX model")->type_name("MODEL.onnx");
   command.add_option("--calib", arguments.calibration, "A folder of photographs, .npy or .npz files")
       ->type_name("DIR");
@@ -101,11 +101,16 @@ void add_compile(CLI::App& app) {
   command
       .add_option("--mean", words.mean, "Subtracted from pixels of 0 to 255; one value, or three with commas")
       ->type_name("M");
-  command.add_option("--std", words.deviation, "Then they are divided by this")->type_name("S");
+  command
+      .add_option("--std", words.deviation,
+                  "Then they are divided by this; photographs need one of the two, unless the model says")
+      ->type_name("S");
   command.add_option("--color", words.color, "The model's order of channels; by default rgb")
       ->type_name("rgb|bgr|yuv");
   command.add_option("--resize", words.resize, "How photographs are fitted; by default stretch")
-      ->type_name("stretch|letterbox");
+      ->type_name("stretch|letterbox|centred-letterbox");
+  add_repeated(command, "--feedback", words.feedback, "OUTPUT=INPUT",
+               "The output is that input in the next frame; may be repeated");
   add_interface(command, words);
   add_targets(command, arguments);
   add_threads(command, words.threads);

@@ -8,6 +8,7 @@
 #include "data/file_names.h"
 #include "data/input_names.h"
 #include "data/npy.h"
+#include "data/output_files.h"
 #include "data/sample_files.h"
 #include "interface/feed.h"
 #include "interface/stored.h"
@@ -30,6 +31,7 @@ std::string range_text(const Tensor& tensor) {
 
 void run_command(const RunArguments& arguments) {
   const Model model = Model::load(arguments.model);
+  interface::expect_meaningful_outputs(model);
   Session session(model, arguments.threads);
   std::vector<std::string> notes;
   const interface::Feed feed(
@@ -39,12 +41,24 @@ void run_command(const RunArguments& arguments) {
       },
       notes);
   const SampleSet& samples = feed.samples();
-  print_notes(interface::timing_warning(model), "warning");
-  print_notes(notes);
+  print_notes(std::exchange(notes, {}));
   // A bad file among many must stop the command before it has replaced any result.
   for (size_t index = 0; index < samples.size(); ++index) samples.check(index);
 
   const std::vector<std::string> file_names = distinct_file_names(names_of(model.outputs()));
+  const auto path_of = [&](size_t sample, const std::string& file_name) {
+    if (!arguments.output_folder) return fs::path();
+    return fs::path(*arguments.output_folder) / (samples.size() == 1 ? "" : samples.name(sample)) /
+           (file_name + ".npy");
+  };
+  OutputFiles files;
+  files.protect(arguments.model, "model");
+  files.protect_all(samples.files(), "sample");
+  for (size_t index = 0; index < samples.size() && arguments.output_folder; ++index) {
+    for (const std::string& file_name : file_names)
+      files.check(path_of(index, file_name), "Give another folder with -o");
+  }
+
   report::Table table({"sample", "output", "type", "shape", "values", arguments.output_folder ? "file" : ""});
   for (size_t index = 0; index < samples.size(); ++index) {
     const TensorMap outputs = with_context(text("sample ", quote(samples.name(index))),
@@ -52,19 +66,16 @@ void run_command(const RunArguments& arguments) {
     for (size_t output = 0; output < file_names.size(); ++output) {
       const std::string& name = model.outputs()[output].name;
       const Tensor& tensor = outputs.at(name);
-      fs::path path;
+      const fs::path path = path_of(index, file_names[output]);
       if (arguments.output_folder) {
-        const fs::path folder = samples.size() == 1
-                                    ? fs::path(*arguments.output_folder)
-                                    : fs::path(*arguments.output_folder) / samples.name(index);
-        with_context("-o", [&] { make_folder(folder); });
-        path = folder / (file_names[output] + ".npy");
-        write_file_atomically(path, encode_npy(tensor));
+        with_context("-o", [&] { make_folder(path.parent_path()); });
+        files.write_picked(path, encode_npy(tensor), notes);
       }
       table.add(
           {samples.name(index), name, text(tensor.dtype()), text(tensor.shape()), range_text(tensor), path});
     }
   }
+  print_notes(notes);
   print(table.text());
 }
 

@@ -42,12 +42,18 @@ void print_written(std::span<const std::filesystem::path> files) {
   for (const std::filesystem::path& file : files) print(text("Wrote ", printable(file.native()), '\n'));
 }
 
+void write_picked(const std::filesystem::path& path, OutputFiles::Content content, const OutputFiles& files) {
+  std::vector<std::string> notes;
+  files.write_picked(path, content, notes);
+  print_notes(notes);
+}
+
 void with_log(const std::filesystem::path& log, const std::function<void()>& command) {
   std::string lines;
   const auto save = [&] {
     transcript = nullptr;
     try {
-      write_file_atomically(log, lines);
+      write_picked(log, lines);
     } catch (const Error& error) {
       print_notes(std::vector{text("there is no log: ", error.what())});
     }

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "data/output_files.h"
 #include "intaglio/compiler.hpp"
 
 namespace intaglio::cli {
@@ -15,6 +16,10 @@ void print_notes(std::span<const std::string> notes, std::string_view label = "n
 /// The notes, and the warnings that cannot wait for the summary.
 void print_remarks(const CompileSummary& summary);
 void print_written(std::span<const std::filesystem::path> files);
+
+/// Writes a file whose name the command picked, and says so if an earlier one is kept.
+void write_picked(const std::filesystem::path& path, OutputFiles::Content content,
+                  const OutputFiles& files = {});
 
 /// Runs the command, and also puts what it prints, and why it failed, in a log file.
 void with_log(const std::filesystem::path& log, const std::function<void()>& command);

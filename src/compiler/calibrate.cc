@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "compiler/build.h"
+#include "ops/movement.h"
 #include "quantize/names.h"
 
 namespace intaglio {
@@ -24,18 +25,28 @@ std::set<size_t> find_lengths(const Graph& graph) {
   return lengths;
 }
 
+/// Each input then keeps its own scales, and no other's values tell what they should be.
+bool joins_channels(const Node& node) { return node.is(ops::kConcat) && node.axis() == node.rank() - 1; }
+
 /// The kernels that calibration never reached, or that would read codes of a value that it never reached.
 std::set<size_t> find_unreached(const Graph& graph, const quantize::Structure& structure,
                                 const std::set<size_t>& always_zero) {
   std::vector<bool> unseen(graph.nodes().size());
+  std::vector<bool> is_canvas(graph.nodes().size());
   std::set<size_t> kernels;
   for (const Node* node : graph.nodes()) {
-    unseen[node->id] = std::ranges::any_of(node->type.bounded_axes(),
-                                           [&](int64_t axis) {
-                                             return always_zero.contains(node->type.dim(axis).length->id);
-                                           }) ||
-                       std::ranges::any_of(quantize::moved_inputs(*node),
-                                           [&](const Node* input) { return unseen[input->id]; });
+    const auto is_empty = [&](int64_t axis) { return always_zero.contains(node->type.dim(axis).length->id); };
+    // Where rows from several branches are merged, one that ran is enough. A constant is only their canvas.
+    const std::span moved = quantize::moved_inputs(*node);
+    const auto is_unseen = [&](const Node* input) { return unseen[input->id]; };
+    const auto has_data = [&](const Node* input) { return !is_unseen(input) && !is_canvas[input->id]; };
+    is_canvas[node->id] =
+        node->is_constant() || (!moved.empty() && std::ranges::all_of(moved, [&](const Node* input) {
+          return is_canvas[input->id];
+        }));
+    unseen[node->id] = std::ranges::any_of(node->type.bounded_axes(), is_empty) ||
+                       (std::ranges::any_of(moved, is_unseen) &&
+                        (joins_channels(*node) || std::ranges::none_of(moved, has_data)));
     if (structure.kernels.contains(node->id) && unseen[node->input(0)->id]) kernels.insert(node->id);
   }
   return kernels;
@@ -44,7 +55,7 @@ std::set<size_t> find_unreached(const Graph& graph, const quantize::Structure& s
 /// What the observer gives when all that may be empty is. Nothing, if no input may or the model refuses that.
 TensorMap observe_emptiness(const Model& observer, const SamplePass& pass) {
   if (std::ranges::all_of(observer.inputs(), &Shape::empty, &TensorSpec::bounded_axes)) return {};
-  TensorMap inputs = pass.samples.read(pass.indices.front());
+  TensorMap inputs = pass.read(pass.items.front());
   for (const TensorSpec& input : observer.inputs()) {
     Shape shape = input.shape;
     for (const int64_t axis : input.bounded_axes) shape[axis] = 0;
@@ -61,7 +72,7 @@ TensorMap observe_emptiness(const Model& observer, const SamplePass& pass) {
 
 quantize::Statistics calibrate(const Graph& graph, const SamplePass& pass) {
   const quantize::Structure structure = quantize::plan_structure(graph);
-  quantize::Statistics statistics{.samples = pass.indices.size()};
+  quantize::Statistics statistics{.samples = pass.items.size(), .scenes = pass.items.size()};
   std::vector<size_t> computed;
   for (const size_t id : structure.rounded) {
     quantize::ValueStatistics& seen = statistics.values[id] = {structure.coded.at(id).axis};
@@ -123,7 +134,7 @@ quantize::Patches observe_patches(const Graph& graph, const quantize::Structure&
     pass.run("observing each layer", observer, [&](size_t place, const TensorMap&, const TensorMap& values) {
       parallel_for_each(kernels.size(), pass.threads, [&](size_t index) {
         const Tensor& input = values.at(text(graph.nodes()[kernels[index]]->input(0)->id));
-        std::invoke(take, patches.at(kernels[index]), input, place, pass.indices.size());
+        std::invoke(take, patches.at(kernels[index]), input, place, pass.items.size());
       });
     });
   };

@@ -1,7 +1,7 @@
 // Runs the float graph on our own runtime, and observes it.
 #pragma once
 
-#include "compiler/sample_pass.h"
+#include "compiler/sample_split.h"
 #include "quantize/plan.h"
 
 namespace intaglio {

@@ -1,7 +1,10 @@
 #include "compiler/compare.h"
 
-#include "compiler/error_meter.h"
+#include "base/float_mode.h"
+#include "compiler/file_probe.h"
+#include "compiler/record.h"
 #include "data/input_names.h"
+#include "interface/adapt.h"
 #include "interface/stored.h"
 
 namespace intaglio {
@@ -22,7 +25,7 @@ bool are_twins(const std::vector<TensorSpec>& floats, const std::vector<TensorSp
 
 }  // namespace
 
-Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
+Compilation float_twin(const Model& model, const std::filesystem::path& onnx_file) {
   const interface::Adapter adapter = interface::adapter_of(model);
   if (const std::vector names = names_of(onnx::read_model(onnx_file).graph.inputs);
       names != names_of(adapter.inputs)) {
@@ -33,31 +36,54 @@ Model float_twin(const Model& model, const std::filesystem::path& onnx_file) {
   CompileOptions options{.precision = Precision::float32, .interface = adapter.in_float()};
   for (const TensorSpec& input : adapter.inputs)
     options.input_shapes[input.name] = {input.shape, input.bounded_axes};
-  Model twin = with_context("cannot run the --against model on the .itg file's inputs",
-                            [&] { return compile(onnx_file, {}, options).model(); });
+  Compilation compilation = with_context("cannot run the --against model on the .itg file's inputs",
+                                         [&] { return compile(onnx_file, {}, options); });
+  const Model& twin = compilation.model();
   if (!are_twins(twin.inputs(), model.inputs()) || !are_twins(twin.outputs(), model.outputs())) {
     fail(ErrorKind::invalid_argument, quote(onnx_file), " maps ", specs_text(twin.inputs()), " to ",
          specs_text(twin.outputs()), ", but the .itg file maps ", specs_text(model.inputs()), " to ",
          specs_text(model.outputs()), ". Give the model that it was compiled from.");
   }
-  return twin;
+  return compilation;
 }
 
-std::vector<OutputError> compare_models(const Model& reference, const Model& candidate,
-                                        const interface::Feed& feed, const SamplePass& pass) {
-  Session reference_session(reference, pass.threads);
-  Session candidate_session(candidate, pass.threads);
-  std::map<std::string, ErrorMeter> meters;
-  pass.for_each("measuring the error", [&](size_t index) {
-    const TensorMap wanted = reference_session.run(feed.read(index, reference));
-    for (const auto& [name, found] :
-         interface::decode_outputs(candidate, candidate_session.run(feed.read(index))))
-      meters[name].add(wanted.at(name), found);
-  });
-  std::vector<OutputError> errors;
-  for (const TensorSpec& output : candidate.outputs())
-    errors.push_back(meters[output.name].result(output.name));
-  return errors;
+Graph graph_to_judge_by(const Compilation& reference) {
+  Graph graph = interface::adapt(reference.record().unadapted, reference.record().adapter).graph;
+  graph.prune();
+  return graph;
+}
+
+Verification judge_file(const Graph& graph, const Model& model, const SamplePass& pass,
+                        const std::function<TensorMap(const PassItem&)>& inputs_for,
+                        const std::map<std::string, std::string>& feedback) {
+  const IeeeMode mode;
+  const Judge judge(graph, pass, feedback);
+  return {judge.measure(probe_of_file(model, graph, judge.criteria()), "measuring the error", inputs_for),
+          !judge.criteria().selections.empty(), !feedback.empty()};
+}
+
+Verification verify_file(const Compilation& twin, const Model& model, interface::Feed& feed, int threads,
+                         const ProgressCallback& progress) {
+  constexpr size_t kWorstSamples = 3;
+  const Graph graph = graph_to_judge_by(twin);
+  SamplePass pass = all_samples(feed.samples(), threads, progress);
+  pass.for_each("checking the samples", [&](const PassItem& item) { feed.samples().check(item.sample); });
+  pass.read = [&](const PassItem& item) { return feed.read(item.sample, twin.model()); };
+  const std::map feedback = interface::feedback_of(model);
+  if (!feedback.empty()) {
+    check_feedback(graph, feedback);
+    const Loop loop = find_loop(graph, pass, feedback);
+    put_states_into(feed.samples(), twin.model(), pass, loop);
+    for (PassItem& item : pass.items) item.continues = loop.continues[item.sample];
+  }
+
+  Verification verification =
+      judge_file(graph, model, pass, [&](const PassItem& item) { return feed.read(item.sample); }, feedback);
+  ClippingFinder finder(model, graph, threads);
+  const std::span samples = verification.verdict.samples;
+  for (const SampleError& worst : samples.first(std::min(samples.size(), kWorstSamples)))
+    verification.clipped.push_back(finder.find(feed.read(worst.sample)));
+  return verification;
 }
 
 }  // namespace intaglio

@@ -1,16 +1,18 @@
 // The pipeline, from an ONNX model to a loaded .itg file.
 #include "compiler/compile.h"
 
-#include "base/file.h"
 #include "base/float_mode.h"
+#include "compiler/build.h"
 #include "compiler/calibrate.h"
 #include "compiler/controls.h"
 #include "compiler/finish.h"
 #include "compiler/inputs.h"
 #include "compiler/option_text.h"
 #include "compiler/plan_graph.h"
-#include "compiler/sample_warnings.h"
+#include "compiler/sample_survey.h"
+#include "compiler/stale_plan.h"
 #include "compiler/timing_only.h"
+#include "control/weights_digest.h"
 #include "data/preprocess.h"
 #include "interface/stored.h"
 #include "ir/evaluate.h"
@@ -57,7 +59,7 @@ Graph keep_imported_scales(CompileRecord& record, std::vector<std::string>& note
 
 quantize::Statistics gather_statistics(CompileRecord& record, const Controls& controls,
                                        const CompileOptions& options, CompileSummary& summary) {
-  std::optional<quantize::Statistics> saved = controls.statistics(record, summary.notes);
+  std::optional<quantize::Statistics> saved = controls.statistics(record);
   if (record.samples == nullptr) {
     if (!saved) {
       fail(ErrorKind::invalid_argument,
@@ -70,10 +72,16 @@ quantize::Statistics gather_statistics(CompileRecord& record, const Controls& co
     return std::move(*saved);
   }
   const SamplePass all = all_samples(*record.samples, options.threads, options.progress);
-  if (!options.timing_only) check_samples(all, record, summary);
+  if (!options.timing_only) record.survey = survey_samples(all, record, summary);
   if (saved) return std::move(*saved);
-  quantize::Statistics statistics = calibrate(record.float_graph, split_samples(all).calibration);
-  record.statistics_file = control::encode_statistics(record.float_graph, statistics, options.preprocessing);
+  const SampleSplit split = split_samples(all, record.survey);
+  quantize::Statistics statistics = calibrate(record.float_graph, split.calibration);
+  statistics.samples = split.calibration_samples;
+  statistics.scenes = split.calibration_scenes;
+  const bool knows_pixels = record.preprocessing_source != PreprocessingSource::none ||
+                            std::ranges::count(record.adapter.inputs, DType::u8, &TensorSpec::dtype) > 0;
+  record.statistics_file = control::encode_statistics(
+      record.float_graph, statistics, knows_pixels ? std::optional(options.preprocessing) : std::nullopt);
   return statistics;
 }
 
@@ -86,11 +94,47 @@ Graph quantize_graph(CompileRecord& record, const Controls& controls, const Comp
   quantize::Statistics statistics = gather_statistics(record, controls, options, summary);
   summary.calibration_samples = statistics.samples;
   note_gaps(record.float_graph, statistics, summary.notes);
+  CompileSummary before_planning = summary;
   record.planned =
       plan_graph(record, std::move(statistics), options, record.adapter.preprocessing(), summary);
+  if (controls.has_unsigned_plan()) replace_stale_plan(record, options, std::move(before_planning), summary);
   Graph graph = quantize::apply_plan(record.planned.graph, record.planned.plan);
   passes::merge_duplicates(graph);
   return graph;
+}
+
+/// If the model carries a state, each sample gets the one that the float model has there.
+void adopt_samples(std::unique_ptr<SampleSource> source, const CompileOptions& options, bool calibrates,
+                   CompileRecord& record, std::vector<std::string>& notes) {
+  record.files.protect_all(source->files(), "sample");
+  auto samples = std::make_shared<SampleSet>(std::move(source), record.adapter.inputs, options.preprocessing,
+                                             record.adapter.preprocessing(),
+                                             record.preprocessing_source != PreprocessingSource::none);
+  record.samples = samples;
+  if (!calibrates) return;
+  const SamplePass all = all_samples(*samples, options.threads, options.progress);
+  record.loop = find_loop(record.float_graph, all, options.feedback);
+  if (record.loop.feedback.empty()) return;
+  put_states_into(*samples, build_model(record.float_graph), all, record.loop);
+  if (!options.feedback.empty()) return;
+  for (const auto& [output, input] : record.loop.feedback) {
+    notes.push_back(
+        text("output ", quote(output), " seems to feed input ", quote(input),
+             ", so the samples are taken as frames of that loop. If another output does, give --feedback"));
+  }
+}
+
+void protect_inputs(const onnx::SourceModel& model, const CompileOptions& options, OutputFiles& files) {
+  files.protect(model.path, "model");
+  files.protect_all(model.side_files, "model's weights");
+  if (options.plan) files.protect(*options.plan, "plan");
+  if (options.statistics) files.protect(*options.statistics, "statistics");
+  if (options.timing_only) files.set_for_timing();
+}
+
+void save_as(const CompileRecord& record, const std::filesystem::path& path, OutputFiles::Content content) {
+  std::vector<std::string> unheard_notes;
+  record.files.write_named(path, content, unheard_notes);
 }
 
 SampleSourceOpener opener_for(const Calibration& calibration) {
@@ -115,6 +159,7 @@ void import_into(CompileRecord& record, onnx::SourceModel model, const std::vect
                         targets::place_nodes(model, facts, *options.target));
   record.input_uses = find_input_uses(record.float_graph);
   record.model_path = model.path;
+  record.weights_digest = control::weights_digest(model);
   for (const auto* values : {&model.graph.inputs, &model.graph.outputs}) {
     for (const onnx::SourceValue& value : *values) record.annotations[value.name] = value.annotation;
   }
@@ -126,12 +171,14 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   // What can fail without the samples does so before they are read.
   static_cast<void>(isa());
   check_options(options);
-  check_preprocessing(options.preprocessing);
   runtime::check_threads(options.threads);
   if (options.threads == 0) options.threads = runtime::default_thread_count();
   interface::select_outputs(model, options.interface.output_nodes);
-  if (!model.output_structure.empty() && options.interface.output_nodes.empty())
-    front_end.metadata[interface::kOutputStructureKey] = model.output_structure;
+  if (model.metadata.contains(onnx::kOutputStructureProperty) && options.interface.output_nodes.empty())
+    front_end.metadata[interface::kOutputStructureKey] = model.metadata.at(onnx::kOutputStructureProperty);
+  if (model.metadata.contains(onnx::kTimingOnlyProperty))
+    front_end.metadata[interface::kTimingOnlyKey] = model.metadata.at(onnx::kTimingOnlyProperty);
+  protect_inputs(model, options, front_end.files);
   check_operators(model, options);
 
   CompileSummary summary;
@@ -143,6 +190,9 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
     options.statistics.reset();
   }
   const Controls controls(model, options, std::move(front_end.int16_weights), summary.notes);
+  const PreprocessingSource preprocessing_source =
+      settle_preprocessing(model, controls.saved_preprocessing(), options);
+  check_preprocessing(options.preprocessing);
   std::unique_ptr<SampleSource> source = open(model, summary);
   if (source == nullptr) controls.add_input_shapes(model, options);
   if (options.timing_only) adopt_timing_only(model, options);
@@ -151,12 +201,15 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   const IeeeMode mode;
   auto record = std::make_shared<CompileRecord>(options);
   record->options.progress = nullptr;
+  record->files = std::move(front_end.files);
+  record->preprocessing_source = preprocessing_source;
   import_into(*record, std::move(model), inputs, summary.notes);
   passes::simplify(record->float_graph);
   if (options.timing_only) source = generate_samples(inputs);
-  if (source != nullptr)
-    record->samples = std::make_shared<SampleSet>(std::move(source), inputs, options.preprocessing,
-                                                  record->adapter.preprocessing());
+  check_feedback(record->float_graph, options.feedback);
+  const bool calibrates = quantizes && !front_end.quantizer && !options.timing_only &&
+                          !quantize::has_imported_scales(record->float_graph);
+  if (source != nullptr) adopt_samples(std::move(source), options, calibrates, *record, summary.notes);
 
   if (!quantizes) {
     record->unadapted = record->float_graph.clone();
@@ -167,6 +220,10 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   } else {
     record->unadapted = quantize_graph(*record, controls, options, summary);
   }
+  // With a plan, the file has the target that the plan was made for, or none.
+  if (const std::optional target = options.plan ? options.target_decibels : summary.target_decibels;
+      target && record->is_calibrated())
+    front_end.metadata[interface::kTargetKey] = text(*target);
   Model compiled = finish_model(*record, std::move(front_end.metadata), summary.notes);
   return {std::move(compiled), std::move(record), std::move(summary)};
 }
@@ -181,18 +238,16 @@ Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& ca
   return compile_model(onnx::parse_model(onnx, std::nullopt), opener_for(calibration), options);
 }
 
-void Compilation::save(const std::filesystem::path& path) const {
-  write_file_atomically(path, model_.bytes());
-}
+void Compilation::save(const std::filesystem::path& path) const { save_as(*record_, path, model_.bytes()); }
 
 void Compilation::save_plan(const std::filesystem::path& path) const {
   if (record_->statistics_file.empty()) fail_without_scales();
-  write_file_atomically(path, std::as_bytes(std::span(record_->planned.text)));
+  save_as(*record_, path, record_->planned.text);
 }
 
 void Compilation::save_statistics(const std::filesystem::path& path) const {
   if (record_->statistics_file.empty()) fail_without_scales();
-  write_file_atomically(path, record_->statistics_file);
+  save_as(*record_, path, record_->statistics_file);
 }
 
 TensorMap Compilation::run_reference(const TensorMap& inputs) const {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "data/output_files.h"
 #include "data/sample_source.h"
 #include "intaglio/compiler.hpp"
 #include "ir/graph.h"
@@ -24,6 +25,8 @@ struct FrontEndOptions {
   Quantizer quantizer;
   /// Nodes of the model, with the meaning of a plan's list. Those without weights are passed over.
   std::set<std::string> int16_weights;
+  /// With the files that the front end has read itself.
+  OutputFiles files;
 };
 
 /// Takes all that is needed of the model, which is then freed.

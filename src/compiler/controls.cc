@@ -1,7 +1,9 @@
 #include "compiler/controls.h"
 
 #include "base/file.h"
+#include "compiler/option_text.h"
 #include "control/overrides.h"
+#include "control/plan_conflicts.h"
 #include "control/plan_pins.h"
 
 namespace intaglio {
@@ -26,6 +28,7 @@ Controls::Controls(const onnx::SourceModel& model, CompileOptions& options,
   if (options.plan) adopt_march(plan_.emplace(control::read_plan(*options.plan)), options);
   adopt_target(options);
   if (plan_) control::adopt_settings(*plan_, options, notes);
+  check_options(options);
   if (options.statistics) statistics_.emplace(*options.statistics, read_file(*options.statistics));
 }
 
@@ -43,6 +46,9 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
 
 quantize::Pins Controls::pins(const CompileRecord& record, std::vector<std::string>& notes) const {
   quantize::Pins pins = plan_ ? control::pins_of(*plan_, record.float_graph) : quantize::Pins();
+  if (plan_ && !plan_->weights.empty() && plan_->weights != record.weights_digest &&
+      control::drop_saved_ranges(pins))
+    notes.emplace_back("the plan was saved for other weights, so its ranges are chosen anew");
   for (const Node* node : record.float_graph.nodes()) {
     if (!node->sources.empty() && int16_weights_.contains(node->sources.front()) &&
         quantize::multiplies_codes(*node))
@@ -52,10 +58,8 @@ quantize::Pins Controls::pins(const CompileRecord& record, std::vector<std::stri
   return pins;
 }
 
-std::optional<quantize::Statistics> Controls::statistics(CompileRecord& record,
-                                                         std::vector<std::string>& notes) const {
+std::optional<quantize::Statistics> Controls::statistics(CompileRecord& record) const {
   if (!statistics_) return std::nullopt;
-  statistics_->note_other_preprocessing(record.options.preprocessing, notes);
   record.statistics_file = statistics_->bytes();
   return statistics_->decode(record.float_graph);
 }

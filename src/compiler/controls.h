@@ -20,9 +20,14 @@ class Controls {
 
   [[nodiscard]] quantize::Pins pins(const CompileRecord& record, std::vector<std::string>& notes) const;
 
+  /// Whether there is a plan that does not say which weights it is for.
+  [[nodiscard]] bool has_unsigned_plan() const { return plan_ && plan_->weights.empty(); }
+
   /// If there are any, the record keeps their file.
-  std::optional<quantize::Statistics> statistics(CompileRecord& record,
-                                                 std::vector<std::string>& notes) const;
+  std::optional<quantize::Statistics> statistics(CompileRecord& record) const;
+  [[nodiscard]] std::optional<Preprocessing> saved_preprocessing() const {
+    return statistics_ ? statistics_->preprocessing() : std::nullopt;
+  }
 
  private:
   control::ModelNames names_;

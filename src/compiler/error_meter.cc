@@ -7,15 +7,6 @@
 
 namespace intaglio {
 
-void ErrorMeter::add(double wanted, double found) {
-  if (std::isfinite(wanted) && std::isfinite(found)) {
-    add(ErrorMeter{wanted * wanted, found * found, wanted * found, (wanted - found) * (wanted - found)});
-  } else if (wanted != found && !(std::isnan(wanted) && std::isnan(found))) {
-    // A masked logit that stays masked is no error; one that does not is an infinite one.
-    noise = INFINITY;
-  }
-}
-
 void ErrorMeter::add(const Tensor& reference, const Tensor& candidate) {
   std::vector<double> wanted = to_vector<double>(reference);
   std::vector<double> found = to_vector<double>(candidate);
@@ -36,6 +27,20 @@ OutputError ErrorMeter::result(std::string name) const {
   const double norms = std::sqrt(signal) * std::sqrt(energy);
   return {std::move(name), decibels_of(noise / signal),
           norms > 0 && std::isfinite(noise) ? product / norms : 0};
+}
+
+void AgreementMeter::add(const Tensor& reference, const Tensor& candidate) {
+  const std::vector<double> wanted = to_vector<double>(reference);
+  const std::vector<double> found = to_vector<double>(candidate);
+  for (size_t i = 0; i < std::max(wanted.size(), found.size()); ++i) {
+    const bool is_same = i < wanted.size() && i < found.size() && wanted[i] == found[i];
+    differing += is_same ? 0 : 1;
+    compared += is_same && reference.dtype() == DType::boolean && wanted[i] == 0 ? 0 : 1;
+  }
+}
+
+double AgreementMeter::sure_disagreement() const {
+  return differing > 0 ? (differing - std::sqrt(differing * agreement())) / compared : 0;
 }
 
 double decibels_of(double relative_noise) {

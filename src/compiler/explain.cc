@@ -116,10 +116,12 @@ void explain_errors(const Graph& graph, const quantize::Plan& plan, const Judge&
   Session quantized = observe(quantize::rebuild(graph, plan));
   std::map<std::string, ErrorMeter> meters;
   constexpr size_t kSamples = 4;
-  judge.for_each_sample("measuring each layer", kSamples, [&](const TensorMap& sample) {
-    const TensorMap wanted = run_on(reference, sample);
-    for (const auto& [key, found] : run_on(quantized, sample)) meters[key].add(wanted.at(key), found);
-  });
+  judge.for_each_sample("measuring each layer", kSamples,
+                        [&](const PassItem& /*item*/, const TensorMap& sample) {
+                          const TensorMap wanted = run_on(reference, sample);
+                          for (const auto& [key, found] : run_on(quantized, sample))
+                            meters[key].add(wanted.at(key), found);
+                        });
 
   for (size_t index = 0; index < layers.size(); ++index) {
     LayerFinding& finding = findings.layers[index];

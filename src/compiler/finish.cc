@@ -71,8 +71,15 @@ Model finish_model(CompileRecord& record, std::map<std::string, std::string> met
   if (options.target) metadata[interface::kMarchKey] = options.target->march;
   if (options.timing_only && record.is_calibrated())
     metadata[interface::kTimingOnlyKey] = "it was calibrated on generated samples";
+  if (record.preprocessing_source == PreprocessingSource::none)
+    metadata[interface::kNoPreprocessingKey] = "nothing stated a mean or a deviation";
 
   const interface::Adapter& adapter = record.adapter;
+  const std::map<std::string, std::string>& feedback =
+      record.loop.feedback.empty() ? options.feedback : record.loop.feedback;
+  // With other inputs or outputs, the caller converts between them, and no tool can close the loop.
+  if (!feedback.empty() && !adapter.removes_nodes() && adapter.batch == 1 && adapter.separate_inputs.empty())
+    metadata[interface::kFeedbackKey] = interface::feedback_text(feedback);
   interface::Adapted adapted = interface::adapt(record.unadapted, adapter, choose_output_steps(record));
   if (!adapter.coded_inputs.empty() && adapted.input_codings.empty())
     notes.emplace_back("no input is rounded as it enters, so there is no Quantize to remove");

@@ -56,13 +56,18 @@ bool is_in_unit_pixels(const Preprocessing& preprocessing) {
          std::ranges::all_of(preprocessing.std, is_fraction);
 }
 
-std::optional<std::string> doubt_photographs(const InputRanges& ranges, const Preprocessing& preprocessing) {
+float brightest_pixel(const InputRanges& ranges, const Preprocessing& preprocessing) {
+  float brightest = -INFINITY;
   for (size_t channel = 0; channel < ranges.channels.size(); ++channel) {
-    const float brightest =
-        ranges.channels[channel].high * preprocessing.std[channel % preprocessing.std.size()] +
-        preprocessing.mean[channel % preprocessing.mean.size()];
-    if (brightest > 1.5 || widest_channel(ranges) == 0) return std::nullopt;
+    brightest = std::max(
+        brightest, ranges.channels[channel].high * preprocessing.std[channel % preprocessing.std.size()] +
+                       preprocessing.mean[channel % preprocessing.mean.size()]);
   }
+  return brightest;
+}
+
+std::optional<std::string> doubt_photographs(const InputRanges& ranges, const Preprocessing& preprocessing) {
+  if (brightest_pixel(ranges, preprocessing) > 1.5 || widest_channel(ranges) == 0) return std::nullopt;
   return text(expectation_text(preprocessing),
               ". The photographs' pixels are already in 0 to 1, so they look preprocessed twice. Give the "
               "original photographs");
@@ -72,16 +77,20 @@ std::optional<std::string> doubt_arrays(const InputRanges& ranges, const Preproc
   const Interval found = ranges.whole();
   const Interval expected = expected_range(preprocessing);
   const float slack = expected.width() / 4;
-  const bool is_narrow = widest_channel(ranges) < expected.width() / 16;
+  // Flat pictures are narrow too, but only those that were scaled before lie where black would.
+  const bool is_narrow =
+      widest_channel(ranges) < expected.width() / 16 && brightest_pixel(ranges, preprocessing) < 4;
   const bool is_outside = found.low < expected.low - slack || found.high > expected.high + slack;
-  const bool is_only_divided = found.low >= 0 && found.high <= 1 && expected.low < -0.25;
+  const bool is_only_divided =
+      found.low >= 0 && found.high <= 1 && found.width() > 0.5 && expected.low < -0.25;
   if (!is_narrow && !is_outside && !is_only_divided) return std::nullopt;
   const bool is_raw = found.low >= 0 && found.high > 64 && found.high <= 255;
   return text(expectation_text(preprocessing), ". The arrays look ",
               is_narrow ? "preprocessed twice"
               : is_raw  ? "not preprocessed at all"
                         : "preprocessed in another way",
-              ". They go into the model as they are, so preprocess them exactly once");
+              ". They go into the model as they are, so preprocess them exactly once, or give the --mean and "
+              "--std that made them");
 }
 
 /// With nothing to compare to, only the ranges that the usual mistakes leave are doubted.
@@ -103,7 +112,7 @@ std::optional<std::string> doubt_unknown_arrays(const InputRanges& ranges) {
   return std::nullopt;
 }
 
-std::optional<std::string> find_doubt(const InputRanges& ranges, const Preprocessing& preprocessing,
+std::optional<std::string> find_doubt(const InputRanges& ranges, const Preprocessing* stated,
                                       std::optional<float> divisor) {
   const Interval found = ranges.whole();
   if (divisor && found.low >= kImageNet.low - 0.1 && found.high <= kImageNet.high + 0.1) {
@@ -111,17 +120,16 @@ std::optional<std::string> find_doubt(const InputRanges& ranges, const Preproces
                 range_text(kPixels), ". It looks preprocessed twice. ",
                 ranges.has_photographs ? "Leave out --mean and --std" : "Give arrays of unscaled pixels");
   }
-  if (is_in_unit_pixels(preprocessing) && ranges.has_photographs) {
+  if (stated == nullptr) return doubt_unknown_arrays(ranges);
+  const Preprocessing& preprocessing = *stated;
+  if (is_in_unit_pixels(preprocessing)) {
     Preprocessing meant = preprocessing;
     for (float& mean : meant.mean) mean *= 255;
     for (float& deviation : meant.std) deviation *= 255;
     return text(range_text(expected_range(meant)),
                 " was probably meant. --mean and --std apply to pixels of 0 to 255, so multiply both by 255");
   }
-  if (ranges.has_photographs) return doubt_photographs(ranges, preprocessing);
-  if (is_normalized(preprocessing) && !is_in_unit_pixels(preprocessing))
-    return doubt_arrays(ranges, preprocessing);
-  return doubt_unknown_arrays(ranges);
+  return (ranges.has_photographs ? doubt_photographs : doubt_arrays)(ranges, preprocessing);
 }
 
 }  // namespace
@@ -148,21 +156,21 @@ Interval InputRanges::whole() const {
 
 std::optional<size_t> channel_axis_of_image(const Shape& shape) {
   constexpr int64_t kSmallestSide = 4;
-  if (shape.size() != 3 && shape.size() != 4) return std::nullopt;
+  if (shape.size() < 3) return std::nullopt;
   const size_t first = shape.size() - 3;
   for (const size_t axis : {first, first + 2}) {
     const int64_t narrower_side = std::min(shape[first + 1], shape[axis == first ? first + 2 : first]);
     // One channel in three dimensions is more often a batch of one sequence.
-    const bool has_colors = shape[axis] == 3 || (shape[axis] == 1 && shape.size() == 4);
+    const bool has_colors = shape[axis] == 3 || (shape[axis] == 1 && shape.size() > 3);
     if (has_colors && narrower_side >= kSmallestSide) return axis;
   }
   return std::nullopt;
 }
 
 std::optional<std::string> doubt_range(const std::string& input, const InputRanges& ranges,
-                                       const Preprocessing& preprocessing, std::optional<float> divisor) {
+                                       const Preprocessing* stated, std::optional<float> divisor) {
   if (!ranges.is_image || !(ranges.whole().width() > 0)) return std::nullopt;
-  const std::optional<std::string> doubt = find_doubt(ranges, preprocessing, divisor);
+  const std::optional<std::string> doubt = find_doubt(ranges, stated, divisor);
   if (!doubt) return std::nullopt;
   return text("input ", quote(input), " spans ", range_text(ranges.whole()), " in the samples, but ", *doubt);
 }

@@ -39,9 +39,10 @@ struct InputRanges {
 /// Nothing unless the shape could be that of images with 1 or 3 channels.
 std::optional<size_t> channel_axis_of_image(const Shape& shape);
 
-/// A warning that names the range found and the one expected. `divisor` is what the model itself divides by.
+/// A sentence that names the range found and the one expected. `stated` may be null. `divisor` is what the
+/// model itself divides by.
 std::optional<std::string> doubt_range(const std::string& input, const InputRanges& ranges,
-                                       const Preprocessing& preprocessing, std::optional<float> divisor);
+                                       const Preprocessing* stated, std::optional<float> divisor);
 
 /// A sentence to append, for arrays that already have the range that the mean and std make. Otherwise empty.
 std::string confirm_range(const std::string& input, const InputRanges& ranges,

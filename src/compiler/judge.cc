@@ -1,37 +1,66 @@
 #include "compiler/judge.h"
 
-#include <cmath>
 #include <numeric>
 
+#include "base/convert.h"
+#include "base/dtype.h"
 #include "base/shape.h"
 #include "compiler/build.h"
+#include "interface/feed.h"
+#include "ops/indexing.h"
 #include "ops/ops.h"
 #include "quantize/names.h"
 
 namespace intaglio {
+
+std::string probe::output_key(const std::string& output) { return "intaglio: output " + output; }
+std::string probe::value_key(const quantize::JudgedValue& value) {
+  return value.output ? output_key(*value.output) : text("intaglio: judged value ", value.id);
+}
+std::string probe::selection_key(size_t id) { return text("intaglio: selection ", id); }
+std::string probe::own_mask_key(size_t id) { return text("intaglio: own mask ", id); }
+
 namespace {
 
-std::string value_key(size_t index) { return text("intaglio: judged value ", index); }
 std::string label_key(size_t index) { return text("intaglio: parts of value ", index); }
-std::string selection_key(size_t index) { return text("intaglio: selection ", index); }
 
-/// Calls `visit(element, part)` for each element of a judged value.
-template <class Visit>
-void for_each_element(size_t value, const TensorMap& sample, Visit visit) {
-  const auto labels = sample.find(label_key(value));
-  const float* parts = labels == sample.end() ? nullptr : labels->second.values<float>().data();
-  const int64_t size = sample.at(value_key(value)).size();
-  for (int64_t element = 0; element < size; ++element)
-    visit(element, parts == nullptr ? 0 : static_cast<size_t>(parts[element]));
+/// An output has its true lengths. A value from inside a file can be had only at its capacity.
+Node* as_probed(const quantize::JudgedValue& judged, Node* value) {
+  return judged.output ? value : ops::unlimit(value);
 }
 
-ErrorMeter pooled(const std::vector<ErrorMeter>& meters, const std::vector<size_t>& parts) {
-  ErrorMeter sum;
-  for (const size_t part : parts) sum.add(meters[part]);
-  return sum;
+/// With zeros beyond the lengths.
+std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
+  std::vector<float> all(element_count(capacity));
+  const Shape strides = dense_strides(capacity);
+  const float* next = elements.data();
+  ops::for_each_index(lengths, [&](const Shape& index) {
+    all[std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0})] = *next++;
+  });
+  return all;
+}
+
+/// As 7% of an output's size is 23 dB, so are 7% of its ids.
+OutputError figure_of(const AgreementMeter& meter, std::string name) {
+  const double share = meter.sure_disagreement();
+  return {std::move(name), share > 0 ? decibels_of(share * share) : INFINITY, meter.agreement()};
+}
+
+void keep_lower(const OutputError& other, OutputError& error) {
+  if (other.decibels < error.decibels) error = {error.name, other.decibels, other.cosine};
 }
 
 }  // namespace
+
+/// The sums over the samples in one light.
+struct Judge::Tally {
+  /// By the index of a value, for each band.
+  std::map<size_t, std::vector<BandMeter>> values;
+  /// By the name of an output.
+  std::map<std::string, AgreementMeter> ids;
+  /// By the id of a selection.
+  std::map<size_t, AgreementMeter> masks;
+};
 
 OutputError Verdict::worst() const {
   OutputError worst{"", INFINITY, 1};
@@ -41,60 +70,73 @@ OutputError Verdict::worst() const {
   return worst;
 }
 
-Judge::Judge(const Graph& graph, SamplePass pass)
-    : pass_(std::move(pass)), criteria_(quantize::find_criteria(graph)) {
-  for (const GraphOutput& output : graph.outputs()) output_names_.push_back(output.name);
-  const std::vector<std::string> names = quantize::name_values(graph);
-  Graph reference = graph.clone();
-  reference.clear_outputs();
-  for (const auto& [id, outputs, is_output] : criteria_.values) {
-    Node* value = reference.nodes()[id];
-    const quantize::Parts parts = quantize::label_parts(*value);
-    reference.add_output(value_key(values_.size()), ops::unlimit(value));
-    if (parts.labels != nullptr) reference.add_output(label_key(values_.size()), ops::unlimit(parts.labels));
-    values_.push_back({is_output ? outputs[0] : text(names[id], ", before a selection"), parts.origins,
-                       std::vector<ErrorMeter>(parts.origins.size()), Shape(parts.origins.size())});
-  }
-  for (size_t index = 0; index < criteria_.selections.size(); ++index)
-    reference.add_output(selection_key(index), ops::unlimit(reference.nodes()[criteria_.selections[index]]));
-  reference.prune();
-
-  pass_.run("running the float model", build_model(reference),
-            [&](size_t, const TensorMap& inputs, TensorMap sample) {
-              for (size_t index = 0; index < values_.size(); ++index) {
-                const std::span wanted = sample.at(value_key(index)).values<float>();
-                double& energy = values_[index].energies.emplace_back();
-                for_each_element(index, sample, [&](int64_t element, size_t part) {
-                  energy += std::isfinite(wanted[element]) ? double{wanted[element]} * wanted[element] : 0;
-                  values_[index].reference[part].add(wanted[element], wanted[element]);
-                  values_[index].nonzero_counts[part] += wanted[element] != 0 ? 1 : 0;
-                });
-              }
+Judge::Judge(const Graph& graph, SamplePass pass, std::map<std::string, std::string> feedback)
+    : pass_(std::move(pass)), feedback_(std::move(feedback)), criteria_(quantize::find_criteria(graph)) {
+  pass_.run("running the float model", build_model(reference_for(graph)),
+            [&](size_t place, const TensorMap& inputs, TensorMap sample) {
+              const PassItem& item = pass_.items[place];
+              for (size_t index = 0; index < values_.size() && item.is_judged && !item.light; ++index)
+                values_[index].scorer.observe(sample.at(probe::value_key(criteria_.values[index])),
+                                              labels_of(index, sample));
               sample.insert(inputs.begin(), inputs.end());
               spool_.add(sample);
             });
-  for (Value& value : values_) sort_into_bands(value, names);
+  for (Value& value : values_) value.scorer.sort_into_bands();
+  find_usual_energies();
 }
 
-void Judge::sort_into_bands(Value& value, const std::vector<std::string>& names) {
-  // Parts within 20 dB of each other weigh enough in a common figure.
-  constexpr double kWidestBand = 100;
-  const auto power = [&](size_t part) {
-    return value.reference[part].signal /
-           static_cast<double>(std::max<int64_t>(value.nonzero_counts[part], 1));
-  };
-  Shape order = iota(std::ssize(value.origins));
-  std::ranges::stable_sort(order, std::greater(), power);
-  for (const size_t part : order) {
-    if (value.bands.empty() ||
-        (power(part) > 0 && kWidestBand * power(part) < power(value.bands.back().parts[0])))
-      value.bands.emplace_back();
-    value.bands.back().parts.push_back(part);
+Graph Judge::reference_for(const Graph& graph) {
+  const std::vector<std::string> names = quantize::name_values(graph);
+  Graph reference = graph.clone();
+  reference.clear_outputs();
+  for (const quantize::JudgedValue& judged : criteria_.values) {
+    Node* value = reference.nodes()[judged.id];
+    const quantize::Parts parts = quantize::label_parts(*value);
+    reference.add_output(probe::value_key(judged), as_probed(judged, value));
+    const bool has_fixed_labels = parts.labels != nullptr && parts.labels->is_constant();
+    if (parts.labels != nullptr && !has_fixed_labels)
+      reference.add_output(label_key(values_.size()), as_probed(judged, parts.labels));
+    values_.push_back({judged.output.value_or(names[judged.id] + ", before a selection"),
+                       {parts, value->shape(), names},
+                       has_fixed_labels ? to_vector<float>(*parts.labels->value) : std::vector<float>()});
   }
-  for (Band& band : value.bands) {
-    band.name = text(value.name, ", from ", names[value.origins[band.parts[0]]],
-                     band.parts.size() > 1 ? text(" and ", band.parts.size() - 1, " more") : "");
+  for (const auto& [name, value] : graph.outputs()) {
+    outputs_.emplace_back(name, value->id);
+    if (std::ranges::count(criteria_.values, name, &quantize::JudgedValue::output) == 0)
+      reference.add_output(probe::output_key(name), reference.nodes()[value->id]);
   }
+  for (const size_t id : criteria_.selections) {
+    selection_names_[id] = names[id];
+    reference.add_output(probe::selection_key(id), ops::unlimit(reference.nodes()[id]));
+  }
+  reference.prune();
+  return reference;
+}
+
+void Judge::find_usual_energies() {
+  std::array<double, 2> counts{};
+  for (const PassItem& item : pass_.items) counts[item.light ? 1 : 0] += item.is_judged ? 1 : 0;
+  for_each_sample("running the float model", SIZE_MAX, [&](const PassItem& item, const TensorMap& sample) {
+    for (size_t index = 0; index < values_.size() && item.is_judged; ++index) {
+      Value& value = values_[index];
+      const Tensor& wanted = sample.at(probe::value_key(criteria_.values[index]));
+      std::vector<BandMeter> meters = value.scorer.score(wanted, wanted, labels_of(index, sample));
+      std::vector<BandMeter>& usual = value.usual[item.light ? 1 : 0];
+      usual.resize(meters.size());
+      if (!item.light) value.energies.push_back(0);
+      for (size_t band = 0; band < meters.size(); ++band) {
+        if (!item.light) value.energies.back() += meters[band].whole.signal;
+        for (ErrorMeter* meter : {&meters[band].whole, &meters[band].offset})
+          meter->signal /= counts[item.light ? 1 : 0];
+        usual[band].add(meters[band]);
+      }
+    }
+  });
+}
+
+std::span<const float> Judge::labels_of(size_t value, const TensorMap& sample) const {
+  const auto own = sample.find(label_key(value));
+  return own != sample.end() ? own->second.values<float>() : values_[value].labels;
 }
 
 bool Judge::rests_on_few_samples() const {
@@ -107,81 +149,132 @@ bool Judge::rests_on_few_samples() const {
   });
 }
 
-Tensor Judge::weights_of(size_t value, const TensorMap& sample) const {
-  std::vector<float> by_part(values_[value].origins.size());
-  for (const Band& band : values_[value].bands) {
-    const double signal =
-        pooled(values_[value].reference, band.parts).signal / static_cast<double>(spool_.size());
-    for (const size_t part : band.parts)
-      by_part[part] = signal > 0x1p-120 ? static_cast<float>(1 / std::sqrt(signal)) : 0;
-  }
-  Tensor weights(DType::f32, sample.at(value_key(value)).shape());
-  const std::span elements = weights.values<float>();
-  for_each_element(value, sample, [&](int64_t element, size_t part) { elements[element] = by_part[part]; });
-  return weights;
+void Judge::weigh(size_t value, const PassItem& item, const TensorMap& sample, Tensor& signs) const {
+  const Shape& lengths = sample.at(probe::value_key(criteria_.values[value])).shape();
+  std::span labels = labels_of(value, sample);
+  std::vector<float> at_capacity;
+  if (!labels.empty() && lengths != signs.shape())
+    labels = at_capacity = padded(labels, lengths, signs.shape());
+  values_[value].scorer.weigh(signs, labels, values_[value].usual[item.light ? 1 : 0]);
 }
 
 Model Judge::build(quantize::Rebuilt probe) const {
   std::map<const Node*, size_t> selections;
-  for (const size_t id : criteria_.selections) selections.emplace(probe.forms[id].exact, selections.size());
+  for (const size_t id : criteria_.selections) selections.emplace(probe.forms[id].exact, id);
   probe.graph.rewrite([&](Node& node) {
     // The marks of roundings have done their work, and each would be a copy.
     if (node.is(Function::identity)) return node.input(0);
     const auto found = selections.find(&node);
-    return found == selections.end() ? nullptr : add_input_like(node, selection_key(found->second));
+    return found == selections.end() ? nullptr : add_input_like(node, probe::selection_key(found->second));
   });
   return build_model(probe.graph);
 }
 
 void Judge::for_each_sample(std::string_view stage, size_t count,
-                            const std::function<void(TensorMap&)>& visit) const {
-  size_t place = 0;
-  pass_.at_most(count).for_each(stage, [&](size_t /*index*/) {
+                            const std::function<void(const PassItem&, TensorMap&)>& visit) const {
+  const SamplePass some = pass_.at_most(count);
+  size_t done = 0;
+  some.for_each(stage, [&](const PassItem& item) {
     TensorMap sample;
-    for (auto& [name, input] : spool_.read(place)) sample[name] = std::move(std::get<Tensor>(input.content));
-    with_context(text("sample ", quote(pass_.samples.name(pass_.indices[place++]))), [&] { visit(sample); });
+    for (auto& [name, input] : spool_.read(done++ * pass_.items.size() / some.items.size()))
+      sample[name] = std::move(std::get<Tensor>(input.content));
+    with_context(pass_.describe(item), [&] { visit(item, sample); });
   });
 }
 
 Verdict Judge::measure(quantize::Rebuilt candidate, std::string_view stage) const {
-  std::vector<std::vector<ErrorMeter>> meters;
+  for (const auto& [name, id] : outputs_)
+    candidate.graph.add_output(probe::output_key(name), candidate.forms[id].exact);
   for (const quantize::JudgedValue& value : criteria_.values) {
-    candidate.graph.add_output(value_key(meters.size()), ops::unlimit(candidate.forms[value.id].exact));
-    meters.emplace_back(values_[meters.size()].origins.size());
+    if (!value.output)
+      candidate.graph.add_output(probe::value_key(value), as_probed(value, candidate.forms[value.id].exact));
   }
-  Session session(build(std::move(candidate)), threads());
-  for_each_sample(stage, SIZE_MAX, [&](const TensorMap& sample) {
-    const TensorMap outputs = run_on(session, sample);
-    for (size_t index = 0; index < meters.size(); ++index) {
-      const std::span wanted = sample.at(value_key(index)).values<float>();
-      const std::span found = outputs.at(value_key(index)).values<float>();
-      for_each_element(index, sample, [&](int64_t element, size_t part) {
-        meters[index][part].add(wanted[element], found[element]);
-      });
-    }
-  });
-  return verdict(meters);
+  return measure(build(std::move(candidate)), stage);
 }
 
-Verdict Judge::verdict(const std::vector<std::vector<ErrorMeter>>& meters) const {
+Verdict Judge::measure(const Model& probe, std::string_view stage,
+                       const std::function<TensorMap(const PassItem&)>& inputs_for) const {
+  Session session(probe, threads());
   Verdict verdict;
-  std::map<std::string, OutputError> by_output;
+  std::array<Tally, 2> tallies;
+  TensorMap found;
+  for_each_sample(stage, SIZE_MAX, [&](const PassItem& item, TensorMap& sample) {
+    for (auto& [name, input] : inputs_for ? inputs_for(item) : TensorMap()) sample[name] = std::move(input);
+    for (const auto& [output, input] : feedback_) {
+      if (item.continues) sample.at(input) = found.at(probe::output_key(output));
+    }
+    found = interface::decode_outputs(probe, run_on(session, sample));
+    if (item.is_judged) add_figures(item, sample, found, tallies[item.light ? 1 : 0], verdict);
+  });
+  std::ranges::stable_sort(verdict.samples, {}, &SampleError::decibels);
+  report(tallies[0], verdict);
+  if (!pass_.items.back().light) return verdict;
+
+  Verdict in_other_light;
+  report(tallies[1], in_other_light);
+  OutputError& worst = verdict.details.emplace_back(in_other_light.worst());
+  worst.name = (worst.name.empty() ? verdict.outputs[0].name : worst.name) + ", in other light";
+  return verdict;
+}
+
+void Judge::add_figures(const PassItem& item, const TensorMap& sample, const TensorMap& found, Tally& tally,
+                        Verdict& verdict) const {
+  SampleError worst{item.sample, "", INFINITY};
   for (size_t index = 0; index < values_.size(); ++index) {
     const Value& value = values_[index];
-    ErrorMeter whole;
-    for (const ErrorMeter& part : meters[index]) whole.add(part);
-    if (!criteria_.values[index].is_output) verdict.details.push_back(whole.result(value.name));
-    for (const Band& band : std::span(value.bands).subspan(1))
-      verdict.details.push_back(pooled(meters[index], band.parts).result(band.name));
-    for (const std::string& name : criteria_.values[index].outputs) {
-      const OutputError error = whole.result(name);
-      OutputError& worst = by_output.try_emplace(name, error).first->second;
-      if (error.decibels < worst.decibels) worst = error;
+    const std::string key = probe::value_key(criteria_.values[index]);
+    if (!found.contains(key)) continue;
+    const Tensor& own = found.at(key);
+    std::vector<BandMeter> meters =
+        own.dtype() == DType::f32
+            ? value.scorer.score(sample.at(key), own, labels_of(index, sample))
+            : value.scorer.score(sample.at(key), convert(own, DType::f32), labels_of(index, sample));
+    tally.values[index].resize(meters.size());
+    for (size_t band = 0; band < meters.size(); ++band) {
+      BandMeter& meter = meters[band];
+      tally.values[index][band].add(meter);
+      if (const BandMeter& usual = value.usual[0][band]; usual.whole.signal > meter.whole.signal)
+        std::tie(meter.whole.signal, meter.offset.signal) = std::tie(usual.whole.signal, usual.offset.signal);
+      if (const double decibels = meter.result("").decibels; decibels < worst.decibels)
+        worst = {item.sample,
+                 band == 0 ? value.name : text(value.name, ", ", value.scorer.band_names()[band]), decibels};
     }
   }
-  for (const std::string& name : output_names_)
-    verdict.outputs.push_back(by_output.try_emplace(name, ErrorMeter().result(name)).first->second);
-  return verdict;
+  for (const auto& [name, id] : outputs_) {
+    if (const std::string key = probe::output_key(name); !is_float(sample.at(key).dtype()))
+      tally.ids[name].add(sample.at(key), found.at(key));
+  }
+  for (const size_t id : criteria_.selections) {
+    if (const auto own = found.find(probe::own_mask_key(id)); own != found.end())
+      tally.masks[id].add(sample.at(probe::selection_key(id)), own->second);
+  }
+  if (!item.light) verdict.samples.push_back(std::move(worst));
+}
+
+void Judge::report(const Tally& tally, Verdict& verdict) const {
+  std::map<std::string, OutputError> outputs;
+  for (const auto& [name, id] : outputs_) outputs[name] = {name, INFINITY, 1};
+  for (const auto& [name, meter] : tally.ids) {
+    outputs[name] = figure_of(meter, name);
+    verdict.agreements[name] = meter.agreement();
+  }
+  for (const auto& [index, meters] : tally.values) {
+    const Value& value = values_[index];
+    BandMeter whole;
+    for (const BandMeter& band : meters) whole.add(band);
+    const OutputError error = whole.result(value.name);
+    criteria_.values[index].output ? void(outputs[value.name] = error) : verdict.details.push_back(error);
+    for (size_t band = 1; band < meters.size(); ++band)
+      verdict.details.push_back(meters[band].result(text(value.name, ", ", value.scorer.band_names()[band])));
+    for (const std::string& name : criteria_.values[index].decided_outputs)
+      keep_lower(error, outputs.at(name));
+  }
+  for (const auto& [id, meter] : tally.masks) {
+    // Rows crowd around a threshold, so a right file flips more of them than of class ids.
+    verdict.details.push_back(figure_of(meter, selection_names_.at(id) + ", the rows that it keeps"));
+    verdict.details.back().decibels *= 2;
+  }
+  for (const auto& [name, id] : outputs_) verdict.outputs.push_back(outputs.at(name));
 }
 
 Node* add_input_like(const Node& like, std::string name) {

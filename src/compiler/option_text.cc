@@ -79,6 +79,18 @@ Camera parse_camera(const std::string& word) {
   return camera;
 }
 
+std::map<std::string, std::string> parse_feedback(const std::vector<std::string>& words) {
+  std::map<std::string, std::string> feedback;
+  for (const std::string& word : words) {
+    const size_t equals = word.rfind('=');
+    if (equals == std::string::npos ||
+        !feedback.emplace(word.substr(0, equals), word.substr(equals + 1)).second)
+      fail(ErrorKind::invalid_argument, "--feedback is ", quote(word),
+           ". Give OUTPUT=INPUT, once for each output.");
+  }
+  return feedback;
+}
+
 Interface parse_interface(const OptionWords& words) {
   const std::vector<int64_t> batch = parse_list<int64_t>(words.input_batch, "");
   if (batch.size() != 1)
@@ -130,12 +142,16 @@ CompileOptions parse_options(const OptionWords& words) {
       .overrides = parse_overrides(words),
       .plan = words.plan,
       .statistics = words.statistics,
-      .preprocessing = {parse_numbers(words.mean, "--mean"), parse_numbers(words.deviation, "--std"),
-                        control::parse_color(words.color, "--color"),
-                        control::parse_resize(words.resize, "--resize")},
+      .preprocessing = {parse_numbers(words.mean.value_or("0"), "--mean"),
+                        parse_numbers(words.deviation.value_or("1"), "--std"),
+                        control::parse_color(words.color.value_or("rgb"), "--color"),
+                        control::parse_resize(words.resize.value_or("stretch"), "--resize")},
       .interface = parse_interface(words),
       .timing_only = words.fast_perf,
-      .threads = words.threads};
+      .threads = words.threads,
+      .stated = {words.mean.has_value(), words.deviation.has_value(), words.color.has_value(),
+                 words.resize.has_value()},
+      .feedback = parse_feedback(words.feedback)};
   if (words.march) options.target = {*words.march};
   if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
     fail(ErrorKind::invalid_argument,

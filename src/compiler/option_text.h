@@ -22,10 +22,12 @@ struct OptionWords {
   std::vector<std::string> share_scale;
   std::optional<std::string> plan;
   std::optional<std::string> statistics;
-  std::string mean = "0";
-  std::string deviation = "1";
-  std::string color = "rgb";
-  std::string resize = "stretch";
+  std::optional<std::string> mean;
+  std::optional<std::string> deviation;
+  std::optional<std::string> color;
+  std::optional<std::string> resize;
+  /// Each OUTPUT=INPUT.
+  std::vector<std::string> feedback;
   /// Each [NAME=]FORMAT[:video|:nchw].
   std::vector<std::string> input_formats;
   std::string input_batch = "1";

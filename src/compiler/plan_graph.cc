@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/calibrate.h"
+#include "compiler/confidence.h"
 #include "compiler/explain.h"
 #include "compiler/first_precisions.h"
 #include "compiler/precision_search.h"
@@ -58,9 +59,14 @@ class Planner {
         statistics_(std::move(statistics)),
         settings_{options.ranges, options.symmetric,
                   options.activation_scales == ActivationScales::per_channel} {
-    // It takes many samples to tell a channel that seldom fires from chance.
+    // The fewer scenes there were, the further a new one may go. Room for that costs bits, which plain int8
+    // cannot get back, so it takes only what many samples have shown to be needed.
+    const bool has_bits_to_spend = options.precision != Precision::int8;
+    const auto scenes = static_cast<double>(statistics_.scenes);
+    if (has_bits_to_spend)
+      settings_.caution = 1 + quantize::kPeaks / std::max<double>(scenes, quantize::kPeaks);
     if (options.activation_scales == ActivationScales::per_channel &&
-        statistics_.samples >= 4 * quantize::kPeaks)
+        (has_bits_to_spend || statistics_.samples >= 4 * quantize::kPeaks))
       settings_.most_headroom = quantize::kChannelHeadroom;
   }
 
@@ -77,10 +83,12 @@ class Planner {
     pins_.values.insert(pins_.values.begin(), from_readers.begin(), from_readers.end());
     const std::vector<Precision> highest = choose_first_precisions(
         graph_, pins_, options_.precision, record_.chip.has_value(), plan_, summary_.notes);
+    widen_states(highest);
 
     std::optional<SampleSplit> split;
     if (record_.samples != nullptr)
-      split.emplace(split_samples(all_samples(*record_.samples, options_.threads, options_.progress)));
+      split.emplace(
+          split_samples(all_samples(*record_.samples, options_.threads, options_.progress), record_.survey));
     if (split && options_.rounding != Rounding::nearest)
       patches_ = observe_patches(graph_, plan_.structure, *split);
     for (const quantize::GroupChoice& group : plan_.groups) add_coding(group.precision);
@@ -93,7 +101,10 @@ class Planner {
     pins_.constraints.float_layers = record_.pins.constraints.float_layers;
     std::erase_if(pins_.constraints.int16_weights,
                   [&](size_t id) { return !plan_.has_int16_weights(*graph_.nodes()[id]); });
-    std::string plan_text = control::plan_text(graph_, plan_, pins_.constraints, equalized_, options_);
+    CompileOptions settled = options_;
+    if (!settled.plan) settled.target_decibels = summary_.target_decibels;
+    std::string plan_text =
+        control::plan_text(graph_, plan_, pins_.constraints, equalized_, settled, record_.weights_digest);
     drop_unused_filters();
     return {std::move(graph_), std::move(plan_), std::move(findings), std::move(plan_text)};
   }
@@ -128,6 +139,16 @@ class Planner {
     for (const Node* product : quantize::recurrent_products(graph_)) {
       if (std::ranges::count(pins_.values, product->input(0)->id, &quantize::Pin::value) == 0)
         pins_.constraints.float_layers.emplace(product->id, "a step of a recurrence is faster in float");
+    }
+  }
+
+  /// A state's rounding error comes back in every frame, and its range grows as the frames go on.
+  void widen_states(const std::vector<Precision>& highest) {
+    for (const Node* input : graph_.inputs()) {
+      if (!record_.loop.states.contains(input->name) || !plan_.structure.coded.contains(input->id)) continue;
+      const int group = plan_.structure.group_of(*input);
+      if (plan_.groups[group].precision == Precision::int8 && highest[group] > Precision::int8)
+        plan_.groups[group] = {Precision::int16, "it is a state that is carried from frame to frame"};
     }
   }
 
@@ -171,9 +192,7 @@ class Planner {
   }
 
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
-    constexpr size_t kMostJudgedSamples = 40;
-    const SamplePass judging = split.judging.at_most(kMostJudgedSamples);
-    const Judge judge(graph_, judging);
+    const Judge judge(graph_, split.judging, record_.loop.feedback);
     Verdict verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
 
     const bool may_search =
@@ -181,28 +200,36 @@ class Planner {
     std::optional<double>& target = summary_.target_decibels;
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
-    const auto misses_target = [&] { return target && verdict.worst().decibels < target; };
-    const bool searches = may_search && misses_target();
+    const double margin = margin_for(record_.survey.scene_count());
+    const double aim = target.value_or(0) + margin;
+    const bool searches = may_search && verdict.worst().decibels < aim;
     if (searches) add_coding(Precision::int16);
     patches_.clear();
     std::map<Precision, Sensitivity> sensitivity = measure_sensitivity(graph_, plan_, judge);
     if (searches && has_choice_of_weights() &&
         widen_weights(
-            choose_int16_weights(graph_, plan_, highest, sensitivity.at(Precision::int16), judge, *target))) {
+            choose_int16_weights(graph_, plan_, highest, sensitivity.at(Precision::int16), judge, aim))) {
       sensitivity = measure_sensitivity(graph_, plan_, judge);
       verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
     }
-    if (searches) verdict = search_precisions(graph_, plan_, highest, sensitivity, judge, *target, verdict);
+    if (searches)
+      verdict = search_precisions(graph_, plan_, highest, sensitivity, judge, *target, margin, verdict);
 
     Findings findings = explain_plan(graph_, plan_, statistics_, pins_.constraints);
     explain_errors(graph_, plan_, judge, sensitivity, findings);
-    summary_.held_out_samples = split.is_held_out ? judging.indices.size() : 0;
+    summary_.held_out_samples = split.held_out_samples;
     summary_.errors = verdict.outputs;
     summary_.details = verdict.details;
+    summary_.agreements = verdict.agreements;
     summary_.selections_are_forced = !judge.criteria().selections.empty();
-    summary_.meets_target = !misses_target();
-    if (misses_target())
+    if (!target) return findings;
+    const double surplus = verdict.worst().decibels - *target;
+    if (surplus < 0) {
       summary_.notes.push_back(explain_miss(findings, verdict.worst(), *target, record_.chip.has_value()));
+    } else {
+      summary_.reason_for_no_verdict = reason_for_no_verdict(record_.survey, surplus);
+    }
+    summary_.meets_target = surplus >= 0 && summary_.reason_for_no_verdict.empty();
     return findings;
   }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/elementary.h"
 #include "quantize/costs.h"
 #include "quantize/promotions.h"
 
@@ -70,6 +71,14 @@ class Search {
     return enough;
   }
 
+  /// Drops the promotions that together remove under a tenth of an error which none can remove.
+  void drop_negligible(double fixed_error) {
+    const double least = fixed_error / 10 / static_cast<double>(size());
+    if (!std::isfinite(least)) return;
+    std::erase_if(promotions_, [&](const quantize::Promotion& step) { return step.from.error < least; });
+    verdicts_.erase(verdicts_.upper_bound(0), verdicts_.end());
+  }
+
   /// Makes the last of the first `count` promotions the first.
   void bring_forward(size_t count) {
     std::rotate(promotions_.begin(), promotions_.begin() + count - 1, promotions_.begin() + count);
@@ -103,31 +112,33 @@ class Search {
 
 Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
-                          double target_decibels, const Verdict& verdict) {
+                          double target_decibels, double margin, const Verdict& verdict) {
+  double aim = target_decibels + margin;
   Search search(graph, plan, judge, list_promotions(graph, plan, highest, sensitivity), verdict);
   // If every group may be float, the last promotion leaves the float model, which needs no measuring.
   if (std::ranges::min(highest) != Precision::float32) {
     const double best = search.verdict_on(search.size()).worst().decibels;
-    if (best < target_decibels) target_decibels = best - 1;
-    if (verdict.worst().decibels >= target_decibels) return search.verdict_on(0);
+    if (best < aim) {
+      aim = best < target_decibels ? best - 1 : std::max(best - 1, target_decibels);
+      if (best < target_decibels) search.drop_negligible(elementary::pow(10, static_cast<float>(-best / 10)));
+    }
+    if (verdict.worst().decibels >= aim || search.size() == 0) return search.verdict_on(0);
   }
-  size_t count = search.fewest_reaching(target_decibels, search.size());
+  size_t count = search.fewest_reaching(aim, search.size());
 
   // A last promotion that overshoots the target may make some of those before it needless.
   constexpr int kMostRetries = 2;
-  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).worst().decibels > target_decibels + 1;
-       ++retry) {
+  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).worst().decibels > aim + 1; ++retry) {
     search.bring_forward(count);
-    count = search.fewest_reaching(target_decibels, count);
+    count = search.fewest_reaching(aim, count);
   }
 
   // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
-  const double margin = judge.rests_on_few_samples() ? 0.1 : 0.02;
+  const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs = quantize::group_costs(graph, plan.structure, Precision::int8);
   const size_t with_margin =
-      search.add_cheap(count, margin * std::accumulate(costs.begin(), costs.end(), 0.0));
-  return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= target_decibels ? with_margin
-                                                                                              : count);
+      search.add_cheap(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0));
+  return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
 }
 
 }  // namespace intaglio

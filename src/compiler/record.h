@@ -1,9 +1,12 @@
 #pragma once
 
 #include "compiler/chip.h"
+#include "compiler/feedback.h"
 #include "compiler/findings.h"
 #include "compiler/input_uses.h"
-
+#include "compiler/preprocessing_source.h"
+#include "compiler/sample_split.h"
+#include "data/output_files.h"
 #include "data/sample_set.h"
 #include "interface/adapter.h"
 #include "quantize/plan.h"
@@ -26,6 +29,10 @@ struct CompileRecord {
   CompileOptions options;
   /// Empty if the model came as bytes.
   std::filesystem::path model_path;
+  /// It protects all that the compilation read.
+  OutputFiles files;
+  std::string weights_digest;
+  PreprocessingSource preprocessing_source = PreprocessingSource::none;
   std::optional<Chip> chip;
   interface::Adapter adapter;
   std::map<std::string, InputUse> input_uses;
@@ -36,6 +43,8 @@ struct CompileRecord {
   Graph float_graph;
   /// Null if there were none.
   std::shared_ptr<const SampleSet> samples;
+  SampleSurvey survey;
+  Loop loop;
   /// One of them, as the compiled model takes it.
   TensorMap example;
   /// What the plan and the overrides ask.

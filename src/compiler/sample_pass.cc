@@ -1,7 +1,5 @@
 #include "compiler/sample_pass.h"
 
-#include <numeric>
-
 #include "base/fail.h"
 
 namespace intaglio {
@@ -11,36 +9,31 @@ void SamplePass::run(std::string_view stage, const Model& model,
   Session session(model, threads);
   TensorMap outputs;
   size_t place = 0;
-  for_each(stage, [&](size_t index) {
-    const TensorMap inputs = samples.read(index);
-    with_context(text("sample ", quote(samples.name(index))), [&] { session.run(inputs, outputs); });
+  for_each(stage, [&](const PassItem& item) {
+    const TensorMap inputs = read(item);
+    with_context(describe(item), [&] { session.run(inputs, outputs); });
     visit(place++, inputs, outputs);
   });
 }
 
 SamplePass SamplePass::at_most(size_t count) const {
   SamplePass fewer = *this;
-  fewer.indices.resize(std::min(count, indices.size()));
-  for (size_t i = 0; i < fewer.indices.size(); ++i)
-    fewer.indices[i] = indices[i * indices.size() / fewer.indices.size()];
+  fewer.items.resize(std::min(count, items.size()));
+  for (size_t i = 0; i < fewer.items.size(); ++i)
+    fewer.items[i] = items[i * items.size() / fewer.items.size()];
   return fewer;
 }
 
-SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress) {
-  SamplePass pass{samples, std::vector<size_t>(samples.size()), threads, std::move(progress)};
-  std::iota(pass.indices.begin(), pass.indices.end(), 0);
-  return pass;
+std::string SamplePass::describe(const PassItem& item) const {
+  return text("sample ", quote(samples.name(item.sample)), item.light ? " in other light" : "");
 }
 
-SampleSplit split_samples(const SamplePass& all) {
-  constexpr size_t kFewestToHoldOut = 10;
-  SampleSplit split{all, all, all.indices.size() >= kFewestToHoldOut};
-  if (split.is_held_out) {
-    const auto is_held_out = [](size_t index) { return index % 5 == 4; };
-    std::erase_if(split.calibration.indices, is_held_out);
-    std::erase_if(split.judging.indices, std::not_fn(is_held_out));
-  }
-  return split;
+SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress) {
+  SamplePass pass{samples, {}, threads, std::move(progress), [&samples](const PassItem& item) {
+                    return samples.read(item.sample);
+                  }};
+  for (size_t index = 0; index < samples.size(); ++index) pass.items.push_back({index});
+  return pass;
 }
 
 }  // namespace intaglio

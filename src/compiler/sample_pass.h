@@ -6,40 +6,46 @@
 
 namespace intaglio {
 
+/// One run of a model in a pass.
+struct PassItem {
+  size_t sample;
+  /// Set for a copy in other light: its number, for `in_other_light`.
+  std::optional<size_t> light;
+  /// Whether it takes its state from the item before.
+  bool continues = false;
+  /// False for a frame that only leads up to those that are judged.
+  bool is_judged = true;
+};
+
 /// One pass over some of a set's samples.
 struct SamplePass {
   const SampleSet& samples;
-  std::vector<size_t> indices;
+  std::vector<PassItem> items;
   int threads = 0;
   ProgressCallback progress;
+  /// Gives an item's inputs.
+  std::function<TensorMap(const PassItem&)> read;
 
-  /// Calls `visit(index)` for each, and reports the progress as `stage`.
+  /// Calls `visit(item)` for each, and reports the progress as `stage`.
   template <class Visit>
   void for_each(std::string_view stage, Visit visit) const {
-    for (size_t done = 0; done <= indices.size(); ++done) {
+    for (size_t done = 0; done <= items.size(); ++done) {
       allow_interrupt();
-      if (progress) progress(stage, done, indices.size());
-      if (done < indices.size()) visit(indices[done]);
+      if (progress) progress(stage, done, items.size());
+      if (done < items.size()) visit(items[done]);
     }
   }
 
-  /// Runs the model on each sample, and calls `visit(place in this pass, inputs, outputs)`.
+  /// Runs the model on each item, and calls `visit(place in this pass, inputs, outputs)`.
   void run(std::string_view stage, const Model& model,
            const std::function<void(size_t, const TensorMap&, const TensorMap&)>& visit) const;
 
   /// Evenly spread.
   [[nodiscard]] SamplePass at_most(size_t count) const;
+  /// For messages: "sample 'street'".
+  [[nodiscard]] std::string describe(const PassItem& item) const;
 };
 
 SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress);
-
-struct SampleSplit {
-  SamplePass calibration;
-  /// Every fifth sample. With fewer than ten in all, the calibration samples again.
-  SamplePass judging;
-  bool is_held_out;
-};
-
-SampleSplit split_samples(const SamplePass& all);
 
 }  // namespace intaglio

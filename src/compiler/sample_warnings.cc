@@ -33,54 +33,6 @@ bool are_alike(const Tensor& first, const Tensor& other) {
   return 400 * differences < squares - sum * sum / static_cast<double>(a.size());
 }
 
-/// How much the samples differ from each other.
-class Variety {
- public:
-  void add(const TensorMap& sample) {
-    if (++count_ == 1) first_ = sample;
-    all_alike_ = all_alike_ && std::ranges::all_of(sample, [&](const auto& entry) {
-                   return are_alike(first_.at(entry.first), entry.second);
-                 });
-    if (hashes_.size() >= kEnoughSamples) return;
-    size_t hash = 0;
-    for (const auto& [name, tensor] : sample) {
-      hash = 31 * hash + std::hash<std::string_view>{}(as_characters(tensor.bytes()));
-    }
-    hashes_.insert(hash);
-  }
-
-  /// Wrong preprocessing can make different pictures alike, so `trusts_values` is false after it.
-  [[nodiscard]] std::optional<std::string> complaint(bool trusts_values) const {
-    if (count_ < 2) return std::nullopt;
-    if (hashes_.size() == 1) return text("all ", count_, " samples are identical");
-    if (all_alike_ && trusts_values) return text("all ", count_, " samples are nearly identical");
-    if (hashes_.size() < kEnoughSamples && 2 * hashes_.size() <= count_)
-      return text("the ", count_, " samples are copies of only ", hashes_.size());
-    return std::nullopt;
-  }
-
- private:
-  size_t count_ = 0;
-  TensorMap first_;
-  bool all_alike_ = true;
-  std::set<size_t> hashes_;
-};
-
-void widen(InputRanges& ranges, const Tensor& tensor) {
-  const std::optional<size_t> axis = channel_axis_of_image(tensor.shape());
-  const size_t channels = axis ? tensor.shape()[*axis] : 1;
-  ranges.is_image = ranges.is_image && axis.has_value();
-  ranges.channels.resize(std::max(ranges.channels.size(), channels));
-  const std::vector<float> values = to_vector<float>(tensor);
-  const size_t run = axis ? element_count(std::span(tensor.shape()).subspan(*axis + 1)) : values.size();
-  for (size_t start = 0; start < values.size(); start += run) {
-    Interval& channel = ranges.channels[start / run % channels];
-    for (const float value : std::span(values).subspan(start, run)) {
-      if (std::isfinite(value)) channel = channel.joined({value, value});
-    }
-  }
-}
-
 void note_unused_preprocessing(const std::map<std::string, InputRanges>& inputs,
                                const Preprocessing& preprocessing, std::vector<std::string>& notes) {
   if (preprocessing == Preprocessing{} ||
@@ -92,51 +44,78 @@ void note_unused_preprocessing(const std::map<std::string, InputRanges>& inputs,
   for (const auto& [name, ranges] : inputs) notes.back() += confirm_range(name, ranges, preprocessing);
 }
 
-}  // namespace
-
-void check_samples(const SamplePass& all, const CompileRecord& record, CompileSummary& summary) {
-  Variety variety;
-  std::map<std::string, InputRanges> inputs;
-  all.for_each("checking the samples", [&](size_t index) {
-    const CheckedSample sample = all.samples.check(index);
-    variety.add(sample.tensors);
-    for (const auto& [name, tensor] : sample.tensors) {
-      inputs[name].has_photographs |= sample.photographs.contains(name);
-      widen(inputs[name], tensor);
-    }
-  });
-
-  std::vector<SampleWarning>& warnings = summary.warnings;
-  // Whoever opened the samples may have known their convention.
-  const bool is_warned = !warnings.empty();
+/// Without flags, a range only looks like a usual mistake. With them, the file would store what is wrong.
+void check_ranges(const std::map<std::string, InputRanges>& inputs, const CompileRecord& record,
+                  std::vector<SampleWarning>& warnings) {
+  std::vector<std::string> contradictions;
+  bool fits_some_input = false;
   for (const auto& [name, ranges] : inputs) {
     const InputUse& use = record.input_uses.at(name);
     const Interval whole = ranges.whole();
-    if (whole.low == whole.high) {
-      // A mask, a size or a flag may well be constant.
-      if (!use.enters_a_layer) continue;
+    // A mask, a size or a flag may well be constant.
+    if (whole.low == whole.high && use.enters_a_layer) {
       warnings.push_back(
           {Kind::constant_input,
            text("input ", quote(name), " is ", whole.low,
                 " everywhere in every sample, so the ranges after it will not fit other values. "
-                "Give samples in which it is as it will be in use")});
-    } else if (auto doubt = doubt_range(name, ranges, all.samples.preprocessing(name), use.divisor);
-               doubt && !is_warned) {
-      warnings.push_back({Kind::preprocessing, std::move(*doubt)});
+                "Give samples in which it is as it will be in use, or --feedback if an output feeds it")});
+    }
+    const bool takes_pixels = ranges.has_photographs || record.adapter.cameras.contains(name);
+    const bool is_stated = takes_pixels || record.preprocessing_source != PreprocessingSource::none;
+    const std::optional doubt =
+        doubt_range(name, ranges, is_stated ? record.samples->preprocessing(name) : nullptr, use.divisor);
+    if (!doubt) {
+      fits_some_input |= ranges.is_image;
+    } else if (takes_pixels) {
+      fail(ErrorKind::invalid_argument, *doubt, ".");
+    } else {
+      is_stated ? contradictions.push_back(*doubt) : warnings.push_back({Kind::preprocessing, *doubt});
     }
   }
+  // The flags may be meant for another input, as with a photograph beside a map of depth.
+  if (!contradictions.empty() && !fits_some_input) fail(ErrorKind::invalid_argument, contradictions[0], ".");
+}
+
+}  // namespace
+
+void Variety::add(const TensorMap& sample) {
+  if (++count_ == 1) first_ = sample;
+  all_alike_ = all_alike_ && std::ranges::all_of(sample, [&](const auto& entry) {
+                 return are_alike(first_.at(entry.first), entry.second);
+               });
+  if (hashes_.size() >= kEnoughSamples) return;
+  size_t hash = 0;
+  for (const auto& [name, tensor] : sample) {
+    hash = 31 * hash + std::hash<std::string_view>{}(as_characters(tensor.bytes()));
+  }
+  hashes_.insert(hash);
+}
+
+std::optional<std::string> Variety::complaint(bool trusts_values) const {
+  if (count_ < 2) return std::nullopt;
+  if (hashes_.size() == 1) return text("all ", count_, " samples are identical");
+  if (all_alike_ && trusts_values) return text("all ", count_, " samples are nearly identical");
+  if (hashes_.size() < kEnoughSamples && 2 * hashes_.size() <= count_)
+    return text("the ", count_, " samples are copies of only ", hashes_.size());
+  return std::nullopt;
+}
+
+void warn_about_samples(const Variety& variety, const std::map<std::string, InputRanges>& inputs,
+                        const CompileRecord& record, CompileSummary& summary) {
+  std::vector<SampleWarning>& warnings = summary.warnings;
+  check_ranges(inputs, record, warnings);
   const bool trusts_values = std::ranges::count(warnings, Kind::preprocessing, &SampleWarning::kind) == 0;
   if (const std::optional complaint = variety.complaint(trusts_values)) {
     warnings.push_back({Kind::all_alike, text(*complaint,
                                               ", so the ranges may be too narrow and the measured error too "
                                               "small. Give samples that vary as the real inputs do")});
   }
-  if (all.indices.size() < kEnoughSamples) {
-    warnings.push_back({Kind::too_few, text("with only ", counted(std::ssize(all.indices), "sample"),
+  if (record.samples->size() < kEnoughSamples) {
+    warnings.push_back({Kind::too_few, text("with only ", counted(std::ssize(*record.samples), "sample"),
                                             ", the ranges may be too narrow. Give at least ", kEnoughSamples,
                                             ", and about 100 if you can")});
   }
-  if (record.adapter.cameras.empty())
+  if (record.adapter.cameras.empty() && record.preprocessing_source == PreprocessingSource::user)
     note_unused_preprocessing(inputs, record.options.preprocessing, summary.notes);
 }
 

@@ -1,13 +1,28 @@
 // Looks for signs that the calibration samples are not what the model will meet in use.
 #pragma once
 
+#include "compiler/image_ranges.h"
 #include "compiler/record.h"
-#include "compiler/sample_pass.h"
 
 namespace intaglio {
 
-/// Reads each sample once, and throws if one is bad. Adds to the summary's warnings and notes. Its memory
-/// does not depend on the number of samples.
-void check_samples(const SamplePass& all, const CompileRecord& record, CompileSummary& summary);
+/// How much the samples differ from each other.
+class Variety {
+ public:
+  void add(const TensorMap& sample);
+
+  /// Wrong preprocessing can make different pictures alike, so `trusts_values` is false after it.
+  [[nodiscard]] std::optional<std::string> complaint(bool trusts_values) const;
+
+ private:
+  size_t count_ = 0;
+  TensorMap first_;
+  bool all_alike_ = true;
+  std::set<size_t> hashes_;
+};
+
+/// Adds to the summary's warnings and notes. Throws if the ranges contradict the stated preprocessing.
+void warn_about_samples(const Variety& variety, const std::map<std::string, InputRanges>& inputs,
+                        const CompileRecord& record, CompileSummary& summary);
 
 }  // namespace intaglio

@@ -122,13 +122,11 @@ std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const q
   std::map<std::string, double> sums;
   std::mt19937_64 random;
   double samples = 0;
-  judge.for_each_sample("ranking the layers", kSamples, [&](TensorMap& sample) {
+  judge.for_each_sample("ranking the layers", kSamples, [&](const PassItem& item, TensorMap& sample) {
     for (size_t index = 0; index < probe.seed_shapes().size(); ++index) {
-      const Shape& shape = probe.seed_shapes()[index];
-      Tensor seed = index < judge.criteria().values.size()
-                        ? judge.weights_of(index, sample)
-                        : Tensor(shape, std::vector<float>(element_count(shape), 1));
-      for (float& weight : seed.values<float>()) weight *= static_cast<float>(random() & 2) - 1;
+      Tensor seed(DType::f32, probe.seed_shapes()[index]);
+      for (float& sign : seed.values<float>()) sign = static_cast<float>(random() & 2) - 1;
+      if (index < judge.criteria().values.size()) judge.weigh(index, item, sample, seed);
       sample[seed_key(index)] = std::move(seed);
     }
     for (const auto& [key, effects] : run_on(session, sample))

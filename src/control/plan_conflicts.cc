@@ -115,6 +115,17 @@ void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
                        " are chosen anew, as other changes have given them other units or channels"));
 }
 
+bool drop_saved_ranges(quantize::Pins& pins) {
+  bool has_dropped = false;
+  for (Pin& pin : pins.values) {
+    if (!pin.ranges_for || pin.ranges.empty()) continue;
+    pin.ranges.clear();
+    pin.units = quantize::Units::any;
+    has_dropped = true;
+  }
+  return has_dropped;
+}
+
 void note_conflicts(const Graph& graph, const quantize::Plan& plan, const quantize::Pins& pins,
                     std::vector<std::string>& notes) {
   const Names names = quantize::name_values(graph);

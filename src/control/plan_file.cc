@@ -25,10 +25,12 @@ class PlanReader {
   PlanFile run() {
     const Item root{parse_yaml(read_text(plan_.path), text("the plan ", quote(plan_.path))), 1, "a plan"};
     check_version(root);
-    const Fields fields =
-        fields_of(root, {"version", "march", "activation_scales", "symmetric", "rounding", "float_layers",
-                         "int16_weights", "shared_scales", "rescales", "tensors"});
+    const Fields fields = fields_of(
+        root, {"version", "weights", "target_db", "march", "activation_scales", "symmetric", "rounding",
+               "float_layers", "int16_weights", "shared_scales", "rescales", "tensors"});
     if (fields.contains("march")) plan_.march = name_of(fields.at("march")).spelling;
+    if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
+    plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
     plan_.activation_scales = parse_field(fields, "activation_scales", parse_activation_scales);
     plan_.symmetric = parse_field(fields, "symmetric", parse_boolean);
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);

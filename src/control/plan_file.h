@@ -33,6 +33,9 @@ struct PlanEntry {
 struct PlanFile {
   std::filesystem::path path;
   std::string march;
+  /// The `weights_digest` of the model that it was saved for. It is empty if the plan does not say.
+  std::string weights;
+  std::optional<double> target_decibels;
   std::optional<ActivationScales> activation_scales;
   std::optional<bool> symmetric;
   std::optional<Rounding> rounding;

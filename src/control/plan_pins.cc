@@ -136,6 +136,7 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
         "--activation-scales");
   adopt(plan.symmetric, &CompileOptions::symmetric, "symmetric", "--symmetric");
   adopt(plan.rounding, &CompileOptions::rounding, "rounding", "--rounding");
+  if (!options.target_decibels) options.target_decibels = plan.target_decibels;
   if (!adopted.empty()) notes.push_back("the plan sets " + join(adopted, ", "));
 
   const auto has_other_precision = [&](const PlanEntry& entry) {

@@ -13,7 +13,8 @@ constexpr std::string_view kHeader =
 #   range      [low, high], a list with one for each channel, or a method: auto, min-max,
 #              percentile:99.99, kl or least-error. Delete it when you change the precision.
 #   equalized  If true, the range is not in the model's units. To give one that is, write false.
-# reason, group and range_for only inform.
+#   weights    For a model with other weights, each range that has a range_for is chosen anew.
+# reason and group only inform.
 )";
 
 /// Other YAML readers take 1e-05 for a string, but not 1.0e-05.
@@ -95,7 +96,7 @@ class PlanWriter {
 
 std::string plan_text(const Graph& graph, const quantize::Plan& plan,
                       const quantize::Constraints& constraints, const std::set<size_t>& equalized,
-                      const CompileOptions& options) {
+                      const CompileOptions& options, std::string_view weights_digest) {
   PlanWriter writer(graph, plan);
   const auto name = [&](size_t id) { return writer.name(id); };
   const std::map<size_t, std::string> layers = quantize::name_layers(graph);
@@ -113,7 +114,9 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string rescales = join(plan.structure.rescales, "", [&](const auto& rescale) {
     return writer.rescale(rescale.first, rescale.second, constraints.rescales.at(rescale.first));
   });
-  return text(kHeader, "version: ", kPlanVersion, options.target ? "\nmarch: " + options.target->march : "",
+  return text(kHeader, "version: ", kPlanVersion, "\nweights: ", yaml_string(weights_digest),
+              options.target_decibels ? text("\ntarget_db: ", *options.target_decibels) : "",
+              options.target ? "\nmarch: " + options.target->march : "",
               "\nactivation_scales: ", word_for(options.activation_scales),
               "\nsymmetric: ", options.symmetric ? "true" : "false",
               "\nrounding: ", word_for(options.rounding), '\n', list_text("float_layers", float_layers),

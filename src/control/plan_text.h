@@ -9,6 +9,6 @@ namespace intaglio::control {
 /// user asked for: the compiler finds the others again. `equalized` is what `quantize::equalize` gave.
 std::string plan_text(const Graph& graph, const quantize::Plan& plan,
                       const quantize::Constraints& constraints, const std::set<size_t>& equalized,
-                      const CompileOptions& options);
+                      const CompileOptions& options, std::string_view weights_digest);
 
 }  // namespace intaglio::control

@@ -15,7 +15,7 @@ namespace {
 using quantize::Histogram;
 
 constexpr std::string_view kMagic = "ITGSTATS";
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 constexpr size_t kChecksumAt = kMagic.size() + sizeof(kVersion);
 constexpr size_t kContentAt = kChecksumAt + sizeof(uint64_t);
 static_assert(std::endian::native == std::endian::little);
@@ -100,10 +100,27 @@ uint64_t fingerprint_of(const Graph& graph) {
   return hash_of(out.bytes);
 }
 
-std::string flags_of(const Preprocessing& preprocessing) {
-  const auto& [mean, deviation, color, resize] = preprocessing;
-  return text("--mean ", join(mean, ","), " --std ", join(deviation, ","), " --color ", word_for(color),
-              " --resize ", word_for(resize));
+void write_preprocessing(const std::optional<Preprocessing>& preprocessing, Writer& out) {
+  out.number(preprocessing ? 1 : 0);
+  if (!preprocessing) return;
+  const auto& [mean, deviation, color, resize] = *preprocessing;
+  for (const std::vector<float>& values : {mean, deviation}) {
+    out.number(values.size());
+    for (const float value : values) out.fixed(value);
+  }
+  out.words(word_for(color));
+  out.words(word_for(resize));
+}
+
+std::optional<Preprocessing> read_preprocessing(Reader& in) {
+  if (in.number() == 0) return std::nullopt;
+  Preprocessing preprocessing{{}, {}};
+  for (std::vector<float>* values : {&preprocessing.mean, &preprocessing.std}) {
+    for (uint64_t left = in.number(); left > 0; --left) values->push_back(in.fixed<float>());
+  }
+  preprocessing.color = parse_color(in.words(), "the statistics' order of colours");
+  preprocessing.resize = parse_resize(in.words(), "the statistics' way to resize");
+  return preprocessing;
 }
 
 std::map<std::string, InputShape> shapes_of(const Graph& graph) {
@@ -176,7 +193,7 @@ quantize::ChannelStatistics read_channel(Reader& in) {
 }  // namespace
 
 std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Statistics& statistics,
-                                         const Preprocessing& preprocessing) {
+                                         const std::optional<Preprocessing>& preprocessing) {
   Writer out;
   out.append(std::as_bytes(std::span(kMagic)));
   out.fixed(kVersion);
@@ -188,10 +205,11 @@ std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Sta
     out.numbers(input.shape);
     out.numbers(input.bounded_axes);
   }
-  out.words(flags_of(preprocessing));
+  write_preprocessing(preprocessing, out);
 
-  const auto& [values, unreached, samples] = statistics;
+  const auto& [values, unreached, samples, scenes] = statistics;
   out.number(samples);
+  out.number(scenes);
   out.numbers(unreached);
   for (const auto& [id, value] : values) {
     const auto& [axis, channels, non_finite] = value;
@@ -227,7 +245,7 @@ StatisticsFile::StatisticsFile(std::filesystem::path path, std::vector<std::byte
         std::ranges::all_of(input.bounded_axes, [&](int64_t axis) { return axis < std::ssize(input.shape); }),
         "an input has no such axis");
   }
-  preprocessing_ = in.words();
+  preprocessing_ = read_preprocessing(in);
   body_ = bytes_.size() - in.rest.size();
 }
 
@@ -243,7 +261,7 @@ quantize::Statistics StatisticsFile::decode(const Graph& graph) const {
   }
   const quantize::Structure structure = quantize::plan_structure(graph);
   Reader in{path_, std::span(bytes_).subspan(body_)};
-  quantize::Statistics statistics{.samples = in.number()};
+  quantize::Statistics statistics{.samples = in.number(), .scenes = in.number()};
   in.check(statistics.samples > 0, "they are of no samples");
   for (const int64_t id : in.numbers()) {
     in.check(structure.kernels.contains(id), "they name a layer that the model lacks");
@@ -260,14 +278,6 @@ quantize::Statistics StatisticsFile::decode(const Graph& graph) const {
   }
   in.check(in.rest.empty(), "there is more after their end");
   return statistics;
-}
-
-void StatisticsFile::note_other_preprocessing(const Preprocessing& preprocessing,
-                                              std::vector<std::string>& notes) const {
-  if (flags_of(preprocessing) == preprocessing_) return;
-  notes.push_back(text("the statistics were gathered with ", printable(preprocessing_), ", but now there is ",
-                       flags_of(preprocessing),
-                       ". If the samples were photographs, give the same flags again"));
 }
 
 }  // namespace intaglio::control

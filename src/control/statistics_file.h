@@ -1,4 +1,4 @@
-// What calibration saw, as a file. docs/control.md has its layout.
+// What calibration saw, as a file.
 #pragma once
 
 #include "intaglio/compiler.hpp"
@@ -8,7 +8,7 @@ namespace intaglio::control {
 
 /// `graph` is the simplified float graph. Neither it nor the statistics may have been equalized.
 std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Statistics& statistics,
-                                         const Preprocessing& preprocessing);
+                                         const std::optional<Preprocessing>& preprocessing);
 
 class StatisticsFile {
  public:
@@ -23,14 +23,15 @@ class StatisticsFile {
   /// Throws unless they are from this graph.
   [[nodiscard]] quantize::Statistics decode(const Graph& graph) const;
 
-  void note_other_preprocessing(const Preprocessing& preprocessing, std::vector<std::string>& notes) const;
+  /// What they were gathered with, if anything said how pixels become the inputs.
+  [[nodiscard]] const std::optional<Preprocessing>& preprocessing() const { return preprocessing_; }
 
  private:
   std::filesystem::path path_;
   std::vector<std::byte> bytes_;
   uint64_t fingerprint_ = 0;
   std::map<std::string, InputShape> input_shapes_;
-  std::string preprocessing_;
+  std::optional<Preprocessing> preprocessing_;
   /// Where the statistics themselves start.
   size_t body_ = 0;
 };

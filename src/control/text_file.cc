@@ -2,6 +2,8 @@
 
 #include <iconv.h>
 
+#include <optional>
+
 #include "base/characters.h"
 #include "base/file.h"
 

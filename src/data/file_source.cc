@@ -62,6 +62,13 @@ FileSource::FileSource(std::vector<SampleFiles> samples) : samples_(std::move(sa
   names_ = distinct_file_names(names_);
 }
 
+std::vector<std::filesystem::path> FileSource::files() const {
+  std::vector<std::filesystem::path> paths;
+  for (const SampleFiles& sample : samples_)
+    std::ranges::transform(sample, std::back_inserter(paths), &SampleFile::path);
+  return paths;
+}
+
 RawSample FileSource::read(size_t index) const {
   const SampleFiles& files = samples_.at(index);
   if (files.size() == 1 && kind_of(files[0].path) == FileKind::npz) return read_archive(files[0]);

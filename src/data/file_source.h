@@ -38,6 +38,7 @@ class FileSource : public SampleSource {
   [[nodiscard]] RawSample read(size_t index) const override;
   /// The stem of the sample's first file.
   [[nodiscard]] std::string name(size_t index) const override { return names_.at(index); }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const override;
 
  private:
   std::vector<SampleFiles> samples_;

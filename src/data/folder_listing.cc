@@ -1,7 +1,10 @@
 #include "data/folder_listing.h"
 
+#include <set>
+#include <utility>
 #include "base/fail.h"
 #include "data/file_source.h"
+#include "data/output_files.h"
 
 namespace intaglio {
 namespace {
@@ -16,18 +19,16 @@ bool is_named_like_sample(const fs::path& path) {
   return !is_hidden(path) && (kind == FileKind::photograph || kind == FileKind::npy || kind == FileKind::npz);
 }
 
-/// The first folder within `depth` levels below `folder` that has samples, for a hint.
-std::optional<fs::path> find_samples_below(const FolderListing& listing, int depth) {
-  for (const fs::path& subfolder : listing.subfolders) {
-    try {
-      const FolderListing inner = list_folder(subfolder);
-      if (!inner.samples.empty()) return subfolder;
-      if (auto found = depth > 1 ? find_samples_below(inner, depth - 1) : std::nullopt) return found;
-    } catch (const Error&) {
-      continue;  // a folder that cannot be read makes a poor hint
-    }
+void add_subfolders(const Paths& subfolders, std::set<fs::path>& visited, FolderListing& tree) {
+  for (const fs::path& subfolder : subfolders) {
+    // A link may lead back up the tree.
+    if (std::error_code ignored; !visited.insert(fs::canonical(subfolder, ignored)).second) continue;
+    const FolderListing inner = list_folder(subfolder);
+    for (const fs::path& file : inner.samples)
+      (is_own_output(file) ? tree.strays : tree.samples).push_back(file);
+    tree.strays.insert(tree.strays.end(), inner.strays.begin(), inner.strays.end());
+    add_subfolders(inner.subfolders, visited, tree);
   }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -56,15 +57,19 @@ FolderListing list_folder(const fs::path& folder) {
   return listing;
 }
 
+FolderListing list_tree(const fs::path& folder) {
+  FolderListing tree = list_folder(folder);
+  std::error_code ignored;
+  std::set<fs::path> visited = {fs::canonical(folder, ignored)};
+  add_subfolders(std::exchange(tree.subfolders, {}), visited, tree);
+  return tree;
+}
+
 void expect_samples(const FolderListing& listing) {
   if (!listing.samples.empty()) return;
   const std::string problem = text("the folder ", quote(listing.folder), " holds no samples");
   constexpr std::string_view kFormats = "photographs (JPEG, PNG, BMP) or arrays (.npy, .npz)";
 
-  if (const auto found = find_samples_below(listing, 2)) {
-    fail(ErrorKind::invalid_argument, problem, " itself, and subfolders are not searched. Name one, such as ",
-         quote(*found), ", or gather the files (or links to them) in one folder.");
-  }
   const auto unreadable = std::ranges::find_if(listing.strays, [](const std::filesystem::path& file) {
     return kind_of(file) == FileKind::unreadable_image || kind_of(file) == FileKind::unreadable_array;
   });
@@ -73,7 +78,7 @@ void expect_samples(const FolderListing& listing) {
          quote(unreadable->extension()), " files such as ", quote(unreadable->filename()),
          ". Convert them to ", kFormats, ".");
   }
-  const Paths& others = listing.strays.empty() ? listing.subfolders : listing.strays;
+  const Paths& others = listing.strays;
   fail(ErrorKind::invalid_argument, problem, others.empty() ? ": it is empty" : ", only " + first_few(others),
        ". Put ", kFormats, " in it.");
 }

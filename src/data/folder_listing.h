@@ -20,6 +20,10 @@ struct FolderListing {
 
 FolderListing list_folder(const std::filesystem::path& folder);
 
+/// With the files of all the folders below it, and so with no subfolders. What Intaglio wrote into those,
+/// such as the results of a run, is a stray.
+FolderListing list_tree(const std::filesystem::path& folder);
+
 /// Throws if there are none, with what the folder holds instead.
 void expect_samples(const FolderListing& listing);
 

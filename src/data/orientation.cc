@@ -54,15 +54,18 @@ Photograph turn_upright(Photograph stored, int orientation) {
   const Turn turn = kTurns.at(orientation - 1);
   Photograph upright{.width = turn.swap ? stored.height : stored.width,
                      .height = turn.swap ? stored.width : stored.height,
-                     .rgb = std::vector<uint8_t>(stored.rgb.size())};
-  uint8_t* target = upright.rgb.data();
+                     .rgb = std::vector<uint8_t>(stored.rgb.size()),
+                     .rgb16 = std::vector<uint16_t>(stored.rgb16.size())};
   for (int64_t y = 0; y < upright.height; ++y) {
     for (int64_t x = 0; x < upright.width; ++x) {
       int64_t column = turn.swap ? y : x;
       int64_t row = turn.swap ? x : y;
       if (turn.mirror_x) column = stored.width - 1 - column;
       if (turn.mirror_y) row = stored.height - 1 - row;
-      target = std::copy_n(&stored.rgb[(row * stored.width + column) * 3], 3, target);
+      const int64_t from = (row * stored.width + column) * 3;
+      const int64_t to = (y * upright.width + x) * 3;
+      std::copy_n(&stored.rgb[from], 3, &upright.rgb[to]);
+      if (!stored.rgb16.empty()) std::copy_n(&stored.rgb16[from], 3, &upright.rgb16[to]);
     }
   }
   return upright;

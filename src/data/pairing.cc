@@ -9,75 +9,82 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using FilesByStem = std::map<std::string, fs::path>;
+using Words = std::vector<std::string>;
 
-FilesByStem by_stem(const Paths& files) {
-  FilesByStem stems;
-  for (const fs::path& file : files) {
-    const auto [earlier, is_new] = stems.emplace(file.stem(), file);
-    if (is_new) continue;
-    fail(ErrorKind::invalid_argument, quote(earlier->second), " and ", quote(file),
-         " differ only in their extensions, so it is unclear which goes with the other inputs' files. "
-         "Remove or rename one.");
-  }
+/// For each sample, its path in the folder without the extension.
+Words stems_of(const FolderListing& listing) {
+  Words stems;
+  for (const fs::path& file : listing.samples)
+    stems.push_back(file.lexically_relative(listing.folder).replace_extension());
   return stems;
 }
 
-Paths without_partner(const FilesByStem& files, const FilesByStem& partners) {
-  Paths unmatched;
-  for (const auto& [stem, file] : files) {
-    if (!partners.contains(stem)) unmatched.push_back(file);
+/// Runs of digits without their leading zeros, runs of letters, and single other characters.
+Words words_of(std::string_view stem) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  Words words;
+  char previous = 0;
+  for (const char c : stem) {
+    if (!(is_digit(c) && is_digit(previous)) && !(is_letter(c) && is_letter(previous))) words.emplace_back();
+    if (words.back() == "0") words.back().clear();
+    words.back() += previous = c;
   }
-  return unmatched;
+  return words;
 }
 
-/// With 2 before 10, however many zeros lead.
-Paths in_counting_order(Paths files) {
-  std::ranges::stable_sort(files, {}, [](const fs::path& file) {
-    std::vector<std::pair<size_t, std::string>> pieces;
-    const std::string name = file.stem();
-    for (size_t start = 0, end = 0; start < name.size(); start = end) {
-      constexpr const char* kDigits = "0123456789";
-      const bool is_number = name.find_first_of(kDigits, start) == start;
-      end = std::min(is_number ? name.find_first_not_of(kDigits, start) : name.find_first_of(kDigits, start),
-                     name.size());
-      if (is_number) start = std::min(name.find_first_not_of('0', start), end);
-      pieces.emplace_back(is_number ? end - start : std::string::npos, name.substr(start, end - start));
+/// Each stem without the words at the start and the end that all have, such as "cam1_".
+Words distinctive_parts(const Words& stems) {
+  std::vector<Words> all;
+  std::ranges::transform(stems, std::back_inserter(all), words_of);
+  for (const bool at_start : {true, false}) {
+    const auto edge = [&](Words& words) { return at_start ? words.begin() : words.end() - 1; };
+    while (std::ranges::all_of(
+        all, [&](Words& words) { return !words.empty() && *edge(words) == *edge(all[0]); })) {
+      for (Words& words : all) words.erase(edge(words));
     }
-    return pieces;
-  });
+  }
+  Words parts;
+  for (const Words& words : all) parts.push_back(join(words, ""));
+  return parts;
+}
+
+std::map<std::string, fs::path> by_key(const FolderListing& listing, const Words& keys) {
+  std::map<std::string, fs::path> files;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto [earlier, is_new] = files.emplace(keys[i], listing.samples[i]);
+    if (is_new) continue;
+    fail(ErrorKind::invalid_argument, quote(earlier->second), " and ", quote(listing.samples[i]),
+         " differ only in their extensions or in leading zeros, so it is unclear which goes with the other "
+         "inputs' files. Remove or rename one.");
+  }
   return files;
 }
 
 }  // namespace
 
-Paths pair_files(const FolderListing& lead, const FolderListing& other, std::vector<std::string>& notes) {
-  const FilesByStem lead_files = by_stem(lead.samples);
-  const FilesByStem other_files = by_stem(other.samples);
-  Paths unmatched = without_partner(lead_files, other_files);
-
-  // Names such as left_0.png and right_0.png never match. Names that match only in part are a mistake.
-  if (unmatched.size() == lead_files.size() && unmatched.size() == other_files.size()) {
-    const Paths leads = in_counting_order(lead.samples);
-    const Paths others = in_counting_order(other.samples);
-    notes.push_back(text("the files in ", quote(lead.folder), " and ", quote(other.folder),
-                         " share no names, so they are paired in sorted order: ", quote(leads[0].filename()),
-                         " with ", quote(others[0].filename()), ", and so on"));
-    std::map<fs::path, fs::path> partner_of;
-    for (size_t i = 0; i < leads.size(); ++i) partner_of[leads[i]] = others[i];
-    Paths partners;
-    for (const fs::path& file : lead.samples) partners.push_back(partner_of.at(file));
-    return partners;
+Paths pair_files(const FolderListing& lead, const FolderListing& other) {
+  Words lead_keys = stems_of(lead);
+  Words other_keys = stems_of(other);
+  if (std::ranges::find_first_of(lead_keys, other_keys) == lead_keys.end()) {
+    lead_keys = distinctive_parts(lead_keys);
+    other_keys = distinctive_parts(other_keys);
   }
-  std::ranges::copy(without_partner(other_files, lead_files), std::back_inserter(unmatched));
-  if (!unmatched.empty()) {
-    fail(ErrorKind::invalid_argument, quote(lead.folder), " holds ",
-         counted(std::ssize(lead_files), "sample"), " and ", quote(other.folder), " holds ",
-         other_files.size(), ", and nothing goes with ", first_few(unmatched),
-         ". Give each sample a file of the same name in every input's folder.");
-  }
+  by_key(lead, lead_keys);
+  std::map<std::string, fs::path> unpaired = by_key(other, other_keys);
   Paths partners;
-  for (const fs::path& file : lead.samples) partners.push_back(other_files.at(file.stem()));
+  Paths unmatched;
+  for (size_t i = 0; i < lead_keys.size(); ++i) {
+    const auto partner = unpaired.extract(lead_keys[i]);
+    partner ? partners.push_back(partner.mapped()) : unmatched.push_back(lead.samples[i]);
+  }
+  for (const auto& [key, file] : unpaired) unmatched.push_back(file);
+  if (!unmatched.empty()) {
+    fail(ErrorKind::invalid_argument, quote(lead.folder), " holds ", counted(std::ssize(lead_keys), "sample"),
+         " and ", quote(other.folder), " holds ", other_keys.size(), ", and nothing goes with ",
+         first_few(unmatched),
+         ". Give each sample a file of the same name or number in every input's folder.");
+  }
   return partners;
 }
 

@@ -13,6 +13,8 @@ struct Photograph {
   int64_t width = 0;
   int64_t height = 0;
   std::vector<uint8_t> rgb;
+  /// The same pixels with all their bits, if the file has 16. `rgb` then has the high bytes.
+  std::vector<uint16_t> rgb16;
 
   bool operator==(const Photograph&) const = default;
 };
@@ -22,7 +24,7 @@ inline constexpr int64_t kMostPixels = int64_t{1} << 28;
 inline constexpr int64_t kLongestSide = 65535;
 
 /// Decodes a JPEG, PNG or BMP file, and turns it as its EXIF orientation says. Like the loaders that models
-/// are trained with, it drops alpha, keeps the high byte of 16-bit values, and ignores colour profiles and
+/// are trained with, it drops alpha, and ignores colour profiles and
 /// gamma. `origin` names the bytes in messages, and is printed as it is: "'calib/a.jpg'".
 Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin);
 

@@ -23,14 +23,19 @@ class PngDecoder {
 
     int passes = 0;
     guarded([&] { passes = ask_for_rgb(); });
-    ensure(png_get_rowbytes(state_, info_) == static_cast<size_t>(image.pixels.width) * 3, origin_,
+    const bool is_deep = png_get_bit_depth(state_, info_) == 16;
+    const int64_t row_size = image.pixels.width * 3;
+    ensure(png_get_rowbytes(state_, info_) == static_cast<size_t>(row_size) * (is_deep ? 2 : 1), origin_,
            " does not decode to RGB");
+    std::vector<uint16_t>& deep = image.pixels.rgb16;
     for (int pass = 0; pass < passes; ++pass) {
       for (int64_t y = 0; y < image.pixels.height; ++y) {
-        uint8_t* row = image.row(y);
+        if (is_deep) deep.resize(std::max(std::ssize(deep), (y + 1) * row_size));
+        uint8_t* row = is_deep ? reinterpret_cast<uint8_t*>(&deep[y * row_size]) : image.row(y);
         guarded([&] { png_read_row(state_, row, nullptr); });
       }
     }
+    for (const uint16_t value : deep) image.pixels.rgb.push_back(value >> 8U);
 
     guarded([&] { png_read_end(state_, info_); });  // eXIf may follow the pixels
     png_uint_32 exif_size = 0;
@@ -63,7 +68,7 @@ class PngDecoder {
   /// Returns the number of passes over the rows.
   int ask_for_rgb() {
     png_set_expand(state_);
-    png_set_strip_16(state_);
+    png_set_swap(state_);  // PNG is big-endian
     png_set_strip_alpha(state_);
     png_set_gray_to_rgb(state_);
     const int passes = png_set_interlace_handling(state_);

@@ -6,27 +6,14 @@
 #include "base/convert.h"
 #include "base/dtype.h"
 #include "data/color.h"
+#include "data/image_layout.h"
 #include "data/resize.h"
 
 namespace intaglio {
 namespace {
 
-constexpr int64_t kLevels = 256;
-
-struct ImageLayout {
-  int64_t channels;
-  int64_t height;
-  int64_t width;
-  bool channels_first;
-};
-
 ImageLayout layout_of(const TensorSpec& input) {
-  std::span<const int64_t> sizes = input.shape;
-  if (sizes.size() == 4 && sizes[0] == 1) sizes = sizes.subspan(1);
-  if (sizes.size() == 3 && std::ranges::min(sizes) > 0) {
-    if (sizes[0] == 1 || sizes[0] == 3) return {sizes[0], sizes[1], sizes[2], true};
-    if (sizes[2] == 1 || sizes[2] == 3) return {sizes[2], sizes[0], sizes[1], false};
-  }
+  if (is_one_image(input)) return *ImageLayout::of(input.shape);
   fail(ErrorKind::invalid_argument, "input ", quote(input.name), " has the shape ", input.shape,
        ", which is not one image (1xCxHxW, 1xHxWxC, CxHxW or HxWxC, with 1 or 3 channels). "
        "Give arrays in .npy or .npz files instead of photographs.");
@@ -48,17 +35,18 @@ void check_suits_grey(std::string_view flag, const std::vector<float>& values, c
        input.shape, ") has one channel. Give one value.");
 }
 
-/// What each of the 256 levels becomes in one channel, in the input's type.
-Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, size_t channel) {
+/// What each level becomes in one channel, in the input's type.
+Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, size_t channel,
+                   int64_t levels) {
   const float mean = preprocessing.mean[channel % preprocessing.mean.size()];
   const float deviation = preprocessing.std[channel % preprocessing.std.size()];
-  std::vector<float> wanted(kLevels);
-  for (int64_t level = 0; level < kLevels; ++level)
+  std::vector<float> wanted(levels);
+  for (int64_t level = 0; level < levels; ++level)
     wanted[level] = (static_cast<float>(level) - mean) / deviation;
 
-  Tensor table = convert(Tensor({kLevels}, wanted), input.dtype);
+  Tensor table = convert(Tensor({levels}, wanted), input.dtype);
   const std::vector<float> held = to_vector<float>(table);
-  for (int64_t level = 0; level < kLevels; ++level) {
+  for (int64_t level = 0; level < levels; ++level) {
     if (is_float(input.dtype) ? std::isfinite(held[level]) : held[level] == wanted[level]) continue;
     fail(ErrorKind::invalid_argument, "with --mean ", mean, " and --std ", deviation, " the pixel value ",
          level, " becomes ", wanted[level], ", which input ", quote(input.name), " cannot hold as ",
@@ -68,12 +56,29 @@ Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, 
   return table;
 }
 
-/// Overwrites each pixel's first value with BT.601 luma, in Pillow's fixed-point weights.
-void put_luma_first(Photograph& photograph) {
-  for (size_t i = 0; i < photograph.rgb.size(); i += 3) {
-    uint8_t* pixel = &photograph.rgb[i];
-    pixel[0] = (19595U * pixel[0] + 38470U * pixel[1] + 7471U * pixel[2] + 32768U) >> 16U;
+/// Whether a 16-bit image's own values are meant, as with depth. A mean and a deviation that are made for
+/// pixels of 0 to 255 say that it is a photograph, which was only saved with more bits.
+bool takes_all_bits(const Photograph& photograph, const TensorSpec& input,
+                    const Preprocessing& preprocessing) {
+  constexpr std::array kUsualDeviations = {127.5F, 128.0F, 255.0F, 256.0F};
+  const bool is_grey = layout_of(input).channels == 1;
+  const bool expects_bytes =
+      size_of(input.dtype) == 1 || (!is_grey && preprocessing.color == ColorOrder::yuv) ||
+      (is_grey ? std::ranges::count(kUsualDeviations, preprocessing.std[0]) > 0
+               : input.dtype != DType::u16 && std::ranges::max(preprocessing.std) <= 256);
+  if (const uint16_t largest = std::ranges::max(photograph.rgb16);
+      expects_bytes && largest > 0 && largest < 1U << 14U) {
+    fail(ErrorKind::invalid_argument, "it has 16 bits, with values up to only ", largest, ", but input ",
+         quote(input.name), " with --std ", join(preprocessing.std, ","),
+         " expects pixels of 0 to 255. Save a photograph with 8 bits, and give measurements as a .npy file.");
   }
+  return !expects_bytes;
+}
+
+/// Overwrites each pixel's first value with BT.601 luma, in Pillow's fixed-point weights.
+void put_luma_first(std::span<uint16_t> rgb) {
+  for (size_t i = 0; i < rgb.size(); i += 3)
+    rgb[i] = (19595U * rgb[i] + 38470U * rgb[i + 1] + 7471U * rgb[i + 2] + 32768U) >> 16U;
 }
 
 void convert_to_yuv(Photograph& photograph) {
@@ -87,7 +92,7 @@ void convert_to_yuv(Photograph& photograph) {
 
 /// Looks every third level up in `table`. Only the elements' size matters, not their type.
 template <size_t kSize>
-void look_up(std::span<const uint8_t> levels, const std::byte* table, std::byte* target, int64_t stride) {
+void look_up(std::span<const uint16_t> levels, const std::byte* table, std::byte* target, int64_t stride) {
   for (size_t pixel = 0; pixel * 3 < levels.size(); ++pixel) {
     std::memcpy(target + pixel * stride * kSize, table + levels[pixel * 3] * kSize, kSize);
   }
@@ -118,26 +123,40 @@ Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const P
   const ImageLayout layout = layout_of(input);
   Tensor result(input.dtype, input.shape);
 
-  const auto resize = preprocessing.resize == ResizeMode::letterbox ? letterbox : stretch;
-  Photograph resized = resize(photograph, layout.width, layout.height);
+  const bool has_all_bits = !photograph.rgb16.empty() && takes_all_bits(photograph, input, preprocessing);
+  Photograph resized = resize(photograph, layout.width, layout.height, preprocessing.resize);
+  if (layout.channels == 3 && preprocessing.color == ColorOrder::yuv) convert_to_yuv(resized);
+  std::vector<uint16_t> rgb =
+      has_all_bits ? std::move(resized.rgb16) : std::vector<uint16_t>(resized.rgb.begin(), resized.rgb.end());
   if (layout.channels == 1) {
     check_suits_grey("--mean", preprocessing.mean, input);
     check_suits_grey("--std", preprocessing.std, input);
-    put_luma_first(resized);
-  } else if (preprocessing.color == ColorOrder::yuv) {
-    convert_to_yuv(resized);
+    put_luma_first(rgb);
   }
 
-  const int64_t channel_stride = layout.channels_first ? layout.height * layout.width : 1;
-  const int64_t pixel_stride = layout.channels_first ? 1 : layout.channels;
+  const int64_t levels = has_all_bits ? std::ranges::max(rgb) + 1 : 256;
   for (int64_t channel = 0; channel < layout.channels; ++channel) {
     const int64_t source = preprocessing.color == ColorOrder::bgr ? layout.channels - 1 - channel : channel;
-    const Tensor table = level_table(input, preprocessing, channel);
-    std::byte* target = &result.bytes()[channel * channel_stride * size_of(input.dtype)];
-    look_up_for(input.dtype)(std::span(resized.rgb).subspan(source), table.bytes().data(), target,
-                             pixel_stride);
+    const Tensor table = level_table(input, preprocessing, channel, levels);
+    std::byte* target = &result.bytes()[layout.place(0, channel, 0) * size_of(input.dtype)];
+    look_up_for(input.dtype)(std::span(rgb).subspan(source), table.bytes().data(), target,
+                             layout.place(0, 0, 1));
   }
   return result;
+}
+
+bool is_one_image(const TensorSpec& input) {
+  const std::optional layout = ImageLayout::of(input.shape);
+  return layout && layout->images == 1 && input.shape.size() <= 4;
+}
+
+void refuse_pixels(const std::string& input) {
+  fail(ErrorKind::invalid_argument, "nothing says how pixels of 0 to 255 become input ", quote(input),
+       ". Compile with --mean and --std as the model was trained. These are the usual choices:\n"
+       "  --std 255                                               for 0 to 1\n"
+       "  --mean 127.5 --std 127.5                                for -1 to 1\n"
+       "  --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375  for ImageNet's\n"
+       "  --std 1                                                 for the pixels as they are");
 }
 
 }  // namespace intaglio

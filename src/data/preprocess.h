@@ -14,4 +14,10 @@ void check_preprocessing(const Preprocessing& preprocessing);
 /// 3 channels or 1 (BT.601 luma). A shape that reads both ways has its channels first.
 Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing);
 
+/// Whether the input has such a shape.
+bool is_one_image(const TensorSpec& input);
+
+/// For an input whose mean and deviation nobody has stated.
+[[noreturn]] void refuse_pixels(const std::string& input);
+
 }  // namespace intaglio

@@ -14,9 +14,9 @@ namespace intaglio {
 
 /// The samples in a folder, sorted by the bytes of their names, or the one sample in a file.
 ///
-/// The folder holds a subfolder for each input, named as `distinct_file_names` says, whose files pair up by
-/// stem. Or it holds a file for each sample: a .npz, or for a model with one input also a .npy or a
-/// photograph. Whatever else it holds is skipped, and `notes` says so.
+/// The folder holds a subfolder for each input, named as `distinct_file_names` says, whose files pair up as
+/// `pair_files` says. Or it holds, at any depth, a file for each sample: a .npz, or for a model with one
+/// input also a .npy or a photograph. Whatever else it holds is skipped, and `notes` says so.
 std::unique_ptr<SampleSource> open_sample_folder(const std::filesystem::path& path,
                                                  std::span<const std::string> input_names,
                                                  std::vector<std::string>& notes);

@@ -48,7 +48,7 @@ void SampleFinder::add_folder(const fs::path& folder) {
 
   // A subfolder that has an input's name by chance must not hide the samples beside it.
   const auto is_meant = [&](const fs::path& path) {
-    return is_folder(path) && (listing.samples.empty() || !list_folder(path).samples.empty());
+    return is_folder(path) && (listing.samples.empty() || !list_tree(path).samples.empty());
   };
   if (std::ranges::all_of(input_folders, is_meant)) {
     std::erase_if(listing.subfolders,
@@ -56,9 +56,11 @@ void SampleFinder::add_folder(const fs::path& folder) {
     skip(listing.samples);
     add_input_folders(input_folders);
   } else if (inputs_.size() == 1) {
+    listing = list_tree(folder);
     expect_samples(listing);
     for (const fs::path& file : listing.samples) add_file(file);
   } else {
+    listing = list_tree(folder);
     add_archives(listing, input_folders);
   }
   skip(listing.strays);
@@ -80,14 +82,13 @@ void SampleFinder::add_archives(const FolderListing& listing, Paths input_folder
 void SampleFinder::add_input_folders(const Paths& folders) {
   std::vector<FolderListing> listings;
   for (const fs::path& folder : folders) {
-    const FolderListing& listing = listings.emplace_back(list_folder(folder));
+    const FolderListing& listing = listings.emplace_back(list_tree(folder));
     expect_samples(listing);
     skip(listing.strays);
-    skip(listing.subfolders);
   }
   std::vector<SampleFiles> samples(listings[0].samples.size());
   for (size_t input = 0; input < listings.size(); ++input) {
-    const Paths files = input == 0 ? listings[0].samples : pair_files(listings[0], listings[input], notes_);
+    const Paths files = input == 0 ? listings[0].samples : pair_files(listings[0], listings[input]);
     for (size_t i = 0; i < files.size(); ++i) samples[i].push_back({files[i], inputs_[input]});
   }
   std::ranges::move(samples, std::back_inserter(samples_));

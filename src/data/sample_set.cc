@@ -9,7 +9,7 @@
 namespace intaglio {
 namespace {
 
-Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& preprocessing) {
+Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing* preprocessing) {
   if (auto* array = std::get_if<Tensor>(&raw.content)) {
     Shape pattern = input.shape;
     for (const int64_t axis : input.bounded_axes) pattern[axis] = -1;
@@ -24,7 +24,9 @@ Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& pre
     return tensor;
   }
   try {
-    return preprocess(std::get<Photograph>(raw.content), input, preprocessing);
+    if (preprocessing == nullptr && is_one_image(input)) refuse_pixels(input.name);
+    return preprocess(std::get<Photograph>(raw.content), input,
+                      preprocessing != nullptr ? *preprocessing : Preprocessing());
   } catch (const Error& error) {
     fail(error.kind(), "cannot use the photograph ", raw.origin, ": ", error.what());
   }
@@ -33,10 +35,18 @@ Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing& pre
 }  // namespace
 
 SampleSet::SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
-                     const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input)
+                     const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input,
+                     bool is_stated)
     : source_(std::move(source)), inputs_(std::move(inputs)), preprocessing_(std::move(by_input)) {
-  for (const TensorSpec& input : inputs_)
-    check_preprocessing(preprocessing_.try_emplace(input.name, preprocessing).first->second);
+  for (const TensorSpec& input : inputs_) {
+    if (is_stated || input.dtype == DType::u8) preprocessing_.try_emplace(input.name, preprocessing);
+  }
+  for (const auto& [name, own] : preprocessing_) check_preprocessing(own);
+}
+
+const Preprocessing* SampleSet::preprocessing(const std::string& input) const {
+  const auto found = preprocessing_.find(input);
+  return found == preprocessing_.end() ? nullptr : &found->second;
 }
 
 TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index), index); }
@@ -54,6 +64,9 @@ CheckedSample SampleSet::check(size_t index) const {
 
 TensorMap SampleSet::fit(RawSample sample, size_t index) const {
   check_input_names(sample, index, names_of(inputs_));
+  if (replacements_ != nullptr) {
+    for (auto& [name, array] : replacements_->read(index)) sample.at(name) = std::move(array);
+  }
   TensorMap tensors;
   for (const TensorSpec& input : inputs_) {
     tensors.emplace(input.name,

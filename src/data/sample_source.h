@@ -1,6 +1,7 @@
 // Samples as the user stored them, before anything is known of the shapes that the model needs.
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 #include <variant>
@@ -29,6 +30,8 @@ class SampleSource {
   [[nodiscard]] virtual RawSample read(size_t index) const = 0;
   /// A short name that no other sample has, fit to be part of a file's name.
   [[nodiscard]] virtual std::string name(size_t index) const = 0;
+  /// The user's files that the samples are read from.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> files() const { return {}; }
 };
 
 }  // namespace intaglio

@@ -5,6 +5,7 @@
 #include "exports/graphs.h"
 #include "exports/openexplorer_export.h"
 #include "exports/to_onnx.h"
+#include "interface/stored.h"
 
 namespace intaglio {
 
@@ -36,7 +37,7 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
   CompileOptions options = record.options;
   options.plan.reset();
   for (const std::filesystem::path& path : check_export(request, options))
-    exports::check_spares_model(path, record);
+    record.files.check(path, "Give the export another path");
   if (record.has_imported_scales)
     fail(ErrorKind::unsupported,
          "the model came with its scales, so there is nothing new to export. Use that file, or compile the "
@@ -46,11 +47,12 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
     return exports::export_for_openexplorer(compilation, request, progress);
   ExportSummary summary{.files = {request.path}};
   const Graph graph = exports::qdq_graph(record, progress, summary.notes);
-  write_file_atomically(request.path,
-                        onnx::serialize_model(exports::to_onnx(graph, {.writes_marks = true}).model));
-  if (record.options.timing_only)
-    summary.notes.emplace_back(
-        "the export is good for timing only, as it was calibrated on generated samples");
+  onnx::SourceModel model = exports::to_onnx(graph, {.writes_marks = true}).model;
+  for (const std::string& warning : interface::timing_warning(compilation.model())) {
+    model.metadata[onnx::kTimingOnlyProperty] = compilation.model().metadata().at(interface::kTimingOnlyKey);
+    summary.notes.push_back("the export is like the file: " + warning);
+  }
+  record.files.write_named(request.path, onnx::serialize_model(model), summary.notes);
   return summary;
 }
 

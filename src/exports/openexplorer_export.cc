@@ -68,7 +68,7 @@ class Exporter {
                      : std::vector{Part{whole_.model, true}};
     for (size_t index = 0; index < parts_.size(); ++index) {
       for (const char* suffix : {".onnx", ".yaml", ".itg"})
-        check_spares_model(path_of(index, suffix), record_);
+        record_.files.check(path_of(index, suffix), "Give the export another path");
     }
     make_folder(path_.parent_path());
     folders_.resize(parts_.size());
@@ -88,9 +88,8 @@ class Exporter {
     return path_.parent_path() / (path_.stem().native() + "_parts.json");
   }
 
-  template <class Content>
-  void write(const fs::path& path, const Content& content) {
-    write_file_atomically(path, content);
+  void write(const fs::path& path, OutputFiles::Content content) {
+    record_.files.write_picked(path, content, summary_.notes);
     summary_.files.push_back(path);
   }
 
@@ -117,15 +116,16 @@ class Exporter {
       last = index;
       folders_[index].emplace(path_of(index, "_calibration"), input_specs(parts_[index].model),
                               record_.adapter.cameras,
-                              is_mapper_ ? SampleFolders::Convention::raw : SampleFolders::Convention::npy);
+                              is_mapper_ ? SampleFolders::Convention::raw : SampleFolders::Convention::npy,
+                              record_.files, summary_.notes);
     }
     for (size_t index = 0; index < last; ++index)
       sessions.emplace_back(compile_in_float(parts_[index].model).model(), record_.options.threads);
     constexpr size_t kMostSamples = 100;
     all_samples(*record_.samples, 0, progress)
         .at_most(kMostSamples)
-        .for_each("writing the samples", [&](size_t number) {
-          TensorMap tensors = pad_sample(record_.samples->read(number), whole_);
+        .for_each("writing the samples", [&](const PassItem& item) {
+          TensorMap tensors = pad_sample(record_.samples->read(item.sample), whole_);
           for (size_t index = 0; index <= last; ++index) {
             if (folders_[index]) folders_[index]->add(tensors);
             if (index == last) break;
@@ -163,9 +163,6 @@ class Exporter {
     }
     const std::string yaml =
         config_text(config, "Exported by Intaglio, for the vendor's last step. Run that from this folder.");
-    // It may be the user's own, or have been edited since the last export.
-    if (const std::optional note = keep_earlier(path_of(index, ".yaml"), yaml))
-      summary_.notes.push_back(*note);
     write(path_of(index, ".yaml"), yaml);
   }
 
@@ -205,11 +202,6 @@ class Exporter {
     const fs::path other_form = splits_ ? path_ : manifest_path();
     if (is_there(other_form))
       notes.push_back(text(quote(other_form), " and its files are not from this export. Remove them"));
-    for (const std::optional<SampleFolders>& folders : folders_) {
-      for (const fs::path& folder : folders ? folders->with_other_files() : std::vector<fs::path>())
-        notes.push_back(
-            text(quote(folder), " also holds other files, which the vendor would calibrate on. Move them"));
-    }
   }
 
   const CompileRecord& record_;
@@ -226,12 +218,6 @@ class Exporter {
 };
 
 }  // namespace
-
-void check_spares_model(const fs::path& path, const CompileRecord& record) {
-  if (is_same_file(path, record.model_path))
-    fail(ErrorKind::invalid_argument, "the export would overwrite the model ", quote(record.model_path),
-         ". Give it another path.");
-}
 
 fs::path onnx_path_of(const Export& request) {
   return request.format == ExportFormat::qdq || lower_case(request.path.extension().native()) == ".onnx"

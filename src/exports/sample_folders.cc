@@ -1,7 +1,6 @@
 #include "exports/sample_folders.h"
 
 #include "base/convert.h"
-#include "base/file.h"
 #include "base/shape.h"
 #include "data/file_names.h"
 #include "data/input_names.h"
@@ -33,13 +32,16 @@ void restore_pixels(const Preprocessing& preprocessing, Tensor& image) {
 }  // namespace
 
 SampleFolders::SampleFolders(fs::path root, std::span<const TensorSpec> inputs,
-                             std::map<std::string, Camera> cameras, Convention convention)
+                             std::map<std::string, Camera> cameras, Convention convention,
+                             const OutputFiles& files, std::vector<std::string>& notes)
     : root_(std::move(root)),
       inputs_(names_of(inputs)),
       folder_names_(distinct_file_names(inputs_)),
       cameras_(std::move(cameras)),
-      convention_(convention) {
-  for (const std::string& name : folder_names_) make_folder(root_ / name);
+      convention_(convention),
+      files_(files) {
+  // The vendor calibrates on whatever a folder holds.
+  for (const std::string& name : folder_names_) files.claim_folder(root_ / name, notes);
 }
 
 void SampleFolders::remove_earlier_samples() const {
@@ -59,26 +61,18 @@ std::vector<std::string> SampleFolders::folders() const {
   return paths;
 }
 
-std::vector<fs::path> SampleFolders::with_other_files() const {
-  std::vector<fs::path> paths;
-  for (const std::string& name : folder_names_) {
-    if (std::cmp_greater(std::distance(fs::directory_iterator(root_ / name), {}), count_))
-      paths.push_back(root_ / name);
-  }
-  return paths;
-}
-
 void SampleFolders::add(const TensorMap& sample) {
+  std::vector<std::string> no_notes;
   for (size_t index = 0; index < inputs_.size(); ++index) {
     const fs::path path = root_ / folder_names_[index] / file_name(count_, convention_);
     const Tensor& tensor = sample.at(inputs_[index]);
     if (convention_ == Convention::npy) {
-      write_file_atomically(path, encode_npy(tensor));
+      files_.write_named(path, encode_npy(tensor), no_notes);
       continue;
     }
     Tensor floats = convert(tensor, DType::f32);
     if (cameras_.contains(inputs_[index])) restore_pixels(*cameras_.at(inputs_[index]).preprocessing, floats);
-    write_file_atomically(path, floats.bytes());
+    files_.write_named(path, floats.bytes(), no_notes);
   }
   ++count_;
 }

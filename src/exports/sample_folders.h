@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "data/output_files.h"
 #include "intaglio/interface.hpp"
 #include "intaglio/tensor.hpp"
 
@@ -16,12 +17,11 @@ class SampleFolders {
   };
 
   SampleFolders(std::filesystem::path root, std::span<const TensorSpec> inputs,
-                std::map<std::string, Camera> cameras, Convention convention);
+                std::map<std::string, Camera> cameras, Convention convention, const OutputFiles& files,
+                std::vector<std::string>& notes);
 
   /// For each input, relative to the folder that holds the root.
   [[nodiscard]] std::vector<std::string> folders() const;
-  /// Those that hold more than the samples added.
-  [[nodiscard]] std::vector<std::filesystem::path> with_other_files() const;
   /// The sample may hold other tensors too.
   void add(const TensorMap& sample);
   /// They would mix with the new ones. It is the last thing to do, so that a failure loses none.
@@ -33,6 +33,7 @@ class SampleFolders {
   std::vector<std::string> folder_names_;
   std::map<std::string, Camera> cameras_;
   Convention convention_;
+  const OutputFiles& files_;
   size_t count_ = 0;
 };
 

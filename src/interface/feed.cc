@@ -68,7 +68,8 @@ Feed::Feed(Model model, const SampleOpener& open, std::vector<std::string>& note
     : model_(std::move(model)), adapter_(adapter_of(model_)) {
   const auto open_for = [&](const std::vector<TensorSpec>& inputs) {
     std::vector<std::string> new_notes;
-    samples_.emplace(open(inputs, new_notes), inputs, model_.preprocessing(), adapter_.preprocessing());
+    samples_.emplace(open(inputs, new_notes), inputs, model_.preprocessing(), adapter_.preprocessing(),
+                     has_stated_preprocessing(model_));
     if (!samples_->check(0).photographs.empty() && adapter_.changes_inputs() && !needs_adapting_)
       fail(ErrorKind::invalid_argument, "a photograph is for one of the ONNX model's inputs");
     notes.insert(notes.end(), new_notes.begin(), new_notes.end());

@@ -24,6 +24,7 @@ class Feed {
   Feed(Model model, const SampleOpener& open, std::vector<std::string>& notes);
 
   [[nodiscard]] const SampleSet& samples() const { return *samples_; }
+  [[nodiscard]] SampleSet& samples() { return *samples_; }
   /// Whether they are for the ONNX model's inputs, and not for the compiled model's.
   [[nodiscard]] bool needs_adapting() const { return needs_adapting_; }
   /// For `model`, which is the one given or another build of the same ONNX model.

@@ -17,8 +17,9 @@ static void from_json(const nlohmann::json& json, DType& dtype) {
 }
 NLOHMANN_JSON_SERIALIZE_ENUM(ColorOrder,
                              {{ColorOrder::rgb, "rgb"}, {ColorOrder::bgr, "bgr"}, {ColorOrder::yuv, "yuv"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ResizeMode,
-                             {{ResizeMode::stretch, "stretch"}, {ResizeMode::letterbox, "letterbox"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ResizeMode, {{ResizeMode::stretch, "stretch"},
+                                          {ResizeMode::letterbox, "letterbox"},
+                                          {ResizeMode::centred_letterbox, "centred-letterbox"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Preprocessing, mean, std, color, resize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorSpec, name, dtype, shape, bounded_axes)
 
@@ -44,9 +45,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RemovedNode, name, op_type, dtype, shape, res
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Adapter, inputs, cameras, batch, separate_inputs, output_nodes,
                                    removed_at_inputs, removed_at_outputs, coded_inputs, coded_outputs)
 
-std::string adapter_text(const Adapter& adapter) {
-  return nlohmann::json(adapter).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+namespace {
+
+std::string json_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
+
+/// Empty if the file has no such key.
+template <class Result, class Stored = Result>
+Result stored_json(const Model& model, const char* key) {
+  if (!model.metadata().contains(key)) return {};
+  try {
+    return nlohmann::json::parse(model.metadata().at(key)).get<Stored>();
+  } catch (const nlohmann::json::exception& error) {
+    fail(ErrorKind::invalid_model, "the file's ", key, " is damaged (", printable(error.what()),
+         "). Compile the model again.");
+  }
+}
+
+}  // namespace
+
+std::string adapter_text(const Adapter& adapter) { return json_text(adapter); }
 
 Adapter adapter_of(const Model& model) {
   const auto stored = model.metadata().find(kAdapterKey);
@@ -73,6 +92,28 @@ std::vector<std::string> timing_warning(const Model& model) {
   if (found == model.metadata().end()) return {};
   return {text("this model is good for timing only, as ", printable(found->second),
                ". Its outputs mean nothing")};
+}
+
+void expect_meaningful_outputs(const Model& model) {
+  for (const std::string& warning : timing_warning(model))
+    fail(ErrorKind::invalid_argument, warning,
+         ". Time it with `intaglio bench`, or build it with real samples.");
+}
+
+bool takes_photographs(const Model& model) {
+  const Adapter adapter = adapter_of(model);
+  return has_stated_preprocessing(model) || !adapter.cameras.empty() ||
+         std::ranges::count(adapter.inputs, DType::u8, &TensorSpec::dtype) > 0;
+}
+
+std::optional<double> target_of(const Model& model) {
+  return stored_json<std::optional<double>, double>(model, kTargetKey);
+}
+
+std::string feedback_text(const std::map<std::string, std::string>& feedback) { return json_text(feedback); }
+
+std::map<std::string, std::string> feedback_of(const Model& model) {
+  return stored_json<std::map<std::string, std::string>>(model, kFeedbackKey);
 }
 
 }  // namespace interface

@@ -4,6 +4,7 @@
 
 #include "base/dtype.h"
 #include "base/shape.h"
+#include "onnx/float64.h"
 #include "onnx/importer.h"
 #include "onnx/importers/branches.h"
 #include "onnx/node_order.h"
@@ -38,7 +39,7 @@ struct Scope {
 
 class Import {
  public:
-  explicit Import(const SourceModel& model) : model_(model) {}
+  explicit Import(const SourceModel& model) : model_(model), float64_(model.graph) {}
 
   Graph run(std::span<const TensorSpec> inputs, ModelFacts* facts) {
     Scope scope{model_.graph};
@@ -135,6 +136,7 @@ class Import {
     if (importer.name == "If") return import_if(scope, node, call);
 
     std::vector<Node*> results = importer.import(call).values;
+    float64_.check(node, inputs);
     // What follows from a shape with a bounded dimension is taken apart, so that its static sizes become
     // constants.
     if (importer.name == "Shape" ||
@@ -164,6 +166,7 @@ class Import {
 
   std::optional<std::vector<Node*>> import_branch(Scope& scope, const Call& call, std::string_view name) {
     Scope branch{*call.get<std::shared_ptr<const SourceGraph>>(name), &scope};
+    float64_.add_initializers(branch.source);
     import_nodes(branch);
     std::vector<Node*> results;
     for (const SourceValue& output : branch.source.outputs) {
@@ -173,6 +176,7 @@ class Import {
   }
 
   const SourceModel& model_;
+  Float64Check float64_;
   Graph graph_;
   std::set<const Node*> from_shapes_;
   Problems problems_;

@@ -1,4 +1,5 @@
 #include <climits>
+#include <set>
 
 #include "base/characters.h"
 #include "base/fail.h"
@@ -83,6 +84,20 @@ int64_t count_nodes(const ::onnx::GraphProto& graph, int depth) {
   return nodes;
 }
 
+void find_side_files(const SourceGraph& graph, std::set<std::filesystem::path>& files) {
+  const auto add = [&](const SourceTensor& tensor) {
+    if (!tensor.side_file.empty()) files.insert(tensor.side_file);
+  };
+  for (const auto& [name, tensor] : graph.initializers) add(tensor);
+  for (const SourceNode& node : graph.nodes) {
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const auto* tensor = std::get_if<SourceTensor>(&attribute)) add(*tensor);
+      if (const auto* branch = std::get_if<std::shared_ptr<const SourceGraph>>(&attribute))
+        find_side_files(**branch, files);
+    }
+  }
+}
+
 /// What people pass by mistake, by its first bytes.
 std::string_view advice_for(std::span<const std::byte> bytes) {
   const std::string_view start = as_characters(bytes);
@@ -111,9 +126,10 @@ SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) 
   if (!proto.producer_version().empty()) model.producer += ' ' + proto.producer_version();
   for (const auto& opset : proto.opset_import())
     model.opsets.try_emplace(standard_as_empty(opset.domain()), opset.version());
-  for (const auto& property : proto.metadata_props()) {
-    if (property.key() == "intaglio.output_structure") model.output_structure = property.value();
-  }
+  for (const auto& property : proto.metadata_props()) model.metadata[property.key()] = property.value();
+  std::set<std::filesystem::path> side_files;
+  find_side_files(model.graph, side_files);
+  model.side_files.assign(side_files.begin(), side_files.end());
   require(!model.opsets.empty(), "not a whole ONNX model: it names no opset. ", advice_for(bytes));
   return model;
 }

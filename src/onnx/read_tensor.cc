@@ -21,7 +21,7 @@ int64_t whole_number(const std::string& digits) {
   return value;
 }
 
-Tensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
+SourceTensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
   std::map<std::string, std::string> entries = {{"offset", "0"}};
   for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
   const fs::path location = fs::path(entries["location"]).lexically_normal();
@@ -50,8 +50,8 @@ Tensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, c
     fail(ErrorKind::io, "cannot read its side file ", quote(path), ". Check its permissions");
   }
   // That constructor makes each true byte a 1.
-  if (spec.dtype == DType::boolean) return {spec.dtype, spec.shape, tensor.bytes()};
-  return tensor;
+  if (spec.dtype == DType::boolean) tensor = Tensor(spec.dtype, spec.shape, tensor.bytes());
+  return {.value = std::move(tensor), .side_file = path};
 }
 
 /// Small types are stored in the wider fields, one element in each.
@@ -102,7 +102,7 @@ SourceTensor read_tensor(const ::onnx::TensorProto& proto, const Folder& folder)
   }
   const TensorSpec spec{proto.name(), *dtype, {proto.dims().begin(), proto.dims().end()}};
   return with_context(text("the tensor ", quote(spec.name)), [&]() -> SourceTensor {
-    if (proto.data_location() == ::onnx::TensorProto::EXTERNAL) return {read_external(proto, spec, folder)};
+    if (proto.data_location() == ::onnx::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
     if (proto.raw_data().empty()) return {read_fields(proto, spec)};
     return {Tensor(spec.dtype, spec.shape, std::as_bytes(std::span(proto.raw_data())))};
   });
@@ -125,7 +125,7 @@ SourceTensor read_tensor(const ::onnx::SparseTensorProto& proto, const Folder& f
     require(place < dense.size(), "a sparse tensor's indices do not fit it");
     std::ranges::copy(values.value.bytes().subspan(i * bytes, bytes), dense.bytes().begin() + place * bytes);
   }
-  return {std::move(dense)};
+  return {.value = std::move(dense), .side_file = values.side_file};
 }
 
 }  // namespace intaglio::onnx

@@ -17,6 +17,8 @@ struct SourceGraph;
 struct SourceTensor {
   Tensor value;
   std::string problem;
+  /// Empty unless it was read from one.
+  std::filesystem::path side_file;
 };
 
 using SourceAttribute =
@@ -65,9 +67,15 @@ struct SourceModel {
   std::filesystem::path path;
   /// The tensors whose nodes get a `Label`, by its number.
   std::vector<std::string> labelled;
-  /// The metadata property "intaglio.output_structure", or empty.
-  std::string output_structure;
+  /// Its metadata properties.
+  std::map<std::string, std::string, std::less<>> metadata;
+  /// Those that its weights were read from.
+  std::vector<std::filesystem::path> side_files;
 };
+
+/// Metadata properties, with the meanings that docs/format.md gives those of an .itg file.
+inline constexpr const char* kOutputStructureProperty = "intaglio.output_structure";
+inline constexpr const char* kTimingOnlyProperty = "intaglio.timing_only";
 
 SourceModel read_model(const std::filesystem::path& path);
 

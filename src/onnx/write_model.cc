@@ -75,6 +75,11 @@ std::vector<std::byte> serialize_model(const SourceModel& model) {
   proto.set_ir_version(ir_version_for(model.opsets.at("")));
   proto.set_producer_name(model.producer);
   proto.add_opset_import()->set_version(model.opsets.at(""));
+  for (const auto& [key, value] : model.metadata) {
+    ::onnx::StringStringEntryProto& property = *proto.add_metadata_props();
+    property.set_key(key);
+    property.set_value(value);
+  }
   ::onnx::GraphProto& graph = *proto.mutable_graph();
   graph.set_name("model");
   for (const SourceNode& node : model.graph.nodes) write_node(node, *graph.add_node());

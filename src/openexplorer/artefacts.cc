@@ -12,7 +12,6 @@
 #include "interface/camera.h"
 #include "interface/stored.h"
 #include "ops/ops.h"
-#include "report/outputs.h"
 
 namespace intaglio::openexplorer {
 namespace {
@@ -62,14 +61,20 @@ Graph with_centred_inputs(const Graph& source, const interface::Adapter& adapter
 
 class ArtefactWriter {
  public:
-  ArtefactWriter(const Config& config, const Compilation& compilation)
-      : config_(config), compilation_(compilation), record_(compilation.record()) {}
+  ArtefactWriter(const Config& config, const Compilation& compilation, std::vector<std::string>& notes)
+      : config_(config), compilation_(compilation), record_(compilation.record()), notes_(notes) {}
 
   void write_onnx_models() {
     const IeeeMode mode;
     std::vector<std::string> no_notes;
     write_onnx("_original_float_model.onnx", record_.float_graph, false);
     write_onnx("_optimized_float_model.onnx", exports::planned_float_graph(record_), false);
+    // Any engine would run them, and none would say that their outputs mean nothing.
+    if (record_.options.timing_only) {
+      notes_.emplace_back(
+          "a build for timing writes no calibrated or quantized ONNX file. Give cal_data_dir for those");
+      return;
+    }
     const Graph quantized = exports::qdq_graph(record_, {}, no_notes);
     write_onnx("_calibrated_model.onnx", quantized, true);
     write_onnx(config_.is_for_mapper() ? "_quantized_model.onnx" : "_ptq_model.onnx", quantized, true, true);
@@ -77,7 +82,7 @@ class ArtefactWriter {
 
   void write_samples() {
     exports::SampleFolders folders(config_.working_folder / "calibration_data", record_.adapter.inputs, {},
-                                   exports::SampleFolders::Convention::npy);
+                                   exports::SampleFolders::Convention::npy, record_.files, notes_);
     for (size_t index = 0; index < record_.samples->size(); ++index)
       folders.add(record_.samples->read(index));
     folders.remove_earlier_samples();
@@ -96,14 +101,9 @@ class ArtefactWriter {
   std::vector<fs::path> files;
 
  private:
-  template <class Content>
-  void write(std::string_view suffix, const Content& content) {
+  void write(std::string_view suffix, OutputFiles::Content content) {
     const fs::path path = config_.output(suffix);
-    if (is_same_file(path, config_.model) || is_same_file(path, config_.path) ||
-        is_same_file(path, config_.quantization.file))
-      fail(ErrorKind::invalid_argument, "the build would overwrite ", quote(path),
-           ". Change working_dir or output_model_file_prefix.");
-    write_file_atomically(path, content);
+    record_.files.write_picked(path, content, notes_);
     files.push_back(path);
   }
 
@@ -118,6 +118,7 @@ class ArtefactWriter {
   const Config& config_;
   const Compilation& compilation_;
   const CompileRecord& record_;
+  std::vector<std::string>& notes_;
 };
 
 }  // namespace
@@ -126,11 +127,12 @@ std::vector<fs::path> write_artefacts(const Config& config, const Compilation& c
                                       bool with_compiled_model, std::vector<std::string>& notes) {
   make_folder(config.working_folder);
   const CompileRecord& record = compilation.record();
-  ArtefactWriter writer(config, compilation);
-  if (with_compiled_model) {
-    keep_calibrated_model(compilation, config.output(".itg"), notes);
-    writer.write_compiled_model();
-  }
+  for (const char* suffix :
+       {".html", ".json", ".itg", "_quantized_model.itg", "_original_float_model.onnx",
+        "_optimized_float_model.onnx", "_calibrated_model.onnx", "_quantized_model.onnx", "_ptq_model.onnx"})
+    record.files.check(config.output(suffix), "Change working_dir or output_model_file_prefix");
+  ArtefactWriter writer(config, compilation, notes);
+  if (with_compiled_model) writer.write_compiled_model();
   if (config.dumps_samples && record.samples != nullptr && !record.options.timing_only)
     writer.write_samples();
   try {

@@ -28,12 +28,11 @@ bool is_stray(const fs::path& file) {
 FolderListing list_samples(const fs::path& folder, const std::string& input,
                            std::vector<std::string>& notes) {
   FolderListing listing =
-      with_context(text("cal_data_dir of input ", quote(input)), [&] { return list_folder(folder); });
+      with_context(text("cal_data_dir of input ", quote(input)), [&] { return list_tree(folder); });
   std::ranges::remove_copy_if(listing.strays, std::back_inserter(listing.samples), is_stray);
   std::erase_if(listing.strays, std::not_fn(is_stray));
   std::ranges::sort(listing.samples, {}, &fs::path::native);
   with_context(text("cal_data_dir of input ", quote(input)), [&] { expect_samples(listing); });
-  std::ranges::copy(listing.subfolders, std::back_inserter(listing.strays));
   if (!listing.strays.empty())
     notes.push_back(text("skipped ", first_few(listing.strays), ": not used as samples"));
   return listing;
@@ -70,7 +69,7 @@ class VendorSource : public SampleSource {
              ". Give one for each input, with semicolons between them.");
       const fs::path& folder = *inputs_[i].calibration_folder;
       const FolderListing listing = list_samples(folder, specs_[i].name, notes);
-      files_.push_back(lead ? pair_files(*lead, listing, notes) : lead.emplace(listing).samples);
+      files_.push_back(lead ? pair_files(*lead, listing) : lead.emplace(listing).samples);
       if (!inputs_[i].calibration_type && (folder / "").parent_path().native().ends_with("_f32"))
         inputs_[i].calibration_type = DType::f32;
     }
@@ -80,6 +79,11 @@ class VendorSource : public SampleSource {
 
   [[nodiscard]] size_t size() const override { return names_.size(); }
   [[nodiscard]] std::string name(size_t index) const override { return names_.at(index); }
+  [[nodiscard]] Paths files() const override {
+    Paths all;
+    for (const Paths& of_input : files_) all.insert(all.end(), of_input.begin(), of_input.end());
+    return all;
+  }
 
   [[nodiscard]] RawSample read(size_t index) const override {
     RawSample sample;
@@ -94,7 +98,7 @@ class VendorSource : public SampleSource {
     return sample;
   }
 
-  void check(std::vector<std::string>& warnings) const {
+  void check() const {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       std::array<Interval, 2> ranges;
       for (size_t index = 0; index < size(); ++index) {
@@ -104,7 +108,7 @@ class VendorSource : public SampleSource {
           ranges[file.is_raw ? 1 : 0] = ranges[file.is_raw ? 1 : 0].joined(range_of(*array));
         }
       }
-      if (inputs_[i].camera) check_convention(i, ranges[1], ranges[0], warnings);
+      if (inputs_[i].camera) check_convention(i, ranges[1], ranges[0]);
     }
   }
 
@@ -129,24 +133,23 @@ class VendorSource : public SampleSource {
     return file;
   }
 
-  void check_convention(size_t input, Interval raw, Interval npy, std::vector<std::string>& warnings) const {
+  void check_convention(size_t input, Interval raw, Interval npy) const {
     const Preprocessing& preprocessing = *inputs_[input].camera->preprocessing;
     const Interval expected = expected_range(preprocessing);
     const std::string start = text("input ", quote(specs_[input].name), " spans ");
     const std::string place = text(" in ", quote(*inputs_[input].calibration_folder), ", but ");
     if (raw.width() > 0 && (raw.high < 16 || raw.low < -1)) {
-      warnings.push_back(text(
-          start, range_text(raw), place,
+      fail(
+          ErrorKind::invalid_argument, start, range_text(raw), place,
           "raw files are expected to hold pixels from 0 to 255. The config's mean and scale are "
-          "applied to them, so they would be preprocessed twice. Save them without normalizing, or as .npy"));
+          "applied to them, so they would be preprocessed twice. Save them without normalizing, or as .npy.");
     }
     if (npy.width() > 0 &&
         (npy.high > expected.high + expected.width() / 4 || npy.low < expected.low - expected.width() / 4 ||
          npy.width() < expected.width() / 16)) {
-      warnings.push_back(
-          text(start, range_text(npy), place, ".npy files are expected to be normalized already, to ",
-               range_text(expected),
-               ". Apply the config's mean and scale to them exactly once, or save pixels as raw files"));
+      fail(ErrorKind::invalid_argument, start, range_text(npy), place,
+           ".npy files are expected to be normalized already, to ", range_text(expected),
+           ". Apply the config's mean and scale to them exactly once, or save pixels as raw files.");
     }
   }
 
@@ -160,10 +163,9 @@ class VendorSource : public SampleSource {
 }  // namespace
 
 std::unique_ptr<SampleSource> open_calibration(const Config& config, std::vector<TensorSpec> inputs,
-                                               std::vector<std::string>& notes,
-                                               std::vector<std::string>& warnings) {
+                                               std::vector<std::string>& notes) {
   auto source = std::make_unique<VendorSource>(config, std::move(inputs), notes);
-  source->check(warnings);
+  source->check();
   return source;
 }
 

@@ -9,10 +9,9 @@ namespace intaglio::openexplorer {
 /// For an image input, a raw file holds pixels that are not normalized yet, and a .npy file of floats holds
 /// what the model takes. The result always gives the latter. `inputs` are in the config's order.
 ///
-/// Reads every file, and throws at the first that does not fit. `warnings` gets those that seem to follow the
-/// other convention.
+/// Reads every file, and throws at the first that does not fit, or if their values follow the other
+/// convention.
 std::unique_ptr<SampleSource> open_calibration(const Config& config, std::vector<TensorSpec> inputs,
-                                               std::vector<std::string>& notes,
-                                               std::vector<std::string>& warnings);
+                                               std::vector<std::string>& notes);
 
 }  // namespace intaglio::openexplorer

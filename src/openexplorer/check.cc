@@ -22,12 +22,13 @@ std::string check_files(Config config, bool has_data, CheckResult& result) {
                                                              job.model(), facts, job.inputs(), job.notes);
   std::string lines = text("It fits the model ", quote(job.config().model), ".\n");
   if (std::unique_ptr<SampleSource> source = has_data ? job.open_samples() : nullptr) {
-    const SampleSet samples(std::move(source), job.inputs(), options.preprocessing, adapter.preprocessing());
+    const SampleSet samples(std::move(source), job.inputs(), options.preprocessing, adapter.preprocessing(),
+                            false);
     for (size_t index = 0; index < samples.size(); ++index) samples.check(index);
     lines += text("Its calibration data fits too: ", counted(static_cast<int64_t>(samples.size()), "sample"),
                   ".\n");
   }
-  std::tie(result.notes, result.warnings) = std::tie(job.notes, job.warnings);
+  result.notes = job.notes;
   return lines;
 }
 

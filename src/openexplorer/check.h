@@ -8,7 +8,6 @@ namespace intaglio::openexplorer {
 struct CheckResult {
   std::string text;
   std::vector<std::string> notes;
-  std::vector<std::string> warnings;
   /// Why the model would not compile. The text still has all its nodes.
   std::optional<Error> failure;
 };

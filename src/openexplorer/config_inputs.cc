@@ -160,7 +160,15 @@ class InputReader {
         input, {"no_preprocess", "data_mean", "data_scale", "data_mean_and_scale", "data_mean_and_std"});
     for (const auto& [values, word, key] :
          {std::tuple(&mean, "mean", "mean_value"), std::tuple(&deviation, "_s", "scale_value")}) {
-      if (!is_for_mapper_ || norm.empty()) break;
+      if (!is_for_mapper_) break;
+      if (norm.empty() && !values->empty()) {
+        const Setting* given = keys_.find(key) != nullptr ? keys_.find(key) : keys_.find("std_value");
+        given->refuse(key, " is set but norm_type is not, and hb_mapper then ignores it. Add norm_type: ",
+                      mean.empty()        ? "data_scale"
+                      : deviation.empty() ? "data_mean"
+                                          : "data_mean_and_scale",
+                      " to apply it, or no_preprocess to ignore it.");
+      }
       const bool is_wanted = norm.find(word) != std::string_view::npos;
       if (is_wanted && values->empty())
         norms.setting->refuse("norm_type is ", norm, ", but there is no ", key,
@@ -179,8 +187,12 @@ class InputReader {
       const Column values = column(key, Spread::numbers);
       for (size_t i = 0; i < count_; ++i) {
         const bool is_own = !values.items[i].empty() && (!has_camera || count_items(values.setting) > 1);
-        if (is_own && !inputs[i].camera)
-          notes_.add_no_effect(key, "a featuremap goes into the model as it is");
+        if (!is_own || inputs[i].camera) continue;
+        if (is_for_mapper_ && column("norm_type", Spread::to_all).items[i].starts_with("data_"))
+          values.setting->refuse("norm_type applies ", key,
+                                 " to a featuremap, which goes into the model as it is. Normalize its "
+                                 "samples and its inputs yourself, and write no_preprocess.");
+        notes_.add_no_effect(key, "a featuremap goes into the model as it is");
       }
     }
     if (is_for_mapper_) return;

@@ -114,21 +114,23 @@ std::unique_ptr<SampleSource> Job::open_samples() {
   specs.reserve(inputs_.size());
   for (const ConfigInput& input : config_.inputs)
     specs.push_back(*std::ranges::find(inputs_, input.name, &TensorSpec::name));
-  return open_calibration(config_, std::move(specs), notes, warnings);
+  return open_calibration(config_, std::move(specs), notes);
 }
 
 Compilation Job::compile() {
   const auto open = [&](const onnx::SourceModel&, CompileSummary& summary) {
     std::unique_ptr<SampleSource> source = open_samples();
     summary.notes.insert(summary.notes.begin(), notes.begin(), notes.end());
-    for (const std::string& warning : warnings)
-      summary.warnings.push_back({SampleWarning::Kind::preprocessing, warning});
     return source;
   };
+  OutputFiles files;
+  files.protect(config_.path, "config");
+  files.protect(config_.quantization.file, "config");
   return compile_model(std::move(model_), open, options,
                        {.metadata = {{interface::kConfigKey, config_.settings_text},
                                      {interface::kCompilerSettingsKey, config_.compiler_settings}},
-                        .int16_weights = int16_weights_});
+                        .int16_weights = int16_weights_,
+                        .files = std::move(files)});
 }
 
 }  // namespace intaglio::openexplorer

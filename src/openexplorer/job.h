@@ -26,7 +26,6 @@ class Job {
   CompileOptions options;
   /// The config's own, and those that came since.
   std::vector<std::string> notes;
-  std::vector<std::string> warnings;
 
  private:
   void name_inputs();

@@ -4,13 +4,11 @@
 
 namespace intaglio::openexplorer {
 
-Model run_as_it_is(onnx::SourceModel model, CompileOptions options) {
+Compilation run_as_it_is(onnx::SourceModel model, CompileOptions options) {
   const bool rounds = std::ranges::count(model.graph.nodes, "QuantizeLinear", &onnx::SourceNode::op_type) > 0;
   options.precision = rounds ? Precision::automatic : Precision::float32;
   assume_batch_of_one(model, options);
-  return compile_model(
-             std::move(model), [](const auto&, auto&) { return nullptr; }, std::move(options))
-      .model();
+  return compile_model(std::move(model), [](const auto&, auto&) { return nullptr; }, std::move(options));
 }
 
 }  // namespace intaglio::openexplorer

@@ -6,6 +6,6 @@ namespace intaglio::openexplorer {
 
 /// In float, or with the model's own Q/DQ nodes if it has any. A dynamic first dimension is 1 unless it is
 /// given.
-Model run_as_it_is(onnx::SourceModel model, CompileOptions options);
+Compilation run_as_it_is(onnx::SourceModel model, CompileOptions options);
 
 }  // namespace intaglio::openexplorer

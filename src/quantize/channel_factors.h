@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/disjoint_sets.h"
 #include "ir/graph.h"
-#include "quantize/disjoint_sets.h"
 
 namespace intaglio::quantize {
 

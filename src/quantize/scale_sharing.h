@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quantize/disjoint_sets.h"
+#include "base/disjoint_sets.h"
 #include "quantize/structure.h"
 
 namespace intaglio::quantize {

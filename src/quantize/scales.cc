@@ -5,9 +5,12 @@
 #include <unordered_map>
 
 #include "base/elementary.h"
+#include "ops/matrix.h"
 #include "ops/pointwise.h"
+#include "ops/window.h"
 #include "quantize/balance.h"
 #include "quantize/clipping.h"
+#include "quantize/quiet_channels.h"
 
 namespace intaglio::quantize {
 namespace {
@@ -50,11 +53,9 @@ bool has_image_levels(const Members& members, Range range) {
   });
 }
 
-constexpr Range kUnbounded{-INFINITY, INFINITY};
-
 /// What no input can take the value beyond.
 Range bounds_of(const Node& value) {
-  if (!value.is(Function::clamp)) return kUnbounded;
+  if (!value.is(Function::clamp)) return {-INFINITY, INFINITY};
   return {ops::parameters_of(value).first, ops::parameters_of(value).second};
 }
 
@@ -69,13 +70,15 @@ class ScalePlanner {
         samples_(samples),
         members_(std::move(members)),
         importance_(std::move(importance)),
+        weight_norms_(weight_norms_of(graph, structure)),
+        is_learned_(find_values_after_convs(graph)),
         choices_(structure.scale_count()) {}
 
   std::vector<Scale> run(std::span<const Pin> pins) {
     for (const Pin& pin : std::views::reverse(pins)) obey(pin);
     for (const auto& [id, ranges] : settings_.pixel_ranges) take_pixel_levels(id, ranges);
     for (const size_t id : structure_.rounded)
-      choose(structure_.coded.at(id).scales, settings_.ranges, bounds_of(*graph_.nodes()[id]));
+      choose(structure_.coded.at(id).scales, settings_.ranges, graph_.nodes()[id]);
     for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
     balance();
     for (size_t scale = 0; scale < choices_.size(); ++scale) fit_background(scale);
@@ -140,8 +143,9 @@ class ScalePlanner {
     }
   }
 
-  /// For those scales of one tensor that have no range yet.
-  void choose(const std::vector<int>& all_scales, const RangeRule& rule, Range bounds = kUnbounded) {
+  /// For those scales of one tensor that have no range yet. `value` is the tensor, unless a pin or a rescale
+  /// asks.
+  void choose(const std::vector<int>& all_scales, const RangeRule& rule, const Node* value = nullptr) {
     std::set<int> scales(all_scales.begin(), all_scales.end());
     std::erase_if(scales, [&](int scale) { return choices_[scale].has_value(); });
     if (rule.method == RangeMethod::fixed) {
@@ -152,7 +156,7 @@ class ScalePlanner {
     // int16 has bits to spare, and clips nothing.
     const Clipping clipping = is_free && types_.codes == DType::i16 ? Clipping{} : pool(scales).choose(rule);
 
-    Range quietest;
+    std::vector<ChannelRange> channels;
     for (const int scale : scales) {
       const Range seen = range_of(members_[scale]);
       const auto limit = static_cast<float>(clipping.limit * seen.magnitude());
@@ -163,18 +167,23 @@ class ScalePlanner {
         choices_[scale] = {is_free && clipping.limit == 1 ? with_headroom(scale) : clipped, clipping.rule,
                            is_free};
       }
-      Range& range = choices_[scale]->range;
-      // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
-      if (members_[scale].size() == 1 && members_[scale][0]->factor == 1) {
-        const Range possible = seen.joined(bounds);
-        range = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
-      }
-      if (range.width() > 0 && (quietest.width() == 0 || range.width() < quietest.width())) quietest = range;
+      channels.push_back(
+          {choices_[scale]->range, weight_norms_[scale], is_steady(members_[scale], samples_)});
     }
-    // A channel that never fired is taken for the quietest that did, so that its weights crowd out no others.
+    // An input's channels may hold metres beside intensities, but learned ones are of one kind.
+    const bool widens = is_free && value != nullptr && is_learned_[value->id];
+    const double caution = std::max(settings_.caution, types_.codes == DType::i16 ? 2.0 : 1.0);
+    widen_quiet_channels(channels, widens ? std::optional(caution) : std::nullopt);
+    auto channel = channels.begin();
     for (const int scale : scales) {
-      if (choices_[scale]->range.width() == 0)
-        choices_[scale]->range = quietest.width() > 0 ? quietest : Range{0, 1};
+      Range& range = choices_[scale]->range = channel++->range;
+      if (widens && value->is(ops::kConv)) range = with_both_signs(range);
+      // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
+      if (value != nullptr && members_[scale].size() == 1 && members_[scale][0]->factor == 1) {
+        const Range possible = range_of(members_[scale]).joined(bounds_of(*value));
+        const Range bounded = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
+        if (bounded.width() > 0) range = bounded;
+      }
     }
   }
 
@@ -292,6 +301,8 @@ class ScalePlanner {
   size_t samples_;
   std::vector<Members> members_;
   Importance importance_;
+  std::vector<double> weight_norms_;
+  std::vector<bool> is_learned_;
   std::vector<std::optional<Choice>> choices_;
 };
 

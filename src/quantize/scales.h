@@ -41,6 +41,8 @@ struct ScaleSettings {
   /// At each end, as a share of the range. It is bounded since few or very unequal samples overstate the
   /// tail.
   double most_headroom = 0.25;
+  /// How many times as far as its tensor's typical channel a quiet one may go. In int16 it is at least 2.
+  double caution = 1;
 };
 
 /// By the numbers in the structure's layouts, as if every group had these types.

@@ -30,6 +30,15 @@ void insert_peak(std::span<float> descending, float peak) {
   }
 }
 
+std::array<float, kPeaks> peaks_of(const Members& members, int side) {
+  std::array<float, kPeaks> peaks{};
+  for (const ChannelStatistics* channel : members) {
+    for (const float peak : channel->peaks[side])
+      insert_peak(peaks, static_cast<float>(peak * channel->factor));
+  }
+  return peaks;
+}
+
 }  // namespace
 
 Range Range::times(double factor) const {
@@ -140,14 +149,15 @@ Range range_of(const Members& members) {
   return range;
 }
 
+bool is_steady(const Members& members, size_t samples) {
+  const size_t last = std::clamp<size_t>(samples, 1, kPeaks) - 1;
+  return double{peaks_of(members, 0)[last]} + peaks_of(members, 1)[last] > range_of(members).width() / 4;
+}
+
 Range overshoot_of(const Members& members, size_t samples) {
   std::array<float, 2> excesses{};
   for (const int side : {0, 1}) {
-    std::array<float, kPeaks> peaks{};
-    for (const ChannelStatistics* channel : members) {
-      for (const float peak : channel->peaks[side])
-        insert_peak(peaks, static_cast<float>(peak * channel->factor));
-    }
+    const std::array peaks = peaks_of(members, side);
     // In an exponential tail, each excess over a threshold has the same mean, wherever the threshold is.
     const size_t last = std::clamp<size_t>(samples, 1, kPeaks) - 1;
     for (size_t i = 0; i < last; ++i) excesses[side] += (peaks[i] - peaks[last]) / static_cast<float>(last);

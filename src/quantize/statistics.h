@@ -70,7 +70,9 @@ struct Statistics {
   std::map<size_t, ValueStatistics> values;
   /// The kernels that would read nothing in any sample, as a selection or an input was always empty.
   std::set<size_t> unreached;
+  /// Without their copies in other light.
   size_t samples = 0;
+  size_t scenes = 0;
 };
 
 /// The channels whose elements get one scale's codes.
@@ -84,6 +86,10 @@ Range range_of(const Members& members);
 
 /// How far beyond each end of that range a new sample goes on average, if it goes beyond it.
 Range overshoot_of(const Members& members, size_t samples);
+
+/// Whether each of the `kPeaks` furthest samples, or each of all if there were fewer, reached a quarter of
+/// that range.
+bool is_steady(const Members& members, size_t samples);
 
 /// The mean of the variances within the channels.
 double variance_of(const Members& members);

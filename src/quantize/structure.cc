@@ -137,9 +137,9 @@ const Node& before_unshared_moves(const Node& value) {
 std::vector<bool> find_values_after_convs(const Graph& graph) {
   std::vector<bool> is_after(graph.nodes().size());
   for (const Node* node : graph.nodes()) {
-    is_after[node->id] = node->is(ops::kConv) || std::ranges::any_of(node->inputs, [&](const Node* input) {
-                           return is_after[input->id];
-                         });
+    is_after[node->id] =
+        node->is(ops::kConv) || node->is(ops::kQuantizedConv) ||
+        std::ranges::any_of(node->inputs, [&](const Node* input) { return is_after[input->id]; });
   }
   return is_after;
 }

@@ -30,14 +30,15 @@ std::vector<Advice> advise(const Compilation& compilation) {
     advice.push_back({"First see to the warnings about the samples: every figure here depends on them."});
 
   const bool searches = options.precision == Precision::automatic;
-  if (!summary.meets_target && !searches)
+  const bool misses = !summary.meets_target && summary.reason_for_no_verdict.empty();
+  if (misses && !searches)
     advice.push_back({"Let the compiler widen the layers that the target needs.", "--precision auto"});
 
   const std::vector<LayerFinding> sensitive = compilation.record().planned.findings.most_sensitive_layers();
   if (!sensitive.empty()) {
-    advice.push_back({text(summary.meets_target ? "For less error, widen the "
-                           : searches           ? "Widen the "
-                                                : "Or widen the ",
+    advice.push_back({text(!misses    ? "For less error, widen the "
+                           : searches ? "Widen the "
+                                      : "Or widen the ",
                            sensitive.size() == 1 ? "layer that adds" : "layers that add", " the most error."),
                       join(sensitive, " ", flag_to_widen)});
   }

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "control/words.h"
+#include "data/preprocess.h"
 #include "interface/camera.h"
+#include "interface/stored.h"
 #include "onnx/importer.h"
 
 namespace intaglio::report {
@@ -48,8 +51,24 @@ std::string format_text(const Camera& camera) {
 std::string_view name_of(ColorOrder color) {
   return std::array{"rgb", "bgr", "yuv"}[static_cast<size_t>(color)];
 }
-std::string_view name_of(ResizeMode resize) {
-  return resize == ResizeMode::stretch ? "stretch" : "letterbox";
+std::string_view name_of(ResizeMode resize) { return control::word_for(resize); }
+
+static std::string preprocessing_text(const Preprocessing& preprocessing) {
+  const auto& [mean, deviation, color, resize] = preprocessing;
+  return text(name_of(resize), ", ", name_of(color), ", mean ", join(mean, ","), ", std ",
+              join(deviation, ","));
+}
+
+std::string pixels_text(const Model& model, std::string_view remark) {
+  const interface::Adapter adapter = interface::adapter_of(model);
+  std::string lines;
+  for (const auto& [name, camera] : adapter.cameras)
+    lines += text("Input ", quote(name), " takes ", format_text(camera), ": ",
+                  preprocessing_text(*camera.preprocessing), remark, '\n');
+  if (!lines.empty() || std::ranges::none_of(adapter.inputs, is_one_image)) return lines;
+  return interface::takes_photographs(model)
+             ? text("Photographs: ", preprocessing_text(model.preprocessing()), remark, '\n')
+             : "Photographs: none, as no --mean or --std was given\n";
 }
 
 }  // namespace intaglio::report

@@ -3,6 +3,7 @@
 
 #include "format/program.h"
 #include "intaglio/interface.hpp"
+#include "intaglio/runtime.hpp"
 #include "onnx/source_model.h"
 
 namespace intaglio::report {
@@ -21,5 +22,8 @@ std::string format_text(const Camera& camera);
 
 std::string_view name_of(ColorOrder color);
 std::string_view name_of(ResizeMode resize);
+
+/// Lines that say how the file makes its inputs from pixels. `remark` ends each.
+std::string pixels_text(const Model& model, std::string_view remark = "");
 
 }  // namespace intaglio::report

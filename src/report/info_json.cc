@@ -60,11 +60,11 @@ std::string info_json(const Model& model) {
       {"inputs", array_of(program.inputs, spec_json)},
       {"outputs", array_of(program.outputs, spec_json)},
       {"output_structure", output_structure(model)},
-      {"preprocessing",
-       {{"mean", numbers(mean)},
-        {"std", numbers(deviation)},
-        {"color", name_of(color)},
-        {"resize", name_of(resize)}}},
+      {"preprocessing", !interface::takes_photographs(model) ? Json()
+                                                             : Json{{"mean", numbers(mean)},
+                                                                    {"std", numbers(deviation)},
+                                                                    {"color", name_of(color)},
+                                                                    {"resize", name_of(resize)}}},
       {"input_formats", formats},
       {"march", model.metadata().contains(interface::kMarchKey)
                     ? Json(model.metadata().at(interface::kMarchKey))

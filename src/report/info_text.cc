@@ -29,19 +29,8 @@ std::string interface_text(const std::vector<Value>& inputs, const std::vector<V
   return table.text() + annotations;
 }
 
-std::string preprocessing_text(const Preprocessing& preprocessing) {
-  const auto& [mean, deviation, color, resize] = preprocessing;
-  return text(name_of(resize), ", ", name_of(color), ", mean ", join(mean, ","), ", std ",
-              join(deviation, ","));
-}
-
 std::string origin_text(const Model& model) {
-  const std::map<std::string, Camera> cameras = interface::adapter_of(model).cameras;
-  std::string lines =
-      cameras.empty() ? text("Photographs: ", preprocessing_text(model.preprocessing()), '\n') : "";
-  for (const auto& [name, camera] : cameras)
-    lines += text("Input ", quote(name), " takes ", format_text(camera), ": ",
-                  preprocessing_text(*camera.preprocessing), '\n');
+  std::string lines = pixels_text(model);
   if (const auto march = model.metadata().find(interface::kMarchKey); march != model.metadata().end())
     lines += text("Planned for ", printable(march->second), "; this file runs on the CPU\n");
   for (const std::string& warning : interface::timing_warning(model))

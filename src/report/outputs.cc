@@ -4,7 +4,6 @@
 #include "compiler/controls.h"
 #include "control/words.h"
 #include "exports/export.h"
-#include "interface/stored.h"
 #include "report/report.h"
 
 namespace intaglio {
@@ -18,14 +17,15 @@ struct File {
   std::string_view flag;
 };
 
-bool holds_calibrated_model(const fs::path& path) {
-  try {
-    // Reading a pipe would wait for a writer.
-    std::error_code ignored;
-    return fs::is_regular_file(path, ignored) && interface::timing_warning(Model::load(path)).empty();
-  } catch (const Error&) {
-    return false;
-  }
+std::vector<File> files_of(const OutputPaths& outputs) {
+  return {{"output", outputs.model, "-o"},
+          {"plan", outputs.plan, "--save-plan"},
+          {"statistics", outputs.statistics, "--save-statistics"},
+          {"report", outputs.report, "--report"}};
+}
+
+void check_spares(const OutputFiles& read, const File& output) {
+  if (output.path) read.check(*output.path, text("Give another path with ", output.flag));
 }
 
 }  // namespace
@@ -50,20 +50,23 @@ std::vector<Export> parse_exports(std::span<const std::string> words, bool split
 void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& onnx_file,
                    const CompileOptions& options, const std::optional<fs::path>& config) {
   if (options.precision == Precision::float32 && (outputs.plan || outputs.statistics)) fail_without_scales();
-  std::vector<File> files = {{"output", outputs.model, "-o"},
-                             {"plan", outputs.plan, "--save-plan"},
-                             {"statistics", outputs.statistics, "--save-statistics"},
-                             {"report", outputs.report, "--report"}};
+  std::vector<File> files = files_of(outputs);
   for (const Export& request : outputs.exports) {
     for (const fs::path& path : check_export(request, options)) files.push_back({"export", path, "--export"});
   }
-  std::vector<File> taken = {
-      {"model", onnx_file}, {"config", config}, {"plan", options.plan}, {"statistics", options.statistics}};
+  OutputFiles read;
+  for (const File& input : std::initializer_list<File>{{"model", onnx_file},
+                                                       {"config", config},
+                                                       {"plan", options.plan},
+                                                       {"statistics", options.statistics}}) {
+    if (input.path) read.protect(*input.path, input.content);
+  }
+  std::vector<File> taken;
   for (const File& output : files) {
     if (!output.path) continue;
+    check_spares(read, output);
     for (const File& other : taken) {
-      const bool may_replace = other.content == output.content && other.flag.empty();
-      if (!other.path || may_replace || !is_same_file(*output.path, *other.path)) continue;
+      if (!is_same_file(*output.path, *other.path)) continue;
       fail(ErrorKind::invalid_argument, "the ", output.content, " would overwrite the ", other.content, " ",
            quote(*other.path), ". Give another path with ", output.flag, ".");
     }
@@ -73,29 +76,26 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
   if (outputs.report) check_report_path(*outputs.report);
 }
 
-void keep_calibrated_model(const Compilation& compilation, const fs::path& path,
-                           std::vector<std::string>& notes) {
-  if (!compilation.record().options.timing_only || !holds_calibrated_model(path)) return;
-  if (const std::optional note = keep_earlier(path))
-    notes.push_back("a build for timing takes the place of a calibrated one, so " + *note);
-}
-
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress) {
-  // The model is last, so that a failure never leaves a new one behind.
-  if (outputs.plan) compilation.save_plan(*outputs.plan);
-  if (outputs.statistics) compilation.save_statistics(*outputs.statistics);
+  const CompileRecord& record = compilation.record();
+  // Only now are the samples and the model's side files known.
+  for (const File& output : files_of(outputs)) check_spares(record.files, output);
+  if (record.statistics_file.empty() && (outputs.plan || outputs.statistics)) fail_without_scales();
   ExportSummary written;
   for (const Export& request : outputs.exports) {
     const ExportSummary summary = export_model(compilation, request, progress);
     written.files.insert(written.files.end(), summary.files.begin(), summary.files.end());
     written.notes.insert(written.notes.end(), summary.notes.begin(), summary.notes.end());
   }
-  if (outputs.report)
-    Report(compilation, compilation.record().model_path.filename().native()).save(*outputs.report);
+  if (outputs.plan) record.files.write_named(*outputs.plan, record.planned.text, written.notes);
+  if (outputs.statistics)
+    record.files.write_named(*outputs.statistics, record.statistics_file, written.notes);
+  if (outputs.report) Report(compilation, record.model_path.filename().native()).save(*outputs.report);
+  // The model is last, so that a failure never leaves a new one behind.
   if (outputs.model) {
-    keep_calibrated_model(compilation, *outputs.model, written.notes);
-    compilation.save(*outputs.model);
+    std::invoke(outputs.is_model_picked ? &OutputFiles::write_picked : &OutputFiles::write_named,
+                record.files, *outputs.model, compilation.model().bytes(), written.notes);
   }
   for (const std::optional<fs::path>& path :
        {outputs.report, outputs.statistics, outputs.plan, outputs.model}) {

@@ -6,7 +6,6 @@
 #include "report/report_json.h"
 
 namespace intaglio {
-namespace {
 
 bool names_a_page(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().native());
@@ -16,8 +15,6 @@ bool names_a_page(const std::filesystem::path& path) {
   }
   return extension == ".html";
 }
-
-}  // namespace
 
 Report::Report(const Compilation& compilation, std::string_view title) {
   report::Json facts = report::report_json(compilation, title);

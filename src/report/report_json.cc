@@ -1,13 +1,11 @@
 #include "report/report_json.h"
 
-#include <charconv>
-#include <cmath>
-
 #include "compiler/record.h"
 #include "control/words.h"
 #include "quantize/plan.h"
 #include "report/advice.h"
 #include "report/facts.h"
+#include "report/figures.h"
 #include "report/timing.h"
 #include "runtime/executable.h"
 
@@ -21,32 +19,7 @@ constexpr int kFormatVersion = 1;
 constexpr auto kRangeMethods = std::to_array({"auto", "min-max", "percentile", "kl", "least-error", "fixed"});
 constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
 
-/// To six digits. JSON has no infinity, so that is a string which Python's float() and JavaScript's Number()
-/// both read.
-Json figure(std::optional<double> value) {
-  if (!value) return nullptr;
-  if (std::isnan(*value)) return "NaN";
-  if (std::isinf(*value)) return *value > 0 ? "Infinity" : "-Infinity";
-  std::array<char, 32> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), *value, std::chars_format::general, 6).ptr;
-  std::from_chars(digits.begin(), end, *value);
-  return *value + 0.0;  // no negative zero
-}
-
 Json range_json(quantize::Range range) { return Json::array({figure(range.low), figure(range.high)}); }
-
-Json error_json(const OutputError& error) {
-  return {{"name", error.name}, {"decibels", figure(error.decibels)}, {"cosine", figure(error.cosine)}};
-}
-
-Json output_json(const TensorSpec& output, const CompileSummary& summary) {
-  const auto error = std::ranges::find(summary.errors, output.name, &OutputError::name);
-  Json json = error != summary.errors.end()
-                  ? error_json(*error)
-                  : Json{{"name", output.name}, {"decibels", nullptr}, {"cosine", nullptr}};
-  json["shape"] = output.shape;
-  return json;
-}
 
 Json layer_json(const LayerFinding& layer) {
   return {{"name", layer.name},
@@ -150,22 +123,26 @@ Json report_json(const Compilation& compilation, std::string_view title) {
   const Findings& findings = compilation.record().planned.findings;
   const Program& program = compilation.model().executable().program();
   const std::optional<Timing> timing = time_briefly(compilation);
+  const bool has_verdict = summary.reason_for_no_verdict.empty();
   return {
       {"format", "intaglio-report"},
       {"format_version", kFormatVersion},
       {"title", title},
       {"quantization", quantization_of(compilation)},
       {"target_decibels", figure(summary.target_decibels)},
-      {"meets_target", summary.target_decibels ? Json(summary.meets_target) : Json()},
+      {"meets_target", summary.target_decibels && has_verdict ? Json(summary.meets_target) : Json()},
+      {"reason_for_no_verdict", has_verdict ? Json() : Json(summary.reason_for_no_verdict)},
       {"advice", array_of(advise(compilation), advice_json)},
       {"warnings", array_of(summary.warnings, warning_json)},
       {"notes", summary.notes},
-      {"samples", {{"calibration", summary.calibration_samples}, {"held_out", summary.held_out_samples}}},
+      {"samples",
+       {{"calibration", summary.calibration_samples},
+        {"held_out", summary.held_out_samples},
+        {"scenes", summary.scenes}}},
       {"file_bytes", compilation.model().bytes().size()},
       {"arena_bytes", program.arena_bytes},
       {"multiply_adds", multiply_adds_by_precision(program)},
-      {"outputs",
-       array_of(program.outputs, [&](const auto& output) { return output_json(output, summary); })},
+      {"outputs", outputs_json(program, summary.errors, summary.agreements)},
       {"details", array_of(summary.details, error_json)},
       {"selections_are_forced", summary.selections_are_forced},
       {"layers", array_of(findings.layers, layer_json)},

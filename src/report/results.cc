@@ -20,42 +20,72 @@ std::string rescales_text(std::span<const RescaleFinding> rescales) {
   return rescales.empty() ? "" : text(counted(std::ssize(rescales), "rescale"), ":\n", result);
 }
 
+std::string_view source_text(PreprocessingSource source) {
+  if (source == PreprocessingSource::metadata) return " (from the model's metadata)";
+  return source == PreprocessingSource::statistics ? " (from the statistics)" : "";
+}
+
+/// What the figures were measured on.
+std::string method_text(const Compilation& compilation) {
+  const CompileSummary& summary = compilation.summary();
+  const CompileRecord& record = compilation.record();
+  const std::string held_out =
+      text("Error against float, on ", counted(summary.held_out_samples, "held-out sample"),
+           record.loop.feedback.empty() ? "" : ", with the state fed back", ":\n");
+  if (record.is_trained) return "The scales are training's. " + held_out;
+  return text("Calibrated on ", counted(summary.calibration_samples, "sample"),
+              record.survey.images.empty() ? "" : ", and on copies in other light", ". ",
+              summary.held_out_samples > 0 ? held_out
+              : summary.calibration_samples < 10
+                  ? "With fewer than 10, none is held out, so this error against float is optimistic:\n"
+                  : "They are one scene, so none is held out, and this error against float is optimistic:\n");
+}
+
+std::string verdict_text(const CompileSummary& summary) {
+  if (!summary.target_decibels) return "";
+  if (!summary.reason_for_no_verdict.empty())
+    return text("There is no verdict on the target of ", *summary.target_decibels,
+                " dB: ", summary.reason_for_no_verdict, ".\n");
+  return text("The target of ", *summary.target_decibels, " dB is ", summary.meets_target ? "met" : "not met",
+              ".\n");
+}
+
 }  // namespace
 
-std::string errors_text(std::span<const OutputError> errors) {
-  Table table({"output", ">dB", ">cosine"});
+std::string decibels_text(double decibels) {
+  return decibels == INFINITY ? "exact" : fmt::format("{:.1f}", decibels);
+}
+
+std::string errors_text(std::vector<OutputError> errors, std::span<const OutputError> details,
+                        const std::map<std::string, double>& agreements, bool selections_are_forced) {
+  errors.insert(errors.end(), details.begin(), details.end());
+  Table table({"output", ">dB", ">cosine", agreements.empty() ? "" : ">agreement"});
   for (const auto& [name, decibels, cosine] : errors) {
-    table.add({name, decibels == INFINITY ? "exact" : fmt::format("{:.1f}", decibels),
-               fmt::format("{:.6f}", cosine)});
+    table.add({name, decibels_text(decibels), fmt::format("{:.6f}", cosine),
+               agreements.contains(name) ? fmt::format("{:.1f}%", 100 * agreements.at(name)) : ""});
   }
-  return table.text();
+  return table.text() +
+         (selections_are_forced ? "These are with the float model's choices at each TopK or filter.\n" : "");
 }
 
 std::string summary_text(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const Model& model = compilation.model();
   std::string result = text("Size: ", size_text(model.executable().file().size()),
-                            "\nPrecision: ", precision_text(model.executable().program()), '\n');
+                            "\nPrecision: ", precision_text(model.executable().program()), '\n',
+                            pixels_text(model, source_text(compilation.record().preprocessing_source)));
+  if (summary.errors.empty() && compilation.record().is_trained)
+    result +=
+        "The scales are training's. To measure the error, give held_out: batches that they were not set "
+        "on.\n";
   if (summary.errors.empty()) return result;
-  if (compilation.record().is_trained) {
-    result += "The scales are training's. Error against float, on the example:\n";
-  } else {
-    result += text("Calibrated on ", counted(summary.calibration_samples, "sample"), ". ");
-    result += summary.held_out_samples > 0
-                  ? text("Error against float, on ", summary.held_out_samples, " held-out samples:\n")
-                  : "With fewer than 10, none is held out, so this error against float is optimistic:\n";
-  }
-  std::vector<OutputError> errors = summary.errors;
-  errors.insert(errors.end(), summary.details.begin(), summary.details.end());
-  result += errors_text(errors);
-  if (summary.selections_are_forced)
-    result += "These are with the float model's choices at each TopK or filter.\n";
-  if (summary.target_decibels)
-    result += text("The target of ", *summary.target_decibels, " dB is ",
-                   summary.meets_target ? "met" : "not met", ".\n");
+  result += method_text(compilation);
+  result += errors_text(summary.errors, summary.details, summary.agreements, summary.selections_are_forced);
+  result += verdict_text(summary);
   result += rescales_text(compilation.record().planned.findings.rescales);
   for (const auto& [kind, message] : summary.warnings) {
-    if (kind == SampleWarning::Kind::too_few) result += text("Few samples: ", message, ".\n");
+    if (kind == SampleWarning::Kind::too_few && summary.reason_for_no_verdict.empty())
+      result += text("Few samples: ", message, ".\n");
   }
   return result;
 }

@@ -5,7 +5,12 @@
 
 namespace intaglio::report {
 
-std::string errors_text(std::span<const OutputError> errors);
+/// "23.1", or "exact".
+std::string decibels_text(double decibels);
+
+/// The arguments are as in `CompileSummary`.
+std::string errors_text(std::vector<OutputError> errors, std::span<const OutputError> details,
+                        const std::map<std::string, double>& agreements, bool selections_are_forced);
 
 /// The precisions, the file's size, each output's error and the rescales.
 std::string summary_text(const Compilation& compilation);

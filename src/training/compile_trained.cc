@@ -4,9 +4,12 @@
 
 #include "compiler/build.h"
 #include "compiler/calibrate.h"
+#include "compiler/compare.h"
 #include "compiler/compile.h"
 #include "compiler/explain.h"
+#include "compiler/inputs.h"
 #include "data/sample_spool.h"
+#include "onnx/import.h"
 #include "ops/ops.h"
 #include "passes/passes.h"
 #include "quantize/apply.h"
@@ -64,6 +67,7 @@ class TrainedPlanner {
     record_.planned = {graph.clone(), std::move(plan_), std::move(findings)};
     Graph quantized = quantize::apply_plan(record_.planned.graph, record_.planned.plan);
     passes::merge_duplicates(quantized);
+    if (trained_.in_float) judge_held_out(quantized);
     return quantized;
   }
 
@@ -148,13 +152,27 @@ class TrainedPlanner {
     return deployed;
   }
 
-  void add_comparison(Comparison comparison, Findings& findings) const {
+  static void add_comparison(std::vector<ComparisonFinding> rows, Findings& findings) {
     for (LayerFinding& layer : findings.layers) {
-      const auto row = std::ranges::find(comparison.rows, layer.name, &ComparisonFinding::name);
-      if (row != comparison.rows.end()) layer.decibels = row->deployed_decibels;
+      const auto row = std::ranges::find(rows, layer.name, &ComparisonFinding::name);
+      if (row != rows.end()) layer.decibels = row->deployed_decibels;
     }
-    findings.comparison = std::move(comparison.rows);
-    summary_.errors = std::move(comparison.errors);
+    findings.comparison = std::move(rows);
+  }
+
+  /// The example may have been calibrated or trained on, so its error says nothing of other inputs.
+  void judge_held_out(const Graph& quantized) const {
+    Graph reference = onnx::import_model(*trained_.in_float, record_.adapter.inputs);
+    passes::simplify(reference);
+    const SampleSet samples(open_samples(trained_.held_out, *trained_.in_float, summary_.notes),
+                            record_.adapter.inputs, {});
+    const auto [verdict, selections_are_forced, is_looped, clipped] =
+        judge_file(reference, build_model(quantized), all_samples(samples, record_.options.threads, {}));
+    summary_.held_out_samples = samples.size();
+    summary_.errors = verdict.outputs;
+    summary_.details = verdict.details;
+    summary_.agreements = verdict.agreements;
+    summary_.selections_are_forced = selections_are_forced;
   }
 
   CompileRecord& record_;

@@ -21,18 +21,16 @@ struct Deployed {
   TensorMap outputs;
 };
 
-struct Comparison {
-  std::vector<ComparisonFinding> rows;
-  std::vector<OutputError> errors;
-};
-
 struct Trained {
   std::vector<Call> calls;
   std::map<Argument, Learned> learned;
   /// For the report, and optional. It has no effect on any scale.
   TensorMap example;
   /// Optional, and only with an example.
-  std::function<Comparison(const Deployed&)> compare;
+  std::function<std::vector<ComparisonFinding>(const Deployed&)> compare;
+  /// Optional: the model with its float weights, and samples that neither calibration nor training saw.
+  std::optional<onnx::SourceModel> in_float;
+  SampleStream held_out;
 };
 
 /// The model's weights are those that training rounded.

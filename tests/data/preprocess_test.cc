@@ -89,7 +89,7 @@ TEST(Resize, IsBilinearAboutPixelCentres) {
   Photograph noise{13, 7, std::vector<uint8_t>(13 * 7 * 3)};
   for (uint8_t& value : noise.rgb) value = random();
   for (const auto& [width, height] : {std::pair(1, 1), {5, 3}, {13, 7}, {29, 4}, {31, 23}}) {
-    const Photograph resized = stretch(noise, width, height);
+    const Photograph resized = resize(noise, width, height, ResizeMode::stretch);
     for (int64_t i = 0; i < std::ssize(resized.rgb); ++i) {
       const auto [y, x] = std::div(i / 3, int64_t{width});
       ASSERT_NEAR(resized.rgb[i],
@@ -100,8 +100,10 @@ TEST(Resize, IsBilinearAboutPixelCentres) {
 
 TEST(Resize, LetterboxRoundsDownButKeepsOnePixel) {
   const auto black_pixels = [](int64_t width, int64_t height) {
-    return std::ranges::count(letterbox({width, height, std::vector<uint8_t>(width * height * 3)}, 8, 8).rgb,
-                              0) /
+    return std::ranges::count(
+               resize({width, height, std::vector<uint8_t>(width * height * 3)}, 8, 8, ResizeMode::letterbox)
+                   .rgb,
+               0) /
            3;
   };
   EXPECT_EQ(black_pixels(16, 7), 8 * 3);

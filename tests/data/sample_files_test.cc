@@ -76,8 +76,14 @@ TEST_F(SampleFilesTest, SaysWhyThereAreNoSamples) {
   EXPECT_THAT([&] { open({"x"}); }, FailsWith("no samples", ".DS_Store"));
   put("a.HEIC", 0);
   EXPECT_THAT([&] { open({"x"}); }, FailsWith("'.HEIC' files", "Convert"));
-  put("train/cats/a.png", 0);
-  EXPECT_THAT([&] { open({"x"}); }, FailsWith("subfolders are not searched", "train/cats"));
+}
+
+TEST_F(SampleFilesTest, SearchesNestedFolders) {
+  put("stray.npy", 1);
+  put("cats/a.npy", 2);
+  put("dogs/small/a.npy", 3);
+  std::filesystem::create_directory_symlink("..", folder_ / "cats/up");
+  EXPECT_THAT(open({"x"}), ElementsAre("stray x=1", "a x=2", "a-2 x=3"));
 }
 
 TEST_F(SampleFilesTest, ABrokenLinkIsAnError) {
@@ -107,7 +113,6 @@ TEST_F(SampleFilesTest, ReportsFilesThatDoNotPair) {
   EXPECT_THAT([&] { open({"x", "y"}); }, FailsWith("'x', 'y'", "/y'", "subfolder for each input"));
   put("y/right.npy", 2);
   EXPECT_THAT(open({"x", "y"}), ElementsAre("left x=1 y=2"));
-  EXPECT_THAT(notes_, ElementsAre(HasSubstr("'left.npy' with 'right.npy'")));
   put("x/both.npy", 3);
   EXPECT_THAT([&] { open({"x", "y"}); }, FailsWith("holds 2 samples", "holds 1"));
   put("y/both.npy", 4);

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 from checks import assert_close, assert_same_bytes, raises_naming, run_everywhere, run_onnxruntime, step_ops
-from command import row_of, succeed
+from command import refuse, row_of, succeed
 from models import Builder, identity_model, noise, samples_for, small_model, two_input_model
 from PIL import Image
 
@@ -31,7 +31,9 @@ def rgb_of(y, u, v, video):
 
 
 def what_the_model_sees(inputs, shape=SHAPE, **options):
-    return run_everywhere(intaglio.compile(identity_model(shape), precision="float", **options), inputs)["y"]
+    return run_everywhere(
+        intaglio.compile(identity_model(shape), precision="float", **{"std": 1, **options}), inputs
+    )["y"]
 
 
 @pytest.mark.parametrize("color", ["rgb", "bgr"])
@@ -126,7 +128,7 @@ def test_run_and_verify_take_photographs(layout, tmp_path):
 )
 def test_an_interface_that_does_not_fit_is_refused(shape, options, words):
     with raises_naming(*words):
-        intaglio.compile(identity_model(shape), precision="float", **options)
+        intaglio.compile(identity_model(shape), precision="float", std=1, **options)
 
 
 def test_a_batch_gives_each_sample_the_bytes_it_would_get_alone():
@@ -144,7 +146,11 @@ def test_a_batch_gives_each_sample_the_bytes_it_would_get_alone():
 
 def test_a_models_own_batch_can_be_separated_into_cameras():
     compilation = intaglio.compile(
-        identity_model((2, *SHAPE[1:])), precision="float", separate_batch="*", input_format="nv12-planes"
+        identity_model((2, *SHAPE[1:])),
+        precision="float",
+        separate_batch="*",
+        input_format="nv12-planes",
+        std=1,
     )
     assert [spec["name"] for spec in compilation.info()["inputs"]] == ["x_0_y", "x_0_uv", "x_1_y", "x_1_uv"]
     inputs = {spec["name"]: np.full(spec["shape"], 128, np.uint8) for spec in compilation.info()["inputs"]}
@@ -208,6 +214,6 @@ def test_a_file_from_generated_samples_says_that_it_is_for_timing_only(caplog):
     assert "timing only" in succeed("compile", "model.onnx", "--fast-perf").stderr
     assert "timing only" in succeed("info", "model.itg").stdout
     np.save("image.npy", noise(1, 3, 8, 8))
-    assert "timing only" in succeed("run", "model.itg", "image.npy").stderr
+    refuse("run", "model.itg", "image.npy", naming=["timing only"])
     assert list(intaglio.load("model.itg").info()["multiply_adds"]) == ["int8"]
     assert "timing only" in caplog.text

@@ -70,7 +70,9 @@ class HBRuntime:
         if unknown := [name for name in names if name not in self._outputs]:
             raise Error(f"the model has no output {unknown[0]!r}. Its outputs are {self.output_names}.")
         inputs = {name: self._fitted(name, array) for name, array in _arrays_of(input_feed).items()}
-        outputs = self._model_for(inputs).run(inputs)
+        model = self._model_for(inputs)
+        model._model.expect_meaningful_outputs()
+        outputs = model.run(inputs)
         return [outputs[name] for name in names]
 
     def _fitted(self, name: str, array: NDArray[Any]) -> NDArray[Any]:

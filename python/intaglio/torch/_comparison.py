@@ -26,12 +26,6 @@ def _decibels(exact: Tensor, rounded: Tensor) -> float:
     return math.inf if noise == 0 else -math.inf if signal == 0 else 10 * math.log10(signal / noise)
 
 
-def _cosine(exact: Tensor, rounded: Tensor) -> float:
-    if exact.shape != rounded.shape:
-        return math.nan
-    return float(torch.cosine_similarity(exact.double().flatten(), rounded.double().flatten(), dim=0))
-
-
 class _Following(Simulation):
     """Keeps what each call reads. It counts how deployed codes differ, and goes on from those."""
 
@@ -68,7 +62,7 @@ class _Following(Simulation):
 
 def compare(
     prepared: Prepared, tape: Tape, calls: list[Call], codes: NativeResults, outputs: NativeResults
-) -> tuple[list[Row], list[tuple[str, float, float]]]:
+) -> list[Row]:
     """`codes` are under "CALL:POSITION", where CALL is an index into `calls`."""
     deployed = {}
     for name, tensor in from_native(codes).items():
@@ -95,6 +89,4 @@ def compare(
         (name, _decibels(exact[name], fake[name]), _decibels(exact[name], real[name]), None, None)
         for name in names
     ]
-    return rows, [
-        (name, _decibels(exact[name], real[name]), _cosine(exact[name], real[name])) for name in names
-    ]
+    return rows

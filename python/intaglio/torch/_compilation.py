@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,14 +10,15 @@ from torch import Tensor, nn
 
 import intaglio
 from intaglio import _native
-from intaglio._compilation import Compilation, NativeSource
+from intaglio._compilation import Compilation, NativeSource, SampleReader, sample_reader
 from intaglio._native import Error
-from intaglio._values import Path, log_notes
+from intaglio._values import Inputs, Path, log_notes
 from intaglio.torch._arrays import to_native, to_numpy
 from intaglio.torch._comparison import compare
 from intaglio.torch._copies import copy_of
 from intaglio.torch._example import Example, Shapes
 from intaglio.torch._export import as_deployed
+from intaglio.torch._path_check import PathCheck, Serialized
 from intaglio.torch._preparation import as_arguments, check_preparable, each_batch, prepare_in_place
 from intaglio.torch._prepared import prepared_of
 from intaglio.torch._settings import Settings
@@ -29,6 +30,7 @@ _FOR_TRAINED_MODELS = frozenset(
         "mean",
         "std",
         "color",
+        "resize",
         "input_format",
         "input_batch",
         "separate_batch",
@@ -48,6 +50,7 @@ def compile(
     *,
     kwargs: Mapping[str, Any] | None = None,
     calibration: Path | Iterable[object] | None = None,
+    held_out: Iterable[object] | None = None,
     input_shapes: Shapes | None = None,
     input_names: Sequence[str] | None = None,
     output_names: Sequence[str] | None = None,
@@ -56,14 +59,19 @@ def compile(
 ) -> Compilation:
     """Compile the path that `forward` takes for the example, which is its argument or a tuple of them.
 
-    A prepared model keeps its scales. Any other is quantized as an ONNX model is, from `calibration`: a
-    folder, or batches like the example. `annotations` are by the name of an input or output, and outrank
-    those of `set_annotation`. Further keywords are those of `intaglio.compile`.
+    A prepared model keeps its scales, and its error is measured on `held_out`: batches like the example that
+    neither calibration nor training saw. Any other is quantized as an ONNX model is, from `calibration`: a
+    folder, or such batches. `annotations` are by the name of an input or output, and outrank those of
+    `set_annotation`. Further keywords are those of `intaglio.compile`.
     """
     is_trained = _is_prepared(model)
     _check_options(
         {**options, **({} if calibration is None else {"calibration": None})}, is_trained=is_trained
     )
+    if held_out is not None and not is_trained:
+        raise Error(
+            "held_out is for a prepared model. Any other holds out some of its calibration by itself."
+        )
     with as_deployed():
         if is_trained:
             prepared = prepared_of(copy_of(prepared_of(model).model))
@@ -77,18 +85,32 @@ def compile(
         run = run.named(input_shapes or {}, input_names, output_names)
         run.annotate(annotations or {})
         log_notes(run.frozen_notes())
+    paths = PathCheck(run)
+    paths.check_variations()
+
+    def samples_of(batches: Iterable[object]) -> Iterator[Inputs]:
+        for index, args in enumerate(each_batch(batches)):
+            inputs = to_numpy(run.inputs_of(args))
+            paths.check_batch(args, f"batch {index}")
+            yield inputs
+
     if is_trained:
-        source = NativeSource(partial(compile_trained, run, compares=True))
+        judging = None if held_out is None else (paths.in_float, sample_reader(samples_of(held_out)))
+        source = NativeSource(partial(compile_trained, run, compares=True, held_out=judging))
         return intaglio.compile(source, input_shapes=run.shapes, **options)  # type: ignore[arg-type]
 
     if calibration is not None and not isinstance(calibration, str | os.PathLike):
-        calibration = (to_numpy(run.inputs_of(args)) for args in each_batch(calibration))
-    onnx = _Serialized(run.export(set()).onnx)
-    return intaglio.compile(onnx, calibration, input_shapes=run.shapes, **options)
+        calibration = samples_of(calibration)
+    return intaglio.compile(Serialized(paths.in_float), calibration, input_shapes=run.shapes, **options)
 
 
 def compile_trained(
-    run: Example, words: _native.OptionWords, outputs: _native.OutputPaths, *, compares: bool
+    run: Example,
+    words: _native.OptionWords,
+    outputs: _native.OutputPaths,
+    *,
+    compares: bool,
+    held_out: tuple[bytes, SampleReader] | None = None,
 ) -> _native.Compilation:
     simulation = run.prepared.simulation()
     weights: dict[str, Tensor] = {}
@@ -119,17 +141,10 @@ def compile_trained(
         rows,
         to_native(run.inputs) if compares else {},
         partial(compare, run.prepared, run.tape, exported.calls) if compares else None,
+        held_out,
         words,
         outputs,
     )
-
-
-class _Serialized:
-    def __init__(self, onnx: bytes) -> None:
-        self._onnx = onnx
-
-    def SerializeToString(self) -> bytes:
-        return self._onnx
 
 
 def _is_prepared(model: nn.Module) -> bool:

@@ -1,8 +1,8 @@
 """The run of a model that is compiled: its inputs, their shapes, and what Python decided in it."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 
 from intaglio import _native
 from intaglio._native import Error
-from intaglio._values import log_notes, option_text
+from intaglio._values import option_text
 from intaglio.torch._annotations import checked_annotation, get_annotation, pass_annotation
 from intaglio.torch._export import Exported, ExportError, describer, export
 from intaglio.torch._prepared import Args, Prepared
@@ -27,7 +27,7 @@ def _detached(tensor: Tensor) -> Tensor:
     return detached
 
 
-def _copied(args: Args, kwargs: Mapping[str, Any], device: torch.device) -> tuple[Args, dict[str, Any]]:
+def copied(args: Args, kwargs: Mapping[str, Any], device: torch.device) -> tuple[Args, dict[str, Any]]:
     """One tensor that is given twice becomes two, and `forward` may write into them."""
     args, kwargs = tree_map_only(Tensor, _detached, (args, dict(kwargs)))
     tensors = named_tensors((args, kwargs)).values()
@@ -51,9 +51,9 @@ class Example:
 
     @staticmethod
     def run(prepared: Prepared, args: Args, kwargs: Mapping[str, Any], *, rounds: bool) -> "Example":
-        args, kwargs = _copied(args, kwargs, prepared.parameter.device)
+        args, kwargs = copied(args, kwargs, prepared.parameter.device)
         result, tape = (prepared.simulate if rounds else prepared.record)(
-            *_copied(args, kwargs, prepared.parameter.device)
+            *copied(args, kwargs, prepared.parameter.device)
         )
         if not tape.outputs:
             raise Error("forward gives no tensor, so there is nothing to compile")
@@ -113,6 +113,10 @@ class Example:
         )
 
     @property
+    def has_other_shapes(self) -> bool:
+        return any(self._varying_axes(name, tensor) for name, tensor in self.inputs.items())
+
+    @property
     def fits_shapes(self) -> bool:
         for name, tensor in self.inputs.items():
             sizes, bounded = _native.parse_shape(self.shapes[name])
@@ -145,31 +149,17 @@ class Example:
                 f"{error} The shapes are {self.shapes}. Give a bound for every axis whose length varies, "
                 "and an example that is at least 2 long on those."
             ) from error
-        for (name, axis), (least, most) in exported.lengths.items():
-            size = _native.parse_shape(self.shapes[name])[0][axis]
-            if least > 2 or most < size:
-                lengths = f"from {least:.0f}" + (f" to {most:.0f}" if math.isfinite(most) else " up")
-                log_notes(
-                    [f"the file takes the path that forward takes where axis {axis} of {name!r} is {lengths}"]
-                )
         return exported
 
     def frozen_notes(self) -> list[str]:
         """What the file does as this run did, whatever its inputs."""
         notes: dict[str, str] = {}
-        has_other_shapes = any(self._varying_axes(name, tensor) for name, tensor in self.inputs.items())
-        for guard in (guard for guard in self.tape.guards if guard.is_live or has_other_shapes):
+        for guard in (guard for guard in self.tape.guards if guard.is_live or self.has_other_shapes):
             value = repr(guard.value) if isinstance(guard.value, int | float) else "a tensor's values"
             where = f"in {guard.module!r}" if guard.module else "in forward"
             notes[guard.line] = notes.get(guard.line) or (
                 f"Python took {value} from the data {where} ({guard.line}). The file always takes the "
                 "example's path from there"
-            )
-        model = self.prepared.model
-        if model._forward_pre_hooks or model._forward_hooks:
-            notes["hooks"] = (
-                "the hooks of the model itself run outside its forward, so the file lacks what they do. If "
-                "they change anything, put the model in an nn.Sequential first"
             )
         for call in self.tape.keyed_calls:
             if call.training_switch and call.template[1].get("p") != 0:
@@ -177,8 +167,17 @@ class Example:
                     f"{call.key!r} runs as in training even after eval(), but not in the file. Give it "
                     f"{call.training_switch}=self.training"
                 )
-        names = {id(tensor): name for name, tensor in model.state_dict(keep_vars=True).items()}
-        _, again = self.prepared.record(*_copied(self.args, self.kwargs, self.prepared.parameter.device))
+        return [
+            *notes.values(),
+            *(f"{tensor}. If it changes, make it an input" for tensor in self.frozen_tensors),
+        ]
+
+    @cached_property
+    def frozen_tensors(self) -> list[str]:
+        """A sentence for each tensor that is neither an input nor a weight, and may differ between calls."""
+        frozen = []
+        names = {id(tensor): name for name, tensor in self.prepared.model.state_dict(keep_vars=True).items()}
+        _, again = self.prepared.record(*copied(self.args, self.kwargs, self.prepared.parameter.device))
         for slot, tensor in self.tape.sources.items():
             if slot in self.tape.inputs.values() or id(tensor) in names:
                 continue
@@ -186,12 +185,11 @@ class Example:
             is_state = self.tape.storages[slot].is_live
             if is_state or not any(tensor is other for other in again.sources.values()):
                 what = "keeps from call to call" if is_state else "gets outside torch's functions, or kept"
-                notes[str(slot)] = (
+                frozen.append(
                     f"a tensor of shape {tuple(tensor.shape)} that forward {what} is a constant in the file"
                     + (f" (see {reader.key!r})" if reader else "")
-                    + ". If it changes, make it an input"
                 )
-        return list(notes.values())
+        return frozen
 
     def _varying_axes(self, name: str, tensor: Tensor) -> list[int]:
         sizes, bounded = _native.parse_shape(self.shapes[name])

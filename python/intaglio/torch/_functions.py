@@ -14,6 +14,7 @@ def _names(words: str) -> frozenset[str]:
 
 # They hand a tensor's values to Python.
 GUARDS = _names("item bool int float index tolist numpy array contains is_nonzero equal allclose dlpack")
+GIVE_LENGTHS = _names("shape size numel nelement __len__ __iter__ unbind")
 # Training mode, devices and strides decide whether they are called, so a path is the same without them.
 TRANSPARENT = _names(
     "to type type_as float half bfloat16 cpu cuda contiguous detach clone dequant_stub dropout dropout1d "

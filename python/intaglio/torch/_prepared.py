@@ -169,9 +169,18 @@ class Prepared:
         *,
         known: Collection[str] = (),
         frozen: Sequence[Guard] | None = None,
+        notes_lengths: bool = False,
     ) -> tuple[Any, Tape]:
         inputs = named_tensors(named_arguments(self.__wrapped__, args, kwargs))
-        recorder = Recorder(self.model, inputs, known=known, reader=reader, watcher=watcher, frozen=frozen)
+        recorder = Recorder(
+            self.model,
+            inputs,
+            known=known,
+            reader=reader,
+            watcher=watcher,
+            frozen=frozen,
+            notes_lengths=notes_lengths,
+        )
         token = _recorder.set(recorder)
         try:
             with recorder:

@@ -48,12 +48,14 @@ class Recorder(TorchFunctionMode):
         reader: Reader | None = None,
         watcher: Watcher | None = None,
         frozen: Sequence[Guard] | None = None,
+        notes_lengths: bool = False,
     ) -> None:
         """Calls whose edges are not `known` get their line. `frozen` answers in place of symbolic tensors."""
         super().__init__()
         self.tape = Tape()
         self._known, self._reader, self._watcher = known, reader, watcher
         self._frozen: Iterator[Guard] | None = None if frozen is None else iter(frozen)
+        self._notes_lengths = notes_lengths
         self._modules = {id(module): name for name, module in model.named_modules()}
         self._weights = {id(weight): name for name, weight in model.named_parameters()}
         self._scopes = [("", "")]
@@ -83,6 +85,8 @@ class Recorder(TorchFunctionMode):
     ) -> Any:  # noqa: ANN401
         kwargs = kwargs or {}
         full_name = _functions.full_name(func)
+        if self._notes_lengths and full_name in _functions.GIVE_LENGTHS:
+            self._note_length(args[0])
         if full_name in ("shape", "size", "dim", "ndim", "dtype", "device", "numel", "grad", "_base"):
             return func(*args, **kwargs)
         if full_name in _functions.COMPOSITE:
@@ -120,6 +124,12 @@ class Recorder(TorchFunctionMode):
             call.reads_nothing = self._frozen is None and any(tensor.numel() == 0 for tensor in live_tensors)
             self._identify(call, tensors, values, live)
         return self._run(call, tensors, values)
+
+    def _note_length(self, tensor: Tensor) -> None:
+        if self.tape.storages[self._value_of(tensor).slot].is_live:
+            self.tape.lengths.append(
+                Guard(tuple(tensor.shape), self._scopes[-1][0], users_line(), is_live=True)
+            )
 
     def _with_plain_sizes(self, value: Any) -> Any:  # noqa: ANN401
         """The exporter cannot read the value of a tensor, even a constant one."""

@@ -147,6 +147,8 @@ class Tape:
     inputs: dict[str, int] = field(default_factory=dict)
     outputs: dict[str, int] = field(default_factory=dict)
     guards: list[Guard] = field(default_factory=list)
+    # The shapes that Python took from live tensors, if the recorder was asked to note them.
+    lengths: list[Guard] = field(default_factory=list)
 
     @property
     def keyed_calls(self) -> list[Call]:

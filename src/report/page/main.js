@@ -13,13 +13,15 @@ const SECTIONS = [
 
 function showReport(report) {
   if (report.title) document.title = `${report.title} · Intaglio report`;
-  const shown = SECTIONS.filter(([id]) => id !== "comparison" || report.comparison.length);
+  const isVerification = report.format === "intaglio-verification";
+  const shown = isVerification ? VERIFICATION_SECTIONS
+    : SECTIONS.filter(([id]) => id !== "comparison" || report.comparison.length);
   const links = shown.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
   const sections = shown.map(([id, , heading, contents]) =>
     fill(html("section", html("h2", heading)), { id }, contents(report)));
   document.body.append(
     html("header", html("div", html("b", "Intaglio report"), html("span.name", report.title), html("nav", links))),
-    html("main", verdict(report), sections));
+    html("main", (isVerification ? verificationVerdict : verdict)(report), sections));
 }
 
 showReport(JSON.parse(document.getElementById("data").textContent));

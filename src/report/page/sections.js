@@ -24,28 +24,34 @@ function warningsSection({ warnings, notes, samples }) {
   ];
 }
 
-function outputsSection(report) {
-  const { outputs, details, samples, target_decibels: target } = report;
-  if (!worstOutput(report)) return [lead("No error was measured."), table(outputs, [nameColumn("Output"), shapeColumn])];
-  const status = ({ decibels }) => target !== null && decibels !== null &&
-    (Number(decibels) >= target ? html("span.status.good", "meets the target") : html("span.status.bad", "under the target"));
+const errorsLead = (report, method) => [
+  "Signal to error against the float model, worst first. Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
+  method,
+  report.details.length > 0 && "Rows without a shape are parts of an output, values that a selection goes by, or the worst of all in other light. ",
+  report.selections_are_forced && "Each TopK or filter makes the float model’s choices.",
+];
+
+/** `bar` is in dB, or null. */
+function errorsTable({ outputs, details }, bar, barName) {
+  const status = ({ decibels }) => bar !== null && decibels !== null &&
+    (Number(decibels) >= bar ? html("span.status.good", `reaches ${barName}`) : html("span.status.bad", `under ${barName}`));
   const worstFirst = [...outputs, ...details].sort((a, b) => Number(a.decibels ?? Infinity) - Number(b.decibels ?? Infinity));
-  return [
-    lead([
-      "Signal to error against the float model, worst first. Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
-      report.quantization === "trained" ? "Measured on the example. "
-        : samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
-        : "Measured on the calibration samples, so it is optimistic. ",
-      details.length > 0 && "Rows without a shape are parts of an output, or values that a selection goes by. ",
-      report.selections_are_forced && "Each TopK or filter makes the float model’s choices.",
-    ]),
-    table(worstFirst, [
-      nameColumn("Output"), shapeColumn,
-      ["Signal to error", "number", (output) => decibelText(output.decibels)],
-      ["Cosine", "number", (output) => (output.cosine === null ? "–" : Number(output.cosine).toFixed(6))],
-      ["", "number", status],
-    ]),
-  ];
+  const hasIds = outputs.some((output) => output.agreement !== null);
+  return table(worstFirst, [
+    nameColumn("Output"), shapeColumn,
+    ["Signal to error", "number", (output) => decibelText(output.decibels)],
+    ["Cosine", "number", (output) => (output.cosine === null ? "–" : Number(output.cosine).toFixed(6))],
+    ...(hasIds ? [["Agreement", "number", ({ agreement }) => typeof agreement === "number" && shareText(agreement)]] : []),
+    ["", "number", status],
+  ]);
+}
+
+function outputsSection(report) {
+  const { outputs, samples } = report;
+  if (!worstOutput(report)) return [lead("No error was measured."), table(outputs, [nameColumn("Output"), shapeColumn])];
+  const method = samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
+    : "Measured on the calibration samples, so it is optimistic. ";
+  return [lead(errorsLead(report, method)), errorsTable(report, report.target_decibels, "the target")];
 }
 
 function networkSection(report) {

@@ -14,6 +14,7 @@ function headline(report) {
   if (report.quantization === "imported") return ["plain", "Compiled with the model’s own scales"];
   if (report.quantization === "trained") return ["plain", "Compiled with the scales of training"];
   if (report.meets_target === false) return ["bad", `${target} not met`];
+  if (report.reason_for_no_verdict) return ["warn", `No verdict on the target of ${report.target_decibels} dB`];
   const done = report.meets_target ? `${target} met` : "Quantized, with no target to check";
   if (doubtsSamples(report)) return ["warn", `${done}, but the samples look wrong`];
   return [report.meets_target ? "good" : "plain", done];
@@ -65,6 +66,7 @@ function verdict(report) {
   return fill(html(`section.${tone}`), { id: "verdict" }, [
     html("h1", words),
     html("p", explanation(report, worst)),
+    report.reason_for_no_verdict && html("p", `There is no verdict, as ${report.reason_for_no_verdict}.`),
     tiles(report, worst),
     precisionShares(report.multiply_adds),
     advice.length > 0 && [html("h3", "What to try next"), html("ul.advice", advice)],

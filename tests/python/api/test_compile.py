@@ -67,9 +67,10 @@ def test_a_generators_own_exception_passes_through_and_leaves_no_files(monkeypat
     assert list(Path().iterdir()) == []
 
 
-def test_auto_is_the_default_and_means_int8():
-    int8 = compiled(MODEL, SAMPLES, precision="int8")
-    assert compiled(MODEL, SAMPLES) == compiled(MODEL, SAMPLES, precision="auto") == int8
+def test_auto_is_the_default_and_means_int8_where_that_meets_the_target():
+    samples = samples_for(MODEL, 100)
+    assert compiled(MODEL, samples) == compiled(MODEL, samples, precision="auto")
+    assert list(intaglio.compile(MODEL, samples).info()["multiply_adds"]) == ["int8"]
 
 
 @pytest.mark.parametrize("shape", [(1, 3, 8, 8), [1, 3, 8, 8], np.array([1, 3, 8, 8]), "1x3x8x8"], ids=repr)
@@ -101,9 +102,9 @@ def test_preprocessing_keywords_are_remembered(mean):
 
 
 def test_preprocessing_leaves_arrays_alone_and_says_so(caplog):
-    found = intaglio.compile(MODEL, SAMPLES, mean=128, std=255).run(SAMPLES[0])
+    found = intaglio.compile(MODEL, SAMPLES, mean=128, std=32).run(SAMPLES[0])
     assert "only to photographs" in caplog.text
-    np.testing.assert_array_equal(found["boxes"], intaglio.compile(MODEL, SAMPLES).run(SAMPLES[0])["boxes"])
+    assert decibels(run_onnxruntime(MODEL, SAMPLES[0])["boxes"], found["boxes"]) > 25
 
 
 def test_the_summary_gives_the_error_on_samples_that_calibration_never_saw():

@@ -23,7 +23,7 @@ def test_writes_beside_the_model_and_ends_with_a_summary(compilation):
     Path("我的 models").mkdir()
     Path("model.onnx").rename("我的 models/检测 v1.2.onnx")
     Path("calib").rename("校准 data")
-    result = succeed("compile", "我的 models/检测 v1.2.onnx", "--calib", "校准 data")
+    result = succeed("compile", "我的 models/检测 v1.2.onnx", "--calib", "校准 data", "--precision", "int8")
     assert Path("我的 models/检测 v1.2.itg").read_bytes() == file_bytes(compilation)
     assert result.stdout == f"Wrote 我的 models/检测 v1.2.itg\n{compilation}"
     assert all(word in result.stdout for word in ("100% int8", "Size", "2 held-out samples"))
@@ -35,8 +35,11 @@ def test_writes_beside_the_model_and_ends_with_a_summary(compilation):
     ("flags", "keywords"),
     [
         ("--precision int16 --threads 3", {"precision": "int16"}),
-        ("--mean 1,2,3 --std 255 --color bgr", {"mean": (1, 2, 3), "std": 255, "color": "bgr"}),
-        ("--mean -1 2 3 --resize letterbox", {"mean": (-1, 2, 3), "resize": "letterbox"}),
+        ("--mean 121,122,123 --std 32 --color bgr", {"mean": (121, 122, 123), "std": 32, "color": "bgr"}),
+        (
+            "--mean -1 250 3 --std 32 --resize letterbox",
+            {"mean": (-1, 250, 3), "std": 32, "resize": "letterbox"},
+        ),
     ],
 )
 def test_flags_do_what_the_keywords_do(flags, keywords):
@@ -44,7 +47,7 @@ def test_flags_do_what_the_keywords_do(flags, keywords):
     assert Path("out.itg").read_bytes() == file_bytes(intaglio.compile("model.onnx", "calib", **keywords))
 
 
-@pytest.mark.parametrize("flag", ["--std 255", "--input-shape image=1x3x8x8"])
+@pytest.mark.parametrize("flag", ["--mean 128 --std 32", "--input-shape image=1x3x8x8"])
 def test_the_model_may_follow_a_flag(flag):
     succeed("compile", "--calib", "calib", "-o", "out.itg", *flag.split(), "model.onnx")
     assert intaglio.load("out.itg").info()["inputs"][0]["shape"] == [1, 3, 8, 8]

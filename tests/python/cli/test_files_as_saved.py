@@ -44,13 +44,13 @@ def test_a_pickled_array_is_refused():
     refuse("compile", "model.onnx", "--calib", "calib", naming=["objects.npy", "pickled"])
 
 
-def test_a_sixteen_bit_image_keeps_its_high_bytes():
+def test_a_sixteen_bit_image_keeps_all_its_bits():
     pixels = np.random.default_rng(0).integers(0, 1 << 16, (8, 8), np.uint16)
     Image.fromarray(pixels).save("深度 图.PNG")
     onnx.save(identity_model((1, 1, 8, 8)), "grey.onnx")
-    succeed("compile", "grey.onnx", "--precision", "float")
+    succeed("compile", "grey.onnx", "--precision", "float", "--std", 1)
     succeed("run", "grey.itg", "深度 图.PNG", "-o", "结果")
-    np.testing.assert_array_equal(np.load("结果/y.npy")[0, 0], pixels >> 8)
+    np.testing.assert_array_equal(np.load("结果/y.npy")[0, 0], pixels)
 
 
 @pytest.mark.parametrize(

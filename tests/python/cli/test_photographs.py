@@ -21,6 +21,7 @@ def channels_first(image):
 
 
 def as_input(photograph, shape=(1, 3, 16, 16), dtype=np.float32, **preprocessing):
+    preprocessing.setdefault("std", 1)
     intaglio.compile(identity_model(shape, dtype), precision="float", output="model.itg", **preprocessing)
     photograph.save("photograph.png")
     succeed("run", "model.itg", "photograph.png", "-o", "out")
@@ -28,7 +29,7 @@ def as_input(photograph, shape=(1, 3, 16, 16), dtype=np.float32, **preprocessing
 
 
 def assert_read_as_pillow_does(folder):
-    intaglio.compile(identity_model((1, 3, 16, 16)), precision="float", output="model.itg")
+    intaglio.compile(identity_model((1, 3, 16, 16)), precision="float", std=1, output="model.itg")
     succeed("run", "model.itg", folder, "-o", "out")
     for path in Path(folder).iterdir():
         with Image.open(path) as image:
@@ -83,7 +84,7 @@ def test_bitmaps_of_every_depth():
 
 
 def test_a_bitmaps_rows_are_padded_and_a_short_one_is_refused():
-    intaglio.compile(identity_model((1, 3, 16, 15)), precision="float", output="model.itg")
+    intaglio.compile(identity_model((1, 3, 16, 15)), precision="float", std=1, output="model.itg")
     IMAGE.crop((0, 0, 15, 16)).save("odd.bmp")
     succeed("run", "model.itg", "odd.bmp", "-o", "out")
     np.testing.assert_array_equal(np.load("out/y.npy"), channels_first(PIXELS[:, :15]))

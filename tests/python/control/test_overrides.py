@@ -115,7 +115,9 @@ def test_a_name_may_hold_anything():
     model = b.model(y=b.conv(b.conv(b.input("x", [1, 4, 6, 6]), 4, name=name), 4, name="other"))
     onnx.save(model, "model.onnx")
     save_samples("calib", samples_for(model, 4))
-    succeed("compile", "model.onnx", "--calib", "calib", "--set-precision", f"{name}=int16")
+    succeed(
+        "compile", "model.onnx", "--calib", "calib", "--precision", "int8", "--set-precision", f"{name}=int16"
+    )
     steps = intaglio.load("model.itg").info()["steps"]
     assert [step["precision"] for step in steps if step["multiply_adds"]] == ["int16", "int8"]
 

@@ -1,12 +1,13 @@
 """Both conventions of calibration data, and what is said about a wrong file."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from checks import by_name, raises_naming
-from command import succeed
+from command import refuse, succeed
 from intaglio.openexplorer import compile_config
 from models import Builder, samples_for
 from PIL import Image
@@ -35,11 +36,16 @@ def with_folder(save, extension, **sections):
     ids=["raw float32", "raw uint8", "npy", "npy without a batch", "npy of bytes", "photographs"],
 )
 def test_every_convention_gives_the_model_the_same_values(save, extension, march):
-    report = compile_config(with_folder(save, extension, model=f"march: {march}")).report()
-    calibrated = normalized(np.concatenate([image for index, image in enumerate(PIXELS) if index % 5 != 4]))
-    assert by_name(report["tensors"])["image"]["seen"] == pytest.approx(
-        [calibrated.min(), calibrated.max()], rel=1e-4
+    succeed(
+        "hb_compile",
+        "-c",
+        with_folder(save, extension, model=f"march: {march}\ndebug_mode: dump_calibration_data"),
     )
+    report = json.loads(Path("model_output/net.json").read_text())
+    # The copies in other light reach black and white.
+    assert by_name(report["tensors"])["image"]["seen"] == pytest.approx([-2.1179, 2.64], rel=1e-4)
+    dumped = [np.load(path) for path in sorted(Path("model_output/calibration_data/image").iterdir())]
+    np.testing.assert_allclose(dumped, [normalized(image) for image in PIXELS], atol=1e-5)
     assert report["warnings"] == []
 
 
@@ -58,13 +64,13 @@ def test_every_convention_gives_the_model_the_same_values(save, extension, march
         ),
     ],
 )
-def test_the_other_convention_gets_a_warning_with_both_ranges(save, extension, words):
+def test_the_other_convention_is_refused_with_both_ranges(save, extension, words):
     path = with_folder(
         save, extension, input="norm_type: data_scale\nmean_value: ''\nscale_value: 0.003921568627451"
     )
-    (warning,) = compile_config(path).report()["warnings"]
-    assert [word for word in words if word not in warning["message"]] == []
-    assert warning["message"] in succeed("check", "--config", path).stderr
+    with raises_naming(*words):
+        compile_config(path)
+    refuse("check", "--config", path, naming=words)
 
 
 FOUR_INPUTS = {
@@ -110,7 +116,7 @@ def test_four_inputs_compile_with_their_leading_dimensions(four_inputs):
     )
     compilation = compile_config(four_inputs)
     assert {spec["name"]: spec["shape"] for spec in compilation.info()["inputs"]} == FOUR_INPUTS
-    assert compilation.report()["meets_target"]
+    assert float(compilation.report()["outputs"][0]["decibels"]) > 23
 
 
 def raw(array):
@@ -141,7 +147,7 @@ def test_a_wrong_file_is_named_with_its_input_and_the_likely_cause(spoil, words,
         compile_config(four_inputs)
 
 
-def test_unequal_counts_and_unmatched_names_are_reported(four_inputs, caplog):
+def test_unequal_counts_and_unmatched_names_are_reported(four_inputs):
     Path("anchor/1.npy").rename("anchor/7.npy")
     with raises_naming("'img/1.npy'", "'anchor/7.npy'"):
         compile_config(four_inputs)
@@ -152,8 +158,7 @@ def test_unequal_counts_and_unmatched_names_are_reported(four_inputs, caplog):
         Path(f"anchor/other_{index}.npy").write_bytes(file.read_bytes())
     for file in Path("anchor").glob("?.npy"):
         file.unlink()
-    compile_config(four_inputs)
-    assert "paired in sorted order" in caplog.text
+    assert compile_config(four_inputs).report()["samples"]["calibration"] == 3
 
 
 def test_a_stated_type_that_does_not_fit_names_the_key():

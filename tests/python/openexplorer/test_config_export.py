@@ -36,7 +36,7 @@ def test_files_that_could_be_taken_for_the_exports_own_are_pointed_out():
     Path("out/model_calibration/image/mine.npy").touch()
     notes = export()
     assert "model_parts.json' and its files are not from this export" in notes
-    assert "also holds other files" in notes
+    assert "is kept as 'out/model_calibration/image.1'" in notes
 
 
 def test_a_config_that_an_export_would_replace_is_kept():

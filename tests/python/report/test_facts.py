@@ -8,7 +8,7 @@ import intaglio
 import onnx
 import pytest
 from checks import by_name, fresh_decibels, raises_naming
-from command import refuse, succeed
+from command import execute, refuse
 from models import model_with_a_fragile_layer, samples_for, save_samples
 
 MODEL = model_with_a_fragile_layer()
@@ -51,11 +51,11 @@ def test_following_the_advice_meets_the_target():
     save_samples("calib", SAMPLES)
     command = ["compile", "model.onnx", "--calib", "calib", "--report", "report.JSON", "--target-db", "23"]
 
-    def report(*flags):
-        succeed(*command, *flags)
+    def report(*flags, exit_code=0):
+        assert execute(*command, *flags).returncode == exit_code
         return json.loads(Path("report.JSON").read_text())
 
-    missed = report("--precision", "int8")
+    missed = report("--precision", "int8", exit_code=1)
     assert (missed["title"], missed["meets_target"]) == ("model.onnx", False)
     search, widen = (shlex.split(advice["flags"]) for advice in missed["advice"])
     assert report(*search)["meets_target"]

@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 import intaglio
+import onnx
 import pytest
-from models import Builder, model_with_a_fragile_layer, samples_for
+from command import execute
+from models import Builder, model_with_a_fragile_layer, samples_for, save_samples
 from playwright.sync_api import sync_playwright
 
 FRAGILE = model_with_a_fragile_layer()
@@ -29,8 +31,9 @@ def show(browser):
     page.on("console", lambda message: problems.append(message.text))
     page.on("request", lambda request: request.url.endswith("/report.html") or problems.append(request.url))
 
-    def open_report(model, **options):
-        intaglio.compile(model, samples_for(model, 20), report="report.html", **options)
+    def open_report(model=None, samples=20, **options):
+        if model is not None:
+            intaglio.compile(model, samples_for(model, samples), report="report.html", **options)
         page.goto(Path("report.html").resolve().as_uri())
         return page
 
@@ -58,6 +61,24 @@ def test_a_success_gives_the_reason_for_each_promotion(show):
     page = show(FRAGILE)
     assert page.inner_text("h1") == "The target of 23 dB is met"
     assert "promoted to meet the target" in page.inner_text("#tensors")
+
+
+def test_too_few_scenes_get_no_verdict(show):
+    page = show(FRAGILE, samples=10)
+    assert page.inner_text("h1") == "No verdict on the target of 23 dB"
+    assert "only 10 scenes" in page.inner_text("#verdict")
+
+
+def test_the_page_of_verify_leads_to_the_worst_sample(show):
+    onnx.save(FRAGILE, "model.onnx")
+    samples = samples_for(FRAGILE, 20)
+    intaglio.compile(FRAGILE, samples, output="model.itg")
+    save_samples("data", [*samples[:3], {"x": 50 * samples[3]["x"]}])
+    execute("verify", "model.itg", "--against", "model.onnx", "--data", "data", "--report", "report.html")
+    page = show()
+    assert page.inner_text("h1") == "The file fails on 4 samples"
+    assert first_cells(page, "samples")[0] == "03"
+    assert "times its range" in page.inner_text("#samples")
 
 
 def test_tables_filter_by_name(show):

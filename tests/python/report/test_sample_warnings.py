@@ -3,7 +3,8 @@
 import intaglio
 import numpy as np
 import pytest
-from models import Builder, noise, small_model
+from checks import raises_naming
+from models import Builder, noise, small_model, two_input_model
 
 SHAPE = (1, 3, 8, 8)
 
@@ -43,18 +44,21 @@ def test_an_input_that_never_changes():
     assert "'image' is 0 everywhere" in warnings_for([np.zeros(SHAPE, "f")] * 20)["constant_input"]
 
 
-@pytest.mark.parametrize(
-    ("divisor", "options", "found", "expected"),
-    [
-        (255 * 255, {}, "0 to 0.003922", "0 to 1"),
-        (255 * 255, {"std": 255}, "0 to 0.003922", "0 to 1"),
-        (1, {"std": 255}, "0 to 255", "0 to 1"),
-    ],
-)
-def test_wrong_preprocessing_names_the_range_found_and_the_range_expected(divisor, options, found, expected):
-    message = warnings_for([array / divisor for array in pixels()], **options)["preprocessing"]
-    assert f"spans {found} in the samples" in message
-    assert expected in message.partition("but")[2]
+def test_a_range_that_a_usual_mistake_leaves_is_named_and_gets_no_verdict():
+    report = intaglio.compile(small_model(), [{"image": array / 255 / 255} for array in pixels()]).report()
+    assert "spans 0 to 0.003922 in the samples, but 0 to 1 is usual" in report["warnings"][0]["message"]
+    assert report["meets_target"] is None
+
+
+@pytest.mark.parametrize(("divisor", "found"), [(255 * 255, "0 to 0.003922"), (1, "0 to 255")])
+def test_arrays_that_contradict_the_flags_are_refused_with_both_ranges(divisor, found):
+    with raises_naming(f"spans {found} in the samples", "give 0 to 1"):
+        warnings_for([array / divisor for array in pixels()], std=255)
+
+
+def test_the_flags_may_be_for_only_one_of_the_inputs():
+    samples = [{"left": array / 255, "right": array / 10} for array in pixels()]
+    assert intaglio.compile(two_input_model(), samples, std=255).report()["warnings"] == []
 
 
 def test_scaled_samples_for_a_model_that_scales_them_itself():

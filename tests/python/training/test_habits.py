@@ -3,6 +3,7 @@
 import intaglio.torch as it
 import pytest
 import torch
+from checks import raises_naming
 from intaglio.torch._example import Example
 from torch import nn
 from torch.nn import functional as F
@@ -57,10 +58,12 @@ def test_planning_does_not_move_an_instance_norms_statistics():
 
 def test_what_the_file_leaves_out_is_reported(notes):
     model = ready(F.dropout)
-    model.register_forward_hook(lambda module, args, result: result + 1)
+    model.register_forward_hook(lambda module, args, result: None)
     it.compile(model, rows())
-    assert "the hooks of the model itself" in notes()
     assert "'dropout' runs as in training even after eval()" in notes()
+    model.register_forward_hook(lambda module, args, result: result + 1)
+    with raises_naming("the hooks of the model itself", "nn.Sequential"):
+        it.compile(model, rows())
 
 
 def test_codes_that_differ_from_those_of_training_are_reported(notes, monkeypatch):

@@ -5,6 +5,7 @@ import inspect
 import intaglio.torch as it
 import pytest
 import torch
+from checks import raises_naming
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_networks import Branching, Residual, assert_codes_agree, calibrated, closeness, images, refused
@@ -94,18 +95,58 @@ class Remembering(nn.Module):
 
     def forward(self, x):
         self.memory.add_(x)
-        return self.layer(self.memory) + torch.from_numpy(x.numpy() * 2)[:1]
+        return self.layer(self.memory)
 
 
-def test_what_the_file_cannot_follow_is_reported(notes):
+def test_a_state_that_the_file_would_forget_is_refused():
     model = calibrated(Remembering(), [torch.randn(4, 8)])
-    it.compile(model, torch.randn(4, 8))
-    assert (
-        f"Python took a tensor's values from the data in forward ({line_of(Remembering.forward, 'numpy')}"
-        in notes()
-    )
-    assert "(4, 8) that forward keeps from call to call is a constant" in notes()
-    assert "(4, 8) that forward gets outside torch's functions" in notes()
+    with raises_naming(
+        "called again", "(4, 8) that forward keeps from call to call", "an input and an output"
+    ):
+        it.compile(model, torch.randn(4, 8))
+
+
+class Decided(nn.Linear):
+    """Each way to decide takes a length or a value from the data."""
+
+    def __init__(self, way):
+        super().__init__(8, 8)
+        self.way = way
+
+    def forward(self, x):
+        y = super().forward(x)
+        kept = x[x > 1]
+        if self.way == "len":
+            return y / len(kept)
+        if self.way == "numel":
+            return y if kept.numel() == 0 else y + kept.sum()
+        if self.way == "numpy":
+            return y + torch.from_numpy(x.numpy() * 2)
+        if self.way == "item":
+            return y / x.abs().max().item()
+        return y / (x > 1).sum()
+
+
+@pytest.mark.parametrize("is_prepared", [False, True])
+@pytest.mark.parametrize("way", ["len", "numel", "numpy", "item"])
+def test_what_python_took_from_the_example_is_refused_with_its_line(way, is_prepared):
+    batches, example = [2 * torch.randn(4, 8) for _ in range(4)], torch.rand(4, 8) + (way == "len") / 2
+    model = calibrated(Decided(way), batches) if is_prepared else Decided(way)
+    with raises_naming(line_of(Decided.forward, f"{way}(")):
+        it.compile(model, example, **({} if is_prepared else {"calibration": batches}))
+
+
+def test_a_count_that_stays_a_tensor_is_computed_in_the_file():
+    model, x = Decided("tensor"), 3 * torch.randn(4, 8)
+    compilation = it.compile(model, 2 * torch.randn(4, 8), precision="float")
+    assert closeness(model(x), compilation.run({"x": x})["output"]) > 80
+
+
+def test_calibration_batches_that_take_another_branch_are_refused():
+    day, night = images(2, shift=1), images(2, shift=-1)
+    it.compile(Branching(), day[0], calibration=day)
+    with raises_naming("batch 2", line_of(Branching.forward, "if x")):
+        it.compile(Branching(), day[0], calibration=day + night)
 
 
 class Cropping(nn.Linear):
@@ -128,10 +169,10 @@ class BySize(nn.Linear):
         return super().forward(x if x.shape[0] > 10 else -x)
 
 
-def test_a_branch_on_a_bounded_length_is_reported(notes):
+def test_a_branch_on_a_bounded_length_is_refused():
     model = calibrated(BySize(8, 8), [torch.randn(20, 8)])
-    it.compile(model, torch.randn(20, 8), input_shapes={"x": ("<=50", 8)})
-    assert "where axis 0 of 'x' is from 11 up" in notes()
+    with raises_naming("'x' with a length of 10", line_of(BySize.forward, "x.shape")):
+        it.compile(model, torch.randn(20, 8), input_shapes={"x": ("<=50", 8)})
 
 
 def test_a_module_that_is_called_from_outside_says_that_it_is_not_rounded(notes):

@@ -30,7 +30,7 @@ class Module:
 def save(m: Module, path: Path) -> None:
     asked = FilePath(os.fsdecode(path_bytes(path, "the path")))
     written = asked.with_suffix(".itg") if asked.suffix.lower() in (".bc", ".hbm", ".hbo", ".bin") else asked
-    m._model.save(os.fsencode(written))
+    log_notes(m._model.save(os.fsencode(written)))
     if written != asked:
         log_notes(
             [f"wrote {str(written)!r}, which runs on a CPU. Intaglio cannot write a {asked.suffix} file"]

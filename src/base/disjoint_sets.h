@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-namespace intaglio::quantize {
+namespace intaglio {
 
 /// Union-find over the numbers from 0.
 class DisjointSets {
@@ -28,4 +28,4 @@ class DisjointSets {
   std::vector<int> parents_;
 };
 
-}  // namespace intaglio::quantize
+}  // namespace intaglio

@@ -1,0 +1,176 @@
+"""Checks that an export does what the module does, where Python took lengths or values from the data."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+import intaglio
+from intaglio import _native
+from intaglio._compilation import Compilation
+from intaglio._native import Error
+from intaglio.torch._arrays import to_numpy
+from intaglio.torch._example import Example, copied
+from intaglio.torch._export import Exported, as_deployed
+from intaglio.torch._prepared import Args
+from intaglio.torch._tape import Guard, Tape
+from intaglio.torch._trees import named_outputs, with_tensors
+
+# They change what a threshold keeps, in both directions.
+_FACTORS = (0.0, 0.5, 4.0, -1.0)
+# A module need not take made-up inputs.
+_REFUSALS = (ArithmeticError, AssertionError, IndexError, RuntimeError, ValueError)
+
+
+class Serialized:
+    def __init__(self, onnx: bytes) -> None:
+        self._onnx = onnx
+
+    def SerializeToString(self) -> bytes:
+        return self._onnx
+
+
+class PathCheck:
+    def __init__(self, run: Example) -> None:
+        self._run = run
+        # Unlike the example's own tape, this one also has the calls whose results only Python reads.
+        self._tape = self._record(run.args)[1]
+        has_lengths = run.has_other_shapes or any(call.has_varying_shape for call in self._tape.calls)
+        self._is_needed = has_lengths or any(guard.is_live for guard in run.tape.guards)
+
+    @property
+    def in_float(self) -> bytes:
+        """The ONNX model with the module's own weights."""
+        return self._exported.onnx
+
+    @cached_property
+    def _exported(self) -> Exported:
+        return self._run.export(set())
+
+    def check_batch(self, args: Args, name: str) -> None:
+        if self._is_needed:
+            outputs, tape = self._record(args)
+            self._compare(
+                args, outputs, _differing(self._tape.guards, tape.guards) + self._other_lengths(tape), name
+            )
+
+    def check_variations(self) -> None:
+        """Without batches, changes to the example still show what was frozen."""
+        self._check_hooks()
+        if self._run.frozen_tensors:
+            self._check_memory()
+        for name, args in self._variations() if self._is_needed else ():
+            try:
+                outputs, tape = self._record(args)
+            except _REFUSALS:
+                continue
+            guards = _differing(self._tape.guards, tape.guards)
+            # The example chooses among the branches of an `if`, and a note names each.
+            if not any(isinstance(guard.value, bool) for guard in guards):
+                self._compare(args, outputs, guards + self._other_lengths(tape), name)
+
+    def _check_hooks(self) -> None:
+        prepared = self._run.prepared
+        if not prepared.model._forward_pre_hooks and not prepared.model._forward_hooks:
+            return
+        args, kwargs = copied(self._run.args, self._run.kwargs, torch.device("cpu"))
+        prepared.set_mode("float")
+        with as_deployed():
+            hooked = list(to_numpy(named_outputs(prepared.model(*args, **kwargs))).values())
+        prepared.set_mode("quantize")
+        if not _all_agree(hooked, self._record(self._run.args)[0]):
+            raise Error(
+                "the hooks of the model itself change its result, but they run outside its forward, so "
+                "the file would lack them. Put the model in an nn.Sequential first."
+            )
+
+    def _check_memory(self) -> None:
+        first = self._record(self._run.args)[0]
+        with suppress(*_REFUSALS):
+            self._record(self._scaled(0.5))
+        if not _all_agree(first, self._record(self._run.args)[0]):
+            raise Error(
+                f"forward gives another result when it is called again, but {self._run.frozen_tensors[0]}. "
+                "Make such a state an input and an output."
+            )
+
+    def _scaled(self, factor: float) -> Args:
+        floats = [tensor for tensor in self._run.inputs.values() if tensor.is_floating_point()]
+        scaled: Args = with_tensors(self._run.args, [(tensor, factor * tensor) for tensor in floats])
+        return scaled
+
+    def _variations(self) -> Iterator[tuple[str, Args]]:
+        for factor in _FACTORS:
+            yield f"the example times {factor:g}", self._scaled(factor)
+        # The exporter tells for which lengths its path holds. Just beyond those, forward may take another.
+        for (name, axis), (least, most) in (
+            self._exported.lengths.items() if self._run.has_other_shapes else ()
+        ):
+            tensor, capacity = self._run.inputs[name], _native.parse_shape(self._run.shapes[name])[0][axis]
+            for length in (int(one) for one in (least - 1, most + 1) if 1 < one <= capacity):
+                rows = tensor.index_select(axis, torch.arange(length) % tensor.shape[axis])
+                yield f"{name!r} with a length of {length}", with_tensors(self._run.args, [(tensor, rows)])
+
+    @cached_property
+    def _file(self) -> Compilation:
+        return intaglio.compile(Serialized(self.in_float), precision="float", input_shapes=self._run.shapes)
+
+    def _record(self, args: Args) -> tuple[list[NDArray[Any]], Tape]:
+        with as_deployed():
+            arguments = copied(args, self._run.kwargs, torch.device("cpu"))
+            result, tape = self._run.prepared.record(*arguments, notes_lengths=True)
+        return list(to_numpy(named_outputs(result)).values()), tape
+
+    def _other_lengths(self, tape: Tape) -> list[Guard]:
+        return _differing(self._tape.lengths, tape.lengths)
+
+    def _compare(self, args: Args, wanted: list[NDArray[Any]], causes: list[Guard], name: str) -> None:
+        if not causes:
+            return
+        file = self._file
+        try:
+            found = list(file.run(to_numpy(self._run.inputs_of(args))).values())
+        except Error:
+            return  # The file refuses these inputs, so it gives no wrong result.
+        if _all_agree(wanted, found):
+            return
+        lines = list(dict.fromkeys(cause.line for cause in causes))[:3]
+        raise Error(
+            f"the file would differ from the module on {name}, as Python takes a length or a value from "
+            f"the data at {', '.join(lines)}, and a file holds only the example's. Compute with tensors "
+            "there, as with mask.sum() for len() and torch.where for if, or compile each path with batches "
+            "that take it."
+        )
+
+
+def _differing(expected: list[Guard], taken: list[Guard]) -> list[Guard]:
+    """Up to where the two runs part."""
+    differing = []
+    for first, second in zip(expected, taken, strict=False):
+        if first.line != second.line:
+            break
+        if not np.array_equal(np.asarray(first.value), np.asarray(second.value)):
+            differing.append(first)
+    return differing
+
+
+def _all_agree(wanted: list[NDArray[Any]], found: list[NDArray[Any]]) -> bool:
+    return len(found) == len(wanted) and all(map(_agree, wanted, found))
+
+
+def _agree(wanted: NDArray[Any], found: NDArray[Any]) -> bool:
+    """The last bit of a score may swap two rows, or move one of many across a threshold."""
+    if wanted.size != found.size:
+        return abs(wanted.size - found.size) < wanted.size / 50
+
+    def are_close(first: NDArray[Any], second: NDArray[Any]) -> bool:
+        first, second = (np.nan_to_num(one.astype(np.float64), posinf=0, neginf=0) for one in (first, second))
+        return bool(np.linalg.norm(first - second) <= 1e-3 * np.linalg.norm(first) + 1e-6)
+
+    wanted, found = wanted.ravel(), found.ravel()
+    few_moved = np.mean(~np.isclose(wanted, found, rtol=1e-3, atol=1e-5)) < 0.1 if wanted.size else True
+    return are_close(wanted, found) or (bool(few_moved) and are_close(np.sort(wanted), np.sort(found)))

@@ -1,0 +1,12 @@
+// The first look at the samples, before any calibration.
+#pragma once
+
+#include "compiler/record.h"
+
+namespace intaglio {
+
+/// Reads each sample once, and throws if one is bad. Adds to the summary's warnings and notes. It keeps only
+/// a sketch of each sample in memory.
+SampleSurvey survey_samples(const SamplePass& all, const CompileRecord& record, CompileSummary& summary);
+
+}  // namespace intaglio

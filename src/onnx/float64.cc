@@ -1,0 +1,86 @@
+#include "onnx/float64.h"
+
+#include "base/convert.h"
+#include "base/dtype.h"
+#include "base/fail.h"
+
+namespace intaglio::onnx {
+namespace {
+
+/// Beside a number of this size, float32 resolves no finer than 1/128.
+constexpr double kLargeOffset = 65536;
+
+bool is_one_of(const SourceNode& node, std::initializer_list<std::string_view> op_types) {
+  return std::ranges::count(op_types, node.op_type) > 0;
+}
+
+bool is_large_constant(const Node* value) {
+  return value != nullptr && value->is_constant() &&
+         std::ranges::any_of(to_vector<double>(*value->value), [](double element) {
+           // The largest finite numbers stand for infinity in masks.
+           return std::fabs(element) >= kLargeOffset && std::fabs(element) < 1e30;
+         });
+}
+
+[[noreturn]] void refuse_digits(std::string_view work) {
+  fail(ErrorKind::unsupported, "it ", work,
+       " in float64, but Intaglio computes in float32, with about 7 digits. Do that before the model or in "
+       "integers, or export the model in float32 if 7 digits are enough");
+}
+
+}  // namespace
+
+Float64Check::Float64Check(const SourceGraph& graph) {
+  add_initializers(graph);
+  for (const SourceValue& input : graph.inputs) {
+    if (input.dtype == DType::f64) float64_.insert(input.name);
+    if (input.dtype && input.dtype != DType::f32 && size_of(*input.dtype) >= 4)
+      from_caller_.insert(input.name);
+  }
+}
+
+void Float64Check::add_initializers(const SourceGraph& graph) {
+  for (const auto& [name, tensor] : graph.initializers) {
+    if (tensor.value.dtype() == DType::f64) float64_.insert(name);
+  }
+}
+
+bool Float64Check::gives_float64(const SourceNode& node) const {
+  for (const auto& [name, attribute] : node.attributes) {
+    if (const auto* tensor = std::get_if<SourceTensor>(&attribute))
+      return tensor->value.dtype() == DType::f64;
+    if (const auto* type = std::get_if<int64_t>(&attribute); type != nullptr && name == "to")
+      return dtype_from_onnx(*type) == DType::f64;
+  }
+  if (node.op_type == "CastLike") return node.inputs.size() == 2 && float64_.contains(node.inputs[1]);
+  return !is_one_of(node, {"Shape", "Size", "ArgMax", "ArgMin", "NonZero", "Less", "LessOrEqual", "Greater",
+                           "GreaterOrEqual", "Equal"}) &&
+         std::ranges::any_of(node.inputs, [&](const std::string& name) { return float64_.contains(name); });
+}
+
+void Float64Check::check(const SourceNode& node, std::span<Node* const> inputs) {
+  const auto count_in = [&](const std::set<std::string>& names) {
+    return std::ranges::count_if(node.inputs, [&](const std::string& name) { return names.contains(name); });
+  };
+  const bool is_cast = is_one_of(node, {"Cast", "CastLike"});
+  const bool is_wide = gives_float64(node);
+  const bool has_callers_first = !node.inputs.empty() && from_caller_.contains(node.inputs[0]);
+  if (is_cast && is_wide && has_callers_first && !is_float(inputs[0]->dtype()))
+    refuse_digits("takes an input's integers");
+  if (count_in(float64_) > 0 && is_one_of(node, {"Add", "Sub", "Sum", "Mod", "Less", "LessOrEqual", "Greater",
+                                                 "GreaterOrEqual", "Equal"})) {
+    if (std::ranges::any_of(inputs, is_large_constant)) refuse_digits("works with a large offset");
+    if (node.op_type == "Sub" && count_in(from_caller_) == 2)
+      refuse_digits("subtracts one input's values from another's");
+  }
+
+  const bool keeps_digits =
+      !is_one_of(node, {"Shape", "Size", "Conv", "MatMul", "Gemm"}) &&
+      (node.op_type.starts_with("Gather") || is_cast ? has_callers_first : count_in(from_caller_) > 0);
+  for (const std::string& output : node.outputs) {
+    if (is_wide) float64_.insert(output);
+    if (keeps_digits) from_caller_.insert(output);
+  }
+}
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,30 @@
+// Intaglio computes in float32. That is as good as float64 for a network's own values, which exporters widen
+// by accident, but not for a timestamp or a map coordinate, whose leading digits a subtraction cancels.
+#pragma once
+
+#include <set>
+
+#include "ir/node.h"
+#include "onnx/source_model.h"
+
+namespace intaglio::onnx {
+
+/// Follows which tensors are float64, node by node.
+class Float64Check {
+ public:
+  explicit Float64Check(const SourceGraph& graph);
+
+  /// Adds the initializers of a branch.
+  void add_initializers(const SourceGraph& graph);
+  /// Throws if the node needs more digits than float32 has. `inputs` are its imported operands.
+  void check(const SourceNode& node, std::span<Node* const> inputs);
+
+ private:
+  [[nodiscard]] bool gives_float64(const SourceNode& node) const;
+
+  std::set<std::string> float64_;
+  /// Tensors that hold the caller's float64 or wide integer values, or arithmetic on those.
+  std::set<std::string> from_caller_;
+};
+
+}  // namespace intaglio::onnx
