@@ -1,4 +1,4 @@
-"""Compiles a trained ResNet-18 in float and in int8, and compares the two.
+"""Compiles a trained ResNet-18 in float and with default settings, and compares the two.
 
 python demo.py OUT_DIR
 """
@@ -15,7 +15,7 @@ import resnet18_onnx
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-PRECISIONS = ("float", "int8")
+PRECISIONS = ("float", "auto")
 HEIGHT, WIDTH = resnet18_onnx.INPUT_SHAPE[2:]
 GUESSES = 3
 TIMED_RUNS = 20
@@ -60,7 +60,7 @@ def print_row(label: str, float_cell: str, int8_cell: str) -> None:
 def print_comparison(files: list[Path], class_names: list[str]) -> None:
     models = [intaglio.load(path, threads=1) for path in files]
     samples = {name: model_inputs(photographs.photograph(name)) for name in photographs.SHOWN}
-    print_row("", *PRECISIONS)
+    print_row("", "float", "int8, and int16 where needed")
     for name, inputs in samples.items():
         columns = [best_guesses(model, inputs, class_names) for model in models]
         for rank, cells in enumerate(zip(*columns, strict=True)):
@@ -94,7 +94,7 @@ def run_demo(folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Compile ResNet-18 in float and int8, and compare the two.")
+    parser = argparse.ArgumentParser(description="Quantize ResNet-18, and compare it with float.")
     parser.add_argument("folder", type=Path, metavar="OUT_DIR", help="receives the models and photographs")
     try:
         run_demo(parser.parse_args().folder)

@@ -1,5 +1,6 @@
 #include "compiler/feedback.h"
 
+#include "base/convert.h"
 #include "compiler/build.h"
 #include "compiler/error_meter.h"
 #include "data/sample_spool.h"
@@ -9,7 +10,7 @@ namespace intaglio {
 namespace {
 
 bool is_zero(const Tensor& tensor) {
-  return std::ranges::all_of(tensor.bytes(), [](std::byte byte) { return byte == std::byte{0}; });
+  return std::ranges::count(to_vector<float>(tensor), 0.0F) == tensor.size();
 }
 
 bool can_feed(const Node& output, const Node& input) {
@@ -117,7 +118,7 @@ void recognise(const Graph& graph, const SamplePass& all, Loop& loop) {
     } else if (source && all_true(zeros.at(input->name))) {
       loop.feedback.emplace(*source, input->name);
     } else if (source && is_named_like_state(input->name)) {
-      loop.states.insert(input->name);
+      loop.states.emplace(*source, input->name);
     }
   }
 }
@@ -153,7 +154,7 @@ Loop find_loop(const Graph& graph, const SamplePass& all, const std::map<std::st
   if (loop.feedback.empty()) return loop;
   std::set<std::string> fed;
   for (const auto& [output, input] : loop.feedback) fed.insert(input);
-  loop.states.insert(fed.begin(), fed.end());
+  loop.states.insert(loop.feedback.begin(), loop.feedback.end());
 
   // Among recorded states, zeros mark where a sequence starts. If all are zeros, there is one sequence.
   std::vector<bool> is_blank(all.items.size(), true);

@@ -13,8 +13,8 @@ struct Loop {
   std::map<std::string, std::string> feedback;
   /// For each sample, whether it takes its state from the one before.
   std::vector<bool> continues;
-  /// The inputs that are fed, and those that look like a state though the samples show no loop.
-  std::set<std::string> states;
+  /// Those pairs, and any that look like a state though the samples show no loop.
+  std::map<std::string, std::string> states;
 
   [[nodiscard]] bool feeds(const std::string& input) const {
     return std::ranges::any_of(feedback, [&](const auto& pair) { return pair.second == input; });

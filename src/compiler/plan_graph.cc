@@ -144,9 +144,15 @@ class Planner {
 
   /// A state's rounding error comes back in every frame, and its range grows as the frames go on.
   void widen_states(const std::vector<Precision>& highest) {
-    for (const Node* input : graph_.inputs()) {
-      if (!record_.loop.states.contains(input->name) || !plan_.structure.coded.contains(input->id)) continue;
-      const int group = plan_.structure.group_of(*input);
+    std::set<size_t> states;
+    for (const auto& [output, input] : record_.loop.states) {
+      states.insert((*std::ranges::find(graph_.inputs(), input, &Node::name))->id);
+      states.merge(
+          quantize::origins_of(*std::ranges::find(graph_.outputs(), output, &GraphOutput::name)->value));
+    }
+    for (const size_t id : states) {
+      if (!plan_.structure.coded.contains(id)) continue;
+      const int group = plan_.structure.group_of(*graph_.nodes()[id]);
       if (plan_.groups[group].precision == Precision::int8 && highest[group] > Precision::int8)
         plan_.groups[group] = {Precision::int16, "it is a state that is carried from frame to frame"};
     }

@@ -25,6 +25,9 @@ std::vector<quantize::Promotion> list_promotions(const Graph& graph, const quant
   return quantize::rank_promotions(tradeoffs);
 }
 
+/// The inverse of `decibels_of`.
+double error_at(double decibels) { return elementary::pow(10, static_cast<float>(-decibels / 10)); }
+
 std::string reason_for(const quantize::Promotion& promotion) {
   const std::string_view before = quantize::name_of(promotion.from.precision);
   if (promotion.from.error == 0) return text("the outputs missed the target with it in ", before);
@@ -85,11 +88,12 @@ class Search {
     std::erase_if(verdicts_, [&](const auto& entry) { return entry.first > 0 && entry.first < count; });
   }
 
-  /// The count after all the next promotions that together cost no more than `budget`.
-  size_t add_cheap(size_t count, double budget) {
+  /// The count after those of the next promotions to int16 that together cost no more than `budget`, and
+  /// those of groups that alone are estimated at more than `allowed_error`.
+  size_t add_margin(size_t count, double budget, double allowed_error) {
     for (size_t next = count; next < size(); ++next) {
       const quantize::Promotion& step = promotions_[next];
-      const double cost = step.to.cost - step.from.cost;
+      const double cost = step.from.error > allowed_error ? 0 : step.to.cost - step.from.cost;
       if (step.to.precision != Precision::int16 || step.to.error >= step.from.error || cost > budget)
         continue;
       budget -= cost;
@@ -120,7 +124,7 @@ Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::v
     const double best = search.verdict_on(search.size()).worst().decibels;
     if (best < aim) {
       aim = best < target_decibels ? best - 1 : std::max(best - 1, target_decibels);
-      if (best < target_decibels) search.drop_negligible(elementary::pow(10, static_cast<float>(-best / 10)));
+      if (best < target_decibels) search.drop_negligible(error_at(best));
     }
     if (verdict.worst().decibels >= aim || search.size() == 0) return search.verdict_on(0);
   }
@@ -134,10 +138,11 @@ Verdict search_precisions(const Graph& graph, quantize::Plan& plan, const std::v
   }
 
   // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
+  // The errors of many layers average out, but that of a single one varies widely from scene to scene.
   const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs = quantize::group_costs(graph, plan.structure, Precision::int8);
   const size_t with_margin =
-      search.add_cheap(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0));
+      search.add_margin(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), error_at(aim));
   return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
 }
 

@@ -41,7 +41,7 @@ def in_float(sample):
     return run_onnxruntime(MODEL, sample)
 
 
-BLANK = [{"x": x, "state": np.zeros(SHAPE, "f")} for x in frames(60)]
+BLANK = [{"x": x, "state": 0 * x} for x in frames(60)]
 RECORDED = [sample for sample, _ in looped(in_float, frames(60))]
 
 
@@ -50,7 +50,7 @@ RECORDED = [sample for sample, _ in looped(in_float, frames(60))]
 )
 def test_the_loop_stays_accurate_and_the_summary_measures_it(samples, options):
     compilation = intaglio.compile(MODEL, samples, **options)
-    assert layer_precisions(compilation)["gate"] == "int16"
+    assert set(layer_precisions(compilation).values()) == {"int16"}
     wanted, found = (looped(run, frames(300, seed=2)) for run in (in_float, compilation.run))
     assert (
         min(decibels(one["y"], other["y"]) for (_, one), (_, other) in zip(wanted, found, strict=True)) > 30
@@ -78,7 +78,7 @@ def test_verify_closes_the_same_loop():
 
 def test_a_state_is_kept_wide_though_the_samples_show_no_loop():
     compilation = intaglio.compile(MODEL, samples_for(MODEL, 20))
-    assert layer_precisions(compilation)["gate"] == "int16"
+    assert set(layer_precisions(compilation).values()) == {"int16"}
     assert "fed back" not in str(compilation)
 
 
