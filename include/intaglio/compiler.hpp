@@ -113,7 +113,7 @@ struct CompileSummary {
   bool selections_are_forced = false;
   /// If there was one. When it is missed, a note names the cause.
   std::optional<double> target_decibels;
-  /// False too where there is no verdict.
+  /// False too where there is no verdict. It stays true if there was no target.
   bool meets_target = true;
   /// What the user should know, such as which files were skipped.
   std::vector<std::string> notes;

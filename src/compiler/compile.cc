@@ -10,6 +10,7 @@
 #include "compiler/option_text.h"
 #include "compiler/plan_graph.h"
 #include "compiler/sample_survey.h"
+#include "compiler/sample_warnings.h"
 #include "compiler/stale_plan.h"
 #include "compiler/timing_only.h"
 #include "control/weights_digest.h"
@@ -60,6 +61,8 @@ Graph keep_imported_scales(CompileRecord& record, std::vector<std::string>& note
 quantize::Statistics gather_statistics(CompileRecord& record, const Controls& controls,
                                        const CompileOptions& options, CompileSummary& summary) {
   std::optional<quantize::Statistics> saved = controls.statistics(record);
+  if (saved && !controls.saved_preprocessing() && record.preprocessing_source != PreprocessingSource::none)
+    check_saved_ranges(*saved, record);
   if (record.samples == nullptr) {
     if (!saved) {
       fail(ErrorKind::invalid_argument,
@@ -95,9 +98,10 @@ Graph quantize_graph(CompileRecord& record, const Controls& controls, const Comp
   summary.calibration_samples = statistics.samples;
   note_gaps(record.float_graph, statistics, summary.notes);
   CompileSummary before_planning = summary;
+  const bool plan_may_be_stale = controls.has_unsigned_plan() || has_other_input_ranges(record, statistics);
   record.planned =
       plan_graph(record, std::move(statistics), options, record.adapter.preprocessing(), summary);
-  if (controls.has_unsigned_plan()) replace_stale_plan(record, options, std::move(before_planning), summary);
+  if (plan_may_be_stale) replace_stale_plan(record, options, std::move(before_planning), summary);
   Graph graph = quantize::apply_plan(record.planned.graph, record.planned.plan);
   passes::merge_duplicates(graph);
   return graph;
@@ -120,7 +124,8 @@ void adopt_samples(std::unique_ptr<SampleSource> source, const CompileOptions& o
   for (const auto& [output, input] : record.loop.feedback) {
     notes.push_back(
         text("output ", quote(output), " seems to feed input ", quote(input),
-             ", so the samples are taken as frames of that loop. If another output does, give --feedback"));
+             ", so the samples are taken as frames of that loop. If another output does, give --feedback. "
+             "If none does, give samples in which the input is as it will be in use"));
   }
 }
 
@@ -189,11 +194,16 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
                          summary.notes);
     options.statistics.reset();
   }
+  const bool asks_for_target = quantizes && options.target_decibels;  // A plan may bring a target too.
   const Controls controls(model, options, std::move(front_end.int16_weights), summary.notes);
   const PreprocessingSource preprocessing_source =
       settle_preprocessing(model, controls.saved_preprocessing(), options);
   check_preprocessing(options.preprocessing);
   std::unique_ptr<SampleSource> source = open(model, summary);
+  if (source == nullptr && options.statistics && asks_for_target) {
+    fail(ErrorKind::invalid_argument,
+         "--target-db cannot be checked on statistics alone. Give samples with --calib, or leave it out.");
+  }
   if (source == nullptr) controls.add_input_shapes(model, options);
   if (options.timing_only) adopt_timing_only(model, options);
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());

@@ -118,7 +118,7 @@ std::optional<std::string> find_doubt(const InputRanges& ranges, const Preproces
   if (divisor && found.low >= kImageNet.low - 0.1 && found.high <= kImageNet.high + 0.1) {
     return text("the model begins by dividing it by ", short_text(*divisor), ", and so expects ",
                 range_text(kPixels), ". It looks preprocessed twice. ",
-                ranges.has_photographs ? "Leave out --mean and --std" : "Give arrays of unscaled pixels");
+                ranges.has_photographs ? "Give --std 1 and no --mean" : "Give arrays of unscaled pixels");
   }
   if (stated == nullptr) return doubt_unknown_arrays(ranges);
   const Preprocessing& preprocessing = *stated;

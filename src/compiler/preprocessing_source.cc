@@ -10,14 +10,22 @@ bool has_byte_input(const onnx::SourceModel& model) {
   return std::ranges::count(model.graph.inputs, DType::u8, &onnx::SourceValue::dtype) > 0;
 }
 
-/// Ultralytics signs its exports. Those of its YOLOv5 repository have only a stride and the classes' names.
+bool gives_only_class_scores(const onnx::SourceModel& model) {
+  return std::ranges::all_of(model.graph.outputs, [](const onnx::SourceValue& output) {
+    return output.shape && output.shape->size() <= 2;
+  });
+}
+
+/// Ultralytics signs its exports. Those of its YOLOv5 repository have only a stride and the classes' names,
+/// and there a classifier takes a mean and a deviation that it does not state.
 std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
   const auto property = [&](std::string_view key) {
     const auto found = model.metadata.find(key);
     return found == model.metadata.end() ? "" : lower_case(found->second);
   };
-  if (property("author") != "ultralytics" && (property("stride").empty() || property("names").empty()))
-    return std::nullopt;
+  const bool is_yolov5 =
+      !property("stride").empty() && !property("names").empty() && !gives_only_class_scores(model);
+  if (property("author") != "ultralytics" && !is_yolov5) return std::nullopt;
   // Its classifiers and RT-DETR are not trained on padded photographs.
   const bool pads = property("task") != "classify" && property("head") != "rtdetrdecoder" &&
                     property("description").find("detr") == std::string::npos;

@@ -119,4 +119,17 @@ void warn_about_samples(const Variety& variety, const std::map<std::string, Inpu
     note_unused_preprocessing(inputs, record.options.preprocessing, summary.notes);
 }
 
+void check_saved_ranges(const quantize::Statistics& statistics, const CompileRecord& record) {
+  std::optional<std::string> doubt;
+  for (const Node* input : record.float_graph.inputs()) {
+    if (!channel_axis_of_image(input->shape()) || !statistics.values.contains(input->id)) continue;
+    InputRanges ranges;
+    for (const quantize::ChannelStatistics& channel : statistics.values.at(input->id).channels)
+      ranges.channels.push_back({channel.range().low, channel.range().high});
+    doubt = doubt_range(input->name, ranges, &record.options.preprocessing, std::nullopt);
+    if (!doubt) return;
+  }
+  if (doubt) fail(ErrorKind::invalid_argument, "by the statistics, ", *doubt, ".");
+}
+
 }  // namespace intaglio

@@ -25,4 +25,7 @@ class Variety {
 void warn_about_samples(const Variety& variety, const std::map<std::string, InputRanges>& inputs,
                         const CompileRecord& record, CompileSummary& summary);
 
+/// Throws if the inputs' ranges in saved statistics contradict the stated preprocessing.
+void check_saved_ranges(const quantize::Statistics& statistics, const CompileRecord& record);
+
 }  // namespace intaglio

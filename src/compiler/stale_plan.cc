@@ -16,6 +16,18 @@ double worst_output(const CompileSummary& summary) {
 
 }  // namespace
 
+bool has_other_input_ranges(const CompileRecord& record, const quantize::Statistics& statistics) {
+  return std::ranges::any_of(record.pins.values, [&](const quantize::Pin& pin) {
+    if (!pin.ranges_for || pin.ranges.empty() || !statistics.values.contains(pin.value) ||
+        std::ranges::count(record.float_graph.inputs(), pin.value, &Node::id) == 0)
+      return false;
+    const double planned = std::ranges::max(pin.ranges, {}, &quantize::Range::magnitude).magnitude();
+    const double seen = statistics.values.at(pin.value).range().magnitude();
+    // A planned range has room to spare.
+    return seen > 1.25 * planned || planned > 16 * seen;
+  });
+}
+
 void replace_stale_plan(CompileRecord& record, const CompileOptions& options, CompileSummary before_planning,
                         CompileSummary& summary) {
   constexpr double kSuspiciousDecibels = 17;

@@ -106,7 +106,7 @@ std::vector<ValueScorer::Group> ValueScorer::split_by_size(size_t origin) const 
 
 std::string ValueScorer::name_of(const Group& group) const {
   const size_t origin = parts_[group[0]].origin;
-  const std::string name = "from " + origin_names_[origin];
+  std::string name = "from " + origin_names_[origin];
   if (std::ssize(group) == origins_[origin].channels) return name;
   const auto [first, last] = std::ranges::minmax(group);
   if (first == last) return text(name, ", channel ", parts_[first].channel);

@@ -24,8 +24,7 @@ void add_subfolders(const Paths& subfolders, std::set<fs::path>& visited, Folder
     // A link may lead back up the tree.
     if (std::error_code ignored; !visited.insert(fs::canonical(subfolder, ignored)).second) continue;
     const FolderListing inner = list_folder(subfolder);
-    for (const fs::path& file : inner.samples)
-      (is_own_output(file) ? tree.strays : tree.samples).push_back(file);
+    tree.samples.insert(tree.samples.end(), inner.samples.begin(), inner.samples.end());
     tree.strays.insert(tree.strays.end(), inner.strays.begin(), inner.strays.end());
     add_subfolders(inner.subfolders, visited, tree);
   }
@@ -61,7 +60,14 @@ FolderListing list_tree(const fs::path& folder) {
   FolderListing tree = list_folder(folder);
   std::error_code ignored;
   std::set<fs::path> visited = {fs::canonical(folder, ignored)};
+  const std::ptrdiff_t on_top = std::ssize(tree.samples);
   add_subfolders(std::exchange(tree.subfolders, {}), visited, tree);
+  // Results that were written among the samples are none, but a folder of only results feeds a second stage.
+  const auto results = std::stable_partition(tree.samples.begin() + on_top, tree.samples.end(),
+                                             [](const fs::path& file) { return !is_own_output(file); });
+  if (results == tree.samples.begin()) return tree;
+  tree.strays.insert(tree.strays.end(), results, tree.samples.end());
+  tree.samples.erase(results, tree.samples.end());
   return tree;
 }
 

@@ -57,15 +57,17 @@ Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, 
 }
 
 /// Whether a 16-bit image's own values are meant, as with depth. A mean and a deviation that are made for
-/// pixels of 0 to 255 say that it is a photograph, which was only saved with more bits.
+/// pixels of 0 to 255 say that it is a photograph, which was only saved with more bits. In one channel,
+/// 256 alone is KITTI's unit of depth.
 bool takes_all_bits(const Photograph& photograph, const TensorSpec& input,
                     const Preprocessing& preprocessing) {
-  constexpr std::array kUsualDeviations = {127.5F, 128.0F, 255.0F, 256.0F};
+  const float mean = preprocessing.mean[0];
+  const float deviation = std::ranges::max(preprocessing.std);
   const bool is_grey = layout_of(input).channels == 1;
   const bool expects_bytes =
       size_of(input.dtype) == 1 || (!is_grey && preprocessing.color == ColorOrder::yuv) ||
-      (is_grey ? std::ranges::count(kUsualDeviations, preprocessing.std[0]) > 0
-               : input.dtype != DType::u16 && std::ranges::max(preprocessing.std) <= 256);
+      (deviation <= 256 &&
+       (is_grey ? deviation == 255 || (mean > 0 && mean < 255) : input.dtype != DType::u16));
   if (const uint16_t largest = std::ranges::max(photograph.rgb16);
       expects_bytes && largest > 0 && largest < 1U << 14U) {
     fail(ErrorKind::invalid_argument, "it has 16 bits, with values up to only ", largest, ", but input ",
@@ -156,7 +158,8 @@ void refuse_pixels(const std::string& input) {
        "  --std 255                                               for 0 to 1\n"
        "  --mean 127.5 --std 127.5                                for -1 to 1\n"
        "  --mean 123.675,116.28,103.53 --std 58.395,57.12,57.375  for ImageNet's\n"
-       "  --std 1                                                 for the pixels as they are");
+       "  --std 1                                                 for the pixels as they are\n"
+       "With a config, a featuremap takes only arrays, and an image input has its norm_type.");
 }
 
 }  // namespace intaglio

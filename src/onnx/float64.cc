@@ -70,7 +70,7 @@ void Float64Check::check(const SourceNode& node, std::span<Node* const> inputs) 
   if (count_in(float64_) > 0 && is_one_of(node, {"Add", "Sub", "Sum", "Mod", "Less", "LessOrEqual", "Greater",
                                                  "GreaterOrEqual", "Equal"})) {
     if (std::ranges::any_of(inputs, is_large_constant)) refuse_digits("works with a large offset");
-    if (node.op_type == "Sub" && count_in(from_caller_) == 2)
+    if ((node.op_type == "Sub" || count_in(negated_) == 1) && count_in(from_caller_) == 2)
       refuse_digits("subtracts one input's values from another's");
   }
 
@@ -79,6 +79,7 @@ void Float64Check::check(const SourceNode& node, std::span<Node* const> inputs) 
       (node.op_type.starts_with("Gather") || is_cast ? has_callers_first : count_in(from_caller_) > 0);
   for (const std::string& output : node.outputs) {
     if (is_wide) float64_.insert(output);
+    if (node.op_type == "Neg") negated_.insert(output);
     if (keeps_digits) from_caller_.insert(output);
   }
 }

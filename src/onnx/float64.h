@@ -25,6 +25,8 @@ class Float64Check {
   std::set<std::string> float64_;
   /// Tensors that hold the caller's float64 or wide integer values, or arithmetic on those.
   std::set<std::string> from_caller_;
+  /// The results of Neg, which turn an Add into a subtraction.
+  std::set<std::string> negated_;
 };
 
 }  // namespace intaglio::onnx

@@ -22,6 +22,8 @@ from intaglio.torch._trees import named_outputs, with_tensors
 
 # They change what a threshold keeps, in both directions.
 _FACTORS = (0.0, 0.5, 4.0, -1.0)
+# No factor changes an example of zeros. These suit inputs of about 1, and pixels.
+_NOISES = (2.0, 100.0)
 # A module need not take made-up inputs.
 _REFUSALS = (ArithmeticError, AssertionError, IndexError, RuntimeError, ValueError)
 
@@ -98,14 +100,21 @@ class PathCheck:
                 "Make such a state an input and an output."
             )
 
-    def _scaled(self, factor: float) -> Args:
-        floats = [tensor for tensor in self._run.inputs.values() if tensor.is_floating_point()]
-        scaled: Args = with_tensors(self._run.args, [(tensor, factor * tensor) for tensor in floats])
+    def _scaled(self, factor: float, noise: float = 0.0) -> Args:
+        generator = torch.Generator().manual_seed(0)
+        changes = [
+            (tensor, factor * tensor + noise * torch.randn(tensor.shape, generator=generator).to(tensor))
+            for tensor in self._run.inputs.values()
+            if tensor.is_floating_point()
+        ]
+        scaled: Args = with_tensors(self._run.args, changes)
         return scaled
 
     def _variations(self) -> Iterator[tuple[str, Args]]:
         for factor in _FACTORS:
             yield f"the example times {factor:g}", self._scaled(factor)
+        for noise in _NOISES:
+            yield f"the example with noise of {noise:g}", self._scaled(1.0, noise)
         # The exporter tells for which lengths its path holds. Just beyond those, forward may take another.
         for (name, axis), (least, most) in (
             self._exported.lengths.items() if self._run.has_other_shapes else ()

@@ -50,6 +50,17 @@ def test_ultralytics_metadata_means_rgb_over_255_in_a_centred_letterbox(properti
     assert "centred-letterbox, rgb, mean 0, std 255 (from the model's metadata)" in summary
 
 
+def test_a_yolov5_classifier_does_not_say_what_it_takes():
+    b = Builder()
+    scores = b.op("ReduceMean", b.input("x", IMAGE), np.int64([2, 3]), keepdims=0)
+    model = onnx.shape_inference.infer_shapes(b.model(y=scores))
+    with raises_naming("123.675"):
+        intaglio.compile(
+            with_metadata(model, {"stride": "32", "names": "{0: 'cat'}"}),
+            save_photographs("photos", PHOTOGRAPHS),
+        )
+
+
 def test_flags_outrank_the_metadata_even_with_their_default_values():
     model = with_metadata(identity_model(IMAGE), ULTRALYTICS)
     found, _ = input_made_of(Image.new("RGB", (100, 46), (7, 7, 7)), model, "--resize", "stretch", "--std", 1)
@@ -83,13 +94,22 @@ def test_statistics_bring_their_preprocessing():
         intaglio.compile(small_model(IMAGE), statistics="seen", std=1)
 
 
+def test_statistics_of_arrays_are_held_against_the_flags():
+    intaglio.compile(small_model(IMAGE), map(as_sample, PHOTOGRAPHS), save_statistics="seen")
+    assert intaglio.compile(small_model(IMAGE), statistics="seen", std=255).info()["preprocessing"]
+    with raises_naming("statistics", "0 to 255"):
+        intaglio.compile(small_model(IMAGE), statistics="seen", std=1)
+    with raises_naming("--target-db", "--calib"):
+        intaglio.compile(small_model(IMAGE), statistics="seen", target_db=90)
+
+
 DEPTH = np.random.default_rng(0).integers(300, 9000, (SIDE, SIDE), np.uint16)
 
 
-@pytest.mark.parametrize("channels", [1, 3])
-def test_the_true_values_of_a_16_bit_png_reach_the_model(channels):
-    found, _ = input_made_of(Image.fromarray(DEPTH), identity_model((1, channels, SIDE, SIDE)), "--std", 1000)
-    np.testing.assert_allclose(found[0, -1], DEPTH / 1000, rtol=1e-6)
+@pytest.mark.parametrize(("channels", "unit"), [(1, 1000), (3, 1000), (1, 256)])
+def test_the_true_values_of_a_16_bit_png_reach_the_model(channels, unit):
+    found, _ = input_made_of(Image.fromarray(DEPTH), identity_model((1, channels, SIDE, SIDE)), "--std", unit)
+    np.testing.assert_allclose(found[0, -1], DEPTH / unit, rtol=1e-6)
 
 
 def test_they_are_resized_with_all_their_bits():
@@ -97,20 +117,22 @@ def test_they_are_resized_with_all_their_bits():
     np.testing.assert_allclose(found[0, 0], DEPTH.reshape(SIDE // 2, 2, -1, 2).mean((1, 3)), atol=0.5)
 
 
-def test_a_photograph_saved_with_16_bits_is_the_same_photograph():
+@pytest.mark.parametrize(("mean", "std"), [(0, 255), (114, 58)])
+def test_a_photograph_saved_with_16_bits_is_the_same_photograph(mean, std):
     grey, model = PHOTOGRAPHS[0][..., 0], identity_model((1, 1, SIDE, SIDE))
-    found, _ = input_made_of(Image.fromarray(np.uint16(grey) * 257), model, "--std", 255)
-    np.testing.assert_allclose(found[0, 0], grey / 255, rtol=1e-6)
+    found, _ = input_made_of(Image.fromarray(np.uint16(grey) * 257), model, "--mean", mean, "--std", std)
+    np.testing.assert_allclose(found[0, 0], (np.float32(grey) - mean) / std, rtol=1e-6)
     Image.fromarray(DEPTH).save("depth.png")
-    refuse("run", "model.itg", "depth.png", naming=["16 bits", "--std 255", ".npy"])
+    refuse("run", "model.itg", "depth.png", naming=["16 bits", f"--std {std}", ".npy"])
 
 
-@pytest.mark.parametrize("kind", ["integers", "offset", "difference"])
+@pytest.mark.parametrize("kind", ["integers", "offset", "difference", "negation"])
 def test_float64_whose_digits_matter_is_refused(kind):
     b = Builder()
     time = b.input("time", [1], np.int64 if kind == "integers" else np.float64)
-    start = b.input("start", [1], np.float64) if kind == "difference" else np.float64([1.7e9])
-    elapsed = b.op("Sub", b.op("Cast", time, to=onnx.TensorProto.DOUBLE), start)
+    start = b.input("start", [1], np.float64) if kind in ("difference", "negation") else np.float64([1.7e9])
+    time = b.op("Cast", time, to=onnx.TensorProto.DOUBLE)
+    elapsed = b.op("Add", time, b.op("Neg", start)) if kind == "negation" else b.op("Sub", time, start)
     with raises_naming("float64", "7 digits"):
         intaglio.compile(b.model(y=b.op("Cast", elapsed, to=onnx.TensorProto.FLOAT)), precision="float")
 
@@ -171,3 +193,19 @@ def test_the_ranges_of_a_stale_plan_are_made_again(names_its_weights, caplog):
     retrained = intaglio.compile(network(20), samples, plan="plan.yaml")
     assert "chosen anew" in caplog.text
     assert fresh_decibels(network(20), retrained, samples_for(network(1), 4, seed=2)) > 30
+
+
+@pytest.mark.parametrize(("saved_std", "std"), [(255, 1), (1, 255)])
+def test_so_are_those_of_a_plan_for_other_preprocessing(saved_std, std):
+    photos = save_photographs("photos", PHOTOGRAPHS)
+    intaglio.compile(small_model(IMAGE), photos, std=saved_std, save_plan="plan.yaml")
+    outputs = intaglio.compile(small_model(IMAGE), photos, std=std, plan="plan.yaml").report()["outputs"]
+    assert min(output["decibels"] for output in outputs) > 20
+
+
+def test_the_results_of_one_stage_calibrate_the_next():
+    intaglio.compile(identity_model(IMAGE), precision="float", std=255, output="first.itg")
+    succeed("run", "first.itg", save_photographs("photos", PHOTOGRAPHS), "-o", "photos/features")
+    for folder in ("photos", "photos/features"):
+        counts = intaglio.compile(small_model(IMAGE), folder, std=255).report()["samples"]
+        assert counts["calibration"] + counts["held_out"] == 10

@@ -136,6 +136,12 @@ def test_what_python_took_from_the_example_is_refused_with_its_line(way, is_prep
         it.compile(model, example, **({} if is_prepared else {"calibration": batches}))
 
 
+def test_so_is_what_it_took_from_an_example_of_zeros():
+    model = calibrated(Decided("numel"), [2 * torch.randn(4, 8) for _ in range(4)])
+    with raises_naming(line_of(Decided.forward, "numel(")):
+        it.compile(model, torch.zeros(4, 8))
+
+
 def test_a_count_that_stays_a_tensor_is_computed_in_the_file():
     model, x = Decided("tensor"), 3 * torch.randn(4, 8)
     compilation = it.compile(model, 2 * torch.randn(4, 8), precision="float")
