@@ -14,6 +14,11 @@ bool is_one_of(const SourceNode& node, std::initializer_list<std::string_view> o
   return std::ranges::count(op_types, node.op_type) > 0;
 }
 
+bool drops_digits(const SourceNode& node) {
+  return is_one_of(node, {"Shape", "Size", "ArgMax", "ArgMin", "NonZero", "Less", "LessOrEqual", "Greater",
+                          "GreaterOrEqual", "Equal", "IsInf", "IsNaN"});
+}
+
 bool is_large_constant(const Node* value) {
   return value != nullptr && value->is_constant() &&
          std::ranges::any_of(to_vector<double>(*value->value), [](double element) {
@@ -37,6 +42,9 @@ Float64Check::Float64Check(const SourceGraph& graph) {
     if (input.dtype && input.dtype != DType::f32 && size_of(*input.dtype) >= 4)
       from_caller_.insert(input.name);
   }
+  for (const SourceNode& node : graph.nodes) {
+    if (node.op_type == "Exp") exponents_.insert(node.inputs.begin(), node.inputs.end());
+  }
 }
 
 void Float64Check::add_initializers(const SourceGraph& graph) {
@@ -53,8 +61,7 @@ bool Float64Check::gives_float64(const SourceNode& node) const {
       return dtype_from_onnx(*type) == DType::f64;
   }
   if (node.op_type == "CastLike") return node.inputs.size() == 2 && float64_.contains(node.inputs[1]);
-  return !is_one_of(node, {"Shape", "Size", "ArgMax", "ArgMin", "NonZero", "Less", "LessOrEqual", "Greater",
-                           "GreaterOrEqual", "Equal"}) &&
+  return !drops_digits(node) &&
          std::ranges::any_of(node.inputs, [&](const std::string& name) { return float64_.contains(name); });
 }
 
@@ -64,18 +71,19 @@ void Float64Check::check(const SourceNode& node, std::span<Node* const> inputs) 
   };
   const bool is_cast = is_one_of(node, {"Cast", "CastLike"});
   const bool is_wide = gives_float64(node);
+  const bool gives_exponent = !node.outputs.empty() && exponents_.contains(node.outputs[0]);
   const bool has_callers_first = !node.inputs.empty() && from_caller_.contains(node.inputs[0]);
   if (is_cast && is_wide && has_callers_first && !is_float(inputs[0]->dtype()))
     refuse_digits("takes an input's integers");
   if (count_in(float64_) > 0 && is_one_of(node, {"Add", "Sub", "Sum", "Mod", "Less", "LessOrEqual", "Greater",
                                                  "GreaterOrEqual", "Equal"})) {
     if (std::ranges::any_of(inputs, is_large_constant)) refuse_digits("works with a large offset");
-    if ((node.op_type == "Sub" || count_in(negated_) == 1) && count_in(from_caller_) == 2)
+    if ((node.op_type == "Sub" || count_in(negated_) == 1) && count_in(from_caller_) == 2 && !gives_exponent)
       refuse_digits("subtracts one input's values from another's");
   }
 
   const bool keeps_digits =
-      !is_one_of(node, {"Shape", "Size", "Conv", "MatMul", "Gemm"}) &&
+      !drops_digits(node) && !gives_exponent && !is_one_of(node, {"Conv", "MatMul", "Gemm"}) &&
       (node.op_type.starts_with("Gather") || is_cast ? has_callers_first : count_in(from_caller_) > 0);
   for (const std::string& output : node.outputs) {
     if (is_wide) float64_.insert(output);

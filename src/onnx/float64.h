@@ -27,6 +27,8 @@ class Float64Check {
   std::set<std::string> from_caller_;
   /// The results of Neg, which turn an Add into a subtraction.
   std::set<std::string> negated_;
+  /// What Exp reads. A softmax subtracts its largest logit there, which is no offset.
+  std::set<std::string> exponents_;
 };
 
 }  // namespace intaglio::onnx

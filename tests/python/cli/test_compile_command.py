@@ -78,7 +78,7 @@ def test_stray_files_are_skipped_with_a_note(compilation):
     strays = [".DS_Store", "._00.npy", "labels.txt"]
     for name in strays:
         Path("calib", name).write_text("not a sample")
-    result = succeed(*COMPILE, "-o", "out.itg")
+    result = succeed(*COMPILE, "--precision", "int8", "-o", "out.itg")
     assert all(word in result.stderr for word in ["skipped", *strays])
     assert Path("out.itg").read_bytes() == file_bytes(compilation)
 

@@ -35,7 +35,7 @@ def test_arrays_and_paths(form, extension):
         with Path(f"校准 数据/样本 {index}.{extension}").open("wb") as file:
             SAVERS[extension](file, FORMS[form](sample["image"]))
     Path("model.onnx").rename("我的 模型.ONNX")
-    succeed("compile", "我的 模型.ONNX", "--calib", "校准 数据")
+    succeed("compile", "我的 模型.ONNX", "--calib", "校准 数据", "--precision", "int8")
     assert Path("我的 模型.itg").read_bytes() == Path("model.itg").read_bytes()
 
 
