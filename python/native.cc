@@ -206,6 +206,12 @@ nb::dict run_reference(const Compilation& compilation, const Arrays& arrays) {
       without_gil([&, inputs = to_tensors(arrays)] { return compilation.run_reference(inputs); }));
 }
 
+std::pair<nb::bytes, nb::dict> read_sample(const Compilation& compilation, size_t index) {
+  const SampleSet& samples = *compilation.record().samples;
+  const std::string name = samples.name(index);
+  return {nb::bytes(name.data(), name.size()), to_python(samples.read(index))};
+}
+
 void translate_out_of_memory(const std::exception_ptr& thrown, void* error_type) {
   try {
     std::rethrow_exception(thrown);
@@ -254,6 +260,11 @@ void define_module(nb::module_& module) {
       .def("warnings",
            [](const Compilation& compilation) { return report::urgent_warnings(compilation.summary()); })
       .def("report", make_report, nb::arg().none())
+      .def("sample_count",
+           [](const Compilation& compilation) {
+             return compilation.record().samples ? compilation.record().samples->size() : 0;
+           })
+      .def("sample", read_sample)
       .def("run_reference", run_reference)
       .def("write_all", write_all)
       .def("save", saver(&Compilation::save))

@@ -118,5 +118,5 @@ def load(path: Path, threads: int | None = None) -> Model:
     """Read and check an .itg file. `threads` is by default one for each core, up to 8."""
     model = Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))
     if model._is_timing_only:
-        log_notes([f"{os.fsdecode(path)!r} is good for timing only. Its outputs mean nothing"])
+        log_notes([f"{os.fsdecode(path)!r} is good for timing only. It gives NaN in place of results"])
     return model

@@ -82,6 +82,9 @@ quantize::Statistics calibrate(const Graph& graph, const SamplePass& pass) {
       computed.push_back(id);
     }
   }
+  // The largest go first, so that the threads finish together.
+  std::ranges::stable_sort(computed, std::greater(),
+                           [&](size_t id) { return element_count(graph.nodes()[id]->shape()); });
   std::set<size_t> always_zero = find_lengths(graph);
   std::set<size_t> observed = always_zero;
   observed.insert(computed.begin(), computed.end());

@@ -1,6 +1,7 @@
 #include "compiler/compare.h"
 
 #include "base/float_mode.h"
+#include "compiler/compile.h"
 #include "compiler/file_probe.h"
 #include "compiler/record.h"
 #include "data/input_names.h"
@@ -36,8 +37,10 @@ Compilation float_twin(const Model& model, const std::filesystem::path& onnx_fil
   CompileOptions options{.precision = Precision::float32, .interface = adapter.in_float()};
   for (const TensorSpec& input : adapter.inputs)
     options.input_shapes[input.name] = {input.shape, input.bounded_axes};
-  Compilation compilation = with_context("cannot run the --against model on the .itg file's inputs",
-                                         [&] { return compile(onnx_file, {}, options); });
+  Compilation compilation = with_context("cannot run the --against model on the .itg file's inputs", [&] {
+    return compile_model(onnx::read_model(onnx_file), [](const auto&, auto&) { return nullptr; }, options,
+                         {.is_reference = true});
+  });
   const Model& twin = compilation.model();
   if (!are_twins(twin.inputs(), model.inputs()) || !are_twins(twin.outputs(), model.outputs())) {
     fail(ErrorKind::invalid_argument, quote(onnx_file), " maps ", specs_text(twin.inputs()), " to ",
@@ -69,16 +72,20 @@ Verification verify_file(const Compilation& twin, const Model& model, interface:
   SamplePass pass = all_samples(feed.samples(), threads, progress);
   pass.for_each("checking the samples", [&](const PassItem& item) { feed.samples().check(item.sample); });
   pass.read = [&](const PassItem& item) { return feed.read(item.sample, twin.model()); };
-  const std::map feedback = interface::feedback_of(model);
-  if (!feedback.empty()) {
-    check_feedback(graph, feedback);
-    const Loop loop = find_loop(graph, pass, feedback);
+  Loop loop;
+  if (const std::map stored = interface::feedback_of(model); !stored.empty()) {
+    check_feedback(graph, stored);
+    loop = find_loop(graph, pass, stored);
+    // Samples whose states the model did not give are judged as they are.
+    if (!loop.has_blank_samples && find_loop(graph, pass, {}).feedback.empty()) loop = {};
+  }
+  if (!loop.feedback.empty()) {
     put_states_into(feed.samples(), twin.model(), pass, loop);
     for (PassItem& item : pass.items) item.continues = loop.continues[item.sample];
   }
 
-  Verification verification =
-      judge_file(graph, model, pass, [&](const PassItem& item) { return feed.read(item.sample); }, feedback);
+  Verification verification = judge_file(
+      graph, model, pass, [&](const PassItem& item) { return feed.read(item.sample); }, loop.feedback);
   ClippingFinder finder(model, graph, threads);
   const std::span samples = verification.verdict.samples;
   for (const SampleError& worst : samples.first(std::min(samples.size(), kWorstSamples)))

@@ -6,6 +6,7 @@
 #include "compiler/calibrate.h"
 #include "compiler/controls.h"
 #include "compiler/finish.h"
+#include "compiler/float64_digits.h"
 #include "compiler/inputs.h"
 #include "compiler/option_text.h"
 #include "compiler/plan_graph.h"
@@ -15,8 +16,10 @@
 #include "compiler/timing_only.h"
 #include "control/weights_digest.h"
 #include "data/preprocess.h"
+#include "format/program.h"
 #include "interface/stored.h"
 #include "ir/evaluate.h"
+#include "onnx/float64.h"
 #include "onnx/import.h"
 #include "passes/passes.h"
 #include "quantize/apply.h"
@@ -122,10 +125,9 @@ void adopt_samples(std::unique_ptr<SampleSource> source, const CompileOptions& o
   put_states_into(*samples, build_model(record.float_graph), all, record.loop);
   if (!options.feedback.empty()) return;
   for (const auto& [output, input] : record.loop.feedback) {
-    notes.push_back(
-        text("output ", quote(output), " seems to feed input ", quote(input),
-             ", so the samples are taken as frames of that loop. If another output does, give --feedback. "
-             "If none does, give samples in which the input is as it will be in use"));
+    notes.push_back(text("output ", quote(output), " seems to feed input ", quote(input),
+                         ", so the file is judged in that loop as well as on the samples as they are. If "
+                         "another output feeds it, give --feedback"));
   }
 }
 
@@ -182,7 +184,7 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   if (model.metadata.contains(onnx::kOutputStructureProperty) && options.interface.output_nodes.empty())
     front_end.metadata[interface::kOutputStructureKey] = model.metadata.at(onnx::kOutputStructureProperty);
   if (model.metadata.contains(onnx::kTimingOnlyProperty))
-    front_end.metadata[interface::kTimingOnlyKey] = model.metadata.at(onnx::kTimingOnlyProperty);
+    front_end.metadata[kTimingOnlyKey] = model.metadata.at(onnx::kTimingOnlyProperty);
   protect_inputs(model, options, front_end.files);
   check_operators(model, options);
 
@@ -213,6 +215,7 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   record->options.progress = nullptr;
   record->files = std::move(front_end.files);
   record->preprocessing_source = preprocessing_source;
+  const std::optional float64_node = onnx::find_float64_cancellation(model.graph);
   import_into(*record, std::move(model), inputs, summary.notes);
   passes::simplify(record->float_graph);
   if (options.timing_only) source = generate_samples(inputs);
@@ -220,6 +223,8 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   const bool calibrates = quantizes && !front_end.quantizer && !options.timing_only &&
                           !quantize::has_imported_scales(record->float_graph);
   if (source != nullptr) adopt_samples(std::move(source), options, calibrates, *record, summary.notes);
+  if (float64_node && !front_end.is_reference && !options.timing_only && !options.statistics)
+    check_float64_digits(record->float_graph, record->samples.get(), *float64_node, options.threads);
 
   if (!quantizes) {
     record->unadapted = record->float_graph.clone();

@@ -27,6 +27,8 @@ struct FrontEndOptions {
   std::set<std::string> int16_weights;
   /// With the files that the front end has read itself.
   OutputFiles files;
+  /// Whether the model only serves to judge a file that was compiled from it, and so has passed its checks.
+  bool is_reference = false;
 };
 
 /// Takes all that is needed of the model, which is then freed.

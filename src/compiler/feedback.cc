@@ -160,8 +160,9 @@ Loop find_loop(const Graph& graph, const SamplePass& all, const std::map<std::st
   std::vector<bool> is_blank(all.items.size(), true);
   for (const auto& [name, zeros] : find_zeros(all, fed))
     std::transform(zeros.begin(), zeros.end(), is_blank.begin(), is_blank.begin(), std::logical_and());
+  loop.has_blank_samples = all_true(is_blank);
   for (size_t index = 0; index < is_blank.size(); ++index)
-    loop.continues.push_back(index > 0 && (!is_blank[index] || all_true(is_blank)));
+    loop.continues.push_back(index > 0 && (!is_blank[index] || loop.has_blank_samples));
   return loop;
 }
 

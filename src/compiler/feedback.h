@@ -15,6 +15,8 @@ struct Loop {
   std::vector<bool> continues;
   /// Those pairs, and any that look like a state though the samples show no loop.
   std::map<std::string, std::string> states;
+  /// Whether the states are all zeros in every sample, as they also are if the input is simply unused.
+  bool has_blank_samples = false;
 
   [[nodiscard]] bool feeds(const std::string& input) const {
     return std::ranges::any_of(feedback, [&](const auto& pair) { return pair.second == input; });

@@ -70,7 +70,7 @@ Model finish_model(CompileRecord& record, std::map<std::string, std::string> met
   const CompileOptions& options = record.options;
   if (options.target) metadata[interface::kMarchKey] = options.target->march;
   if (options.timing_only && record.is_calibrated())
-    metadata[interface::kTimingOnlyKey] = "it was calibrated on generated samples";
+    metadata[kTimingOnlyKey] = "it was calibrated on generated samples";
   if (record.preprocessing_source == PreprocessingSource::none)
     metadata[interface::kNoPreprocessingKey] = "nothing stated a mean or a deviation";
 

@@ -52,7 +52,7 @@ void keep_lower(const OutputError& other, OutputError& error) {
 
 }  // namespace
 
-/// The sums over the samples in one light.
+/// The sums over the samples of one kind.
 struct Judge::Tally {
   /// By the index of a value, for each band.
   std::map<size_t, std::vector<BandMeter>> values;
@@ -75,7 +75,7 @@ Judge::Judge(const Graph& graph, SamplePass pass, std::map<std::string, std::str
   pass_.run("running the float model", build_model(reference_for(graph)),
             [&](size_t place, const TensorMap& inputs, TensorMap sample) {
               const PassItem& item = pass_.items[place];
-              for (size_t index = 0; index < values_.size() && item.is_judged && !item.light; ++index)
+              for (size_t index = 0; index < values_.size() && item.is_judged && item.kind() == 0; ++index)
                 values_[index].scorer.observe(sample.at(probe::value_key(criteria_.values[index])),
                                               labels_of(index, sample));
               sample.insert(inputs.begin(), inputs.end());
@@ -114,20 +114,20 @@ Graph Judge::reference_for(const Graph& graph) {
 }
 
 void Judge::find_usual_energies() {
-  std::array<double, 2> counts{};
-  for (const PassItem& item : pass_.items) counts[item.light ? 1 : 0] += item.is_judged ? 1 : 0;
+  std::array<double, kItemKinds.size()> counts{};
+  for (const PassItem& item : pass_.items) counts[item.kind()] += item.is_judged ? 1 : 0;
   for_each_sample("running the float model", SIZE_MAX, [&](const PassItem& item, const TensorMap& sample) {
     for (size_t index = 0; index < values_.size() && item.is_judged; ++index) {
       Value& value = values_[index];
       const Tensor& wanted = sample.at(probe::value_key(criteria_.values[index]));
       std::vector<BandMeter> meters = value.scorer.score(wanted, wanted, labels_of(index, sample));
-      std::vector<BandMeter>& usual = value.usual[item.light ? 1 : 0];
+      std::vector<BandMeter>& usual = value.usual[item.kind()];
       usual.resize(meters.size());
-      if (!item.light) value.energies.push_back(0);
+      if (item.kind() == 0) value.energies.push_back(0);
       for (size_t band = 0; band < meters.size(); ++band) {
-        if (!item.light) value.energies.back() += meters[band].whole.signal;
+        if (item.kind() == 0) value.energies.back() += meters[band].whole.signal;
         for (ErrorMeter* meter : {&meters[band].whole, &meters[band].offset})
-          meter->signal /= counts[item.light ? 1 : 0];
+          meter->signal /= counts[item.kind()];
         usual[band].add(meters[band]);
       }
     }
@@ -155,7 +155,7 @@ void Judge::weigh(size_t value, const PassItem& item, const TensorMap& sample, T
   std::vector<float> at_capacity;
   if (!labels.empty() && lengths != signs.shape())
     labels = at_capacity = padded(labels, lengths, signs.shape());
-  values_[value].scorer.weigh(signs, labels, values_[value].usual[item.light ? 1 : 0]);
+  values_[value].scorer.weigh(signs, labels, values_[value].usual[item.kind()]);
 }
 
 Model Judge::build(quantize::Rebuilt probe) const {
@@ -196,7 +196,7 @@ Verdict Judge::measure(const Model& probe, std::string_view stage,
                        const std::function<TensorMap(const PassItem&)>& inputs_for) const {
   Session session(probe, threads());
   Verdict verdict;
-  std::array<Tally, 2> tallies;
+  std::array<Tally, kItemKinds.size()> tallies;
   TensorMap found;
   for_each_sample(stage, SIZE_MAX, [&](const PassItem& item, TensorMap& sample) {
     for (auto& [name, input] : inputs_for ? inputs_for(item) : TensorMap()) sample[name] = std::move(input);
@@ -204,16 +204,17 @@ Verdict Judge::measure(const Model& probe, std::string_view stage,
       if (item.continues) sample.at(input) = found.at(probe::output_key(output));
     }
     found = interface::decode_outputs(probe, run_on(session, sample));
-    if (item.is_judged) add_figures(item, sample, found, tallies[item.light ? 1 : 0], verdict);
+    if (item.is_judged) add_figures(item, sample, found, tallies[item.kind()], verdict);
   });
   std::ranges::stable_sort(verdict.samples, {}, &SampleError::decibels);
   report(tallies[0], verdict);
-  if (!pass_.items.back().light) return verdict;
-
-  Verdict in_other_light;
-  report(tallies[1], in_other_light);
-  OutputError& worst = verdict.details.emplace_back(in_other_light.worst());
-  worst.name = (worst.name.empty() ? verdict.outputs[0].name : worst.name) + ", in other light";
+  for (size_t kind = 1; kind < tallies.size(); ++kind) {
+    if (std::ranges::count(pass_.items, kind, &PassItem::kind) == 0) continue;
+    Verdict of_copies;
+    report(tallies[kind], of_copies);
+    OutputError& worst = verdict.details.emplace_back(of_copies.worst());
+    worst.name = text(worst.name.empty() ? verdict.outputs[0].name : worst.name, ", ", kItemKinds[kind]);
+  }
   return verdict;
 }
 
@@ -248,7 +249,7 @@ void Judge::add_figures(const PassItem& item, const TensorMap& sample, const Ten
     if (const auto own = found.find(probe::own_mask_key(id)); own != found.end())
       tally.masks[id].add(sample.at(probe::selection_key(id)), own->second);
   }
-  if (!item.light) verdict.samples.push_back(std::move(worst));
+  if (item.kind() == 0) verdict.samples.push_back(std::move(worst));
 }
 
 void Judge::report(const Tally& tally, Verdict& verdict) const {

@@ -78,8 +78,8 @@ class Judge {
     ValueScorer scorer;
     /// Empty if they differ between samples, which then have their own.
     std::vector<float> labels;
-    /// The float model's meters for a mean sample, in its own light and in other light.
-    std::array<std::vector<BandMeter>, 2> usual;
+    /// The float model's meters for a mean sample of each kind.
+    std::array<std::vector<BandMeter>, kItemKinds.size()> usual;
     /// The sum of squares in each sample.
     std::vector<double> energies;
   };

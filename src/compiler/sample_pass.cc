@@ -25,7 +25,8 @@ SamplePass SamplePass::at_most(size_t count) const {
 }
 
 std::string SamplePass::describe(const PassItem& item) const {
-  return text("sample ", quote(samples.name(item.sample)), item.light ? " in other light" : "");
+  return text("sample ", quote(samples.name(item.sample)), item.kind() > 0 ? " " : "",
+              kItemKinds[item.kind()]);
 }
 
 SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress) {

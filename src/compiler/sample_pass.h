@@ -15,7 +15,15 @@ struct PassItem {
   bool continues = false;
   /// False for a frame that only leads up to those that are judged.
   bool is_judged = true;
+  /// Set for a copy whose states are zeros.
+  bool is_blank = false;
+
+  /// Each kind is judged apart: the samples, their copies in other light, and those with a blank state.
+  [[nodiscard]] size_t kind() const { return is_blank ? 2 : light ? 1 : 0; }
 };
+
+/// What follows the name of a sample or of a figure, by `PassItem::kind`.
+inline constexpr std::array<std::string_view, 3> kItemKinds = {"", "in other light", "with a blank state"};
 
 /// One pass over some of a set's samples.
 struct SamplePass {

@@ -45,6 +45,23 @@ void lead_up_to(const SampleSurvey& survey, SamplePass& judging) {
   for (const auto& [frame, item] : frames) judging.items.push_back(item);
 }
 
+/// If a loop was only guessed, its inputs may be zeros in use too, so the file must hold for both.
+void add_blank_copies(const SampleSurvey& survey, SamplePass& judging) {
+  constexpr size_t kCopies = 8;
+  if (survey.blank_inputs.empty()) return;
+  SamplePass originals = judging;
+  std::erase_if(originals.items, [](const PassItem& item) { return !item.is_judged || item.light; });
+  for (const PassItem& item : originals.at_most(kCopies).items)
+    judging.items.push_back({.sample = item.sample, .is_blank = true});
+  judging.read = [read = judging.read, &survey](const PassItem& item) {
+    TensorMap inputs = read(item);
+    for (const std::string& name : survey.blank_inputs) {
+      if (item.is_blank) std::ranges::fill(inputs.at(name).bytes(), std::byte{0});
+    }
+    return inputs;
+  };
+}
+
 }  // namespace
 
 SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey) {
@@ -66,6 +83,7 @@ SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey) {
   if (!survey.continues.empty()) lead_up_to(survey, split.judging);
   add_copies(kCalibrationRounds, survey, split.calibration);
   add_copies(1, survey, split.judging);
+  add_blank_copies(survey, split.judging);
   return split;
 }
 

@@ -13,6 +13,8 @@ struct SampleSurvey {
   std::map<std::string, Preprocessing> images;
   /// For each sample, whether it takes its state from the one before. It is empty if there is no loop.
   std::vector<bool> continues;
+  /// The inputs that are zeros in every sample, and were guessed to be states.
+  std::vector<std::string> blank_inputs;
   /// Whether a warning says that their values are not those of use.
   bool look_wrong = false;
 

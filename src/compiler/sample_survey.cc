@@ -92,6 +92,8 @@ SampleSurvey survey_samples(const SamplePass& all, const CompileRecord& record, 
     ranges[spec.name] = seen.ranges;
     const std::optional pixels = pixels_behind(seen, all.samples.preprocessing(spec.name), spec);
     if (pixels && !record.loop.feeds(spec.name)) survey.images[spec.name] = *pixels;
+    if (record.loop.feeds(spec.name) && record.loop.has_blank_samples && record.options.feedback.empty())
+      survey.blank_inputs.push_back(spec.name);
   }
   warn_about_samples(variety, ranges, record, summary);
   survey.look_wrong = std::ranges::any_of(summary.warnings, [](const SampleWarning& warning) {

@@ -1,8 +1,8 @@
 // BT.601, the colour space of JPEG and of most cameras' YUV.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "data/photograph.h"
 
@@ -25,7 +25,8 @@ ColorMap video_to_full_range();
 ColorMap full_to_video_range();
 
 inline uint8_t nearest_byte(float value) {
-  return static_cast<uint8_t>(std::nearbyint(std::fmin(std::fmax(value, 0.0F), 255.0F)));
+  // Adding 2^23 rounds to even as nearbyint does, without a call into libm. NaN gives 0.
+  return static_cast<uint8_t>(std::min(value > 0 ? value : 0, 255.0F) + 0x1p23F - 0x1p23F);
 }
 
 }  // namespace intaglio

@@ -33,14 +33,14 @@ constexpr std::array<Light, kLights> kKinds = {{
 }};
 
 /// For each pixel of one channel: whether its whole row or column has the level of the last corner.
-std::vector<bool> find_padding(std::span<const uint8_t> levels, const ImageLayout& layout) {
-  std::vector<bool> is_padding(layout.pixels());
+std::vector<uint8_t> find_padding(std::span<const uint8_t> levels, const ImageLayout& layout) {
+  std::vector<uint8_t> is_padding(layout.pixels());
   const uint8_t colour = levels.back();
   const auto mark = [&](int64_t first, int64_t count, int64_t stride) {
     for (int64_t i = 0; i < count; ++i) {
       if (levels[first + i * stride] != colour) return;
     }
-    for (int64_t i = 0; i < count; ++i) is_padding[first + i * stride] = true;
+    for (int64_t i = 0; i < count; ++i) is_padding[first + i * stride] = 1;
   };
   for (int64_t y = 0; y < layout.height; ++y) mark(y * layout.width, layout.width, 1);
   for (int64_t x = 0; x < layout.width; ++x) mark(x, layout.height, layout.width);
@@ -76,27 +76,31 @@ Tensor in_other_light(const Tensor& images, const Preprocessing& preprocessing, 
   Tensor copy = convert(images, DType::f32);
   const std::span values = copy.values<float>();
   for (int64_t image = 0; image < layout.images; ++image) {
-    std::vector<bool> is_padding;
+    std::vector<uint8_t> is_padding;
     for (int64_t channel = 0; channel < layout.channels; ++channel) {
       const float mean = preprocessing.mean[channel % preprocessing.mean.size()];
       const float deviation = preprocessing.std[channel % preprocessing.std.size()];
       std::vector<uint8_t> levels(layout.pixels());
+      float* plane = &values[layout.place(image, channel, 0)];
+      const int64_t stride = layout.place(0, 0, 1);
       for (int64_t pixel = 0; pixel < layout.pixels(); ++pixel)
-        levels[pixel] = nearest_byte(values[layout.place(image, channel, pixel)] * deviation + mean);
+        levels[pixel] = nearest_byte(plane[pixel * stride] * deviation + mean);
       if (channel == 0) is_padding = find_padding(levels, layout);
 
       const bool is_yuv = layout.channels == 3 && preprocessing.color == ColorOrder::yuv;
       const std::array response = response_of(
           light, layout.channels == 3 ? cast * static_cast<float>(1 - channel) : 0, is_yuv && channel > 0);
+      std::array<float, 256> input_for{};
+      for (size_t level = 0; level < input_for.size(); ++level)
+        input_for[level] = (static_cast<float>(level) - mean) / deviation;
       for (int64_t pixel = 0; pixel < layout.pixels(); ++pixel) {
-        if (is_padding[pixel]) continue;
+        if (is_padding[pixel] != 0) continue;
         const float noise = light.noise > 0 ? light.noise * noise_from(random) : 0;
-        values[layout.place(image, channel, pixel)] =
-            (static_cast<float>(nearest_byte(response[levels[pixel]] + noise)) - mean) / deviation;
+        plane[pixel * stride] = input_for[nearest_byte(response[levels[pixel]] + noise)];
       }
     }
   }
-  return convert(copy, images.dtype());
+  return images.dtype() == DType::f32 ? std::move(copy) : convert(copy, images.dtype());
 }
 
 }  // namespace intaglio

@@ -5,6 +5,7 @@
 #include "exports/graphs.h"
 #include "exports/openexplorer_export.h"
 #include "exports/to_onnx.h"
+#include "format/program.h"
 #include "interface/stored.h"
 
 namespace intaglio {
@@ -49,7 +50,7 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
   const Graph graph = exports::qdq_graph(record, progress, summary.notes);
   onnx::SourceModel model = exports::to_onnx(graph, {.writes_marks = true}).model;
   for (const std::string& warning : interface::timing_warning(compilation.model())) {
-    model.metadata[onnx::kTimingOnlyProperty] = compilation.model().metadata().at(interface::kTimingOnlyKey);
+    model.metadata[onnx::kTimingOnlyProperty] = compilation.model().metadata().at(kTimingOnlyKey);
     summary.notes.push_back("the export is like the file: " + warning);
   }
   record.files.write_named(request.path, onnx::serialize_model(model), summary.notes);

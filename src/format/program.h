@@ -91,9 +91,12 @@ struct Program {
   int64_t length_count = 0;
   /// The numbers of the outputs' lengths, in the order of the outputs and their bounded axes.
   Shape output_lengths;
-  /// For tools. It does not affect the result.
+  /// For tools. Only `kTimingOnlyKey` affects a run.
   std::map<std::string, std::string> metadata;
 };
+
+/// The file was built without real samples, as the value explains. A run does all its work, and gives NaN.
+inline constexpr const char* kTimingOnlyKey = "timing_only";
 
 /// All of an input or output. One with bounded axes has no other view, and only "copy" steps use it: the
 /// caller's buffer is dense in the true lengths, so a run works its strides out anew.

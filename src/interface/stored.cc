@@ -4,6 +4,7 @@
 
 #include "base/dtype.h"
 #include "base/shape.h"
+#include "format/program.h"
 #include "interface/camera.h"
 
 namespace intaglio {
@@ -91,7 +92,7 @@ std::vector<std::string> timing_warning(const Model& model) {
   const auto found = model.metadata().find(kTimingOnlyKey);
   if (found == model.metadata().end()) return {};
   return {text("this model is good for timing only, as ", printable(found->second),
-               ". Its outputs mean nothing")};
+               ". It gives NaN in place of results")};
 }
 
 void expect_meaningful_outputs(const Model& model) {

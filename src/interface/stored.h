@@ -11,8 +11,6 @@ inline constexpr const char* kAdapterKey = "interface";
 inline constexpr const char* kMarchKey = "march";
 /// JSON: the lists and objects that the outputs come in, with each output's name in its place.
 inline constexpr const char* kOutputStructureKey = "output_structure";
-/// Its value says why the outputs mean nothing.
-inline constexpr const char* kTimingOnlyKey = "timing_only";
 /// It is there if nothing stated a mean or a deviation, so that the stored ones mean nothing.
 inline constexpr const char* kNoPreprocessingKey = "no_preprocessing";
 /// In dB, if the compilation had one.

@@ -19,6 +19,17 @@ bool drops_digits(const SourceNode& node) {
                           "GreaterOrEqual", "Equal", "IsInf", "IsNaN"});
 }
 
+bool is_cast(const SourceNode& node) { return is_one_of(node, {"Cast", "CastLike"}); }
+
+bool adds_or_compares(const SourceNode& node) {
+  return is_one_of(node,
+                   {"Add", "Sub", "Sum", "Mod", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Equal"});
+}
+
+bool reads_any(const SourceNode& node, const std::set<std::string>& names) {
+  return std::ranges::any_of(node.inputs, [&](const std::string& name) { return names.contains(name); });
+}
+
 bool is_large_constant(const Node* value) {
   return value != nullptr && value->is_constant() &&
          std::ranges::any_of(to_vector<double>(*value->value), [](double element) {
@@ -61,35 +72,49 @@ bool Float64Check::gives_float64(const SourceNode& node) const {
       return dtype_from_onnx(*type) == DType::f64;
   }
   if (node.op_type == "CastLike") return node.inputs.size() == 2 && float64_.contains(node.inputs[1]);
-  return !drops_digits(node) &&
-         std::ranges::any_of(node.inputs, [&](const std::string& name) { return float64_.contains(name); });
+  return !drops_digits(node) && reads_any(node, float64_);
 }
 
 void Float64Check::check(const SourceNode& node, std::span<Node* const> inputs) {
-  const auto count_in = [&](const std::set<std::string>& names) {
-    return std::ranges::count_if(node.inputs, [&](const std::string& name) { return names.contains(name); });
-  };
-  const bool is_cast = is_one_of(node, {"Cast", "CastLike"});
-  const bool is_wide = gives_float64(node);
-  const bool gives_exponent = !node.outputs.empty() && exponents_.contains(node.outputs[0]);
-  const bool has_callers_first = !node.inputs.empty() && from_caller_.contains(node.inputs[0]);
-  if (is_cast && is_wide && has_callers_first && !is_float(inputs[0]->dtype()))
+  const bool casts_callers = is_cast(node) && !node.inputs.empty() && from_caller_.contains(node.inputs[0]);
+  if (casts_callers && gives_float64(node) && !is_float(inputs[0]->dtype()))
     refuse_digits("takes an input's integers");
-  if (count_in(float64_) > 0 && is_one_of(node, {"Add", "Sub", "Sum", "Mod", "Less", "LessOrEqual", "Greater",
-                                                 "GreaterOrEqual", "Equal"})) {
-    if (std::ranges::any_of(inputs, is_large_constant)) refuse_digits("works with a large offset");
-    if ((node.op_type == "Sub" || count_in(negated_) == 1) && count_in(from_caller_) == 2 && !gives_exponent)
-      refuse_digits("subtracts one input's values from another's");
-  }
+  if (adds_or_compares(node) && reads_any(node, float64_) && std::ranges::any_of(inputs, is_large_constant))
+    refuse_digits("works with a large offset");
+  follow(node);
+}
 
-  const bool keeps_digits =
-      !drops_digits(node) && !gives_exponent && !is_one_of(node, {"Conv", "MatMul", "Gemm"}) &&
-      (node.op_type.starts_with("Gather") || is_cast ? has_callers_first : count_in(from_caller_) > 0);
+bool Float64Check::may_cancel(const SourceNode& node) const {
+  return adds_or_compares(node) && !gives_exponent(node) &&
+         std::ranges::any_of(node.inputs, [&](const std::string& name) {
+           return from_caller_.contains(name) && float64_.contains(name);
+         });
+}
+
+void Float64Check::follow(const SourceNode& node) {
+  const bool is_wide = gives_float64(node);
+  const bool moves_first = node.op_type.starts_with("Gather") || is_cast(node);
+  const bool keeps_digits = !drops_digits(node) && !gives_exponent(node) && node.op_type != "Conv" &&
+                            (moves_first ? !node.inputs.empty() && from_caller_.contains(node.inputs[0])
+                                         : reads_any(node, from_caller_));
   for (const std::string& output : node.outputs) {
     if (is_wide) float64_.insert(output);
-    if (node.op_type == "Neg") negated_.insert(output);
-    if (keeps_digits) from_caller_.insert(output);
+    if (keeps_digits && (is_wide || !is_cast(node) || !reads_any(node, float64_)))
+      from_caller_.insert(output);
   }
+}
+
+bool Float64Check::gives_exponent(const SourceNode& node) const {
+  return !node.outputs.empty() && exponents_.contains(node.outputs[0]);
+}
+
+std::optional<std::string> find_float64_cancellation(const SourceGraph& graph) {
+  Float64Check check(graph);
+  for (const SourceNode& node : graph.nodes) {
+    if (check.may_cancel(node)) return text(node.op_type, " node ", quote(node.name));
+    check.follow(node);
+  }
+  return std::nullopt;
 }
 
 }  // namespace intaglio::onnx

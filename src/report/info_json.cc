@@ -1,3 +1,4 @@
+#include "format/program.h"
 #include "interface/stored.h"
 #include "report/facts.h"
 #include "report/info.h"
@@ -69,7 +70,7 @@ std::string info_json(const Model& model) {
       {"march", model.metadata().contains(interface::kMarchKey)
                     ? Json(model.metadata().at(interface::kMarchKey))
                     : Json()},
-      {"timing_only", model.metadata().contains(interface::kTimingOnlyKey)},
+      {"timing_only", model.metadata().contains(kTimingOnlyKey)},
       {"multiply_adds", multiply_adds_by_precision(program)},
       {"steps", array_of(program.steps, step_json)},
   });

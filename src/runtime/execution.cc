@@ -24,6 +24,7 @@ class Awake {
 
 Execution::Execution(const Executable& executable, int threads)
     : executable_(executable),
+      is_timing_only_(executable.program().metadata.contains(kTimingOnlyKey)),
       arena_(executable.program().arena_bytes),
       lengths_(executable.program().length_count),
       workers_(threads, executable.scratch_bytes()) {
@@ -115,6 +116,10 @@ void Execution::finish_outputs(std::span<const intaglio_output> outputs) {
       shape[axis] = std::clamp<int64_t>(lengths_[*next++], 0, spec.shape[axis]);
     if (spec.dtype == DType::f32)
       executable_.kernels().canonicalize_nans(static_cast<float*>(outputs[index].data), element_count(shape));
+    // With all bits set, a float is NaN and an index is -1, so that no caller takes them for results.
+    if (is_timing_only_)
+      std::fill_n(static_cast<uint8_t*>(outputs[index].data), element_count(shape) * size_of(spec.dtype),
+                  spec.dtype == DType::boolean ? 0 : 0xff);
   }
 }
 

@@ -29,6 +29,7 @@ class Execution {
   void finish_outputs(std::span<const intaglio_output> outputs);
 
   const Executable& executable_;
+  bool is_timing_only_;
   AlignedBuffer arena_;
   /// For each step in turn: its output, its inputs, and its formula's operands.
   std::vector<Operand> operands_;

@@ -217,3 +217,5 @@ def test_a_file_from_generated_samples_says_that_it_is_for_timing_only(caplog):
     refuse("run", "model.itg", "image.npy", naming=["timing only"])
     assert list(intaglio.load("model.itg").info()["multiply_adds"]) == ["int8"]
     assert "timing only" in caplog.text
+    outputs = intaglio.load("model.itg").run({"image": noise(1, 3, 8, 8)})
+    assert all(np.isnan(output).all() for output in outputs.values())

@@ -12,7 +12,7 @@ import intaglio
 from intaglio import _native
 from intaglio._compilation import Compilation, NativeSource, SampleReader, sample_reader
 from intaglio._native import Error
-from intaglio._values import Inputs, Path, log_notes
+from intaglio._values import Inputs, Path, log_notes, path_bytes
 from intaglio.torch._arrays import to_native, to_numpy
 from intaglio.torch._comparison import compare
 from intaglio.torch._copies import copy_of
@@ -86,7 +86,7 @@ def compile(
         run.annotate(annotations or {})
         log_notes(run.frozen_notes())
     paths = PathCheck(run)
-    paths.check_variations()
+    paths.check_variations(prepared_of(model).telling_batches if is_trained else ())
 
     def samples_of(batches: Iterable[object]) -> Iterator[Inputs]:
         for index, args in enumerate(each_batch(batches)):
@@ -99,9 +99,20 @@ def compile(
         source = NativeSource(partial(compile_trained, run, compares=True, held_out=judging))
         return intaglio.compile(source, input_shapes=run.shapes, **options)  # type: ignore[arg-type]
 
-    if calibration is not None and not isinstance(calibration, str | os.PathLike):
-        calibration = samples_of(calibration)
-    return intaglio.compile(Serialized(paths.in_float), calibration, input_shapes=run.shapes, **options)
+    if isinstance(calibration, str | os.PathLike):
+        source = NativeSource(partial(_compile_from_folder, paths, calibration))
+        return intaglio.compile(source, input_shapes=run.shapes, **options)  # type: ignore[arg-type]
+    samples = None if calibration is None else samples_of(calibration)
+    return intaglio.compile(Serialized(paths.in_float), samples, input_shapes=run.shapes, **options)
+
+
+def _compile_from_folder(
+    paths: PathCheck, folder: Path, words: _native.OptionWords, outputs: _native.OutputPaths
+) -> _native.Compilation:
+    path = path_bytes(folder, "the calibration folder")
+    compilation = _native.compile(paths.in_float, False, path, words, outputs)
+    paths.check_samples(compilation)
+    return compilation
 
 
 def compile_trained(

@@ -1,6 +1,7 @@
 """Checks that an export does what the module does, where Python took lengths or values from the data."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,6 +14,7 @@ import intaglio
 from intaglio import _native
 from intaglio._compilation import Compilation
 from intaglio._native import Error
+from intaglio._values import numpy_arrays
 from intaglio.torch._arrays import to_numpy
 from intaglio.torch._example import Example, copied
 from intaglio.torch._export import Exported, as_deployed
@@ -60,12 +62,20 @@ class PathCheck:
                 args, outputs, _differing(self._tape.guards, tape.guards) + self._other_lengths(tape), name
             )
 
-    def check_variations(self) -> None:
-        """Without batches, changes to the example still show what was frozen."""
+    def check_samples(self, compilation: _native.Compilation) -> None:
+        """Checks those that the compiler read from a folder."""
+        for index in range(compilation.sample_count() if self._is_needed else 0):
+            name, arrays = compilation.sample(index)
+            inputs = numpy_arrays(arrays)
+            changes = [(tensor, torch.tensor(inputs[key])) for key, tensor in self._run.inputs.items()]
+            self.check_batch(with_tensors(self._run.args, changes), f"sample {os.fsdecode(name)!r}")
+
+    def check_variations(self, batches: Sequence[Args]) -> None:
+        """Changes to the example show what was frozen, and so do a prepared model's calibration batches."""
         self._check_hooks()
         if self._run.frozen_tensors:
             self._check_memory()
-        for name, args in self._variations() if self._is_needed else ():
+        for name, args in self._variations(batches) if self._is_needed else ():
             try:
                 outputs, tape = self._record(args)
             except _REFUSALS:
@@ -110,7 +120,24 @@ class PathCheck:
         scaled: Args = with_tensors(self._run.args, changes)
         return scaled
 
-    def _variations(self) -> Iterator[tuple[str, Args]]:
+    def _cut_to_example(self, batch: Args) -> Args:
+        """A calibration batch often has more samples than the example."""
+        given = self._run.inputs_of(batch)
+        changes = [
+            (
+                tensor,
+                given[name][: len(tensor)] if tensor.ndim and not self._run.has_other_shapes else given[name],
+            )
+            for name, tensor in self._run.inputs.items()
+        ]
+        cut: Args = with_tensors(self._run.args, changes)
+        return cut
+
+    def _variations(self, batches: Sequence[Args]) -> Iterator[tuple[str, Args]]:
+        for batch in batches:
+            # Calibration may have taken other arguments than the example has.
+            with suppress(Error, TypeError):
+                yield "a calibration batch", self._cut_to_example(batch)
         for factor in _FACTORS:
             yield f"the example times {factor:g}", self._scaled(factor)
         for noise in _NOISES:

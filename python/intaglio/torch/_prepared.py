@@ -11,6 +11,7 @@ from typing import Any, Literal, NoReturn
 
 import torch
 from torch import Tensor, distributed, nn
+from torch.utils._pytree import tree_map_only
 
 from intaglio._native import Error
 from intaglio._values import log_notes
@@ -30,6 +31,7 @@ Args = tuple[Any, ...]
 PARAMETER = "intaglio_scales"
 # Optimizers and DistributedDataParallel take the parameters before any path is known.
 MOST_LEARNED_GROUPS = 4096
+MOST_TELLING_BATCHES = 8
 
 _recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
@@ -48,6 +50,9 @@ def refuse_tracing() -> None:
 
 
 class Prepared:
+    # Calibration batches from which Python may have taken a value. Compiling checks the file on them.
+    telling_batches: tuple[Args, ...] = ()
+
     def __init__(self, model: nn.Module, settings: Settings) -> None:
         self.model = model
         self.settings = settings
@@ -73,9 +78,9 @@ class Prepared:
             model.__dict__["__deepcopy__"] = self._copy_model
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy has the scales so far, but not the histograms."""
+        """A copy has the scales so far, but not the histograms or the batches."""
         table = self.table
-        return {**self.__dict__, "_table": table, "_calibration": None, "_grids": None}
+        return {**self.__dict__, "_table": table, "_calibration": None, "_grids": None, "telling_batches": ()}
 
     @property
     def __wrapped__(self) -> Callable[..., Any]:
@@ -227,7 +232,16 @@ class Prepared:
 
     def _calibrate(self, args: Args, kwargs: Mapping[str, Any]) -> Any:  # noqa: ANN401
         calibration = self._calibration or Calibration(self.settings)
+        if self._calibration is None:
+            self.telling_batches = ()
         result, tape = self.record(args, kwargs, calibration, known=calibration.known)
+        depends_on_data = any(guard.is_live for guard in tape.guards) or any(
+            call.has_varying_shape for call in tape.calls
+        )
+        if depends_on_data and len(self.telling_batches) < MOST_TELLING_BATCHES:
+            self.telling_batches += (
+                tree_map_only(Tensor, lambda one: one.detach().to("cpu", copy=True), args),
+            )
         if new_calls(tape, calibration.known, is_training=self.model.training):
             calibration.add_path(tape, self.model)
         calibration.batches += 1

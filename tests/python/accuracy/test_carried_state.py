@@ -76,6 +76,27 @@ def test_verify_closes_the_same_loop():
     assert float(row_of(text, "next")[0]) == pytest.approx(decibels(wanted, found), abs=0.1)
 
 
+def test_a_guessed_loop_does_not_hide_the_error_on_the_samples_as_they_are():
+    b = Builder()
+    x, offset = b.input("x", SHAPE), b.input("offset", SHAPE)
+    # In a loop this sum grows, and a range that holds it is too coarse for the first frame.
+    total = b.op("Add", b.op("Relu", b.conv(x, 8)), offset)
+    model = b.model(y=b.conv(total, 4), total=total)
+    samples = [{"x": noise(*SHAPE, seed=seed), "offset": np.zeros(SHAPE, "f")} for seed in range(60)]
+    compilation = intaglio.compile(model, samples, precision="int8", target_db=15, output="model.itg")
+    true_figure = decibels(run_onnxruntime(model, samples[4])["y"], compilation.run(samples[4])["y"])
+    assert true_figure < 15 < float(row_of(str(compilation), "y")[0])
+    assert "with a blank state" in str(compilation)
+    assert not compilation.report()["meets_target"]
+
+    onnx.save(model, "model.onnx")
+    save_samples("unrelated", samples_for(model, 5))
+    text = succeed(
+        "verify", "model.itg", "--against", "model.onnx", "--data", "unrelated", "--min-db=-99"
+    ).stdout
+    assert "fed back" not in text
+
+
 def test_a_state_is_kept_wide_though_the_samples_show_no_loop():
     compilation = intaglio.compile(MODEL, samples_for(MODEL, 20))
     assert set(layer_precisions(compilation).values()) == {"int16"}

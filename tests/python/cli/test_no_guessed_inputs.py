@@ -137,6 +137,29 @@ def test_float64_whose_digits_matter_is_refused(kind):
         intaglio.compile(b.model(y=b.op("Cast", elapsed, to=onnx.TensorProto.FLOAT)), precision="float")
 
 
+@pytest.mark.parametrize("kind", ["latitude", "pose"])
+def test_samples_show_whether_float64_inputs_need_their_digits(kind):
+    b = Builder()
+    x = b.input("x", [1, 2], np.float64)
+    y = b.op(
+        "Sub", x, np.float64(48.137154) if kind == "latitude" else b.op("MatMul", x, np.eye(2)[::-1].copy())
+    )
+    model = b.model(y=b.op("Cast", y, to=onnx.TensorProto.FLOAT))
+    near, far = (
+        [{"x": 48.137154 + spread * np.float64(noise(1, 2, seed=n))} for n in range(4)]
+        for spread in (1e-4, 9)
+    )
+    with raises_naming("float64", "--calib"):
+        intaglio.compile(model, precision="float")
+    with raises_naming("float64", "'y' depends on more"):
+        intaglio.compile(model, near, precision="float")
+    found = intaglio.compile(model, far, precision="float", output="model.itg").run(far[0])["y"]
+    assert found == pytest.approx(run_onnxruntime(model, far[0])["y"], abs=1e-4)
+    onnx.save(model, "model.onnx")
+    save_samples("far", far)
+    succeed("verify", "model.itg", "--against", "model.onnx", "--data", "far")
+
+
 def test_float64_that_an_exporter_left_in_is_computed():
     b = Builder()
     wide = b.op("Sub", b.op("Cast", b.input("x", [2]), to=onnx.TensorProto.DOUBLE), np.float64(0.5))

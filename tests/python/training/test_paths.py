@@ -6,6 +6,7 @@ import intaglio.torch as it
 import pytest
 import torch
 from checks import raises_naming
+from models import save_samples
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 from torch_networks import Branching, Residual, assert_codes_agree, calibrated, closeness, images, refused
@@ -140,6 +141,23 @@ def test_so_is_what_it_took_from_an_example_of_zeros():
     model = calibrated(Decided("numel"), [2 * torch.randn(4, 8) for _ in range(4)])
     with raises_naming(line_of(Decided.forward, "numel(")):
         it.compile(model, torch.zeros(4, 8))
+
+
+class Windowed(nn.Linear):
+    """No multiple of an example near zero has a value in its window, and no noise has many."""
+
+    def forward(self, x):
+        return super().forward(x) / max(len(x[(x - 7).abs() < 0.01]), 1)
+
+
+@pytest.mark.parametrize("is_prepared", [False, True])
+def test_so_is_what_only_the_calibration_samples_show(is_prepared):
+    model, batches = Windowed(8, 8), [torch.rand(1, 8), torch.full((1, 8), 7.0)]
+    save_samples("samples", [{"x": batch.numpy()} for batch in batches])
+    options = {} if is_prepared else {"calibration": "samples"}
+    model = calibrated(model, [torch.cat([batch, batch]) for batch in batches]) if is_prepared else model
+    with raises_naming(line_of(Windowed.forward, "len("), "batch" if is_prepared else "sample"):
+        it.compile(model, batches[0], **options)
 
 
 def test_a_count_that_stays_a_tensor_is_computed_in_the_file():
