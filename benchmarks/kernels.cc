@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/aligned_buffer.h"
-#include "base/shape.h"
-#include "kernels/registry.h"
+#include "runtime/cpu/kernels/registry.h"
+#include "support/aligned_buffer.h"
+#include "support/shape.h"
 
 namespace intaglio::kernels {
 namespace {

@@ -30,5 +30,5 @@ policy_hash(script_hash "${script}")
 
 file(READ "${FOLDER}/page.html" page)
 string(CONFIGURE "${page}" page @ONLY)
-file(WRITE "${OUTPUT}" "#include \"report/page_template.h\"\n\n"
+file(WRITE "${OUTPUT}" "#include \"tools/report/page_template.h\"\n\n"
   "std::string_view intaglio::report::page_template() { return R\"page(${page})page\"; }\n")

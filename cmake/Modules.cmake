@@ -1,4 +1,4 @@
-# The flags that all of Intaglio is built with, and the function that makes a folder a target.
+# The flags that all of Intaglio is built with, and the function that makes a module of some folders.
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -29,41 +29,80 @@ endif()
 
 include(cmake/Sanitizers.cmake)
 
-# Fails the build if a file of the folder includes from one that it does not use.
-function(intaglio_check_includes folder used)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS
-    "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc" "${PROJECT_SOURCE_DIR}/src/${folder}/*.h")
-  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${folder}.includes")
+# Joins the sources of each folder into a few translation units, since most of a file's time goes into its headers.
+# So the private names of one folder must all differ.
+function(intaglio_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    math(EXPR count_${name} "${count_${name}} + 1")
+    math(EXPR part "${count_${name}} / 20")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${name}${part})
+  endforeach()
+endfunction()
+
+# intaglio_module(NAME FOLDERS folder... [USES module...] [LIBRARIES target...] [COLD] [NO_UNITY])
+# Makes the static library intaglio_NAME from the sources in those folders of src/, which may be patterns. The build
+# fails if one includes from a module that it does not use. COLD code spends little time, and is optimized less.
+function(intaglio_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "COLD;NO_UNITY" "" "FOLDERS;USES;LIBRARIES")
+  set(root "${PROJECT_SOURCE_DIR}/src")
+  set(files)
+  foreach(folder IN LISTS arg_FOLDERS)
+    file(GLOB found CONFIGURE_DEPENDS "${root}/${folder}/*.cc" "${root}/${folder}/*.h")
+    list(APPEND files ${found})
+  endforeach()
+  set(sources ${files})
+  list(FILTER sources EXCLUDE REGEX "(\\.h|/main\\.cc)$")
+  set(target intaglio_${name})
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include" "${root}")
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+  if(arg_COLD)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  if(NOT arg_NO_UNITY)
+    intaglio_unity(${target} ${sources})
+  endif()
+
+  set(modules ${name})
+  set(folders ${arg_FOLDERS})
+  foreach(used IN LISTS arg_USES)
+    target_link_libraries(${target} PUBLIC intaglio_${used})
+    get_target_property(more_modules intaglio_${used} INTAGLIO_MODULES)
+    get_target_property(more_folders intaglio_${used} INTAGLIO_FOLDERS)
+    list(APPEND modules ${more_modules})
+    list(APPEND folders ${more_folders})
+  endforeach()
+  list(REMOVE_DUPLICATES modules)
+  list(REMOVE_DUPLICATES folders)
+  set_target_properties(${target} PROPERTIES INTAGLIO_MODULES "${modules}" INTAGLIO_FOLDERS "${folders}")
+
+  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${name}.includes")
   set(script "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
   add_custom_command(
     OUTPUT "${stamp}"
-    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${PROJECT_SOURCE_DIR}/src/${folder}" "-DALLOWED=${used}" -P "${script}"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DALLOWED=${folders}" -P "${script}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
     DEPENDS ${files} "${script}"
-    COMMENT "Checking the includes of ${folder}"
+    COMMENT "Checking the includes of ${name}"
     VERBATIM)
-  target_sources(intaglio_${folder} PRIVATE "${stamp}")
+  target_sources(${target} PRIVATE "${stamp}")
+  intaglio_sanitize_module(${name})
 endfunction()
 
-# intaglio_module(FOLDER [USES folder...] [LIBRARIES target...])
-# Makes the static library intaglio_FOLDER from the sources in src/FOLDER. Those that it uses must exist already.
-function(intaglio_module folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  add_library(intaglio_${folder} STATIC ${sources})
-  target_include_directories(intaglio_${folder} PUBLIC "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
-  target_compile_features(intaglio_${folder} PUBLIC cxx_std_20)
-  target_link_libraries(intaglio_${folder} PRIVATE ${arg_LIBRARIES})
-
-  set(reached ${folder})
-  foreach(used IN LISTS arg_USES)
-    target_link_libraries(intaglio_${folder} PUBLIC intaglio_${used})
-    get_target_property(further intaglio_${used} INTAGLIO_FOLDERS)
-    list(APPEND reached ${further})
-  endforeach()
-  list(REMOVE_DUPLICATES reached)
-  set_target_properties(intaglio_${folder} PROPERTIES INTAGLIO_FOLDERS "${reached}")
-  intaglio_check_includes(${folder} "${reached}")
-  intaglio_sanitize_module(${folder})
+# Generates the header NAME_generated.h for a module from the FlatBuffers schema NAME.fbs.
+function(intaglio_schema module schema)
+  cmake_path(GET schema STEM name)
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+  add_custom_command(
+    OUTPUT "${generated}/${name}_generated.h"
+    COMMAND "${INTAGLIO_FLATC}" --cpp ${ARGN} -o "${generated}" "${CMAKE_CURRENT_SOURCE_DIR}/${schema}"
+    DEPENDS "${schema}"
+    VERBATIM)
+  target_sources(intaglio_${module} PRIVATE "${generated}/${name}_generated.h")
+  target_include_directories(intaglio_${module} SYSTEM PRIVATE
+    "${generated}" "${INTAGLIO_FLATBUFFERS_INCLUDE}" "${INTAGLIO_XXHASH_INCLUDE}")
 endfunction()

@@ -16,7 +16,8 @@ endfunction()
 
 intaglio_publish(intaglio_c c runtime)
 
-add_library(intaglio_runtime_api STATIC $<TARGET_OBJECTS:intaglio_base> $<TARGET_OBJECTS:intaglio_format>
+add_library(intaglio_runtime_api STATIC $<TARGET_OBJECTS:intaglio_support> $<TARGET_OBJECTS:intaglio_numerics>
+  $<TARGET_OBJECTS:intaglio_program>
   $<TARGET_OBJECTS:intaglio_kernels> $<TARGET_OBJECTS:intaglio_runtime>)
 set_target_properties(intaglio_runtime_api PROPERTIES OUTPUT_NAME intaglio_runtime LINKER_LANGUAGE CXX)
 target_link_libraries(intaglio_runtime_api PRIVATE Threads::Threads)

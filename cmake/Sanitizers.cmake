@@ -7,29 +7,21 @@ if(INTAGLIO_SANITIZE STREQUAL "address")
   add_link_options(-fsanitize=address,undefined)
   # clang reports the insides of GCC 12's std::stable_sort.
   add_compile_options(-Wno-deprecated-declarations)
-  # No cache holds this build, and a third of it would go into parsing these.
-  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/empty.cc" CONTENT "")
-  set(INTAGLIO_STANDARD_HEADERS <algorithm> <cmath> <filesystem> <functional> <map> <memory> <numeric>
-    <optional> <set> <span> <string> <variant> <vector>)
-  add_library(intaglio_standard_headers OBJECT "${PROJECT_BINARY_DIR}/empty.cc")
-  target_compile_options(intaglio_standard_headers PRIVATE -fsanitize=fuzzer-no-link)
-  target_precompile_headers(intaglio_standard_headers PRIVATE ${INTAGLIO_STANDARD_HEADERS})
 elseif(INTAGLIO_SANITIZE STREQUAL "thread")
   add_link_options(-fsanitize=thread)
 elseif(INTAGLIO_SANITIZE)
   message(FATAL_ERROR "INTAGLIO_SANITIZE is '${INTAGLIO_SANITIZE}'. Choose address or thread.")
 endif()
 
-function(intaglio_sanitize_module folder)
-  if(INTAGLIO_SANITIZE STREQUAL "address" AND NOT folder STREQUAL "kernels")
+function(intaglio_sanitize_module module)
+  if(INTAGLIO_SANITIZE STREQUAL "address" AND NOT module STREQUAL "kernels")
     # The kernels' loops would tell a fuzzer little, and slow it much.
-    target_compile_options(intaglio_${folder} PRIVATE -fsanitize=fuzzer-no-link)
-    target_precompile_headers(intaglio_${folder} REUSE_FROM intaglio_standard_headers)
+    target_compile_options(intaglio_${module} PRIVATE -fsanitize=fuzzer-no-link)
     # So would the edit distance's.
-    set_source_files_properties(base/nearest.cc PROPERTIES
-      COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link SKIP_PRECOMPILE_HEADERS ON)
-  elseif(INTAGLIO_SANITIZE STREQUAL "thread" AND folder MATCHES "^(base|kernels|runtime)$")
+    set_source_files_properties(support/nearest.cc PROPERTIES
+      COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link SKIP_UNITY_BUILD_INCLUSION ON)
+  elseif(INTAGLIO_SANITIZE STREQUAL "thread" AND module MATCHES "^(support|numerics|kernels|runtime)$")
     # A session's threads run only these. The others keep their flags, and so come from the cache.
-    target_compile_options(intaglio_${folder} PRIVATE -fsanitize=thread -O1)
+    target_compile_options(intaglio_${module} PRIVATE -fsanitize=thread -O1)
   endif()
 endfunction()

@@ -5,8 +5,9 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cc training.cc)
+intaglio_unity(_native "${CMAKE_CURRENT_SOURCE_DIR}/native.cc" "${CMAKE_CURRENT_SOURCE_DIR}/training.cc")
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(_native PRIVATE intaglio_cli intaglio_training)
+target_link_libraries(_native PRIVATE intaglio_cli intaglio_torch)
 # Other modules in the process, such as onnx, have their own copies of what our libraries instantiate.
 target_link_options(_native PRIVATE "LINKER:--exclude-libs,ALL")
 install(TARGETS _native LIBRARY DESTINATION intaglio COMPONENT python)

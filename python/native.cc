@@ -1,19 +1,19 @@
 // intaglio._native. The package around it checks and converts Python's values; this only hands them over.
 #include <deque>
 
-#include "cli/command_line.h"
-#include "compiler/option_text.h"
-#include "compiler/record.h"
-#include "interface/stored.h"
-#include "openexplorer/artefacts.h"
-#include "openexplorer/job.h"
-#include "openexplorer/onnx_runner.h"
-#include "report/info.h"
-#include "report/outputs.h"
-#include "report/report.h"
-#include "report/results.h"
+#include "api/option_text.h"
+#include "compiler/io_adapters/stored.h"
+#include "compiler/stages.h"
 #include "runtime/arguments.h"
+#include "tools/cli/command_line.h"
+#include "tools/report/info.h"
+#include "tools/report/outputs.h"
+#include "tools/report/report.h"
+#include "tools/report/results.h"
 #include "training.h"
+#include "vendors/horizon/configs/artefacts.h"
+#include "vendors/horizon/configs/job.h"
+#include "vendors/horizon/configs/onnx_runner.h"
 
 namespace intaglio {
 namespace {
@@ -171,13 +171,13 @@ std::vector<std::string> write_all(const Compilation& compilation, const OutputP
 void define_openexplorer(nb::module_& module) {
   module.def("compile_config", [](const nb::bytes& path, int threads) {
     return without_gil([threads, file = string_of(path)] {
-      openexplorer::Job job(openexplorer::read_config(file));
+      horizon::Job job(horizon::read_config(file));
       job.options.threads = threads;
       return job.compile();
     });
   });
   module.def("find_compiled", [](const nb::bytes& path) {
-    const std::string found = openexplorer::find_compiled(string_of(path));
+    const std::string found = horizon::find_compiled(string_of(path));
     return nb::bytes(found.data(), found.size());
   });
   module.def("onnx_info_json", [](const nb::bytes& path) {
@@ -185,7 +185,7 @@ void define_openexplorer(nb::module_& module) {
   });
   module.def("run_as_it_is", [](const nb::bytes& path, const OptionWords& words) {
     return without_gil([&, file = string_of(path)] {
-      return openexplorer::run_as_it_is(onnx::read_model(file), parse_options(words)).model();
+      return horizon::run_as_it_is(onnx::read_model(file), parse_options(words)).model();
     });
   });
 }
@@ -194,8 +194,8 @@ void define_openexplorer(nb::module_& module) {
 std::string make_report(const Compilation& compilation, const std::optional<nb::bytes>& path) {
   return without_gil([&, file = path ? string_of(*path) : ""] {
     if (path) check_report_path(file);
-    const Report report(compilation, compilation.record().model_path.filename().native());
-    if (path) compilation.record().files.check(file);
+    const Report report(compilation, compilation.stages().model.path.filename().native());
+    if (path) compilation.stages().files.check(file);
     if (path) report.save(file);
     return report.json();
   });
@@ -207,7 +207,7 @@ nb::dict run_reference(const Compilation& compilation, const Arrays& arrays) {
 }
 
 std::pair<nb::bytes, nb::dict> read_sample(const Compilation& compilation, size_t index) {
-  const SampleSet& samples = *compilation.record().samples;
+  const SampleSet& samples = *compilation.stages().samples.set;
   const std::string name = samples.name(index);
   return {nb::bytes(name.data(), name.size()), to_python(samples.read(index))};
 }
@@ -244,7 +244,7 @@ void define_module(nb::module_& module) {
              OutputFiles().write_picked(string_of(path), model.bytes(), notes);
              return notes;
            })
-      .def("expect_meaningful_outputs", interface::expect_meaningful_outputs)
+      .def("expect_meaningful_outputs", io_adapters::expect_meaningful_outputs)
       .def("info_json", [](const Model& model) { return report::info_json(model); });
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<Model, int>())
@@ -262,7 +262,7 @@ void define_module(nb::module_& module) {
       .def("report", make_report, nb::arg().none())
       .def("sample_count",
            [](const Compilation& compilation) {
-             return compilation.record().samples ? compilation.record().samples->size() : 0;
+             return compilation.stages().samples.set ? compilation.stages().samples.set->size() : 0;
            })
       .def("sample", read_sample)
       .def("run_reference", run_reference)

@@ -1,11 +1,12 @@
 #include "training.h"
 
-#include "compiler/chip.h"
-#include "compiler/option_text.h"
-#include "control/words.h"
-#include "report/outputs.h"
-#include "training/compile_trained.h"
-#include "training/path_plan.h"
+#include "api/option_text.h"
+#include "compiler/quantize/control/words.h"
+#include "compiler/targets/placement.h"
+#include "frontends/torch/compile_trained.h"
+#include "frontends/torch/path_plan.h"
+#include "tools/report/outputs.h"
+#include "vendors/horizon/rules/description.h"
 
 namespace intaglio {
 namespace {
@@ -38,7 +39,9 @@ void observe(quantize::ValueStatistics& seen, const Floats& values, std::optiona
 PathPlan plan_path(const nb::bytes& onnx, const std::vector<Call>& calls, const OptionWords& words,
                    const Arrays& example) {
   return without_gil([&, bytes = span_of(onnx), tensors = to_tensors(example)] {
-    return PathPlan(onnx::parse_model(bytes, std::nullopt), calls, parse_options(words), tensors);
+    const CompileOptions options = parse_options(words);
+    return PathPlan(onnx::parse_model(bytes, std::nullopt), calls, options,
+                    horizon::choose_target(options.target), tensors);
   });
 }
 
@@ -57,16 +60,17 @@ std::map<size_t, std::vector<int>> results_of(const PathPlan& plan) {
   return results;
 }
 
-/// For each scale: its step, its zero point among signed codes, its group, and its precision.
+/// For each scale: its step, its zero point among signed codes, its group, and its bits.
 nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::ValueStatistics*>& seen,
                        size_t batches) {
   const std::vector<quantize::Scale> scales = without_gil([&] { return plan.choose_scales(seen, batches); });
   nb::list rows;
   for (size_t number = 0; number < scales.size(); ++number) {
     const int group = plan.layout().structure.groups[number];
-    const bool is_wide = plan.groups()[group].precision == Precision::int16;
-    rows.append(nb::make_tuple(scales[number].step, scales[number].zero_point - (is_wide ? 0 : 128), group,
-                               is_wide ? "int16" : "int8"));
+    const Precision precision = plan.groups()[group].precision;
+    const QuantizedType type = precision == Precision::float32 ? kUint8Activations : plan.type_of(precision);
+    rows.append(
+        nb::make_tuple(scales[number].step, scales[number].zero_point - type.middle(), group, type.bits));
   }
   return rows;
 }
@@ -101,7 +105,8 @@ Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& call
   }
   return without_gil([&, bytes = span_of(onnx)] {
     check_outputs(outputs, std::nullopt, options);
-    return compile_trained(onnx::parse_model(bytes, std::nullopt), trained, options);
+    return compile_trained(onnx::parse_model(bytes, std::nullopt), trained, options,
+                           horizon::choose_target(options.target));
   });
 }
 
@@ -136,9 +141,8 @@ void define_training(nb::module_& module) {
   });
   // Gives the march as it is usually spelt.
   module.def("check_words", [](const OptionWords& words) {
-    CompileOptions options = parse_options(words);
-    adopt_target(options);
-    return options.target ? std::optional(options.target->march) : std::nullopt;
+    const std::string name = horizon::choose_target(parse_options(words).target).name;
+    return name.empty() ? std::nullopt : std::optional(name);
   });
 }
 

@@ -10,11 +10,11 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "base/dtype.h"
-#include "base/fail.h"
-#include "base/interrupt.h"
 #include "intaglio/compiler.hpp"
 #include "intaglio/tensor.hpp"
+#include "support/dtype.h"
+#include "support/fail.h"
+#include "support/interrupt.h"
 
 namespace nb = nanobind;
 

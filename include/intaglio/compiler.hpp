@@ -12,7 +12,7 @@
 
 namespace intaglio {
 
-struct CompileRecord;
+struct Stages;
 
 inline constexpr double kDefaultTargetDecibels = 23;
 
@@ -128,8 +128,8 @@ struct CompileSummary {
 
 class Compilation {
  public:
-  Compilation(Model model, std::shared_ptr<const CompileRecord> record, CompileSummary summary)
-      : model_(std::move(model)), record_(std::move(record)), summary_(std::move(summary)) {}
+  Compilation(Model model, std::shared_ptr<const Stages> stages, CompileSummary summary)
+      : model_(std::move(model)), stages_(std::move(stages)), summary_(std::move(summary)) {}
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const CompileSummary& summary() const { return summary_; }
@@ -144,11 +144,11 @@ class Compilation {
   [[nodiscard]] TensorMap run_reference(const TensorMap& inputs) const;
 
   /// For Intaglio's own tools.
-  [[nodiscard]] const CompileRecord& record() const { return *record_; }
+  [[nodiscard]] const Stages& stages() const { return *stages_; }
 
  private:
   Model model_;
-  std::shared_ptr<const CompileRecord> record_;
+  std::shared_ptr<const Stages> stages_;
   CompileSummary summary_;
 };
 

@@ -1,33 +1,29 @@
 // The pipeline, from an ONNX model to a loaded .itg file.
 #include "compiler/compile.h"
 
-#include "base/float_mode.h"
-#include "compiler/build.h"
-#include "compiler/calibrate.h"
 #include "compiler/controls.h"
 #include "compiler/finish.h"
-#include "compiler/float64_digits.h"
-#include "compiler/inputs.h"
-#include "compiler/option_text.h"
-#include "compiler/plan_graph.h"
-#include "compiler/sample_survey.h"
-#include "compiler/sample_warnings.h"
-#include "compiler/stale_plan.h"
-#include "compiler/timing_only.h"
-#include "control/weights_digest.h"
-#include "data/preprocess.h"
-#include "format/program.h"
-#include "interface/stored.h"
-#include "ir/evaluate.h"
-#include "onnx/float64.h"
-#include "onnx/import.h"
-#include "passes/passes.h"
-#include "quantize/apply.h"
-#include "quantize/boundaries.h"
-#include "quantize/filters.h"
-#include "quantize/imported.h"
+#include "compiler/import/inputs.h"
+#include "compiler/import/timing_only.h"
+#include "compiler/io_adapters/stored.h"
+#include "compiler/passes/passes.h"
+#include "compiler/quantize/apply.h"
+#include "compiler/quantize/calibration/calibrate.h"
+#include "compiler/quantize/calibration/float64_digits.h"
+#include "compiler/quantize/calibration/sample_survey.h"
+#include "compiler/quantize/calibration/sample_warnings.h"
+#include "compiler/quantize/calibration/samples.h"
+#include "compiler/quantize/imported.h"
+#include "compiler/quantize/search/stale_plan.h"
+#include "compiler/quantize/structure/boundaries.h"
+#include "compiler/quantize/structure/detection_filters.h"
+#include "frontends/onnx/float64.h"
+#include "frontends/onnx/import.h"
+#include "program/program.h"
 #include "runtime/arguments.h"
 #include "runtime/workers.h"
+#include "samples/preprocess.h"
+#include "support/float_mode.h"
 
 namespace intaglio {
 namespace {
@@ -49,86 +45,59 @@ void check_operators(const onnx::SourceModel& model, const CompileOptions& optio
   }
 }
 
-Graph keep_imported_scales(CompileRecord& record, std::vector<std::string>& notes) {
-  check_unused_options(record.options, "the model is already quantized and keeps its scales",
+Quantized keep_imported_scales(const Request& request, const ImportedModel& model, const Samples& samples,
+                               std::vector<std::string>& notes) {
+  check_unused_options(request.options, request.target, "the model is already quantized and keeps its scales",
                        "Leave it out, or compile the float model.", notes);
-  if (record.samples != nullptr && !record.options.timing_only)
+  if (samples.set != nullptr && !request.options.timing_only)
     notes.emplace_back("the model is already quantized, so it keeps its scales and the samples are not used");
-  record.has_imported_scales = true;
-  Graph graph = record.float_graph.clone();
+  Graph graph = model.graph.clone();
   quantize::use_imported_scales(graph);
-  passes::simplify(graph);  // shuffles show only once the roundings between them are gone
-  return graph;
+  passes::simplify(graph);  // Channel shuffles show only once the roundings between them are gone.
+  return {ScaleSource::imported, std::move(graph)};
 }
 
-quantize::Statistics gather_statistics(CompileRecord& record, const Controls& controls,
-                                       const CompileOptions& options, CompileSummary& summary) {
-  std::optional<quantize::Statistics> saved = controls.statistics(record);
-  if (saved && !controls.saved_preprocessing() && record.preprocessing_source != PreprocessingSource::none)
-    check_saved_ranges(*saved, record);
-  if (record.samples == nullptr) {
-    if (!saved) {
-      fail(ErrorKind::invalid_argument,
-           "there are no calibration samples, or the iterable is empty or used up. "
-           "Give some with --calib (in Python, as `calibration`), or compile with --precision float.");
-    }
+Calibrated calibrate_model(const Request& request, const ImportedModel& model, const Samples& samples,
+                           const Controls& controls, CompileSummary& summary) {
+  const CompileOptions& options = request.options;
+  Calibrated calibrated{model.graph.clone()};
+  Graph& graph = calibrated.graph;
+  quantize::mark_boundaries(graph, request.target.rounds_between_ops()
+                                       ? quantize::find_boundaries(graph, request.target, model.placements)
+                                       : quantize::find_filter_inputs(graph));
+  calibrated.pins = controls.pins(graph, request, model, summary.notes);
+
+  std::optional<quantize::Statistics> saved = controls.statistics(graph);
+  if (saved && !controls.saved_preprocessing() && request.preprocessing_source != PreprocessingSource::none)
+    check_saved_ranges(*saved, graph, options.preprocessing);
+  if (samples.set != nullptr) {
+    const SamplePass all = all_samples(*samples.set, options.threads, options.progress);
+    if (!options.timing_only) calibrated.survey = survey_samples(all, samples.loop, request, model, summary);
+    calibrated.statistics =
+        saved ? std::move(*saved) : calibrate(graph, split_samples(all, calibrated.survey));
+  } else if (saved) {
     summary.notes.emplace_back(
         "there are statistics but no samples, so weights are rounded to nearest, no precision is searched "
         "for and no error is measured");
-    return std::move(*saved);
+    calibrated.statistics = std::move(*saved);
+  } else {
+    fail(ErrorKind::invalid_argument,
+         "there are no calibration samples, or the iterable is empty or used up. Give some with --calib (in "
+         "Python, as `calibration`), or compile with --precision float.");
   }
-  const SamplePass all = all_samples(*record.samples, options.threads, options.progress);
-  if (!options.timing_only) record.survey = survey_samples(all, record, summary);
-  if (saved) return std::move(*saved);
-  const SampleSplit split = split_samples(all, record.survey);
-  quantize::Statistics statistics = calibrate(record.float_graph, split.calibration);
-  statistics.samples = split.calibration_samples;
-  statistics.scenes = split.calibration_scenes;
-  const bool knows_pixels = record.preprocessing_source != PreprocessingSource::none ||
-                            std::ranges::count(record.adapter.inputs, DType::u8, &TensorSpec::dtype) > 0;
-  record.statistics_file = control::encode_statistics(
-      record.float_graph, statistics, knows_pixels ? std::optional(options.preprocessing) : std::nullopt);
-  return statistics;
+  summary.calibration_samples = calibrated.statistics.samples;
+  note_gaps(graph, calibrated.statistics, summary.notes);
+  return calibrated;
 }
 
-Graph quantize_graph(CompileRecord& record, const Controls& controls, const CompileOptions& options,
-                     CompileSummary& summary) {
-  quantize::mark_boundaries(record.float_graph, record.chip
-                                                    ? record.chip->boundaries(record.float_graph)
-                                                    : quantize::find_filter_inputs(record.float_graph));
-  record.pins = controls.pins(record, summary.notes);
-  quantize::Statistics statistics = gather_statistics(record, controls, options, summary);
-  summary.calibration_samples = statistics.samples;
-  note_gaps(record.float_graph, statistics, summary.notes);
-  CompileSummary before_planning = summary;
-  const bool plan_may_be_stale = controls.has_unsigned_plan() || has_other_input_ranges(record, statistics);
-  record.planned =
-      plan_graph(record, std::move(statistics), options, record.adapter.preprocessing(), summary);
-  if (plan_may_be_stale) replace_stale_plan(record, options, std::move(before_planning), summary);
-  Graph graph = quantize::apply_plan(record.planned.graph, record.planned.plan);
+Quantized calibrate_and_plan(const Request& request, const ImportedModel& model, const Samples& samples,
+                             const Controls& controls, CompileSummary& summary) {
+  Calibrated calibrated = calibrate_model(request, model, samples, controls, summary);
+  Planned planned =
+      plan_without_stale_ranges(request, model, samples, calibrated, controls.has_unsigned_plan(), summary);
+  Graph graph = quantize::apply_plan(planned.graph, planned.plan);
   passes::merge_duplicates(graph);
-  return graph;
-}
-
-/// If the model carries a state, each sample gets the one that the float model has there.
-void adopt_samples(std::unique_ptr<SampleSource> source, const CompileOptions& options, bool calibrates,
-                   CompileRecord& record, std::vector<std::string>& notes) {
-  record.files.protect_all(source->files(), "sample");
-  auto samples = std::make_shared<SampleSet>(std::move(source), record.adapter.inputs, options.preprocessing,
-                                             record.adapter.preprocessing(),
-                                             record.preprocessing_source != PreprocessingSource::none);
-  record.samples = samples;
-  if (!calibrates) return;
-  const SamplePass all = all_samples(*samples, options.threads, options.progress);
-  record.loop = find_loop(record.float_graph, all, options.feedback);
-  if (record.loop.feedback.empty()) return;
-  put_states_into(*samples, build_model(record.float_graph), all, record.loop);
-  if (!options.feedback.empty()) return;
-  for (const auto& [output, input] : record.loop.feedback) {
-    notes.push_back(text("output ", quote(output), " seems to feed input ", quote(input),
-                         ", so the file is judged in that loop as well as on the samples as they are. If "
-                         "another output feeds it, give --feedback"));
-  }
+  return {ScaleSource::calibrated, std::move(graph), std::move(calibrated), std::move(planned)};
 }
 
 void protect_inputs(const onnx::SourceModel& model, const CompileOptions& options, OutputFiles& files) {
@@ -139,38 +108,10 @@ void protect_inputs(const onnx::SourceModel& model, const CompileOptions& option
   if (options.timing_only) files.set_for_timing();
 }
 
-void save_as(const CompileRecord& record, const std::filesystem::path& path, OutputFiles::Content content) {
-  std::vector<std::string> unheard_notes;
-  record.files.write_named(path, content, unheard_notes);
-}
-
-SampleSourceOpener opener_for(const Calibration& calibration) {
-  return [&](const onnx::SourceModel& model, CompileSummary& summary) {
-    return open_samples(calibration, model, summary.notes);
-  };
-}
-
 }  // namespace
 
-void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
-                 std::vector<std::string>& notes) {
-  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
-    notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
-  const CompileOptions& options = record.options;
-  onnx::ModelFacts facts;
-  record.float_graph = onnx::import_model(model, inputs, &facts);
-  record.adapter =
-      interface::make_adapter(options.interface, options.preprocessing, model, facts, inputs, notes);
-  if (options.target)
-    record.chip.emplace(targets::march_named(options.target->march),
-                        targets::place_nodes(model, facts, *options.target));
-  record.input_uses = find_input_uses(record.float_graph);
-  record.model_path = model.path;
-  record.weights_digest = control::weights_digest(model);
-  for (const auto* values : {&model.graph.inputs, &model.graph.outputs}) {
-    for (const onnx::SourceValue& value : *values) record.annotations[value.name] = value.annotation;
-  }
-  model = {};
+std::unique_ptr<SampleSource> no_samples(const onnx::SourceModel& /*model*/, CompileSummary& /*summary*/) {
+  return nullptr;
 }
 
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
@@ -180,9 +121,9 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   check_options(options);
   runtime::check_threads(options.threads);
   if (options.threads == 0) options.threads = runtime::default_thread_count();
-  interface::select_outputs(model, options.interface.output_nodes);
+  io_adapters::select_outputs(model, options.interface.output_nodes);
   if (model.metadata.contains(onnx::kOutputStructureProperty) && options.interface.output_nodes.empty())
-    front_end.metadata[interface::kOutputStructureKey] = model.metadata.at(onnx::kOutputStructureProperty);
+    front_end.metadata[kOutputStructureKey] = model.metadata.at(onnx::kOutputStructureProperty);
   if (model.metadata.contains(onnx::kTimingOnlyProperty))
     front_end.metadata[kTimingOnlyKey] = model.metadata.at(onnx::kTimingOnlyProperty);
   protect_inputs(model, options, front_end.files);
@@ -191,13 +132,14 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   CompileSummary summary;
   const bool quantizes = options.precision != Precision::float32;
   if (!quantizes) {
-    check_unused_options(options, "--precision float rounds nothing",
+    check_unused_options(options, front_end.target.described(), "--precision float rounds nothing",
                          "To keep most of a model in float, start with --set-precision '*=float' instead.",
                          summary.notes);
     options.statistics.reset();
   }
   const bool asks_for_target = quantizes && options.target_decibels;  // A plan may bring a target too.
-  const Controls controls(model, options, std::move(front_end.int16_weights), summary.notes);
+  const Controls controls(model, options, front_end.target, std::move(front_end.int16_weights),
+                          summary.notes);
   const PreprocessingSource preprocessing_source =
       settle_preprocessing(model, controls.saved_preprocessing(), options);
   check_preprocessing(options.preprocessing);
@@ -211,63 +153,35 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
 
   const IeeeMode mode;
-  auto record = std::make_shared<CompileRecord>(options);
-  record->options.progress = nullptr;
-  record->files = std::move(front_end.files);
-  record->preprocessing_source = preprocessing_source;
+  Request request{options, controls.target(), preprocessing_source};
   const std::optional float64_node = onnx::find_float64_cancellation(model.graph);
-  import_into(*record, std::move(model), inputs, summary.notes);
-  passes::simplify(record->float_graph);
-  if (options.timing_only) source = generate_samples(inputs);
-  check_feedback(record->float_graph, options.feedback);
-  const bool calibrates = quantizes && !front_end.quantizer && !options.timing_only &&
-                          !quantize::has_imported_scales(record->float_graph);
-  if (source != nullptr) adopt_samples(std::move(source), options, calibrates, *record, summary.notes);
-  if (float64_node && !front_end.is_reference && !options.timing_only && !options.statistics)
-    check_float64_digits(record->float_graph, record->samples.get(), *float64_node, options.threads);
+  ImportedModel imported = import_and_simplify(std::move(model), inputs, request, summary.notes);
 
-  if (!quantizes) {
-    record->unadapted = record->float_graph.clone();
-  } else if (front_end.quantizer) {
-    record->unadapted = front_end.quantizer(*record, summary);
-  } else if (quantize::has_imported_scales(record->float_graph)) {
-    record->unadapted = keep_imported_scales(*record, summary.notes);
-  } else {
-    record->unadapted = quantize_graph(*record, controls, options, summary);
-  }
+  if (options.timing_only) source = generate_samples(inputs);
+  if (source != nullptr) front_end.files.protect_all(source->files(), "sample");
+  const bool has_scales = quantize::has_imported_scales(imported.graph);
+  const bool finds_loop = quantizes && !front_end.quantizer && !options.timing_only && !has_scales;
+  Samples samples = adopt_samples(std::move(source), request, imported, finds_loop, summary.notes);
+  if (float64_node && !front_end.is_reference && !options.timing_only && !options.statistics)
+    check_float64_digits(imported.graph, samples.set.get(), *float64_node, options.threads);
+
+  Quantized quantized = !quantizes            ? Quantized{ScaleSource::none, imported.graph.clone()}
+                        : front_end.quantizer ? front_end.quantizer(request, imported, samples, summary)
+                        : has_scales ? keep_imported_scales(request, imported, samples, summary.notes)
+                                     : calibrate_and_plan(request, imported, samples, controls, summary);
+
   // With a plan, the file has the target that the plan was made for, or none.
   if (const std::optional target = options.plan ? options.target_decibels : summary.target_decibels;
-      target && record->is_calibrated())
-    front_end.metadata[interface::kTargetKey] = text(*target);
-  Model compiled = finish_model(*record, std::move(front_end.metadata), summary.notes);
-  return {std::move(compiled), std::move(record), std::move(summary)};
-}
+      target && quantized.has_plan())
+    front_end.metadata[kTargetDecibelsKey] = text(*target);
+  Built built =
+      finish_model(request, imported, samples, quantized, std::move(front_end.metadata), summary.notes);
 
-Compilation compile(const std::filesystem::path& onnx_file, const Calibration& calibration,
-                    const CompileOptions& options) {
-  return compile_model(onnx::read_model(onnx_file), opener_for(calibration), options);
-}
-
-Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& calibration,
-                          const CompileOptions& options) {
-  return compile_model(onnx::parse_model(onnx, std::nullopt), opener_for(calibration), options);
-}
-
-void Compilation::save(const std::filesystem::path& path) const { save_as(*record_, path, model_.bytes()); }
-
-void Compilation::save_plan(const std::filesystem::path& path) const {
-  if (record_->statistics_file.empty()) fail_without_scales();
-  save_as(*record_, path, record_->planned.text);
-}
-
-void Compilation::save_statistics(const std::filesystem::path& path) const {
-  if (record_->statistics_file.empty()) fail_without_scales();
-  save_as(*record_, path, record_->statistics_file);
-}
-
-TensorMap Compilation::run_reference(const TensorMap& inputs) const {
-  runtime::check_inputs(model_.inputs(), inputs);
-  return evaluate(record_->graph, inputs);
+  request.options.progress = nullptr;
+  const auto stages = std::make_shared<const Stages>(Stages{std::move(request), std::move(imported),
+                                                            std::move(samples), std::move(quantized),
+                                                            std::move(built), std::move(front_end.files)});
+  return {stages->built.model, stages, std::move(summary)};
 }
 
 }  // namespace intaglio

@@ -3,11 +3,11 @@
 
 #include <set>
 
-#include "data/output_files.h"
-#include "data/sample_source.h"
+#include "compiler/stages.h"
+#include "frontends/onnx/source_model.h"
 #include "intaglio/compiler.hpp"
-#include "ir/graph.h"
-#include "onnx/source_model.h"
+#include "samples/sources/sample_source.h"
+#include "support/output_files.h"
 
 namespace intaglio {
 
@@ -15,11 +15,13 @@ namespace intaglio {
 using SampleSourceOpener =
     std::function<std::unique_ptr<SampleSource>(const onnx::SourceModel&, CompileSummary& summary)>;
 
-/// Takes the place of calibration and planning. It fills in `record.planned`, and gives the quantized graph.
-using Quantizer = std::function<Graph(CompileRecord& record, CompileSummary& summary)>;
+/// Takes the place of calibration and planning.
+using Quantizer =
+    std::function<Quantized(const Request&, const ImportedModel&, const Samples&, CompileSummary&)>;
 
 /// What a front end may add to the public options.
 struct FrontEndOptions {
+  TargetChoice target;
   /// It goes into the file.
   std::map<std::string, std::string> metadata;
   Quantizer quantizer;
@@ -31,9 +33,8 @@ struct FrontEndOptions {
   bool is_reference = false;
 };
 
-/// Takes all that is needed of the model, which is then freed.
-void import_into(CompileRecord& record, onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
-                 std::vector<std::string>& notes);
+/// An opener for a compilation that has none.
+std::unique_ptr<SampleSource> no_samples(const onnx::SourceModel&, CompileSummary&);
 
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
                           FrontEndOptions front_end = {});

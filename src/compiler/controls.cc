@@ -1,32 +1,33 @@
 #include "compiler/controls.h"
 
-#include "base/file.h"
-#include "compiler/option_text.h"
-#include "control/overrides.h"
-#include "control/plan_conflicts.h"
-#include "control/plan_pins.h"
+#include "compiler/quantize/control/overrides.h"
+#include "compiler/quantize/control/plan_conflicts.h"
+#include "compiler/quantize/control/plan_pins.h"
+#include "compiler/quantize/control/words.h"
+#include "support/file.h"
 
 namespace intaglio {
 
 namespace {
 
-void adopt_march(const control::PlanFile& plan, CompileOptions& options) {
-  if (!options.target && !plan.march.empty()) options.target = {plan.march};
-  if (options.target && (plan.march.empty() ||
-                         &targets::march_named(plan.march) != &targets::march_named(options.target->march))) {
+void adopt_plans_target(const control::PlanFile& plan, TargetChoice& choice) {
+  const std::string planned = TargetChoice{plan.target_name, choice.describe}.described().name;
+  if (!choice.name.empty() && planned != choice.name) {
     fail(ErrorKind::invalid_argument, "the plan ", quote(plan.path), " is for ",
-         plan.march.empty() ? "the CPU" : plan.march, ", not for ", options.target->march,
-         ". Save a plan with the same --march.");
+         planned.empty() ? "the CPU" : planned, ", not for ", choice.name, ". Save a plan with the same --",
+         kTargetNameKey, ".");
   }
+  choice.name = planned;
 }
 
 }  // namespace
 
-Controls::Controls(const onnx::SourceModel& model, CompileOptions& options,
+Controls::Controls(const onnx::SourceModel& model, CompileOptions& options, TargetChoice choice,
                    std::set<std::string> int16_weights, std::vector<std::string>& notes)
     : names_(model.graph), int16_weights_(std::move(int16_weights)) {
-  if (options.plan) adopt_march(plan_.emplace(control::read_plan(*options.plan)), options);
-  adopt_target(options);
+  if (options.plan) adopt_plans_target(plan_.emplace(control::read_plan(*options.plan)), choice);
+  target_ = choice.described();
+  target_.restrict(options);
   if (plan_) control::adopt_settings(*plan_, options, notes);
   check_options(options);
   if (options.statistics) statistics_.emplace(*options.statistics, read_file(*options.statistics));
@@ -44,34 +45,44 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
   }
 }
 
-quantize::Pins Controls::pins(const CompileRecord& record, std::vector<std::string>& notes) const {
-  quantize::Pins pins = plan_ ? control::pins_of(*plan_, record.float_graph) : quantize::Pins();
-  if (plan_ && !plan_->weights.empty() && plan_->weights != record.weights_digest &&
+quantize::Pins Controls::pins(const Graph& graph, const Request& request, const ImportedModel& model,
+                              std::vector<std::string>& notes) const {
+  quantize::Pins pins = plan_ ? control::pins_of(*plan_, graph) : quantize::Pins();
+  if (plan_ && !plan_->weights.empty() && plan_->weights != model.weights_digest &&
       control::drop_saved_ranges(pins))
     notes.emplace_back("the plan was saved for other weights, so its ranges are chosen anew");
-  for (const Node* node : record.float_graph.nodes()) {
+  for (const Node* node : graph.nodes()) {
     if (!node->sources.empty() && int16_weights_.contains(node->sources.front()) &&
         quantize::multiplies_codes(*node))
-      pins.constraints.int16_weights.insert(node->id);
+      pins.constraints.wide_weights.insert(node->id);
   }
-  control::apply_overrides(record.float_graph, names_, record.options.overrides, pins, notes);
+  control::apply_overrides(graph, names_, request.options.overrides, pins, notes);
   return pins;
 }
 
-std::optional<quantize::Statistics> Controls::statistics(CompileRecord& record) const {
-  if (!statistics_) return std::nullopt;
-  record.statistics_file = statistics_->bytes();
-  return statistics_->decode(record.float_graph);
+void check_options(const CompileOptions& options) {
+  if (!std::isfinite(options.target_decibels.value_or(0))) {
+    fail(ErrorKind::invalid_argument, "the target is ", *options.target_decibels,
+         " dB. Give a finite number, such as ", kDefaultTargetDecibels, ".");
+  }
+  control::check_range(options.ranges);
+  for (const Override& request : options.overrides) {
+    with_context(text("the override for ", quote(request.selector)), [&] {
+      if (!request.precision && !request.range && !request.share_scale)
+        fail(ErrorKind::invalid_argument, "it sets nothing. Give it a precision, a range or share_scale.");
+      if (request.range) control::check_range(*request.range);
+    });
+  }
 }
 
-void check_unused_options(const CompileOptions& options, std::string_view reason, std::string_view advice,
-                          std::vector<std::string>& notes) {
+void check_unused_options(const CompileOptions& options, const TargetDescription& target,
+                          std::string_view reason, std::string_view advice, std::vector<std::string>& notes) {
   if (options.plan || !options.overrides.empty()) {
     fail(ErrorKind::invalid_argument, options.plan ? "a plan" : "an override", " can have no effect, as ",
          reason, ". ", advice);
   }
-  CompileOptions defaults{.precision = options.precision, .target = options.target};
-  adopt_target(defaults);
+  CompileOptions defaults{.precision = options.precision};
+  target.restrict(defaults);
   if (options.timing_only) return;
   std::vector<std::string_view> unused;
   if (options.target_decibels) unused.emplace_back("--target-db");

@@ -2,27 +2,27 @@
 
 #include <cmath>
 
-#include "base/convert.h"
-#include "compiler/build.h"
-#include "format/container.h"
-#include "interface/adapt.h"
-#include "interface/feed.h"
-#include "interface/stored.h"
-#include "lower/lower.h"
-#include "passes/passes.h"
+#include "compiler/io_adapters/adapt.h"
+#include "compiler/io_adapters/feed.h"
+#include "compiler/io_adapters/stored.h"
+#include "compiler/lower/build.h"
+#include "compiler/lower/lower.h"
+#include "compiler/passes/passes.h"
+#include "program/container.h"
+#include "support/convert.h"
 
 namespace intaglio {
 namespace {
 
 /// int32 codes are as fine as a float on one sample, and leave room for values 256 times as large.
-std::map<std::string, float> choose_output_steps(const CompileRecord& record) {
+std::map<std::string, float> choose_output_steps(const Request& request, const ImportedModel& imported,
+                                                 const Samples& samples, const Quantized& quantized) {
   std::map<std::string, float> steps;
-  if (record.adapter.coded_outputs.empty() || record.samples == nullptr || !record.is_calibrated())
-    return steps;
-  const interface::Adapter uncoded{.removed_at_outputs = record.adapter.removed_at_outputs};
-  Session session(build_model(interface::adapt(record.unadapted, uncoded).graph), record.options.threads);
-  const TensorMap outputs = session.run(record.samples->read(0));
-  for (const std::string& name : record.adapter.coded_outputs) {
+  if (imported.adapter.coded_outputs.empty() || samples.set == nullptr || !quantized.has_plan()) return steps;
+  const io_adapters::Adapter uncoded{.removed_at_outputs = imported.adapter.removed_at_outputs};
+  Session session(build_model(io_adapters::adapt(quantized.graph, uncoded).graph), request.options.threads);
+  const TensorMap outputs = session.run(samples.set->read(0));
+  for (const std::string& name : imported.adapter.coded_outputs) {
     float largest = 1;
     for (const float value : to_vector<float>(outputs.at(name)))
       largest = std::isfinite(value) ? std::max(largest, std::fabs(value)) : largest;
@@ -31,7 +31,7 @@ std::map<std::string, float> choose_output_steps(const CompileRecord& record) {
   return steps;
 }
 
-void set_codings(const std::map<std::string, interface::Coding>& codings, std::vector<TensorSpec>& specs) {
+void set_codings(const std::map<std::string, io_adapters::Coding>& codings, std::vector<TensorSpec>& specs) {
   for (TensorSpec& spec : specs) {
     if (const auto found = codings.find(spec.name); found != codings.end())
       std::tie(spec.step, spec.zero_point) = std::tie(found->second.step, found->second.zero_point);
@@ -45,60 +45,63 @@ void annotate(const std::map<std::string, std::string>& annotations, std::vector
   }
 }
 
-Model build_adapted(const CompileRecord& record, interface::Adapted& adapted,
-                    const interface::Adapter& adapter, std::map<std::string, std::string> metadata) {
+Model build_adapted(const Request& request, const ImportedModel& imported, io_adapters::Adapted& adapted,
+                    const io_adapters::Adapter& adapter, std::map<std::string, std::string> metadata) {
   if (adapter.changes_inputs() || adapter.removes_nodes() || !adapter.output_nodes.empty()) {
-    metadata[interface::kAdapterKey] = interface::adapter_text(adapter);
+    metadata[kAdapterKey] = io_adapters::adapter_text(adapter);
   } else {
-    metadata.erase(interface::kAdapterKey);
+    metadata.erase(kAdapterKey);
   }
   passes::specialize(adapted.graph);
   lower::Lowered lowered = lower::lower_graph(adapted.graph);
-  lowered.program.preprocessing = record.options.preprocessing;
+  lowered.program.preprocessing = request.options.preprocessing;
   lowered.program.metadata.merge(metadata);
   set_codings(adapted.input_codings, lowered.program.inputs);
   set_codings(adapted.output_codings, lowered.program.outputs);
-  annotate(record.annotations, lowered.program.inputs);
-  annotate(record.annotations, lowered.program.outputs);
+  annotate(imported.annotations, lowered.program.inputs);
+  annotate(imported.annotations, lowered.program.outputs);
   return Model::from_bytes(write_container(lowered.program, lowered.constants));
 }
 
 }  // namespace
 
-Model finish_model(CompileRecord& record, std::map<std::string, std::string> metadata,
+Built finish_model(const Request& request, const ImportedModel& imported, const Samples& samples,
+                   const Quantized& quantized, std::map<std::string, std::string> metadata,
                    std::vector<std::string>& notes) {
-  const CompileOptions& options = record.options;
-  if (options.target) metadata[interface::kMarchKey] = options.target->march;
-  if (options.timing_only && record.is_calibrated())
+  const CompileOptions& options = request.options;
+  if (!request.target.name.empty()) metadata[kTargetNameKey] = request.target.name;
+  if (options.timing_only && quantized.has_plan())
     metadata[kTimingOnlyKey] = "it was calibrated on generated samples";
-  if (record.preprocessing_source == PreprocessingSource::none)
-    metadata[interface::kNoPreprocessingKey] = "nothing stated a mean or a deviation";
+  if (request.preprocessing_source == PreprocessingSource::none)
+    metadata[kNoPreprocessingKey] = "nothing stated a mean or a deviation";
 
-  const interface::Adapter& adapter = record.adapter;
+  const io_adapters::Adapter& adapter = imported.adapter;
   const std::map<std::string, std::string>& feedback =
-      record.loop.feedback.empty() ? options.feedback : record.loop.feedback;
+      samples.loop.feedback.empty() ? options.feedback : samples.loop.feedback;
   // With other inputs or outputs, the caller converts between them, and no tool can close the loop.
   if (!feedback.empty() && !adapter.removes_nodes() && adapter.batch == 1 && adapter.separate_inputs.empty())
-    metadata[interface::kFeedbackKey] = interface::feedback_text(feedback);
-  interface::Adapted adapted = interface::adapt(record.unadapted, adapter, choose_output_steps(record));
+    metadata[kFeedbackKey] = io_adapters::feedback_text(feedback);
+  io_adapters::Adapted adapted = io_adapters::adapt(
+      quantized.graph, adapter, choose_output_steps(request, imported, samples, quantized));
   if (!adapter.coded_inputs.empty() && adapted.input_codings.empty())
     notes.emplace_back("no input is rounded as it enters, so there is no Quantize to remove");
   if (!adapter.coded_outputs.empty() && adapted.output_codings.empty())
     notes.emplace_back("nothing was calibrated, so there is no Dequantize to remove");
-  Model model = build_adapted(record, adapted, adapter, std::move(metadata));
-  record.graph = std::move(adapted.graph);
-  if (record.samples != nullptr && record.is_calibrated())
-    record.example = interface::adapt_sample(model, adapter, record.samples->read(0));
-  std::ranges::copy(interface::timing_warning(model), std::back_inserter(notes));
-  return model;
+  Model model = build_adapted(request, imported, adapted, adapter, std::move(metadata));
+  TensorMap example;
+  if (samples.set != nullptr && quantized.has_plan())
+    example = io_adapters::adapt_sample(model, adapter, samples.set->read(0));
+  std::ranges::copy(io_adapters::timing_warning(model), std::back_inserter(notes));
+  return {std::move(model), std::move(adapted.graph), std::move(example)};
 }
 
 Model with_removed_nodes(const Compilation& compilation) {
-  const CompileRecord& record = compilation.record();
-  const interface::Adapter& all = record.adapter;
-  const interface::Adapter adapter{all.inputs, all.cameras, all.batch, all.separate_inputs, all.output_nodes};
-  interface::Adapted adapted = interface::adapt(record.unadapted, adapter);
-  return build_adapted(record, adapted, adapter, compilation.model().metadata());
+  const auto& [request, imported, samples, quantized, built, files] = compilation.stages();
+  const io_adapters::Adapter& all = imported.adapter;
+  const io_adapters::Adapter adapter{all.inputs, all.cameras, all.batch, all.separate_inputs,
+                                     all.output_nodes};
+  io_adapters::Adapted adapted = io_adapters::adapt(quantized.graph, adapter);
+  return build_adapted(request, imported, adapted, adapter, compilation.model().metadata());
 }
 
 }  // namespace intaglio

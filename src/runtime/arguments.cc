@@ -1,6 +1,6 @@
 #include "runtime/arguments.h"
 
-#include "base/fail.h"
+#include "support/fail.h"
 
 namespace intaglio::runtime {
 namespace {

@@ -1,9 +1,9 @@
 // Checks what a caller hands to a run.  The checks of buffers allocate only to throw.
 #pragma once
 
-#include "base/shape.h"
-#include "format/program.h"
 #include "intaglio/runtime.h"
+#include "program/program.h"
+#include "support/shape.h"
 
 namespace intaglio::runtime {
 

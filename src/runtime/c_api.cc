@@ -1,9 +1,9 @@
 #include <array>
 #include <cstdio>
 
-#include "base/fail.h"
 #include "intaglio/runtime.h"
 #include "intaglio/runtime.hpp"
+#include "support/fail.h"
 
 struct intaglio_model {
   intaglio::Model model;

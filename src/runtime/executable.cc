@@ -3,8 +3,8 @@
 #include <bit>
 #include <utility>
 
-#include "base/float_mode.h"
-#include "base/interrupt.h"
+#include "support/float_mode.h"
+#include "support/interrupt.h"
 
 namespace intaglio::runtime {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <chrono>
 
-#include "base/float_mode.h"
-#include "base/interrupt.h"
 #include "runtime/arguments.h"
+#include "support/float_mode.h"
+#include "support/interrupt.h"
 
 namespace intaglio::runtime {
 namespace {

@@ -1,7 +1,7 @@
-#include "base/file.h"
 #include "intaglio/runtime.hpp"
-#include "kernels/registry.h"
+#include "runtime/cpu/kernels/registry.h"
 #include "runtime/executable.h"
+#include "support/file.h"
 
 namespace intaglio {
 

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "format/container.h"
-#include "runtime/operation.h"
+#include "program/container.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 

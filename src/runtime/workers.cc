@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
-#include "base/float_mode.h"
-#include "base/shape.h"
+#include "support/fail.h"
+#include "support/float_mode.h"
+#include "support/shape.h"
 
 namespace intaglio::runtime {
 namespace {

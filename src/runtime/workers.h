@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/aligned_buffer.h"
+#include "support/aligned_buffer.h"
 
 namespace intaglio::runtime {
 

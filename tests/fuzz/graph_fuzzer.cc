@@ -1,6 +1,6 @@
+#include "compiler/ir/text_form.h"
+#include "compiler/ops/ops.h"
 #include "fuzz/harness.h"
-#include "ir/text_form.h"
-#include "ops/ops.h"
 
 using namespace intaglio;
 

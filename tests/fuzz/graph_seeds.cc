@@ -1,11 +1,11 @@
 // graph_seeds FOLDER writes the runtime's test graphs as text into FOLDER/graph, and compiled into
 // FOLDER/itg.
-#include "base/file.h"
-#include "compiler/build.h"
-#include "ir/text_form.h"
-#include "ops/window.h"
+#include "compiler/ir/text_form.h"
+#include "compiler/lower/build.h"
+#include "compiler/ops/window.h"
+#include "helpers/graphs.h"
 #include "runtime/cases.h"
-#include "support/graphs.h"
+#include "support/file.h"
 
 namespace intaglio {
 namespace {

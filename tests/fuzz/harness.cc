@@ -7,9 +7,9 @@
 #include <atomic>
 #include <chrono>
 
-#include "base/convert.h"
-#include "base/interrupt.h"
 #include "runtime/executable.h"
+#include "support/convert.h"
+#include "support/interrupt.h"
 
 namespace intaglio::fuzz {
 namespace {

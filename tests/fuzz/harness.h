@@ -6,8 +6,8 @@
 #include <functional>
 #include <span>
 
+#include "helpers/random.h"
 #include "intaglio/runtime.hpp"
-#include "support/random.h"
 
 // libFuzzer's.
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t room);

@@ -1,13 +1,13 @@
 // Files are forged: their checksum always fits. What loads is described and run.
 #include <cstring>
 
-#include "base/dtype.h"
-#include "base/shape.h"
+#include "compiler/io_adapters/stored.h"
 #include "fuzz/harness.h"
-#include "interface/stored.h"
-#include "kernels/registry.h"
-#include "report/info.h"
+#include "runtime/cpu/kernels/registry.h"
 #include "runtime/executable.h"
+#include "support/dtype.h"
+#include "support/shape.h"
+#include "tools/report/info.h"
 
 namespace intaglio {
 namespace {
@@ -101,7 +101,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const Model model(std::make_shared<runtime::Executable>(forged(data, size), any_kernels(random)));
     fuzz::run_if_small(model, random);
     if (random.below(8) != 0) return;
-    interface::adapter_of(model);
+    io_adapters::adapter_of(model);
     report::info_json(model);
     report::info_text(model);
   });

@@ -3,9 +3,9 @@
 
 #include <cstring>
 
+#include "frontends/onnx/importer.h"
 #include "fuzz/harness.h"
 #include "intaglio/compiler.hpp"
-#include "onnx/importer.h"
 
 namespace intaglio {
 namespace {

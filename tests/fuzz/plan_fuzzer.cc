@@ -1,8 +1,8 @@
 // A plan that reads is also followed, for the model that INTAGLIO_FUZZ_SEEDS holds.
-#include "base/file.h"
-#include "control/plan_file.h"
+#include "compiler/quantize/control/plan_file.h"
 #include "fuzz/harness.h"
 #include "intaglio/compiler.hpp"
+#include "support/file.h"
 
 using namespace intaglio;
 

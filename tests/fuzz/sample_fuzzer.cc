@@ -1,11 +1,11 @@
 // The readers of samples that no library provides: .npy, .npz and BMP.
-#include "base/characters.h"
-#include "base/fail.h"
-#include "data/npy.h"
-#include "data/npz.h"
-#include "data/photograph.h"
-#include "data/signature.h"
 #include "fuzz/harness.h"
+#include "samples/codecs/npy.h"
+#include "samples/codecs/npz.h"
+#include "samples/codecs/photograph.h"
+#include "samples/codecs/signature.h"
+#include "support/characters.h"
+#include "support/fail.h"
 
 using namespace intaglio;
 

@@ -2,8 +2,8 @@
 // It needs only the runtime, so it can be cross-compiled.
 #include <cstdio>
 
-#include "base/file.h"
 #include "intaglio/runtime.hpp"
+#include "support/file.h"
 
 int main(int argc, char** argv) try {
   using namespace intaglio;

@@ -73,7 +73,7 @@ def cpp_declarations(text, scope):
     statements = [" ".join(words.split()) for words in enumeration.sub("", text).split(";") if words.strip()]
     fields = [line for line in statements if scope != "intaglio" and re.fullmatch(r"[^(]*", line)]
     for line in statements:
-        if not re.search(r"\b(Executable|Execution|CompileRecord)\b", line):
+        if not re.search(r"\b(Executable|Execution|Stages)\b", line):
             yield f"{scope} {fields.index(line)}: {line}" if line in fields else f"{scope}: {line}"
 
 
@@ -91,7 +91,9 @@ def cpp_names():
 
 
 def config_keys():
-    table = (ROOT / "src/openexplorer/keys.cc").read_text().split("kSections = {")[1].split("};")[0]
+    table = (
+        (ROOT / "src/vendors/horizon/configs/keys.cc").read_text().split("kSections = {")[1].split("};")[0]
+    )
     return [f"config: {key}" for key in re.findall(r'{"(\w+)"', table)]
 
 

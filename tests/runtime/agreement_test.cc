@@ -1,15 +1,15 @@
 // The runtime gives the reference evaluator's bytes on every instruction set and any number of threads.
-#include "compiler/build.h"
-#include "ir/evaluate.h"
-#include "ops/window.h"
-#include "passes/passes.h"
-#include "quantize/apply.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/lower/build.h"
+#include "compiler/ops/window.h"
+#include "compiler/passes/passes.h"
+#include "compiler/quantize/apply.h"
+#include "helpers/graphs.h"
+#include "helpers/instruction_set_test.h"
+#include "helpers/tensors.h"
 #include "runtime/cases.h"
 #include "runtime/executable.h"
 #include "runtime/guarded_run.h"
-#include "support/graphs.h"
-#include "support/instruction_set_test.h"
-#include "support/tensors.h"
 
 namespace intaglio {
 namespace {
@@ -96,7 +96,7 @@ class Agreement : public kernels::InstructionSetTest {
     // Equal scales give every weight the largest code.
     quantize::Plan plan = plan_for(graph, codes);
     quantize::Coding& coding = plan.codings.begin()->second;
-    coding = quantize::make_coding(graph, plan.structure, {codes},
+    coding = quantize::make_coding(graph, plan.structure, {codes_of(codes)},
                                    std::vector(coding.scales.size(), quantize::Scale{1, 0}));
     const Graph rounded = quantize::apply_plan(graph, plan);
     const TensorMap inputs = {{"x", Tensor(shape, std::vector<float>(element_count(shape), 1e6F))}};

@@ -2,15 +2,15 @@
 
 #include <thread>
 
-#include "base/file.h"
-#include "compiler/build.h"
-#include "ir/evaluate.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/lower/build.h"
+#include "helpers/graphs.h"
+#include "helpers/temporary_folder.h"
+#include "helpers/tensors.h"
 #include "runtime/allocation_count.h"
 #include "runtime/cases.h"
 #include "runtime/every_step.h"
-#include "support/graphs.h"
-#include "support/temporary_folder.h"
-#include "support/tensors.h"
+#include "support/file.h"
 
 namespace intaglio {
 namespace {

@@ -1,9 +1,9 @@
 #include "runtime/cases.h"
 
-#include "base/function.h"
-#include "base/text.h"
-#include "format/program.h"
+#include "numerics/function.h"
+#include "program/program.h"
 #include "runtime/every_step.h"
+#include "support/text.h"
 
 namespace intaglio {
 namespace {

@@ -1,10 +1,10 @@
 // A checksum only finds accidents. A file whose checksum matches must be safe too.
-#include "compiler/build.h"
+#include "compiler/lower/build.h"
+#include "helpers/errors.h"
+#include "helpers/graphs.h"
 #include "runtime/every_step.h"
 #include "runtime/executable.h"
 #include "runtime/guarded_run.h"
-#include "support/errors.h"
-#include "support/graphs.h"
 
 namespace intaglio {
 namespace {

@@ -6,10 +6,10 @@
 #include <pmmintrin.h>
 #endif
 
-#include "compiler/build.h"
-#include "ir/evaluate.h"
-#include "support/graphs.h"
-#include "support/tensors.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/lower/build.h"
+#include "helpers/graphs.h"
+#include "helpers/tensors.h"
 
 namespace intaglio {
 namespace {

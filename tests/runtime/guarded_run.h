@@ -2,8 +2,8 @@
 
 #include <deque>
 
+#include "helpers/guarded_buffer.h"
 #include "intaglio/runtime.hpp"
-#include "support/guarded_buffer.h"
 
 namespace intaglio {
 

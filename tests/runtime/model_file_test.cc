@@ -1,12 +1,12 @@
 #include "runtime/model_file.h"
 
-#include "compiler/build.h"
-#include "ir/evaluate.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/lower/build.h"
+#include "helpers/graphs.h"
+#include "helpers/instruction_set_test.h"
+#include "helpers/tensors.h"
 #include "runtime/executable.h"
 #include "runtime/guarded_run.h"
-#include "support/graphs.h"
-#include "support/instruction_set_test.h"
-#include "support/tensors.h"
 
 namespace intaglio {
 namespace {

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <thread>
 
-#include "compiler/build.h"
-#include "ir/evaluate.h"
+#include "compiler/ir/evaluate.h"
+#include "compiler/lower/build.h"
+#include "helpers/graphs.h"
+#include "helpers/tensors.h"
 #include "runtime/every_step.h"
-#include "support/graphs.h"
-#include "support/tensors.h"
 
 namespace intaglio {
 namespace {

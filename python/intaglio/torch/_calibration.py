@@ -105,10 +105,7 @@ class Calibration:
     def _table_of(self, path: _Path) -> Table:
         seen = [self._observers[one.identity][one] if one in self._filled else None for one in path.watched]
         rows = path.plan.choose_scales(seen, self.batches)
-        scales = [
-            Scale(step, zero, group, 8 if precision == "int8" else 16)
-            for step, zero, group, precision in rows
-        ]
+        scales = [Scale(*row) for row in rows]
         table = Table(self._settings, scales=scales)
         table.modules = [set() for _ in range(max((scale.group + 1 for scale in scales), default=0))]
         for watched, (index, position, _, numbers) in zip(path.watched, path.plan.readings(), strict=True):

@@ -83,9 +83,9 @@ def test_a_guessed_loop_does_not_hide_the_error_on_the_samples_as_they_are():
     total = b.op("Add", b.op("Relu", b.conv(x, 8)), offset)
     model = b.model(y=b.conv(total, 4), total=total)
     samples = [{"x": noise(*SHAPE, seed=seed), "offset": np.zeros(SHAPE, "f")} for seed in range(60)]
-    compilation = intaglio.compile(model, samples, precision="int8", target_db=15, output="model.itg")
+    compilation = intaglio.compile(model, samples, precision="int8", target_db=30, output="model.itg")
     true_figure = decibels(run_onnxruntime(model, samples[4])["y"], compilation.run(samples[4])["y"])
-    assert true_figure < 15 < float(row_of(str(compilation), "y")[0])
+    assert true_figure < 30 < float(row_of(str(compilation), "y")[0])
     assert "with a blank state" in str(compilation)
     assert not compilation.report()["meets_target"]
 

@@ -6,9 +6,9 @@ import intaglio
 import numpy as np
 import onnx
 import pytest
-from checks import fresh_decibels, raises_naming
+from checks import fresh_decibels, raises_naming, run_onnxruntime
 from command import refuse, succeed
-from models import Builder, identity_model, samples_for, save_samples, small_model, two_input_model
+from models import Builder, identity_model, noise, samples_for, save_samples, small_model, two_input_model
 from pictures import SIDE, as_sample, made_up, save_photographs
 from PIL import Image
 

@@ -90,7 +90,7 @@ def test_keys_that_ask_for_int16_weights(line, layers):
 
 @pytest.mark.parametrize(
     ("march", "input_type", "note"),
-    [("bayes-e", "int16", "only a nash chip"), ("nash-m", "int8", "those of 'box_head' stay int8")],
+    [("bayes-e", "int16", "bayes-e has no such choice"), ("nash-m", "int8", "those of 'box_head' stay int8")],
 )
 def test_int16_weights_that_cannot_be_given_get_a_note(march, input_type, note, caplog):
     quant_config = json.dumps({"node_config": {"box_head": {"input0": input_type, "input1": "int16"}}})

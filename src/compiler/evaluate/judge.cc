@@ -1,0 +1,293 @@
+#include "compiler/evaluate/judge.h"
+
+#include <numeric>
+
+#include "compiler/io_adapters/feed.h"
+#include "compiler/lower/build.h"
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/names.h"
+#include "support/convert.h"
+#include "support/dtype.h"
+#include "support/shape.h"
+
+namespace intaglio {
+
+std::string probe::output_key(const std::string& output) { return "intaglio: output " + output; }
+std::string probe::value_key(const quantize::JudgedValue& value) {
+  return value.output ? output_key(*value.output) : text("intaglio: judged value ", value.id);
+}
+std::string probe::selection_key(size_t id) { return text("intaglio: selection ", id); }
+std::string probe::own_mask_key(size_t id) { return text("intaglio: own mask ", id); }
+
+namespace {
+
+std::string label_key(size_t index) { return text("intaglio: parts of value ", index); }
+
+/// An output has its true lengths. A value from inside a file can be had only at its capacity.
+Node* as_probed(const quantize::JudgedValue& judged, Node* value) {
+  return judged.output ? value : ops::unlimit(value);
+}
+
+/// With zeros beyond the lengths.
+std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
+  std::vector<float> all(element_count(capacity));
+  const Shape strides = dense_strides(capacity);
+  const float* next = elements.data();
+  ops::for_each_index(lengths, [&](const Shape& index) {
+    all[std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0})] = *next++;
+  });
+  return all;
+}
+
+/// As 7% of an output's size is 23 dB, so are 7% of its ids.
+OutputError figure_of(const AgreementMeter& meter, std::string name) {
+  const double share = meter.sure_disagreement();
+  return {std::move(name), share > 0 ? decibels_of(share * share) : INFINITY, meter.agreement()};
+}
+
+void keep_lower(const OutputError& other, OutputError& error) {
+  if (other.decibels < error.decibels) error = {error.name, other.decibels, other.cosine};
+}
+
+}  // namespace
+
+/// The sums over the samples of one kind.
+struct Judge::Tally {
+  /// By the index of a value, for each band.
+  std::map<size_t, std::vector<BandMeter>> values;
+  /// By the name of an output.
+  std::map<std::string, AgreementMeter> ids;
+  /// By the id of a selection.
+  std::map<size_t, AgreementMeter> masks;
+};
+
+OutputError Verdict::worst() const {
+  OutputError worst{"", INFINITY, 1};
+  for (const auto* errors : {&outputs, &details}) {
+    for (const OutputError& error : *errors) worst = error.decibels < worst.decibels ? error : worst;
+  }
+  return worst;
+}
+
+Judge::Judge(const Graph& graph, SamplePass pass, std::map<std::string, std::string> feedback)
+    : pass_(std::move(pass)), feedback_(std::move(feedback)), criteria_(quantize::find_criteria(graph)) {
+  pass_.run("running the float model", build_model(reference_for(graph)),
+            [&](size_t place, const TensorMap& inputs, TensorMap sample) {
+              const PassItem& item = pass_.items[place];
+              for (size_t index = 0; index < values_.size() && item.is_judged && item.kind() == 0; ++index)
+                values_[index].scorer.observe(sample.at(probe::value_key(criteria_.values[index])),
+                                              labels_of(index, sample));
+              sample.insert(inputs.begin(), inputs.end());
+              spool_.add(sample);
+            });
+  for (Value& value : values_) value.scorer.sort_into_bands();
+  find_usual_energies();
+}
+
+Graph Judge::reference_for(const Graph& graph) {
+  const std::vector<std::string> names = quantize::name_values(graph);
+  Graph reference = graph.clone();
+  reference.clear_outputs();
+  for (const quantize::JudgedValue& judged : criteria_.values) {
+    Node* value = reference.nodes()[judged.id];
+    const quantize::Parts parts = quantize::label_parts(*value);
+    reference.add_output(probe::value_key(judged), as_probed(judged, value));
+    const bool has_fixed_labels = parts.labels != nullptr && parts.labels->is_constant();
+    if (parts.labels != nullptr && !has_fixed_labels)
+      reference.add_output(label_key(values_.size()), as_probed(judged, parts.labels));
+    values_.push_back({judged.output.value_or(names[judged.id] + ", before a selection"),
+                       {parts, value->shape(), names},
+                       has_fixed_labels ? to_vector<float>(*parts.labels->value) : std::vector<float>()});
+  }
+  for (const auto& [name, value] : graph.outputs()) {
+    outputs_.emplace_back(name, value->id);
+    if (std::ranges::count(criteria_.values, name, &quantize::JudgedValue::output) == 0)
+      reference.add_output(probe::output_key(name), reference.nodes()[value->id]);
+  }
+  for (const size_t id : criteria_.selections) {
+    selection_names_[id] = names[id];
+    reference.add_output(probe::selection_key(id), ops::unlimit(reference.nodes()[id]));
+  }
+  reference.prune();
+  return reference;
+}
+
+void Judge::find_usual_energies() {
+  std::array<double, kItemKinds.size()> counts{};
+  for (const PassItem& item : pass_.items) counts[item.kind()] += item.is_judged ? 1 : 0;
+  for_each_sample("running the float model", SIZE_MAX, [&](const PassItem& item, const TensorMap& sample) {
+    for (size_t index = 0; index < values_.size() && item.is_judged; ++index) {
+      Value& value = values_[index];
+      const Tensor& wanted = sample.at(probe::value_key(criteria_.values[index]));
+      std::vector<BandMeter> meters = value.scorer.score(wanted, wanted, labels_of(index, sample));
+      std::vector<BandMeter>& usual = value.usual[item.kind()];
+      usual.resize(meters.size());
+      if (item.kind() == 0) value.energies.push_back(0);
+      for (size_t band = 0; band < meters.size(); ++band) {
+        if (item.kind() == 0) value.energies.back() += meters[band].whole.signal;
+        for (ErrorMeter* meter : {&meters[band].whole, &meters[band].offset})
+          meter->signal /= counts[item.kind()];
+        usual[band].add(meters[band]);
+      }
+    }
+  });
+}
+
+std::span<const float> Judge::labels_of(size_t value, const TensorMap& sample) const {
+  const auto own = sample.find(label_key(value));
+  return own != sample.end() ? own->second.values<float>() : values_[value].labels;
+}
+
+bool Judge::rests_on_few_samples() const {
+  return std::ranges::any_of(values_, [](const Value& value) {
+    const std::vector<double>& energies = value.energies;
+    const double sum = std::accumulate(energies.begin(), energies.end(), 0.0);
+    const double squares = std::inner_product(energies.begin(), energies.end(), energies.begin(), 0.0);
+    // sum^2 / squares is how many equal samples would give the same two figures.
+    return 4 * sum * sum < squares * static_cast<double>(energies.size());
+  });
+}
+
+void Judge::weigh(size_t value, const PassItem& item, const TensorMap& sample, Tensor& signs) const {
+  const Shape& lengths = sample.at(probe::value_key(criteria_.values[value])).shape();
+  std::span labels = labels_of(value, sample);
+  std::vector<float> at_capacity;
+  if (!labels.empty() && lengths != signs.shape())
+    labels = at_capacity = padded(labels, lengths, signs.shape());
+  values_[value].scorer.weigh(signs, labels, values_[value].usual[item.kind()]);
+}
+
+Model Judge::build(quantize::Rebuilt probe) const {
+  std::map<const Node*, size_t> selections;
+  for (const size_t id : criteria_.selections) selections.emplace(probe.forms[id].exact, id);
+  probe.graph.rewrite([&](Node& node) {
+    // The marks of roundings have done their work, and each would be a copy.
+    if (node.is(Function::identity)) return node.input(0);
+    const auto found = selections.find(&node);
+    return found == selections.end() ? nullptr : add_input_like(node, probe::selection_key(found->second));
+  });
+  return build_model(probe.graph);
+}
+
+void Judge::for_each_sample(std::string_view stage, size_t count,
+                            const std::function<void(const PassItem&, TensorMap&)>& visit) const {
+  const SamplePass some = pass_.at_most(count);
+  size_t done = 0;
+  some.for_each(stage, [&](const PassItem& item) {
+    TensorMap sample;
+    for (auto& [name, input] : spool_.read(done++ * pass_.items.size() / some.items.size()))
+      sample[name] = std::move(std::get<Tensor>(input.content));
+    with_context(pass_.describe(item), [&] { visit(item, sample); });
+  });
+}
+
+Verdict Judge::measure(quantize::Rebuilt candidate, std::string_view stage) const {
+  for (const auto& [name, id] : outputs_)
+    candidate.graph.add_output(probe::output_key(name), candidate.forms[id].exact);
+  for (const quantize::JudgedValue& value : criteria_.values) {
+    if (!value.output)
+      candidate.graph.add_output(probe::value_key(value), as_probed(value, candidate.forms[value.id].exact));
+  }
+  return measure(build(std::move(candidate)), stage);
+}
+
+Verdict Judge::measure(const Model& probe, std::string_view stage,
+                       const std::function<TensorMap(const PassItem&)>& inputs_for) const {
+  Session session(probe, threads());
+  Verdict verdict;
+  std::array<Tally, kItemKinds.size()> tallies;
+  TensorMap found;
+  for_each_sample(stage, SIZE_MAX, [&](const PassItem& item, TensorMap& sample) {
+    for (auto& [name, input] : inputs_for ? inputs_for(item) : TensorMap()) sample[name] = std::move(input);
+    for (const auto& [output, input] : feedback_) {
+      if (item.continues) sample.at(input) = found.at(probe::output_key(output));
+    }
+    found = io_adapters::decode_outputs(probe, run_on(session, sample));
+    if (item.is_judged) add_figures(item, sample, found, tallies[item.kind()], verdict);
+  });
+  std::ranges::stable_sort(verdict.samples, {}, &SampleError::decibels);
+  report(tallies[0], verdict);
+  for (size_t kind = 1; kind < tallies.size(); ++kind) {
+    if (std::ranges::count(pass_.items, kind, &PassItem::kind) == 0) continue;
+    Verdict of_copies;
+    report(tallies[kind], of_copies);
+    OutputError& worst = verdict.details.emplace_back(of_copies.worst());
+    worst.name = text(worst.name.empty() ? verdict.outputs[0].name : worst.name, ", ", kItemKinds[kind]);
+  }
+  return verdict;
+}
+
+void Judge::add_figures(const PassItem& item, const TensorMap& sample, const TensorMap& found, Tally& tally,
+                        Verdict& verdict) const {
+  SampleError worst{item.sample, "", INFINITY};
+  for (size_t index = 0; index < values_.size(); ++index) {
+    const Value& value = values_[index];
+    const std::string key = probe::value_key(criteria_.values[index]);
+    if (!found.contains(key)) continue;
+    const Tensor& own = found.at(key);
+    std::vector<BandMeter> meters =
+        own.dtype() == DType::f32
+            ? value.scorer.score(sample.at(key), own, labels_of(index, sample))
+            : value.scorer.score(sample.at(key), convert(own, DType::f32), labels_of(index, sample));
+    tally.values[index].resize(meters.size());
+    for (size_t band = 0; band < meters.size(); ++band) {
+      BandMeter& meter = meters[band];
+      tally.values[index][band].add(meter);
+      if (const BandMeter& usual = value.usual[0][band]; usual.whole.signal > meter.whole.signal)
+        std::tie(meter.whole.signal, meter.offset.signal) = std::tie(usual.whole.signal, usual.offset.signal);
+      if (const double decibels = meter.result("").decibels; decibels < worst.decibels)
+        worst = {item.sample,
+                 band == 0 ? value.name : text(value.name, ", ", value.scorer.band_names()[band]), decibels};
+    }
+  }
+  for (const auto& [name, id] : outputs_) {
+    if (const std::string key = probe::output_key(name); !is_float(sample.at(key).dtype()))
+      tally.ids[name].add(sample.at(key), found.at(key));
+  }
+  for (const size_t id : criteria_.selections) {
+    if (const auto own = found.find(probe::own_mask_key(id)); own != found.end())
+      tally.masks[id].add(sample.at(probe::selection_key(id)), own->second);
+  }
+  if (item.kind() == 0) verdict.samples.push_back(std::move(worst));
+}
+
+void Judge::report(const Tally& tally, Verdict& verdict) const {
+  std::map<std::string, OutputError> outputs;
+  for (const auto& [name, id] : outputs_) outputs[name] = {name, INFINITY, 1};
+  for (const auto& [name, meter] : tally.ids) {
+    outputs[name] = figure_of(meter, name);
+    verdict.agreements[name] = meter.agreement();
+  }
+  for (const auto& [index, meters] : tally.values) {
+    const Value& value = values_[index];
+    BandMeter whole;
+    for (const BandMeter& band : meters) whole.add(band);
+    const OutputError error = whole.result(value.name);
+    criteria_.values[index].output ? void(outputs[value.name] = error) : verdict.details.push_back(error);
+    for (size_t band = 1; band < meters.size(); ++band)
+      verdict.details.push_back(meters[band].result(text(value.name, ", ", value.scorer.band_names()[band])));
+    for (const std::string& name : criteria_.values[index].decided_outputs)
+      keep_lower(error, outputs.at(name));
+  }
+  for (const auto& [id, meter] : tally.masks) {
+    // Rows crowd around a threshold, so a right file flips more of them than of class ids.
+    verdict.details.push_back(figure_of(meter, selection_names_.at(id) + ", the rows that it keeps"));
+    verdict.details.back().decibels *= 2;
+  }
+  for (const auto& [name, id] : outputs_) verdict.outputs.push_back(outputs.at(name));
+}
+
+Node* add_input_like(const Node& like, std::string name) {
+  Node* input = like.graph->add_input(std::move(name), {like.dtype(), like.shape()});
+  for (const int64_t axis : like.type.bounded_axes()) input = ops::limit(input, axis, like.type.dim(axis));
+  return input;
+}
+
+TensorMap run_on(Session& session, const TensorMap& sample) {
+  TensorMap inputs;
+  for (const TensorSpec& input : session.model().inputs()) inputs[input.name] = sample.at(input.name);
+  return session.run(inputs);
+}
+
+}  // namespace intaglio

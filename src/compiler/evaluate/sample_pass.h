@@ -1,0 +1,59 @@
+#pragma once
+
+#include "intaglio/compiler.hpp"
+#include "samples/sample_set.h"
+#include "support/interrupt.h"
+
+namespace intaglio {
+
+/// One run of a model in a pass.
+struct PassItem {
+  size_t sample;
+  /// Set for a copy in other light: its number, for `in_other_light`.
+  std::optional<size_t> light;
+  /// Whether it takes its state from the item before.
+  bool continues = false;
+  /// False for a frame that only leads up to those that are judged.
+  bool is_judged = true;
+  /// Set for a copy whose states are zeros.
+  bool is_blank = false;
+
+  /// Each kind is judged apart: the samples, their copies in other light, and those with a blank state.
+  [[nodiscard]] size_t kind() const { return is_blank ? 2 : light ? 1 : 0; }
+};
+
+/// What follows the name of a sample or of a figure, by `PassItem::kind`.
+inline constexpr std::array<std::string_view, 3> kItemKinds = {"", "in other light", "with a blank state"};
+
+/// One pass over some of a set's samples.
+struct SamplePass {
+  const SampleSet& samples;
+  std::vector<PassItem> items;
+  int threads = 0;
+  ProgressCallback progress;
+  /// Gives an item's inputs.
+  std::function<TensorMap(const PassItem&)> read;
+
+  /// Calls `visit(item)` for each, and reports the progress as `stage`.
+  template <class Visit>
+  void for_each(std::string_view stage, Visit visit) const {
+    for (size_t done = 0; done <= items.size(); ++done) {
+      allow_interrupt();
+      if (progress) progress(stage, done, items.size());
+      if (done < items.size()) visit(items[done]);
+    }
+  }
+
+  /// Runs the model on each item, and calls `visit(place in this pass, inputs, outputs)`.
+  void run(std::string_view stage, const Model& model,
+           const std::function<void(size_t, const TensorMap&, const TensorMap&)>& visit) const;
+
+  /// Evenly spread.
+  [[nodiscard]] SamplePass at_most(size_t count) const;
+  /// For messages: "sample 'street'".
+  [[nodiscard]] std::string describe(const PassItem& item) const;
+};
+
+SamplePass all_samples(const SampleSet& samples, int threads, ProgressCallback progress);
+
+}  // namespace intaglio

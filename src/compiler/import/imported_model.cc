@@ -1,0 +1,28 @@
+#include "compiler/import/imported_model.h"
+
+#include "compiler/passes/passes.h"
+#include "compiler/quantize/control/weights_digest.h"
+
+namespace intaglio {
+
+ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
+                                  const Request& request, std::vector<std::string>& notes) {
+  if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
+    notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
+  onnx::ModelFacts facts;
+  ImportedModel imported{model.path, control::weights_digest(model),
+                         onnx::import_model(model, inputs, &facts)};
+  imported.adapter = io_adapters::make_adapter(request.options.interface, request.options.preprocessing,
+                                               model, facts, inputs, notes);
+  if (request.target.place) imported.placements = request.target.place(model, facts);
+  imported.input_uses = find_input_uses(imported.graph);
+  for (const auto* values : {&model.graph.inputs, &model.graph.outputs}) {
+    for (const onnx::SourceValue& value : *values) imported.annotations[value.name] = value.annotation;
+  }
+  model = {};
+  facts = {};
+  passes::simplify(imported.graph);
+  return imported;
+}
+
+}  // namespace intaglio

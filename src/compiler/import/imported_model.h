@@ -1,0 +1,36 @@
+// The first stage: from an ONNX model to a simplified float graph.
+#pragma once
+
+#include "compiler/import/input_uses.h"
+#include "compiler/import/preprocessing_source.h"
+#include "compiler/io_adapters/adapter.h"
+#include "compiler/targets/target.h"
+
+namespace intaglio {
+
+/// What is asked for, once the plan, the statistics and the model have had their say.
+struct Request {
+  CompileOptions options;
+  TargetDescription target;
+  PreprocessingSource preprocessing_source = PreprocessingSource::none;
+};
+
+/// All that later stages need of the ONNX model.
+struct ImportedModel {
+  /// Empty if the model came as bytes.
+  std::filesystem::path path;
+  std::string weights_digest;
+  /// Simplified, and with the ONNX model's inputs and outputs.
+  Graph graph;
+  io_adapters::Adapter adapter;
+  Placements placements;
+  std::map<std::string, InputUse> input_uses;
+  /// By the name of an input or output.
+  std::map<std::string, std::string> annotations;
+};
+
+/// It frees the model as soon as it can, since its weights are then in the graph too.
+ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
+                                  const Request& request, std::vector<std::string>& notes);
+
+}  // namespace intaglio

@@ -1,0 +1,21 @@
+// A model's inputs: their samples and their shapes.
+#pragma once
+
+#include "frontends/onnx/source_model.h"
+#include "intaglio/compiler.hpp"
+#include "samples/sources/sample_source.h"
+
+namespace intaglio {
+
+/// Null if there are none.
+std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
+                                           std::vector<std::string>& notes);
+
+/// The given shapes, and those of the inputs whose dynamic dimensions all share a symbol with a bounded one.
+std::map<std::string, InputShape> given_shapes(const onnx::SourceModel& model, const CompileOptions& options);
+
+/// `samples` may be null.
+std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
+                                      const SampleSource* samples);
+
+}  // namespace intaglio

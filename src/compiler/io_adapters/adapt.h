@@ -1,0 +1,25 @@
+#pragma once
+
+#include "compiler/io_adapters/adapter.h"
+
+namespace intaglio::io_adapters {
+
+/// value = (code - zero_point) * step.
+struct Coding {
+  float step;
+  int32_t zero_point = 0;
+};
+
+struct Adapted {
+  Graph graph;
+  /// For the inputs and the outputs that hold codes.
+  std::map<std::string, Coding> input_codings;
+  std::map<std::string, Coding> output_codings;
+};
+
+/// The graph with the inputs and outputs that the adapter describes. An input that the graph does not round
+/// stays float, and so does an output that `output_steps` lacks.
+Adapted adapt(const Graph& graph, const Adapter& adapter,
+              const std::map<std::string, float>& output_steps = {});
+
+}  // namespace intaglio::io_adapters

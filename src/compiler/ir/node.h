@@ -1,0 +1,93 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "compiler/ir/type.h"
+#include "numerics/function.h"
+
+namespace intaglio {
+
+class Graph;
+
+using Attribute = std::variant<int64_t, float, Shape>;
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+using Arguments = std::span<const Tensor* const>;
+
+/// A primitive. Each is one constant in src/ops, and nodes are told apart by its address.
+struct Op {
+  std::string_view name;
+  /// Checks the inputs and attributes, and gives the result's type.
+  Type (*infer)(const Node&) = nullptr;
+  /// The reference. Tensors have their true lengths, and `result` arrives zeroed.
+  void (*evaluate)(const Node&, Arguments arguments, Tensor& result) = nullptr;
+  /// Set for the pointwise ops.
+  std::optional<Function> function;
+};
+
+/// Its inputs are the lengths of its bounded dimensions.
+inline constexpr Op kInput{"input"};
+/// {input, axis, capacity}: the length that the caller gives for one axis of an input.
+inline constexpr Op kInputLength{"input_length"};
+inline constexpr Op kConstant{"constant"};
+
+/// Ties a tensor of the user's model to the node that holds its elements, through every rewrite that keeps
+/// them.
+struct Label {
+  size_t number;
+  /// Axis i of the tensor is axis order[i] of the node.
+  Shape order;
+};
+
+/// An operation and the one value that it gives.
+struct Node {
+  Graph* graph = nullptr;
+  const Op* op = nullptr;
+  std::vector<Node*> inputs;
+  Attributes attributes;
+  Type type;
+  /// Of a constant.
+  std::shared_ptr<const Tensor> value;
+
+  /// The value's name in the user's model, if it has one.
+  std::string name;
+  /// The nodes of the user's model whose work this does.
+  std::vector<std::string> sources;
+  std::vector<Label> labels;
+
+  /// The position in `Graph::nodes`. During a rewrite, a new node may have that of an old one.
+  size_t id = 0;
+  /// How many inputs of nodes, and outputs of the graph, are this value.
+  int readers = 0;
+
+  [[nodiscard]] bool is(const Op& other) const { return op == &other; }
+  [[nodiscard]] bool is(Function function) const { return op->function == function; }
+  [[nodiscard]] bool is_constant() const { return value != nullptr; }
+
+  [[nodiscard]] DType dtype() const { return type.dtype; }
+  [[nodiscard]] const Shape& shape() const { return type.shape(); }
+  [[nodiscard]] int64_t rank() const { return type.rank(); }
+  [[nodiscard]] int64_t size() const { return element_count(shape()); }
+
+  /// These throw if the input or attribute is missing.
+  [[nodiscard]] Node* input(size_t index) const;
+  [[nodiscard]] int64_t integer(std::string_view attribute) const;
+  [[nodiscard]] float real(std::string_view attribute) const;
+  [[nodiscard]] const Shape& integers(std::string_view attribute) const;
+  /// The attribute "axis", which must be an axis of the first input.
+  [[nodiscard]] int64_t axis() const;
+
+  /// The value of a constant whose elements are all the same.
+  [[nodiscard]] std::optional<double> uniform_value() const;
+
+  void add_sources(const Node& other);
+  /// A transpose hands it on to its input, since transposes come and go.
+  void add_label(Label label);
+};
+
+}  // namespace intaglio

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+
+#include "compiler/ir/graph.h"
+#include "program/program.h"
+
+namespace intaglio::lower {
+
+/// A program, and the constants that its views point into.
+struct Lowered {
+  Program program;
+  std::vector<std::byte> constants;
+};
+
+using Parameters = std::map<std::string, Shape>;
+
+/// What users call the precision of a step that reads this type: "int8", "int16" or "float".
+std::string precision_name(DType dtype);
+
+/// Collects steps, and keeps track of where each value is.
+///
+/// Until `finish`, the `index` of a view into the arena is the number of a buffer that has no address yet.
+class Emitter {
+ public:
+  explicit Emitter(const Graph& graph);
+
+  /// Where the value is.
+  View view(const Node* value);
+  /// As `view`, with the last axis contiguous. It copies the value if it must, once.
+  View rows(const Node* value);
+  void define(const Node& value, View view);
+  /// Defines the value as the elements of `view` in row-major order, whatever its shape. If no strides can
+  /// give it the value's own, it is copied, but only once `view` is asked for or a wish needs it.
+  void define_elements(const Node& value, const View& view);
+  /// The value's elements in row-major order. The shape may be another, if that spares a copy.
+  View elements(const Node* value);
+
+  /// The view with the lengths of `type`.
+  [[nodiscard]] View with_lengths(View view, const Type& type) const;
+  /// Where a run looks for the value, if it is the length of a bounded dimension.
+  [[nodiscard]] std::optional<View> length_slot(const Node& value) const;
+
+  /// The caller's buffer for one of the graph's inputs.
+  [[nodiscard]] View input(size_t index) const { return whole_view(result_.program, Space::input, index); }
+  /// The caller's buffer for one of the graph's outputs.
+  [[nodiscard]] View output(size_t index) const { return whole_view(result_.program, Space::output, index); }
+  /// New memory in the arena.
+  View buffer(DType dtype, const Shape& shape);
+  View buffer(const Type& type) { return with_lengths(buffer(type.dtype, type.shape()), type); }
+  View constant(const Tensor& tensor);
+  /// For a kernel that reads a constant when the model is loaded. `view` may leave out what repeats.
+  View dense_constant(const Node* value);
+
+  /// Asks that the value be computed straight into `place`, which saves a copy later. The first wish counts.
+  void wish(const Node& value, View place);
+  [[nodiscard]] const std::optional<View>& wish_for(const Node& value) const { return wishes_[value.id]; }
+  /// Defines the value where a kernel can write it: as wished, or else in a new buffer.
+  View destination(const Node& value);
+
+  /// The reference is valid until the next step is added. `op` is the step's name for people, by default its
+  /// kind.
+  Step& emit(const Node& node, std::string kind, std::vector<View> inputs, View output,
+             Parameters parameters = {}, std::string_view op = {});
+  /// Emits nothing if the two are the same memory.
+  void copy(const Node& node, const View& from, const View& to, std::string_view op = "copy");
+  /// A dense copy in a new buffer.
+  View copy_of(const Node& node, const View& view);
+
+  /// Plans the arena.
+  Lowered finish();
+
+ private:
+  void copy_elements(const Node& value, const View& view);
+
+  Lowered result_;
+  std::vector<std::optional<View>> views_;
+  std::vector<std::optional<View>> wishes_;
+  /// By the id of the node, for those whose copy is put off.
+  std::map<size_t, View> elements_;
+  std::vector<int64_t> buffer_bytes_;
+  std::map<size_t, View> dense_constants_;
+  /// By size and hash, so that equal constants are stored once.
+  std::map<std::pair<size_t, size_t>, int64_t> constant_offsets_;
+  /// By the id of the node.
+  std::map<size_t, int64_t> length_numbers_;
+};
+
+}  // namespace intaglio::lower

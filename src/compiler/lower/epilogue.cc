@@ -1,0 +1,148 @@
+#include "compiler/lower/epilogue.h"
+
+#include <cmath>
+
+#include "compiler/lower/views.h"
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/ops.h"
+#include "numerics/quantized_type.h"
+#include "support/convert.h"
+
+namespace intaglio::lower {
+namespace {
+
+/// Whether a clamp changes no code, because the rounding after it saturates first. That is usual for ReLU.
+bool saturates_first(const Node& quantize, const Node& clamp) {
+  if (!quantize.is(ops::kQuantize) || quantize.input(0) != &clamp || !clamp.is(Function::clamp) ||
+      clamp.readers != 1 || !quantize.input(1)->is_constant() || !quantize.input(2)->is_constant() ||
+      quantize.input(1)->shape() != quantize.input(2)->shape()) {
+    return false;
+  }
+  const QuantizedType codes = codes_of(quantize.dtype());
+  const FunctionParameters bounds = ops::parameters_of(clamp);
+  return std::ranges::equal(
+      to_vector<float>(*quantize.input(1)->value), to_vector<float>(*quantize.input(2)->value),
+      [&](float inverse_scale, float zero) {
+        return inverse_scale > 0 &&
+               std::nearbyint(bounds.first * inverse_scale) + zero <= static_cast<float>(codes.min) &&
+               std::nearbyint(bounds.second * inverse_scale) + zero >= static_cast<float>(codes.max);
+      });
+}
+
+bool splits_leading_axes(const Shape& split, const Shape& whole) {
+  if (split.empty() || whole.empty() || split.back() != whole.back()) return false;
+  // Only a split is possible whatever the strides are.
+  return reshaped({.shape = whole, .strides = Shape(whole.size(), 1)}, split).has_value();
+}
+
+/// Rows of a few elements fill no vector, unless they can be joined. With several terms that is worth a copy
+/// of each operand that repeats in another way than row by row.
+bool gains_from_dense_operands(const Node& root, const Group& group) {
+  return group.kernel == nullptr && group.pointwise.size() >= 3 && root.type.is_static() &&
+         root.rank() >= 2 && root.shape().back() > 1 && root.shape().back() <= 4 && root.size() >= 256 &&
+         root.size() <= 1 << 16;
+}
+
+class FormulaBuilder {
+ public:
+  FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root), shape_(root.shape()) {}
+
+  Formula build(const Group& group) {
+    // A maximum of codes is stored as it is, and so is an interpolation that nothing follows.
+    if (group.kernel == &root_ && (root_.dtype() != DType::f32 || root_.is(ops::kResample))) return {};
+    if (group.kernel == nullptr) adopt_shape(group);
+    wants_dense_ = gains_from_dense_operands(root_, group);
+    if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
+    for (const Node* node : group.pointwise) {
+      if (saturates_first(root_, *node)) {
+        terms_[node] = term_for(node->input(0));
+      } else {
+        compute(*node);
+      }
+    }
+    return std::move(formula_);
+  }
+
+ private:
+  /// A formula on its own can go through any shape. One that only splits axes suits every operand, and spares
+  /// the copy of an upsampled one.
+  void adopt_shape(const Group& group) {
+    const auto consider = [&](const Node* value) {
+      const bool is_computed_here =
+          value->is(ops::kDequantize) || std::ranges::count(group.pointwise, value) > 0;
+      if (is_computed_here || value->type.dims() != root_.type.dims()) return;
+      const View view = emitter_.elements(value);
+      if (shape_ == root_.shape() && has_rows(view) && splits_leading_axes(view.shape, root_.shape()))
+        shape_ = view.shape;
+    };
+    for (const Node* node : group.pointwise) {
+      for (const Node* input : node->inputs) consider(input->is(ops::kDequantize) ? input->input(0) : input);
+    }
+  }
+
+  uint16_t add_term(const Node& node, const Term& term) {
+    formula_.terms.push_back(term);
+    return terms_[&node] = formula_.terms.size() - 1;
+  }
+
+  View in_own_shape(const Node* value) {
+    const bool is_split = shape_ != root_.shape();
+    if (is_split) {
+      View view = emitter_.elements(value);
+      if (value->shape() == root_.shape() && view.shape == shape_ && has_rows(view)) return view;
+    }
+    const View view = broadcast(rows_or_repeats(emitter_, value), root_.shape());
+    return is_split ? *reshaped(view, shape_) : view;
+  }
+
+  uint16_t operand(const Node* value, bool may_copy = false) {
+    const bool copies = may_copy && value->size() > value->shape().back() && value->size() < root_.size();
+    View view = copies && value->is_constant()
+                    ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
+                    : in_own_shape(value);
+    if (copies && !value->is_constant()) view = emitter_.copy_of(*value, view);
+    formula_.operands.push_back(view);
+    return formula_.operands.size() - 1;
+  }
+
+  uint16_t term_for(const Node* value) {
+    if (const auto found = terms_.find(value); found != terms_.end()) return found->second;
+    if (value->is(ops::kDequantize)) return compute(*value);
+    return add_term(*value, {.kind = Term::Kind::load, .arguments = {operand(value, wants_dense_)}});
+  }
+
+  uint16_t compute(const Node& node) {
+    Term term;
+    if (node.op->function) {
+      term = {
+          .kind = Term::Kind::apply, .function = *node.op->function, .parameters = ops::parameters_of(node)};
+      for (size_t i = 0; i < node.inputs.size(); ++i) term.arguments[i] = term_for(node.inputs[i]);
+    } else {
+      const bool rounds = node.is(ops::kQuantize);
+      term = {.kind = rounds ? Term::Kind::quantize : Term::Kind::dequantize,
+              .arguments = {rounds ? term_for(node.input(0)) : operand(node.input(0)), operand(node.input(1)),
+                            operand(node.input(2))}};
+    }
+    return add_term(node, term);
+  }
+
+  Emitter& emitter_;
+  const Node& root_;
+  Shape shape_;
+  bool wants_dense_ = false;
+  Formula formula_;
+  std::map<const Node*, uint16_t> terms_;
+};
+
+}  // namespace
+
+View rows_or_repeats(Emitter& emitter, const Node* value) {
+  const View view = emitter.view(value);
+  return !view.strides.empty() && view.strides.back() == 0 ? view : emitter.rows(value);
+}
+
+Formula formula_of(Emitter& emitter, const Node& root, const Group& group) {
+  return FormulaBuilder(emitter, root).build(group);
+}
+
+}  // namespace intaglio::lower

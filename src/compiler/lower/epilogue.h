@@ -1,0 +1,16 @@
+// Writes a group's pointwise nodes as the formula of its step.
+#pragma once
+
+#include "compiler/lower/emitter.h"
+#include "compiler/lower/fusion.h"
+
+namespace intaglio::lower {
+
+/// The value in a form that pointwise kernels can read. It is copied if it has none.
+View rows_or_repeats(Emitter& emitter, const Node* value);
+
+/// `root` is the node whose value the group stores.
+/// Without a kernel, its operands may have the root's shape with some axes split.
+Formula formula_of(Emitter& emitter, const Node& root, const Group& group);
+
+}  // namespace intaglio::lower

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace intaglio::ops {
+
+/// ([batch..., M, K], [batch..., K, N]) in floats, with one rank. Batch axes of size 1 repeat.
+extern const Op kMatMul;
+
+/// Both have at least two axes; missing batch axes are added in front. A product with one constant matrix
+/// becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.
+Node* matmul(Node* a, Node* b);
+
+/// Of a matrix product or a convolution, quantized or not, and 0 for any other node.
+int64_t multiply_adds(const Node& node);
+
+}  // namespace intaglio::ops

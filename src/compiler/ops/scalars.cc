@@ -1,0 +1,150 @@
+#include "compiler/ops/scalars.h"
+
+#include <cmath>
+
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/ops.h"
+#include "support/dtype.h"
+
+namespace intaglio::ops {
+namespace {
+
+constexpr Bounds kUnknown = {-INFINITY, INFINITY};
+
+/// For a function that is monotonic in each argument.
+template <class Compute>
+Bounds corners(Bounds a, Bounds b, Compute compute) {
+  const std::array values = {compute(a.low, b.low), compute(a.low, b.high), compute(a.high, b.low),
+                             compute(a.high, b.high)};
+  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return kUnknown;
+  return {std::ranges::min(values), std::ranges::max(values)};
+}
+
+Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c) {
+  const auto truth = [](bool always, bool never) { return Bounds{always ? 1.0 : 0.0, never ? 0.0 : 1.0}; };
+  switch (function) {
+    case Function::add: return corners(a, b, std::plus());
+    case Function::sub: return corners(a, b, std::minus());
+    case Function::mul: return corners(a, b, std::multiplies());
+    case Function::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Function::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Function::equal: return truth(false, a.high < b.low || b.high < a.low);
+    case Function::less: return truth(a.high < b.low, a.low >= b.high);
+    case Function::less_equal: return truth(a.high <= b.low, a.low > b.high);
+    case Function::select: return {std::min(b.low, c.low), std::max(b.high, c.high)};
+    case Function::div:
+      if (b.low > 0) return corners(a, b, [](double x, double y) { return std::trunc(x / y); });
+      return a.low >= 0 && b.low == 0 ? Bounds{0, a.high} : kUnknown;
+    default: return kUnknown;
+  }
+}
+
+/// `budget` keeps a long chain of arithmetic on the data from being walked many times over.
+Bounds bounds_within(const Node* node, int& budget) {
+  if (is_float(node->dtype()) || --budget < 0) return kUnknown;
+  if (const std::optional value = node->uniform_value()) return {*value, *value};
+  if (node->is(kInputLength)) return {0, static_cast<double>(node->integer("capacity"))};
+  if (node->is(kReshape)) return bounds_within(node->input(0), budget);
+
+  Bounds bounds = kUnknown;
+  if (node->is(kCast)) bounds = bounds_within(node->input(0), budget);
+  if (node->is(kReduce) && reduction_of(*node) == Reduction::sum) {
+    const auto count = static_cast<double>(node->input(0)->shape()[node->axis()]);
+    bounds = corners(bounds_within(node->input(0), budget), {0, count}, std::multiplies());
+  }
+  if (node->op->function) {
+    std::array<Bounds, 3> inputs{};
+    for (size_t i = 0; i < node->inputs.size(); ++i) inputs[i] = bounds_within(node->inputs[i], budget);
+    bounds = bounds_of_function(*node->op->function, inputs[0], inputs[1], inputs[2]);
+  }
+  // What could wrap around in its type is unknown.
+  if (node->dtype() == DType::boolean) return bounds.low >= 0 && bounds.high <= 1 ? bounds : Bounds{0, 1};
+  const double limit = node->dtype() == DType::i32 ? INT32_MAX : INFINITY;
+  const bool is_wide = node->dtype() == DType::i32 || node->dtype() == DType::i64;
+  return is_wide && bounds.low >= -limit && bounds.high <= limit ? bounds : kUnknown;
+}
+
+Node* settled(Node* scalar) {
+  const Bounds bounds = bounds_of(scalar);
+  if (scalar->is_constant()) return scalar;
+  if (bounds.low == bounds.high && std::fabs(bounds.low) < 0x1p53)
+    return filled(*scalar->graph, scalar->dtype(), {}, bounds.low);
+  if (!scalar->is(Function::select) || !scalar->input(0)->is_constant()) return scalar;
+  return scalar->input(scalar->input(0)->uniform_value() != 0 ? 1 : 2);
+}
+
+/// A constant of the same shape that holds 0, 1, 2... Folding an op over it shows where each element goes.
+Node* numbered(const Node& node) { return reshape(list(*node.graph, iota(node.size())), node.shape()); }
+
+int64_t element_of(const Node* constant, int64_t index) { return constant->value->values<int64_t>()[index]; }
+
+Node* trace(Node* node, int64_t index, int& budget) {
+  const bool is_pointwise = node->op->function || node->is(kCast);
+  const auto as_it_is = [&] { return reshape(slice(reshape(node, {node->size()}), 0, index, 1), {}); };
+  if (node->inputs.empty() || !is_short_list(*node) ||
+      !std::ranges::all_of(node->inputs, [](Node* in) { return is_short_list(*in); }) || --budget < 0) {
+    return as_it_is();
+  }
+  if (is_pointwise && node->rank() == 0) return settled(node);
+  if (is_pointwise) {
+    std::vector<Node*> inputs = node->inputs;
+    for (Node*& input : inputs)
+      input = trace(input, element_of(expand(numbered(*input), node->shape()), index), budget);
+    return settled(node->graph->add(*node->op, inputs, node->attributes));
+  }
+
+  Node* first = node->input(0);
+  if (node->is(kReshape)) return trace(first, index, budget);
+  if (node->is(kExpand) || node->is(kSlice) || node->is(kTranspose) ||
+      (node->is(kGather) && node->input(1)->is_constant())) {
+    std::vector<Node*> inputs = node->inputs;
+    inputs[0] = numbered(*first);
+    return trace(first, element_of(node->graph->add(*node->op, inputs, node->attributes), index), budget);
+  }
+  if (node->is(kReduce) && is_integer(node->dtype()) && node->size() == 1) {
+    const Function function =
+        std::array{Function::add, Function::mul, Function::min, Function::max}[node->integer("reduction")];
+    Node* result = trace(first, 0, budget);
+    for (int64_t i = 1; i < first->size(); ++i) result = apply(function, {result, trace(first, i, budget)});
+    return result;
+  }
+  if (!node->is(kConcat) || split_at(node->shape(), node->axis()).outer > 1) return as_it_is();
+  auto part = node->inputs.begin();
+  for (; index >= (*part)->size(); ++part) index -= (*part)->size();
+  return trace(*part, index, budget);
+}
+
+constexpr int kBudget = 256;
+
+}  // namespace
+
+bool is_short_list(const Node& node) {
+  // PyTorch passes pads, two for each axis, through a matrix.
+  const bool is_short =
+      is_float(node.dtype()) ? node.rank() <= 1 && node.size() <= kMaxRank : node.size() <= 2 * kMaxRank;
+  return is_short && node.type.is_static() && node.size() > 0;
+}
+
+Bounds bounds_of(const Node* scalar) {
+  int budget = kBudget;
+  return bounds_within(scalar, budget);
+}
+
+Node* scalar_at(Node* tensor, int64_t index) {
+  int budget = kBudget;
+  return trace(tensor, index, budget);
+}
+
+Node* list_of(const std::vector<Node*>& scalars) {
+  std::vector<Node*> parts = scalars;
+  for (Node*& part : parts) part = reshape(part, {1});
+  return concat(parts, 0);
+}
+
+Node* traced(Node* tensor) {
+  std::vector<Node*> scalars(tensor->size());
+  for (int64_t index = 0; index < tensor->size(); ++index) scalars[index] = scalar_at(tensor, index);
+  return reshape(list_of(scalars), tensor->shape());
+}
+
+}  // namespace intaglio::ops

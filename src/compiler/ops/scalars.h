@@ -1,0 +1,29 @@
+// Shape arithmetic where some sizes are known only in a run. A shape is taken apart into scalars, so that the
+// sizes that are static still fold to constants, and each of the others has a known bound.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace intaglio::ops {
+
+struct Bounds {
+  double low;
+  double high;
+};
+
+/// What an integer scalar can be. Infinite where nothing is known.
+Bounds bounds_of(const Node* scalar);
+
+/// Element `index` of a static tensor, traced back as far as possible through the ops that made it.
+Node* scalar_at(Node* tensor, int64_t index);
+
+/// A list of the scalars, of which there is at least one.
+Node* list_of(const std::vector<Node*>& scalars);
+
+/// Whether it could be a shape or a size.
+bool is_short_list(const Node& node);
+
+/// The same short list, with each element traced.
+Node* traced(Node* tensor);
+
+}  // namespace intaglio::ops

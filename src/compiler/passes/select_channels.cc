@@ -1,0 +1,68 @@
+#include "compiler/ops/ops.h"
+#include "compiler/passes/passes.h"
+#include "support/shape.h"
+
+namespace intaglio::passes {
+namespace {
+
+bool rearranges(const Node& node) {
+  return node.is(ops::kReshape) || node.is(ops::kTranspose) || node.is(ops::kSlice) ||
+         (node.is(ops::kGather) && node.input(1)->is_constant());
+}
+
+/// How many leading axes of `shape` make up exactly `rows` rows.
+std::optional<int64_t> row_axes(const Shape& shape, int64_t rows) {
+  for (int64_t count = 0; count <= std::ssize(shape); ++count) {
+    if (element_count(std::span(shape).first(count)) == rows) return count;
+  }
+  return std::nullopt;
+}
+
+/// Whether the node treats each of `rows` rows alike, and keeps them in order.
+bool keeps_rows(const Node& node, int64_t rows) {
+  const std::optional leading = row_axes(node.input(0)->shape(), rows);
+  if (!rearranges(node) || !node.input(0)->type.is_static() || !leading || !row_axes(node.shape(), rows))
+    return false;
+  if (node.is(ops::kReshape)) return true;
+  if (!node.is(ops::kTranspose)) return node.axis() >= *leading;
+  return std::ranges::equal(std::span(node.integers("order")).first(*leading), iota(*leading));
+}
+
+Shape one_row_of(Shape shape, int64_t rows) {
+  std::fill_n(shape.begin(), *row_axes(shape, rows), 1);
+  return shape;
+}
+
+Node* select(Node& node) {
+  if (!rearranges(node) || node.rank() < 2 || node.size() == 0 || !node.type.is_static()) return nullptr;
+  const int64_t rows = node.size() / node.shape().back();
+  const auto has_same_rows = [&](const Node& other) {
+    return other.rank() == node.rank() &&
+           std::equal(node.shape().begin(), node.shape().end() - 1, other.shape().begin());
+  };
+  std::vector<Node*> chain;
+  Node* root = &node;
+  while (!root->inputs.empty() && keeps_rows(*root, rows)) {
+    chain.push_back(root);
+    root = root->input(0);
+  }
+  for (; !has_same_rows(*root); chain.pop_back()) root = chain.back();
+  if (chain.size() < 2 || rows == 1) return nullptr;
+
+  // Constant folding works out where each channel goes, by running the chain on one row of channel numbers.
+  Graph& graph = *node.graph;
+  Node* picks = ops::reshape(ops::list(graph, iota(root->shape().back())), one_row_of(root->shape(), rows));
+  for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
+    std::vector<Node*> inputs = (*link)->inputs;
+    inputs[0] = picks;
+    picks = (*link)->is(ops::kReshape) ? ops::reshape(picks, one_row_of((*link)->shape(), rows))
+                                       : graph.add(*(*link)->op, inputs, (*link)->attributes);
+  }
+  return ops::gather(root, root->rank() - 1, ops::reshape(picks, {picks->size()}));
+}
+
+}  // namespace
+
+void select_channels(Graph& graph) { graph.rewrite(select); }
+
+}  // namespace intaglio::passes

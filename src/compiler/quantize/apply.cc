@@ -1,0 +1,103 @@
+#include "compiler/quantize/apply.h"
+
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/coder.h"
+#include "compiler/quantize/structure/boundaries.h"
+
+namespace intaglio::quantize {
+namespace {
+
+class Rebuilder {
+ public:
+  /// Without a plan, it only marks the roundings.
+  Rebuilder(const Structure& structure, const Plan* plan) : structure_(structure), plan_(plan) {}
+
+  Rebuilt run(const Graph& source) {
+    forms_.resize(source.nodes().size());
+    std::set<const Node*> before_boundaries;
+    for (const Node* node : source.nodes()) {
+      if (is_boundary(*node)) before_boundaries.insert(node->input(0));
+    }
+    for (const Node* node : source.nodes()) {
+      graph_.set_sources(node->sources);
+      Forms& forms = forms_[node->id];
+      forms.exact = forms.stored = compute(*node);
+      const auto layout = structure_.coded.find(node->id);
+      if (layout == structure_.coded.end()) continue;
+      // These exist as floats anyway.
+      const bool is_given = node->is_constant() || (node->is(kInput) && !before_boundaries.contains(node));
+      if (plan_ == nullptr && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
+
+      const std::optional coder = coder_for(*node);
+      if (!coder) continue;
+      forms.codes = moved_inputs(*node).empty() ? coder->encode(forms.exact, layout->second)
+                                                : move_codes(*node, *coder);
+      forms.codes->name = node->name;
+      if (!is_given) forms.stored = coder->decode(forms.codes, layout->second);
+    }
+    return {std::move(graph_), std::move(forms_)};
+  }
+
+ private:
+  [[nodiscard]] std::optional<Coder> coder_for(const Node& value) const {
+    const Coding* coding = plan_ == nullptr ? nullptr : plan_->coding_of(value);
+    return coding == nullptr ? std::nullopt : std::optional(Coder(structure_, *coding));
+  }
+
+  [[nodiscard]] std::vector<Node*> inputs_of(const Node& node, Node* Forms::* form) const {
+    std::vector<Node*> inputs = node.inputs;
+    for (Node*& input : inputs) input = forms_[input->id].*form;
+    return inputs;
+  }
+
+  Node* compute(const Node& node) {
+    if (node.is(kInputLength)) return nullptr;  // it comes with its input
+    if (node.is(kInput)) {
+      Node* input = graph_.add_input(node.name, node.type, node.type.bounded_axes());
+      for (size_t i = 0; i < node.inputs.size(); ++i)
+        forms_[node.inputs[i]->id] = {.exact = input->inputs[i], .stored = input->inputs[i]};
+      return input;
+    }
+    if (node.is_constant()) return graph_.add_constant(node.value);
+    const std::optional coder =
+        structure_.kernels.contains(node.id) ? coder_for(*node.input(0)) : std::nullopt;
+    Node* Forms::* form = structure_.reads_rounded[node.id] ? &Forms::stored : &Forms::exact;
+    Node* result = coder ? coder->multiply(forms_[node.input(0)->id].codes, node)
+                         : graph_.add(*node.op, inputs_of(node, form), node.attributes);
+    result->name = node.name;
+    return result;
+  }
+
+  Node* move_codes(const Node& node, const Coder& coder) {
+    std::vector<Node*> inputs = inputs_of(node, &Forms::stored);
+    for (size_t i = 0; i < moved_inputs(node).size(); ++i) {
+      const auto rescale = structure_.rescales.find({node.id, i});
+      inputs[i] = rescale == structure_.rescales.end() ? forms_[node.inputs[i]->id].codes
+                                                       : coder.encode(inputs[i], {-1, {rescale->second}});
+    }
+    return graph_.add(*node.op, inputs, node.attributes);
+  }
+
+  const Structure& structure_;
+  const Plan* plan_;
+  Graph graph_;
+  std::vector<Forms> forms_;
+};
+
+}  // namespace
+
+Rebuilt rebuild(const Graph& graph, const Plan& plan) { return Rebuilder(plan.structure, &plan).run(graph); }
+
+Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure) {
+  return Rebuilder(structure, nullptr).run(graph);
+}
+
+Graph apply_plan(const Graph& graph, const Plan& plan) {
+  Rebuilt rebuilt = rebuild(graph, plan);
+  for (const auto& [name, value] : graph.outputs())
+    rebuilt.graph.add_output(name, rebuilt.forms[value->id].exact);
+  rebuilt.graph.prune();
+  return std::move(rebuilt.graph);
+}
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "compiler/quantize/plan.h"
+
+namespace intaglio::quantize {
+
+/// The ways in which one value of the float graph can be read.
+struct Forms {
+  /// As it is computed, before its own rounding.
+  Node* exact = nullptr;
+  Node* codes = nullptr;
+  /// What its codes stand for, or else `exact`.
+  Node* stored = nullptr;
+};
+
+/// A graph that has each value in every form, and no outputs yet. Pruning it drops the forms that none needs.
+struct Rebuilt {
+  Graph graph;
+  /// By node id in the float graph.
+  std::vector<Forms> forms;
+};
+
+/// With every rounding of the plan written out, as quantize, dequantize and quantized_conv nodes.
+Rebuilt rebuild(const Graph& graph, const Plan& plan);
+
+/// All in float, with an identity as the `stored` form of each value that could be coded.
+Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure);
+
+/// `rebuild`, with the graph's outputs.
+Graph apply_plan(const Graph& graph, const Plan& plan);
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,38 @@
+// Which samples calibrate, and which judge.
+#pragma once
+
+#include "compiler/evaluate/sample_pass.h"
+
+namespace intaglio {
+
+/// What a first look at all the samples has found.
+struct SampleSurvey {
+  /// For each sample, the number of its scene.
+  std::vector<size_t> scenes;
+  /// The inputs that hold photographs, and how pixels became each.
+  std::map<std::string, Preprocessing> images;
+  /// For each sample, whether it takes its state from the one before. It is empty if there is no loop.
+  std::vector<bool> continues;
+  /// The inputs that are zeros in every sample, and were guessed to be states.
+  std::vector<std::string> blank_inputs;
+  /// Whether a warning says that their values are not those of use.
+  bool look_wrong = false;
+
+  [[nodiscard]] size_t scene_count() const { return scenes.empty() ? 1 : std::ranges::max(scenes) + 1; }
+};
+
+/// Each pass has its samples, and then copies of them in other light if they are photographs.
+struct SampleSplit {
+  SamplePass calibration;
+  /// Every fifth scene. With one scene or fewer than ten samples, the calibration samples again.
+  SamplePass judging;
+  size_t calibration_samples = 0;
+  size_t calibration_scenes = 0;
+  /// Of those that `judging` has.
+  size_t held_out_samples = 0;
+};
+
+/// The survey must outlive the result.
+SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey);
+
+}  // namespace intaglio

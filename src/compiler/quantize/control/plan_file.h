@@ -1,0 +1,57 @@
+// A plan as its file has it: by names, and checked as far as that can be done without the model.
+#pragma once
+
+#include <filesystem>
+
+#include "compiler/quantize/ranges/statistics.h"
+#include "intaglio/quantization.hpp"
+#include "program/metadata.h"
+
+namespace intaglio::control {
+
+inline constexpr int kPlanVersion = 1;
+
+struct PlanName {
+  /// As `spelling_of` gives it.
+  std::string spelling;
+  int line = 0;
+};
+
+/// For a tensor, or for the input of a Concat that is rescaled.
+struct PlanEntry {
+  PlanName name;
+  std::optional<size_t> input;
+  std::string reason;
+  std::optional<Precision> precision;
+  /// The range is a rule or numbers.
+  std::optional<RangeRule> rule;
+  std::vector<quantize::Range> ranges;
+  int range_line = 0;
+  std::optional<Precision> range_for;
+  std::optional<bool> equalized;
+};
+
+struct PlanFile {
+  std::filesystem::path path;
+  /// Empty for the CPU.
+  std::string target_name;
+  /// The `weights_digest` of the model that it was saved for. It is empty if the plan does not say.
+  std::string weights;
+  std::optional<double> target_decibels;
+  std::optional<ActivationScales> activation_scales;
+  std::optional<bool> symmetric;
+  std::optional<Rounding> rounding;
+  std::vector<PlanName> float_layers;
+  std::vector<PlanName> int16_weights;
+  std::vector<std::vector<PlanName>> shared_scales;
+  /// Without the list, the compiler chooses them.
+  std::optional<std::vector<PlanEntry>> rescales;
+  std::vector<PlanEntry> tensors;
+
+  /// What messages start with.
+  [[nodiscard]] std::string place(int line) const { return text("the plan ", quote(path), ", line ", line); }
+};
+
+PlanFile read_plan(const std::filesystem::path& path);
+
+}  // namespace intaglio::control

@@ -1,0 +1,154 @@
+#include "compiler/quantize/control/plan_pins.h"
+
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/control/words.h"
+#include "compiler/quantize/names.h"
+#include "support/nearest.h"
+
+namespace intaglio::control {
+namespace {
+
+constexpr std::string_view kOrigin = "set by the plan";
+
+class PlanResolver {
+ public:
+  PlanResolver(const PlanFile& plan, const Graph& graph)
+      : plan_(plan), graph_(graph), widest_(quantize::plan_structure(graph)) {
+    for (const auto& [id, name] : quantize::name_layers(graph)) {
+      if (graph.nodes()[id]->is(ops::kConv)) layers_[spelling_of(name)] = id;
+    }
+    const std::vector<std::string> names = quantize::name_values(graph);
+    for (const Node* node : graph.nodes()) {
+      const std::string spelling = spelling_of(names[node->id]);
+
+      if (!widest_.coded.contains(node->id)) continue;
+      values_[spelling] = node->id;
+      if (node->is(ops::kConcat)) concats_[spelling] = node->id;
+    }
+  }
+
+  quantize::Pins run() {
+    quantize::Constraints& constraints = pins_.constraints;
+    for (const PlanName& name : plan_.float_layers)
+      constraints.float_layers[find(name, layers_, "layer with weights")] = kOrigin;
+    for (const PlanName& name : plan_.int16_weights)
+      constraints.wide_weights.insert(find(name, layers_, "layer with weights"));
+    // Fewer kernels may want a tensor's scales along another axis.
+    const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
+    for (const std::vector<PlanName>& names : plan_.shared_scales) {
+      std::vector<size_t>& ids = constraints.shared.emplace_back();
+      for (const PlanName& name : names) ids.push_back(find(name, values_, "rounded tensor"));
+    }
+    for (const PlanEntry& entry : plan_.tensors) add_tensor(entry, unshared);
+    if (plan_.rescales) {
+      for (const auto& [name, id] : concats_) pins_.settled_concats.insert(id);
+      for (const PlanEntry& entry : *plan_.rescales) add_rescale(entry);
+    }
+    return std::move(pins_);
+  }
+
+ private:
+  using Ids = std::map<std::string, size_t>;
+
+  template <class... Parts>
+  [[noreturn]] void refuse(int line, const Parts&... parts) const {
+    fail(ErrorKind::invalid_argument, plan_.place(line), ": ", parts...);
+  }
+
+  [[nodiscard]] size_t find(const PlanName& name, const Ids& ids, std::string_view kind) const {
+    if (const auto found = ids.find(name.spelling); found != ids.end()) return found->second;
+    std::vector<std::string> known;
+    for (const auto& [spelling, id] : ids) known.push_back(spelling);
+    refuse(name.line, "the model has no ", kind, " named ", quote(name.spelling), ". ",
+           suggest_nearest(name.spelling, known));
+  }
+
+  quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {
+    if (const auto [first, is_new] = lines_.try_emplace({id, entry.input}, entry.name.line); !is_new)
+      refuse(entry.name.line, quote(entry.name.spelling), " is also on line ", first->second, ". Keep one.");
+    return pins_.values.emplace_back(quantize::Pin{.value = id,
+                                                   .precision = entry.precision,
+                                                   .rule = entry.rule,
+                                                   .ranges = entry.ranges,
+                                                   .origin = std::string(kOrigin),
+                                                   .rescaled_input = entry.input,
+                                                   .ranges_for = entry.range_for});
+  }
+
+  void add_tensor(const PlanEntry& entry, const quantize::Structure& unshared) {
+    const size_t id = find(entry.name, values_, "rounded tensor");
+    const size_t channels = (unshared.coded.contains(id) ? unshared : widest_).coded.at(id).scales.size();
+    if (const size_t count = entry.ranges.size();
+        count > 1 && count != channels && count != widest_.coded.at(id).scales.size()) {
+      refuse(entry.range_line, quote(entry.name.spelling), " has ", counted(channels, "scale"), ", but ",
+             count, " ranges. Give one [low, high] for all, or one for each.");
+    }
+    quantize::Pin& pin = add_pin(id, entry);
+    if (entry.equalized == true) {
+      pin.units = quantize::Units::equalized;
+    } else if (entry.equalized == false || !entry.ranges.empty()) {
+      pin.units = quantize::Units::model;
+    }
+  }
+
+  void add_rescale(const PlanEntry& entry) {
+    const Node& concat = *graph_.nodes()[find(entry.name, concats_, "Concat of rounded tensors")];
+    if (*entry.input >= concat.inputs.size() || concat.input(*entry.input)->size() == 0) {
+      refuse(entry.name.line, quote(entry.name.spelling), " has no input ", *entry.input,
+             " with elements. Its inputs are 0 to ", concat.inputs.size() - 1, ".");
+    }
+    if (entry.ranges.size() > 1)
+      refuse(entry.range_line, "a rescaled input has one scale. Give one [low, high].");
+    add_pin(concat.id, entry);
+    pins_.constraints.rescales[{concat.id, *entry.input}] = entry.reason.empty() ? kOrigin : entry.reason;
+  }
+
+  const PlanFile& plan_;
+  const Graph& graph_;
+  /// With every kernel that there can be.
+  quantize::Structure widest_;
+  Ids layers_;
+  Ids values_;
+  Ids concats_;
+  std::map<std::pair<size_t, std::optional<size_t>>, int> lines_;
+  quantize::Pins pins_;
+};
+
+std::string_view planned_word(auto choice) { return word_for(choice); }
+std::string_view planned_word(bool value) { return value ? "true" : "false"; }
+
+}  // namespace
+
+void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<std::string>& notes) {
+  std::vector<std::string> adopted;
+  const auto adopt = [&]<class Value>(const std::optional<Value>& planned, Value CompileOptions::* option,
+                                      std::string_view key, std::string_view flag) {
+    if (!planned || *planned == options.*option) return;
+    const std::string setting = text('`', key, ": ", planned_word(*planned), '`');
+    if (options.*option != CompileOptions().*option) {
+      fail(ErrorKind::invalid_argument, flag, " contradicts ", setting, " in the plan ", quote(plan.path),
+           ". Leave the flag out, or change that line.");
+    }
+    options.*option = *planned;
+    adopted.push_back(setting);
+  };
+  adopt(plan.activation_scales, &CompileOptions::activation_scales, "activation_scales",
+        "--activation-scales");
+  adopt(plan.symmetric, &CompileOptions::symmetric, "symmetric", "--symmetric");
+  adopt(plan.rounding, &CompileOptions::rounding, "rounding", "--rounding");
+  if (!options.target_decibels) options.target_decibels = plan.target_decibels;
+  if (!adopted.empty()) notes.push_back("the plan sets " + join(adopted, ", "));
+
+  const auto has_other_precision = [&](const PlanEntry& entry) {
+    return entry.precision.value_or(options.precision) != options.precision;
+  };
+  if (options.precision != Precision::automatic && std::ranges::any_of(plan.tensors, has_other_precision))
+    notes.emplace_back("--precision applies only to the tensors that have no precision in the plan");
+  const auto has_range = [](const PlanEntry& entry) { return entry.rule || !entry.ranges.empty(); };
+  if (options.ranges != RangeRule() && std::ranges::any_of(plan.tensors, has_range))
+    notes.emplace_back("--ranges applies only to the tensors that have no range in the plan");
+}
+
+quantize::Pins pins_of(const PlanFile& plan, const Graph& graph) { return PlanResolver(plan, graph).run(); }
+
+}  // namespace intaglio::control

@@ -1,0 +1,16 @@
+// What a plan that was given back asks of the compiler.
+#pragma once
+
+#include "compiler/quantize/control/plan_file.h"
+#include "compiler/quantize/structure/pins.h"
+#include "intaglio/compiler.hpp"
+
+namespace intaglio::control {
+
+/// The plan's settings replace options that have their defaults. Any other difference is an error.
+void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<std::string>& notes);
+
+/// All of rank 0.
+quantize::Pins pins_of(const PlanFile& plan, const Graph& graph);
+
+}  // namespace intaglio::control

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/quantize/plan.h"
+#include "intaglio/compiler.hpp"
+
+namespace intaglio::control {
+
+/// The YAML that `read_plan` reads. `constraints` has the final rescales, but only the float layers that the
+/// user asked for: the compiler finds the others again. `equalized` is what `quantize::equalize` gave.
+std::string plan_text(const Graph& graph, const quantize::Plan& plan,
+                      const quantize::Constraints& constraints, const std::set<size_t>& equalized,
+                      const CompileOptions& options, std::string_view target_name,
+                      std::string_view weights_digest);
+
+}  // namespace intaglio::control

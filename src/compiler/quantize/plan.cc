@@ -1,0 +1,61 @@
+#include "compiler/quantize/plan.h"
+
+#include <thread>
+
+#include "support/parallel.h"
+
+namespace intaglio::quantize {
+std::vector<Scale> input_scales_of(const Node& kernel, const Structure& structure, const Coding& coding) {
+  std::vector<Scale> scales;
+  for (const int scale : structure.input_scales(kernel)) scales.push_back(coding.scales[scale]);
+  return scales;
+}
+
+const Coding* Plan::coding_of(const Node& value) const {
+  if (!structure.coded.contains(value.id)) return nullptr;
+  const Precision precision = groups[structure.group_of(value)].precision;
+  return precision == Precision::float32 ? nullptr : &codings.at(precision);
+}
+
+Precision Plan::precision_of_layer(const Node& layer) const {
+  return structure.kernels.contains(layer.id) ? groups[structure.group_of(*layer.input(0))].precision
+                                              : Precision::float32;
+}
+
+bool Plan::has_wide_weights(const Node& layer) const {
+  const Coding* coding = structure.kernels.contains(layer.id) ? coding_of(*layer.input(0)) : nullptr;
+  return coding != nullptr && coding->filters.at(layer.id).type != coding->types.weights;
+}
+
+Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
+                   std::vector<Scale> scales, const Patches& patches, Rounding rounding, int threads,
+                   const std::function<void(size_t, size_t)>& progress) {
+  Coding coding{types, std::move(scales)};
+  const std::vector kernels(structure.kernels.begin(), structure.kernels.end());
+  for (const size_t id : kernels) coding.filters[id];
+  const std::thread::id caller = std::this_thread::get_id();
+  parallel_for_each(kernels.size(), threads, [&](size_t index) {
+    if (progress && std::this_thread::get_id() == caller) progress(index, kernels.size());
+    const Node& kernel = *graph.nodes()[kernels[index]];
+    const auto seen = patches.find(kernel.id);
+    coding.filters.at(kernel.id) = quantize_filter(kernel, input_scales_of(kernel, structure, coding), types,
+                                                   seen == patches.end() ? nullptr : &seen->second, rounding);
+  });
+  return coding;
+}
+
+void give_wide_weights(const Graph& graph, const Structure& structure, const std::set<size_t>& kernels,
+                       const QuantizedType& type, Coding& coding) {
+  for (auto& [id, filter] : coding.filters) {
+    const Node& kernel = *graph.nodes()[id];
+    if (kernels.contains(id))
+      filter = quantize_filter(kernel, input_scales_of(kernel, structure, coding),
+                               {coding.types.activations, type});
+  }
+}
+
+std::string_view name_of(Precision precision) {
+  return std::array{"auto", "int8", "int16", "float"}[static_cast<size_t>(precision)];
+}
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,56 @@
+// All that the planner decides.
+#pragma once
+
+#include "compiler/quantize/weights/weights.h"
+
+namespace intaglio::quantize {
+
+/// The numbers that each part of the model has, if its group gets these codes. They do not depend on the
+/// other groups, so the search can mix precisions freely.
+struct Coding {
+  OperandTypes types;
+  /// By the numbers in the structure's layouts.
+  std::vector<Scale> scales;
+  /// By the id of the kernel.
+  std::map<size_t, QuantizedFilter> filters;
+};
+
+struct GroupChoice {
+  Precision precision;
+  std::string reason;
+};
+
+struct Plan {
+  Structure structure;
+  /// For the target's integer precisions, as far as they are needed.
+  std::map<Precision, Coding> codings;
+  /// By the number of the group.
+  std::vector<GroupChoice> groups;
+
+  /// Null for a value that is held in float.
+  [[nodiscard]] const Coding* coding_of(const Node& value) const;
+  /// Of a convolution or a matrix product.
+  [[nodiscard]] Precision precision_of_layer(const Node& layer) const;
+  [[nodiscard]] bool has_wide_weights(const Node& layer) const;
+};
+
+/// By the id of the kernel.
+using Patches = std::map<size_t, PatchStatistics>;
+
+/// Rounds the weights of every kernel. Those that have no patches are rounded to nearest.
+Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
+                   std::vector<Scale> scales, const Patches& patches = {},
+                   Rounding rounding = Rounding::compensated, int threads = 1,
+                   const std::function<void(size_t done, size_t total)>& progress = {});
+
+/// Rounds these kernels' weights again, to another type.
+void give_wide_weights(const Graph& graph, const Structure& structure, const std::set<size_t>& kernels,
+                       const QuantizedType& type, Coding& coding);
+
+/// One for each channel that the kernel reads.
+std::vector<Scale> input_scales_of(const Node& kernel, const Structure& structure, const Coding& coding);
+
+/// As users write it: "auto", "int8", "int16" or "float".
+std::string_view name_of(Precision precision);
+
+}  // namespace intaglio::quantize

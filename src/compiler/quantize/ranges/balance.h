@@ -1,0 +1,44 @@
+// A dense layer folds its input's steps into its weights. So a fine step for a quiet channel is paid for by
+// coarse weights for that channel, and the best steps lie between equal ones and each channel's own.
+#pragma once
+
+#include "compiler/quantize/ranges/statistics.h"
+#include "numerics/quantized_type.h"
+
+namespace intaglio::quantize {
+
+/// What a kernel's weights make of the scales of its input. Errors count relative to each output's spread.
+class WeightProfile {
+ public:
+  /// `scale_variances` has an entry for every scale of the structure.
+  WeightProfile(const Node& kernel, const Structure& structure, std::span<const double> scale_variances);
+
+  /// The numbers of the input's scales, each once. The lists below are in this order.
+  [[nodiscard]] const std::vector<int>& scales() const { return scales_; }
+  /// What the kernel multiplies the square of an error by.
+  [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
+
+  /// The steps, none below those given, with the least error from rounding both activations and weights.
+  [[nodiscard]] std::vector<double> balanced(const std::vector<double>& steps,
+                                             const QuantizedType& weights) const;
+
+ private:
+  [[nodiscard]] double error(const std::vector<double>& steps, const QuantizedType& weights) const;
+
+  struct Output {
+    double weight = 0;
+    /// For each channel of its group, the largest magnitude among the taps.
+    std::vector<float> peaks;
+    int64_t first_channel = 0;
+  };
+
+  std::vector<int> scales_;
+  std::vector<double> gains_;
+  /// Summed over the weights of one output.
+  std::vector<double> variances_;
+  /// For each input channel, its place in `scales_`.
+  std::vector<size_t> places_;
+  std::vector<Output> outputs_;
+};
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,123 @@
+#include "compiler/quantize/ranges/per_tensor.h"
+
+#include <cmath>
+
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/ranges/channel_factors.h"
+
+namespace intaglio::quantize {
+namespace {
+
+/// One channel of a rounded value.
+struct Channel {
+  size_t value;
+  ChannelStatistics* seen;
+  /// Its tensor's scale.
+  int scale;
+  /// What a scale of its own would reach.
+  double magnitude;
+  std::optional<int> variable;
+};
+
+std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, const Constraints& constraints,
+                                   bool symmetric, ChannelFactors& factors) {
+  const Structure coarse = plan_structure(graph, constraints);
+  const Structure fine = plan_structure(graph, {.float_layers = constraints.float_layers});
+  // A channel that seldom fires is stretched less: the slack of a shared scale is what saves it from
+  // clipping.
+  const std::vector<Scale> scales = plan_scales(graph, fine, statistics, {kUint8Activations},
+                                                {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
+  for (const size_t id : fine.rounded) {
+    const int64_t last = graph.nodes()[id]->rank() - 1;
+    if (statistics.values.at(id).axis != last || fine.coded.at(id).axis != last)
+      factors.hold(*graph.nodes()[id]);
+  }
+  std::vector<Channel> channels;
+  for (const size_t id : fine.rounded) {
+    std::vector<ChannelStatistics>& seen = statistics.values.at(id).channels;
+    const std::vector<int>& own = fine.coded.at(id).scales;
+    const Node& value = *graph.nodes()[id];
+    for (int64_t index = 0; index < std::ssize(seen); ++index) {
+      const bool is_last = statistics.values.at(id).axis == value.rank() - 1;
+      channels.push_back({id, &seen[index], coarse.coded.at(id).scales[0],
+                          scales[own[index % own.size()]].range.magnitude(),
+                          is_last ? factors.variable_of(value, index) : std::nullopt});
+    }
+  }
+  return channels;
+}
+
+Range range_reaching(const Node& value, const Statistics& statistics) {
+  Range range;
+  for (const size_t id : origins_of(value)) range = range.joined(statistics.values.at(id).range());
+  return range;
+}
+
+bool was_told_to_share(const Node& value, const Constraints& constraints) {
+  return std::ranges::any_of(constraints.shared, [&](const std::vector<size_t>& ids) {
+    return ids.size() > 1 && std::ranges::count(ids, value.id) > 0;
+  });
+}
+
+bool has_other_readers(const Node* value) { return before_unshared_moves(*value).readers > 1; }
+
+}  // namespace
+
+std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
+  // A plan brings the rescales that were found after this, and must lead to the same factors.
+  Constraints constraints = pins.constraints;
+  constraints.rescales.clear();
+  const Structure structure = plan_structure(graph, constraints);
+  ChannelFactors factors(graph);
+  for (const Pin& pin : pins.values) {
+    const bool is_held = pin.units == Units::model || (pin.rule && pin.rule->method == RangeMethod::fixed);
+    if (!is_held || !structure.coded.contains(pin.value)) continue;
+    // Whole tensors, so that a plan can say which.
+    for (const size_t id : origins_of(*graph.nodes()[pin.value])) factors.hold(*graph.nodes()[id]);
+  }
+  const std::vector<Channel> channels = list_channels(graph, statistics, constraints, symmetric, factors);
+
+  // Channels that cannot move set their tensor's range. Where all can, the widest does.
+  std::map<int, std::pair<bool, double>> targets;
+  for (const Channel& channel : channels)
+    targets[channel.scale] = std::max(targets[channel.scale], {!channel.variable, channel.magnitude});
+  // Far from where floats overflow or lose digits, even after many layers.
+  constexpr double kLargestFactor = 1 << 12;
+  std::map<int, double> chosen;
+  for (const Channel& channel : channels) {
+    if (!channel.variable) continue;
+    double& factor = chosen.try_emplace(*channel.variable, kLargestFactor).first->second;
+    factor = std::clamp(targets[channel.scale].second / channel.magnitude, 1 / kLargestFactor, factor);
+  }
+  factors.apply(chosen);
+  std::set<size_t> equalized;
+  for (const Channel& channel : channels) {
+    if (!channel.variable) continue;
+    channel.seen->factor *= chosen[*channel.variable];
+    equalized.insert(channel.value);
+  }
+  return equalized;
+}
+
+std::map<Edge, std::string> find_rescales(const Graph& graph, const Constraints& constraints,
+                                          const Statistics& statistics) {
+  // Three bits of eight.
+  constexpr double kLargestRatio = 8;
+  std::map<Edge, std::string> rescales;
+  for (const auto& [id, layout] : plan_structure(graph, constraints).coded) {
+    const Node& node = *graph.nodes()[id];
+    if (!node.is(ops::kConcat)) continue;
+    const double whole = range_reaching(node, statistics).width();
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      const double part = range_reaching(*node.inputs[input], statistics).width();
+      if (part == 0 || whole <= kLargestRatio * part || node.inputs[input]->is_constant() ||
+          !has_other_readers(node.inputs[input]) || was_told_to_share(*node.inputs[input], constraints))
+        continue;
+      rescales[{id, input}] = text("its range is ", std::nearbyint(whole / part),
+                                   " times narrower than the concatenation's, and other layers read it too");
+    }
+  }
+  return rescales;
+}
+
+}  // namespace intaglio::quantize

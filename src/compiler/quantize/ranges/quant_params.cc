@@ -1,0 +1,331 @@
+#include "compiler/quantize/ranges/quant_params.h"
+
+#include <cmath>
+#include <ranges>
+#include <unordered_map>
+
+#include "compiler/ops/matrix.h"
+#include "compiler/ops/pointwise.h"
+#include "compiler/ops/window.h"
+#include "compiler/quantize/ranges/balance.h"
+#include "compiler/quantize/ranges/clipping.h"
+#include "compiler/quantize/ranges/quiet_channels.h"
+#include "numerics/elementary.h"
+
+namespace intaglio::quantize {
+namespace {
+
+using Importance = std::unordered_map<const ChannelStatistics*, double>;
+
+std::vector<double> variances_of(const std::vector<Members>& members) {
+  std::vector<double> variances(members.size());
+  std::ranges::transform(members, variances.begin(), variance_of);
+  return variances;
+}
+
+/// What the kernels that read each channel multiply the square of its error by.
+Importance importance_of_channels(const Graph& graph, const Structure& structure,
+                                  const std::vector<Members>& members) {
+  const std::vector<double> variances = variances_of(members);
+  Importance importance;
+  for (const size_t id : structure.kernels) {
+    const Node& kernel = *graph.nodes()[id];
+    const WeightProfile profile(kernel, structure, variances);
+    for (size_t place = 0; place < profile.scales().size(); ++place) {
+      const Members& channels = members[profile.scales()[place]];
+      for (const ChannelStatistics* channel : channels)
+        importance[channel] += profile.gains()[place] / kernel.shape().back() / std::ssize(channels);
+    }
+  }
+  return importance;
+}
+
+/// Whether all values are 256 equally spaced levels that span the range, as a photograph's are.
+bool has_image_levels(const Members& members, Range range) {
+  constexpr size_t kFewestExamples = 24;
+  const auto is_level = [&](double value) {
+    const double level = (value - range.low) / range.width() * UINT8_MAX;
+    return std::fabs(level - std::nearbyint(level)) < 0.01;
+  };
+  return std::ranges::all_of(members, [&](const ChannelStatistics* channel) {
+    return channel->factor == 1 && channel->examples.size() >= kFewestExamples &&
+           std::ranges::all_of(channel->examples, is_level);
+  });
+}
+
+/// What no input can take the value beyond.
+Range bounds_of(const Node& value) {
+  if (!value.is(Function::clamp)) return {-INFINITY, INFINITY};
+  return {ops::parameters_of(value).first, ops::parameters_of(value).second};
+}
+
+class ScalePlanner {
+ public:
+  ScalePlanner(const Graph& graph, const Structure& structure, std::vector<Members> members,
+               Importance importance, size_t samples, OperandTypes types, const ScaleSettings& settings)
+      : graph_(graph),
+        structure_(structure),
+        types_(types),
+        settings_(settings),
+        samples_(samples),
+        members_(std::move(members)),
+        importance_(std::move(importance)),
+        weight_norms_(weight_norms_of(graph, structure)),
+        is_learned_(find_values_after_convs(graph)),
+        choices_(structure.scale_count()) {}
+
+  std::vector<Scale> run(std::span<const Pin> pins) {
+    for (const Pin& pin : std::views::reverse(pins)) obey(pin);
+    for (const auto& [id, ranges] : settings_.pixel_ranges) take_pixel_levels(id, ranges);
+    for (const size_t id : structure_.rounded)
+      choose(structure_.coded.at(id).scales, settings_.ranges, graph_.nodes()[id]);
+    for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
+    balance();
+    for (size_t scale = 0; scale < choices_.size(); ++scale) fit_background(scale);
+    std::vector<Scale> scales;
+    for (size_t scale = 0; scale < choices_.size(); ++scale) scales.push_back(finish(scale));
+    return scales;
+  }
+
+ private:
+  struct Choice {
+    Range range;
+    RangeRule rule;
+    bool may_widen = false;
+    bool is_pixel_levels = false;
+  };
+
+  [[nodiscard]] double step_for(Range range) const {
+    const QuantizedType& codes = types_.activations;
+    const double step = settings_.symmetric ? range.magnitude() / (codes.max - codes.middle())
+                                            : range.width() / codes.intervals();
+    // The bound keeps the step, its inverse and their products with weights far from overflow and denormals.
+    return std::max(step, 0x1p-80);
+  }
+
+  [[nodiscard]] bool has_pixel_levels() const { return types_.activations.intervals() == UINT8_MAX; }
+
+  [[nodiscard]] bool fits_image_levels(int scale, Range range) const {
+    return has_pixel_levels() && !settings_.symmetric && range == range_of(members_[scale]) &&
+           has_image_levels(members_[scale], range);
+  }
+
+  void obey(const Pin& pin) {
+    const std::vector<int> scales = pin.scales_in(structure_);
+    if (scales.empty()) return;
+    if (pin.rule) choose(scales, *pin.rule);
+    // Entries that have come to share a scale get a range that holds all of theirs.
+    std::map<int, Range> given;
+    for (size_t entry = 0; entry < std::max(scales.size(), pin.ranges.size()) && !pin.ranges.empty();
+         ++entry) {
+      Range& range = given[scales[entry % scales.size()]];
+      range = range.joined(pin.ranges[entry % pin.ranges.size()]);
+    }
+    for (const auto& [scale, range] : given) {
+      if (!choices_[scale]) choices_[scale] = {range, {RangeMethod::fixed}};
+    }
+  }
+
+  void take_pixel_levels(size_t input, const std::vector<Range>& ranges) {
+    const auto layout = structure_.coded.find(input);
+    if (!has_pixel_levels() || layout == structure_.coded.end()) return;
+    const std::vector<int>& scales = layout->second.scales;
+    const bool is_uniform = std::ranges::count(ranges, ranges[0]) == std::ssize(ranges);
+    if (!is_uniform && std::set(scales.begin(), scales.end()).size() != ranges.size()) return;
+    for (size_t entry = 0; entry < scales.size(); ++entry) {
+      // More members would be other tensors, which share the scale.
+      if (members_[scales[entry]].size() >
+          static_cast<size_t>(std::ranges::count(scales, scales[entry])) * ranges.size())
+        return;
+    }
+    for (size_t entry = 0; entry < scales.size(); ++entry) {
+      std::optional<Choice>& choice = choices_[scales[entry]];
+      if (!choice) choice = {ranges[entry % ranges.size()], {RangeMethod::min_max}};
+      choice->is_pixel_levels = choice->range == ranges[entry % ranges.size()];
+    }
+  }
+
+  /// For those scales of one tensor that have no range yet. `value` is the tensor, unless a pin or a rescale
+  /// asks.
+  void choose(const std::vector<int>& all_scales, const RangeRule& rule, const Node* value = nullptr) {
+    std::set<int> scales(all_scales.begin(), all_scales.end());
+    std::erase_if(scales, [&](int scale) { return choices_[scale].has_value(); });
+    if (rule.method == RangeMethod::fixed) {
+      for (const int scale : scales) choices_[scale] = {Range{}.joined({rule.low, rule.high}), rule};
+      return;
+    }
+    const bool is_free = rule.method == RangeMethod::automatic;
+    // A type with bits to spare clips nothing.
+    const Clipping clipping =
+        is_free && types_.activations.has_spare_bits() ? Clipping{} : pool(scales).choose(rule);
+
+    std::vector<ChannelRange> channels;
+    for (const int scale : scales) {
+      const Range seen = range_of(members_[scale]);
+      const auto limit = static_cast<float>(clipping.limit * seen.magnitude());
+      const Range clipped = {std::max(seen.low, -limit), std::min(seen.high, limit)};
+      if (is_free && fits_image_levels(scale, seen)) {
+        choices_[scale] = {seen, {RangeMethod::min_max}};
+      } else {
+        choices_[scale] = {is_free && clipping.limit == 1 ? with_headroom(scale) : clipped, clipping.rule,
+                           is_free};
+      }
+      channels.push_back(
+          {choices_[scale]->range, weight_norms_[scale], is_steady(members_[scale], samples_)});
+    }
+    // An input's channels may hold metres beside intensities, but learned ones are of one kind.
+    const bool widens = is_free && value != nullptr && is_learned_[value->id];
+    const double caution = std::max(settings_.caution, types_.activations.has_spare_bits() ? 2.0 : 1.0);
+    widen_quiet_channels(channels, widens ? std::optional(caution) : std::nullopt);
+    auto channel = channels.begin();
+    for (const int scale : scales) {
+      Range& range = choices_[scale]->range = channel++->range;
+      if (widens && value->is(ops::kConv)) range = with_both_signs(range);
+      // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
+      if (value != nullptr && members_[scale].size() == 1 && members_[scale][0]->factor == 1) {
+        const Range possible = range_of(members_[scale]).joined(bounds_of(*value));
+        const Range bounded = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
+        if (bounded.width() > 0) range = bounded;
+      }
+    }
+  }
+
+  /// Room for samples that go further than calibration did. Each end moves out until the rounding error that
+  /// this adds to all values outweighs the clipping error that it saves a few.
+  [[nodiscard]] Range with_headroom(int scale) const {
+    const Range seen = range_of(members_[scale]);
+    if (types_.activations.has_spare_bits()) return seen.times(spare_headroom(scale));
+    const double intervals = types_.activations.intervals();
+    double count = 0;
+    for (const ChannelStatistics* channel : members_[scale]) count += channel->nonzeros();
+    const auto room = [&](double overshoot) {
+      if (overshoot == 0) return 0.0;
+      const double odds = 12 * kClippingWeight * intervals * intervals * overshoot / (count * seen.width());
+      return std::min(overshoot * elementary::log(static_cast<float>(std::max(odds, 1.0))),
+                      seen.width() * settings_.most_headroom);
+    };
+    const Range overshoot = overshoot_of(members_[scale], samples_);
+    return Range{static_cast<float>(seen.low - room(-overshoot.low)),
+                 static_cast<float>(seen.high + room(overshoot.high))}
+        .times(1);
+  }
+
+  /// int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8 weights
+  /// it can while a typical channel keeps eleven bits, since the weights' error is then the larger.
+  [[nodiscard]] float spare_headroom(int scale) const {
+    if (members_[scale].size() == 1) return 4;
+    if (types_.weights.has_spare_bits()) return 1.5;
+    return static_cast<float>(std::clamp(16 * typical_share(scale), 1.5, 4.0));
+  }
+
+  /// The part of the scale's range that its channels use, in the mean by their importance.
+  [[nodiscard]] double typical_share(int scale) const {
+    const Members& members = members_[scale];
+    const bool is_read =
+        std::ranges::any_of(members, [&](const auto* channel) { return importance_.contains(channel); });
+    double used = 0;
+    double whole = 0;
+    const double magnitude = range_of(members).magnitude();
+    for (const ChannelStatistics* channel : members) {
+      const auto found = importance_.find(channel);
+      const double importance = found != importance_.end() ? found->second : (is_read ? 0 : 1);
+      const double own = channel->range().magnitude();
+      used += importance * own * own;
+      whole += importance * magnitude * magnitude;
+    }
+    return whole > 0 ? std::sqrt(used / whole) : 1;
+  }
+
+  [[nodiscard]] PooledChannels pool(const std::set<int>& scales) const {
+    PooledChannels pooled;
+    for (const int scale : scales) {
+      const Range seen = range_of(members_[scale]);
+      for (const ChannelStatistics* channel : members_[scale]) {
+        // No kernel reads some channels. An error in those counts relative to their own size.
+        const auto found = importance_.find(channel);
+        const double importance =
+            found != importance_.end() ? found->second : 1 / (seen.width() * seen.width());
+        pooled.add(*channel, seen.magnitude(), seen.magnitude() / step_for(seen), importance);
+      }
+    }
+    return pooled;
+  }
+
+  void balance() {
+    const std::vector<double> variances = variances_of(members_);
+    std::vector<double> factors(choices_.size(), 1);
+    for (const size_t id : structure_.kernels) {
+      const WeightProfile profile(*graph_.nodes()[id], structure_, variances);
+      std::vector<double> steps;
+      for (const int scale : profile.scales()) steps.push_back(step_for(choices_[scale]->range));
+      const std::vector<double> wanted = profile.balanced(steps, types_.weights);
+      for (size_t place = 0; place < steps.size(); ++place) {
+        double& factor = factors[profile.scales()[place]];
+        factor = std::max(factor, wanted[place] / steps[place]);
+      }
+    }
+    for (size_t scale = 0; scale < choices_.size(); ++scale) {
+      if (choices_[scale]->may_widen) choices_[scale]->range = choices_[scale]->range.times(factors[scale]);
+    }
+  }
+
+  /// A value that most pixels hold errs the same way in all of them, which no later sum averages out. So it
+  /// gets a code of its own, which also takes back the small errors of earlier layers.
+  void fit_background(size_t scale) {
+    Choice& choice = *choices_[scale];
+    if (!choice.may_widen || members_[scale].size() != 1) return;
+    const ChannelStatistics& channel = *members_[scale][0];
+    const double steps = std::fabs(channel.background * channel.factor) / step_for(choice.range);
+    if (steps >= 1) choice.range = choice.range.times(steps / std::floor(steps));
+  }
+
+  [[nodiscard]] Scale finish(int number) const {
+    const Choice& choice = *choices_[number];
+    const double step = choice.is_pixel_levels ? choice.range.width() / UINT8_MAX : step_for(choice.range);
+    const double below_zero = std::nearbyint(-choice.range.low / step);
+    Scale scale{.step = static_cast<float>(step),
+                .zero_point = settings_.symmetric && !choice.is_pixel_levels
+                                  ? types_.activations.middle()
+                                  : types_.activations.min + static_cast<int32_t>(below_zero),
+                .range = choice.range,
+                .rule = choice.rule};
+    const double offset = choice.range.low + below_zero * step;
+    const bool has_levels =
+        choice.is_pixel_levels || (settings_.allows_offsets && fits_image_levels(number, choice.range));
+    if (std::fabs(offset) > step / 64 && has_levels) scale.offset = static_cast<float>(offset);
+    return scale;
+  }
+
+  const Graph& graph_;
+  const Structure& structure_;
+  OperandTypes types_;
+  ScaleSettings settings_;
+  size_t samples_;
+  std::vector<Members> members_;
+  Importance importance_;
+  std::vector<double> weight_norms_;
+  std::vector<bool> is_learned_;
+  std::vector<std::optional<Choice>> choices_;
+};
+
+}  // namespace
+
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
+                               OperandTypes types, const ScaleSettings& settings, std::span<const Pin> pins) {
+  // With no constraints, the structure tells channels apart wherever they can be.
+  const Structure finest = plan_structure(graph, {.float_layers = structure.float_layers});
+  return ScalePlanner(graph, structure, members_of_scales(graph, structure, statistics),
+                      importance_of_channels(graph, finest, members_of_scales(graph, finest, statistics)),
+                      statistics.samples, types, settings)
+      .run(pins);
+}
+
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
+                               size_t samples, OperandTypes types, const ScaleSettings& settings,
+                               std::span<const Pin> pins) {
+  Importance importance = importance_of_channels(graph, structure, members);
+  return ScalePlanner(graph, structure, std::move(members), std::move(importance), samples, types, settings)
+      .run(pins);
+}
+
+}  // namespace intaglio::quantize

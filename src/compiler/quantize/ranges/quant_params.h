@@ -1,0 +1,49 @@
+// The numeric stage of the planner: a range, and so a step and a zero point, for each scale of the structure.
+#pragma once
+
+#include "compiler/quantize/structure/pins.h"
+#include "compiler/targets/target.h"
+
+namespace intaglio::quantize {
+
+/// value = (code - zero_point) * step + offset.
+struct Scale {
+  float step;
+  int32_t zero_point;
+  /// Not zero only for an image whose 256 levels are the codes, but miss zero.
+  float offset = 0;
+
+  Range range;
+  /// How the range was chosen.
+  RangeRule rule;
+};
+
+/// The `most_headroom` for a scale of one channel, which may seldom fire and then go far beyond calibration.
+inline constexpr double kChannelHeadroom = 3;
+
+struct ScaleSettings {
+  RangeRule ranges;
+  bool symmetric = false;
+  /// Offsets need float arithmetic before the first rounding, which other hardware may lack.
+  bool allows_offsets = true;
+  /// By the id of an input that comes from a camera: what 0 and 255 become in each channel. Where it can,
+  /// such an input gets the bytes themselves as its codes.
+  std::map<size_t, std::vector<Range>> pixel_ranges;
+  /// At each end, as a share of the range. It is bounded since few or very unequal samples overstate the
+  /// tail.
+  double most_headroom = 0.25;
+  /// How many times as far as its tensor's typical channel a quiet one may go. In int16 it is at least 2.
+  double caution = 1;
+};
+
+/// By the numbers in the structure's layouts, as if every group had these types.
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
+                               OperandTypes types, const ScaleSettings& settings = {},
+                               std::span<const Pin> pins = {});
+
+/// From what was seen of each scale, in so many samples.
+std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
+                               size_t samples, OperandTypes types, const ScaleSettings& settings,
+                               std::span<const Pin> pins);
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,18 @@
+// How far an error that was measured on a few held-out scenes can be trusted.
+#pragma once
+
+#include "compiler/quantize/calibration/sample_split.h"
+
+namespace intaglio {
+
+/// A verdict promises that unseen scenes are within this many dB of the target.
+inline constexpr double kToleratedDecibels = 3;
+
+/// How many dB above the target the search aims, so that unseen scenes reach it too.
+double margin_for(size_t scenes);
+
+/// Why the samples cannot show that the target is met, by outputs that are `surplus` dB above it. It is empty
+/// if they can.
+std::string reason_for_no_verdict(const SampleSurvey& survey, double surplus);
+
+}  // namespace intaglio

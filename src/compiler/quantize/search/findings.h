@@ -1,0 +1,78 @@
+// What the compiler found out and why it chose as it did: the facts of the report.
+#pragma once
+
+#include "compiler/quantize/ranges/statistics.h"
+#include "intaglio/compiler.hpp"
+
+namespace intaglio {
+
+/// A convolution or a matrix product.
+struct LayerFinding {
+  std::string name;
+  /// The nodes of the user's model whose work it does.
+  std::vector<std::string> sources;
+  Precision precision;
+  std::string reason;
+  int64_t multiply_adds = 0;
+  /// Only for an integer layer.
+  std::optional<Rounding> rounding;
+  /// Its result in the quantized model against the float model's: the error so far.
+  std::optional<double> decibels;
+  /// The outputs' error if only this layer were rounded, as it now is. It is infinite for a float layer.
+  std::optional<double> alone_decibels;
+  /// The same if it were int8.
+  std::optional<double> alone_in_int8_decibels;
+};
+
+/// A value that is rounded, or that could be.
+struct TensorFinding {
+  std::string name;
+  std::vector<std::string> sources;
+  Shape shape;
+  Precision precision;
+  std::string reason;
+  /// Tensors with one number exchange codes, and so have one precision.
+  int group = 0;
+  /// What calibration saw in each channel.
+  std::vector<quantize::Range> seen;
+  /// What the codes cover: one range for each channel, or one for all. Empty in float.
+  std::vector<quantize::Range> covered;
+  RangeRule rule;
+  /// Whether scale was moved into it from its neighbours, so that its units are not those of the user's
+  /// model.
+  bool is_equalized = false;
+  /// The counts of all channels' values, in equal bins over `extent`.
+  std::vector<double> histogram;
+  quantize::Range extent;
+};
+
+struct RescaleFinding {
+  std::string tensor;
+  std::string concatenation;
+  std::string reason;
+};
+
+/// Of a trained model: what one call reads, or one output, in float, in training's simulation and deployed.
+struct ComparisonFinding {
+  std::string name;
+  /// Both against float.
+  double simulated_decibels;
+  double deployed_decibels;
+  /// Between the simulation and the deployed model, where both were given the same codes before. Absent for
+  /// an output.
+  std::optional<double> share_of_differing_codes;
+  std::optional<double> largest_difference;
+};
+
+struct Findings {
+  /// Each in the order of the network.
+  std::vector<LayerFinding> layers;
+  std::vector<TensorFinding> tensors;
+  std::vector<RescaleFinding> rescales;
+  std::vector<ComparisonFinding> comparison;
+
+  /// Up to three, the worst first. Those that add a tenth of its error or less are left out.
+  [[nodiscard]] std::vector<LayerFinding> most_sensitive_layers() const;
+};
+
+}  // namespace intaglio

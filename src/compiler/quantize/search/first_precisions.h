@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/quantize/plan.h"
+#include "compiler/targets/target.h"
+
+namespace intaglio {
+
+/// Gives each group its pinned precision, or else the one asked for. The result is the highest that the
+/// search may give each.
+std::vector<Precision> choose_first_precisions(const Graph& graph, const quantize::Pins& pins,
+                                               Precision asked, const TargetDescription& target,
+                                               quantize::Plan& plan, std::vector<std::string>& notes);
+
+}  // namespace intaglio

@@ -1,0 +1,34 @@
+// The fourth stage: from a float graph and its statistics to a plan.
+#pragma once
+
+#include "compiler/quantize/calibration/sample_split.h"
+#include "compiler/quantize/calibration/samples.h"
+#include "compiler/quantize/plan.h"
+#include "compiler/quantize/search/findings.h"
+
+namespace intaglio {
+
+/// The result of the third stage: what calibration saw, and what the user has decided.
+struct Calibrated {
+  /// The float graph, with the target's boundaries.
+  Graph graph;
+  quantize::Pins pins;
+  quantize::Statistics statistics;
+  SampleSurvey survey;
+};
+
+/// A float graph, and how it is quantized.
+struct Planned {
+  /// Cross-layer equalization may have changed its weights.
+  Graph graph;
+  quantize::Plan plan;
+  Findings findings;
+  /// What `save_plan` writes.
+  std::string text;
+};
+
+/// Also fills in the summary's errors. Without samples nothing is searched or measured.
+Planned plan_graph(const Request& request, const ImportedModel& model, const Samples& samples,
+                   const Calibrated& calibrated, CompileSummary& summary);
+
+}  // namespace intaglio

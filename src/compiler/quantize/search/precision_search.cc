@@ -1,0 +1,154 @@
+#include "compiler/quantize/search/precision_search.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "compiler/quantize/search/costs.h"
+#include "compiler/quantize/search/promotions.h"
+#include "numerics/elementary.h"
+
+namespace intaglio {
+namespace {
+
+std::vector<quantize::Promotion> list_promotions(const Graph& graph, const TargetDescription& target,
+                                                 const quantize::Plan& plan,
+                                                 const std::vector<Precision>& highest,
+                                                 const std::map<Precision, Sensitivity>& sensitivity) {
+  std::vector<std::vector<quantize::Tradeoff>> tradeoffs(highest.size());
+  std::vector<Precision> ladder = {target.lowest()};
+  while (ladder.back() != Precision::float32) ladder.push_back(target.above(ladder.back()));
+  for (const Precision precision : ladder) {
+    const std::vector<double> costs = quantize::group_costs(graph, plan.structure, target.costs(precision));
+    for (size_t group = 0; group < highest.size(); ++group) {
+      const double error = precision == Precision::float32 ? 0 : sensitivity.at(precision).groups[group];
+      if (precision >= plan.groups[group].precision && precision <= highest[group])
+        tradeoffs[group].push_back({precision, error, costs[group]});
+    }
+  }
+  return quantize::rank_promotions(tradeoffs);
+}
+
+/// The inverse of `decibels_of`.
+double error_at(double decibels) { return elementary::pow(10, static_cast<float>(-decibels / 10)); }
+
+std::string reason_for(const quantize::Promotion& promotion) {
+  const std::string_view before = quantize::name_of(promotion.from.precision);
+  if (promotion.from.error == 0) return text("the outputs missed the target with it in ", before);
+  return text("promoted to meet the target: in ", before, " it alone would leave the outputs at about ",
+              std::lround(std::clamp(decibels_of(promotion.from.error), -999.0, 999.0)), " dB");
+}
+
+/// The plan with the first so many of a list of promotions.
+class Search {
+ public:
+  Search(const Graph& graph, quantize::Plan& plan, const Judge& judge,
+         std::vector<quantize::Promotion> promotions, const Verdict& verdict)
+      : graph_(graph),
+        plan_(plan),
+        judge_(judge),
+        unpromoted_(plan.groups),
+        promotions_(std::move(promotions)),
+        verdicts_{{0, verdict}} {}
+
+  [[nodiscard]] size_t size() const { return promotions_.size(); }
+
+  /// Leaves the plan at that count.
+  const Verdict& verdict_on(size_t count) {
+    plan_.groups = unpromoted_;
+    for (const quantize::Promotion& step : std::span(promotions_).first(count)) {
+      if (step.to.precision > plan_.groups[step.group].precision)
+        plan_.groups[step.group] = {step.to.precision, reason_for(step)};
+    }
+    if (!verdicts_.contains(count))
+      verdicts_[count] = judge_.measure(quantize::rebuild(graph_, plan_), "choosing precisions");
+    return verdicts_[count];
+  }
+
+  /// `enough` is known to reach it.
+  size_t fewest_reaching(double decibels, size_t enough) {
+    for (size_t fewest = 1; fewest < enough;) {
+      const size_t middle = std::midpoint(fewest, enough);
+      if (verdict_on(middle).worst().decibels >= decibels) {
+        enough = middle;
+      } else {
+        fewest = middle + 1;
+      }
+    }
+    return enough;
+  }
+
+  /// Drops the promotions that together remove under a tenth of an error which none can remove.
+  void drop_negligible(double fixed_error) {
+    const double least = fixed_error / 10 / static_cast<double>(size());
+    if (!std::isfinite(least)) return;
+    std::erase_if(promotions_, [&](const quantize::Promotion& step) { return step.from.error < least; });
+    verdicts_.erase(verdicts_.upper_bound(0), verdicts_.end());
+  }
+
+  /// Makes the last of the first `count` promotions the first.
+  void bring_forward(size_t count) {
+    std::rotate(promotions_.begin(), promotions_.begin() + count - 1, promotions_.begin() + count);
+    std::erase_if(verdicts_, [&](const auto& entry) { return entry.first > 0 && entry.first < count; });
+  }
+
+  /// The count after those of the next promotions to wider integers that together cost no more than `budget`,
+  /// and those of groups that alone are estimated at more than `allowed_error`.
+  size_t add_margin(size_t count, double budget, double allowed_error) {
+    for (size_t next = count; next < size(); ++next) {
+      const quantize::Promotion& step = promotions_[next];
+      const double cost = step.from.error > allowed_error ? 0 : step.to.cost - step.from.cost;
+      if (step.to.precision == Precision::float32 || step.to.error >= step.from.error || cost > budget)
+        continue;
+      budget -= cost;
+      std::rotate(promotions_.begin() + count++, promotions_.begin() + next, promotions_.begin() + next + 1);
+    }
+    verdicts_.erase(verdicts_.upper_bound(0), verdicts_.end());
+    return count;
+  }
+
+ private:
+  const Graph& graph_;
+  quantize::Plan& plan_;
+  const Judge& judge_;
+  std::vector<quantize::GroupChoice> unpromoted_;
+  std::vector<quantize::Promotion> promotions_;
+  std::map<size_t, Verdict> verdicts_;
+};
+
+}  // namespace
+
+Verdict search_precisions(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
+                          const std::vector<Precision>& highest,
+                          const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
+                          double target_decibels, double margin, const Verdict& verdict) {
+  double aim = target_decibels + margin;
+  Search search(graph, plan, judge, list_promotions(graph, target, plan, highest, sensitivity), verdict);
+  // If every group may be float, the last promotion leaves the float model, which needs no measuring.
+  if (std::ranges::min(highest) != Precision::float32) {
+    const double best = search.verdict_on(search.size()).worst().decibels;
+    if (best < aim) {
+      aim = best < target_decibels ? best - 1 : std::max(best - 1, target_decibels);
+      if (best < target_decibels) search.drop_negligible(error_at(best));
+    }
+    if (verdict.worst().decibels >= aim || search.size() == 0) return search.verdict_on(0);
+  }
+  size_t count = search.fewest_reaching(aim, search.size());
+
+  // A last promotion that overshoots the target may make some of those before it needless.
+  constexpr int kMostRetries = 2;
+  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).worst().decibels > aim + 1; ++retry) {
+    search.bring_forward(count);
+    count = search.fewest_reaching(aim, count);
+  }
+
+  // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
+  // The errors of many layers average out, but that of a single one varies widely from scene to scene.
+  const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
+  const std::vector<double> costs =
+      quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
+  const size_t with_margin =
+      search.add_margin(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), error_at(aim));
+  return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
+}
+
+}  // namespace intaglio

@@ -1,0 +1,167 @@
+#include "compiler/quantize/structure/boundaries.h"
+
+#include <cmath>
+
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/structure/exact_paths.h"
+
+namespace intaglio::quantize {
+namespace {
+
+/// Whether the value is constant, or a step within the reader's own operator.
+bool is_inside(const Node& value, const Node& reader) {
+  return std::ranges::all_of(origins_of(value), [&](size_t id) {
+    const Node& origin = *value.graph->nodes()[id];
+    return origin.is_constant() ||
+           (!origin.is(kInput) &&
+            std::ranges::find_first_of(origin.sources, reader.sources) != origin.sources.end());
+  });
+}
+
+/// Beyond this, a reader gives the same whatever the value.
+std::optional<Range> useful_range(const Node& reader, const Node& operand, Range seen) {
+  if (reader.is(Function::sigmoid)) return Range{-12, 12};
+  if (reader.is(Function::tanh) || reader.is(Function::erf)) return Range{-6, 6};
+  // What lies far below the largest logit is a mask. So far below, exp gives exactly 0.
+  if (reader.is(ops::kSoftmax)) return Range{-std::max(128.0F, 4 * seen.high), seen.high};
+  if (reader.is(ops::kGridSample) && &operand == reader.input(1) &&
+      reader.integer("padding") != static_cast<int64_t>(GridSampling::Padding::reflection)) {
+    return Range{-3, 3};  // A whole pixel beyond the edge of even the smallest image.
+  }
+  // A mask of the points in view must not widen their grid.
+  if (ops::is_comparison(reader)) {
+    const std::optional limit = reader.input(&operand == reader.input(0) ? 1 : 0)->uniform_value();
+    if (limit && std::fabs(*limit) <= 2) return Range{-3, 3};
+  }
+  return std::nullopt;
+}
+
+/// What all the readers of a boundary can use between them, such as one sampler for each scale.
+std::optional<Range> useful_range(const Node& boundary, Range seen) {
+  Range useful;
+  for (const Node* reader : std::span(boundary.graph->nodes()).subspan(boundary.id + 1)) {
+    if (std::ranges::count(reader->inputs, &boundary) == 0) continue;
+    const std::optional part = useful_range(*reader, boundary, seen);
+    if (!part) return std::nullopt;
+    useful = useful.joined(*part);
+  }
+  return useful;
+}
+
+/// Outputs do not count, since they take the value before it is rounded.
+bool has_one_reader(const Node& value) {
+  return value.readers - std::ranges::count(value.graph->outputs(), &value, &GraphOutput::value) == 1;
+}
+
+/// What a value needs so that none of it rounds to a zero at which its reader is infinite.
+std::optional<Precision> precision_off_zero(const Node& reader, const Node& operand,
+                                            const ValueStatistics& seen) {
+  if (!reader.is(Function::log) && !(reader.is(Function::div) && &operand == reader.input(1)))
+    return std::nullopt;
+  const double largest = seen.range().magnitude();
+  double smallest = largest;
+  for (const ChannelStatistics& channel : seen.channels)
+    channel.for_each_bin([&](double low, double, double, int) { smallest = std::min(smallest, low); });
+  if (smallest * INT16_MAX < 2 * largest) return Precision::float32;
+  if (smallest * INT8_MAX < 2 * largest) return Precision::int16;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& target,
+                               const Placements& placements) {
+  const auto is_on_chip = [&](const Node& node) {
+    return placements.of(node) != nullptr ? placements.of(node)->is_on_chip() : target.place == nullptr;
+  };
+  const std::vector<Destination> destinations = find_destinations(graph);
+  std::set<Edge> edges;
+  for (const Node* node : graph.nodes()) {
+    if (node->dtype() != DType::f32 || !moved_inputs(*node).empty() || multiplies_codes(*node) ||
+        destinations[node->id] >= Destination::coordinate || !is_on_chip(*node))
+      continue;
+    bool has_fused = false;
+    for (size_t index = 0; index < node->inputs.size(); ++index) {
+      const Node& value = *node->inputs[index];
+      if (value.dtype() != DType::f32 || value.size() == 0 || is_inside(value, *node)) continue;
+      if (!target.fuses(value, *node) || std::exchange(has_fused, true)) edges.insert({node->id, index});
+    }
+  }
+  return edges;
+}
+
+void constrain_to_placements(const Graph& graph, const TargetDescription& target,
+                             const Placements& placements, Pins& pins) {
+  for (const Node* node : graph.nodes()) {
+    const Placement* placement = placements.of(*node);
+    if (placement == nullptr || node->is(ops::kTranspose) || node->is(ops::kReshape)) continue;
+    if (!placement->is_on_chip() && node->is(ops::kConv))
+      pins.constraints.float_layers.emplace(
+          node->id, text("on ", target.name, " it runs on the CPU: ", placement->reason));
+    if (!placement->is_on_chip() || !placement->highest) continue;
+    const auto limit = [&](const Node* value) {
+      Precision& ceiling = pins.ceilings.try_emplace(value->id, *placement->highest).first->second;
+      ceiling = std::min(ceiling, *placement->highest);
+    };
+    if (multiplies_codes(*node)) limit(node->input(0));
+    if (!moved_inputs(*node).empty()) limit(node);
+    for (const Node* input : node->inputs) {
+      const bool is_grid = node->is(ops::kGridSample) && input == node->input(1);
+      if (is_boundary(*input) && !is_grid) limit(input->input(0));
+    }
+  }
+}
+
+void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
+  std::map<const Node*, Node*> boundaries;
+  graph.rewrite([&](Node& node) -> Node* {
+    std::vector<Node*> inputs = node.inputs;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if (!edges.contains({node.id, index})) continue;
+      Node*& boundary = boundaries[inputs[index]];
+      if (boundary == nullptr) boundary = ops::apply(Function::identity, {inputs[index]});
+      inputs[index] = boundary;
+    }
+    return inputs == node.inputs ? nullptr : graph.add(*node.op, inputs, node.attributes);
+  });
+}
+
+std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics) {
+  std::vector<Pin> pins;
+  for (const Node* reader : graph.nodes()) {
+    for (const Node* boundary : reader->inputs) {
+      if (!is_boundary(*boundary)) continue;
+      const Node* value = &before_unshared_moves(*boundary->input(0));
+      if (!statistics.values.contains(value->id)) continue;
+      const ValueStatistics& seen = statistics.values.at(value->id);
+      const Range range = seen.range();
+      const std::optional useful = useful_range(*boundary, range);
+      if (seen.non_finite > 0) {
+        pins.push_back({.value = value->id,
+                        .precision = Precision::float32,
+                        .rank = kCompilersRank,
+                        .origin = "it holds infinities"});
+      } else if (const std::optional precision = precision_off_zero(*reader, *boundary, seen)) {
+        pins.push_back({.value = value->id,
+                        .precision = precision,
+                        .rank = kCompilersRank,
+                        .origin = "a logarithm or a division would read a rounded zero",
+                        .is_least = true});
+      } else if (useful && has_one_reader(*value) && useful->joined(range) != *useful) {
+        const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
+        pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
+      }
+      // A position needs more than 256 steps.
+      if (reader->is(ops::kGridSample) || reader->is(ops::kRoiAlign)) {
+        if (boundary == reader->input(1) && seen.non_finite == 0)
+          pins.push_back({.value = value->id,
+                          .precision = Precision::int16,
+                          .rank = kCompilersRank,
+                          .origin = "it holds positions"});
+      }
+    }
+  }
+  return pins;
+}
+
+}  // namespace intaglio::quantize

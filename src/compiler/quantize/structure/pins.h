@@ -1,0 +1,54 @@
+// What the user has decided, by overrides or in a plan, in terms of the graph.
+#pragma once
+
+#include "compiler/quantize/ranges/statistics.h"
+#include "intaglio/quantization.hpp"
+
+namespace intaglio::quantize {
+
+/// What a pin's value must be measured in. A fixed rule is always in the model's units.
+enum class Units : uint8_t { any, model, equalized };
+
+/// Of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
+inline constexpr int kCompilersRank = -1;
+
+/// For one coded value, and so for all that share its codes.
+struct Pin {
+  size_t value;
+  std::optional<Precision> precision;
+  std::optional<RangeRule> rule;
+  /// In place of a rule: one range for all its scales, or one for each entry of its layout.
+  std::vector<Range> ranges;
+  /// Among pins of one rank in a group, the highest precision counts. Otherwise the highest rank does.
+  int rank = 0;
+  /// Who asked, as a reason: "set by the plan".
+  std::string origin;
+
+  /// If set, the value is a Concat, and the range is only for the scale that this input is brought to.
+  std::optional<size_t> rescaled_input;
+  Units units = Units::any;
+  /// The precision that `ranges` were chosen for, if a plan tells.
+  std::optional<Precision> ranges_for;
+  /// Where the target cannot give `precision`, the value stays in float and is not narrowed.
+  bool is_least = false;
+
+  /// The numbers of the scales that its range is for. There are none if the value is not coded.
+  [[nodiscard]] std::vector<int> scales_in(const Structure& structure) const {
+    if (!structure.coded.contains(value)) return {};
+    if (!rescaled_input) return structure.coded.at(value).scales;
+    const auto rescale = structure.rescales.find({value, *rescaled_input});
+    return rescale == structure.rescales.end() ? std::vector<int>() : std::vector{rescale->second};
+  }
+};
+
+struct Pins {
+  Constraints constraints;
+  /// In order of rank. One whose value is not coded has no effect.
+  std::vector<Pin> values;
+  /// The ids of the concatenations that get no rescales but those in the constraints.
+  std::set<size_t> settled_concats;
+  /// By id, the highest integer precision of the values whose readers lack the target's highest.
+  std::map<size_t, Precision> ceilings;
+};
+
+}  // namespace intaglio::quantize

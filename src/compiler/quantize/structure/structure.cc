@@ -1,0 +1,169 @@
+#include "compiler/quantize/structure/structure.h"
+
+#include <cmath>
+
+#include "compiler/ops/ops.h"
+#include "compiler/quantize/structure/boundaries.h"
+#include "compiler/quantize/structure/exact_paths.h"
+#include "compiler/quantize/structure/scale_sharing.h"
+
+namespace intaglio::quantize {
+namespace {
+
+constexpr int64_t kFloat = -2;
+
+/// For each node id, `kFloat`, or else the axis that the value's readers would like scales along.
+std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& kernels) {
+  std::vector<int64_t> axes(graph.nodes().size(), kFloat);
+  for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
+    const Node& node = **place;
+    if (kernels.contains(node.id)) axes[node.input(0)->id] = node.input(0)->rank() - 1;
+    if (is_boundary(node)) axes[node.input(0)->id] = std::max<int64_t>(axes[node.input(0)->id], -1);
+    const int64_t axis = axes[node.id];
+    if (axis == kFloat) continue;
+    for (const Node* input : moved_inputs(node)) {
+      if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
+        axes[input->id] = axis_after_reshape(node.shape(), axis, input->shape());
+      } else {
+        axes[input->id] = node.is(ops::kTranspose) && axis >= 0 ? node.integers("order")[axis] : axis;
+      }
+    }
+  }
+  return axes;
+}
+
+/// Empty if the convolution can have an integer kernel.
+std::string_view obstacle_to_integers(const Node& conv, Destination destination) {
+  if (!conv.input(1)->is_constant() || !conv.input(2)->is_constant())
+    return "its weights are computed in each run";
+  if (conv.input(0)->size() == 0 || conv.size() == 0) return "it is empty";
+  if (!std::ranges::all_of(conv.input(1)->value->values<float>(), [](float w) { return std::isfinite(w); }))
+    return "some of its weights are not finite";
+  if (transforms_coordinates(conv, destination)) return "it computes coordinates or indices";
+  return places_points(conv, destination) ? "it places points that a camera projects" : "";
+}
+
+/// On the way to another kernel, readers take the codes. On the way to an output nothing is rounded again, so
+/// they take the floats.
+std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& structure,
+                                          const std::vector<Destination>& destinations) {
+  std::vector<bool> before_kernel(graph.nodes().size());
+  std::vector<bool> reads_rounded(graph.nodes().size());
+  for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
+    const Node& node = **place;
+    if (!before_kernel[node.id] && !structure.kernels.contains(node.id) && !is_boundary(node)) continue;
+    for (const Node* input : node.inputs) before_kernel[input->id] = true;
+    const bool moves_codes = structure.coded.contains(node.id) && !moved_inputs(node).empty();
+    reads_rounded[node.id] = is_boundary(node) || (!moves_codes && !node.is(ops::kConv) &&
+                                                   destinations[node.id] == Destination::ordinary);
+  }
+  return reads_rounded;
+}
+
+/// Fills in the coded values and their scales, for the structure's kernels.
+void lay_out_scales(const Graph& graph, const Constraints& constraints, Structure& structure) {
+  const std::vector<int64_t> wanted_axes = demand_codes(graph, structure.kernels);
+  const std::vector<bool> follows_conv = find_values_after_convs(graph);
+  std::vector<bool> holds_pixels(graph.nodes().size());
+  ScaleSharing sharing;
+  for (const Node* node : graph.nodes()) {
+    if (wanted_axes[node->id] == kFloat) continue;
+    if (moved_inputs(*node).empty()) {
+      // Past a convolution the channels are last, whatever a later reshape makes of them.
+      sharing.add_rounded(*node, follows_conv[node->id] ? node->rank() - 1 : wanted_axes[node->id]);
+      structure.rounded.push_back(node->id);
+    } else {
+      for (size_t input = 0; input < node->inputs.size(); ++input) {
+        if (constraints.rescales.contains({node->id, input})) sharing.add_rescale({node->id, input});
+      }
+      sharing.add_moved(*node);
+    }
+    const std::span moved = moved_inputs(*node);
+    holds_pixels[node->id] =
+        moved.empty()
+            ? constraints.pixel_inputs.contains(node->id)
+            : std::ranges::all_of(moved, [&](const Node* input) { return holds_pixels[input->id]; });
+    if (constraints.one_scale_per_tensor && !holds_pixels[node->id]) sharing.make_uniform({node->id});
+  }
+  // A convolution folds scales into its weights, which it can do only for those along its channels.
+  for (const size_t id : structure.kernels) {
+    const Node& input = *graph.nodes()[id]->input(0);
+    sharing.align(input, input.rank() - 1);
+  }
+  for (const std::vector<size_t>& values : constraints.shared) sharing.make_uniform(values);
+  sharing.finish(structure);
+}
+
+}  // namespace
+
+bool multiplies_codes(const Node& node) {
+  return node.is(ops::kConv) && obstacle_to_integers(node, Destination::ordinary).empty();
+}
+
+std::span<Node* const> moved_inputs(const Node& node) {
+  if (node.is(ops::kConcat) || node.is(ops::kAppend)) return ops::parts_of(node);
+  // Rounding keeps the order of values, so a maximum of codes is the code of the maximum.
+  const auto only_picks = [&] {
+    const int64_t reduction = node.integer("reduction");
+    return reduction != static_cast<int64_t>(Reduction::sum) &&
+           reduction != static_cast<int64_t>(Reduction::product);
+  };
+  if (node.is(ops::kScatter) && only_picks()) return std::span(node.inputs).first(2);
+  const std::array moving = {&ops::kReshape, &ops::kTranspose,      &ops::kSlice, &ops::kExpand,
+                             &ops::kGather,  &ops::kGatherElements, &ops::kLimit, &ops::kConform,
+                             &ops::kUnlimit, &ops::kRegroup};
+  return std::span(node.inputs)
+      .first((node.is(ops::kPool) && only_picks()) || std::ranges::count(moving, node.op) > 0 ? 1 : 0);
+}
+
+std::set<size_t> origins_of(const Node& value) {
+  std::set<size_t> origins;
+  std::set<size_t> pending = {value.id};
+  // From the last to the first, so that none is met twice.
+  while (!pending.empty()) {
+    const Node& node = *value.graph->nodes()[pending.extract(*pending.rbegin()).value()];
+    if (moved_inputs(node).empty()) origins.insert(node.id);
+    for (const Node* input : moved_inputs(node)) pending.insert(input->id);
+  }
+  return origins;
+}
+
+const Node& before_unshared_moves(const Node& value) {
+  const Node* source = &value;
+  while (source->readers == 1 && moved_inputs(*source).size() == 1) source = source->input(0);
+  return *source;
+}
+
+std::vector<bool> find_values_after_convs(const Graph& graph) {
+  std::vector<bool> is_after(graph.nodes().size());
+  for (const Node* node : graph.nodes()) {
+    is_after[node->id] =
+        node->is(ops::kConv) || node->is(ops::kQuantizedConv) ||
+        std::ranges::any_of(node->inputs, [&](const Node* input) { return is_after[input->id]; });
+  }
+  return is_after;
+}
+
+std::vector<int> Structure::input_scales(const Node& kernel) const {
+  const Node& input = *kernel.input(0);
+  return scales_along(coded.at(input.id), input, input.rank() - 1);
+}
+
+Structure plan_structure(const Graph& graph, const Constraints& constraints) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  Structure structure{.float_layers = constraints.float_layers};
+  for (const Node* node : graph.nodes()) {
+    if (!node->is(ops::kConv) || structure.float_layers.contains(node->id)) continue;
+    if (const std::string_view obstacle = obstacle_to_integers(*node, destinations[node->id]);
+        obstacle.empty()) {
+      structure.kernels.insert(node->id);
+    } else {
+      structure.float_layers[node->id] = obstacle;
+    }
+  }
+  lay_out_scales(graph, constraints, structure);
+  structure.reads_rounded = find_readers_of_rounded(graph, structure, destinations);
+  return structure;
+}
+
+}  // namespace intaglio::quantize

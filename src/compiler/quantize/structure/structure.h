@@ -1,0 +1,86 @@
+// The structural stage of the planner: where values are rounded, and which channels must share a scale.
+// It needs no statistics.
+#pragma once
+
+#include <set>
+
+#include "compiler/ir/graph.h"
+
+namespace intaglio::quantize {
+
+/// One input of one node.
+struct Edge {
+  size_t node;
+  size_t input;
+
+  auto operator<=>(const Edge&) const = default;
+};
+
+/// What users and targets ask of the structure. Numbers are node ids, and strings are reasons.
+struct Constraints {
+  bool one_scale_per_tensor = false;
+  /// Inputs that keep a scale for each channel even so, since their codes are a camera's bytes.
+  std::set<size_t> pixel_inputs;
+  /// Nodes that get no integer kernel.
+  std::map<size_t, std::string> float_layers;
+  /// Kernels that take `Rung::wide_weights`, if their precision has any.
+  std::set<size_t> wide_weights;
+  /// The values of each list have one scale between them.
+  std::vector<std::vector<size_t>> shared;
+  /// Inputs of concatenations that keep their own scales, and are rescaled on their way in.
+  std::map<Edge, std::string> rescales;
+};
+
+/// Which scale each entry of one axis of a value has.
+struct ScaleLayout {
+  /// -1 where the whole value has one scale.
+  int64_t axis = -1;
+  /// For each entry, the number of its scale. Entries with the same number share a scale.
+  std::vector<int> scales;
+};
+
+struct Structure {
+  /// By node id, for the values that are held as codes.
+  std::map<size_t, ScaleLayout> coded;
+  /// The ids of those among them that are computed in float and then rounded. The rest only move codes.
+  std::vector<size_t> rounded;
+  /// The scale that each rescaled input is brought to.
+  std::map<Edge, int> rescales;
+  /// By the number of a scale. Values that exchange codes or share a scale are a group, with one precision.
+  std::vector<int> groups;
+  int group_count = 0;
+
+  /// The ids of the nodes that can run on an integer kernel, which reads their first input as codes.
+  std::set<size_t> kernels;
+  /// Why each of the other convolutions cannot.
+  std::map<size_t, std::string> float_layers;
+  /// By node id: it reads what its inputs' codes stand for, so that their floats need not be stored.
+  std::vector<bool> reads_rounded;
+
+  [[nodiscard]] size_t scale_count() const { return groups.size(); }
+  [[nodiscard]] int group_of(const Node& value) const { return groups[coded.at(value.id).scales[0]]; }
+  /// The number of the scale of each channel that a kernel reads.
+  [[nodiscard]] std::vector<int> input_scales(const Node& kernel) const;
+};
+
+/// A value is held as codes if an integer kernel or a boundary reads it, directly or through ops that only
+/// move elements. It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a
+/// rescale.
+Structure plan_structure(const Graph& graph, const Constraints& constraints = {});
+
+/// Whether there is an integer kernel for the node.
+bool multiplies_codes(const Node& node);
+
+/// The inputs whose elements the node only moves. Empty if it computes new values.
+std::span<Node* const> moved_inputs(const Node& node);
+
+/// The ids of the values whose elements moves bring into this one, or its own if it is computed.
+std::set<size_t> origins_of(const Node& value);
+
+/// Goes back through moves of one input, as long as their results have just one reader.
+const Node& before_unshared_moves(const Node& value);
+
+/// By node id: whether the value is, or is computed from, the result of a convolution.
+std::vector<bool> find_values_after_convs(const Graph& graph);
+
+}  // namespace intaglio::quantize

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "intaglio/tensor.hpp"
+#include "numerics/quantized_type.h"
+
+namespace intaglio::quantize {
+
+/// What the magnitudes of the weights of one integer sum may add up to.
+constexpr int64_t magnitude_budget(const QuantizedType& codes) {
+  return INT32_MAX / codes.largest_magnitude();
+}
+
+/// How many products each integer sum may have so that none can overflow 32 bits, whatever the codes are:
+/// a multiple of 4, or 0 if whole sums are safe. `weights` is int8, with one filter in each entry of axis 0.
+int64_t safe_chunk(const Tensor& weights, const QuantizedType& codes);
+
+}  // namespace intaglio::quantize

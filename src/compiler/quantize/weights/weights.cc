@@ -1,0 +1,325 @@
+#include "compiler/quantize/weights/weights.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "compiler/quantize/weights/chunks.h"
+#include "compiler/quantize/weights/pairs.h"
+#include "support/convert.h"
+#include "support/shape.h"
+
+namespace intaglio::quantize {
+namespace {
+
+/// For each group, a row for each place in its patch and a column for each of its outputs.
+using Weights = std::vector<Matrix>;
+
+/// The step of the int8 grid that the magnitudes lie on. Their largest need not be 127 steps: a transposed
+/// convolution is split into several. Gives the finest step if there is no such grid.
+double step_of_grid(std::span<const double> magnitudes) {
+  const double largest = std::ranges::max(magnitudes);
+  for (int count = INT8_MAX; count > 0 && largest > 0; --count) {
+    const auto is_on_grid = [&](double magnitude) {
+      const double steps = magnitude / largest * count;
+      return std::fabs(steps - std::nearbyint(steps)) < 1e-3;
+    };
+    if (std::ranges::all_of(magnitudes, is_on_grid)) return largest / count;
+  }
+  return largest / INT8_MAX;
+}
+
+/// A filter in units of its multipliers, to be applied to codes.
+class FoldedFilter {
+ public:
+  FoldedFilter(const Node& conv, std::span<const Scale> scales, OperandTypes types, bool keeps_grid = false)
+      : conv_(conv),
+        types_(types),
+        keeps_grid_(keeps_grid),
+        scales_(scales),
+        groups_(conv.integer("groups")),
+        columns_(conv.input(1)->shape().front() / groups_),
+        channels_(conv.input(1)->shape().back()),
+        depth_(conv.input(1)->size() / groups_ / columns_),
+        taps_(depth_ / channels_),
+        exact_(groups_, Matrix(depth_, columns_)),
+        multipliers_(groups_ * columns_) {
+    const std::span real = conv.input(1)->value->values<float>();
+    std::vector<double> folded;
+    for_each_weight([&](const Place& at) {
+      folded.push_back(double{real[at.stored]} * at.scale.step);
+      if (std::ssize(folded) < depth_) return;
+      const double finest = finest_multiplier(folded);
+      const double multiplier = types.has_small_pairs ? step_for_small_pairs(folded, channels_) : finest;
+      multipliers_[at.output] = static_cast<float>(std::clamp(multiplier, 0x1p-120, 0x1p120));
+      if (multiplier > 0)
+        share_for_pairs_ += (1 - finest * finest / (multiplier * multiplier)) / multipliers_.size();
+      folded.clear();
+    });
+    for_each_weight([&](const Place& at) {
+      exact_[at.group](at.row, at.column) =
+          static_cast<float>(double{real[at.stored]} * at.scale.step / multipliers_[at.output]);
+    });
+  }
+
+  [[nodiscard]] Weights nearest() const {
+    Weights rounded = exact_;
+    for (Matrix& matrix : rounded) {
+      for (float& weight : matrix.values)
+        weight = std::rint(std::clamp(weight, -largest_weight(), largest_weight()));
+    }
+    return rounded;
+  }
+
+  [[nodiscard]] Weights compensated(const PatchStatistics& patches) const {
+    Weights rounded = exact_;
+    for (const PatchStatistics::Block& block : patches.blocks())
+      compensate(patches, block, rounded[block.first / depth_]);
+    return rounded;
+  }
+
+  /// For each output: the mean of what rounding adds to its sum.
+  [[nodiscard]] std::vector<double> mean_errors(const Weights& rounded,
+                                                const PatchStatistics& patches) const {
+    std::vector<double> errors(multipliers_.size());
+    for (int64_t place = 0; place < groups_ * depth_; ++place) {
+      const double mean = patches.mean(place) / step_at(place);
+      const int64_t group = place / depth_;
+      for (int64_t column = 0; column < columns_; ++column)
+        errors[group * columns_ + column] +=
+            mean * (rounded[group](place % depth_, column) - exact_[group](place % depth_, column));
+    }
+    return errors;
+  }
+
+  /// For each group: what rounding adds to each sum, with a row for each held-out patch.
+  [[nodiscard]] std::vector<Matrix> held_out_errors(Weights rounded, const PatchStatistics& patches) const {
+    for (int64_t group = 0; group < groups_; ++group) {
+      Matrix& errors = rounded[group];
+      for (int64_t row = 0; row < depth_; ++row) {
+        const float per_step = 1 / step_at(group * depth_ + row);
+        for (int64_t column = 0; column < columns_; ++column)
+          errors(row, column) = (errors(row, column) - exact_[group](row, column)) * per_step;
+      }
+      errors = multiply(patches.held_out(), group * depth_, errors);
+    }
+    return rounded;
+  }
+
+  /// The share that small pairs have in the squared error of the sums, beside the rest of `weights_error` and
+  /// the rounding of the inputs.
+  [[nodiscard]] double cost_of_pairs(double weights_error) const {
+    double error = weights_error;
+    for (const Matrix& group : exact_) {
+      for (const float weight : group.values) error += weight * weight / 12;
+    }
+    return error > 0 ? share_for_pairs_ * weights_error / error : 0;
+  }
+
+  /// `corrections` is taken from each output's sum.
+  [[nodiscard]] QuantizedFilter finish(const Weights& rounded, std::vector<double> corrections) const {
+    Tensor weights(DType::i16, conv_.input(1)->shape());
+    const std::span stored = weights.values<int16_t>();
+    corrections.resize(multipliers_.size());
+    for_each_weight([&](const Place& at) {
+      stored[at.stored] = static_cast<int16_t>(rounded[at.group](at.row, at.column));
+      corrections[at.output] +=
+          stored[at.stored] * (at.scale.zero_point - double{at.scale.offset} / at.scale.step);
+    });
+    QuantizedFilter filter{
+        .weights = std::make_shared<const Tensor>(convert(weights, types_.weights.storage)),
+        .type = types_.weights,
+        .biases = *conv_.input(2)->value,
+        .multipliers = Tensor({std::ssize(multipliers_)}, multipliers_)};
+    filter.chunk = types_.weights.has_spare_bits() ? wide_chunk() % depth_
+                                                   : safe_chunk(*filter.weights, types_.activations);
+    const std::span biases = filter.biases.values<float>();
+    for (size_t output = 0; output < biases.size(); ++output)
+      biases[output] = static_cast<float>(biases[output] - multipliers_[output] * corrections[output]);
+    return filter;
+  }
+
+ private:
+  struct Place {
+    /// In the model's own order of weights.
+    int64_t stored;
+    int64_t output;
+    int64_t group;
+    int64_t row;
+    int64_t column;
+    const Scale& scale;
+  };
+
+  template <class Visit>
+  void for_each_weight(Visit visit) const {
+    int64_t stored = 0;
+    for (int64_t output = 0; output < groups_ * columns_; ++output) {
+      const int64_t group = output / columns_;
+      const int64_t column = output % columns_;
+      for (int64_t tap = 0; tap < taps_; ++tap) {
+        for (int64_t channel = 0; channel < channels_; ++channel)
+          visit(
+              {stored++, output, group, channel * taps_ + tap, column, scales_[group * channels_ + channel]});
+      }
+    }
+  }
+
+  [[nodiscard]] float largest_weight() const { return static_cast<float>(types_.weights.max); }
+
+  /// With int16 weights the length of a sum is chosen first, and their size follows from it.
+  [[nodiscard]] int64_t wide_chunk() const {
+    constexpr int64_t kProducts = 256;
+    return std::min(depth_, round_up(ceil_div(depth_, ceil_div(depth_, kProducts)), 4));
+  }
+
+  [[nodiscard]] double finest_multiplier(std::vector<double> magnitudes) const {
+    for (double& magnitude : magnitudes) magnitude = std::fabs(magnitude);
+    if (keeps_grid_) return step_of_grid(magnitudes);
+    double multiplier = std::ranges::max(magnitudes) / largest_weight();
+    if (!types_.weights.has_spare_bits()) return multiplier;
+    // Rounding may add up to half a unit to each weight.
+    const auto budget = static_cast<double>(magnitude_budget(types_.activations) - wide_chunk());
+    for (int64_t first = 0; first < depth_; first += wide_chunk()) {
+      const std::span chunk = std::span(magnitudes).subspan(first, std::min(wide_chunk(), depth_ - first));
+      multiplier = std::max(multiplier, std::accumulate(chunk.begin(), chunk.end(), 0.0) / budget);
+    }
+    return multiplier;
+  }
+
+  [[nodiscard]] float step_at(int64_t place) const { return scales_[place / taps_].step; }
+
+  /// For the rows of a block, in that order.
+  [[nodiscard]] Bounds bounds_of(const PatchStatistics::Block& block, const Shape& order) const {
+    const Matrix& group = exact_[block.first / depth_];
+    Bounds bounds{{std::ssize(order), columns_, -largest_weight()},
+                  {std::ssize(order), columns_, largest_weight()}};
+    for (int64_t i = 0; types_.has_small_pairs && i < std::ssize(order); ++i) {
+      const int64_t row = block.first % depth_ + order[i];
+      for (const int64_t partner : partners_of(row % taps_ * channels_ + row / taps_, depth_, channels_))
+        share_with_partners(group.row(row), group.row(partner % channels_ * taps_ + partner / channels_), i,
+                            bounds);
+    }
+    return bounds;
+  }
+
+  void compensate(const PatchStatistics& patches, const PatchStatistics::Block& block, Matrix& group) const {
+    // Keeps the feedback from trusting directions that the samples happen not to have.
+    constexpr double kDamping = 0.01;
+    const int64_t size = block.products.rows;
+    std::vector<double> per_step(size);
+    std::vector<double> variances(size);
+    for (int64_t i = 0; i < size; ++i) {
+      per_step[i] = 1.0 / step_at(block.first + i);
+      variances[i] = patches.covariance(block, i, i) * per_step[i] * per_step[i];
+    }
+    const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
+    if (!std::isfinite(damping)) variances.assign(size, 0);
+    // The loudest inputs are rounded first, while many others are left to make up for them.
+    Shape order = iota(size);
+    std::ranges::stable_sort(order, {}, [&](int64_t i) { return variances[i]; });
+
+    Matrix covariance(size, size);
+    Matrix weights(size, columns_);
+    const auto row_of = [&](int64_t i) { return &group(block.first % depth_ + order[i], 0); };
+    for (int64_t i = 0; i < size; ++i) {
+      for (int64_t j = 0; j <= i; ++j) {
+        covariance(i, j) = static_cast<float>(patches.covariance(block, order[i], order[j]) *
+                                                  per_step[order[i]] * per_step[order[j]] +
+                                              (i == j ? damping : 0));
+      }
+      std::copy_n(row_of(i), columns_, &weights(i, 0));
+    }
+    round_with_feedback(std::move(covariance), weights, bounds_of(block, order));
+    for (int64_t i = 0; i < size; ++i) std::copy_n(&weights(i, 0), columns_, row_of(i));
+  }
+
+  const Node& conv_;
+  OperandTypes types_;
+  bool keeps_grid_;
+  std::span<const Scale> scales_;
+  int64_t groups_;
+  int64_t columns_;
+  int64_t channels_;
+  int64_t depth_;
+  int64_t taps_;
+  Weights exact_;
+  std::vector<float> multipliers_;
+  /// Of the squared error of the weights, in the mean over the outputs.
+  double share_for_pairs_ = 0;
+};
+
+/// In units of the multipliers, so that a quiet output counts as much as a loud one.
+double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<double>& corrections) {
+  double sum = 0;
+  int64_t first_output = 0;
+  for (const Matrix& group : errors) {
+    for (int64_t row = 0; row < group.rows; ++row) {
+      for (int64_t column = 0; column < group.columns; ++column) {
+        const double error =
+            group(row, column) - (corrections.empty() ? 0 : corrections[first_output + column]);
+        sum += error * error;
+      }
+    }
+    first_output += group.columns;
+  }
+  return sum;
+}
+
+struct Rounded {
+  QuantizedFilter filter;
+  /// Squared, for one held-out patch.
+  double error;
+};
+
+Rounded round_best(const FoldedFilter& folded, const PatchStatistics& patches, bool may_compensate) {
+  Weights weights = folded.nearest();
+  const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, patches);
+  Rounding rounding = Rounding::nearest;
+  std::vector<double> corrections;
+  double least = sum_of_squares(nearest_errors, corrections);
+  const auto improves = [&](Rounding method, const Weights& rounded, const std::vector<Matrix>& errors) {
+    std::vector<double> means = folded.mean_errors(rounded, patches);
+    const double error = sum_of_squares(errors, means);
+    if (!(error < least)) return false;
+    least = error;
+    rounding = method;
+    corrections = std::move(means);
+    return true;
+  };
+  improves(Rounding::bias_corrected, weights, nearest_errors);
+  if (may_compensate) {
+    Weights other = folded.compensated(patches);
+    if (improves(Rounding::compensated, other, folded.held_out_errors(other, patches)))
+      weights = std::move(other);
+  }
+  QuantizedFilter filter = folded.finish(weights, std::move(corrections));
+  filter.rounding = rounding;
+  return {std::move(filter), least / std::max<int64_t>(patches.held_out().rows, 1)};
+}
+
+}  // namespace
+
+QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
+                                const PatchStatistics* patches, Rounding most) {
+  const int64_t channels = conv.input(1)->shape().back();
+  // An odd number of channels, as in a stem, leaves words part empty, so pairs gain half as much there.
+  const double most_cost_of_pairs = channels % 2 == 0 ? 0.2 : 0.1;
+  const bool is_measured = patches != nullptr && patches->count() > 0 && most != Rounding::nearest;
+  const bool may_compensate = most == Rounding::compensated && !types.weights.has_spare_bits();
+  if (types.has_small_pairs && is_measured && channels > 1) {
+    const FoldedFilter paired(conv, input_scales, types);
+    Rounded rounded = round_best(paired, *patches, may_compensate);
+    if (paired.cost_of_pairs(rounded.error) <= most_cost_of_pairs) return std::move(rounded.filter);
+  }
+  types.has_small_pairs = false;
+  const FoldedFilter folded(conv, input_scales, types);
+  return is_measured ? round_best(folded, *patches, may_compensate).filter
+                     : folded.finish(folded.nearest(), {});
+}
+
+QuantizedFilter encode_trained_weights(const Node& conv, std::span<const Scale> input_scales,
+                                       OperandTypes types) {
+  const FoldedFilter folded(conv, input_scales, types, true);
+  return folded.finish(folded.nearest(), {});
+}
+
+}  // namespace intaglio::quantize

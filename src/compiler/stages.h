@@ -1,0 +1,48 @@
+// What each stage of the pipeline gave. A compilation keeps these beside its file, for reports and exports.
+#pragma once
+
+#include "compiler/quantize/search/planner.h"
+#include "support/output_files.h"
+
+namespace intaglio {
+
+/// Who chose the scales.
+enum class ScaleSource : uint8_t { none, imported, calibrated, trained };
+
+/// The result of the fifth stage: the plan, applied.
+struct Quantized {
+  ScaleSource source = ScaleSource::none;
+  /// With its roundings as nodes, and still with the ONNX model's inputs and outputs.
+  Graph graph;
+  /// Empty unless the source is `calibrated`.
+  Calibrated calibrated;
+  /// Empty unless `has_plan`.
+  Planned planned;
+
+  [[nodiscard]] bool has_plan() const { return source >= ScaleSource::calibrated; }
+};
+
+/// The result of the last stage.
+struct Built {
+  Model model;
+  /// What was lowered.
+  Graph graph;
+  /// One sample as the model takes it, if there is a plan.
+  TensorMap example;
+};
+
+struct Stages {
+  /// Without the callback for progress.
+  Request request;
+  ImportedModel model;
+  Samples samples;
+  Quantized quantized;
+  Built built;
+  /// It protects all that the stages read.
+  OutputFiles files;
+
+  /// What `save_statistics` writes.
+  [[nodiscard]] std::vector<std::byte> statistics_file() const;
+};
+
+}  // namespace intaglio

@@ -1,0 +1,48 @@
+// Where each node of a model runs, on a target that has a CPU beside its accelerator.
+#pragma once
+
+#include <functional>
+
+#include "frontends/onnx/import.h"
+#include "intaglio/quantization.hpp"
+
+namespace intaglio {
+
+enum class Device : uint8_t { accelerator, cpu, unknown };
+
+struct Placement {
+  std::string name;
+  std::string op_type;
+  Device device = Device::accelerator;
+  /// The limit that it breaks, or why else it is not known to be on the accelerator.
+  std::string reason;
+  /// The target's own runtime cannot run it even on the CPU.
+  bool is_unimplemented = false;
+  /// Set if the node cannot read all of the target's precisions.
+  std::optional<Precision> highest;
+  /// Which stretch of the accelerator's work it is in. Each begins after the CPU has had a turn.
+  int subgraph = 0;
+
+  /// An unknown node counts as one on the accelerator.
+  [[nodiscard]] bool is_on_chip() const { return device != Device::cpu; }
+};
+
+struct Placements {
+  /// In the order in which they run.
+  std::vector<Placement> nodes;
+  /// By name, each node's place in that list.
+  std::map<std::string, size_t> places;
+  /// How many more nodes compute only constants.
+  int64_t folded = 0;
+  /// How many tensors go from the accelerator to the CPU or back.
+  int64_t crossings = 0;
+
+  /// That of the first ONNX node whose work the primitive does. Null if there is none.
+  [[nodiscard]] const Placement* of(const Node& primitive) const;
+};
+
+/// Asks `place` about each node that computes more than constants, and finds the subgraphs.
+Placements place_nodes(const onnx::SourceModel& model, const onnx::ModelFacts& facts,
+                       const std::function<Placement(const onnx::SourceNode&)>& place);
+
+}  // namespace intaglio

@@ -1,0 +1,85 @@
+// All that the compiler knows of the hardware that it plans for.
+#pragma once
+
+#include "compiler/targets/placement.h"
+#include "intaglio/compiler.hpp"
+#include "numerics/quantized_type.h"
+
+namespace intaglio {
+
+/// What a product kernel multiplies.
+struct OperandTypes {
+  QuantizedType activations;
+  QuantizedType weights = kInt8Weights;
+  /// A dense layer's weights are rounded in small pairs (numerics/small_pairs.h), unless that costs it much
+  /// accuracy.
+  bool has_small_pairs = false;
+};
+
+/// In the time of the target's fastest multiply-add. They are a table and never a timing, so that a file does
+/// not depend on the machine that compiled it.
+struct Costs {
+  double dense_product;
+  double depthwise_product;
+  /// To write an element and read it back.
+  double element;
+};
+
+/// What one precision means on a target.
+struct Rung {
+  OperandTypes operands;
+  Costs costs;
+  /// Slower weights, which single layers may take where the usual ones cause too much error.
+  std::optional<QuantizedType> wide_weights;
+};
+
+struct TargetDescription {
+  /// Empty for the CPU, which needs no mention in a file or a plan.
+  std::string name;
+  /// Its integer precisions, of which there is at least one.
+  std::map<Precision, Rung> rungs;
+  Costs float_costs{};
+  /// Whether the compiler may choose float by itself. On an accelerator that would move the work to the CPU.
+  bool has_float = false;
+  bool has_per_channel_activations = false;
+  bool has_zero_points = false;
+  /// Whether a camera's bytes can be the codes of the first layer, with a scale for each colour.
+  bool takes_pixel_codes = true;
+  /// Whether `reader` takes `value` unrounded, in one fused operator. Null if only product kernels read
+  /// codes.
+  bool (*fuses)(const Node& value, const Node& reader) = nullptr;
+  /// Null if it runs every node.
+  std::function<Placements(const onnx::SourceModel&, const onnx::ModelFacts&)> place;
+
+  [[nodiscard]] Precision lowest() const { return rungs.begin()->first; }
+  [[nodiscard]] Precision highest() const { return rungs.rbegin()->first; }
+  /// The next integer precision, or else float.
+  [[nodiscard]] Precision above(Precision precision) const {
+    const auto next = rungs.upper_bound(precision);
+    return next == rungs.end() ? Precision::float32 : next->first;
+  }
+  [[nodiscard]] const Costs& costs(Precision precision) const {
+    return precision == Precision::float32 ? float_costs : rungs.at(precision).costs;
+  }
+  [[nodiscard]] bool rounds_between_ops() const { return fuses != nullptr; }
+
+  /// Changes the options that ask for more than it has.
+  void restrict(CompileOptions& options) const;
+};
+
+/// Intaglio's own runtime.
+TargetDescription cpu_target();
+/// What other runtimes take as Q/DQ ONNX.
+TargetDescription portable_qdq_target();
+
+/// The target that was asked for. A plan may name one too, so the compiler looks it up only once it has read
+/// that.
+struct TargetChoice {
+  std::string name;
+  /// Throws if it does not know the name.
+  std::function<TargetDescription(const std::string& name)> describe;
+
+  [[nodiscard]] TargetDescription described() const { return name.empty() ? cpu_target() : describe(name); }
+};
+
+}  // namespace intaglio

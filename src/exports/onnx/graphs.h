@@ -1,0 +1,16 @@
+// The graphs that exports are written from.
+#pragma once
+
+#include "compiler/stages.h"
+
+namespace intaglio::exports {
+
+/// With marks and coded weights. A compilation with a scale for each channel is planned again, with one for
+/// each tensor.
+Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vector<std::string>& notes);
+
+/// With the scale that was moved between layers, and with marks that tell the precisions, if there was a
+/// plan.
+Graph planned_float_graph(const Stages& stages);
+
+}  // namespace intaglio::exports

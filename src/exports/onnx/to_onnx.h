@@ -1,0 +1,28 @@
+#pragma once
+
+#include "exports/onnx/pad_lengths.h"
+#include "exports/onnx/writer.h"
+
+namespace intaglio::exports {
+
+struct OnnxStyle {
+  /// It is raised if an operator needs that.
+  int64_t opset = 17;
+  /// As QuantizeLinear and DequantizeLinear. Otherwise marks are only listed.
+  bool writes_marks = false;
+  /// Otherwise the inputs and outputs are padded, and come with counts.
+  bool keeps_lengths = true;
+};
+
+struct Written {
+  onnx::SourceModel model;
+  std::vector<MarkedInput> marked_inputs;
+  std::set<std::string> filters;
+  std::vector<Count> input_counts;
+  std::vector<Count> output_counts;
+};
+
+/// The graph is in float, and may have marks.
+Written to_onnx(const Graph& graph, const OnnxStyle& style);
+
+}  // namespace intaglio::exports

@@ -1,0 +1,66 @@
+#include "frontends/onnx/call.h"
+
+#include "support/convert.h"
+#include "support/dtype.h"
+
+namespace intaglio::onnx {
+
+std::vector<Node*> Call::inputs() const {
+  std::vector<Node*> present = inputs_;
+  std::erase(present, nullptr);
+  require(!present.empty(), "it has no inputs");
+  return present;
+}
+
+Node* Call::input(size_t index) const {
+  require(has_input(index), "it lacks input ", index);
+  return inputs_[index];
+}
+
+const Tensor& Call::constant(size_t index, std::string_view role) const {
+  if (!input(index)->is_constant()) {
+    refuse("its ", role, " (", quote(node_.inputs[index]),
+           ") must be known at compile time, but depend on the values of the model's inputs. Export them as "
+           "a constant");
+  }
+  return *input(index)->value;
+}
+
+std::string_view Call::choice(std::string_view name, std::initializer_list<std::string_view> choices) const {
+  if (!has(name)) return *choices.begin();
+  const auto* found = std::ranges::find(choices, get<std::string>(name));
+  if (found == choices.end())
+    refuse("its ", name, " is ", quote(get<std::string>(name)), ". Use one of: ", join(choices, ", "));
+  return *found;
+}
+
+std::optional<Shape> Call::list(std::string_view name, size_t index) const {
+  if (has(name)) return get<Shape>(name);
+  if (has_input(index)) return to_vector<int64_t>(constant(index, name));
+  return std::nullopt;
+}
+
+int64_t Call::axis(int64_t rank, int64_t fallback) const {
+  return checked_axis(integer("axis", fallback), rank);
+}
+
+Node* add_constant(Graph& graph, const SourceTensor& tensor) {
+  if (!tensor.problem.empty()) refuse(tensor.problem);
+  return graph.add_constant(convert(tensor.value, computed_type(tensor.value.dtype())));
+}
+
+int64_t checked_axis(int64_t axis, int64_t rank) {
+  require(axis >= -rank && axis < rank, "axis ", axis, " is out of range for a tensor of rank ", rank);
+  return axis < 0 ? axis + rank : axis;
+}
+
+Shape checked_axes(Shape axes, int64_t rank) {
+  for (int64_t& axis : axes) axis = checked_axis(axis, rank);
+  std::ranges::sort(axes);
+  require(std::ranges::adjacent_find(axes) == axes.end(), "it names an axis twice");
+  return axes;
+}
+
+DType computed_type(DType dtype) { return is_float(dtype) ? DType::f32 : dtype; }
+
+}  // namespace intaglio::onnx

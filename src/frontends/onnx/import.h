@@ -1,0 +1,32 @@
+// From ONNX to primitives. The differences between opsets end here.
+#pragma once
+
+#include "compiler/ir/graph.h"
+#include "frontends/onnx/source_model.h"
+
+namespace intaglio::onnx {
+
+inline constexpr int64_t kOldestOpset = 7;
+inline constexpr int64_t kNewestOpset = 29;
+
+/// Throws one error that lists every operator that has no importer. It needs no shapes.
+void check_operators(const SourceModel& model);
+
+/// What import has found out about one tensor of the source model.
+struct TensorFacts {
+  /// Every float is float32.
+  DType dtype;
+  /// With the capacity of each bounded axis.
+  Shape shape;
+  bool is_bounded = false;
+  /// Null unless it is known at compile time.
+  std::shared_ptr<const Tensor> value;
+};
+using ModelFacts = std::map<std::string, TensorFacts, std::less<>>;
+
+/// `inputs` are the model's, in order, with their shapes settled.
+/// Throws one error that lists every node that cannot be taken, apart from those that read such a node.
+/// Even then, `facts` gets every tensor of the main graph that could be taken.
+Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs, ModelFacts* facts = nullptr);
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,60 @@
+#include "frontends/onnx/importers/axes.h"
+
+#include "compiler/ops/ops.h"
+#include "support/shape.h"
+
+namespace intaglio::onnx {
+
+using namespace ops;
+
+Shape axes_from(const Node& x, int64_t first) {
+  Shape axes = iota(x.rank());
+  std::erase_if(axes, [&](int64_t axis) { return axis < first; });
+  return axes;
+}
+
+Node* merge_axes(Node* x, int64_t first, int64_t count) {
+  if (count == 0) return unsqueeze(x, first);
+  if (count == 1) return x;
+  std::vector<Dim> dims = x->type.dims();
+  dims[first] = merged_dim(*x->graph, std::span(dims).subspan(first, count));
+  dims.erase(dims.begin() + first + 1, dims.begin() + first + count);
+  return reshape_to(x, dims);
+}
+
+Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts) {
+  if (parts.size() == 1) return x;
+  std::vector<Dim> dims = x->type.dims();
+  dims.insert(dims.erase(dims.begin() + axis), parts.begin(), parts.end());
+  return reshape_to(x, dims);
+}
+
+Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
+  return split_axis(gather(data, axis, merge_axes(indices, 0, indices->rank())), axis, indices->type.dims());
+}
+
+Node* with_trailing_axes(Node* x, int64_t rank) {
+  while (x->rank() < rank) x = unsqueeze(x, x->rank());
+  return x;
+}
+
+Node* positions_along(const Node& x, int64_t axis) {
+  return with_trailing_axes(counting(*x.graph, x.type.dim(axis)), x.rank() - axis);
+}
+
+Node* reversed(Node* x, int64_t axis) {
+  return gather(x, axis, sub(sub(length_of(x, axis), 1.0), counting(*x->graph, x->type.dim(axis))));
+}
+
+Node* reduce_over(Node* x, const Shape& axes, Reduction reduction) {
+  for (const int64_t axis : axes) x = reduce(x, axis, reduction);
+  return x;
+}
+
+Node* mean_over(Node* x, const Shape& axes) {
+  Node* count = filled(*x->graph, DType::i64, {}, 1);
+  for (const int64_t axis : axes) count = mul(count, length_of(x, axis));
+  return div(sum_over(x, axes), cast(count, x->dtype()));
+}
+
+}  // namespace intaglio::onnx

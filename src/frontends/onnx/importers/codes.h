@@ -1,0 +1,25 @@
+// ONNX's quantized tensors in terms of our codes. Those are uint8 or int16, so int8 and uint16 are shifted.
+#pragma once
+
+#include "frontends/onnx/call.h"
+
+namespace intaglio::onnx {
+
+/// value = (integer - zero_points) * steps. Both broadcast to their tensor, and the zero points have its
+/// type.
+struct Scales {
+  Node* steps;
+  Node* zero_points;
+};
+
+/// Input `index`, which has one value or one for each entry of `axis`, in a shape that broadcasts to `x`.
+/// With more than one axis it must broadcast already.
+Node* along_axis(const Call& call, size_t index, const Node& x, int64_t axis);
+
+/// As `along_axis`, and zero if the input is absent.
+Node* zero_points_along(const Call& call, size_t index, const Node& x, int64_t axis, DType dtype);
+
+Node* quantize(Node* x, const Scales& scales);
+Node* dequantize(Node* integers, const Scales& scales);
+
+}  // namespace intaglio::onnx

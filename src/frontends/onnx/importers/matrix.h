@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/ir/node.h"
+
+namespace intaglio::onnx {
+
+/// Swaps the last two axes. A list stays as it is.
+Node* transposed_matrices(Node* x);
+
+/// As NumPy's matmul: either operand may be a list.
+Node* matrix_product(Node* a, Node* b);
+
+}  // namespace intaglio::onnx

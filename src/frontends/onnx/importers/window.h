@@ -1,0 +1,30 @@
+// What the convolutions and pools share.
+#pragma once
+
+#include <functional>
+
+#include "compiler/ops/window.h"
+#include "frontends/onnx/call.h"
+
+namespace intaglio::onnx {
+
+/// Reads strides, dilations, pads and auto_pad for a channels-first input.
+ops::Window read_window(const Call& call, const Shape& input, const Shape& kernel);
+
+std::string_view read_auto_pad(const Call& call);
+
+/// The sizes between the batch and the channels of a channels-last tensor. They must not be bounded.
+Shape spatial_shape(const Node* x);
+Shape output_shape(const ops::Window& window, const Shape& image);
+
+/// Visits where each tap of each output pixel lies, which may be in the padding around the image.
+void for_each_tap(const ops::Window& window, const Shape& image,
+                  const std::function<void(const Shape&)>& visit);
+/// In the same order, the number of the pixel that each tap reads, or `kOutside`.
+Shape tap_sources(const ops::Window& window, const Shape& image);
+
+/// ONNX has channels second; the primitives have them last.
+Node* channels_last(Node* x);
+Node* channels_first(Node* x);
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,183 @@
+#include "frontends/onnx/inline_functions.h"
+
+#include <google/protobuf/unknown_field_set.h>
+
+#include <set>
+
+#include "support/fail.h"
+#include "support/limits.h"
+
+namespace intaglio::onnx {
+namespace {
+
+using ::onnx::AttributeProto;
+using ::onnx::FunctionProto;
+using ::onnx::GraphProto;
+using ::onnx::NodeProto;
+using Nodes = google::protobuf::RepeatedPtrField<NodeProto>;
+
+// Fields of onnx.proto that may be newer than the schema that we are built with.
+constexpr int kNodeOverload = 8;
+constexpr int kFunctionDefaults = 11;
+constexpr int kFunctionOverload = 13;
+
+/// The values of a string or message field, whether the schema knows it or not.
+std::vector<std::string> field_bytes(const google::protobuf::MessageLite& message, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  fields.ParseFromString(message.SerializeAsString());
+  std::vector<std::string> values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const auto& field = fields.field(i);
+    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
+      values.emplace_back(field.length_delimited());
+    }
+  }
+  return values;
+}
+
+/// The names and attributes that one call gives a function's body.
+class Binding {
+ public:
+  Binding(const FunctionProto& function, const NodeProto& call, std::string prefix)
+      : prefix_(std::move(prefix)) {
+    for (int i = 0; i < function.input_size(); ++i)
+      names_[function.input(i)] = i < call.input_size() ? call.input(i) : "";
+    for (const std::string& bytes : field_bytes(function, kFunctionDefaults)) {
+      if (AttributeProto fallback; fallback.ParseFromString(bytes)) attributes_[fallback.name()] = fallback;
+    }
+    for (const AttributeProto& attribute : call.attribute()) attributes_[attribute.name()] = attribute;
+  }
+
+  [[nodiscard]] std::string outer_name(const std::string& name) const {
+    const auto found = names_.find(name);
+    if (found != names_.end()) return found->second;
+    return name.empty() ? name : prefix_ + name;
+  }
+
+  void apply(NodeProto& node) const {
+    for (std::string& name : *node.mutable_input()) name = outer_name(name);
+    for (std::string& name : *node.mutable_output()) name = outer_name(name);
+    if (!node.name().empty()) node.set_name(prefix_ + node.name());
+    for (AttributeProto attribute : std::exchange(*node.mutable_attribute(), {})) {
+      if (attribute.has_g()) apply(*attribute.mutable_g());
+      if (!attribute.ref_attr_name().empty()) {
+        const auto given = attributes_.find(attribute.ref_attr_name());
+        if (given == attributes_.end()) continue;
+        attribute.set_name(std::exchange(attribute, given->second).name());
+      }
+      *node.add_attribute() = attribute;
+    }
+  }
+
+ private:
+  void apply(GraphProto& graph) const {
+    for (NodeProto& node : *graph.mutable_node()) apply(node);
+    for (auto& value : *graph.mutable_input()) value.set_name(outer_name(value.name()));
+    for (auto& value : *graph.mutable_output()) value.set_name(outer_name(value.name()));
+    for (auto& tensor : *graph.mutable_initializer()) tensor.set_name(outer_name(tensor.name()));
+  }
+
+  std::string prefix_;
+  std::map<std::string, std::string> names_;
+  std::map<std::string, AttributeProto> attributes_;
+};
+
+class Inliner {
+ public:
+  explicit Inliner(const ::onnx::ModelProto& model) : most_bytes_(model.ByteSizeLong() + kGibibyte) {
+    for (const FunctionProto& function : model.functions()) {
+      functions_[{function.domain(), function.name()}][field_bytes(function, kFunctionOverload)] = &function;
+    }
+    reserve_names(model.graph());
+  }
+
+  void expand(GraphProto& graph, int depth) {
+    for (NodeProto& node : std::exchange(*graph.mutable_node(), {}))
+      expand(node, *graph.mutable_node(), depth);
+  }
+
+ private:
+  void reserve_names(const NodeProto& node) {
+    names_.insert(node.output().begin(), node.output().end());
+    for (const AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) reserve_names(attribute.g());
+    }
+  }
+
+  void reserve_names(const GraphProto& graph) {
+    for (const auto& value : graph.input()) names_.insert(value.name());
+    for (const auto& tensor : graph.initializer()) names_.insert(tensor.name());
+    for (const NodeProto& node : graph.node()) reserve_names(node);
+  }
+
+  /// A body has a scope of its own, so no value's name may start with its prefix.
+  std::string free_prefix(const NodeProto& call) {
+    const std::string& name = call.name().empty() ? call.op_type() : call.name();
+    while (true) {
+      const int earlier = calls_[name]++;
+      std::string prefix = earlier == 0 ? name + "/" : text(name, '#', earlier, '/');
+      const auto next = names_.lower_bound(prefix);
+      if (next == names_.end() || !next->starts_with(prefix)) return prefix;
+    }
+  }
+
+  [[nodiscard]] const FunctionProto* function_for(const NodeProto& node) const {
+    const auto overloads = functions_.find({node.domain(), node.op_type()});
+    if (overloads == functions_.end()) return nullptr;
+    const auto found = overloads->second.find(field_bytes(node, kNodeOverload));
+    return found == overloads->second.end() ? overloads->second.begin()->second : found->second;
+  }
+
+  void expand(NodeProto& node, Nodes& result, int depth) {
+    constexpr int kDeepest = 100;
+    // Each call copies the body, with its constants and ever longer names.
+    bytes_ += static_cast<int64_t>(node.ByteSizeLong());
+    require(depth < kDeepest, "its functions call themselves, or nest over the limit of ", kDeepest,
+            " deep. Export it again.");
+    require(++nodes_ <= kMostNodes && bytes_ <= most_bytes_, "its functions expand to over the limit of ",
+            kMostNodes, " nodes, or by over 1 GiB. Export it again.");
+    const FunctionProto* function = function_for(node);
+    if (function == nullptr) {
+      for (AttributeProto& attribute : *node.mutable_attribute()) {
+        if (attribute.has_g()) expand(*attribute.mutable_g(), depth + 1);
+      }
+      *result.Add() = std::move(node);
+      return;
+    }
+
+    const Binding binding(*function, node, free_prefix(node));
+    Nodes body = function->node();
+    for (NodeProto& inner : body) {
+      binding.apply(inner);
+      reserve_names(inner);
+    }
+    for (NodeProto& inner : body) expand(inner, result, depth + 1);
+    // Through Identity, since a function may give back one of its inputs, or one value twice.
+    for (int i = 0; i < std::min(node.output_size(), function->output_size()); ++i) {
+      NodeProto& result_node = *result.Add();
+      result_node.set_op_type("Identity");
+      result_node.add_input(binding.outer_name(function->output(i)));
+      result_node.add_output(node.output(i));
+    }
+  }
+
+  /// By domain and name, then by overload.
+  std::map<std::pair<std::string, std::string>, std::map<std::vector<std::string>, const FunctionProto*>>
+      functions_;
+  std::map<std::string, int> calls_;
+  std::set<std::string> names_;
+  int64_t nodes_ = 0;
+  int64_t bytes_ = 0;
+  int64_t most_bytes_;
+};
+
+}  // namespace
+
+void inline_functions(::onnx::ModelProto& model) {
+  if (model.functions().empty()) return;
+  Inliner(model).expand(*model.mutable_graph(), 0);
+  for (const FunctionProto& function : model.functions())
+    model.mutable_opset_import()->MergeFrom(function.opset_import());
+}
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,131 @@
+#include "frontends/onnx/read_tensor.h"
+
+#include <charconv>
+#include <fstream>
+#include <numeric>
+
+#include "support/convert.h"
+#include "support/fail.h"
+#include "support/shape.h"
+
+namespace intaglio::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+int64_t whole_number(const std::string& digits) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  require(error == std::errc() && end == digits.data() + digits.size() && value >= 0, quote(digits),
+          " is not an offset or a length");
+  return value;
+}
+
+SourceTensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
+  std::map<std::string, std::string> entries = {{"offset", "0"}};
+  for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+  const fs::path location = fs::path(entries["location"]).lexically_normal();
+  require(folder.has_value(), "its data is in the side file ", quote(location),
+          ". Give the model's path, or load the model together with its external data");
+  require(!location.empty() && location.is_relative() && *location.begin() != "..",
+          "its data is said to be in ", quote(location),
+          ", outside the model's folder. Save the model again with its data beside it");
+
+  const fs::path path = *folder / location;
+  const int64_t offset = whole_number(entries["offset"]);
+  const int64_t length = byte_size(spec);
+  require(!entries.contains("length") || whole_number(entries["length"]) == length,
+          "its side file entry is not ", length, " bytes long");
+  std::error_code error;
+  const auto size = static_cast<int64_t>(fs::file_size(path, error));
+  if (error)
+    fail(ErrorKind::io, "cannot read its side file ", quote(path), ": ", error.message(),
+         ". Keep that file beside the model");
+  require(length <= size - offset, "its side file ", quote(path), " has ", size, " bytes, too few for ",
+          length, " at offset ", offset, ". Copy that file again");
+
+  Tensor tensor(spec.dtype, spec.shape);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.seekg(offset).read(reinterpret_cast<char*>(tensor.bytes().data()), length)) {
+    fail(ErrorKind::io, "cannot read its side file ", quote(path), ". Check its permissions");
+  }
+  // That constructor makes each true byte a 1.
+  if (spec.dtype == DType::boolean) tensor = Tensor(spec.dtype, spec.shape, tensor.bytes());
+  return {.value = std::move(tensor), .side_file = path};
+}
+
+/// Small types are stored in the wider fields, one element in each.
+Tensor read_fields(const ::onnx::TensorProto& proto, const TensorSpec& spec) {
+  const auto from = [&]<class T>(const google::protobuf::RepeatedField<T>& field) {
+    return Tensor(spec.shape, std::vector<T>(field.begin(), field.end()));
+  };
+  switch (spec.dtype) {
+    case DType::f32: return from(proto.float_data());
+    case DType::f64: return from(proto.double_data());
+    case DType::i64: return from(proto.int64_data());
+    case DType::u32:
+    case DType::u64: return convert(from(proto.uint64_data()), spec.dtype);
+    case DType::f16:
+    case DType::bf16: return {spec.dtype, spec.shape, convert(from(proto.int32_data()), DType::u16).bytes()};
+    default: return convert(from(proto.int32_data()), spec.dtype);
+  }
+}
+
+}  // namespace
+
+std::optional<DType> dtype_from_onnx(int64_t number) {
+  switch (number) {
+    using Proto = ::onnx::TensorProto;
+    case Proto::FLOAT: return DType::f32;
+    case Proto::UINT8: return DType::u8;
+    case Proto::INT8: return DType::i8;
+    case Proto::UINT16: return DType::u16;
+    case Proto::INT16: return DType::i16;
+    case Proto::INT32: return DType::i32;
+    case Proto::INT64: return DType::i64;
+    case Proto::BOOL: return DType::boolean;
+    case Proto::FLOAT16: return DType::f16;
+    case Proto::DOUBLE: return DType::f64;
+    case Proto::UINT32: return DType::u32;
+    case Proto::UINT64: return DType::u64;
+    case Proto::BFLOAT16: return DType::bf16;
+    default: return std::nullopt;
+  }
+}
+
+SourceTensor read_tensor(const ::onnx::TensorProto& proto, const Folder& folder) {
+  const std::optional dtype = dtype_from_onnx(proto.data_type());
+  if (!dtype) {
+    return {.problem =
+                text("the tensor ", quote(proto.name()), " has ONNX element type ", proto.data_type(),
+                     ", which is not supported. Export it as a float or an integer of 8 bits or more")};
+  }
+  const TensorSpec spec{proto.name(), *dtype, {proto.dims().begin(), proto.dims().end()}};
+  return with_context(text("the tensor ", quote(spec.name)), [&]() -> SourceTensor {
+    if (proto.data_location() == ::onnx::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
+    if (proto.raw_data().empty()) return {read_fields(proto, spec)};
+    return {Tensor(spec.dtype, spec.shape, std::as_bytes(std::span(proto.raw_data())))};
+  });
+}
+
+SourceTensor read_tensor(const ::onnx::SparseTensorProto& proto, const Folder& folder) {
+  SourceTensor values = read_tensor(proto.values(), folder);
+  if (!values.problem.empty()) return values;
+  Tensor dense(values.value.dtype(), {proto.dims().begin(), proto.dims().end()});
+  const Tensor indices = read_tensor(proto.indices(), folder).value;
+  const Shape coordinates = to_vector<int64_t>(indices);
+  const Shape strides = indices.shape().size() == 2 ? dense_strides(dense.shape()) : Shape{1};
+  require(std::ssize(coordinates) == values.value.size() * std::ssize(strides) &&
+              std::ranges::all_of(coordinates, [&](int64_t c) { return c >= 0 && c < dense.size(); }),
+          "a sparse tensor's indices do not fit it");
+  const int64_t bytes = size_of(dense.dtype());
+  for (int64_t i = 0; i < values.value.size(); ++i) {
+    const int64_t place = std::inner_product(strides.begin(), strides.end(),
+                                             coordinates.begin() + i * std::ssize(strides), int64_t{0});
+    require(place < dense.size(), "a sparse tensor's indices do not fit it");
+    std::ranges::copy(values.value.bytes().subspan(i * bytes, bytes), dense.bytes().begin() + place * bytes);
+  }
+  return {.value = std::move(dense), .side_file = values.side_file};
+}
+
+}  // namespace intaglio::onnx

@@ -1,0 +1,208 @@
+#include "frontends/torch/compile_trained.h"
+
+#include <cmath>
+
+#include "compiler/compile.h"
+#include "compiler/import/inputs.h"
+#include "compiler/lower/build.h"
+#include "compiler/ops/ops.h"
+#include "compiler/passes/passes.h"
+#include "compiler/quantize/apply.h"
+#include "compiler/quantize/calibration/calibrate.h"
+#include "compiler/quantize/names.h"
+#include "compiler/quantize/search/explain.h"
+#include "compiler/verify.h"
+#include "frontends/onnx/import.h"
+#include "frontends/torch/readings.h"
+#include "samples/sources/sample_spool.h"
+
+namespace intaglio::training {
+namespace {
+
+using quantize::Scale;
+
+/// Training counts codes from their middle.
+Scale scale_of(const QuantizedType& type, float step, int32_t signed_zero_point) {
+  const int32_t zero_point = signed_zero_point + type.middle();
+  return {.step = step,
+          .zero_point = zero_point,
+          .range = {step * static_cast<float>(type.min - zero_point),
+                    step * static_cast<float>(type.max - zero_point)},
+          .rule = {RangeMethod::fixed}};
+}
+
+Scale covering(const Scale& a, const Scale& b, const QuantizedType& type) {
+  if (a.zero_point == b.zero_point) return a.step > b.step ? a : b;
+  const quantize::Range range = a.range.joined(b.range);
+  const double step = range.width() / type.intervals();
+  return scale_of(type, static_cast<float>(step),
+                  static_cast<int32_t>(std::nearbyint(-range.low / step)) + type.min - type.middle());
+}
+
+class TrainedPlanner {
+ public:
+  TrainedPlanner(const Request& request, const ImportedModel& model, const Samples& samples,
+                 const Recording& recording, const Trained& trained, CompileSummary& summary)
+      : request_(request),
+        model_(model),
+        example_(samples.set.get()),
+        recording_(recording),
+        trained_(trained),
+        summary_(summary),
+        layout_(lay_out(request, model, recording)),
+        plan_{layout_.structure},
+        scales_(layout_.structure.scale_count()) {}
+
+  Quantized run() {
+    take_precisions();
+    take_scales();
+    for (const auto& [precision, rung] : request_.target.rungs) add_coding(precision);
+    Findings findings = explain_plan(layout_.graph, plan_, observe_example(), layout_.pins.constraints);
+    if (trained_.compare) add_comparison(trained_.compare(run_deployed()), findings);
+    Graph quantized = quantize::apply_plan(layout_.graph, plan_);
+    passes::merge_duplicates(quantized);
+    if (trained_.in_float) judge_held_out(quantized);
+    return {.source = ScaleSource::trained,
+            .graph = std::move(quantized),
+            .planned = {std::move(layout_.graph), std::move(plan_), std::move(findings)}};
+  }
+
+ private:
+  [[nodiscard]] const QuantizedType& type_of(Precision precision) const {
+    return request_.target.rungs.at(precision).operands.activations;
+  }
+
+  [[nodiscard]] Precision precision_of(int scale) const {
+    return plan_.groups[plan_.structure.groups[scale]].precision;
+  }
+
+  void take_precisions() {
+    plan_.groups.assign(plan_.structure.group_count, {Precision::float32, "training did not round it"});
+    std::erase_if(layout_.readings,
+                  [&](const Reading& reading) { return !trained_.learned.contains(reading.argument); });
+    for (const Reading& reading : layout_.readings) {
+      quantize::GroupChoice& group = plan_.groups[plan_.structure.group_of(*reading.value)];
+      const Precision learned = trained_.learned.at(reading.argument).precision;
+      if (group.precision == Precision::float32 || group.precision < learned)
+        group = {learned, "as it was trained"};
+    }
+  }
+
+  /// The graph may join scales that training kept apart, where it has other shapes than those that were
+  /// trained on.
+  void take_scales() {
+    std::set<std::string> joined;
+    for (const Reading& reading : layout_.readings) {
+      const auto& [learned_precision, steps, zero_points] = trained_.learned.at(reading.argument);
+      const QuantizedType& type = type_of(precision_of(reading.scales[0]));
+      const int32_t finer = 1 << (type.bits - type_of(learned_precision).bits);
+      for (size_t entry = 0; entry < std::max(steps.size(), reading.scales.size()); ++entry) {
+        const size_t place = entry % steps.size();
+        const Scale wanted =
+            scale_of(type, steps[place] / static_cast<float>(finer), zero_points.at(place) * finer);
+        std::optional<Scale>& scale = scales_[reading.scales[entry % reading.scales.size()]];
+        if (finer > 1 || (scale && scale->range != wanted.range))
+          joined.insert(quote(recording_.calls()[reading.argument.call].key));
+        scale = scale ? covering(*scale, wanted, type) : wanted;
+      }
+    }
+    if (joined.empty()) return;
+    summary_.notes.push_back(
+        text("what ", quantize::some_of({joined.begin(), joined.end()}),
+             " read must share a scale here, but did not in training, so it gets a range that covers all. "
+             "To avoid that, calibrate with the shapes that you compile for"));
+  }
+
+  void add_coding(Precision precision) {
+    // Training rounds weights to int8 at every precision.
+    quantize::Coding& coding = plan_.codings[precision] = {{type_of(precision), kInt8Weights}};
+    // Only channels that nothing reads have no scale.
+    for (const std::optional<Scale>& scale : scales_)
+      coding.scales.push_back(scale.value_or(scale_of(type_of(precision), 1, 0)));
+    for (const size_t id : plan_.structure.kernels) {
+      const Node& kernel = *layout_.graph.nodes()[id];
+      if (plan_.precision_of_layer(kernel) == precision)
+        coding.filters[id] = quantize::encode_trained_weights(
+            kernel, input_scales_of(kernel, plan_.structure, coding), coding.types);
+    }
+  }
+
+  [[nodiscard]] quantize::Statistics observe_example() const {
+    quantize::Statistics statistics;
+    if (example_ != nullptr)
+      statistics = calibrate(layout_.graph, all_samples(*example_, request_.options.threads, {}));
+    for (const size_t id : plan_.structure.rounded) statistics.values.try_emplace(id);
+    return statistics;
+  }
+
+  [[nodiscard]] Deployed run_deployed() const {
+    auto [graph, forms] = quantize::rebuild(layout_.graph, plan_);
+    const std::vector<GraphOutput>& outputs = layout_.graph.outputs();
+    for (const auto& [name, value] : outputs) graph.add_output('=' + name, forms[value->id].exact);
+    for (const Reading& reading : layout_.readings) {
+      Node* codes = forms[reading.value->id].codes;
+      graph.add_output(text(reading.argument.call, ':', reading.argument.position),
+                       reading.order ? ops::transpose(codes, *reading.order) : codes);
+    }
+    graph.prune();
+    Deployed deployed{Session(build_model(graph), request_.options.threads).run(example_->read(0))};
+    for (const auto& [name, value] : outputs)
+      deployed.outputs[name] = std::move(deployed.codes.extract('=' + name).mapped());
+    return deployed;
+  }
+
+  static void add_comparison(std::vector<ComparisonFinding> rows, Findings& findings) {
+    for (LayerFinding& layer : findings.layers) {
+      const auto row = std::ranges::find(rows, layer.name, &ComparisonFinding::name);
+      if (row != rows.end()) layer.decibels = row->deployed_decibels;
+    }
+    findings.comparison = std::move(rows);
+  }
+
+  /// The example may have been calibrated or trained on, so its error says nothing of other inputs.
+  void judge_held_out(const Graph& quantized) const {
+    Graph reference = onnx::import_model(*trained_.in_float, model_.adapter.inputs);
+    passes::simplify(reference);
+    const SampleSet samples(open_samples(trained_.held_out, *trained_.in_float, summary_.notes),
+                            model_.adapter.inputs, {});
+    const auto [verdict, selections_are_forced, is_looped, clipped] =
+        judge_file(reference, build_model(quantized), all_samples(samples, request_.options.threads, {}));
+    summary_.held_out_samples = samples.size();
+    summary_.errors = verdict.outputs;
+    summary_.details = verdict.details;
+    summary_.agreements = verdict.agreements;
+    summary_.selections_are_forced = selections_are_forced;
+  }
+
+  const Request& request_;
+  const ImportedModel& model_;
+  /// It may be null.
+  const SampleSet* example_;
+  const Recording& recording_;
+  const Trained& trained_;
+  CompileSummary& summary_;
+  Layout layout_;
+  quantize::Plan plan_;
+  /// By their numbers in the structure.
+  std::vector<std::optional<Scale>> scales_;
+};
+
+}  // namespace
+
+Compilation compile_trained(onnx::SourceModel model, const Trained& trained, const CompileOptions& options,
+                            const TargetChoice& target) {
+  const Recording recording(model, trained.calls);
+  const auto open = [&](const onnx::SourceModel&, CompileSummary&) -> std::unique_ptr<SampleSource> {
+    if (trained.example.empty()) return nullptr;
+    auto spool = std::make_unique<SampleSpool>();
+    spool->add(trained.example);
+    return spool;
+  };
+  const auto quantizer = [&](const Request& request, const ImportedModel& imported, const Samples& samples,
+                             CompileSummary& summary) {
+    return TrainedPlanner(request, imported, samples, recording, trained, summary).run();
+  };
+  return compile_model(std::move(model), open, options, {.target = target, .quantizer = quantizer});
+}
+
+}  // namespace intaglio::training

@@ -1,0 +1,41 @@
+// What the planner tells training about one path through a model.
+#pragma once
+
+#include "compiler/quantize/plan.h"
+#include "compiler/quantize/ranges/quant_params.h"
+#include "frontends/torch/readings.h"
+
+namespace intaglio::training {
+
+class PathPlan {
+ public:
+  /// `example` is the inputs that the path was recorded with.
+  PathPlan(onnx::SourceModel model, std::vector<Call> calls, CompileOptions options,
+           const TargetChoice& target, const TensorMap& example);
+
+  /// Without the readings of what stays in float.
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  /// By the number of the group.
+  [[nodiscard]] const std::vector<quantize::GroupChoice>& groups() const { return groups_; }
+  [[nodiscard]] const QuantizedType& type_of(Precision precision) const {
+    return request_.target.rungs.at(precision).operands.activations;
+  }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
+  /// From what each reading has seen in so many batches, where null is nothing. It gives every scale of the
+  /// structure.
+  [[nodiscard]] std::vector<quantize::Scale> choose_scales(
+      std::span<const quantize::ValueStatistics* const> seen, size_t batches) const;
+
+ private:
+  void pin_for_chip(const std::vector<TensorSpec>& inputs, const TensorMap& example);
+  void pin_for_user(const Recording& recording);
+  void note_float_layers(const Recording& recording);
+
+  Request request_;
+  Layout layout_;
+  std::vector<quantize::GroupChoice> groups_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace intaglio::training

@@ -1,9 +1,0 @@
-#include "kernels/generic/table.h"
-
-#include "kernels/scalar/vector.h"
-
-namespace intaglio::kernels::scalar {
-
-extern constexpr Kernels kTable = make_kernels<Vector>("scalar");
-
-}  // namespace intaglio::kernels::scalar

@@ -1,0 +1,26 @@
+// The keys of a program's metadata. docs/format.md lists them.
+#pragma once
+
+namespace intaglio {
+
+/// JSON. It is there only if the model's inputs or outputs are not the ONNX model's.
+inline constexpr const char* kAdapterKey = "interface";
+/// The chip that it was planned for. Plans use the same key.
+inline constexpr const char* kTargetNameKey = "march";
+/// JSON: the lists and objects that the outputs come in, with each output's name in its place.
+inline constexpr const char* kOutputStructureKey = "output_structure";
+/// It is there if nothing stated a mean or a deviation, so that the stored ones mean nothing.
+inline constexpr const char* kNoPreprocessingKey = "no_preprocessing";
+/// In dB, if the compilation had one.
+inline constexpr const char* kTargetDecibelsKey = "target_db";
+/// JSON: by the name of an output, the input that it fed in calibration.
+inline constexpr const char* kFeedbackKey = "feedback";
+/// The OpenExplorer config that it was built from.
+inline constexpr const char* kConfigKey = "config";
+/// That config's settings for the vendor's compiler, as lines of YAML for an export.
+inline constexpr const char* kCompilerSettingsKey = "compiler_parameters";
+
+/// The file was built without real samples, as the value explains. A run does all its work, and gives NaN.
+inline constexpr const char* kTimingOnlyKey = "timing_only";
+
+}  // namespace intaglio

@@ -1,0 +1,77 @@
+// A formula in which each term takes the one before and at most one operand. Kernels run it in registers.
+#pragma once
+
+#include <optional>
+
+#include "runtime/cpu/operation.h"
+#include "runtime/cpu/walk.h"
+
+namespace intaglio::runtime {
+
+inline constexpr size_t kMostLinks = 6;
+
+/// A chain with the addresses of one block. It points into itself.
+struct BoundChain : kernels::Chain {
+  BoundChain() {}  // NOLINT(modernize-use-equals-default): that would clear it for every tile
+  BoundChain(const BoundChain&) = delete;
+  BoundChain& operator=(const BoundChain&) = delete;
+
+  /// The first gives the values that a formula with no kernel starts from.
+  std::array<kernels::Link, kMostLinks + 1> all_links;
+};
+
+class CompiledChain {
+ public:
+  /// Rows that are joined have no more columns than this.
+  static constexpr int64_t kMostJoinedColumns = 80;
+
+  /// Null if the step's formula is no chain. Its columns are the output's last axis. No result of the
+  /// kernel is further from zero than `largest_result`.
+  static std::optional<CompiledChain> of(const Preparation& preparation, bool follows_kernel,
+                                         double largest_result);
+
+  /// Where a block lies in the output and in the formula's operands.
+  struct Place {
+    const Walk::Offsets& offsets;
+    const Walk::Offsets& row_strides;
+    int64_t first_column;
+    int64_t columns;
+    /// So many whole rows count as one.
+    int64_t together;
+  };
+  /// False if rows are to be joined that have gaps between them.
+  bool bind(const Invocation& call, const Place& place, BoundChain& bound) const;
+
+ private:
+  /// Each constant row goes on with its own start, for joined rows and whole vectors.
+  struct Link {
+    Function function = Function::identity;
+    FunctionParameters parameters;
+    kernels::Storage storage = kernels::kFloat32;
+    std::optional<size_t> operand;
+    /// In place of an operand that is the same in all rows.
+    std::vector<float> row;
+    std::vector<float> scales;
+    std::vector<float> zero_points;
+
+    /// Bounds on magnitudes. Where none is known they are infinite, or NaN.
+    [[nodiscard]] double largest_operand() const;
+    [[nodiscard]] double largest_after(double largest) const;
+  };
+
+  static std::optional<Link> link_to(const Preparation& preparation, const Term& leaf, Function function);
+
+  /// Takes a clamp before the rounding into the ceilings, if the lowest codes see to its other bound.
+  bool absorb(const Term& clamp);
+  /// Drops the ceilings and the inverse scales, where they can change nothing.
+  void lighten_rounding(double largest_start);
+
+  /// With a start in front.
+  std::vector<Link> links_;
+  kernels::Storage storage_ = kernels::kFloat32;
+  std::vector<float> inverse_scales_;
+  std::vector<float> ceilings_;
+  std::vector<int32_t> zero_points_;
+};
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,68 @@
+// The product of float matrices whose right side comes with the data.
+#pragma once
+
+#include "runtime/cpu/epilogue/epilogue.h"
+#include "runtime/cpu/gemm/panels.h"
+
+namespace intaglio::runtime {
+
+/// As `pack_panels` leaves them. One product takes up to `kTileColumns`.
+struct PackedColumns {
+  const float* data;
+  int64_t depth;
+  int64_t columns;
+};
+
+/// Writes whole vectors.
+class FloatProduct {
+ public:
+  /// Each sum is multiplied by `scale`.
+  explicit FloatProduct(const kernels::Kernels& kernels, float scale = 1) : kernels_(kernels) {
+    scales_.fill(scale);
+    zeros_.fill(-0.0F);  // the zero that changes nothing, not even another zero's sign
+  }
+
+  /// The columns from `column` on of the matrix that starts `offset` elements into `matrices`.
+  PackedColumns pack(const Operand& matrices, int64_t offset, int64_t depth, int64_t column, int64_t columns,
+                     float* packed) const {
+    const int64_t stride = matrices.strides[matrices.rank - 1];
+    pack_panels<float, float>(kernels_,
+                              {matrices.at<float>(offset + column * stride), depth, columns,
+                               matrices.strides[matrices.rank - 2], stride},
+                              packed);
+    return {packed, depth, columns};
+  }
+
+  /// The same, but it leaves a matrix where it is if that is one panel already.
+  PackedColumns pack_if_needed(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
+                               int64_t columns, float* packed) const {
+    const bool is_panel = matrices.strides[matrices.rank - 1] == 1 &&
+                          matrices.strides[matrices.rank - 2] == columns && columns % kernels_.lanes == 0 &&
+                          columns <= kernels_.panel_columns;
+    if (is_panel) return {matrices.at<float>(offset + column), depth, columns};
+    return pack(matrices, offset, depth, column, columns, packed);
+  }
+
+  void multiply(const float* left, int64_t left_stride, int64_t rows, const PackedColumns& right,
+                float* output, int64_t output_stride) const {
+    const kernels::Stretch whole{.words = right.depth};
+    kernels_.gemm[kernels::kFloat32].multiply({.patches = left,
+                                               .patch_stride_bytes = left_stride * int64_t{sizeof(float)},
+                                               .stretches = &whole,
+                                               .weights = right.data,
+                                               .depth = right.depth,
+                                               .multipliers = scales_.data(),
+                                               .biases = zeros_.data(),
+                                               .output = output,
+                                               .output_stride = output_stride,
+                                               .rows = rows,
+                                               .columns = round_up(right.columns, kernels_.lanes)});
+  }
+
+ private:
+  const kernels::Kernels& kernels_;
+  std::array<float, kTileColumns> scales_;
+  std::array<float, kTileColumns> zeros_;
+};
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,37 @@
+// One head of attention through `Kernels::attend`, which wants its matrices turned.
+#pragma once
+
+#include "runtime/cpu/epilogue/epilogue.h"
+#include "runtime/cpu/gemm/panels.h"
+
+namespace intaglio::runtime {
+
+class NarrowAttention {
+ public:
+  /// Wider heads fill the vectors of a matrix product.
+  static constexpr int64_t kMostColumns = 32;
+
+  /// All that may happen to the scores.
+  struct Scale {
+    float value = 1;
+    bool divides = false;
+  };
+
+  static int64_t scratch_floats(const kernels::Kernels& kernels, int64_t depth, int64_t keys,
+                                int64_t columns);
+
+  /// Packs the keys and the values into `scratch`.
+  NarrowAttention(const kernels::Kernels& kernels, const StridedMatrix<float>& keys,
+                  const StridedMatrix<float>& values, Scale scale, float* scratch);
+
+  [[nodiscard]] int64_t tile_rows() const { return 2 * kernels_.lanes; }
+  /// Leaves the results for the tile's queries at `output`.
+  void run(const kernels::Source& queries, const Tile& tile, float* output) const;
+
+ private:
+  const kernels::Kernels& kernels_;
+  float* queries_;
+  kernels::AttentionArgs args_;
+};
+
+}  // namespace intaglio::runtime

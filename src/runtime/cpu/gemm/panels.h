@@ -1,0 +1,83 @@
+// Lays out the right-hand side of a matrix product as `kernels::GemmArgs::weights` describes.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "runtime/cpu/kernels/kernels.h"
+#include "support/shape.h"
+
+namespace intaglio::runtime {
+
+template <class T>
+struct StridedMatrix {
+  const T* data;
+  int64_t depth;
+  int64_t columns;
+  int64_t depth_stride;
+  int64_t column_stride;
+
+  [[nodiscard]] T at(int64_t k, int64_t column) const {
+    return data[k * depth_stride + column * column_stride];
+  }
+};
+
+/// One panel. False unless it is a plain copy or a transpose of at least four by four.
+inline bool pack_floats(const kernels::Kernels& kernels, const StridedMatrix<float>& matrix, float* packed) {
+  const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
+  const int64_t width = round_up(columns, kernels.lanes);
+  if (column_stride != 1 && (depth_stride != 1 || depth < 4 || columns < 4)) return false;
+  if (columns < width) std::fill_n(packed, depth * width, 0.0F);
+  if (column_stride == 1) {
+    kernels.copy_bytes(data, 4 * depth_stride, packed, 4 * width, depth, 4 * columns);
+  } else {
+    kernels.transpose_words(data, 4 * column_stride, packed, 4 * width, depth, columns);
+  }
+  return true;
+}
+
+/// Writes `round_up(depth, 4 / sizeof(Packed))` by `round_up(columns, lanes)` elements; the excess is zero.
+template <class Packed, class T>
+void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix, Packed* packed) {
+  constexpr int64_t kPerWord = 4 / sizeof(Packed);
+  for (int64_t first = 0; first < matrix.columns; first += kernels.panel_columns) {
+    const int64_t columns = std::min(kernels.panel_columns, matrix.columns - first);
+    const int64_t width = round_up(columns, kernels.lanes);
+    if constexpr (kPerWord == 1) {
+      if (pack_floats(kernels,
+                      {matrix.data + first * matrix.column_stride, matrix.depth, columns, matrix.depth_stride,
+                       matrix.column_stride},
+                      packed)) {
+        packed += matrix.depth * width;
+        continue;
+      }
+    }
+    for (int64_t k = 0; k < matrix.depth; k += kPerWord, packed += width * kPerWord) {
+      const int64_t count = std::min(kPerWord, matrix.depth - k);
+      const T* source = matrix.data + k * matrix.depth_stride + first * matrix.column_stride;
+      if (count < kPerWord || columns < width) std::fill_n(packed, width * kPerWord, Packed{});
+      const int64_t across = matrix.column_stride;
+      if (count == kPerWord && matrix.depth_stride == 1) {
+        for (int64_t column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < kPerWord; ++i) packed[column * kPerWord + i] = source[column * across + i];
+        }
+        continue;
+      }
+      for (int64_t i = 0; i < count; ++i, source += matrix.depth_stride) {
+        for (int64_t column = 0; column < columns; ++column)
+          packed[column * kPerWord + i] = source[column * across];
+      }
+    }
+  }
+}
+
+/// Reads one column back from a panel of `width` columns, which counts the excess.
+template <class Packed, class T>
+void unpack_column(const Packed* panel, int64_t width, int64_t column, std::span<T> elements) {
+  constexpr int64_t kPerWord = 4 / sizeof(Packed);
+  for (int64_t k = 0; k < std::ssize(elements); ++k)
+    elements[k] = static_cast<T>(panel[(k / kPerWord * width + column) * kPerWord + k % kPerWord]);
+}
+
+}  // namespace intaglio::runtime

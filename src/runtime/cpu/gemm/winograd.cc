@@ -1,0 +1,260 @@
+// Winograd's F(4x4, 3x3), in whole numbers.
+//
+// The weights' transform has sixths and twenty-fourths, so it is taken 24 times. Its last row is taken only 6
+// times, and the output's transform makes up for that. Transformed weights then stay within 18,432 and
+// transformed bytes within 25,500, so both are int16. The result is 576 times the true sum, modulo 2^32.
+// Nine has an inverse there. The other factor, 64, leaves 26 bits, so the true sum must be below 2^25.
+#include "runtime/cpu/gemm/winograd.h"
+
+#include "runtime/cpu/epilogue/epilogue.h"
+#include "runtime/cpu/gemm/panels.h"
+#include "runtime/cpu/window/staging.h"
+
+namespace intaglio::runtime {
+namespace {
+
+using kernels::kWinogradPoints;
+
+/// That are multiplied together. Their points and sums should fit the second-level cache.
+constexpr int64_t kMostTiles = 28;
+/// Whose weights are transformed as one vector. A layer with fewer has too few products to save.
+constexpr int64_t kInputsTogether = 8;
+
+bool sums_fit(const Filter& filter) {
+  const auto* weights = reinterpret_cast<const int8_t*>(filter.weights);
+  for (int64_t output = 0; output < filter.group_outputs; ++output) {
+    int64_t total = 0;
+    int64_t magnitude = 0;
+    for (const int8_t weight : std::span(weights + output * filter.depth(), filter.depth())) {
+      total += weight;
+      magnitude += std::abs(weight);
+    }
+    if ((magnitude + std::abs(total)) / 2 * UINT8_MAX >= 1 << 25) return false;
+  }
+  return true;
+}
+
+/// Counts the time of one vector of output channels, in products of int16. Weights that come from memory
+/// count as well, since there are up to eight times as many bytes of them.
+bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Window& window) {
+  constexpr double kBytesPerProduct = 8;
+  constexpr double kInputTransform = 160;
+  constexpr double kOutputTransform = 350;
+  constexpr double kMargin = 1.2;
+  const auto cost_of_pairs = static_cast<double>(kernels.gemm[kernels::kInt16].cost);
+  const auto product = [&](const kernels::Gemm& gemm, int64_t rows, int64_t depth) {
+    return ceil_div(depth, gemm.elements_per_word) *
+           (rows * gemm.cost / cost_of_pairs + 4 * kernels.lanes / kBytesPerProduct);
+  };
+  const int64_t tiles = ceil_div(window.height.output, 4) * ceil_div(window.width.output, 4);
+  // Many megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
+  if (tiles < 32 && kWinogradPoints * 2 * filter.group_inputs * filter.group_outputs > 5 << 20) return false;
+  const double inputs_per_output = static_cast<double>(ceil_div(filter.group_inputs, 2 * kernels.lanes)) /
+                                   ceil_div(filter.group_outputs, kernels.lanes);
+  const double winograd =
+      kWinogradPoints * product(kernels.gemm[kernels::kInt16], tiles, filter.group_inputs) +
+      tiles * (inputs_per_output * kInputTransform + kOutputTransform);
+  const double direct = product(filter.gemm, window.height.output * window.width.output, filter.depth());
+  const double lanes_used =
+      static_cast<double>(filter.group_outputs) / round_up(filter.group_outputs, kernels.lanes);
+  return kMargin * winograd < direct * (filter.share > 1 || filter.pixels > 1 ? lanes_used : 1);
+}
+
+using StoredWeights = int8_t __attribute__((vector_size(kInputsTogether)));
+using Weights = int16_t __attribute__((vector_size(2 * kInputsTogether)));
+
+std::array<Weights, 6> spread_three(Weights a, Weights b, Weights c) {
+  return {6 * a, -4 * (a + b + c), -4 * (a - b + c), a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c};
+}
+
+/// One output channel's weights, from [tap][input] to [point][input].
+void transform_weights(const int8_t* weights, int64_t inputs, int16_t* points) {
+  for (int64_t next = 0; next < inputs; next += kInputsTogether) {
+    const int64_t input = std::min(next, inputs - kInputsTogether);
+    const auto tap = [&](int y, int x) {
+      StoredWeights stored;
+      std::memcpy(&stored, weights + (3 * y + x) * inputs + input, sizeof stored);
+      return __builtin_convertvector(stored, Weights);
+    };
+    const auto line = [&](int y) { return spread_three(tap(y, 0), tap(y, 1), tap(y, 2)); };
+    const std::array<std::array<Weights, 6>, 3> lines = {line(0), line(1), line(2)};
+    for (int x = 0; x < 6; ++x) {
+      const std::array<Weights, 6> column = spread_three(lines[0][x], lines[1][x], lines[2][x]);
+      for (int y = 0; y < 6; ++y)
+        std::memcpy(points + (6 * y + x) * inputs + input, &column[y], sizeof(Weights));
+    }
+  }
+}
+
+/// A window whose outputs are tiles.
+Window over_tiles(Window window) {
+  for (WindowAxis* axis : {&window.height, &window.width}) {
+    axis->output = ceil_div(axis->output, 4);
+    axis->kernel = 6;
+    axis->stride = 4;
+  }
+  return window;
+}
+
+class Winograd final : public Operation {
+ public:
+  Winograd(const Preparation& preparation, const Filter& filter, const Window& window)
+      : kernels_(preparation.kernels),
+        formula_(preparation, true, filter.largest_result),
+        window_(window),
+        inputs_(filter.group_inputs),
+        padded_inputs_(round_up(inputs_, 2 * kernels_.lanes)),
+        outputs_(filter.group_outputs),
+        padded_outputs_(round_up(outputs_, kernels_.lanes)),
+        stretch_{.words = ceil_div(inputs_, 2)},
+        staging_(kernels_, over_tiles(window), {kernels_.widen_bytes, inputs_, 2},
+                 kMostTiles / ceil_div(window.width.output, 4), kMostTiles),
+        padding_(inputs_),
+        weights_(kWinogradPoints * padded_outputs_ * stretch_.words * 4),
+        multipliers_(filter.multipliers.begin(), filter.multipliers.end()),
+        biases_(filter.biases.begin(), filter.biases.end()) {
+    kernels_.widen_bytes(filter.zero_points, 0, padding_.data(), 0, 1, inputs_);
+    multipliers_.resize(padded_outputs_);
+    biases_.resize(padded_outputs_);
+    pack(reinterpret_cast<const int8_t*>(filter.weights));
+  }
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    call.workers.parallel_groups(
+        staging_.region_count(call.output.sizes[0]), ceil_div(outputs_, kTileColumns),
+        [&](int64_t region, std::byte* scratch) {
+          const Region tiles = staging_.region(region);
+          std::byte* const staged = scratch + formula_.scratch_bytes();
+          staging_.fill(call.inputs[0], tiles, {0, padding_.data()}, staged);
+          transform_input(tiles, staged, points_in(scratch));
+        },
+        [&](int64_t region, int64_t column_tile, std::byte* scratch) {
+          const Region tiles = staging_.region(region);
+          int16_t* const points = points_in(scratch);
+          auto* const sums = reinterpret_cast<int32_t*>(points + kWinogradPoints * point_stride());
+          multiply(points, tiles.lines * tiles.pixels, column_tile * kTileColumns, sums);
+          finish(formula, tiles, column_tile * kTileColumns, sums, scratch);
+        });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return formula_.scratch_bytes() + staging_.bytes() +
+           kWinogradPoints * (point_stride() * 2 + sum_stride() * 4);
+  }
+
+ private:
+  // Each is an odd number of cache lines, so that the points of a tile fall in different cache sets.
+  [[nodiscard]] int64_t point_stride() const { return round_up(kMostTiles * padded_inputs_, 64) + 32; }
+  [[nodiscard]] int64_t sum_stride() const { return round_up(kMostTiles * width_at(0), 32) + 16; }
+
+  [[nodiscard]] int16_t* points_in(std::byte* scratch) const {
+    return reinterpret_cast<int16_t*>(scratch + formula_.scratch_bytes() + staging_.bytes());
+  }
+  [[nodiscard]] int64_t width_at(int64_t column) const {
+    return std::min(kTileColumns, padded_outputs_ - column);
+  }
+  [[nodiscard]] int32_t* weights_at(int64_t column, int64_t point) const {
+    return weights_.data<int32_t>() + (column * kWinogradPoints + point * width_at(column)) * stretch_.words;
+  }
+
+  void pack(const int8_t* weights) {
+    std::vector<int16_t> points(kTileColumns * kWinogradPoints * inputs_);
+    for (int64_t column = 0; column < outputs_; column += kTileColumns) {
+      const int64_t columns = std::min(kTileColumns, outputs_ - column);
+      for (int64_t i = 0; i < columns; ++i)
+        transform_weights(weights + (column + i) * 9 * inputs_, inputs_,
+                          &points[i * kWinogradPoints * inputs_]);
+      for (int64_t point = 0; point < kWinogradPoints; ++point) {
+        pack_panels<int16_t, int16_t>(
+            kernels_, {&points[point * inputs_], inputs_, columns, 1, kWinogradPoints * inputs_},
+            reinterpret_cast<int16_t*>(weights_at(column, point)));
+      }
+    }
+  }
+
+  void transform_input(const Region& tiles, const std::byte* staged, int16_t* points) const {
+    for (int64_t line = 0; line < tiles.lines; ++line, points += tiles.pixels * padded_inputs_) {
+      kernels_.winograd_input({.pixels = staged,
+                               .origins = staging_.origins(line),
+                               .pixel_stride = inputs_,
+                               .line_stride = staging_.line_bytes() / 2,
+                               .channels = padded_inputs_,
+                               .points = {points, padded_inputs_, point_stride(), tiles.pixels}});
+    }
+  }
+
+  void multiply(const int16_t* points, int64_t tiles, int64_t column, int32_t* sums) const {
+    for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      kernels_.gemm[kernels::kInt16].multiply(
+          {.patches = points + point * point_stride(),
+           .patch_stride_bytes = padded_inputs_ * 2,
+           .stretches = &stretch_,
+           .weights = weights_at(column, point),
+           .depth = stretch_.words,
+           .output = reinterpret_cast<float*>(sums + point * sum_stride()),
+           .output_stride = width_at(column),
+           .rows = tiles,
+           .columns = width_at(column)});
+    }
+  }
+
+  /// As many tiles at a time as the formula has room for.
+  void finish(const BoundFormula& formula, const Region& tiles, int64_t column, int32_t* sums,
+              std::byte* scratch) const {
+    Tile tile{.first_column = column, .columns = std::min(kTileColumns, outputs_ - column)};
+    const int64_t most = kTileFloats / (16 * tile.stride());
+    for (int64_t line = 0; line < tiles.lines; ++line) {
+      for (int64_t first = 0; first < tiles.pixels; first += most) {
+        const int64_t count = std::min(most, tiles.pixels - first);
+        const int64_t line_floats = 4 * count * tile.stride();
+        kernels_.winograd_output({.points = {sums + (line * tiles.pixels + first) * width_at(column),
+                                             width_at(column), sum_stride(), count},
+                                  .columns = width_at(column),
+                                  .multipliers = &multipliers_[column],
+                                  .biases = &biases_[column],
+                                  .output = reinterpret_cast<float*>(scratch),
+                                  .pixel_stride = tile.stride(),
+                                  .line_stride = line_floats});
+        const int64_t top = 4 * (tiles.first_line + line);
+        const int64_t left = 4 * (tiles.first_pixel + first);
+        tile.rows = std::min(4 * count, window_.width.output - left);
+        for (int64_t y = 0; y < 4 && top + y < window_.height.output; ++y) {
+          tile.first_row = window_.row(tiles.plane, top + y, left);
+          formula.finish(tile, scratch + y * line_floats * sizeof(float));
+        }
+      }
+    }
+  }
+
+  const kernels::Kernels& kernels_;
+  CompiledFormula formula_;
+  Window window_;
+  int64_t inputs_;
+  int64_t padded_inputs_;
+  int64_t outputs_;
+  int64_t padded_outputs_;
+  kernels::Stretch stretch_;
+  Staging staging_;
+  std::vector<int16_t> padding_;
+  /// [column tile][point], each as panels.
+  AlignedBuffer weights_;
+  std::vector<float> multipliers_;
+  std::vector<float> biases_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const Filter& filter,
+                                            const Window& window) {
+  const auto is_plain_three = [](const WindowAxis& axis) {
+    return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output > 0;
+  };
+  const bool fits = preparation.input(0).dtype == DType::u8 && filter.groups == 1 && filter.chunk == 0 &&
+                    filter.group_inputs >= kInputsTogether && filter.group_outputs > 0 &&
+                    window.depth.kernel == 1 && is_plain_three(window.height) && is_plain_three(window.width);
+  if (!fits || !is_faster(preparation.kernels, filter, window) || !sums_fit(filter)) return nullptr;
+  return std::make_unique<Winograd>(preparation, filter, window);
+}
+
+}  // namespace intaglio::runtime

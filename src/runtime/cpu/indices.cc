@@ -1,0 +1,25 @@
+#include "runtime/cpu/indices.h"
+
+#include "runtime/cpu/walk.h"
+
+namespace intaglio::runtime {
+
+void check_indices(const Operand& indices, int64_t size) {
+  // An index that repeats along an axis is checked once.
+  std::array sizes = indices.sizes;
+  for (int axis = 0; axis < indices.rank; ++axis) {
+    if (indices.strides[axis] == 0) sizes[axis] = std::min<int64_t>(sizes[axis], 1);
+  }
+  const Walk walk(std::span<const int64_t>(sizes).first(indices.rank), {indices.strides.data()});
+  walk.for_each_run(0, walk.count(), [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t index = *indices.at<int64_t>(offsets[0] + i * walk.run_strides()[0]);
+      if (index < -size || index >= size) {
+        fail(ErrorKind::invalid_argument, "index ", index, " is out of range for an axis of size ", size,
+             ". Check the input that it comes from.");
+      }
+    }
+  });
+}
+
+}  // namespace intaglio::runtime

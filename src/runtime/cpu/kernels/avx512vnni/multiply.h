@@ -1,0 +1,17 @@
+// The kernels that gain from VNNI.
+#pragma once
+
+#include "runtime/cpu/kernels/kernels.h"
+
+namespace intaglio::kernels::avx512vnni {
+
+void multiply_bytes(const GemmArgs& args);
+void multiply_pairs(const GemmArgs& args);
+void multiply_bytes_into(const GemmArgs& args, const Chain& chain);
+void multiply_pairs_into(const GemmArgs& args, const Chain& chain);
+void multiply_narrow_bytes(const GemmArgs& args);
+void multiply_narrow_pairs(const GemmArgs& args);
+void slide_bytes(const WindowArgs& args, const Chain& chain);
+void slide_pairs(const WindowArgs& args, const Chain& chain);
+
+}  // namespace intaglio::kernels::avx512vnni

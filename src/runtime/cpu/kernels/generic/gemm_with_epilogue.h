@@ -1,0 +1,49 @@
+// The matrix product whose results go straight to a chain, as a template like those of gemm.h.
+//
+// With a short sum, storing floats and reading them again takes as long as the products.
+#pragma once
+
+#include "runtime/cpu/kernels/generic/gemm.h"
+#include "runtime/cpu/kernels/generic/register_epilogue.h"
+
+namespace intaglio::kernels {
+
+/// There is one height of block, so the last overlaps the one before.
+template <class V, class Product, int kVectors>
+[[gnu::noinline]] void multiply_panel_into(const GemmArgs& args, const Chain& chain, int64_t column) {
+  using Vector = typename Product::Vector;
+  constexpr int kRows = kChainedRows<V, kVectors>;
+  const ChainRunner<V, kVectors> runner(chain, column);
+  const auto* const first_weights =
+      static_cast<const typename Product::Word*>(args.weights) + column * args.depth;
+  Vector starts[kVectors]{};
+  if constexpr (HasStart<Product>) start_chunk<V, Product>(starts, first_weights, args.stretches);
+
+  const float* const multipliers = args.multipliers + column;
+  const float* const biases = args.biases + column;
+  const int64_t last = args.rows - kRows;
+  for (int64_t next = 0; next < last + kRows; next += kRows) {
+    const int64_t row = next < last ? next : last;
+    const char* patches[kRows];
+    find_patches<V>(patches, args, row);
+    const Stretch* stretch = args.stretches;
+    const auto* weights = first_weights;
+    Vector sums[kRows][kVectors];
+    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, [] {});
+    runner.scale_and_run(sums, multipliers, biases, row);
+  }
+}
+
+template <class V, class Product, int kVectors = V::kPanelVectors>
+void multiply_from_column(const GemmArgs& args, const Chain& chain, int64_t column) {
+  for (; args.columns - column >= kVectors * V::kLanes; column += kVectors * V::kLanes)
+    multiply_panel_into<V, Product, kVectors>(args, chain, column);
+  if constexpr (kVectors > 1) multiply_from_column<V, Product, kVectors - 1>(args, chain, column);
+}
+
+template <class V, class Product>
+void multiply_into(const GemmArgs& args, const Chain& chain) {
+  multiply_from_column<V, Product>(args, chain, 0);
+}
+
+}  // namespace intaglio::kernels

@@ -1,0 +1,313 @@
+// What every instruction set provides. Kernels work on one block of rows and columns; they know nothing of
+// tensors or threads. None reads or writes outside the block that it is given, unless its arguments say so.
+//
+// This header is compiled with every instruction set's flags, so it must define no functions: the linker
+// could keep an AVX-512 copy for everyone. For the same reason it uses plain arrays.
+#pragma once
+
+#include <cstdint>
+
+#include "numerics/function.h"
+
+namespace intaglio::kernels {
+
+/// Scratch rows are padded to this many floats, the widest vector.
+inline constexpr int64_t kColumnBlock = 16;
+
+/// The types in which activations are stored; an index into the tables of `Kernels`.
+enum Storage : uint8_t { kFloat32, kUint8, kInt16, kStorageCount };
+
+/// Strides count elements unless they say otherwise.
+struct Source {
+  const void* data = nullptr;
+  int64_t row_stride = 0;
+  /// Each row is one element, used for all columns.
+  bool repeats = false;
+};
+
+struct BlockArgs {
+  Source inputs[3];
+  void* output = nullptr;
+  int64_t output_stride = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  FunctionParameters parameters;
+};
+using BlockKernel = void (*)(const BlockArgs&);
+
+/// y = function(y, operand), where the operand is floats, or for `add` may be codes.
+struct Link {
+  Function function;
+  Storage storage;
+  FunctionParameters parameters;
+  const void* operand;
+  int64_t row_stride;
+  /// Of codes.
+  const float* scales;
+  const float* zero_points;
+};
+inline constexpr Function kLinkFunctions[] = {Function::clamp, Function::leaky_relu, Function::hard_swish,
+                                              Function::silu,  Function::add,        Function::mul,
+                                              Function::prelu};
+
+/// Pointwise work that a kernel does on its results while they are in registers, and where it stores them.
+/// Scales and zero points are padded to whole vectors. The output overlaps no operand.
+struct Chain {
+  const Link* links;
+  int64_t link_count;
+  Storage storage;
+  /// Of codes. Null stands for ones, and then there are no ceilings.
+  const float* inverse_scales;
+  /// Steps go no higher than these, which are within `kCeiling` of zero. That spares ReLU6 a link. Null
+  /// promises steps within `kSafeSteps` of zero.
+  const float* ceilings;
+  const int32_t* zero_points;
+  void* output;
+  int64_t output_stride;
+  int64_t columns;
+};
+
+/// More steps than any code has.
+inline constexpr float kCeiling = 65536;
+inline constexpr float kSafeSteps = 0x1p30F;
+/// Kernels give a chain blocks of this many rows, or half as many.
+inline constexpr int64_t kChainRows = 8;
+
+/// A part of a patch that is contiguous in memory. Each word is `Gemm::elements_per_word` consecutive k.
+struct Stretch {
+  int64_t offset_bytes;
+  int64_t words;
+  /// Integer sums restart after each chunk, and the parts are added as floats. The last stretch ends one.
+  bool ends_chunk = true;
+};
+
+/// output[r][c] = fma(sum over k of patches[r][k] * weights[k][c], multipliers[c], biases[c]).
+struct GemmArgs {
+  /// Patch r starts r * patch_stride_bytes after this, or origins[r] bytes where there are origins.
+  const void* patches;
+  int64_t patch_stride_bytes;
+  const int32_t* origins;
+  const Stretch* stretches;
+  /// Panels of `Kernels::panel_columns` columns, each as [word][column]. The last may be narrower.
+  const void* weights;
+  /// The words in all stretches.
+  int64_t depth;
+  /// Null asks the int16 kernel for the sums of its one chunk as they are, as int32.
+  const float* multipliers;
+  const float* biases;
+  float* output;
+  int64_t output_stride;
+  int64_t rows;
+  /// A multiple of `Kernels::lanes`.
+  int64_t columns;
+};
+
+struct Gemm {
+  void (*multiply)(const GemmArgs&);
+  /// 4, 2 or 1. Weights and patches are widened to the size that this leaves for each.
+  int64_t elements_per_word;
+  /// The instructions that add one word's products to a vector of sums.
+  int64_t cost;
+  /// Gives the results to a chain, and not to `GemmArgs::output`. It takes one chunk, and at least
+  /// `kChainRows` rows.
+  void (*multiply_into)(const GemmArgs&, const Chain&);
+  /// For columns that are 1 or 3 times a power of two below `Kernels::lanes`; null where it would gain
+  /// nothing. Each column has a share of lanes / that power lanes, and stretches are whole shares of words.
+  /// Weights are [share of words][column][word], and multipliers and biases repeat to fill whole vectors. The
+  /// output is dense, and has room for a multiple of `kNarrowRows` rows and one more vector.
+  void (*multiply_narrow)(const GemmArgs&) = nullptr;
+};
+inline constexpr int64_t kNarrowRows = 8;
+
+/// For Winograd's F(4x4, 3x3): a tile of 6x6 input pixels or 4x4 output pixels has this many values a
+/// channel.
+inline constexpr int64_t kWinogradPoints = 36;
+
+/// Point p of tile t is a row of channels at t * tile_stride + p * point_stride.
+struct WinogradPoints {
+  void* data;
+  int64_t tile_stride;
+  int64_t point_stride;
+  int64_t tiles;
+};
+
+/// From int16 pixels to int16 points. Tile t starts origins[t] bytes after `pixels`.
+struct WinogradInputArgs {
+  const void* pixels;
+  const int32_t* origins;
+  int64_t pixel_stride;
+  int64_t line_stride;
+  /// A multiple of twice `Kernels::lanes`.
+  int64_t channels;
+  WinogradPoints points;
+};
+
+/// From int32 points to four lines of pixels, scaled as by `GemmArgs`. The tiles lie side by side.
+struct WinogradOutputArgs {
+  WinogradPoints points;
+  /// A multiple of `Kernels::lanes`.
+  int64_t columns;
+  const float* multipliers;
+  const float* biases;
+  float* output;
+  int64_t pixel_stride;
+  int64_t line_stride;
+};
+
+/// Makes one staged line for a window kernel. A word holds one channel of `Window::lines_per_word` lines, the
+/// first in its lowest bits. A word of one line is a float.
+struct InterleaveArgs {
+  Source lines[4];
+  int64_t pixels;
+  /// At most `kWindowColumns`.
+  int64_t channels;
+  /// The words of one pixel of padding, in whole vectors, and how many such lie before and after the others.
+  const int32_t* padding;
+  int64_t before;
+  int64_t after;
+  /// It writes whole vectors, from left to right. A pixel of over 8 channels must have room for them.
+  int32_t* output;
+  int64_t output_stride;
+};
+
+/// Row r of the output folds the staged words at origins[r] + taps[t] bytes. It reads whole vectors.
+struct WindowArgs {
+  const void* staged;
+  /// Padded to a multiple of `kWindowPixels`.
+  const int32_t* origins;
+  int64_t rows;
+  /// The chain's row for the first of them.
+  int64_t first_row;
+  const int32_t* taps;
+  int64_t tap_count;
+  /// Taps come in runs of this many, all evenly spaced.
+  int64_t tap_run;
+  /// For a depthwise convolution: `kWindowColumns` words for each tap, and scales as in `GemmArgs`.
+  const void* weights;
+  const float* multipliers;
+  const float* biases;
+};
+inline constexpr int64_t kWindowPixels = kChainRows;
+inline constexpr int64_t kWindowColumns = 64;
+
+struct Window {
+  void (*interleave)(const InterleaveArgs&);
+  void (*slide)(const WindowArgs&, const Chain&);
+  /// 4, 2 or 1. With 1 the weights are floats.
+  int64_t lines_per_word;
+};
+
+/// Output pixel p is the maximum of those at p * input_stride + taps[t]. All sizes count bytes.
+struct CodePoolArgs {
+  const void* input;
+  int64_t input_stride;
+  int64_t pixels;
+  /// At least one.
+  const int64_t* taps;
+  int64_t tap_count;
+  /// Of one pixel.
+  int64_t bytes;
+  void* output;
+  int64_t output_stride;
+};
+
+/// softmax(scale * queries . keys) . values for `2 * Kernels::lanes` queries, with a lane for each.
+struct AttentionArgs {
+  /// [depth][query].
+  const float* queries;
+  /// [block of `kKeyBlock` keys][depth][key]. The last key fills its block.
+  const float* keys;
+  /// [block of `kValueBlock` columns][key][column].
+  const float* values;
+  int64_t depth;
+  int64_t key_count;
+  /// A multiple of half a `kValueBlock`.
+  int64_t columns;
+  float scale;
+  /// The scale divides the scores.
+  bool divides;
+  /// Room for [key][query], in whole blocks of keys.
+  float* scores;
+  /// [column][query].
+  float* output;
+};
+inline constexpr int64_t kKeyBlock = 8;
+inline constexpr int64_t kValueBlock = 8;
+
+/// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
+using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
+                            int64_t count);
+
+/// Reads 16 bytes of a row at `from`, and adds them, in a new order, to the 16 bytes at `to`.
+struct Shuffle {
+  int64_t from;
+  int64_t to;
+  /// The place in what was read, or `kNoByte`.
+  uint8_t indices[16];
+};
+inline constexpr uint8_t kNoByte = 128;
+
+/// Strides count bytes.
+struct ShuffleArgs {
+  const void* from;
+  int64_t from_stride;
+  void* to;
+  int64_t to_stride;
+  int64_t rows;
+  /// Those with the same `to` are neighbours, and give each of its bytes once.
+  const Shuffle* shuffles;
+  int64_t shuffle_count;
+};
+
+struct Kernels {
+  const char* name;
+  int64_t lanes;
+  int64_t panel_columns;
+
+  /// output = function(inputs), all floats.
+  BlockKernel apply[kFunctionCount];
+  /// output = quantize(function(inputs[0])) for the functions of one argument. inputs[1] holds the inverse
+  /// scales and inputs[2] the zero points, in the type of the codes; neither varies by row.
+  BlockKernel quantize[kStorageCount][kFunctionCount];
+  /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
+  BlockKernel dequantize[kStorageCount];
+
+  /// Gives the operand of `start` to a chain.
+  void (*run_chain)(const Link& start, const Chain& chain, int64_t rows);
+
+  Gemm gemm[kStorageCount];
+  /// For bytes, and exact only for weights in small pairs (numerics/small_pairs.h). Empty where it would gain
+  /// nothing.
+  Gemm small_pair_gemm;
+  void (*winograd_input)(const WinogradInputArgs&);
+  void (*winograd_output)(const WinogradOutputArgs&);
+
+  /// With many taps, bytes must go through `long_depthwise`: their sum might not be exact as a float.
+  Window depthwise[kStorageCount];
+  Window long_depthwise;
+  Window max_pool;
+  Window sum_pool;
+  /// This takes no floats.
+  void (*max_of_codes[kStorageCount])(const CodePoolArgs&);
+
+  /// One result for each row.
+  BlockKernel reduce_rows[kReductionCount];
+  /// One result for each column.
+  BlockKernel reduce_columns[kReductionCount];
+  BlockKernel softmax_rows;
+  void (*attend)(const AttentionArgs&);
+  /// output[c] = sum over t of weights[t] * base[offsets[t] + c].
+  void (*blend_rows)(const float* base, const int64_t* offsets, const float* weights, int64_t taps,
+                     float* output, int64_t columns);
+
+  CopyKernel copy_bytes;
+  /// From uint8 to int16.
+  CopyKernel widen_bytes;
+  /// Row r of the target is word r of `count` rows of the source. There are at least four of each.
+  CopyKernel transpose_words;
+  void (*shuffle_bytes)(const ShuffleArgs&);
+  /// Gives every NaN the same bits.
+  void (*canonicalize_nans)(float* values, int64_t count);
+};
+
+}  // namespace intaglio::kernels

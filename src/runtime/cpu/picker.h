@@ -1,0 +1,36 @@
+// Moves small elements sixteen bytes at a time, for copies that repeat one pattern: channel shuffles, strided
+// slices, and planes that become pixels.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/cpu/operation.h"
+#include "runtime/cpu/walk.h"
+
+namespace intaglio::runtime {
+
+class Picker {
+ public:
+  /// Element i of a dense row comes from `sources[i]`, which counts elements from where the row's sources
+  /// start. It reads only between the lowest and the highest of them. Empty where single elements would move
+  /// as fast.
+  static std::optional<Picker> plan(const kernels::Kernels& kernels, std::span<const int64_t> sources,
+                                    int64_t element_bytes);
+
+  /// Strides count elements.
+  void pick(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t rows) const;
+  /// `rows` walks over a step's first input and its output.
+  void pick_rows(const Walk& rows, const Invocation& call) const;
+
+ private:
+  void add_target(std::span<const int64_t> sources, int64_t to, int64_t end);
+
+  decltype(kernels::Kernels::shuffle_bytes) kernel_ = nullptr;
+  int64_t element_bytes_ = 0;
+  int64_t rows_at_once_ = 0;
+  std::vector<kernels::Shuffle> shuffles_;
+};
+
+}  // namespace intaglio::runtime

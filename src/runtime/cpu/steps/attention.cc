@@ -1,0 +1,221 @@
+// softmax(queries * keys) * values, a few rows at a time, so that the scores never leave the cache.
+#include <cmath>
+#include <utility>
+
+#include "runtime/cpu/gemm/float_product.h"
+#include "runtime/cpu/gemm/narrow_attention.h"
+#include "runtime/cpu/steps/steps.h"
+
+namespace intaglio::runtime {
+namespace {
+
+enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
+
+using Scale = NarrowAttention::Scale;
+
+/// Null if more happens to the scores.
+std::optional<Scale> plain_scale(const Preparation& preparation) {
+  const Step& step = preparation.step;
+  if (step.inputs.size() == kFirstAdjustment) return Scale();
+  const View& view = step.inputs.back();
+  if (step.inputs.size() > kFirstAdjustment + 1 || view.space != Space::constants ||
+      extent_of(view) != sizeof(float))
+    return std::nullopt;
+  const float value = *reinterpret_cast<const float*>(preparation.constants.data() + view.offset);
+  const auto function = static_cast<Function>(step.parameters.at("functions").front());
+  if (function == Function::mul) return Scale{value};
+  if (function != Function::div) return std::nullopt;
+  int exponent = 0;
+  const bool has_exact_inverse = std::frexp(value, &exponent) == 0.5F && std::isnormal(1 / value);
+  return has_exact_inverse ? Scale{1 / value} : Scale{value, true};
+}
+
+class Attention final : public Operation {
+ public:
+  explicit Attention(const Preparation& preparation)
+      : kernels_(preparation.kernels), product_(preparation.kernels), formula_(preparation, true) {
+    const View& queries = preparation.input(kQueries);
+    const View& keys = preparation.input(kKeys);
+    const View& values = preparation.input(kValues);
+    const View& output = preparation.step.output;
+    const int64_t rank = std::ssize(output.shape);
+    require_same_but(queries, output, rank - 1);
+    require_same_but(values, output, rank - 2);
+    require_rows(queries);
+    const int64_t most_keys = values.shape[rank - 2];
+    Shape shape = queries.shape;
+    shape[rank - 2] = std::exchange(shape[rank - 1], most_keys);
+    require(keys.shape == shape, "its matrices do not fit");
+    shape[rank - 2] = output.shape[rank - 2];
+
+    const std::span<const View> inputs = preparation.step.inputs;
+    require(std::ranges::all_of(inputs, [](const View& view) { return view.dtype == DType::f32; }) &&
+                inputs.size() <= Walk::kMostOperands,
+            "it takes only floats, and few");
+    for (const int64_t function :
+         preparation.parameters("functions", inputs.size() - kFirstAdjustment, 0, kFunctionCount - 1)) {
+      const View& operand = inputs[kFirstAdjustment + adjustments_.size()];
+      adjustments_.push_back(kernels_.apply[function]);
+      require(kFunctions[function].arity == 2 && adjustments_.back() != nullptr && operand.shape == shape &&
+                  (most_keys <= 1 || operand.strides.back() == 0 || operand.strides.back() == 1),
+              "it cannot adjust its scores so");
+    }
+
+    // An odd number of cache lines, so that rows fall in different cache sets.
+    score_stride_ = round_up(most_keys, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
+    tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
+    key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
+    value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
+    floats_ = key_floats_ + value_floats_ + tile_rows_ * score_stride_;
+    const std::optional scale = plain_scale(preparation);
+    if (scale && output.shape.back() <= NarrowAttention::kMostColumns &&
+        output.shape[rank - 2] >= 2 * kernels_.lanes) {
+      narrow_scale_ = scale;
+      floats_ =
+          NarrowAttention::scratch_floats(kernels_, queries.shape.back(), most_keys, output.shape.back());
+    } else if (scale && !scale->divides) {
+      scaled_product_.emplace(kernels_, scale->value);
+      adjustments_.clear();
+    }
+  }
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    const int batch_rank = call.output.rank - 2;
+    std::array<const int64_t*, Walk::kMostOperands> strides{};
+    std::ranges::transform(call.inputs, strides.begin(),
+                           [](const Operand& input) { return input.strides.data(); });
+    const Walk batches(call.output.shape().first(batch_rank), std::span(strides).first(call.inputs.size()));
+    const int64_t rows = call.output.sizes[batch_rank];
+    // Each thread packs the keys and values for itself, so there are no more tasks than the threads want.
+    const int64_t parts =
+        std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
+
+    const auto head_at = [&](int64_t batch, std::byte* scratch) {
+      return Head{call, batches.offsets(batch), reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
+    };
+    call.workers.parallel_groups(
+        batches.count(), parts,
+        [&](int64_t batch, std::byte* scratch) {
+          if (!narrow_scale_) pack(head_at(batch, scratch));
+        },
+        [&](int64_t batch, int64_t index, std::byte* scratch) {
+          const Rows part{batch * rows, rows * index / parts, rows * (index + 1) / parts};
+          if (narrow_scale_) return attend_narrow(head_at(batch, scratch), part, formula, scratch);
+          attend(head_at(batch, scratch), part, formula, scratch);
+        });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + floats_ * 4; }
+
+ private:
+  /// One set of matrices.
+  struct Head {
+    const Invocation& call;
+    Walk::Offsets offsets;
+    float* scratch;
+
+    [[nodiscard]] int64_t depth() const { return call.inputs[kQueries].columns(); }
+    [[nodiscard]] int64_t keys() const { return call.inputs[kKeys].columns(); }
+    [[nodiscard]] kernels::Source rows(size_t input, int64_t first) const {
+      const Operand& operand = call.inputs[input];
+      const int64_t stride = operand.strides[operand.rank - 2];
+      return {operand.at(offsets[input] + first * stride), stride, operand.strides[operand.rank - 1] == 0};
+    }
+    [[nodiscard]] StridedMatrix<float> matrix(size_t input, int64_t depth, int64_t columns) const {
+      const Operand& operand = call.inputs[input];
+      return {operand.at<float>(offsets[input]), depth, columns, operand.strides[operand.rank - 2],
+              operand.strides[operand.rank - 1]};
+    }
+  };
+  /// Some of a head's queries.
+  struct Rows {
+    /// The output's row for the head's first query.
+    int64_t head_start;
+    int64_t begin;
+    int64_t end;
+  };
+
+  static float* keys(const Head& head, int64_t column) { return head.scratch + column * head.depth(); }
+  [[nodiscard]] float* values(const Head& head, int64_t column) const {
+    return head.scratch + key_floats_ + column * head.keys();
+  }
+  [[nodiscard]] float* scores(const Head& head) const { return head.scratch + key_floats_ + value_floats_; }
+
+  void pack(const Head& head) const {
+    product_.pack(head.call.inputs[kKeys], head.offsets[kKeys], head.depth(), 0, head.keys(), keys(head, 0));
+    product_.pack(head.call.inputs[kValues], head.offsets[kValues], head.keys(), 0,
+                  head.call.output.columns(), values(head, 0));
+  }
+
+  void attend(const Head& head, const Rows& rows, const BoundFormula& formula, std::byte* scratch) const {
+    for (int64_t row = rows.begin; row < rows.end; row += tile_rows_) {
+      const int64_t count = std::min(tile_rows_, rows.end - row);
+      score(head, row, count);
+      for (int64_t column = 0; column < formula.columns(); column += kTileColumns) {
+        const Tile tile{rows.head_start + row, count, column,
+                        std::min(kTileColumns, formula.columns() - column)};
+        product_.multiply(scores(head), score_stride_, count,
+                          {values(head, column), head.keys(), tile.columns},
+                          reinterpret_cast<float*>(scratch), tile.stride());
+        formula.finish(tile, scratch);
+      }
+    }
+  }
+
+  void attend_narrow(const Head& head, const Rows& rows, const BoundFormula& formula,
+                     std::byte* scratch) const {
+    const NarrowAttention narrow(kernels_, head.matrix(kKeys, head.depth(), head.keys()),
+                                 head.matrix(kValues, head.keys(), formula.columns()),
+                                 narrow_scale_.value_or(Scale()), head.scratch);
+    for (int64_t row = rows.begin; row < rows.end; row += narrow.tile_rows()) {
+      const Tile tile{rows.head_start + row, std::min(narrow.tile_rows(), rows.end - row), 0,
+                      formula.columns(), formula_.joins_rows()};
+      narrow.run(head.rows(kQueries, row), tile, reinterpret_cast<float*>(scratch));
+      formula.finish(tile, scratch);
+    }
+  }
+
+  void score(const Head& head, int64_t first_row, int64_t rows) const {
+    const kernels::Source queries = head.rows(kQueries, first_row);
+    const FloatProduct& product = scaled_product_ ? *scaled_product_ : product_;
+    for (int64_t column = 0; column < head.keys(); column += kTileColumns) {
+      product.multiply(static_cast<const float*>(queries.data), queries.row_stride, rows,
+                       {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
+                       scores(head) + column, score_stride_);
+    }
+    kernels::BlockArgs in_place{.inputs = {{scores(head), score_stride_}},
+                                .output = scores(head),
+                                .output_stride = score_stride_,
+                                .rows = rows,
+                                .columns = head.keys()};
+    for (size_t index = 0; index < adjustments_.size(); ++index) {
+      in_place.inputs[1] = head.rows(kFirstAdjustment + index, first_row);
+      adjustments_[index](in_place);
+    }
+    kernels_.softmax_rows(in_place);
+  }
+
+  const kernels::Kernels& kernels_;
+  FloatProduct product_;
+  /// For the scores, in place of an adjustment that only scales them.
+  std::optional<FloatProduct> scaled_product_;
+  CompiledFormula formula_;
+  /// Each takes the scores and one more input, such as a scale or a mask.
+  std::vector<kernels::BlockKernel> adjustments_;
+  int64_t score_stride_;
+  int64_t tile_rows_;
+  int64_t key_floats_;
+  int64_t value_floats_;
+  int64_t floats_;
+  /// Only for narrow heads.
+  std::optional<Scale> narrow_scale_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_attention(const Preparation& preparation) {
+  return std::make_unique<Attention>(preparation);
+}
+
+}  // namespace intaglio::runtime

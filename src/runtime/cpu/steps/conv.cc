@@ -1,0 +1,184 @@
+// Dense and grouped convolutions, and products with a constant matrix: stage, multiply, finish.
+#include <numeric>
+
+#include "runtime/cpu/gemm/packed_weights.h"
+#include "runtime/cpu/gemm/winograd.h"
+#include "runtime/cpu/steps/steps.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// Rows that are staged together, and then share each panel of weights while it is in the cache.
+constexpr int64_t kRowsTogether = 256;
+constexpr int64_t kCheaplyStagedBytes = 1 << 20;
+/// Fewer, as in one step of a recurrence, are done before another core would have answered.
+constexpr int64_t kFewestSharedProducts = 1 << 16;
+
+/// Some rows of the output, which follow each other.
+struct Rows {
+  int64_t first;
+  int64_t count;
+  Patches patches;
+};
+
+/// For a window of one pixel, over any number of axes. The input often has the form of patches already.
+class PixelSource {
+ public:
+  PixelSource(const Preparation& preparation, const Filter& filter, const Window& /*window*/)
+      : pixel_(pixel_for_product(preparation, filter)),
+        // With this stride all rows would fall in a few cache sets.
+        stride_bytes_(pixel_.bytes() + (pixel_.bytes() % 1024 == 0 ? kAlignment : 0)),
+        is_usable_(pixel_.element_bytes == size_of(preparation.input(0).dtype) &&
+                   std::gcd(pixel_.channels, filter.chunk) * pixel_.element_bytes % (4 * filter.share) == 0) {
+    // Weights that fit the first-level cache cost nothing to read again.
+    const bool is_light = filter.group_outputs * pixel_.bytes() <= 32 << 10;
+    most_rows_ = std::clamp<int64_t>((is_light ? 12 << 10 : 256 << 10) / stride_bytes_, 48, kRowsTogether);
+    most_rows_ -= most_rows_ % 24;
+  }
+
+  [[nodiscard]] static std::span<const int32_t> taps() { return kTaps; }
+  [[nodiscard]] int64_t most_rows() const { return most_rows_; }
+  [[nodiscard]] int64_t bytes() const { return most_rows_ * stride_bytes_ + kAlignment; }
+  [[nodiscard]] int64_t batches(const Operand& output) const {
+    return ceil_div(element_count(output.shape().first(output.rank - 1)), most_rows_);
+  }
+
+  Rows stage(const Invocation& call, int64_t batch, int64_t group, std::byte* staged) const {
+    const Operand& input = call.inputs[0];
+    const Walk pixels(call.output.shape().first(input.rank - 1), {input.strides.data()});
+    const int64_t first = batch * most_rows_;
+    Rows rows{first, std::min(most_rows_, pixels.count() - first), {staged, stride_bytes_}};
+    const int64_t stride = pixels.run_strides()[0];
+    pixels.for_each_run(first, first + rows.count, [&](int64_t row, int64_t count, const auto& offsets) {
+      const int64_t offset = offsets[0] + group * pixel_.channels;
+      if (is_usable_ && count == rows.count) {
+        rows.patches = {input.at(offset), stride * input.element_bytes};
+      } else {
+        pixel_.convert_pixels(input, offset, stride, count, staged + (row - first) * stride_bytes_,
+                              stride_bytes_);
+      }
+    });
+    return rows;
+  }
+
+ private:
+  static constexpr int32_t kTaps[] = {0};
+
+  StagedPixel pixel_;
+  int64_t stride_bytes_;
+  bool is_usable_;
+  int64_t most_rows_;
+};
+
+class WindowSource {
+ public:
+  WindowSource(const Preparation& preparation, const Filter& filter, const Window& window)
+      : window_(window),
+        pixel_(pixel_for_product(preparation, filter)),
+        staging_(preparation.kernels, window, pixel_, lines_together(window), kWidest),
+        padding_(filter.groups * pixel_.bytes()) {
+    pixel_.convert(filter.zero_points, 0, padding_.data(), 0, 1,
+                   filter.groups * filter.group_inputs * size_of(preparation.input(0).dtype));
+  }
+
+  [[nodiscard]] std::span<const int32_t> taps() const { return staging_.taps(); }
+  [[nodiscard]] int64_t most_rows() const { return staging_.lines() * staging_.pixels(); }
+  [[nodiscard]] int64_t bytes() const { return staging_.bytes(); }
+  [[nodiscard]] int64_t batches(const Operand& output) const {
+    return staging_.region_count(output.sizes[0]);
+  }
+
+  Rows stage(const Invocation& call, int64_t batch, int64_t group, std::byte* staged) const {
+    const Region region = staging_.region(batch);
+    staging_.fill(call.inputs[0], region, {group * pixel_.channels, padding_.data() + group * pixel_.bytes()},
+                  staged);
+    return {window_.row(region.plane, region.first_line, region.first_pixel),
+            region.lines * region.pixels,
+            {.data = staged, .origins = staging_.origins(0)}};
+  }
+
+ private:
+  static constexpr int64_t kWidest = 1024;
+
+  /// Enough that neighbouring regions do not stage mostly the same lines. Parts of lines must go singly.
+  static int64_t lines_together(const Window& window) {
+    if (window.width.output > kWidest) return 1;
+    return std::max(kRowsTogether / std::max<int64_t>(window.width.output, 1), window.height.overlap());
+  }
+
+  Window window_;
+  StagedPixel pixel_;
+  Staging staging_;
+  AlignedBuffer padding_;
+};
+
+template <class Source>
+class Conv final : public Operation {
+ public:
+  Conv(const Preparation& preparation, const Filter& filter, const Window& window)
+      : formula_(preparation, true, filter.largest_result),
+        source_(preparation, filter, window),
+        filter_(preparation, filter, source_.taps(), formula_),
+        fewest_shared_outputs_(kFewestSharedProducts / std::max<int64_t>(filter.depth(), 1)) {}
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    const int64_t most_rows = std::min(source_.most_rows(), formula.rows() / filter_.pixels());
+    // Even tiles, of whole blocks for the product and whole vectors for the formula.
+    const int64_t tallest = filter_.tile_rows(formula.rows() / filter_.pixels(), call.workers.count());
+    const int64_t row_tiles = ceil_div(most_rows, tallest);
+    const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), tallest);
+    const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
+    const int64_t tasks = source_.batches(call.output) * filter_.groups() * tiles;
+    // Each part of the work stages its rows anew, so those of a wide dilation get one part for each thread.
+    int64_t grain = source_.bytes() > kCheaplyStagedBytes ? ceil_div(tiles, call.workers.count()) : 1;
+    if (formula.rows() * formula.columns() < fewest_shared_outputs_) grain = tasks;
+
+    call.workers.parallel_for(ceil_div(tasks, grain), [&](int64_t first, int64_t last, std::byte* scratch) {
+      const int64_t begin = first * grain;
+      const int64_t end = std::min(last * grain, tasks);
+      for (int64_t staging = begin / tiles; staging * tiles < end; ++staging) {
+        const int64_t group = filter_.groups() == 1 ? 0 : staging % filter_.groups();
+        const int64_t batch = filter_.groups() == 1 ? staging : staging / filter_.groups();
+        const Rows rows = source_.stage(call, batch, group, scratch + formula_.scratch_bytes());
+        int64_t task = staging * tiles;
+        for (int64_t column_tile = 0; column_tile < filter_.column_tiles(); ++column_tile) {
+          for (int64_t row = 0; row < most_rows; row += tile_rows, ++task) {
+            if (task < begin || task >= end || row >= rows.count) continue;
+            filter_.multiply(rows.patches.from_row(row), rows.first + row,
+                             std::min(tile_rows, rows.count - row), group, column_tile, formula, scratch);
+          }
+        }
+      }
+    });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + source_.bytes(); }
+  [[nodiscard]] Unpacker unpacker() const override { return filter_.unpacker(); }
+
+ private:
+  CompiledFormula formula_;
+  Source source_;
+  PackedFilter filter_;
+  int64_t fewest_shared_outputs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_conv(const Preparation& preparation) {
+  Filter filter(preparation);
+  filter.chunk = preparation.parameter("chunk", 0, INT32_MAX);
+  require(filter.chunk % 4 == 0 && (filter.chunk == 0 || filter.weight_type != DType::f32),
+          "its chunk is not a whole number of words");
+  filter.merge_narrow_groups();
+  Window window(preparation, filter.kernel);
+  filter.choose_gemm(preparation.kernels, preparation.input(0).dtype);
+  filter.fill_lanes(window, preparation.kernels);
+  if (filter.pixels == 1 && window.is_pointwise())
+    return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
+  if (auto winograd = prepare_winograd(preparation, filter, window)) return winograd;
+  filter.join_pixels(window);
+  return std::make_unique<Conv<WindowSource>>(preparation, filter, window);
+}
+
+}  // namespace intaglio::runtime

@@ -1,0 +1,150 @@
+// Interpolates along one axis, by tables that the compiler made.
+#include "runtime/cpu/epilogue/epilogue.h"
+#include "runtime/cpu/lines.h"
+#include "runtime/cpu/steps/steps.h"
+
+namespace intaglio::runtime {
+namespace {
+
+class Interpolation {
+ public:
+  explicit Interpolation(const Preparation& preparation)
+      : kernels_(preparation.kernels), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
+    const View& input = preparation.input(0);
+    const View& output = preparation.step.output;
+    const Shape& table = preparation.input(1).shape;
+    require_same_but(input, output, axis_);
+    require(input.dtype == DType::f32 && table.size() == 2 && table[0] == output.shape[axis_],
+            "its tables do not fit its output");
+    taps_ = table[1];
+    for (const int64_t index : preparation.constant<int64_t>(1, table)) {
+      require(index >= 0 && index < input.shape[axis_], "its table points outside its input");
+      offsets_.push_back(index * input.strides[axis_]);
+    }
+    weights_ = preparation.constant<float>(2, table).data();
+  }
+
+  [[nodiscard]] int64_t axis() const { return axis_; }
+
+  /// For `count` neighbouring lines along the axis, the first of which starts at `lines`.
+  void blend(const float* lines, int64_t position, float* output, int64_t count) const {
+    kernels_.blend_rows(lines, offsets_.data() + position * taps_, weights_ + position * taps_, taps_, output,
+                        count);
+  }
+
+ private:
+  const kernels::Kernels& kernels_;
+  int64_t axis_;
+  int64_t taps_;
+  std::vector<int64_t> offsets_;
+  const float* weights_;
+};
+
+class Resample final : public Operation {
+ public:
+  explicit Resample(const Preparation& preparation) : interpolation_(preparation) {
+    require(preparation.step.output.dtype == DType::f32, "its output is not float");
+  }
+
+  void run(const Invocation& call) const override {
+    const Operand& input = call.inputs[0];
+    const Operand& output = call.output;
+    const int64_t axis = interpolation_.axis();
+    const Lines lines(input, output, axis);
+    const int64_t size = output.sizes[axis];
+    call.workers.parallel_items(
+        lines.walk().count() * size, lines.columns(), [&](int64_t begin, int64_t end, std::byte*) {
+          Walk::Offsets line{};
+          for (int64_t item = begin, position = begin % size; item < end; ++item, ++position) {
+            if (position == size) position = 0;
+            if (item == begin || position == 0) line = lines.walk().offsets(item / size);
+            interpolation_.blend(input.at<float>(line[0]), position,
+                                 output.at<float>(line[1] + position * output.strides[axis]),
+                                 lines.columns());
+          }
+        });
+  }
+
+ private:
+  Interpolation interpolation_;
+};
+
+class ResampleIntoFormula final : public Operation {
+ public:
+  explicit ResampleIntoFormula(const Preparation& preparation)
+      : interpolation_(preparation), formula_(preparation, true) {
+    require_rows(preparation.input(0));
+    require(interpolation_.axis() + 1 < std::ssize(preparation.step.output.shape),
+            "it has a formula, but works along rows");
+  }
+
+  void run(const Invocation& call) const override {
+    const BoundFormula formula(formula_, call);
+    const std::span shape = call.output.shape();
+    const int64_t* strides = call.inputs[0].strides.data();
+    const int64_t axis = interpolation_.axis();
+    const Source source{call.inputs[0],
+                        {shape.first(axis), {strides}},
+                        shape[axis],
+                        {shape.subspan(axis + 1, shape.size() - axis - 2), {strides + axis + 1}}};
+    const int64_t columns = std::min(formula.columns(), kTileFloats / 8);
+    const int64_t rows = kTileFloats / round_up(columns, kernels::kColumnBlock);
+    const int64_t across = ceil_div(formula.columns(), columns);
+    call.workers.parallel_items(ceil_div(formula.rows(), rows) * across, rows * columns,
+                                [&](int64_t begin, int64_t end, std::byte* scratch) {
+                                  for (int64_t index = begin; index < end; ++index) {
+                                    const int64_t row = index / across * rows;
+                                    const int64_t column = index % across * columns;
+                                    const Tile tile{row, std::min(rows, formula.rows() - row), column,
+                                                    std::min(columns, formula.columns() - column), true};
+                                    fill(source, tile, reinterpret_cast<float*>(scratch));
+                                    formula.finish(tile, scratch);
+                                  }
+                                });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes(); }
+
+ private:
+  /// The output's rows, as they lie in the input: the axes before the one of `size`, and those after it.
+  struct Source {
+    const Operand& input;
+    Walk before;
+    int64_t size;
+    Walk after;
+  };
+
+  void fill(const Source& source, const Tile& tile, float* results) const {
+    const auto& [input, before, size, after] = source;
+    const int64_t stride = after.run_strides()[0];
+    const int64_t entry = tile.first_row / after.count();
+    int64_t first = tile.first_row % after.count();
+    int64_t position = entry % size;
+    int64_t outer = entry / size;
+    int64_t start = 0;
+    for (int64_t done = 0, rows = 0; done < tile.rows; done += rows, first = 0) {
+      if (done == 0 || position == 0) start = before.offsets(outer++)[0] + tile.first_column;
+      rows = std::min(after.count() - first, tile.rows - done);
+      after.for_each_run(first, first + rows, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
+        const int64_t together = stride == tile.columns ? count : 1;
+        for (int64_t row = 0; row < count; row += together, results += together * tile.columns) {
+          interpolation_.blend(input.at<float>(start + offsets[0] + row * stride), position, results,
+                               together * tile.columns);
+        }
+      });
+      if (++position == size) position = 0;
+    }
+  }
+
+  Interpolation interpolation_;
+  CompiledFormula formula_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_resample(const Preparation& preparation) {
+  if (preparation.step.formula.terms.empty()) return std::make_unique<Resample>(preparation);
+  return std::make_unique<ResampleIntoFormula>(preparation);
+}
+
+}  // namespace intaglio::runtime

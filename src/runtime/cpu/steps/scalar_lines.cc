@@ -1,0 +1,138 @@
+// Steps that go along one axis element by element, in any type: scans, reductions of integers, and TopK.
+#include "numerics/integer_arithmetic.h"
+#include "runtime/cpu/lines.h"
+#include "runtime/cpu/steps/steps.h"
+#include "support/dtype.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// One line of an operand. A boolean is read as a byte, since a caller's buffer may hold any.
+template <class T>
+struct Line {
+  using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+  Line(const Operand& operand, int64_t offset, int64_t axis)
+      : first(operand.at<Stored>(offset)), stride(operand.strides[axis]), size(operand.sizes[axis]) {}
+  [[nodiscard]] T get(int64_t index) const { return static_cast<T>(first[index * stride]); }
+  void set(int64_t index, T value) const { first[index * stride] = value; }
+
+  Stored* first;
+  int64_t stride;
+  int64_t size;
+};
+
+class AlongAxis : public Operation {
+ protected:
+  explicit AlongAxis(const Preparation& preparation)
+      : dtype_(preparation.input(0).dtype), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
+    require_same_but(preparation.input(0), preparation.step.output, axis_);
+    require(dtype_ == DType::f32 || !is_float(dtype_), "it cannot compute in ", dtype_);
+  }
+
+  /// Calls `visit(line of the input, offset in the output, scratch)`.
+  template <class Visit>
+  void for_each_line(const Invocation& call, Visit visit) const {
+    const Operand& input = call.inputs[0];
+    const Walk lines = walk_other_axes(input, call.output, axis_);
+    call.workers.parallel_items(
+        lines.count(), input.sizes[axis_], [&](int64_t begin, int64_t end, std::byte* scratch) {
+          visit_dtype(dtype_, [&]<class T>(T) {
+            lines.for_each_run(begin, end, [&](int64_t /*line*/, int64_t count, const auto& offsets) {
+              for (int64_t i = 0; i < count; ++i) {
+                visit(Line<T>(input, offsets[0] + i * lines.run_strides()[0], axis_),
+                      offsets[1] + i * lines.run_strides()[1], scratch);
+              }
+            });
+          });
+        });
+  }
+
+  DType dtype_;
+  int64_t axis_;
+};
+
+class Fold final : public AlongAxis {
+ public:
+  explicit Fold(const Preparation& preparation)
+      : AlongAxis(preparation),
+        reduction_(static_cast<Reduction>(preparation.parameter("reduction", 0, kReductionCount - 1))),
+        keeps_all_(preparation.parameter("scan", 0, 1) == 1) {
+    const View& output = preparation.step.output;
+    require(
+        output.dtype == dtype_ && output.shape[axis_] == (keeps_all_ ? preparation.input(0).shape[axis_] : 1),
+        "its output does not fit");
+  }
+
+  void run(const Invocation& call) const override {
+    for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* /*scratch*/) {
+      const Line<T> output(call.output, offset, axis_);
+      T result = arithmetic::start_value<T>(reduction_);
+      for (int64_t i = 0; i < input.size; ++i) {
+        result = arithmetic::combine_values(reduction_, result, input.get(i));
+        if (keeps_all_) output.set(i, result);
+      }
+      if (!keeps_all_) output.set(0, result);
+    });
+  }
+
+ private:
+  Reduction reduction_;
+  bool keeps_all_;
+};
+
+class TopIndices final : public AlongAxis {
+ public:
+  explicit TopIndices(const Preparation& preparation)
+      : AlongAxis(preparation),
+        largest_(preparation.parameter("largest", 0, 1) == 1),
+        capacity_(preparation.input(0).shape[axis_]) {
+    require(preparation.step.output.dtype == DType::i64, "its output is not int64");
+  }
+
+  void run(const Invocation& call) const override {
+    for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* scratch) {
+      const Line<int64_t> output(call.output, offset, axis_);
+      const std::span entries(reinterpret_cast<std::pair<T, int64_t>*>(scratch), input.size);
+      const int64_t count = std::min(output.size, input.size);
+      const auto ranks_before = [&](const auto& a, const auto& b) {
+        return arithmetic::ranks_before(a, b, largest_);
+      };
+      if (count > kMostInserted) {
+        for (int64_t i = 0; i < input.size; ++i) entries[i] = {input.get(i), i};
+        std::partial_sort(entries.begin(), entries.begin() + count, entries.end(), ranks_before);
+      }
+      for (int64_t i = 0; count <= kMostInserted && i < input.size; ++i) {
+        const std::pair entry(input.get(i), i);
+        int64_t place = std::min(i, count);
+        for (; place > 0 && ranks_before(entry, entries[place - 1]); --place)
+          entries[place] = entries[place - 1];
+        entries[place] = entry;
+      }
+      for (int64_t i = 0; i < output.size; ++i) output.set(i, i < count ? entries[i].second : 0);
+    });
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return capacity_ * int64_t{sizeof(std::pair<int64_t, int64_t>)};
+  }
+
+ private:
+  /// So few are faster kept in order than in a heap.
+  static constexpr int64_t kMostInserted = 16;
+
+  bool largest_;
+  int64_t capacity_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_fold(const Preparation& preparation) {
+  return std::make_unique<Fold>(preparation);
+}
+
+std::unique_ptr<Operation> prepare_top_indices(const Preparation& preparation) {
+  return std::make_unique<TopIndices>(preparation);
+}
+
+}  // namespace intaglio::runtime

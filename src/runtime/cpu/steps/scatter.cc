@@ -1,0 +1,152 @@
+// Steps that take an index for each element.
+#include "numerics/integer_arithmetic.h"
+#include "runtime/cpu/elements.h"
+#include "runtime/cpu/indices.h"
+#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/walk.h"
+#include "support/dtype.h"
+
+namespace intaglio::runtime {
+namespace {
+
+/// Pairs each element of `listed` with the element of `indexed` that its index names.
+class Pairing {
+ public:
+  Pairing(const Operand& listed, const Operand& indices, const Operand& indexed, int64_t axis)
+      : listed_(listed),
+        indices_(indices),
+        indexed_(indexed),
+        axis_(axis),
+        walk_(walk_of(listed, indices, indexed, axis)) {
+    check_indices(indices, indexed.sizes[axis]);
+  }
+
+  [[nodiscard]] int64_t count() const { return walk_.count(); }
+
+  template <class T, class Visit>
+  void for_each(int64_t begin, int64_t end, Visit visit) const {
+    const auto [size, stride] = std::pair(indexed_.sizes[axis_], indexed_.strides[axis_]);
+    const auto steps = walk_.run_strides();
+    walk_.for_each_run(begin, end, [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+      T* listed = listed_.at<T>(offsets[0]);
+      const int64_t* indices = indices_.at<int64_t>(offsets[1]);
+      T* indexed = indexed_.at<T>(offsets[2]);
+      for (int64_t i = 0; i < count; ++i)
+        visit(listed[i * steps[0]], indexed[i * steps[2] + from_start(indices[i * steps[1]], size) * stride]);
+    });
+  }
+
+ private:
+  static Walk walk_of(const Operand& listed, const Operand& indices, Operand indexed, int64_t axis) {
+    indexed.strides[axis] = 0;
+    return {indices.shape(), {listed.strides.data(), indices.strides.data(), indexed.strides.data()}};
+  }
+
+  const Operand& listed_;
+  const Operand& indices_;
+  const Operand& indexed_;
+  int64_t axis_;
+  Walk walk_;
+};
+
+int64_t checked_axis(const Preparation& preparation, const View& listed, const View& indexed) {
+  const int64_t axis = preparation.parameter("axis", 0, kMaxRank - 1);
+  const View& indices = preparation.input(1);
+  require_same_but(listed, indexed, axis);
+  require(indices.dtype == DType::i64 && indices.shape == listed.shape && listed.dtype == indexed.dtype,
+          "its operands do not fit");
+  return axis;
+}
+
+class GatherElements final : public Operation {
+ public:
+  explicit GatherElements(const Preparation& preparation)
+      : axis_(checked_axis(preparation, preparation.step.output, preparation.input(0))) {}
+
+  void run(const Invocation& call) const override {
+    const Pairing pairing(call.output, call.inputs[1], call.inputs[0], axis_);
+    call.workers.parallel_items(pairing.count(), 1, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+      visit_size(call.output.element_bytes, [&]<class T>(T) {
+        pairing.for_each<T>(begin, end, [](T& to, const T& from) { to = from; });
+      });
+    });
+  }
+
+ private:
+  int64_t axis_;
+};
+
+/// Updates its output in place, on one thread, since the order of the updates counts.
+class Scatter final : public Operation {
+ public:
+  explicit Scatter(const Preparation& preparation)
+      : axis_(checked_axis(preparation, preparation.input(0), preparation.step.output)),
+        reduction_(preparation.parameter("reduction", -1, kReductionCount - 1)),
+        dtype_(preparation.step.output.dtype) {
+    require(dtype_ == DType::f32 || !is_float(dtype_), "it cannot compute in ", dtype_);
+  }
+
+  void run(const Invocation& call) const override {
+    const Pairing pairing(call.inputs[0], call.inputs[1], call.output, axis_);
+    if (reduction_ < 0) {
+      return visit_size(call.output.element_bytes, [&]<class T>(T) {
+        pairing.for_each<T>(0, pairing.count(), [](const T& from, T& to) { to = from; });
+      });
+    }
+    visit_dtype(dtype_, [&]<class T>(T) {
+      using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+      pairing.for_each<Stored>(0, pairing.count(), [&](const Stored& from, Stored& to) {
+        to = arithmetic::combine_values(static_cast<Reduction>(reduction_), static_cast<T>(to),
+                                        static_cast<T>(from));
+      });
+    });
+  }
+
+  /// An update to an empty axis is an error too.
+  [[nodiscard]] bool runs_when_empty() const override { return true; }
+
+ private:
+  int64_t axis_;
+  int64_t reduction_;
+  DType dtype_;
+};
+
+class WrapIndices final : public Operation {
+ public:
+  explicit WrapIndices(const Preparation& preparation) {
+    const View& output = preparation.step.output;
+    require(output.dtype == DType::i64 && preparation.input(0).dtype == DType::i64 &&
+                preparation.input(0).shape == output.shape,
+            "its operands do not fit");
+    require_scalar(preparation.input(1), DType::i64);
+  }
+
+  void run(const Invocation& call) const override {
+    const Operand& indices = call.inputs[0];
+    const int64_t size = std::clamp<int64_t>(*call.inputs[1].at<int64_t>(0), 0, INT64_MAX / 2);
+    check_indices(indices, size);
+    const Walk walk(indices.shape(), {indices.strides.data(), call.output.strides.data()});
+    walk.for_each_run(0, walk.count(), [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+      for (int64_t i = 0; i < count; ++i) {
+        *call.output.at<int64_t>(offsets[1] + i * walk.run_strides()[1]) =
+            from_start(*indices.at<int64_t>(offsets[0] + i * walk.run_strides()[0]), size);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Operation> prepare_gather_elements(const Preparation& preparation) {
+  return std::make_unique<GatherElements>(preparation);
+}
+
+std::unique_ptr<Operation> prepare_scatter(const Preparation& preparation) {
+  return std::make_unique<Scatter>(preparation);
+}
+
+std::unique_ptr<Operation> prepare_wrap_indices(const Preparation& preparation) {
+  return std::make_unique<WrapIndices>(preparation);
+}
+
+}  // namespace intaglio::runtime

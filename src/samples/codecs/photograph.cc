@@ -1,0 +1,27 @@
+#include "samples/codecs/photograph.h"
+
+#include "samples/codecs/orientation.h"
+#include "samples/codecs/signature.h"
+#include "samples/codecs/stored_image.h"
+#include "support/characters.h"
+#include "support/fail.h"
+
+namespace intaglio {
+namespace {
+
+StoredImage decode(std::span<const std::byte> bytes, const std::string& origin) {
+  if (as_characters(bytes).starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
+  if (as_characters(bytes).starts_with(kPngSignature)) return decode_png(bytes, origin);
+  if (as_characters(bytes).starts_with(kBmpSignature)) return decode_bmp(bytes, origin);
+  fail(ErrorKind::invalid_argument, origin, " is not JPEG, PNG or BMP", actual_format_remark(bytes),
+       ". Convert it to one of those, or give an array in a file named .npy or .npz.");
+}
+
+}  // namespace
+
+Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin) {
+  StoredImage image = decode(bytes, origin);
+  return turn_upright(std::move(image.pixels), exif_orientation(image.exif));
+}
+
+}  // namespace intaglio

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "intaglio/preprocessing.hpp"
+#include "samples/sources/sample_source.h"
+
+namespace intaglio {
+
+struct CheckedSample {
+  TensorMap tensors;
+  /// The inputs that were photographs. The others were arrays.
+  std::set<std::string> photographs;
+};
+
+/// Samples as a model takes them. Each is one full set of inputs, and is never split or joined with another.
+class SampleSet {
+ public:
+  /// An input that `by_input` lacks has `preprocessing`. Unless its mean and deviation are stated, only a
+  /// uint8 input can use it, and the others take no photographs.
+  SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
+            const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input = {},
+            bool is_stated = true);
+
+  [[nodiscard]] size_t size() const { return source_->size(); }
+  [[nodiscard]] std::string name(size_t index) const { return source_->name(index); }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const { return source_->files(); }
+  [[nodiscard]] const std::vector<TensorSpec>& inputs() const { return inputs_; }
+
+  /// Null for an input that takes no photographs.
+  [[nodiscard]] const Preprocessing* preprocessing(const std::string& input) const;
+
+  /// From now on, each sample has the arrays that `arrays` has for it in place of its own.
+  void replace_arrays(std::unique_ptr<SampleSource> arrays) { replacements_ = std::move(arrays); }
+
+  /// Tensors of exactly the inputs' types and shapes. They may hold NaN. Threads may read at the same time.
+  [[nodiscard]] TensorMap read(size_t index) const;
+
+  /// Throws what `read` would, and refuses NaN too. It finds a bad sample before the work starts.
+  CheckedSample check(size_t index) const;
+
+ private:
+  [[nodiscard]] TensorMap fit(RawSample sample, size_t index) const;
+
+  std::unique_ptr<SampleSource> source_;
+  std::unique_ptr<SampleSource> replacements_;
+  std::vector<TensorSpec> inputs_;
+  std::map<std::string, Preprocessing> preprocessing_;
+};
+
+}  // namespace intaglio

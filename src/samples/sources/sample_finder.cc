@@ -1,0 +1,102 @@
+#include "samples/sources/sample_finder.h"
+
+#include "samples/input_names.h"
+#include "samples/sources/file_names.h"
+#include "samples/sources/pairing.h"
+#include "support/fail.h"
+
+namespace intaglio {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+}  // namespace
+
+void expect_exists(const fs::path& path) {
+  std::error_code error;
+  if (fs::exists(fs::status(path, error))) return;
+  fail(ErrorKind::invalid_argument, "cannot find samples at ", quote(path), ": ", error.message(),
+       ". Name a photograph (JPEG, PNG, BMP), an array (.npy, .npz) or a folder of them.");
+}
+
+SampleFinder::SampleFinder(std::span<const std::string> input_names, std::vector<std::string>& notes)
+    : inputs_(input_names), notes_(notes) {
+  if (inputs_.empty()) fail(ErrorKind::invalid_argument, "the model has no inputs, so give it no samples.");
+}
+
+void SampleFinder::add(const fs::path& path) {
+  expect_exists(path);
+  is_folder(path) ? add_folder(path) : add_file(path);
+}
+
+void SampleFinder::add_file(const fs::path& file) {
+  if (inputs_.size() == 1) return add(SampleFiles{{file, inputs_[0]}});
+  if (kind_of(file) == FileKind::npz) return add(SampleFiles{{file, std::nullopt}});
+  fail(ErrorKind::invalid_argument, quote(file), " can hold only one input, but ", models_inputs(inputs_),
+       ". Give one .npz file for each sample, or a folder with a subfolder for each input.");
+}
+
+void SampleFinder::add_folder(const fs::path& folder) {
+  FolderListing listing = list_folder(folder);
+  Paths input_folders;
+  for (const std::string& name : distinct_file_names(inputs_)) input_folders.push_back(folder / name);
+
+  // A subfolder that has an input's name by chance must not hide the samples beside it.
+  const auto is_meant = [&](const fs::path& path) {
+    return is_folder(path) && (listing.samples.empty() || !list_tree(path).samples.empty());
+  };
+  if (std::ranges::all_of(input_folders, is_meant)) {
+    std::erase_if(listing.subfolders,
+                  [&](const fs::path& path) { return std::ranges::count(input_folders, path) > 0; });
+    skip(listing.samples);
+    add_input_folders(input_folders);
+  } else if (inputs_.size() == 1) {
+    listing = list_tree(folder);
+    expect_samples(listing);
+    for (const fs::path& file : listing.samples) add_file(file);
+  } else {
+    listing = list_tree(folder);
+    add_archives(listing, input_folders);
+  }
+  skip(listing.strays);
+  skip(listing.subfolders);
+}
+
+void SampleFinder::add_archives(const FolderListing& listing, Paths input_folders) {
+  const size_t count_before = samples_.size();
+  for (const fs::path& file : listing.samples) kind_of(file) == FileKind::npz ? add_file(file) : skip({file});
+  if (samples_.size() > count_before) return;
+
+  std::erase_if(input_folders,
+                [](const fs::path& path) { return is_folder(path) && !list_folder(path).samples.empty(); });
+  fail(ErrorKind::invalid_argument, "the folder ", quote(listing.folder),
+       " holds no whole samples: ", models_inputs(inputs_), ", but there is no .npz file, and nothing in ",
+       first_few(input_folders), ". Give one .npz file for each sample, or a subfolder for each input.");
+}
+
+void SampleFinder::add_input_folders(const Paths& folders) {
+  std::vector<FolderListing> listings;
+  for (const fs::path& folder : folders) {
+    const FolderListing& listing = listings.emplace_back(list_tree(folder));
+    expect_samples(listing);
+    skip(listing.strays);
+  }
+  std::vector<SampleFiles> samples(listings[0].samples.size());
+  for (size_t input = 0; input < listings.size(); ++input) {
+    const Paths files = input == 0 ? listings[0].samples : pair_files(listings[0], listings[input]);
+    for (size_t i = 0; i < files.size(); ++i) samples[i].push_back({files[i], inputs_[input]});
+  }
+  std::ranges::move(samples, std::back_inserter(samples_));
+}
+
+std::unique_ptr<SampleSource> SampleFinder::finish() && {
+  if (!skipped_.empty()) notes_.push_back(text("skipped ", first_few(skipped_), ": not used as samples"));
+  return std::make_unique<FileSource>(std::move(samples_));
+}
+
+}  // namespace intaglio

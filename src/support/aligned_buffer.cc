@@ -1,0 +1,17 @@
+#include "support/aligned_buffer.h"
+
+#include <sys/mman.h>
+
+namespace intaglio {
+
+AlignedBuffer::AlignedBuffer(int64_t size)
+    : data_(static_cast<std::byte*>(::operator new(size, std::align_val_t{kAlignment}))) {
+  // Strided passes over a large arena would otherwise miss the TLB for every few pixels. It is only advice.
+  constexpr size_t kHugePage = 2 << 20;
+  void* start = data_.get();
+  if (size_t room = size; std::align(kHugePage, kHugePage, start, room) != nullptr)
+    ::madvise(start, room / kHugePage * kHugePage, MADV_HUGEPAGE);
+  std::memset(data_.get(), 0, size);
+}
+
+}  // namespace intaglio

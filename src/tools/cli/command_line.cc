@@ -1,0 +1,120 @@
+#include "tools/cli/command_line.h"
+
+#include <cstdio>
+
+#include "intaglio/runtime.h"
+#include "tools/cli/commands.h"
+#include "tools/report/operators.h"
+#include "tools/terminal/parsing.h"
+#include "tools/terminal/terminal.h"
+
+namespace intaglio::cli {
+namespace {
+
+void add_run(CLI::App& app) {
+  auto [command, arguments] = add_command(app, run_command, "run", "Run a model on photographs or arrays",
+                                          "yolox.itg street.jpg -o results");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command
+      .add_option("inputs", arguments.inputs,
+                  "Samples or folders of them; for several inputs, .npz files or NAME=FILE for each")
+      ->required()
+      ->type_name("INPUT");
+  command
+      .add_option("-o,--output", arguments.output_folder,
+                  "Write DIR/OUTPUT.npy, or DIR/SAMPLE/OUTPUT.npy for several samples")
+      ->type_name("DIR");
+  add_threads(command, arguments.threads);
+}
+
+void add_bench(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, bench_command, "bench", "Time a model on this CPU", "yolox.itg --threads 1 --steps");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command.add_flag("--steps", arguments.steps, "Give the time and GMAC/s of each step");
+  command.add_option("--seconds", arguments.seconds, "How long to measure; by default 1")->type_name("S");
+  add_threads(command, arguments.threads);
+}
+
+void add_info(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, info_command, "info", "Describe an .itg or ONNX file", "yolox.itg --json");
+  command.add_option("model", arguments.model, "The model")->required()->type_name("MODEL.itg|MODEL.onnx");
+  command.add_flag("--json", arguments.json, "Print JSON, with every step");
+}
+
+void add_verify(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, verify_command, "verify", "Compare a compiled model with its float original",
+                  "yolox.itg --against yolox.onnx --data photos --min-db 20");
+  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  command.add_option("--against", arguments.against, "The ONNX model that it came from")
+      ->required()
+      ->type_name("MODEL.onnx");
+  command.add_option("--data", arguments.data, "A folder of samples, as for --calib")
+      ->required()
+      ->type_name("DIR");
+  command
+      .add_option(
+          "--min-db", arguments.min_decibels,
+          "Fail if an output is under this; by default 3 under the file's target, or 10 if it had none")
+      ->type_name("DB");
+  command.add_option("--report", arguments.report, "Also write a report, with each sample's error")
+      ->type_name("FILE.html|FILE.json");
+  command.add_option("--min-cosine", arguments.min_cosine, "Fail if an output's cosine is under this")
+      ->type_name("C");
+  add_threads(command, arguments.threads);
+}
+
+void add_operators(CLI::App& app) {
+  app.add_subcommand("operators", "List the ONNX operators that can be compiled, as Markdown")
+      ->footer("Example:\n  intaglio operators | grep Scatter")
+      ->callback([] { print(report::operators_markdown()); });
+}
+
+/// Makes `--mean 1 2 3` one value. An option that took several words would take the model's path after it
+/// too.
+void join_channel_values(std::vector<std::string>& words) {
+  const auto is_number = [](const std::string& word) {
+    return word.find_first_not_of("0123456789+-.,eE") == std::string::npos &&
+           word.find_first_of("0123456789") != std::string::npos;
+  };
+  for (size_t i = 0; i + 2 < words.size(); ++i) {
+    while ((words[i] == "--mean" || words[i] == "--std") && i + 2 < words.size() && is_number(words[i + 2])) {
+      words[i + 1] += ' ' + words[i + 2];
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(i + 2));
+    }
+  }
+}
+
+int report_failure(const char* message) {
+  std::fprintf(stderr, "error: %s\n", message);
+  return 1;
+}
+
+}  // namespace
+
+int run_command_line(const std::vector<std::string>& program, std::vector<std::string> arguments) {
+  CLI::App app("Intaglio compiles perception networks to int8 and int16, and runs them.", "intaglio");
+  app.set_version_flag("--version", text("intaglio ", intaglio_version()));
+  app.require_subcommand(0, 1);
+  for (const auto add : {add_compile, add_check, add_run, add_bench, add_info, add_verify, add_operators})
+    add(app);
+  add_vendor_commands(app, program);
+  try {
+    join_channel_values(arguments);
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+    if (!app.get_subcommands().empty()) return 0;
+    std::fputs(app.help().c_str(), stderr);
+    return 2;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::bad_alloc&) {
+    return report_failure("out of memory. Free some, or compile for a smaller input.");
+  } catch (const std::exception& error) {
+    return report_failure(error.what());
+  }
+}
+
+}  // namespace intaglio::cli

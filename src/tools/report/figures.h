@@ -1,0 +1,19 @@
+// Errors as JSON, for the reports of `compile` and of `verify`.
+#pragma once
+
+#include "intaglio/compiler.hpp"
+#include "tools/report/json.h"
+
+namespace intaglio::report {
+
+/// To six digits. JSON has no infinity, so that is a string which Python's float() and JavaScript's Number()
+/// both read.
+Json figure(std::optional<double> value);
+
+Json error_json(const OutputError& error);
+
+/// One for each of the program's outputs, with null for what was not measured.
+Json outputs_json(const Program& program, std::span<const OutputError> errors,
+                  const std::map<std::string, double>& agreements);
+
+}  // namespace intaglio::report
