@@ -10,6 +10,7 @@
 
 #include "runtime/cpu/kernels/registry.h"
 #include "support/aligned_buffer.h"
+#include "support/dtype.h"
 #include "support/shape.h"
 
 namespace intaglio::kernels {
@@ -69,10 +70,11 @@ std::array<double, 2> least_seconds(const std::array<std::function<void()>, 2>& 
 
 /// The product's and the peak's, in multiply-adds a second.
 std::array<double, 2> speeds(const Kernels& table, const Peak& peak, Size size) {
-  const bool takes_pairs = peak.storage == kUint8 && table.small_pair_gemm.multiply != nullptr;
-  const Gemm& gemm = takes_pairs ? table.small_pair_gemm : table.gemm[peak.storage];
+  const DType activations = kStorageTypes[peak.storage];
+  const Product& gemm =
+      choose_product(table, activations, is_float(activations) ? DType::f32 : DType::i8, true);
   constexpr int64_t kRows = 48;
-  const Stretch stretch{.words = size.depth / gemm.elements_per_word};
+  const Stretch stretch{.words = size.depth / gemm.tile_depth};
   const int64_t stride = 4 * stretch.words + kAlignment;
   const AlignedBuffer patches(kRows * stride);
   const AlignedBuffer weights(4 * stretch.words * size.columns);
@@ -88,7 +90,7 @@ std::array<double, 2> speeds(const Kernels& table, const Peak& peak, Size size) 
   };
   const auto [seconds, peak_seconds] = least_seconds({multiply, peak.spin});
   return {repeats * kRows * size.depth * size.columns / seconds,
-          kPeakWords * table.lanes * gemm.elements_per_word / peak_seconds};
+          kPeakWords * table.lanes * gemm.tile_depth / peak_seconds};
 }
 
 void print_row(const Kernels& table, const Peak& peak) {

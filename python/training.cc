@@ -14,7 +14,7 @@ namespace {
 using namespace training;
 
 using Floats = nb::ndarray<const float, nb::c_contig, nb::device::cpu>;
-/// The call, the argument's position, the precision, the steps and the zero points.
+/// The call, the argument's position, the precision, the scales and the zero points.
 using LearnedWords = std::tuple<size_t, size_t, std::string, std::vector<float>, std::vector<int32_t>>;
 
 Call make_call(std::string key, std::vector<std::string> arguments, std::vector<std::string> results,
@@ -60,17 +60,18 @@ std::map<size_t, std::vector<int>> results_of(const PathPlan& plan) {
   return results;
 }
 
-/// For each scale: its step, its zero point among signed codes, its group, and its bits.
+/// For each scale: its scale, its zero point among signed codes, its group, and its bits.
 nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::ValueStatistics*>& seen,
                        size_t batches) {
-  const std::vector<quantize::Scale> scales = without_gil([&] { return plan.choose_scales(seen, batches); });
+  const std::vector<quantize::QuantParams> scales =
+      without_gil([&] { return plan.choose_scales(seen, batches); });
   nb::list rows;
   for (size_t number = 0; number < scales.size(); ++number) {
     const int group = plan.layout().structure.groups[number];
     const Precision precision = plan.groups()[group].precision;
     const QuantizedType type = precision == Precision::float32 ? kUint8Activations : plan.type_of(precision);
     rows.append(
-        nb::make_tuple(scales[number].step, scales[number].zero_point - type.middle(), group, type.bits));
+        nb::make_tuple(scales[number].scale, scales[number].zero_point - type.middle(), group, type.bits));
   }
   return rows;
 }
@@ -94,8 +95,8 @@ Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& call
                             const OptionWords& words, const OutputPaths& outputs) {
   CompileOptions options = parse_options(words);
   Trained trained{.calls = calls, .example = to_tensors(example)};
-  for (const auto& [call, position, precision, steps, zero_points] : learned)
-    trained.learned[{call, position}] = {control::parse_precision(precision, "the precision"), steps,
+  for (const auto& [call, position, precision, scales, zero_points] : learned)
+    trained.learned[{call, position}] = {control::parse_precision(precision, "the precision"), scales,
                                          zero_points};
   if (!compare.is_none())
     trained.compare = [compare](const Deployed& deployed) { return call_comparer(compare, deployed); };

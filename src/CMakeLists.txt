@@ -45,13 +45,16 @@ if(NOT INTAGLIO_COMPILER)
 endif()
 
 find_package(Protobuf REQUIRED)
-# ONNX's own CMake package names files that Debian does not ship.
-find_path(INTAGLIO_ONNX_INCLUDE onnx/onnx_pb.h REQUIRED)
-find_library(INTAGLIO_ONNX_PROTO onnx_proto REQUIRED)
-add_library(intaglio_onnx_schema INTERFACE)
-target_include_directories(intaglio_onnx_schema SYSTEM INTERFACE "${INTAGLIO_ONNX_INCLUDE}")
-target_compile_definitions(intaglio_onnx_schema INTERFACE ONNX_NAMESPACE=onnx ONNX_ML=1)
-target_link_libraries(intaglio_onnx_schema INTERFACE "${INTAGLIO_ONNX_PROTO}" protobuf::libprotobuf)
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${generated}/wire.pb.cc" "${generated}/wire.pb.h"
+  COMMAND protobuf::protoc "--cpp_out=${generated}" -I "${CMAKE_CURRENT_SOURCE_DIR}/frontends/onnx" wire.proto
+  DEPENDS frontends/onnx/wire.proto
+  VERBATIM)
+add_library(intaglio_onnx_schema STATIC "${generated}/wire.pb.cc")
+target_compile_options(intaglio_onnx_schema PRIVATE -O1 -w)
+target_include_directories(intaglio_onnx_schema SYSTEM PUBLIC "${generated}")
+target_link_libraries(intaglio_onnx_schema PUBLIC protobuf::libprotobuf-lite)
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
@@ -60,15 +63,14 @@ find_package(yaml-cpp REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
-pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libexif libtiff-4 libwebp libwebpdemux libzip stb)
 
 # yaml-cpp's target has had a namespace since 0.8.
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 set(json nlohmann_json::nlohmann_json)
 
 intaglio_module(samples FOLDERS samples samples/* USES numerics
-  LIBRARIES JPEG::JPEG PNG::PNG PkgConfig::libexif PkgConfig::libzip)
+  LIBRARIES JPEG::JPEG PNG::PNG tiffxx PkgConfig::codecs)
 intaglio_module(ir FOLDERS compiler/ir USES numerics)
 intaglio_module(ops FOLDERS compiler/ops compiler/ops/gradients USES ir program)
 intaglio_module(passes FOLDERS compiler/passes USES ops COLD)
@@ -81,7 +83,7 @@ set(quantize compiler/quantize)
 intaglio_module(quantize FOLDERS ${quantize} ${quantize}/structure ${quantize}/ranges ${quantize}/weights USES targets
   LIBRARIES Eigen3::Eigen)
 intaglio_module(control FOLDERS ${quantize}/control USES quantize LIBRARIES ${yaml} COLD)
-target_include_directories(intaglio_control SYSTEM PRIVATE "${INTAGLIO_XXHASH_INCLUDE}")
+intaglio_schema(control ${quantize}/control/statistics.fbs --gen-object-api)
 intaglio_module(io_adapters FOLDERS compiler/io_adapters USES onnx runtime samples LIBRARIES ${json} COLD)
 intaglio_module(import FOLDERS compiler/import USES control io_adapters passes COLD)
 intaglio_module(evaluate FOLDERS compiler/evaluate USES io_adapters lower quantize)
@@ -96,7 +98,7 @@ intaglio_module(api FOLDERS api USES horizon COLD)
 
 intaglio_module(report FOLDERS tools/report USES api LIBRARIES fmt::fmt ${json} COLD)
 set(page "${CMAKE_CURRENT_SOURCE_DIR}/tools/report/page")
-set(page_source "${CMAKE_CURRENT_BINARY_DIR}/generated/page_template.cc")
+set(page_source "${generated}/page_template.cc")
 file(GLOB page_files CONFIGURE_DEPENDS "${page}/*")
 add_custom_command(
   OUTPUT "${page_source}"

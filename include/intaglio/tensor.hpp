@@ -98,6 +98,7 @@ struct TensorSpec {
   /// In ascending order: the axes whose length varies from run to run, from 0 to their capacity.
   Shape bounded_axes;
   /// Not zero for one that holds codes, where the ONNX model has floats: value = (code - zero_point) * step.
+  /// So `step` is the scale.
   float step = 0;
   int32_t zero_point = 0;
   /// What the model's author says of it. Intaglio only carries it.

@@ -30,7 +30,7 @@ Controls::Controls(const onnx::SourceModel& model, CompileOptions& options, Targ
   target_.restrict(options);
   if (plan_) control::adopt_settings(*plan_, options, notes);
   check_options(options);
-  if (options.statistics) statistics_.emplace(*options.statistics, read_file(*options.statistics));
+  if (options.statistics) statistics_.emplace(*options.statistics);
 }
 
 void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const {

@@ -15,10 +15,11 @@ namespace intaglio {
 namespace {
 
 /// int32 codes are as fine as a float on one sample, and leave room for values 256 times as large.
-std::map<std::string, float> choose_output_steps(const Request& request, const ImportedModel& imported,
-                                                 const Samples& samples, const Quantized& quantized) {
-  std::map<std::string, float> steps;
-  if (imported.adapter.coded_outputs.empty() || samples.set == nullptr || !quantized.has_plan()) return steps;
+std::map<std::string, float> choose_output_scales(const Request& request, const ImportedModel& imported,
+                                                  const Samples& samples, const Quantized& quantized) {
+  std::map<std::string, float> scales;
+  if (imported.adapter.coded_outputs.empty() || samples.set == nullptr || !quantized.has_plan())
+    return scales;
   const io_adapters::Adapter uncoded{.removed_at_outputs = imported.adapter.removed_at_outputs};
   Session session(build_model(io_adapters::adapt(quantized.graph, uncoded).graph), request.options.threads);
   const TensorMap outputs = session.run(samples.set->read(0));
@@ -26,15 +27,15 @@ std::map<std::string, float> choose_output_steps(const Request& request, const I
     float largest = 1;
     for (const float value : to_vector<float>(outputs.at(name)))
       largest = std::isfinite(value) ? std::max(largest, std::fabs(value)) : largest;
-    steps[name] = std::ldexp(1.0F, std::ilogb(largest) - 22);
+    scales[name] = std::ldexp(1.0F, std::ilogb(largest) - 22);
   }
-  return steps;
+  return scales;
 }
 
 void set_codings(const std::map<std::string, io_adapters::Coding>& codings, std::vector<TensorSpec>& specs) {
   for (TensorSpec& spec : specs) {
     if (const auto found = codings.find(spec.name); found != codings.end())
-      std::tie(spec.step, spec.zero_point) = std::tie(found->second.step, found->second.zero_point);
+      std::tie(spec.step, spec.zero_point) = std::tie(found->second.scale, found->second.zero_point);
   }
 }
 
@@ -82,7 +83,7 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
   if (!feedback.empty() && !adapter.removes_nodes() && adapter.batch == 1 && adapter.separate_inputs.empty())
     metadata[kFeedbackKey] = io_adapters::feedback_text(feedback);
   io_adapters::Adapted adapted = io_adapters::adapt(
-      quantized.graph, adapter, choose_output_steps(request, imported, samples, quantized));
+      quantized.graph, adapter, choose_output_scales(request, imported, samples, quantized));
   if (!adapter.coded_inputs.empty() && adapted.input_codings.empty())
     notes.emplace_back("no input is rounded as it enters, so there is no Quantize to remove");
   if (!adapter.coded_outputs.empty() && adapted.output_codings.empty())

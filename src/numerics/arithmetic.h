@@ -183,10 +183,10 @@ template <Function kFunction, class F>
   if constexpr (!takes_floats(kFunction)) return a;
 }
 
-/// The number of steps from the zero point, not yet rounded. `lowest` and `highest` are the ends of the
+/// The value in units of the scale, not yet rounded. `lowest` and `highest` are the ends of the
 /// code's range, less the zero point. NaN gives `lowest`.
 template <class F>
-[[gnu::always_inline]] inline F steps_in_range(F x, F inverse_scale, F lowest, F highest) {
+[[gnu::always_inline]] inline F scale_and_clamp(F x, F inverse_scale, F lowest, F highest) {
   return smaller(larger(x * inverse_scale, lowest), highest);
 }
 

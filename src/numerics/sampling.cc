@@ -153,6 +153,11 @@ void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, co
     taps.count = bilinear_taps(sampling, axes[0], axes[1], point, taps.offsets.data(), taps.weights.data());
     if (taps.count > 0) return;
   }
+  taps_axis_by_axis(sampling, axes, point, taps);
+}
+
+void taps_axis_by_axis(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
+                       Taps& taps) {
   taps.count = 1;
   taps.offsets[0] = 0;
   taps.weights[0] = 1;

@@ -76,6 +76,9 @@ inline int64_t bilinear_taps(const GridSampling& sampling, ImageAxis height, Ima
 /// `point` has one coordinate for each of the 1 to 3 axes, in reverse order. One that is not finite reads
 /// nothing.
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point, Taps& taps);
+/// The same for any mode, without first trying `bilinear_taps`.
+void taps_axis_by_axis(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
+                       Taps& taps);
 
 /// Computes the channels of bin (`row`, `column`) of `region`, which is x1, y1, x2, y2.
 void pool_roi_bin(const RoiSampling& sampling, const float* image, ImageAxis height, ImageAxis width,

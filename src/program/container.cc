@@ -103,7 +103,7 @@ Container read_container(std::span<const std::byte> file) {
     verify(container.program, std::ssize(container.constants));
     return container;
   } catch (const Error& error) {
-    fail(ErrorKind::invalid_model, "the file is damaged: ", error.what(), kWayOut);
+    fail(ErrorKind::invalid_model, "the file is damaged, or from a newer Intaglio: ", error.what(), kWayOut);
   }
 }
 

@@ -75,20 +75,20 @@ class Encoder {
 
   Offset<schema::Step> one(const Step& step) {
     std::vector<schema::Term> terms;
-    for (const auto& [kind, function, arguments, parameters] : step.formula.terms) {
+    for (const auto& [kind, function, arguments, parameters] : step.epilogue.terms) {
       terms.emplace_back(number_of(kind), number_of(function), arguments[0], arguments[1], arguments[2],
                          parameters.first, parameters.second);
     }
-    const auto kind = one(step.kind);
+    const auto kind = one(std::string(step.kind.name()));
     const auto inputs = each<schema::View>(step.inputs);
     const auto output = one(step.output);
-    const auto parameters = each<schema::Parameter>(step.parameters);
-    const auto formula = builder_.CreateVectorOfStructs(terms);
-    const auto operands = each<schema::View>(step.formula.operands);
+    const auto parameters = each<schema::Parameter>(step.kind.parameters());
+    const auto epilogue = builder_.CreateVectorOfStructs(terms);
+    const auto operands = each<schema::View>(step.epilogue.operands);
     const auto op = one(step.op);
     const auto precision = one(step.precision);
     const auto sources = each<flatbuffers::String>(step.sources);
-    return schema::CreateStep(builder_, kind, inputs, output, parameters, formula, operands, op, precision,
+    return schema::CreateStep(builder_, kind, inputs, output, parameters, epilogue, operands, op, precision,
                               sources, step.multiply_adds);
   }
 
@@ -141,8 +141,6 @@ Term decode(const schema::Term& term) {
           {term.parameter0(), term.parameter1()}};
 }
 
-Step decode(const schema::Step& stored);
-
 template <class Stored>
 auto decode_each(const Stored& items) {
   std::vector<decltype(decode(**items.begin()))> decoded;
@@ -151,18 +149,17 @@ auto decode_each(const Stored& items) {
 }
 
 Step decode(const schema::Step& stored) {
-  Step step{.kind = stored.kind()->str(),
-            .inputs = decode_each(*stored.inputs()),
-            .output = decode(*stored.output()),
-            .formula = {decode_each(*stored.terms()), decode_each(*stored.operands())},
-            .op = stored.op()->str(),
-            .precision = stored.precision()->str(),
-            .sources = decode_each(*stored.sources()),
-            .multiply_adds = stored.multiply_adds()};
-  for (const auto* parameter : *stored.parameters()) {
-    step.parameters[parameter->name()->str()] = decode_numbers(*parameter->values());
-  }
-  return step;
+  Parameters parameters;
+  for (const auto* parameter : *stored.parameters())
+    parameters[parameter->name()->str()] = decode_numbers(*parameter->values());
+  return {.kind = StepKind::named(stored.kind()->string_view(), parameters),
+          .inputs = decode_each(*stored.inputs()),
+          .output = decode(*stored.output()),
+          .epilogue = {decode_each(*stored.terms()), decode_each(*stored.operands())},
+          .op = stored.op()->str(),
+          .precision = stored.precision()->str(),
+          .sources = decode_each(*stored.sources()),
+          .multiply_adds = stored.multiply_adds()};
 }
 
 }  // namespace
@@ -179,6 +176,9 @@ Program decode_program(std::span<const std::byte> bytes) {
 
   const schema::Program& stored = *schema::GetProgram(bytes.data());
   const schema::Preprocessing& preprocessing = *stored.preprocessing();
+  std::vector<Step> steps;
+  for (const auto* step : *stored.steps())
+    steps.push_back(with_context(text("step ", steps.size()), [&] { return decode(*step); }));
   std::map<std::string, std::string> metadata;
   for (const auto* entry : *stored.metadata()) metadata[entry->key()->str()] = entry->value()->str();
   return {.inputs = decode_each(*stored.inputs()),
@@ -186,7 +186,7 @@ Program decode_program(std::span<const std::byte> bytes) {
           .preprocessing = {decode_numbers(*preprocessing.mean()), decode_numbers(*preprocessing.std()),
                             ColorOrder{preprocessing.color()}, ResizeMode{preprocessing.resize()}},
           .arena_bytes = stored.arena_bytes(),
-          .steps = decode_each(*stored.steps()),
+          .steps = std::move(steps),
           .length_count = stored.length_count(),
           .output_lengths = decode_numbers(*stored.output_lengths()),
           .metadata = std::move(metadata)};

@@ -21,7 +21,7 @@ void verify_dtype(DType dtype) { require(static_cast<int>(dtype) < kDTypeCount, 
 void verify_specs(const std::vector<TensorSpec>& specs) {
   require(std::ranges::all_of(
               specs, [](const TensorSpec& spec) { return std::isfinite(spec.step) && spec.step >= 0; }),
-          "a step that is negative or not finite");
+          "a scale that is negative or not finite");
   std::set<std::string> names;
   for (const TensorSpec& spec : specs) {
     verify_dtype(spec.dtype);
@@ -59,12 +59,19 @@ class StepVerifier {
             "it writes to read-only memory");
     require(step.multiply_adds >= 0, "a negative count of multiply-adds");
 
-    require(step.formula.operands.size() <= Formula::kMostOperands, "its formula has too many operands");
-    for (const View& view : step.formula.operands) {
+    require(step.epilogue.operands.size() <= Epilogue::kMostOperands, "its epilogue has too many operands");
+    for (const View& view : step.epilogue.operands) {
       verify(step, view);
-      require(view.shape == step.output.shape, "an operand of its formula is not of the output's shape");
+      require(view.shape == step.output.shape, "an operand of its epilogue is not of the output's shape");
     }
-    for (size_t index = 0; index < step.formula.terms.size(); ++index) verify_term(step, index);
+    for (size_t index = 0; index < step.epilogue.terms.size(); ++index) verify_term(step, index);
+    std::visit(
+        [&](const auto& kind) {
+          // One that a later release adds must not be passed over.
+          require(kind.kTakesEpilogue || step.epilogue.terms.empty(), "its kind takes no epilogue");
+          kind.check(step);
+        },
+        step.kind);
   }
 
  private:
@@ -77,8 +84,8 @@ class StepVerifier {
     require(view.index < specs.size(), "a view of an input or output that does not exist");
     require(view.dtype == specs[view.index].dtype, "a view of ", quote(specs[view.index].name),
             " as another type");
-    require(specs[view.index].bounded_axes.empty() ||
-                (step.kind == "copy" && view == whole_view(program_, view.space, view.index)),
+    require(specs[view.index].bounded_axes.empty() || (holds_alternative<steps::Copy>(step.kind) &&
+                                                       view == whole_view(program_, view.space, view.index)),
             "a partial view of ", quote(specs[view.index].name));
     return byte_size(specs[view.index]);
   }
@@ -98,34 +105,35 @@ class StepVerifier {
   }
 
   static void verify_term(const Step& step, size_t index) {
-    const auto& [terms, operands] = step.formula;
+    const auto& [terms, operands] = step.epilogue;
     const Term& term = terms[index];
     const auto operand_type = [&](int argument) {
-      require(term.arguments[argument] < operands.size(), "its formula reads an operand that does not exist");
-      return step.formula.operands[term.arguments[argument]].dtype;
+      require(term.arguments[argument] < operands.size(),
+              "its epilogue reads an operand that does not exist");
+      return step.epilogue.operands[term.arguments[argument]].dtype;
     };
     const auto verify_scales = [&](DType codes) {
       require(operand_type(1) == DType::f32 && operand_type(2) == codes &&
                   (codes == DType::u8 || codes == DType::i16),
-              "its formula has scales or codes of a wrong type");
+              "its epilogue has scales or codes of a wrong type");
     };
     const bool last = index + 1 == terms.size();
 
     require(term.kind <= Term::Kind::quantize && static_cast<size_t>(term.function) < kFunctionCount,
-            "its formula has an unknown term");
+            "its epilogue has an unknown term");
     if (term.kind == Term::Kind::load)
-      require(operand_type(0) == DType::f32, "its formula loads codes as floats");
+      require(operand_type(0) == DType::f32, "its epilogue loads codes as floats");
     if (term.kind == Term::Kind::dequantize) verify_scales(operand_type(0));
     if (term.kind == Term::Kind::apply) {
       for (int argument = 0; argument < traits_of(term.function).arity; ++argument) {
-        require(term.arguments[argument] < index, "its formula uses a term before computing it");
+        require(term.arguments[argument] < index, "its epilogue uses a term before computing it");
       }
     }
     if (term.kind == Term::Kind::quantize) {
-      require(last && term.arguments[0] < index, "its formula quantizes before its end");
+      require(last && term.arguments[0] < index, "its epilogue quantizes before its end");
       verify_scales(step.output.dtype);
     } else if (last) {
-      require(step.output.dtype == DType::f32, "its formula gives floats, but its output is ",
+      require(step.output.dtype == DType::f32, "its epilogue gives floats, but its output is ",
               step.output.dtype);
     }
   }
@@ -146,19 +154,6 @@ View whole_view(const Program& program, Space space, size_t index) {
   for (const int64_t axis : spec.bounded_axes)
     view.lengths[axis] = space == Space::input ? next++ : program.output_lengths[next++];
   return view;
-}
-
-int64_t extent_of(const View& view) {
-  constexpr int64_t kLargest = int64_t{1} << 48;
-  const bool empty = element_count(view.shape) == 0;
-  int64_t last = 0;
-  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-    const int64_t stride = view.strides[axis];
-    require(stride >= 0 && stride <= kLargest / std::max<int64_t>(view.shape[axis], 1),
-            "a stride out of range");
-    last += (view.shape[axis] - 1) * stride;
-  }
-  return empty ? 0 : (last + 1) * size_of(view.dtype);
 }
 
 void verify(const Program& program, int64_t constant_bytes) {

@@ -12,38 +12,11 @@
 #include "intaglio/tensor.hpp"
 #include "numerics/function.h"
 #include "program/metadata.h"
+#include "program/steps.h"
 
 namespace intaglio {
 
-enum class Space : uint8_t {
-  arena,
-  constants,
-  input,
-  output,
-  lengths,  ///< One int64 for each bounded dimension; those of the inputs come first.
-};
-
-/// Elements in memory. Slices, transposes and the parts of a Concat are views, and need no step.
-struct View {
-  Space space = Space::arena;
-  /// Which input or output.
-  uint32_t index = 0;
-  /// In bytes.
-  int64_t offset = 0;
-  DType dtype = DType::f32;
-  Shape shape;
-  /// In elements; 0 repeats an element.
-  Shape strides;
-
-  /// For each axis, the number of its length, or -1 where `shape` has the size and not a capacity.
-  /// Empty if no axis is bounded.
-  Shape lengths;
-
-  [[nodiscard]] bool is_bounded(size_t axis) const { return !lengths.empty() && lengths[axis] >= 0; }
-  bool operator==(const View&) const = default;
-};
-
-/// One value of a formula.
+/// One value of an epilogue.
 struct Term {
   enum class Kind : uint8_t {
     result,      ///< What the step's own kernel computed.
@@ -60,7 +33,7 @@ struct Term {
 };
 
 /// Pointwise work that a step does on each block while it is in cache. The last term is the step's output.
-struct Formula {
+struct Epilogue {
   static constexpr size_t kMostOperands = 23;
 
   std::vector<Term> terms;
@@ -69,18 +42,23 @@ struct Formula {
 };
 
 struct Step {
-  /// The runtime's name for the kernel, such as "conv".
-  std::string kind;
+  StepKind kind;
   std::vector<View> inputs;
   View output;
-  std::map<std::string, Shape> parameters;
-  Formula formula;
+
+  Epilogue epilogue;
 
   // For people: these do not affect the result.
   std::string op;
   std::string precision;
   std::vector<std::string> sources;
   int64_t multiply_adds = 0;
+
+  /// Throws if it is missing.
+  [[nodiscard]] const View& input(size_t index) const {
+    require(index < inputs.size(), "input ", index, " is missing");
+    return inputs[index];
+  }
 };
 
 struct Program {
@@ -100,11 +78,8 @@ struct Program {
 /// caller's buffer is dense in the true lengths, so a run works its strides out anew.
 View whole_view(const Program& program, Space space, size_t index);
 
-/// The bytes from a view's first element to the end of its last. Throws if that overflows.
-int64_t extent_of(const View& view);
-
-/// Throws unless every view lies inside its space, and every formula refers only to what exists.
-/// What each kind of step requires of its operands is checked when the runtime prepares it.
+/// Throws unless every view lies inside its space, every epilogue refers only to what exists, and every step
+/// has the operands that its kind requires.
 void verify(const Program& program, int64_t constant_bytes);
 
 }  // namespace intaglio

@@ -22,10 +22,9 @@ bool is_same_term(const Term& a, const Term& b) {
 
 bool prepares_alike(const Step& a, const Step& b) {
   const auto alike = [](const View& first, const View& second) { return prepares_alike(first, second); };
-  return a.kind == b.kind && a.parameters == b.parameters &&
-         std::ranges::equal(a.formula.terms, b.formula.terms, is_same_term) && alike(a.output, b.output) &&
-         std::ranges::equal(a.inputs, b.inputs, alike) &&
-         std::ranges::equal(a.formula.operands, b.formula.operands, alike);
+  return a.kind == b.kind && std::ranges::equal(a.epilogue.terms, b.epilogue.terms, is_same_term) &&
+         alike(a.output, b.output) && std::ranges::equal(a.inputs, b.inputs, alike) &&
+         std::ranges::equal(a.epilogue.operands, b.epilogue.operands, alike);
 }
 
 }  // namespace

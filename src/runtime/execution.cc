@@ -30,10 +30,10 @@ Execution::Execution(const Executable& executable, int threads)
       workers_(threads, executable.scratch_bytes()) {
   for (const TensorSpec& output : executable.program().outputs) output_shapes_.push_back(output.shape);
   for (const Step& step : executable.program().steps) {
-    operand_counts_.push_back({step.inputs.size(), 1 + step.inputs.size() + step.formula.operands.size()});
+    operand_counts_.push_back({step.inputs.size(), 1 + step.inputs.size() + step.epilogue.operands.size()});
     add_operand(step.output);
     for (const View& view : step.inputs) add_operand(view);
-    for (const View& view : step.formula.operands) add_operand(view);
+    for (const View& view : step.epilogue.operands) add_operand(view);
   }
 }
 
@@ -128,11 +128,14 @@ void Execution::run_step(size_t index, std::span<Operand> operands) {
   if (!lengths_.empty()) {
     for (Operand& operand : operands) resolve(*views_[&operand - operands_.data()], operand);
   }
-  if (element_count(operands[0].shape()) == 0 && !executable_.operation(index).runs_when_empty()) return;
+  if (element_count(operands[0].shape()) == 0 &&
+      !std::visit([](const auto& kind) { return kind.kRunsWhenEmpty; },
+                  executable_.program().steps[index].kind))
+    return;
   try {
     executable_.operation(index).run({.inputs = operands.subspan(1, inputs),
                                       .output = operands[0],
-                                      .formula_operands = operands.subspan(1 + inputs),
+                                      .epilogue_operands = operands.subspan(1 + inputs),
                                       .workers = workers_});
   } catch (const Error& error) {
     fail(error.kind(), "node ",

@@ -31,7 +31,7 @@ class Execution {
   const Executable& executable_;
   bool is_timing_only_;
   AlignedBuffer arena_;
-  /// For each step in turn: its output, its inputs, and its formula's operands.
+  /// For each step in turn: its output, its inputs, and its epilogue's operands.
   std::vector<Operand> operands_;
   struct OperandCounts {
     size_t inputs;

@@ -15,7 +15,7 @@ std::vector<int64_t> unshared_constants(const Program& program) {
   };
   for (const Step& step : program.steps) {
     std::ranges::for_each(step.inputs, add);
-    std::ranges::for_each(step.formula.operands, add);
+    std::ranges::for_each(step.epilogue.operands, add);
   }
   std::ranges::sort(ranges);
 

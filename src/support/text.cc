@@ -62,6 +62,16 @@ std::string printable(std::string_view name) {
   return result;
 }
 
+bool is_utf8(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const size_t length =
+        static_cast<unsigned char>(bytes.front()) < 0x80 ? 1 : printable_character_length(bytes);
+    if (length == 0) return false;
+    bytes.remove_prefix(length);
+  }
+  return true;
+}
+
 std::string quote(std::string_view name) { return text('\'', printable(name), '\''); }
 
 std::string lower_case(std::string_view words) {

@@ -69,6 +69,8 @@ std::string join(const Items& items, std::string_view separator) {
 }
 
 /// Only ASCII letters change, whatever the locale.
+bool is_utf8(std::string_view bytes);
+
 std::string lower_case(std::string_view words);
 
 /// "1 sample", "2 samples".

@@ -45,10 +45,11 @@ double work_of(const Step& step) {
   double largest = 1;
   for (const View& view : step.inputs)
     largest = std::max(largest, static_cast<double>(element_count(view.shape)));
+  const Parameters parameters = step.kind.parameters();
   // Samples count along both sides of a bin.
   for (const char* name : {"kernel", "samples", "samples"}) {
-    if (!step.parameters.contains(name)) continue;
-    for (const int64_t size : step.parameters.at(name)) work *= std::max(static_cast<double>(size), 1.0);
+    if (!parameters.contains(name)) continue;
+    for (const int64_t size : parameters.at(name)) work *= std::max(static_cast<double>(size), 1.0);
   }
   return std::max(work * std::min(largest, 4096.0), largest * 64);
 }

@@ -25,7 +25,7 @@ std::vector<std::byte> forged(const uint8_t* data, uint64_t size) {
 std::vector<View*> views_of(Step& step) {
   std::vector views = {&step.output};
   for (View& view : step.inputs) views.push_back(&view);
-  for (View& view : step.formula.operands) views.push_back(&view);
+  for (View& view : step.epilogue.operands) views.push_back(&view);
   return views;
 }
 
@@ -42,6 +42,22 @@ void resize(Step& step, Random& random) {
   }
 }
 
+/// The value may be out of its range, so that reading the file must refuse it.
+void change_parameter(StepKind& kind, Random& random) {
+  const auto change = [&]<class Value>(const char* /*name*/, Value& value, int64_t /*lowest*/,
+                                       int64_t /*highest*/) {
+    if (random.below(3) != 0) return;
+    if constexpr (std::is_same_v<Value, Shape>) {
+      fuzz::change(value, random);
+    } else {
+      Shape values = {static_cast<int64_t>(value)};
+      fuzz::change(values, random);
+      value = static_cast<Value>(values.empty() ? 0 : values[0]);
+    }
+  };
+  std::visit([&](auto& typed) { typed.fields(change); }, kind);
+}
+
 void mutate(Program& program, Random& random) {
   Step& step = program.steps[random.below(std::ssize(program.steps))];
   Step other = random.pick(program.steps);
@@ -55,15 +71,12 @@ void mutate(Program& program, Random& random) {
       program.length_count += 1;
       return fuzz::change(view.lengths, random);
     case 4: view.dtype = static_cast<DType>(random.below(kDTypeCount)); break;
-    case 5: step.kind = other.kind, step.parameters.merge(other.parameters); break;
+    case 5: step.kind = other.kind; break;
     case 6:
       view.space = Space::arena, view.offset = 8 * random.below(4), program.arena_bytes = 1 << 18;
       break;
     case 7:
-    case 8:
-      if (step.parameters.empty()) break;
-      return fuzz::change(
-          std::next(step.parameters.begin(), random.below(std::ssize(step.parameters)))->second, random);
+    case 8: return change_parameter(step.kind, random);
     default: return resize(step, random);
   }
 }

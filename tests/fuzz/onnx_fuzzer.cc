@@ -1,11 +1,12 @@
 // What imports is compiled and run: mostly in float, and sometimes calibrated on generated samples.
-#include <onnx/onnx_pb.h>
-
 #include <cstring>
 
 #include "frontends/onnx/importer.h"
 #include "fuzz/harness.h"
 #include "intaglio/compiler.hpp"
+#include "wire.pb.h"
+
+namespace wire = intaglio::onnx::wire;
 
 namespace intaglio {
 namespace {
@@ -23,10 +24,10 @@ void change(google::protobuf::RepeatedField<Number>& field, Random& random) {
   field = {values.begin(), values.end()};
 }
 
-void mutate(::onnx::TensorProto& tensor, Random& random) {
+void mutate(wire::TensorProto& tensor, Random& random) {
   std::string& raw = *tensor.mutable_raw_data();
   if (random.below(8) == 0) return change(*tensor.mutable_dims(), random);
-  if (tensor.data_type() == ::onnx::TensorProto::INT64 && raw.size() >= 8) {
+  if (tensor.data_type() == wire::TensorProto::INT64 && raw.size() >= 8) {
     Shape values(raw.size() / 8);
     std::memcpy(values.data(), raw.data(), 8 * values.size());
     fuzz::change(values, random);
@@ -40,9 +41,9 @@ void mutate(::onnx::TensorProto& tensor, Random& random) {
   }
 }
 
-void mutate(::onnx::AttributeProto& attribute, Random& random) {
+void mutate(wire::AttributeProto& attribute, Random& random) {
   switch (attribute.type()) {
-    using Proto = ::onnx::AttributeProto;
+    using Proto = wire::AttributeProto;
     case Proto::INT: return attribute.set_i(fuzz::changed(attribute.i(), random));
     case Proto::INTS: return change(*attribute.mutable_ints(), random);
     case Proto::FLOAT: return attribute.set_f(random.pick(kSpecialFloats));
@@ -51,7 +52,7 @@ void mutate(::onnx::AttributeProto& attribute, Random& random) {
   }
 }
 
-void mutate(::onnx::TypeProto::Tensor& type, Random& random) {
+void mutate(wire::TypeProto::Tensor& type, Random& random) {
   if (random.below(6) == 0) return type.set_elem_type(static_cast<int>(random.below(17)));
   Shape shape;
   for (const auto& dim : type.shape().dim()) shape.push_back(dim.dim_value());
@@ -60,8 +61,8 @@ void mutate(::onnx::TypeProto::Tensor& type, Random& random) {
   for (const int64_t size : shape) type.mutable_shape()->add_dim()->set_dim_value(size);
 }
 
-void mutate(::onnx::ModelProto& model, Random& random) {
-  ::onnx::GraphProto& graph = *model.mutable_graph();
+void mutate(wire::ModelProto& model, Random& random) {
+  wire::GraphProto& graph = *model.mutable_graph();
   auto* node = any_of(graph.mutable_node(), random);
   auto* input = any_of(graph.mutable_input(), random);
   auto* stored = any_of(graph.mutable_initializer(), random);
@@ -102,7 +103,7 @@ CompileOptions options_for(const intaglio::onnx::SourceModel& model, Random& ran
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t room, unsigned seed) {
   intaglio::Random random(seed);
-  onnx::ModelProto model;
+  wire::ModelProto model;
   if (random.below(4) == 0 || !model.ParseFromArray(data, static_cast<int>(size)))
     return LLVMFuzzerMutate(data, size, room);
   intaglio::mutate(model, random);

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fuzz::attempt([&] {
     CompileOptions options{.plan = plan, .threads = 1};
     options.statistics =
-        seeds / (control::read_plan(plan).march.empty() ? "cpu.statistics" : "chip.statistics");
+        seeds / (control::read_plan(plan).target_name.empty() ? "cpu.statistics" : "chip.statistics");
     compile_bytes(model, {}, options);
   });
   return 0;

@@ -17,7 +17,6 @@ from command import succeed
 from models import Builder, noise, samples_for
 from node_cases import all_cases, is_in_scope, named_arrays
 from onnxruntime.quantization import QuantFormat
-from PIL import Image
 from test_already_quantized import every_qlinear_op, quantized
 from test_random_graphs import random_model
 from vendor_files import config_text
@@ -87,8 +86,6 @@ def add_samples():
             add("sample", saved(np.lib.format.write_array, form, version))
         for save in (np.savez, np.savez_compressed):
             add("sample", saved(save, x=array, y=array.T))
-    for mode in ["1", "L", "P", "RGB", "RGBA"]:
-        add("sample", saved(Image.linear_gradient("L").resize((5, 3)).convert(mode).save, "BMP"))
 
 
 def add_plans():

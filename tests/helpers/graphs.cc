@@ -82,7 +82,7 @@ Graph graph_of(std::string_view source) {
   std::string expanded;
   std::istringstream stream{std::string(source)};
   for (std::string line; std::getline(stream, line);) expanded += expand(line) + '\n';
-  return parse_graph(expanded, ops::all());
+  return parse_graph(expanded, Op::all());
 }
 
 quantize::Statistics statistics_for(const Graph& graph) {
@@ -109,7 +109,7 @@ quantize::Plan plan_for(const Graph& graph, DType codes, const quantize::Constra
   plan.groups.assign(plan.structure.group_count, {precision});
   plan.codings[precision] =
       quantize::make_coding(graph, plan.structure, types,
-                            quantize::plan_scales(graph, plan.structure, statistics_for(graph), types));
+                            quantize::choose_params(graph, plan.structure, statistics_for(graph), types));
   return plan;
 }
 

@@ -21,8 +21,8 @@ Bytes small_constants() {
 Bytes small_file() { return write_container(small_program(), small_constants()); }
 
 auto fields_of(const Step& step) {
-  return std::tie(step.kind, step.inputs, step.output, step.parameters, step.formula.operands, step.op,
-                  step.precision, step.sources, step.multiply_adds);
+  return std::tie(step.kind, step.inputs, step.output, step.epilogue.operands, step.op, step.precision,
+                  step.sources, step.multiply_adds);
 }
 
 auto fields_of(const Term& term) {
@@ -41,7 +41,7 @@ TEST(Container, ReadsWhatWasWritten) {
   EXPECT_EQ(read.arena_bytes, written.arena_bytes);
   const auto same = [](const auto& a, const auto& b) { return fields_of(a) == fields_of(b); };
   ASSERT_TRUE(std::ranges::equal(read.steps, written.steps, same));
-  EXPECT_TRUE(std::ranges::equal(read.steps[1].formula.terms, written.steps[1].formula.terms, same));
+  EXPECT_TRUE(std::ranges::equal(read.steps[1].epilogue.terms, written.steps[1].epilogue.terms, same));
   EXPECT_TRUE(write_container(read, constants) == file);
 }
 

@@ -14,7 +14,7 @@ struct Fault {
 View& input(Program& program) { return program.steps[0].inputs[0]; }
 View& staged(Program& program) { return program.steps[0].output; }
 View& output(Program& program) { return program.steps[1].output; }
-Formula& formula(Program& program) { return program.steps[1].formula; }
+Epilogue& epilogue(Program& program) { return program.steps[1].epilogue; }
 
 void expect_refused(std::initializer_list<Fault> faults) {
   ASSERT_NO_THROW(verify(small_program(), kSmallConstantBytes));
@@ -32,7 +32,7 @@ TEST(Verify, RefusesViewsOutsideTheirMemory) {
       {"outside its memory", [](Program& p) { staged(p).offset = INT64_MAX - 3; }},
       {"outside its memory", [](Program& p) { input(p).offset = 4; }},
       {"outside its memory", [](Program& p) { output(p).strides[0] += 1; }},
-      {"outside its memory", [](Program& p) { formula(p).operands[2].offset += 1; }},
+      {"outside its memory", [](Program& p) { epilogue(p).operands[2].offset += 1; }},
       {"misaligned", [](Program& p) { staged(p).offset = -4; }},
       {"misaligned", [](Program& p) { staged(p).offset = 2; }},
       {"stride out of range", [](Program& p) { staged(p).strides[0] = -3; }},
@@ -44,22 +44,22 @@ TEST(Verify, RefusesViewsOutsideTheirMemory) {
       {"unknown space", [](Program& p) { input(p).space = Space{200}; }},
       {"as another type", [](Program& p) { input(p).dtype = DType::u8; }},
       {"read-only", [](Program& p) { staged(p) = input(p); }},
-      {"read-only", [](Program& p) { staged(p) = formula(p).operands[1]; }},
+      {"read-only", [](Program& p) { staged(p) = epilogue(p).operands[1]; }},
   });
 }
 
-TEST(Verify, RefusesFormulasThatReferToWhatDoesNotExist) {
+TEST(Verify, RefusesEpiloguesThatReferToWhatDoesNotExist) {
   expect_refused({
-      {"operand that does not exist", [](Program& p) { formula(p).terms[0].arguments[0] = 3; }},
-      {"before computing it", [](Program& p) { formula(p).terms[1].arguments[0] = 1; }},
-      {"unknown term", [](Program& p) { formula(p).terms[1].function = Function{kFunctionCount}; }},
-      {"loads codes as floats", [](Program& p) { formula(p).terms[0].arguments[0] = 2; }},
-      {"wrong type", [](Program& p) { formula(p).terms[2].arguments[2] = 1; }},
-      {"quantizes before its end", [](Program& p) { formula(p).terms.emplace_back(); }},
-      {"its output is uint8", [](Program& p) { formula(p).terms.pop_back(); }},
-      {"not of the output's shape", [](Program& p) { formula(p).operands[0].shape[0] = 1; }},
+      {"operand that does not exist", [](Program& p) { epilogue(p).terms[0].arguments[0] = 3; }},
+      {"before computing it", [](Program& p) { epilogue(p).terms[1].arguments[0] = 1; }},
+      {"unknown term", [](Program& p) { epilogue(p).terms[1].function = Function{kFunctionCount}; }},
+      {"loads codes as floats", [](Program& p) { epilogue(p).terms[0].arguments[0] = 2; }},
+      {"wrong type", [](Program& p) { epilogue(p).terms[2].arguments[2] = 1; }},
+      {"quantizes before its end", [](Program& p) { epilogue(p).terms.emplace_back(); }},
+      {"its output is uint8", [](Program& p) { epilogue(p).terms.pop_back(); }},
+      {"not of the output's shape", [](Program& p) { epilogue(p).operands[0].shape[0] = 1; }},
       {"too many operands",
-       [](Program& p) { formula(p).operands.resize(Formula::kMostOperands + 1, staged(p)); }},
+       [](Program& p) { epilogue(p).operands.resize(Epilogue::kMostOperands + 1, staged(p)); }},
   });
 }
 

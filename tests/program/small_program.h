@@ -12,16 +12,16 @@ inline Program small_program() {
     return View{.space = space, .offset = offset, .dtype = dtype, .shape = {2, 3}, .strides = strides};
   };
   const View staged = view(Space::arena, 8, DType::f32, {3, 1});
-  const Step copy{.kind = "copy", .inputs = {view(Space::input, 0, DType::f32, {1, 2})}, .output = staged};
+  const Step copy{
+      .kind = steps::Copy(), .inputs = {view(Space::input, 0, DType::f32, {1, 2})}, .output = staged};
   const Step round{
-      .kind = "pointwise",
+      .kind = steps::Pointwise(),
       .output = view(Space::output, 0, DType::u8, {3, 1}),
-      .parameters = {{"empty", {}}, {"list", {-1, int64_t{1} << 40}}},
-      .formula = {.terms = {{.kind = Term::Kind::load},
-                            {.kind = Term::Kind::apply, .function = Function::clamp, .parameters = {-1, 6}},
-                            {.kind = Term::Kind::quantize, .arguments = {1, 1, 2}}},
-                  .operands = {staged, view(Space::constants, 0, DType::f32, {0, 1}),
-                               view(Space::constants, 15, DType::u8, {0, 0})}},
+      .epilogue = {.terms = {{.kind = Term::Kind::load},
+                             {.kind = Term::Kind::apply, .function = Function::clamp, .parameters = {-1, 6}},
+                             {.kind = Term::Kind::quantize, .arguments = {1, 1, 2}}},
+                   .operands = {staged, view(Space::constants, 0, DType::f32, {0, 1}),
+                                view(Space::constants, 15, DType::u8, {0, 0})}},
       .op = "clamp",
       .precision = "int8",
       .sources = {"first", "second"},

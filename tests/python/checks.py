@@ -14,6 +14,8 @@ from models import Builder, samples_for
 FLOAT_DECIBELS = 80
 # Rounding noise to 8 bits leaves about 38 dB, and an operator between two layers meets four roundings.
 INT8_DECIBELS = 28
+# int16 gives two of its eight further bits to headroom, and its weights must leave room for their sums.
+INT16_DECIBELS = 60
 
 
 def decibels(wanted, found):
@@ -125,7 +127,7 @@ def check_quantized(model, precision="int8", least_decibels=INT8_DECIBELS):
     return compilation
 
 
-def check_layer(layer, shape, opset=17, int8_decibels=INT8_DECIBELS):
+def check_layer(layer, shape, opset=17, int8_decibels=INT8_DECIBELS, int16_decibels=INT16_DECIBELS):
     """Checks `layer(b, x)`, which gives a value or a list of them: alone, and between two weighted layers."""
 
     def mix(b, x):
@@ -143,6 +145,7 @@ def check_layer(layer, shape, opset=17, int8_decibels=INT8_DECIBELS):
     check_float(build(lambda _, x: x))
     check_float(build(mix))
     check_quantized(build(mix), "int8", int8_decibels)
+    check_quantized(build(mix), "int16", int16_decibels)
 
 
 def check_op(op_type, shape, *constants, opset=17, int8_decibels=INT8_DECIBELS, **attributes):

@@ -16,7 +16,7 @@ from models import samples_for
 from networks import NETWORKS
 
 # int16 gains little on int8, since its weights still have 8 bits.
-LEAST_DECIBELS = {"float": 80, "int16": 38, "int8": 33}
+LEAST_DECIBELS = {"float": 80, "int16": 68, "int8": 33}
 
 
 @pytest.fixture(scope="module", params=NETWORKS, ids=lambda network: network.__name__)

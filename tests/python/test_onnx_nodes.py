@@ -1,10 +1,11 @@
-"""The node tests of the `onnx` package. A case passes or is refused with a reason, bar `BEYOND_FLOAT32`.
+"""The node tests of the `onnx` package. A case passes or is listed as refused, bar `BEYOND_FLOAT32`.
 
 Choose cases with `-k`, as in `-k "scatter and not expanded"`. `-rs` shows why each is refused.
 """
 
 import collections
 import functools
+from pathlib import Path
 
 import intaglio
 import numpy as np
@@ -13,6 +14,7 @@ from checks import assert_same_bytes
 from node_cases import all_cases, compile_case, is_in_scope, named_arrays
 
 CASES = all_cases()
+REFUSED = set(Path(__file__).with_name("refused_node_tests.txt").read_text().split())
 LEAST_SHARE_PASSING = 0.95
 # Its input is a double that is -1 as a float, so the result is -inf and not -36.7. It counts as failed.
 BEYOND_FLOAT32 = {"log1p_near_negative_one_float64"}
@@ -54,8 +56,13 @@ def test_case(name, request):
     if name in BEYOND_FLOAT32:
         request.applymarker(pytest.mark.xfail(raises=AssertionError, strict=True, reason="beyond float32"))
     refusal = refusal_of(name)
+    assert (refusal is not None) == (name in REFUSED), refusal or "it passes now, so take it off the list"
     if refusal is not None and is_in_scope(CASES[name]):
         pytest.skip(f"{name} is in scope, but refused: {refusal}")
+
+
+def test_each_listed_case_exists():
+    assert REFUSED - CASES.keys() == set()
 
 
 def outcome_of(name):

@@ -1,5 +1,6 @@
 // The runtime gives the reference evaluator's bytes on every instruction set and any number of threads.
 #include "compiler/ir/evaluate.h"
+#include "compiler/ir/text_form.h"
 #include "compiler/lower/build.h"
 #include "compiler/ops/window.h"
 #include "compiler/passes/passes.h"
@@ -22,7 +23,9 @@ struct Expectation {
 };
 
 Expectation expectation(const std::string& name, const Graph& graph) {
-  Expectation result{name, build_file(graph)};
+  Graph fused = graph.clone();
+  passes::fuse_attention(fused);
+  Expectation result{name, build_file(fused)};
   // Calibration saw neither, so some codes saturate.
   for (const TensorMap& inputs : {with_special_values(random_inputs(graph, 2)), random_inputs(graph, 3)}) {
     result.runs.emplace_back(inputs, evaluate(graph, inputs));
@@ -33,11 +36,11 @@ Expectation expectation(const std::string& name, const Graph& graph) {
 /// In bytes, with weights so small that any two are a small pair.
 Graph with_small_pairs(const Graph& graph) {
   quantize::Plan plan = plan_for(graph, DType::u8);
-  for (auto& [id, filter] : plan.codings.begin()->second.filters) {
-    Tensor weights = *filter.weights;
+  for (auto& [id, quantized] : plan.codings.begin()->second.weights) {
+    Tensor weights = *quantized.weights;
     for (int8_t& weight : weights.values<int8_t>()) weight /= 2;
-    for (float& multiplier : filter.multipliers.values<float>()) multiplier *= 2;
-    filter.weights = std::make_shared<const Tensor>(std::move(weights));
+    for (float& multiplier : quantized.multipliers.values<float>()) multiplier *= 2;
+    quantized.weights = std::make_shared<const Tensor>(std::move(weights));
   }
   return quantize::apply_plan(graph, plan);
 }
@@ -49,8 +52,11 @@ void add_every_precision(std::vector<Expectation>& expectations, const std::stri
     if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return node->is(ops::kConv); })) return;
     for (const DType codes : {DType::u8, DType::i16}) {
       Graph rounded = quantized(graph, codes);
-      if (expectations.size() % 3 == 0) passes::fold_steps(rounded);
       expectations.push_back(expectation(text(name, " in ", codes), rounded));
+      const std::string unfolded = print_graph(rounded);
+      passes::fold_output_scales(rounded);
+      if (print_graph(rounded) != unfolded)
+        expectations.push_back(expectation(text(name, " in ", codes, ", folded"), rounded));
     }
     expectations.push_back(expectation(name + " in small pairs", with_small_pairs(graph)));
   });
@@ -97,7 +103,7 @@ class Agreement : public kernels::InstructionSetTest {
     quantize::Plan plan = plan_for(graph, codes);
     quantize::Coding& coding = plan.codings.begin()->second;
     coding = quantize::make_coding(graph, plan.structure, {codes_of(codes)},
-                                   std::vector(coding.scales.size(), quantize::Scale{1, 0}));
+                                   std::vector(coding.params.size(), quantize::QuantParams{1, 0}));
     const Graph rounded = quantize::apply_plan(graph, plan);
     const TensorMap inputs = {{"x", Tensor(shape, std::vector<float>(element_count(shape), 1e6F))}};
     expect_met({text(codes, shape), build_file(rounded), {{inputs, evaluate(rounded, inputs)}}}, {1});

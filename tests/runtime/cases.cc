@@ -88,7 +88,7 @@ std::vector<Case> convolutions() {
   };
 }
 
-/// Formulas that kernels run in registers, and their near misses, after each kind of kernel and after none.
+/// Epilogues that kernels run in registers, and their near misses, after each kind of kernel and after none.
 std::vector<Case> chains() {
   std::vector<Case> cases;
   for (const char* kernel : {"conv(%a) [24,1,1,24]", "conv(%a) [24,3,3,1] {groups=24, pads=[1,1,1,1]}",
@@ -212,17 +212,18 @@ std::vector<Case> interpolations() {
   for (const int channels : {1, 19, 600}) {
     for (int axis = 0; axis < 4; ++axis) {
       const int last = axis == 3 && channels == 1 ? 0 : 2;
-      cases.push_back(from(text("interpolation into a formula along ", axis, " with ", channels, " channels"),
-                           text("[3,5,70,", channels, "]"),
-                           text(R"(
+      cases.push_back(
+          from(text("interpolation into an epilogue along ", axis, " with ", channels, " channels"),
+               text("[3,5,70,", channels, "]"),
+               text(R"(
         %taps = constant int64[3,2] [0,0, 0,)",
-                                last, ", ", last, R"(,0]
+                    last, ", ", last, R"(,0]
         %shares = constant float32[3,2] [0.25,0.75, 1,0, -0.1,1.1]
         %strided = slice(%x) {axis=2, start=1, count=33, step=2}
         %a = resample(%x, %taps, %shares) {axis=)",
-                                axis, R"(}
+                    axis, R"(}
         %b = resample(%strided, %taps, %shares) {axis=)",
-                                axis, R"(}
+                    axis, R"(}
         %y = tanh(%a)
         %inverse = constant float32[1,1,1,1] [100]
         %zero = constant uint8[1,1,1,1] [128]
@@ -329,7 +330,7 @@ std::vector<Case> upsamplings() {
                 "%sum = add(%up, %fine)\n%y = conv(%sum) [3,1,1,5]\n"
                 "%z = conv(%up) [3,3,3,5]\noutput %z"),
       upsampled("upsampled into a concat", "%all = concat(%fine, %up) {axis=3}\n%y = conv(%all) [3,1,1,10]"),
-      upsampled("upsampled into a convolution's formula", "%b = conv(%fine) [5,1,1,5]\n%y = add(%b, %up)"),
+      upsampled("upsampled into a convolution's epilogue", "%b = conv(%fine) [5,1,1,5]\n%y = add(%b, %up)"),
       upsampled("upsampled in two ways", R"(
         %turned = transpose(%a) {order=[0,2,1,3]}
         %wide = gather(%turned, %twice) {axis=2}
@@ -381,7 +382,7 @@ Case recurrence() {
     body += text("%p", i, " = conv(%h", i, ", %w, %b) {groups=1, strides=[], dilations=[], pads=[]}\n%h",
                  i + 1, " = clamp(%p", i, ") {min=-1.0, max=", 1 + i / 3, ".5}\n");
   }
-  return from("steps that share weights, and not all a formula", "[2,3]", body + "%y = exp(%h6)");
+  return from("steps that share weights, and not all an epilogue", "[2,3]", body + "%y = exp(%h6)");
 }
 
 Case residual_blocks(int count) {
@@ -394,20 +395,20 @@ Case residual_blocks(int count) {
               text(body, "%y = conv(%r", count, ") [4,1,1,11]"));
 }
 
-Case too_many_operands_for_one_formula() {
+Case too_many_operands_for_one_epilogue() {
   std::string body = "%s0 = conv(%x) [5,5]\n";
-  const size_t count = 2 * Formula::kMostOperands;
+  const size_t count = 2 * Epilogue::kMostOperands;
   for (size_t i = 0; i < count; ++i) {
     body += text("%t", i, " = input \"t", i, "\" float32[3,5]\n%s", i + 1, " = add(%s", i, ", %t", i, ")\n");
   }
-  return from("too many operands for one formula", "[3,5]", text(body, "%y = conv(%s", count, ") [2,5]"));
+  return from("too many operands for one epilogue", "[3,5]", text(body, "%y = conv(%s", count, ") [2,5]"));
 }
 
 std::vector<Case> networks() {
   return {
       residual_blocks(29),
       recurrence(),
-      too_many_operands_for_one_formula(),
+      too_many_operands_for_one_epilogue(),
       {"every kind of step", every_kind_of_step()},
       from("nested concats, and one tensor in two", "[1,7,9,5]", R"(
         %a = conv(%x) [3,1,1,5]

@@ -52,20 +52,21 @@ TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
 }
 
 TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {
-  const std::vector<std::byte> whole = whole_file();
-  Container container = read_container(whole);
-  container.program.steps.at(1).kind = "teleport";
-  EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
-              FailsWith("newer", "step 1", "'teleport'"));
+  std::vector<std::byte> file = whole_file();
+  const std::string_view name = "conv";
+  std::ranges::copy(std::as_bytes(std::span(std::string_view("warp"))),
+                    std::ranges::search(file, std::as_bytes(std::span(name))).begin());
+  seal_container(file);
+  EXPECT_THAT([&] { Model::from_bytes(file); }, FailsWith("newer", "step 1", "'warp'"));
 }
 
-TEST(DamagedProgram, AFormulaOnAStepThatTakesNoneIsNotPassedOver) {
+TEST(DamagedProgram, AnEpilogueOnAStepThatTakesNoneIsNotPassedOver) {
   const std::vector<std::byte> whole = whole_file();
   Container container = read_container(whole);
-  const auto softmax = std::ranges::find(container.program.steps, "softmax", &Step::kind);
-  softmax->formula.terms = {{}, {.kind = Term::Kind::apply, .function = Function::tanh}};
+  const auto softmax = std::ranges::find(container.program.steps, "softmax", &Step::op);
+  softmax->epilogue.terms = {{}, {.kind = Term::Kind::apply, .function = Function::tanh}};
   EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
-              FailsWith("newer", "takes no formula"));
+              FailsWith("newer", "takes no epilogue"));
 }
 
 TEST(DamagedProgram, AMaximumOverTooManyLinesIsRefusedAtLoad) {
@@ -77,7 +78,7 @@ TEST(DamagedProgram, AMaximumOverTooManyLinesIsRefusedAtLoad) {
   Step& pool = container.program.steps.at(0);
   pool.inputs.at(0).shape = {1, 1 << 15, 1 << 15, 1, 1};
   pool.inputs.at(0).strides = {0, 0, 0, 0, 0};
-  pool.parameters["kernel"] = {1 << 15, 1 << 15, 1};
+  std::get<steps::Pool>(pool.kind).kernel = {1 << 15, 1 << 15, 1};
   EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
               FailsWith("limit of 2 GiB"));
 }
@@ -90,7 +91,7 @@ TEST(DamagedProgram, ARoiAlignThatWouldTakeHoursIsRefusedAtLoad) {
     %y = roi_align(%x, %regions, %images) {height=1, width=1, samples=2, maximum=0, half_pixel=1, whole_pixels=0}
     output %y)"));
   Container container = read_container(whole);
-  container.program.steps.at(0).parameters["samples"] = {1 << 16};
+  std::get<steps::RoiAlign>(container.program.steps.at(0).kind).samples = 1 << 16;
   EXPECT_THAT([&] { Model::from_bytes(write_container(container.program, container.constants)); },
               FailsWith("samples is out of range"));
 }

@@ -20,10 +20,7 @@ std::string every_kind_of_step() {
     %y = transpose(%g) {order=[0,3,1,2]}
     %h = reduce(%f) {axis=2, reduction=0}
     %across = transpose(%h) {order=[0,1,3,2]}
-    %scores = matmul(%across, %h)
-    %scaled = mul(%scores, %h)
-    %shares_of_keys = softmax(%scaled) {axis=3}
-    %mixed = matmul(%shares_of_keys, %across)
+    %mixed = attention(%across, %h, %across, %h) {functions=[18]}
     %z = tanh(%mixed)
     output %y
     output %z)";

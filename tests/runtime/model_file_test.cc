@@ -48,7 +48,9 @@ TEST(ModelFile, KeepsWeightsThatAnotherViewTouches) {
           .space = Space::constants, .offset = offset, .dtype = DType::u8, .shape = {bytes}, .strides = {1}};
     };
     const View weights = constant(kBytes, kBytes);
-    const Step step{.inputs = {constant(other_offset, other_bytes), weights}, .output = {.dtype = DType::u8}};
+    const Step step{.kind = steps::Pointwise(),
+                    .inputs = {constant(other_offset, other_bytes), weights},
+                    .output = {.dtype = DType::u8}};
     const std::vector<std::byte> ones(3 * kBytes, std::byte{1});
     runtime::ModelFile file(write_container({.arena_bytes = 64, .steps = {step}}, ones));
     file.release(weights, [](std::byte*) {});

@@ -148,7 +148,7 @@ TEST(Photograph, StatesItsLimits) {
 }
 
 TEST(Photograph, NamesAFormatThatItCannotRead) {
-  EXPECT_THAT([&] { decode(bytes_of("RIFF1234WEBPVP8 ")); }, FailsWith("'a.jpg'", "WebP", "Convert"));
+  EXPECT_THAT([&] { decode(bytes_of("1234ftypheic")); }, FailsWith("'a.jpg'", "HEIC", "Convert"));
 }
 
 }  // namespace

@@ -1,15 +1,11 @@
 """What to use in place of the vendor's names that have no counterpart."""
 
-import dis
 import importlib
 import sys
 from collections.abc import Callable, Sequence
-from importlib.abc import MetaPathFinder
 from importlib.machinery import PathFinder
-from types import ModuleType
 from typing import Any
 
-_PACKAGE = "intaglio.openexplorer"
 _IN_GENERAL = "Plain torch modules and functions need no replacement. docs/training.md lists the names."
 _ALTERNATIVES = {
     "QuantAnalysis visualize_model visualize statistics check_qat_model": (
@@ -51,24 +47,8 @@ def explain_missing(module: str, from_torch: Sequence[str] = ()) -> Callable[[st
         folders = vars(sys.modules[module]).get("__path__", [])
         if folders and PathFinder.find_spec(f"{module}.{name}", folders):
             return importlib.import_module(f"{module}.{name}")
-        # `from ... import` would drop an AttributeError's text, and `hasattr` takes nothing else.
-        raise (ImportError if _is_importing(name) else AttributeError)(missing_text(module, name))
+        # `from ... import` drops the text of an AttributeError, but `hasattr` takes nothing else.
+        message = missing_text(module, name)
+        raise AttributeError(message) if message.endswith(_IN_GENERAL) else ImportError(message)
 
     return get
-
-
-def _is_importing(name: str) -> bool:
-    frame = sys._getframe(2)
-    return not name.startswith("_") and dis.opname[frame.f_code.co_code[frame.f_lasti]] == "IMPORT_FROM"
-
-
-class _MissingModules(MetaPathFinder):
-    """Comes after the finders that would have found the module."""
-
-    def find_spec(self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
-        owner, _, name = fullname.rpartition(".")
-        if fullname.startswith(_PACKAGE + "."):
-            raise ModuleNotFoundError(missing_text(owner, name), name=fullname)
-
-
-sys.meta_path.append(_MissingModules())

@@ -44,9 +44,9 @@ class _Following(Simulation):
                 codes = codes.reshape(tensor.movedim(axis, -1).shape).movedim(-1, axis)
             # The least code of either type stands for the least value.
             codes = codes.reshape(tensor.shape).float() - torch.iinfo(codes.dtype).min + grid.lowest
-            gaps = ((rounded / self.steps(grid)).round() - codes).abs()
+            gaps = ((rounded / self.scales(grid)).round() - codes).abs()
             self.differences[call.key, position] = float((gaps > 0).float().mean()), float(gaps.max())
-            rounded = codes * self.steps(grid)
+            rounded = codes * self.scales(grid)
         self.values[call.key, position] = rounded
         return rounded
 

@@ -131,10 +131,10 @@ def compile_trained(
         learned[call.key] = []
         for position, grid in simulation.grids.of_call(call, tensors):
             reading = simulation.grids.table.readings[call.identity][position]
-            scales = [simulation.grids.table.scales[number] for number in reading.scales]
-            steps = simulation.steps(grid).flatten().tolist()
+            params = [simulation.grids.table.scales[number] for number in reading.scales]
+            scales = simulation.scales(grid).flatten().tolist()
             learned[call.key].append(
-                (position, f"int{scales[0].bits}", steps, [one.zero_point for one in scales])
+                (position, f"int{params[0].bits}", scales, [one.zero_point for one in params])
             )
         simulation(call, tensors)
         if call.layer and learned[call.key]:

@@ -35,7 +35,7 @@ class Exported:
     lengths: dict[tuple[str, int], tuple[float, float]]
 
 
-class _Taps(nn.Module):
+class _WithDebugOutputs(nn.Module):
     """Gives each call's tensors as further outputs. By those the planner tells whose work a node is."""
 
     def __init__(self, run: Run, names: list[str], weights: Mapping[str, Tensor], only: set[str]) -> None:
@@ -45,33 +45,33 @@ class _Taps(nn.Module):
         self.found = _Found()
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
-        taps: list[Tensor] = []
+        debug_outputs: list[Tensor] = []
         names: dict[tuple[int, int], tuple[Tensor, str]] = {}
         arguments: list[str] = []
         self.found.calls.clear()
 
-        def tap(tensor: Tensor) -> str:
+        def expose(tensor: Tensor) -> str:
             if (id(tensor), tensor._version) not in names:
-                names[id(tensor), tensor._version] = tensor, f"tap {len(taps)}"
-                taps.append(tensor.clone())
+                names[id(tensor), tensor._version] = tensor, f"debug output {len(debug_outputs)}"
+                debug_outputs.append(tensor.clone())
             return names[id(tensor), tensor._version][1]
 
         def read(call: Call, tensors: list[Tensor]) -> None:
             self.found.running = call
             if call.key in self._only:
-                arguments[:] = [tap(one) if at in call.roundable else "" for at, one in enumerate(tensors)]
+                arguments[:] = [expose(one) if at in call.roundable else "" for at, one in enumerate(tensors)]
             if call.layer and call.key in self._weights:
                 tensors[call.layer.weight] = self._weights[call.key]
 
         def watch(call: Call, results: list[Tensor]) -> None:
             self.found.running = None
             if call.key in self._only:
-                self.found.calls.append((call, list(arguments), [tap(result) for result in results]))
+                self.found.calls.append((call, list(arguments), [expose(result) for result in results]))
 
         with ExportableCalls():
             outputs = self._run(dict(zip(self._names, inputs, strict=True)), read, watch)
         self.found.outputs = [*outputs, *(name for _, name in names.values())]
-        return [tensor.clone() for tensor in outputs.values()] + taps
+        return [tensor.clone() for tensor in outputs.values()] + debug_outputs
 
 
 class _Found:
@@ -121,19 +121,19 @@ def export(
     structure: object = None,
 ) -> Exported:
     """The planner hears of the calls with these `keys`. `weights` replaces those of layers, by key."""
-    taps = _Taps(run, list(inputs), weights or {}, keys).eval()
+    module = _WithDebugOutputs(run, list(inputs), weights or {}, keys).eval()
     axes = [dict.fromkeys((varying or {}).get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs]
     try:
         with as_deployed(), _quiet_exporter():
             # Copies, since the exporter takes two inputs that share memory for one.
             examples = tuple(tensor.detach().clone() for tensor in inputs.values())
             shapes = (tuple(axes),) if any(axes) else None
-            program = torch.export.export(taps, examples, dynamic_shapes=shapes, strict=False)
+            program = torch.export.export(module, examples, dynamic_shapes=shapes, strict=False)
             lengths = _lengths(program, list(inputs))
             converted = torch.onnx.export(
                 program,
                 input_names=list(inputs),
-                output_names=taps.found.outputs,
+                output_names=module.found.outputs,
                 optimize=False,
                 verbose=False,
             )
@@ -146,7 +146,7 @@ def export(
     except Error:
         raise
     except Exception as error:
-        call = taps.found.running
+        call = module.found.running
         what = "the model" if call is None else f"{call.key!r} ({call.line})" if call.line else repr(call.key)
         raise ExportError(
             f"PyTorch's exporter cannot take {what}: {_first_cause(error).rstrip('.')}. Write that "
@@ -154,12 +154,12 @@ def export(
         ) from error
 
     native_calls = []
-    for call, arguments, results in taps.found.calls:
+    for call, arguments, results in module.found.calls:
         native = _native.Call(call.key, arguments, results, call.layer.input if call.layer else None)
         native.is_stub, native.is_view, native.is_float = call.is_stub, call.is_view, call.follows_dequant
         describe(call, native)
         native_calls.append(native)
-    return Exported(onnx, [call for call, _, _ in taps.found.calls], native_calls, lengths)
+    return Exported(onnx, [call for call, _, _ in module.found.calls], native_calls, lengths)
 
 
 def describer(model: nn.Module, settings: Settings) -> Callable[[Call, _native.Call], None]:

@@ -13,7 +13,7 @@ _AXIS_POSITIONS = {"chunk": 2, "split": 2, "split_with_sizes": 2, "tensor_split"
 
 class ExportableCalls(TorchFunctionMode):
     """Splits become slices, which keeps ONNX's sequences out. The exporter's own optimizer would do that, but
-    also remove the taps. And it knows no stable sort, though ONNX's is always stable."""
+    also remove the debug outputs. And it knows no stable sort, though ONNX's is always stable."""
 
     def __torch_function__(
         self,

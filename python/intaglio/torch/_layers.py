@@ -30,21 +30,21 @@ class Layer:
     is_transposed: bool
     groups: int
 
-    def round_weights(self, weights: Tensor, input_steps: Tensor) -> Tensor:
-        """To int8 for each output, once the input's steps are folded in.
+    def round_weights(self, weights: Tensor, input_scales: Tensor) -> Tensor:
+        """To int8 for each output, once the input's scales are folded in.
 
         A factor for each output changes no code. So this is also how they round with a BatchNorm folded in.
         """
         grouped = weights.float().reshape(self.groups, len(weights) // self.groups, weights.shape[1], -1)
         summed_axis = 1 if self.is_transposed else 2
-        if input_steps.numel() > 1:
-            input_steps = input_steps.reshape(self.groups, -1, 1).unsqueeze(3 - summed_axis)
-            grouped = grouped * input_steps
+        if input_scales.numel() > 1:
+            input_scales = input_scales.reshape(self.groups, -1, 1).unsqueeze(3 - summed_axis)
+            grouped = grouped * input_scales
         codes = grouped.abs()
-        steps = codes.amax((summed_axis, 3), keepdim=True).div_(LARGEST_WEIGHT).clamp_min_(1e-30)
-        torch.div(grouped, steps, out=codes).round_().mul_(steps)
-        if input_steps.numel() > 1:
-            codes.div_(input_steps)
+        scales = codes.amax((summed_axis, 3), keepdim=True).div_(LARGEST_WEIGHT).clamp_min_(1e-30)
+        torch.div(grouped, scales, out=codes).round_().mul_(scales)
+        if input_scales.numel() > 1:
+            codes.div_(input_scales)
         return codes.reshape(weights.shape).to(weights.dtype)
 
 

@@ -15,7 +15,7 @@ from intaglio.torch._settings import Settings
 from intaglio.torch._table import Reading, Table
 from intaglio.torch._tape import Call, share_memory
 
-# A step is the calibrated one times exp(GAIN * parameter). Adam moves every parameter by about its learning
+# A scale is the calibrated one times exp(GAIN * parameter). Adam moves every parameter by about its learning
 # rate, which suits weights, and would leave a plain logarithm where it was.
 GAIN = 16
 
@@ -40,7 +40,7 @@ def is_learned(table: Table, settings: Settings, group: int) -> bool:
 class Grid:
     """A reading's scales, shaped to broadcast."""
 
-    steps: Tensor
+    scales: Tensor
     # The least and the greatest code, less the zero point.
     lowest: Tensor | float
     highest: Tensor | float
@@ -69,22 +69,22 @@ class Grids:
                 yield position, self._made[id(reading), device]
 
     def _make(self, reading: Reading, device: torch.device) -> Grid:
-        scales = [self.table.scales[number] for number in reading.scales]
+        params = [self.table.scales[number] for number in reading.scales]
 
         def shaped(values: list[float]) -> Tensor:
             shape = [] if reading.axis is None else [-1] + [1] * (-1 - reading.axis)
             return torch.tensor(values, dtype=torch.float32, device=device).reshape(shape)
 
         def limit(code: int) -> Tensor | float:
-            limits = [float(code - scale.zero_point) for scale in scales]
+            limits = [float(code - scale.zero_point) for scale in params]
             return limits[0] if len(set(limits)) == 1 else shaped(limits)
 
         # Training may follow a validation in inference mode, whose tensors it could not save.
         with torch.inference_mode(False):
-            half, group = scales[0].half, scales[0].group
-            steps = shaped([scale.step for scale in scales])
+            half, group = params[0].half, params[0].group
+            scales = shaped([scale.step for scale in params])
             return Grid(
-                steps, limit(-half), limit(half - 1), group, is_learned(self.table, self.settings, group)
+                scales, limit(-half), limit(half - 1), group, is_learned(self.table, self.settings, group)
             )
 
 
@@ -95,27 +95,27 @@ def _dot(first: Tensor, second: Tensor) -> Tensor:
 
 
 class _RoundActivations(torch.autograd.Function):
-    """With the gradients of learned step size quantization (Esser et al., 2020), for the step's logarithm."""
+    """With the gradients of learned step size quantization (Esser et al., 2020), for the scale's logarithm."""
 
     @staticmethod
-    def forward(ctx: Any, values: Tensor, parameter: Tensor | None, grid: Grid, steps: Tensor) -> Tensor:  # noqa: ANN401
-        errors = values * steps.reciprocal()
+    def forward(ctx: Any, values: Tensor, parameter: Tensor | None, grid: Grid, scales: Tensor) -> Tensor:  # noqa: ANN401
+        errors = values * scales.reciprocal()
         rounded = grid.codes(errors)
         errors.sub_(rounded)
-        rounded.mul_(steps)
+        rounded.mul_(scales)
         # Not `values`, which the model may go on to overwrite.
-        ctx.save_for_backward(errors, steps, None if parameter is None else rounded)
+        ctx.save_for_backward(errors, scales, None if parameter is None else rounded)
         return rounded
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None, None]:  # noqa: ANN401
-        errors, steps, rounded = ctx.saved_tensors
-        # Only what was clipped is more than half a step from its code.
+        errors, scales, rounded = ctx.saved_tensors
+        # Only what was clipped is more than half the scale from its code.
         passed = torch.ops.aten.hardtanh_backward(gradient, errors, -0.500001, 0.500001)
         if rounded is None:
             return passed, None, None, None
         errors = errors.clamp(-1, 1)
-        inside = _dot(passed, errors) * steps if steps.ndim == 0 else _dot(passed, errors.mul_(steps))
+        inside = _dot(passed, errors) * scales if scales.ndim == 0 else _dot(passed, errors.mul_(scales))
         clipped = _dot(gradient, rounded) - _dot(passed, rounded)
         # With 1 / GAIN in place of GAIN, SGD moves the logarithm itself by the learning rate.
         return passed, (clipped - inside) / GAIN, None, None
@@ -123,8 +123,8 @@ class _RoundActivations(torch.autograd.Function):
 
 class _RoundWeights(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, weights: Tensor, layer: Layer, input_steps: Tensor) -> Tensor:  # noqa: ANN401
-        return layer.round_weights(weights, input_steps)
+    def forward(ctx: Any, weights: Tensor, layer: Layer, input_scales: Tensor) -> Tensor:  # noqa: ANN401
+        return layer.round_weights(weights, input_scales)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # noqa: ANN401
@@ -143,8 +143,8 @@ class Simulation:
         # A residual block reads its input twice.
         self._recent: deque[tuple[Tensor, Grid, bool, Tensor]] = deque(maxlen=4)
 
-    def steps(self, grid: Grid) -> Tensor:
-        return grid.steps * self._factors[grid.group]
+    def scales(self, grid: Grid) -> Tensor:
+        return grid.scales * self._factors[grid.group]
 
     def __call__(self, call: Call, tensors: list[Tensor]) -> None:
         for position, grid in self.grids.of_call(call, tensors):
@@ -155,7 +155,7 @@ class Simulation:
                 tensors[position] = rounded
             if call.layer and position == call.layer.input:
                 weights = tensors[call.layer.weight]
-                tensors[call.layer.weight] = _RoundWeights.apply(weights, call.layer, grid.steps)
+                tensors[call.layer.weight] = _RoundWeights.apply(weights, call.layer, grid.scales)
         if call.target is not None:
             kept = (entry for entry in self._recent if not share_memory(entry[0], tensors[call.target]))
             self._recent = deque(kept, self._recent.maxlen)
@@ -168,7 +168,7 @@ class Simulation:
         is_trained = grid.is_learned and has_gradient and grid.group < len(self._parameters)
         self.has_used_parameter |= is_trained
         parameter = self._parameters[grid.group] if is_trained else None
-        result: Tensor = _RoundActivations.apply(tensor.float(), parameter, grid, self.steps(grid)).to(
+        result: Tensor = _RoundActivations.apply(tensor.float(), parameter, grid, self.scales(grid)).to(
             tensor.dtype
         )
         self._recent.append((tensor, grid, has_gradient, result))

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Scale:
+    # A pickled model holds these names, so the scale stays `step`, as in a tensor's description.
     step: float
     # Among signed codes.
     zero_point: int

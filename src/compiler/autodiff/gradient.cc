@@ -28,6 +28,18 @@ std::vector<bool> reached_from(const Graph& graph, std::span<Node* const> wanted
   return reached;
 }
 
+/// Null if the op has no rule that applies.
+Node* by_rule(const Request& request) {
+  const Gradient rule = request.node.op->gradient.value;
+  try {
+    Node* result = rule != kEstimatedGradient ? rule(request) : nullptr;
+    // An op may have given a bounded axis another node for the same length, which later ops would refuse.
+    return result != nullptr && result->type == request.input()->type.with(DType::f32) ? result : nullptr;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 void pass_back(const Request& request, const RandomSigns& random_signs, GradientSum& sum) {
   if (request.node.size() == 0 || request.input()->size() == 0) {
     sum.add(constant_like(request.gradient, request.input()->type, 0));

@@ -25,7 +25,7 @@ void add_bounds(FunctionParameters clamp, Bounded& bounded) {
 /// The sides on which the step's rounding also does the work of a clamp, which lowering has dropped.
 Bounded dropped_bounds(const Step& step, const std::map<std::string, Bounded>& clamps) {
   Bounded kept{};
-  for (const Term& term : step.formula.terms) {
+  for (const Term& term : step.epilogue.terms) {
     if (term.kind == Term::Kind::apply && term.function == Function::clamp) add_bounds(term.parameters, kept);
   }
   Bounded dropped{};
@@ -38,7 +38,7 @@ Bounded dropped_bounds(const Step& step, const std::map<std::string, Bounded>& c
 
 /// The same step, but it gives floats in units of the scale, before they are rounded.
 Step without_rounding(Step step) {
-  std::vector<Term>& terms = step.formula.terms;
+  std::vector<Term>& terms = step.epilogue.terms;
   const auto [value, inverse_scales, zero_points] = terms.back().arguments;
   terms.back() = {.kind = Term::Kind::load, .arguments = {inverse_scales}};
   terms.push_back({Term::Kind::apply, Function::mul, {value, static_cast<uint16_t>(terms.size() - 1)}});
@@ -59,8 +59,8 @@ Model ClippingFinder::build_probe(const Model& model, const Graph& graph) {
   ProgramEditor editor(model);
   for (size_t index = 0; index < editor.program.steps.size(); ++index) {
     const Step& step = editor.program.steps[index];
-    if (step.formula.terms.empty() || step.formula.terms.back().kind != Term::Kind::quantize) continue;
-    const View& zero_points = step.formula.operands[step.formula.terms.back().arguments[2]];
+    if (step.epilogue.terms.empty() || step.epilogue.terms.back().kind != Term::Kind::quantize) continue;
+    const View& zero_points = step.epilogue.operands[step.epilogue.terms.back().arguments[2]];
     if (zero_points.space != Space::constants || step.sources.empty()) continue;
 
     Rounding rounding{.name = step.sources.back(),

@@ -29,7 +29,7 @@ std::vector<std::pair<size_t, const Node*>> match_selections(const Program& prog
     if (!node->is(ops::kTopIndices) && !node->is(ops::kSuppress) && !node->is(ops::kTruePositions)) continue;
     for (size_t index = 0; index < program.steps.size(); ++index) {
       const Step& step = program.steps[index];
-      if (step.kind != node->op->name || step.output.shape != node->shape() ||
+      if (step.kind.name() != node->op->name || step.output.shape != node->shape() ||
           step.inputs[0].shape != node->input(0)->shape() || !taken.insert(index).second)
         continue;
       matches.emplace_back(index, node);
@@ -65,7 +65,7 @@ View ProgramEditor::add_output(std::string name, const View& like) {
 }
 
 void ProgramEditor::copy_before(size_t step, const View& from, const View& to) {
-  add_before(step, {.kind = "copy", .inputs = {from}, .output = to});
+  add_before(step, {.kind = steps::Copy(), .inputs = {from}, .output = to});
 }
 
 Model ProgramEditor::finish() && {

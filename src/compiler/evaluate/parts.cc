@@ -37,7 +37,7 @@ Channels channels_after(const Node& node, std::span<const Channels> before) {
   const bool is_linear = scales || node.is(Function::add) || node.is(Function::sub) ||
                          node.is(Function::identity) || node.is(ops::kResample) || node.is(ops::kPool) ||
                          node.is(ops::kReduce) || node.is(ops::kQuantize) || node.is(ops::kDequantize);
-  const std::span moved = moved_inputs(node);
+  const std::span moved = node.moved_inputs();
   return {std::max<int64_t>(axis, -1), is_linear ? std::ranges::any_of(node.inputs, are_logits)
                                                  : !moved.empty() && std::ranges::all_of(moved, are_logits)};
 }
@@ -53,7 +53,7 @@ std::vector<Channels> follow_channels(const Node& last) {
 /// The inputs whose elements keep their part on the way through the node.
 std::vector<Node*> part_inputs(const Node& node) {
   if (node.is(ops::kPool)) return {};
-  std::vector<Node*> inputs(moved_inputs(node).begin(), moved_inputs(node).end());
+  std::vector<Node*> inputs(node.moved_inputs().begin(), node.moved_inputs().end());
   if (!node.op->function) return inputs;
   std::ranges::copy_if(node.inputs, std::back_inserter(inputs), std::not_fn(&Node::is_constant));
   return inputs.size() == 1 && inputs[0]->type == node.type ? inputs : std::vector<Node*>();
@@ -99,7 +99,7 @@ Parts label_parts(const Node& value) {
   for (const size_t id : moves) {
     const Node& move = *graph.nodes()[id];
     std::vector<Node*> inputs = move.inputs;
-    for (size_t i = 0; i < moved_inputs(move).size(); ++i) inputs[i] = labels.at(inputs[i]->id);
+    for (size_t i = 0; i < move.moved_inputs().size(); ++i) inputs[i] = labels.at(inputs[i]->id);
     labels[id] = move.op->function ? labels.at(part_inputs(move)[0]->id)
                                    : graph.add(*move.op, inputs, move.attributes);
   }

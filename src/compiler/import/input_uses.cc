@@ -5,10 +5,7 @@
 namespace intaglio {
 namespace {
 
-bool only_moves(const Node& node) {
-  return node.is(ops::kTranspose) || node.is(ops::kReshape) || node.is(ops::kSlice) || node.is(ops::kCast) ||
-         node.is(ops::kConcat) || node.is(ops::kGather);
-}
+bool only_moves(const Node& node) { return node.is(ops::kCast) || !node.moved_inputs().empty(); }
 
 bool is_affine(const Node& node) {
   return (node.is(Function::add) || node.is(Function::sub) || node.is(Function::mul) ||

@@ -25,7 +25,7 @@ class Adaptation {
  public:
   Adaptation(const Graph& source, const Adapter& adapter) : source_(source), adapter_(adapter) {}
 
-  Adapted run(const std::map<std::string, float>& output_steps) {
+  Adapted run(const std::map<std::string, float>& output_scales) {
     // By input of the source: its entries if they are separate, or else its whole batch.
     std::vector<std::vector<Node*>> parts;
     for (const Node* input : source_.inputs()) parts.push_back(add_inputs(*input));
@@ -39,7 +39,7 @@ class Adaptation {
         results[i].push_back(outer_value(source_.outputs()[i].name, outputs[i]));
     }
     for (size_t i = 0; i < results.size(); ++i)
-      add_output(source_.outputs()[i].name, results[i], output_steps);
+      add_output(source_.outputs()[i].name, results[i], output_scales);
     use_pixels_as_codes(graph_, pixels_);
     return {std::move(graph_), std::move(input_codings_), std::move(output_codings_)};
   }
@@ -87,7 +87,7 @@ class Adaptation {
                         static_cast<int32_t>(*rounding->input(2)->uniform_value()) - codes.middle()};
     input_codings_[spec.name] = coding;
     spec.dtype = signed_storage(codes);
-    return ops::mul(ops::sub(ops::cast(add_input(spec), DType::f32), coding.zero_point), coding.step);
+    return ops::mul(ops::sub(ops::cast(add_input(spec), DType::f32), coding.zero_point), coding.scale);
   }
 
   Node* inner_value(const Node& input, const std::vector<Node*>& parts, int64_t entry) {
@@ -118,13 +118,13 @@ class Adaptation {
   }
 
   void add_output(const std::string& name, const std::vector<Node*>& entries,
-                  const std::map<std::string, float>& steps) {
+                  const std::map<std::string, float>& scales) {
     graph_.set_sources({name});
     Node* value = entries.size() == 1 ? entries[0] : ops::concat(entries, 0);
-    if (steps.contains(name)) {
-      output_codings_[name] = {steps.at(name)};
-      value = ops::cast(ops::apply(Function::round, {ops::div(ops::cast(value, DType::f32), steps.at(name))}),
-                        DType::i32);
+    if (scales.contains(name)) {
+      output_codings_[name] = {scales.at(name)};
+      value = ops::cast(
+          ops::apply(Function::round, {ops::div(ops::cast(value, DType::f32), scales.at(name))}), DType::i32);
     }
     graph_.add_output(name, value);
   }
@@ -141,8 +141,8 @@ class Adaptation {
 
 }  // namespace
 
-Adapted adapt(const Graph& graph, const Adapter& adapter, const std::map<std::string, float>& output_steps) {
-  return Adaptation(graph, adapter).run(output_steps);
+Adapted adapt(const Graph& graph, const Adapter& adapter, const std::map<std::string, float>& output_scales) {
+  return Adaptation(graph, adapter).run(output_scales);
 }
 
 }  // namespace intaglio::io_adapters

@@ -4,9 +4,9 @@
 
 namespace intaglio::io_adapters {
 
-/// value = (code - zero_point) * step.
+/// value = (code - zero_point) * scale.
 struct Coding {
-  float step;
+  float scale;
   int32_t zero_point = 0;
 };
 
@@ -18,8 +18,8 @@ struct Adapted {
 };
 
 /// The graph with the inputs and outputs that the adapter describes. An input that the graph does not round
-/// stays float, and so does an output that `output_steps` lacks.
+/// stays float, and so does an output that `output_scales` lacks.
 Adapted adapt(const Graph& graph, const Adapter& adapter,
-              const std::map<std::string, float>& output_steps = {});
+              const std::map<std::string, float>& output_scales = {});
 
 }  // namespace intaglio::io_adapters

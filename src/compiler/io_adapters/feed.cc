@@ -13,9 +13,9 @@ namespace {
 
 Tensor encode_codes(const Tensor& values, const TensorSpec& spec) {
   Graph graph;
-  Node* steps =
+  Node* scaled =
       ops::apply(Function::round, {ops::div(ops::cast(graph.add_constant(values), DType::f32), spec.step)});
-  return convert(*ops::add(steps, spec.zero_point)->value, spec.dtype);
+  return convert(*ops::add(scaled, spec.zero_point)->value, spec.dtype);
 }
 
 void decode_codes(std::span<const TensorSpec> specs, TensorMap& tensors) {

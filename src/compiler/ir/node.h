@@ -8,6 +8,7 @@
 #include <utility>
 #include <variant>
 
+#include "compiler/ir/op.h"
 #include "compiler/ir/type.h"
 #include "numerics/function.h"
 
@@ -17,25 +18,6 @@ class Graph;
 
 using Attribute = std::variant<int64_t, float, Shape>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
-using Arguments = std::span<const Tensor* const>;
-
-/// A primitive. Each is one constant in src/ops, and nodes are told apart by its address.
-struct Op {
-  std::string_view name;
-  /// Checks the inputs and attributes, and gives the result's type.
-  Type (*infer)(const Node&) = nullptr;
-  /// The reference. Tensors have their true lengths, and `result` arrives zeroed.
-  void (*evaluate)(const Node&, Arguments arguments, Tensor& result) = nullptr;
-  /// Set for the pointwise ops.
-  std::optional<Function> function;
-};
-
-/// Its inputs are the lengths of its bounded dimensions.
-inline constexpr Op kInput{"input"};
-/// {input, axis, capacity}: the length that the caller gives for one axis of an input.
-inline constexpr Op kInputLength{"input_length"};
-inline constexpr Op kConstant{"constant"};
-
 /// Ties a tensor of the user's model to the node that holds its elements, through every rewrite that keeps
 /// them.
 struct Label {
@@ -73,6 +55,11 @@ struct Node {
   [[nodiscard]] const Shape& shape() const { return type.shape(); }
   [[nodiscard]] int64_t rank() const { return type.rank(); }
   [[nodiscard]] int64_t size() const { return element_count(shape()); }
+
+  /// The inputs whose elements it only moves. Empty if it computes new values.
+  [[nodiscard]] std::span<Node* const> moved_inputs() const {
+    return std::span(inputs).first(op->moves.value(*this));
+  }
 
   /// These throw if the input or attribute is missing.
   [[nodiscard]] Node* input(size_t index) const;

@@ -37,7 +37,7 @@ Tensor without_repeats(Tensor tensor) {
 template <class Visit>
 void for_each_arena_view(Step& step, Visit visit) {
   for (const std::span<View> views :
-       {std::span(step.inputs), std::span(&step.output, 1), std::span(step.formula.operands)}) {
+       {std::span(step.inputs), std::span(&step.output, 1), std::span(step.epilogue.operands)}) {
     for (View& view : views) {
       if (view.space == Space::arena) visit(view);
     }
@@ -154,20 +154,20 @@ View Emitter::destination(const Node& value) {
   return view(&value);
 }
 
-Step& Emitter::emit(const Node& node, std::string kind, std::vector<View> inputs, View output,
-                    Parameters parameters, std::string_view op) {
+Step& Emitter::emit(const Node& node, StepKind kind, std::vector<View> inputs, View output,
+                    std::string_view op) {
   Step step{.kind = std::move(kind),
             .inputs = std::move(inputs),
             .output = std::move(output),
-            .parameters = std::move(parameters),
+
             .sources = node.sources};
-  step.op = op.empty() ? step.kind : op;
+  step.op = op.empty() ? step.kind.name() : op;
   step.precision = precision_name(step.inputs.empty() ? step.output.dtype : step.inputs[0].dtype);
   return result_.program.steps.emplace_back(std::move(step));
 }
 
 void Emitter::copy(const Node& node, const View& from, const View& to, std::string_view op) {
-  if (!same_elements(from, to) && element_count(to.shape) > 0) emit(node, "copy", {from}, to, {}, op);
+  if (!same_elements(from, to) && element_count(to.shape) > 0) emit(node, steps::Copy(), {from}, to, op);
 }
 
 View Emitter::copy_of(const Node& node, const View& view) {

@@ -13,8 +13,6 @@ struct Lowered {
   std::vector<std::byte> constants;
 };
 
-using Parameters = std::map<std::string, Shape>;
-
 /// What users call the precision of a step that reads this type: "int8", "int16" or "float".
 std::string precision_name(DType dtype);
 
@@ -60,8 +58,8 @@ class Emitter {
 
   /// The reference is valid until the next step is added. `op` is the step's name for people, by default its
   /// kind.
-  Step& emit(const Node& node, std::string kind, std::vector<View> inputs, View output,
-             Parameters parameters = {}, std::string_view op = {});
+  Step& emit(const Node& node, StepKind kind, std::vector<View> inputs, View output,
+             std::string_view op = {});
   /// Emits nothing if the two are the same memory.
   void copy(const Node& node, const View& from, const View& to, std::string_view op = "copy");
   /// A dense copy in a new buffer.

@@ -43,11 +43,12 @@ bool gains_from_dense_operands(const Node& root, const Group& group) {
          root.size() <= 1 << 16;
 }
 
-class FormulaBuilder {
+class EpilogueBuilder {
  public:
-  FormulaBuilder(Emitter& emitter, const Node& root) : emitter_(emitter), root_(root), shape_(root.shape()) {}
+  EpilogueBuilder(Emitter& emitter, const Node& root)
+      : emitter_(emitter), root_(root), shape_(root.shape()) {}
 
-  Formula build(const Group& group) {
+  Epilogue build(const Group& group) {
     // A maximum of codes is stored as it is, and so is an interpolation that nothing follows.
     if (group.kernel == &root_ && (root_.dtype() != DType::f32 || root_.is(ops::kResample))) return {};
     if (group.kernel == nullptr) adopt_shape(group);
@@ -60,12 +61,12 @@ class FormulaBuilder {
         compute(*node);
       }
     }
-    return std::move(formula_);
+    return std::move(epilogue_);
   }
 
  private:
-  /// A formula on its own can go through any shape. One that only splits axes suits every operand, and spares
-  /// the copy of an upsampled one.
+  /// An epilogue on its own can go through any shape. One that only splits axes suits every operand, and
+  /// spares the copy of an upsampled one.
   void adopt_shape(const Group& group) {
     const auto consider = [&](const Node* value) {
       const bool is_computed_here =
@@ -81,8 +82,8 @@ class FormulaBuilder {
   }
 
   uint16_t add_term(const Node& node, const Term& term) {
-    formula_.terms.push_back(term);
-    return terms_[&node] = formula_.terms.size() - 1;
+    epilogue_.terms.push_back(term);
+    return terms_[&node] = epilogue_.terms.size() - 1;
   }
 
   View in_own_shape(const Node* value) {
@@ -101,8 +102,8 @@ class FormulaBuilder {
                     ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
                     : in_own_shape(value);
     if (copies && !value->is_constant()) view = emitter_.copy_of(*value, view);
-    formula_.operands.push_back(view);
-    return formula_.operands.size() - 1;
+    epilogue_.operands.push_back(view);
+    return epilogue_.operands.size() - 1;
   }
 
   uint16_t term_for(const Node* value) {
@@ -130,7 +131,7 @@ class FormulaBuilder {
   const Node& root_;
   Shape shape_;
   bool wants_dense_ = false;
-  Formula formula_;
+  Epilogue epilogue_;
   std::map<const Node*, uint16_t> terms_;
 };
 
@@ -141,8 +142,8 @@ View rows_or_repeats(Emitter& emitter, const Node* value) {
   return !view.strides.empty() && view.strides.back() == 0 ? view : emitter.rows(value);
 }
 
-Formula formula_of(Emitter& emitter, const Node& root, const Group& group) {
-  return FormulaBuilder(emitter, root).build(group);
+Epilogue epilogue_of(Emitter& emitter, const Node& root, const Group& group) {
+  return EpilogueBuilder(emitter, root).build(group);
 }
 
 }  // namespace intaglio::lower

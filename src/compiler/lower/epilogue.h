@@ -1,4 +1,4 @@
-// Writes a group's pointwise nodes as the formula of its step.
+// Writes a group's pointwise nodes as the epilogue of its step.
 #pragma once
 
 #include "compiler/lower/emitter.h"
@@ -11,6 +11,6 @@ View rows_or_repeats(Emitter& emitter, const Node* value);
 
 /// `root` is the node whose value the group stores.
 /// Without a kernel, its operands may have the root's shape with some axes split.
-Formula formula_of(Emitter& emitter, const Node& root, const Group& group);
+Epilogue epilogue_of(Emitter& emitter, const Node& root, const Group& group);
 
 }  // namespace intaglio::lower

@@ -8,48 +8,26 @@
 namespace intaglio::lower {
 namespace {
 
-bool fits_formula(const Node& node) {
+bool fits_epilogue(const Node& node) {
   return node.is(ops::kQuantize) ||
          (node.op->function && node.dtype() == DType::f32 && node.input(0)->dtype() == DType::f32);
 }
 
 bool has_tiled_kernel(const Node& node) {
   return node.is(ops::kResample) || node.is(ops::kConv) || node.is(ops::kQuantizedConv) ||
-         node.is(ops::kPool) || node.is(ops::kMatMul);
+         node.is(ops::kPool) || node.is(ops::kMatMul) || node.is(ops::kAttention);
 }
 
-/// A formula works on rows, and interpolation along them gives one element at a time.
-bool takes_formula(const Node& node) {
+/// An epilogue works on rows, and interpolation along them gives one element at a time.
+bool takes_epilogue(const Node& node) {
   return has_tiled_kernel(node) && !(node.is(ops::kResample) && node.axis() == node.rank() - 1);
 }
 
-/// How many operands of a formula the node's inputs would take, if none were computed in the same step.
+/// How many operands of an epilogue the node's inputs would take, if none were computed in the same step.
 size_t operands_of(const Node& node) {
   size_t count = 0;
   for (const Node* input : node.inputs) count += input->is(ops::kDequantize) ? 3 : 1;
   return count;
-}
-
-std::optional<Attention> attention_before(const Node& product) {
-  constexpr size_t kMostAdjustments = 4;
-  if (!product.is(ops::kMatMul)) return std::nullopt;
-  const Node* softmax = product.input(0);
-  const auto batch = [](const Node& node) { return Shape(node.shape().begin(), node.shape().end() - 2); };
-  if (!softmax->is(ops::kSoftmax) || softmax->readers != 1 || softmax->axis() != softmax->rank() - 1 ||
-      batch(*softmax) != batch(product)) {
-    return std::nullopt;
-  }
-  const auto is_scores = [&](const Node* node) { return node->readers == 1 && node->type == softmax->type; };
-  Attention attention{.scores = softmax->input(0), .softmax = softmax};
-  while (is_scores(attention.scores) && attention.adjustments.size() <= kMostAdjustments) {
-    const Node* node = attention.scores;
-    if (node->is(ops::kMatMul)) return attention;
-    const bool commutes = node->is(Function::mul) || node->is(Function::add);
-    if (!commutes && !node->is(Function::div) && !node->is(Function::sub)) break;
-    attention.adjustments.insert(attention.adjustments.begin(), node);
-    attention.scores = node->input(commutes && !is_scores(node->input(0)) ? 1 : 0);
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -57,7 +35,7 @@ std::optional<Attention> attention_before(const Node& product) {
 Fusion plan_fusion(const Graph& graph) {
   constexpr size_t kElsewhere = SIZE_MAX;
   const std::vector<Node*>& nodes = graph.nodes();
-  // For each value, the groups whose formulas read it, and `kElsewhere` if anything else does.
+  // For each value, the groups whose epilogues read it, and `kElsewhere` if anything else does.
   std::vector<std::set<size_t>> reading_groups(nodes.size());
   for (const GraphOutput& output : graph.outputs()) reading_groups[output.value->id].insert(kElsewhere);
   std::vector<size_t> operand_counts(nodes.size());
@@ -65,36 +43,27 @@ Fusion plan_fusion(const Graph& graph) {
 
   for (auto place = nodes.rbegin(); place != nodes.rend(); ++place) {
     const Node& node = **place;
-    if (fusion.is_inlined[node.id]) {
-      for (const Node* input : node.inputs) reading_groups[input->id].insert(kElsewhere);
-      continue;
-    }
     const std::set<size_t>& readers = reading_groups[node.id];
     size_t root = node.id;
     if (readers.size() == 1 && !readers.contains(kElsewhere) && node.dtype() == DType::f32 &&
         node.type.dims() == nodes[*readers.begin()]->type.dims()) {
       const size_t reader = *readers.begin();
-      if (takes_formula(node) && fusion.groups[reader].kernel == nullptr) root = reader;
-      if (fits_formula(node) && operand_counts[reader] + operands_of(node) <= Formula::kMostOperands)
+      if (takes_epilogue(node) && fusion.groups[reader].kernel == nullptr) root = reader;
+      if (fits_epilogue(node) && operand_counts[reader] + operands_of(node) <= Epilogue::kMostOperands)
         root = reader;
     }
-    // Every formula that reads codes dequantizes them for itself: that is cheaper than reading floats.
+    // Every epilogue that reads codes dequantizes them for itself: that is cheaper than reading floats.
     fusion.is_inlined[node.id] =
         root != node.id || (node.is(ops::kDequantize) && !readers.contains(kElsewhere));
 
     if (has_tiled_kernel(node)) fusion.groups[root].kernel = &node;
-    if (const std::optional attention = attention_before(node)) {
-      fusion.groups[root].attention = attention;
-      fusion.is_inlined[attention->scores->id] = fusion.is_inlined[attention->softmax->id] = true;
-      for (const Node* adjustment : attention->adjustments) fusion.is_inlined[adjustment->id] = true;
-    }
-    if (fits_formula(node) || (node.is(ops::kDequantize) && !fusion.is_inlined[node.id])) {
+    if (fits_epilogue(node) || (node.is(ops::kDequantize) && !fusion.is_inlined[node.id])) {
       std::vector<const Node*>& pointwise = fusion.groups[root].pointwise;
       pointwise.insert(pointwise.begin(), &node);
       operand_counts[root] += operands_of(node);
     }
     for (const Node* input : node.inputs)
-      reading_groups[input->id].insert(fits_formula(node) ? root : kElsewhere);
+      reading_groups[input->id].insert(fits_epilogue(node) ? root : kElsewhere);
   }
   return fusion;
 }

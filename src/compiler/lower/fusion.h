@@ -7,19 +7,10 @@
 
 namespace intaglio::lower {
 
-/// What leads up to the product of a softmax with values.
-struct Attention {
-  /// Of queries and keys.
-  const Node* scores;
-  /// In order. Each has the one before as an input, and an input from elsewhere, such as a scale or a mask.
-  std::vector<const Node*> adjustments;
-  const Node* softmax;
-};
-
 /// A step's worth of nodes: at most one with a kernel of its own, and the pointwise ones that follow it.
 struct Group {
   const Node* kernel = nullptr;
-  std::optional<Attention> attention;
+
   /// In order. Only the last value of the group is stored.
   std::vector<const Node*> pointwise;
 };

@@ -23,17 +23,15 @@ View gather_channels(Emitter& emitter, const Node& node, const View& input, cons
   shape.back() = std::ssize(channels);
   View output = emitter.buffer(input.dtype, shape);
   output.lengths = input.lengths;
-  emitter.emit(node, "gather", {input, emitter.constant({{shape.back()}, channels})}, output,
-               {{"axis", {std::ssize(shape) - 1}}});
+  emitter.emit(node, steps::Gather{{{}, std::ssize(shape) - 1}},
+               {input, emitter.constant({{shape.back()}, channels})}, output);
   return output;
 }
 
-Parameters window_parameters(const Node& node) {
+steps::Windowed window_of(const Node& node) {
   const ops::Window window = ops::Window::of(node);
   if (window.rank() == 0) return {};
-  return {{"strides", window.strides},
-          {"dilations", window.dilations},
-          {"pads", {window.pads.begin(), window.pads.begin() + window.rank()}}};
+  return {{}, window.strides, window.dilations, {window.pads.begin(), window.pads.begin() + window.rank()}};
 }
 
 Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
@@ -46,9 +44,7 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
       quantized ? emitter.dense_constant(conv.input(3)) : emitter.constant(ones({outputs})),
       quantized ? emitter.dense_constant(conv.input(4))
                 : emitter.constant({DType::f32, {conv.input(0)->shape().back()}})};
-  Parameters parameters = window_parameters(conv);
   const int64_t groups = conv.integer("groups");
-  parameters["groups"] = {groups};
 
   // A few channels of codes do better in a dense kernel, which can take several pixels in a vector.
   const bool slides = weights.rank() > 2 && weights.shape().back() == 1 && chunk == 0 && groups > 1 &&
@@ -60,30 +56,24 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
     inputs.front() = gather_channels(emitter, conv, inputs.front(), sources);
     inputs.back() =
         emitter.constant(quantized ? picked(*conv.input(4)->value, sources) : Tensor(DType::f32, {outputs}));
-    parameters["groups"] = {outputs};
   }
-  if (!slides) parameters["chunk"] = {chunk};
-  const std::string_view dense_name = weights.rank() == 2 ? "matmul" : "conv";
-  Step& step = emitter.emit(conv, slides ? "depthwise" : "conv", inputs, output, parameters,
-                            slides ? "depthwise_conv" : dense_name);
-  step.multiply_adds = ops::multiply_adds(conv);
-  return step;
+  return slides ? emitter.emit(conv, steps::Depthwise{{window_of(conv), outputs}}, inputs, output,
+                               "depthwise_conv")
+                : emitter.emit(conv, steps::Conv{{window_of(conv), groups}, chunk}, inputs, output,
+                               weights.rank() == 2 ? "matmul" : "conv");
 }
 
 Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
-  Parameters parameters = window_parameters(pool);
-  parameters["kernel"] = pool.integers("kernel");
-  parameters["reduction"] = {pool.integer("reduction")};
-  const bool sums = ops::reduction_of(pool) == Reduction::sum;
-  return emitter.emit(pool, "pool", {emitter.rows(pool.input(0))}, output, parameters,
-                      sums ? "sum_pool" : "max_pool");
+  const steps::Pool kind{window_of(pool), pool.integers("kernel"), ops::reduction_of(pool)};
+  return emitter.emit(pool, kind, {emitter.rows(pool.input(0))}, output,
+                      kind.reduction == Reduction::sum ? "sum_pool" : "max_pool");
 }
 
 Step& emit_resample(Emitter& emitter, const Node& node, const View& output) {
-  return emitter.emit(node, "resample",
+  return emitter.emit(node, steps::Resample{{{}, node.axis()}},
                       {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1)),
                        emitter.dense_constant(node.input(2))},
-                      output, {{"axis", {node.axis()}}});
+                      output);
 }
 
 View with_batch(const View& matrices, const Node& product) {
@@ -93,50 +83,43 @@ View with_batch(const View& matrices, const Node& product) {
 }
 
 Step& emit_matmul(Emitter& emitter, const Node& product, const View& output) {
-  Step& step = emitter.emit(product, "matmul",
-                            {with_batch(emitter.rows(product.input(0)), product),
-                             with_batch(emitter.view(product.input(1)), product)},
-                            output);
-  step.multiply_adds = ops::multiply_adds(product);
-  return step;
+  return emitter.emit(product, steps::MatMul(),
+                      {with_batch(emitter.rows(product.input(0)), product),
+                       with_batch(emitter.view(product.input(1)), product)},
+                      output);
 }
 
-Step& emit_attention(Emitter& emitter, const Attention& attention, const Node& product, const View& output) {
-  const Node* scores = attention.scores;
-  std::vector<View> inputs = {with_batch(emitter.rows(scores->input(0)), product),
-                              with_batch(emitter.view(scores->input(1)), product),
-                              with_batch(emitter.view(product.input(1)), product)};
-  Shape functions;
-  for (const Node* node : attention.adjustments) {
-    inputs.push_back(
-        broadcast(rows_or_repeats(emitter, node->input(node->input(0) == scores ? 1 : 0)), node->shape()));
-    functions.push_back(static_cast<int64_t>(*node->op->function));
-    scores = node;
-  }
-  Step& step = emitter.emit(product, "attention", inputs, output, {{"functions", functions}});
-  step.multiply_adds = ops::multiply_adds(*attention.scores) + ops::multiply_adds(product);
-  return step;
+Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
+  std::vector<View> inputs = {with_batch(emitter.rows(node.input(0)), node),
+                              with_batch(emitter.view(node.input(1)), node),
+                              with_batch(emitter.view(node.input(2)), node)};
+  Shape scores = node.shape();
+  scores.back() = node.input(1)->shape().back();
+  for (const Node* operand : std::span(node.inputs).subspan(3))
+    inputs.push_back(broadcast(rows_or_repeats(emitter, operand), scores));
+  return emitter.emit(node, steps::Attention{{}, node.integers("functions")}, inputs, output);
 }
 
-/// What people would call a step that is only a formula.
-std::string formula_name(const Formula& formula) {
+/// What people would call a step that is only an epilogue.
+std::string epilogue_name(const Epilogue& epilogue) {
   std::vector<std::string_view> functions;
-  for (const Term& term : formula.terms) {
+  for (const Term& term : epilogue.terms) {
     const std::string_view name = traits_of(term.function).name;
     if (term.kind == Term::Kind::apply && std::ranges::count(functions, name) == 0) functions.push_back(name);
   }
   if (!functions.empty()) return join(functions, "+");
-  if (formula.terms.front().kind != Term::Kind::dequantize) return "quantize";
-  return formula.terms.back().kind == Term::Kind::quantize ? "requantize" : "dequantize";
+  if (epilogue.terms.front().kind != Term::Kind::dequantize) return "quantize";
+  return epilogue.terms.back().kind == Term::Kind::quantize ? "requantize" : "dequantize";
 }
 
-Step& emit_formula(Emitter& emitter, const Node& root, const Formula& formula, const View& output) {
-  const Shape& shape = formula.operands.front().shape;
-  Step& step = emitter.emit(root, "pointwise", {}, shape == output.shape ? output : *reshaped(output, shape),
-                            {}, formula_name(formula));
-  for (const Term& term : formula.terms) {
+Step& emit_epilogue(Emitter& emitter, const Node& root, const Epilogue& epilogue, const View& output) {
+  const Shape& shape = epilogue.operands.front().shape;
+  Step& step =
+      emitter.emit(root, steps::Pointwise(), {}, shape == output.shape ? output : *reshaped(output, shape),
+                   epilogue_name(epilogue));
+  for (const Term& term : epilogue.terms) {
     if (term.kind == Term::Kind::dequantize)
-      step.precision = precision_name(formula.operands[term.arguments[0]].dtype);
+      step.precision = precision_name(epilogue.operands[term.arguments[0]].dtype);
   }
   return step;
 }
@@ -144,13 +127,13 @@ Step& emit_formula(Emitter& emitter, const Node& root, const Formula& formula, c
 }  // namespace
 
 void emit_group(Emitter& emitter, const Node& root, const Group& group) {
-  Formula formula = formula_of(emitter, root, group);
+  Epilogue epilogue = epilogue_of(emitter, root, group);
   const View output = emitter.destination(root);
   Step* step = nullptr;
   if (group.kernel == nullptr) {
-    step = &emit_formula(emitter, root, formula, output);
-  } else if (group.attention) {
-    step = &emit_attention(emitter, *group.attention, *group.kernel, output);
+    step = &emit_epilogue(emitter, root, epilogue, output);
+  } else if (group.kernel->is(ops::kAttention)) {
+    step = &emit_attention(emitter, *group.kernel, output);
   } else if (group.kernel->is(ops::kMatMul)) {
     step = &emit_matmul(emitter, *group.kernel, output);
   } else if (group.kernel->is(ops::kResample)) {
@@ -158,14 +141,11 @@ void emit_group(Emitter& emitter, const Node& root, const Group& group) {
   } else {
     step = &(group.kernel->is(ops::kPool) ? emit_pool : emit_conv)(emitter, *group.kernel, output);
   }
-  step->formula = std::move(formula);
+  step->epilogue = std::move(epilogue);
+
+  if (group.kernel != nullptr) step->multiply_adds = ops::multiply_adds(*group.kernel);
 
   Node merged;
-  if (group.attention) {
-    merged.add_sources(*group.attention->scores);
-    for (const Node* node : group.attention->adjustments) merged.add_sources(*node);
-    merged.add_sources(*group.attention->softmax);
-  }
   if (group.kernel != nullptr) merged.add_sources(*group.kernel);
   for (const Node* node : group.pointwise) merged.add_sources(*node);
   step->sources = std::move(merged.sources);

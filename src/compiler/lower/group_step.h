@@ -5,7 +5,7 @@
 
 namespace intaglio::lower {
 
-/// Emits the step that computes `root` from its group: at most one kernel, and a formula.
+/// Emits the step that computes `root` from its group: at most one kernel, and an epilogue.
 void emit_group(Emitter& emitter, const Node& root, const Group& group);
 
 }  // namespace intaglio::lower

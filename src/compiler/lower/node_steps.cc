@@ -43,29 +43,33 @@ void lower_concat(Emitter& emitter, const Node& node) {
   emitter.define(node, whole);
 }
 
-Parameters parameters_of(const Node& node) {
+/// The step of the op's name, with its attributes as parameters.
+StepKind step_like(const Node& node) {
   Parameters parameters;
-  for (const auto& [name, attribute] : node.attributes) parameters[name] = {std::get<int64_t>(attribute)};
-  return parameters;
+  for (const auto& [name, attribute] : node.attributes) {
+    const Shape* list = std::get_if<Shape>(&attribute);
+    parameters[name] = list != nullptr ? *list : Shape{std::get<int64_t>(attribute)};
+  }
+  return StepKind::named(node.op->name, parameters);
 }
 
-/// For an op with a step of the same name, inputs and parameters. The first `kWithRows` inputs need
-/// contiguous rows.
-template <size_t kWithRows>
-void lower_directly(Emitter& emitter, const Node& node) {
+void lower_directly(Emitter& emitter, const Node& node, std::span<Node* const> operands, size_t with_rows) {
   std::vector<View> inputs;
-  for (const Node* input : node.is(ops::kAppend) ? ops::parts_of(node) : node.inputs) {
-    inputs.push_back(inputs.size() < kWithRows ? emitter.rows(input) : emitter.view(input));
-  }
-  emitter.emit(node, std::string(node.op->name), inputs, emitter.destination(node), parameters_of(node));
+  for (const Node* input : operands)
+    inputs.push_back(inputs.size() < with_rows ? emitter.rows(input) : emitter.view(input));
+  emitter.emit(node, step_like(node), inputs, emitter.destination(node));
+}
+
+void lower_append(Emitter& emitter, const Node& node) {
+  lower_directly(emitter, node, ops::parts_of(node), 0);
 }
 
 void lower_limit(Emitter& emitter, const Node& node) {
   const View input = emitter.view(node.input(0));
   emitter.define(node, sliced(input, node.axis(), 0, node.shape()[node.axis()]));
   if (node.is(ops::kConform)) {
-    emitter.emit(node, "same_length", {input, emitter.view(&node)}, emitter.buffer(node.dtype(), {0}),
-                 {{"axis", {node.axis()}}});
+    emitter.emit(node, steps::SameLength{{{}, node.axis()}}, {input, emitter.view(&node)},
+                 emitter.buffer(node.dtype(), {0}));
   }
 }
 
@@ -81,12 +85,12 @@ void lower_function(Emitter& emitter, const Node& node) {
   std::vector<View> inputs(node.inputs.size());
   std::ranges::transform(node.inputs, inputs.begin(),
                          [&](const Node* input) { return broadcast(emitter.view(input), node.shape()); });
-  emitter.emit(node, "integers", inputs, emitter.destination(node),
-               {{"function", {static_cast<int64_t>(*node.op->function)}}}, node.op->name);
+  emitter.emit(node, steps::Integers{{}, *node.op->function}, inputs, emitter.destination(node),
+               node.op->name);
 }
 
 void lower_cast(Emitter& emitter, const Node& node) {
-  emitter.emit(node, "convert", {emitter.view(node.input(0))}, emitter.destination(node));
+  emitter.emit(node, steps::Convert(), {emitter.view(node.input(0))}, emitter.destination(node));
 }
 
 /// How many times over a gather takes each entry in turn, as nearest-neighbour upsampling does.
@@ -109,31 +113,29 @@ void lower_gather(Emitter& emitter, const Node& node) {
     if (const std::optional view = repeated(emitter.elements(node.input(0)), entry, *times))
       return emitter.define_elements(node, *view);
   }
-  emitter.emit(node, "gather", {emitter.view(node.input(0)), emitter.rows(node.input(1))},
-               emitter.destination(node), parameters_of(node));
+  emitter.emit(node, step_like(node), {emitter.view(node.input(0)), emitter.rows(node.input(1))},
+               emitter.destination(node));
 }
 
 void lower_gather_elements(Emitter& emitter, const Node& node) {
   const View data = emitter.view(node.input(0));
   Shape shape = node.shape();
   shape[node.axis()] = data.shape[node.axis()];
-  emitter.emit(node, "gather_elements", {broadcast(data, shape), emitter.view(node.input(1))},
-               emitter.destination(node), parameters_of(node));
+  emitter.emit(node, step_like(node), {broadcast(data, shape), emitter.view(node.input(1))},
+               emitter.destination(node));
 }
 
 void lower_scatter(Emitter& emitter, const Node& node) {
   const View output = emitter.destination(node);
   emitter.copy(node, emitter.view(node.input(0)), output);
-  emitter.emit(node, "scatter", {emitter.view(node.input(1)), emitter.view(node.input(2))}, output,
-               parameters_of(node));
+  emitter.emit(node, step_like(node), {emitter.view(node.input(1)), emitter.view(node.input(2))}, output);
 }
 
 void lower_reduce(Emitter& emitter, const Node& node) {
-  if (node.is(ops::kReduce) && node.dtype() == DType::f32) return lower_directly<1>(emitter, node);
-  Parameters parameters = parameters_of(node);
-  parameters["scan"] = {node.is(ops::kScan) ? 1 : 0};
-  emitter.emit(node, "fold", {emitter.view(node.input(0))}, emitter.destination(node), parameters,
-               node.op->name);
+  if (node.is(ops::kReduce) && node.dtype() == DType::f32)
+    return lower_directly(emitter, node, node.inputs, 1);
+  const steps::Fold fold{{{{}, node.axis()}, ops::reduction_of(node)}, node.is(ops::kScan)};
+  emitter.emit(node, fold, {emitter.view(node.input(0))}, emitter.destination(node), node.op->name);
 }
 
 /// The kernel works on rows, so another axis is moved to the end and back.
@@ -145,7 +147,7 @@ void lower_softmax(Emitter& emitter, const Node& node) {
   View output = wished && has_rows(transposed(*wished, order)) ? transposed(*wished, order)
                                                                : emitter.buffer(node.dtype(), input.shape);
   output.lengths = input.lengths;
-  emitter.emit(node, "softmax", {input}, output);
+  emitter.emit(node, steps::Softmax(), {input}, output);
   emitter.define(node, transposed(output, inverse_order(order)));
 }
 
@@ -154,11 +156,11 @@ void lower_sampled_sum(Emitter& emitter, const Node& node) {
   std::vector<View> inputs;
   for (const Node* input : node.inputs)
     inputs.push_back(inputs.size() % 3 == 2 ? emitter.view(input) : emitter.rows(input));
-  emitter.emit(node, "sampled_sum", inputs, emitter.destination(node), parameters_of(node));
+  emitter.emit(node, step_like(node), inputs, emitter.destination(node));
 }
 
 void lower_any_at_least(Emitter& emitter, const Node& node) {
-  emitter.emit(node, "filter", {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1))},
+  emitter.emit(node, step_like(node), {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1))},
                emitter.destination(node));
 }
 
@@ -182,23 +184,19 @@ constexpr auto kRules = std::to_array<Rule>({
     {&ops::kLimit, lower_limit},
     {&ops::kConform, lower_limit},
     {&ops::kUnlimit, lower_unlimit},
-    {&ops::kAppend, lower_directly<0>},
+    {&ops::kAppend, lower_append},
     {&ops::kGatherElements, lower_gather_elements},
     {&ops::kScatter, lower_scatter},
-    {&ops::kWrapIndices, lower_directly<0>},
-    {&ops::kTopIndices, lower_directly<0>},
-    {&ops::kTruePositions, lower_directly<0>},
-    {&ops::kSuppress, lower_directly<2>},
-    {&ops::kGridSample, lower_directly<2>},
     {&ops::kSampledSum, lower_sampled_sum},
     {&ops::kAnyAtLeast, lower_any_at_least},
-    {&ops::kRoiAlign, lower_directly<2>},
 });
 
 }  // namespace
 
 void emit_node(Emitter& emitter, const Node& node) {
   if (node.op->function) return lower_function(emitter, node);
+  if (const Lowering lowering = node.op->lowering.value; lowering.is_direct)
+    return lower_directly(emitter, node, node.inputs, lowering.inputs_with_rows);
   const auto* rule = std::ranges::find(kRules, node.op, &Rule::op);
   ensure(rule != kRules.end(), "no step computes ", node.op->name);
   rule->lower(emitter, node);

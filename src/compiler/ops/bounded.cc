@@ -1,5 +1,6 @@
 #include "compiler/ops/bounded.h"
 
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "compiler/ops/scalars.h"
@@ -68,10 +69,32 @@ Node* shorten(const Op& op, Node* x, int64_t axis, Dim dim) {
 
 }  // namespace
 
-const Op kLimit{"limit", infer_shortened, evaluate_shortened};
-const Op kConform{"conform", infer_shortened, evaluate_shortened};
-const Op kUnlimit{"unlimit", infer_unlimit, evaluate_unlimit};
-const Op kRegroup{"regroup", infer_regroup, evaluate_regroup};
+const Op kLimit{"limit",
+                infer_shortened,
+                evaluate_shortened,
+                moves_first_input,
+                Axes::along_one,
+                kOwnPadding,
+                autodiff::through_change_of_length,
+                kOwnLowering};
+const Op kConform{"conform",
+                  infer_shortened,
+                  evaluate_shortened,
+                  moves_first_input,
+                  Axes::along_one,
+                  kOwnPadding,
+                  autodiff::through_change_of_length,
+                  kOwnLowering};
+const Op kUnlimit{"unlimit",
+                  infer_unlimit,
+                  evaluate_unlimit,
+                  moves_first_input,
+                  Axes::fixed,
+                  kOwnPadding,
+                  autodiff::through_change_of_length,
+                  kOwnLowering};
+const Op kRegroup{"regroup",   infer_regroup, evaluate_regroup,          moves_first_input,
+                  Axes::fixed, kOwnPadding,   autodiff::through_reshape, kOwnLowering};
 
 Node* length_of(Graph& graph, Dim dim) {
   return dim.length != nullptr ? dim.length : graph.add_constant(Tensor(Shape{}, Shape{dim.size}));

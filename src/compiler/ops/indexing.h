@@ -44,6 +44,11 @@ void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t t
 /// An index that counts from the end if it is negative, as one that does not. Throws if it is out of range.
 int64_t checked_index(int64_t index, int64_t size);
 
+/// The padding of an op whose second input is indices.
+inline std::optional<Neutral> pads_with_index_zero(const Node& /*node*/, size_t input) {
+  return input == 1 ? std::optional(Neutral{.are_indices = true}) : std::nullopt;
+}
+
 /// For an op that needs to know the size of an axis now.
 void require_static(const Node& value, int64_t axis, std::string_view purpose);
 

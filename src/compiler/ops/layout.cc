@@ -1,6 +1,7 @@
 #include "compiler/ops/layout.h"
 
 #include "compiler/ops/bounded.h"
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 
 namespace intaglio::ops {
@@ -111,10 +112,15 @@ void evaluate_expand(const Node& /*node*/, Arguments arguments, Tensor& result) 
 
 }  // namespace
 
-const Op kReshape{"reshape", infer_reshape, evaluate_reshape};
-const Op kTranspose{"transpose", infer_transpose, evaluate_transpose};
-const Op kSlice{"slice", infer_slice, evaluate_slice};
-const Op kExpand{"expand", infer_expand, evaluate_expand};
+const Op kReshape{"reshape",   infer_reshape, evaluate_reshape,          moves_first_input,
+                  Axes::fixed, kOwnPadding,   autodiff::through_reshape, kOwnLowering};
+const Op kTranspose{"transpose", infer_transpose, evaluate_transpose,          moves_first_input,
+                    Axes::fixed, ignores_padding, autodiff::through_transpose, kOwnLowering};
+// `GradientSum` takes the gradients of all slices of a value together.
+const Op kSlice{"slice",         infer_slice,     evaluate_slice,     moves_first_input,
+                Axes::along_one, ignores_padding, kEstimatedGradient, kOwnLowering};
+const Op kExpand{"expand",        infer_expand,    evaluate_expand,          moves_first_input,
+                 Axes::along_one, ignores_padding, autodiff::through_expand, kOwnLowering};
 
 Node* reshape(Node* x, const Shape& shape) {
   if (x->is(kReshape) && !is_ambiguous(x->type)) x = x->input(0);

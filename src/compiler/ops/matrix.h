@@ -6,6 +6,9 @@ namespace intaglio::ops {
 
 /// ([batch..., M, K], [batch..., K, N]) in floats, with one rank. Batch axes of size 1 repeat.
 extern const Op kMatMul;
+/// (queries, keys, values, operands...) {functions}: softmax(queries * keys) * values. Before the softmax,
+/// each function takes the scores and one operand, such as a scale or a mask. Only `specialize` makes it.
+extern const Op kAttention;
 
 /// Both have at least two axes; missing batch axes are added in front. A product with one constant matrix
 /// becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.

@@ -2,6 +2,7 @@
 
 #include "compiler/ops/bounded.h"
 #include "compiler/ops/constants.h"
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/layout.h"
 #include "compiler/ops/pointwise.h"
@@ -52,11 +53,16 @@ void evaluate_gather(const Node& node, Arguments arguments, Tensor& result) {
   }
 }
 
+size_t moves_parts(const Node& node) { return parts_of(node).size(); }
+
 }  // namespace
 
-const Op kConcat{"concat", infer_concat, evaluate_concat};
-const Op kAppend{"append", infer_concat, evaluate_concat};
-const Op kGather{"gather", infer_gather, evaluate_gather};
+const Op kConcat{"concat",     infer_concat,    evaluate_concat,          moves_parts,
+                 Axes::joined, ignores_padding, autodiff::through_concat, kOwnLowering};
+const Op kAppend{"append",    infer_concat, evaluate_concat,          moves_parts,
+                 Axes::fixed, kOwnPadding,  autodiff::through_append, kOwnLowering};
+const Op kGather{"gather",        infer_gather,         evaluate_gather,          moves_first_input,
+                 Axes::along_one, pads_with_index_zero, autodiff::through_gather, kOwnLowering};
 
 std::span<Node* const> parts_of(const Node& joined) {
   return std::span(joined.inputs).first(joined.inputs.size() - (joined.is(kAppend) ? 1 : 0));

@@ -14,9 +14,3 @@
 #include "compiler/ops/selection.h"
 #include "compiler/ops/threshold.h"
 #include "compiler/ops/window.h"
-
-namespace intaglio::ops {
-
-std::vector<const Op*> all();
-
-}  // namespace intaglio::ops

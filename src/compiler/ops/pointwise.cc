@@ -2,6 +2,7 @@
 
 #include "compiler/ops/bounded.h"
 #include "compiler/ops/constants.h"
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/layout.h"
 #include "numerics/arithmetic.h"
@@ -63,12 +64,22 @@ void evaluate_function(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
-constexpr auto kFunctionOps = [] {
-  std::array<Op, kFunctionCount> ops{};
-  for (size_t i = 0; i < ops.size(); ++i)
-    ops[i] = {kFunctions[i].name, infer_function, evaluate_function, static_cast<Function>(i)};
-  return ops;
-}();
+Op function_op(std::string_view name, Function function) {
+  return {name,
+          infer_function,
+          evaluate_function,
+          computes,
+          Axes::elementwise,
+          ignores_padding,
+          autodiff::through_function,
+          kOwnLowering,
+          {},
+          function};
+}
+
+const auto kFunctionOps = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
+  return std::array{function_op(kFunctions[kIndex].name, static_cast<Function>(kIndex))...};
+}(std::make_index_sequence<kFunctionCount>());
 
 Type infer_cast(const Node& node) {
   require(node.integer("to") >= 0 && node.integer("to") < kDTypeCount, "a cast to an unknown type");
@@ -98,9 +109,9 @@ void evaluate_quantize(const Node& /*node*/, Arguments arguments, Tensor& result
   const auto lowest = static_cast<float>(codes_of(result.dtype()).min);
   const auto highest = static_cast<float>(codes_of(result.dtype()).max);
   map_elements<float>(arguments, result, [&](float x, float inverse_scale, float zero_point) {
-    const float steps =
-        arithmetic::steps_in_range(x, inverse_scale, lowest - zero_point, highest - zero_point);
-    return arithmetic::round_to_even(steps) + zero_point;
+    const float scaled =
+        arithmetic::scale_and_clamp(x, inverse_scale, lowest - zero_point, highest - zero_point);
+    return arithmetic::round_to_even(scaled) + zero_point;
   });
 }
 
@@ -116,9 +127,19 @@ void evaluate_dequantize(const Node& /*node*/, Arguments arguments, Tensor& resu
 
 }  // namespace
 
-const Op kCast{"cast", infer_cast, evaluate_cast};
-const Op kQuantize{"quantize", infer_quantize, evaluate_quantize};
-const Op kDequantize{"dequantize", infer_dequantize, evaluate_dequantize};
+const Op kBoundary = function_op("boundary", Function::identity);
+const Op kCast{"cast",
+               infer_cast,
+               evaluate_cast,
+               computes,
+               Axes::elementwise,
+               ignores_padding,
+               autodiff::through_cast,
+               kOwnLowering};
+const Op kQuantize{"quantize",        infer_quantize,  evaluate_quantize,  computes,
+                   Axes::elementwise, ignores_padding, kEstimatedGradient, kOwnLowering};
+const Op kDequantize{"dequantize",      infer_dequantize, evaluate_dequantize, computes,
+                     Axes::elementwise, ignores_padding,  kEstimatedGradient,  kOwnLowering};
 
 const Op& op_for(Function function) { return kFunctionOps[static_cast<size_t>(function)]; }
 

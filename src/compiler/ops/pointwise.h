@@ -12,6 +12,8 @@ FunctionParameters parameters_of(const Node& node);
 /// Whether the node is `Function::equal`, `less` or `less_equal`.
 bool is_comparison(const Node& node);
 
+/// An identity that reads its input as codes, and so makes the planner round that input.
+extern const Op kBoundary;
 /// {to}: the number of a DType.
 extern const Op kCast;
 /// (x, inverse scales, zero points): codes of the zero points' type.

@@ -1,5 +1,6 @@
 #include "compiler/ops/reduce.h"
 
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "numerics/integer_arithmetic.h"
 #include "support/dtype.h"
@@ -89,12 +90,30 @@ void evaluate_resample(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
+double neutral_for(Reduction reduction) {
+  if (reduction == Reduction::sum || reduction == Reduction::product)
+    return reduction == Reduction::sum ? 0 : 1;
+  return reduction == Reduction::min ? INFINITY : -INFINITY;
+}
+
+std::optional<Neutral> start_of_reduction(const Node& node, size_t /*input*/) {
+  return Neutral{neutral_for(reduction_of(node)), node.axis()};
+}
+
+std::optional<Neutral> lowest_logit(const Node& node, size_t /*input*/) {
+  return Neutral{-INFINITY, node.axis()};
+}
+
 }  // namespace
 
-const Op kReduce{"reduce", infer_reduce, evaluate_reduce};
-const Op kScan{"scan", infer_reduce, evaluate_in_order};
-const Op kSoftmax{"softmax", infer_softmax, evaluate_softmax};
-const Op kResample{"resample", infer_resample, evaluate_resample};
+const Op kReduce{"reduce",        infer_reduce,       evaluate_reduce,          computes,
+                 Axes::along_one, start_of_reduction, autodiff::through_reduce, kOwnLowering};
+const Op kScan{"scan",          infer_reduce,    evaluate_in_order,      computes,
+               Axes::along_one, ignores_padding, autodiff::through_scan, kOwnLowering};
+const Op kSoftmax{"softmax",       infer_softmax, evaluate_softmax,          computes,
+                  Axes::along_one, lowest_logit,  autodiff::through_softmax, kOwnLowering};
+const Op kResample{"resample",      infer_resample,  evaluate_resample,          computes,
+                   Axes::along_one, ignores_padding, autodiff::through_resample, kOwnLowering};
 
 Reduction reduction_of(const Node& node) { return static_cast<Reduction>(node.integer("reduction")); }
 

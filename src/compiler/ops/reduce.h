@@ -17,6 +17,13 @@ extern const Op kResample;
 
 /// Of a `kReduce`, a `kScan` or a `kPool`.
 Reduction reduction_of(const Node& node);
+/// Whether a pool or a scatter gives one of its elements. Rounding keeps the order of values, so a maximum of
+/// codes is the code of the maximum.
+inline bool only_picks(const Node& node) {
+  const int64_t reduction = node.integer("reduction");
+  return reduction != static_cast<int64_t>(Reduction::sum) &&
+         reduction != static_cast<int64_t>(Reduction::product);
+}
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction);
 Node* scan(Node* x, int64_t axis, Reduction reduction);

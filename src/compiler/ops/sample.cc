@@ -1,6 +1,7 @@
 #include "compiler/ops/sample.h"
 
 #include "compiler/ops/bounded.h"
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "numerics/arithmetic.h"
 #include "support/limits.h"
@@ -79,10 +80,23 @@ void evaluate_roi_align(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
+std::optional<Neutral> positions_at_zero(const Node& /*node*/, size_t input) {
+  return input > 0 ? std::optional(Neutral()) : std::nullopt;
+}
+
 }  // namespace
 
-const Op kGridSample{"grid_sample", infer_grid_sample, evaluate_grid_sample};
-const Op kRoiAlign{"roi_align", infer_roi_align, evaluate_roi_align};
+const Op kGridSample{"grid_sample",
+                     infer_grid_sample,
+                     evaluate_grid_sample,
+                     computes,
+                     Axes::fixed,
+                     positions_at_zero,
+                     autodiff::through_grid_sample,
+                     Lowering{.is_direct = true, .inputs_with_rows = 2}};
+const Op kRoiAlign{
+    "roi_align", infer_roi_align,   evaluate_roi_align, computes,
+    Axes::fixed, positions_at_zero, kEstimatedGradient, Lowering{.is_direct = true, .inputs_with_rows = 2}};
 
 GridSampling sampling_of(const Node& node) {
   require(

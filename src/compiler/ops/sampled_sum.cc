@@ -64,6 +64,7 @@ void evaluate_sampled_sum(const Node& node, Arguments arguments, Tensor& result)
 
 }  // namespace
 
-const Op kSampledSum{"sampled_sum", infer_sampled_sum, evaluate_sampled_sum};
+const Op kSampledSum{"sampled_sum", infer_sampled_sum, evaluate_sampled_sum, computes,
+                     Axes::fixed,   ignores_padding,   kEstimatedGradient,   kOwnLowering};
 
 }  // namespace intaglio::ops

@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "compiler/ops/bounded.h"
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/reduce.h"
 #include "numerics/integer_arithmetic.h"
 #include "support/dtype.h"
 
@@ -83,11 +85,17 @@ void evaluate_wrap_indices(const Node& /*node*/, Arguments arguments, Tensor& re
                          [&](int64_t index) { return checked_index(index, size); });
 }
 
+size_t moves_data_and_updates(const Node& node) { return only_picks(node) ? 2 : 0; }
+
 }  // namespace
 
-const Op kGatherElements{"gather_elements", infer_gather_elements, evaluate_gather_elements};
-const Op kScatter{"scatter", infer_scatter, evaluate_scatter};
-const Op kWrapIndices{"wrap_indices", infer_wrap_indices, evaluate_wrap_indices};
+const Op kGatherElements{
+    "gather_elements", infer_gather_elements, evaluate_gather_elements,          moves_first_input,
+    Axes::fixed,       pads_with_index_zero,  autodiff::through_gather_elements, kOwnLowering};
+const Op kScatter{"scatter",   infer_scatter, evaluate_scatter,          moves_data_and_updates,
+                  Axes::fixed, kOwnPadding,   autodiff::through_scatter, kOwnLowering};
+const Op kWrapIndices{"wrap_indices", infer_wrap_indices, evaluate_wrap_indices, computes,
+                      Axes::fixed,    ignores_padding,    kEstimatedGradient,    Lowering{.is_direct = true}};
 
 Node* gather_elements(Node* data, int64_t axis, Node* indices) {
   std::array inputs = {data, indices};

@@ -73,11 +73,27 @@ void evaluate_suppress(const Node& node, Arguments arguments, Tensor& result) {
   result = Tensor(result.shape(), rows);
 }
 
+std::optional<Neutral> ranks_last(const Node& node, size_t /*input*/) {
+  return Neutral{node.integer("largest") != 0 ? -INFINITY : INFINITY, node.axis()};
+}
+
+std::optional<Neutral> false_flags(const Node& /*node*/, size_t /*input*/) { return Neutral(); }
+
+std::optional<Neutral> boxes_that_never_pass(const Node& /*node*/, size_t input) {
+  return input < 2 ? std::optional(Neutral{input == 0 ? 0 : -INFINITY}) : std::nullopt;
+}
+
 }  // namespace
 
-const Op kTopIndices{"top_indices", infer_top_indices, evaluate_top_indices};
-const Op kTruePositions{"true_positions", infer_true_positions, evaluate_true_positions};
-const Op kSuppress{"suppress", infer_suppress, evaluate_suppress};
+const Op kTopIndices{"top_indices", infer_top_indices, evaluate_top_indices, computes,
+                     Axes::fixed,   ranks_last,        kEstimatedGradient,   Lowering{.is_direct = true}};
+const Op kTruePositions{
+    "true_positions", infer_true_positions, evaluate_true_positions, computes,
+    Axes::fixed,      false_flags,          kEstimatedGradient,      Lowering{.is_direct = true}};
+const Op kSuppress{"suppress",         infer_suppress,
+                   evaluate_suppress,  computes,
+                   Axes::fixed,        boxes_that_never_pass,
+                   kEstimatedGradient, Lowering{.is_direct = true, .inputs_with_rows = 2}};
 
 Node* top_indices(Node* x, int64_t axis, int64_t count, bool largest) {
   return x->graph->add(kTopIndices, {x}, {{"axis", axis}, {"count", count}, {"largest", int64_t{largest}}});

@@ -34,7 +34,8 @@ const Node* before_reshapes(const Node* value) {
 
 }  // namespace
 
-const Op kAnyAtLeast{"filter", infer_any_at_least, evaluate_any_at_least};
+const Op kAnyAtLeast{"filter",    infer_any_at_least, evaluate_any_at_least, computes,
+                     Axes::fixed, ignores_padding,    kEstimatedGradient,    kOwnLowering};
 
 std::optional<ThresholdTest> threshold_test(const Node& node) {
   if (!node.is(kCast) || node.dtype() != DType::boolean || !node.type.is_static()) return std::nullopt;

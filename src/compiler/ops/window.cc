@@ -1,5 +1,6 @@
 #include "compiler/ops/window.h"
 
+#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/reduce.h"
 #include "numerics/arithmetic.h"
@@ -161,11 +162,23 @@ Attributes attributes_of(const Window& window) {
   return {{"strides", window.strides}, {"dilations", window.dilations}, {"pads", window.pads}};
 }
 
+size_t moves_if_it_picks(const Node& node) { return only_picks(node) ? 1 : 0; }
+
 }  // namespace
 
-const Op kConv{"conv", infer_conv, evaluate_conv};
-const Op kQuantizedConv{"quantized_conv", infer_quantized_conv, evaluate_quantized_conv};
-const Op kPool{"pool", infer_pool, evaluate_pool};
+const Op kConv{"conv",
+               infer_conv,
+               evaluate_conv,
+               computes,
+               Axes::fixed,
+               ignores_padding,
+               autodiff::through_conv,
+               kOwnLowering,
+               {{.input = 0, .scale_axis = -1}}};
+const Op kQuantizedConv{"quantized_conv", infer_quantized_conv, evaluate_quantized_conv, computes,
+                        Axes::fixed,      ignores_padding,      kEstimatedGradient,      kOwnLowering};
+const Op kPool{"pool",      infer_pool,      evaluate_pool,          moves_if_it_picks,
+               Axes::fixed, ignores_padding, autodiff::through_pool, kOwnLowering};
 
 Window Window::of(const Node& node) {
   Window window{.strides = node.integers("strides"),

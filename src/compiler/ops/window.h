@@ -37,7 +37,7 @@ struct Window {
 Node* conv(Node* x, Node* weights, Node* biases, const Window& window = {}, int64_t groups = 1);
 Node* pool(Node* x, Reduction reduction, const Window& window);
 
-/// Whether a convolution has one filter for each channel, which reads that channel alone.
+/// Whether a convolution has one output for each channel, which reads that channel alone.
 bool is_depthwise(const Node& conv);
 
 }  // namespace intaglio::ops

@@ -9,14 +9,14 @@ namespace intaglio::passes {
 namespace {
 
 /// Takes one field of the scales from a constant. False if that varies along another axis than they do.
-bool take_field(CodedValue& coded, float CodedValue::Scale::* field, const Node& constant) {
+bool take_field(CodedValue& coded, float CodedValue::QuantParams::* field, const Node& constant) {
   if (!constant.is_constant() || constant.size() == 0) return false;
   const std::vector<float> values = to_vector<float>(*constant.value);
   if (values.size() > 1) {
     const int64_t axis = std::ranges::find(constant.shape(), constant.size()) - constant.shape().begin();
     if (axis == constant.rank() || (coded.axis >= 0 && coded.axis != axis)) return false;
     coded.axis = axis;
-    coded.scales.resize(values.size(), CodedValue::Scale(coded.scales[0]));
+    coded.scales.resize(values.size(), CodedValue::QuantParams(coded.scales[0]));
   }
   for (size_t entry = 0; entry < coded.scales.size(); ++entry)
     coded.scales[entry].*field = values[entry % values.size()];
@@ -24,11 +24,11 @@ bool take_field(CodedValue& coded, float CodedValue::Scale::* field, const Node&
 }
 
 std::optional<CodedValue> decoded_by(const Node& dequantize, const Node* offsets) {
-  using Scale = CodedValue::Scale;
-  CodedValue coded{.codes = dequantize.input(0), .scales = {Scale{}}};
-  const bool is_plain = take_field(coded, &Scale::step, *dequantize.input(1)) &&
-                        take_field(coded, &Scale::zero_point, *dequantize.input(2)) &&
-                        (offsets == nullptr || take_field(coded, &Scale::offset, *offsets));
+  using QuantParams = CodedValue::QuantParams;
+  CodedValue coded{.codes = dequantize.input(0), .scales = {QuantParams{}}};
+  const bool is_plain = take_field(coded, &QuantParams::scale, *dequantize.input(1)) &&
+                        take_field(coded, &QuantParams::zero_point, *dequantize.input(2)) &&
+                        (offsets == nullptr || take_field(coded, &QuantParams::offset, *offsets));
   return is_plain ? std::optional(coded) : std::nullopt;
 }
 
@@ -63,7 +63,7 @@ std::optional<CodedValue> joined_by(const Node& concat) {
     }
     parts.push_back(part->codes);
     for (int64_t entry = 0; entry < input->shape()[whole.axis]; ++entry)
-      whole.scales.push_back(part->scale_at(entry));
+      whole.scales.push_back(part->params_at(entry));
   }
   whole.codes = ops::concat(parts, whole.axis);
   return whole;
@@ -71,21 +71,21 @@ std::optional<CodedValue> joined_by(const Node& concat) {
 
 }  // namespace
 
-float CodedValue::Scale::value_of(int32_t code) const {
-  return arithmetic::dequantize(static_cast<float>(code), step, zero_point) + offset;
+float CodedValue::QuantParams::value_of(int32_t code) const {
+  return arithmetic::dequantize(static_cast<float>(code), scale, zero_point) + offset;
 }
 
 Node* CodedValue::decode(Node* other_codes) const {
-  const auto constant = [&](float Scale::* field, DType dtype) {
+  const auto constant = [&](float QuantParams::* field, DType dtype) {
     Shape shape(other_codes->rank(), 1);
     if (axis >= 0) shape[axis] = std::ssize(scales);
     std::vector<float> values;
-    for (const Scale& scale : scales) values.push_back(scale.*field);
+    for (const QuantParams& params : scales) values.push_back(params.*field);
     return codes->graph->add_constant(convert(Tensor(shape, values), dtype));
   };
-  Node* floats = codes->graph->add(ops::kDequantize, {other_codes, constant(&Scale::step, DType::f32),
-                                                      constant(&Scale::zero_point, codes->dtype())});
-  Node* offsets = constant(&Scale::offset, DType::f32);
+  Node* floats = codes->graph->add(ops::kDequantize, {other_codes, constant(&QuantParams::scale, DType::f32),
+                                                      constant(&QuantParams::zero_point, codes->dtype())});
+  Node* offsets = constant(&QuantParams::offset, DType::f32);
   return offsets->uniform_value() == 0 ? floats : ops::add(floats, offsets);
 }
 

@@ -8,8 +8,8 @@
 namespace intaglio::passes {
 
 struct CodedValue {
-  struct Scale {
-    float step;
+  struct QuantParams {
+    float scale;
     float zero_point;
     float offset = 0;
 
@@ -20,9 +20,9 @@ struct CodedValue {
   Node* codes;
   /// -1 where all have one scale.
   int64_t axis = -1;
-  std::vector<Scale> scales;
+  std::vector<QuantParams> scales;
 
-  [[nodiscard]] const Scale& scale_at(int64_t entry) const { return scales[axis < 0 ? 0 : entry]; }
+  [[nodiscard]] const QuantParams& params_at(int64_t entry) const { return scales[axis < 0 ? 0 : entry]; }
   /// The floats for other codes of the same rank, which have the same entries along `axis`.
   Node* decode(Node* other_codes) const;
 };

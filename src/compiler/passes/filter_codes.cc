@@ -13,7 +13,7 @@ Node* compare_codes(const Node& node) {
   std::optional scores = test ? codes_behind(*test->maximum->input(0)) : std::nullopt;
   if (!scores) return nullptr;
   const int64_t axis = test->maximum->axis();
-  const auto rises = [](const CodedValue::Scale& scale) { return scale.step > 0; };
+  const auto rises = [](const CodedValue::QuantParams& params) { return params.scale > 0; };
   if ((scores->axis >= 0 && scores->axis != axis) || !std::ranges::all_of(scores->scales, rises))
     return nullptr;
 
@@ -21,7 +21,7 @@ Node* compare_codes(const Node& node) {
   const auto codes = std::views::iota(type.min, type.max + 1);
   std::vector<int32_t> thresholds;
   for (int64_t entry = 0; entry < scores->codes->shape()[axis]; ++entry) {
-    const auto fails = [&](int32_t code) { return !test->passes(scores->scale_at(entry).value_of(code)); };
+    const auto fails = [&](int32_t code) { return !test->passes(scores->params_at(entry).value_of(code)); };
     thresholds.push_back(type.min +
                          static_cast<int32_t>(std::ranges::partition_point(codes, fails) - codes.begin()));
   }

@@ -46,13 +46,13 @@ Node* fold_into_multipliers(const Node& node) {
   const bool is_relu = is_relu_to(node, *node.input(0));
   const Node* activation = is_relu || passes_factors(*node.input(0)) ? node.input(0) : nullptr;
   const Node& conv = *(activation != nullptr ? activation : &node)->input(0);
-  const Node& inverse_steps = *node.input(1);
+  const Node& inverse_scales = *node.input(1);
   if (!conv.is(ops::kQuantizedConv) || conv.readers != 1 || conv.shape() != node.shape() ||
-      conv.size() == 0 || inverse_steps.size() != inverse_steps.shape().back() ||
+      conv.size() == 0 || inverse_scales.size() != inverse_scales.shape().back() ||
       !conv.input(2)->is_constant() || !conv.input(3)->is_constant()) {
     return nullptr;
   }
-  const std::vector<float> factors = to_vector<float>(*inverse_steps.value);
+  const std::vector<float> factors = to_vector<float>(*inverse_scales.value);
   if (!std::ranges::all_of(factors, [](float factor) { return factor > 0 && std::isnormal(factor); }))
     return nullptr;
   std::vector<Node*> inputs = conv.inputs;
@@ -66,17 +66,17 @@ Node* fold_into_multipliers(const Node& node) {
     copy->sources = original.sources;
     return copy;
   };
-  Node* steps = again(conv, inputs);
+  Node* scaled = again(conv, inputs);
   if (activation != nullptr) {
-    steps = is_relu ? ops::clamp(steps, 0, INFINITY) : again(*activation, {steps});
-    steps->sources = activation->sources;
+    scaled = is_relu ? ops::clamp(scaled, 0, INFINITY) : again(*activation, {scaled});
+    scaled->sources = activation->sources;
   }
-  Node* ones = graph.add_constant({inverse_steps.shape(), std::vector<float>(factors.size(), 1)});
-  return again(node, {steps, ones, node.input(2)});
+  Node* ones = graph.add_constant({inverse_scales.shape(), std::vector<float>(factors.size(), 1)});
+  return again(node, {scaled, ones, node.input(2)});
 }
 
 }  // namespace
 
-void fold_steps(Graph& graph) { graph.rewrite(fold_into_multipliers); }
+void fold_output_scales(Graph& graph) { graph.rewrite(fold_into_multipliers); }
 
 }  // namespace intaglio::passes

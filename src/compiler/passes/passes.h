@@ -58,8 +58,12 @@ void round_before_maximum(Graph& graph);
 void stack_vectors(Graph& graph);
 
 /// A convolution that is rounded at once, or after a ReLU of any slope or a ReLU6 that the rounding implies,
-/// gives its result in steps. That saves a multiplication for each output.
-void fold_steps(Graph& graph);
+/// gives its result in units of the scale. That saves a multiplication for each output.
+void fold_output_scales(Graph& graph);
+
+/// A product of queries and keys, its scales and masks, a softmax and the product with the values become one
+/// op.
+void fuse_attention(Graph& graph);
 
 /// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see
 /// the model as its author wrote it.

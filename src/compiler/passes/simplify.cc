@@ -12,7 +12,8 @@ void simplify(Graph& graph) {
 }
 
 void specialize(Graph& graph) {
-  for (const auto pass : {fuse_sampling, filter_codes, round_before_maximum, stack_vectors, fold_steps})
+  for (const auto pass :
+       {fuse_sampling, filter_codes, round_before_maximum, stack_vectors, fold_output_scales, fuse_attention})
     pass(graph);
   graph.verify();
 }

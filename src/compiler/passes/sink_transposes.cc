@@ -5,10 +5,6 @@
 namespace intaglio::passes {
 namespace {
 
-bool is_pointwise(const Node& node) {
-  return node.op->function || node.is(ops::kCast) || node.is(ops::kQuantize) || node.is(ops::kDequantize);
-}
-
 /// Applies `node` to its first `count` inputs as they were before a transpose by `order`, and then
 /// transposes.
 Node* apply_before_transpose(const Node& node, const Shape& order, size_t count) {
@@ -43,7 +39,7 @@ Node* sink_through_all_inputs(const Node& node) {
   const bool leaves_channels_last = order.size() > 2 &&
                                     order == order_moving(node.rank(), node.rank() - 1, 1) &&
                                     !ops::moves_nothing(largest->input(0)->shape(), order);
-  const bool is_broadcast = is_pointwise(node) && largest->size() < node.size();
+  const bool is_broadcast = node.op->axes.value == Axes::elementwise && largest->size() < node.size();
   if ((leaves_channels_last && !is_broadcast) || std::ranges::all_of(node.inputs, follows_cheaply)) {
     return apply_before_transpose(node, order, node.inputs.size());
   }
@@ -110,7 +106,7 @@ Node* sink_through_reshape(const Node& node) {
 }
 
 Node* sink(Node& node) {
-  if (is_pointwise(node) || node.is(ops::kConcat)) return sink_through_all_inputs(node);
+  if (node.op->axes.value >= Axes::joined) return sink_through_all_inputs(node);
   if (node.inputs.empty() || node.attributes.contains("kept")) return nullptr;
   if (node.is(ops::kReshape) && node.input(0)->is(ops::kReshape))
     return ops::reshape(node.input(0), node.shape());
@@ -122,10 +118,7 @@ Node* sink(Node& node) {
   if (node.is(ops::kReshape)) return sink_through_reshape(node);
   if (node.is(ops::kSoftmax) && node.axis() == last && order[last] != last)
     return nullptr;  // its kernel wants rows
-  const std::array along_one_axis = {&ops::kSlice,  &ops::kGather,  &ops::kExpand,
-                                     &ops::kLimit,  &ops::kConform, &ops::kScan,
-                                     &ops::kReduce, &ops::kSoftmax, &ops::kResample};
-  return std::ranges::count(along_one_axis, node.op) > 0 ? apply_before_transpose(node, order, 1) : nullptr;
+  return node.op->axes.value == Axes::along_one ? apply_before_transpose(node, order, 1) : nullptr;
 }
 
 }  // namespace

@@ -30,8 +30,8 @@ class Rebuilder {
 
       const std::optional coder = coder_for(*node);
       if (!coder) continue;
-      forms.codes = moved_inputs(*node).empty() ? coder->encode(forms.exact, layout->second)
-                                                : move_codes(*node, *coder);
+      forms.codes = node->moved_inputs().empty() ? coder->encode(forms.exact, layout->second)
+                                                 : move_codes(*node, *coder);
       forms.codes->name = node->name;
       if (!is_given) forms.stored = coder->decode(forms.codes, layout->second);
     }
@@ -70,7 +70,7 @@ class Rebuilder {
 
   Node* move_codes(const Node& node, const Coder& coder) {
     std::vector<Node*> inputs = inputs_of(node, &Forms::stored);
-    for (size_t i = 0; i < moved_inputs(node).size(); ++i) {
+    for (size_t i = 0; i < node.moved_inputs().size(); ++i) {
       const auto rescale = structure_.rescales.find({node.id, i});
       inputs[i] = rescale == structure_.rescales.end() ? forms_[node.inputs[i]->id].codes
                                                        : coder.encode(inputs[i], {-1, {rescale->second}});

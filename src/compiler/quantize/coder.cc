@@ -6,9 +6,10 @@
 namespace intaglio::quantize {
 
 template <class T>
-Node* Coder::operand(T Scale::* field, DType dtype, const Node& value, const ScaleLayout& layout) const {
+Node* Coder::operand(T QuantParams::* field, DType dtype, const Node& value,
+                     const ScaleLayout& layout) const {
   std::vector<T> values;
-  for (const int scale : layout.scales) values.push_back(coding_.scales[scale].*field);
+  for (const int number : layout.scales) values.push_back(coding_.params[number].*field);
   Shape shape(value.rank(), 1);
   if (std::ranges::count(layout.scales, layout.scales[0]) == std::ssize(values)) {
     values.resize(1);
@@ -19,42 +20,43 @@ Node* Coder::operand(T Scale::* field, DType dtype, const Node& value, const Sca
 }
 
 Node* Coder::encode(Node* floats, const ScaleLayout& layout) const {
-  Node* offsets = operand(&Scale::offset, DType::f32, *floats, layout);
+  Node* offsets = operand(&QuantParams::offset, DType::f32, *floats, layout);
   if (offsets->uniform_value() != 0) floats = ops::sub(floats, offsets);
   const QuantizedType& type = coding_.types.activations;
   if (type != codes_of(type.storage)) {
     // The rounding itself saturates only at the ends of the storage type.
     const auto value_of = [&](int32_t code) {
-      return ops::mul(ops::sub(code, operand(&Scale::zero_point, DType::f32, *floats, layout)),
-                      operand(&Scale::step, DType::f32, *floats, layout));
+      return ops::mul(ops::sub(code, operand(&QuantParams::zero_point, DType::f32, *floats, layout)),
+                      operand(&QuantParams::scale, DType::f32, *floats, layout));
     };
     floats = ops::min(ops::max(floats, value_of(type.min)), value_of(type.max));
   }
-  Node* inverse_steps = ops::div(1.0, operand(&Scale::step, DType::f32, *floats, layout));
-  return floats->graph->add(
-      ops::kQuantize, {floats, inverse_steps,
-                       operand(&Scale::zero_point, coding_.types.activations.storage, *floats, layout)});
+  Node* inverse_scales = ops::div(1.0, operand(&QuantParams::scale, DType::f32, *floats, layout));
+  return floats->graph->add(ops::kQuantize, {floats, inverse_scales,
+                                             operand(&QuantParams::zero_point,
+                                                     coding_.types.activations.storage, *floats, layout)});
 }
 
 Node* Coder::decode(Node* codes, const ScaleLayout& layout) const {
   Node* floats = codes->graph->add(
-      ops::kDequantize, {codes, operand(&Scale::step, DType::f32, *codes, layout),
-                         operand(&Scale::zero_point, coding_.types.activations.storage, *codes, layout)});
-  Node* offsets = operand(&Scale::offset, DType::f32, *codes, layout);
+      ops::kDequantize,
+      {codes, operand(&QuantParams::scale, DType::f32, *codes, layout),
+       operand(&QuantParams::zero_point, coding_.types.activations.storage, *codes, layout)});
+  Node* offsets = operand(&QuantParams::offset, DType::f32, *codes, layout);
   return offsets->uniform_value() == 0 ? floats : ops::add(floats, offsets);
 }
 
 Node* Coder::multiply(Node* codes, const Node& kernel) const {
-  const QuantizedFilter& filter = coding_.filters.at(kernel.id);
+  const QuantizedWeights& quantized = coding_.weights.at(kernel.id);
   std::vector<int32_t> zero_points;
   for (const int scale : structure_.input_scales(kernel))
-    zero_points.push_back(coding_.scales[scale].zero_point);
+    zero_points.push_back(coding_.params[scale].zero_point);
   Attributes attributes = kernel.attributes;
-  attributes["chunk"] = filter.chunk;
+  attributes["chunk"] = quantized.chunk;
   Graph& graph = *codes->graph;
   return graph.add(ops::kQuantizedConv,
-                   {codes, graph.add_constant(filter.weights), graph.add_constant(filter.biases),
-                    graph.add_constant(filter.multipliers),
+                   {codes, graph.add_constant(quantized.weights), graph.add_constant(quantized.biases),
+                    graph.add_constant(quantized.multipliers),
                     graph.add_constant(convert(Tensor({std::ssize(zero_points)}, zero_points),
                                                coding_.types.activations.storage))},
                    attributes);

@@ -17,7 +17,7 @@ class Coder {
  private:
   /// One field of the scales, shaped to broadcast over `value`.
   template <class T>
-  Node* operand(T Scale::* field, DType dtype, const Node& value, const ScaleLayout& layout) const;
+  Node* operand(T QuantParams::* field, DType dtype, const Node& value, const ScaleLayout& layout) const;
 
   const Structure& structure_;
   const Coding& coding_;

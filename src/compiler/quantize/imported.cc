@@ -12,11 +12,11 @@ namespace {
 /// A value that stands for codes with one constant scale.
 struct Coded {
   Node* codes;
-  double step;
+  double scale;
   double zero_point;
 
   [[nodiscard]] bool has_scale_of(const Coded& other) const {
-    return codes->dtype() == other.codes->dtype() && step == other.step && zero_point == other.zero_point;
+    return codes->dtype() == other.codes->dtype() && scale == other.scale && zero_point == other.zero_point;
   }
 };
 
@@ -24,7 +24,7 @@ bool is_code_type(DType dtype) { return dtype == DType::u8 || dtype == DType::i1
 
 /// Whether the values are exactly the range of an integer type, as import writes int8 and uint16.
 bool spans(const Coded& coded, DType dtype) {
-  if (coded.step != 1) return false;
+  if (coded.scale != 1) return false;
   if (coded.codes->dtype() == dtype) return coded.zero_point == 0;
   if (coded.codes->dtype() == DType::u8) return dtype == DType::i8 && coded.zero_point == -INT8_MIN;
   return dtype == DType::u16 && coded.zero_point == INT16_MIN;
@@ -33,18 +33,18 @@ bool spans(const Coded& coded, DType dtype) {
 std::optional<Coded> as_coded(const Node& value) {
   const Node& floats = value.is(ops::kCast) ? *value.input(0) : value;
   if (!floats.is(ops::kDequantize)) return std::nullopt;
-  const std::optional step = floats.input(1)->uniform_value();
+  const std::optional scale = floats.input(1)->uniform_value();
   const std::optional zero_point = floats.input(2)->uniform_value();
-  // A negative step would turn a maximum into a minimum.
-  if (!step || !zero_point || *step <= 0 || !std::isfinite(*step)) return std::nullopt;
-  const Coded coded{floats.input(0), *step, *zero_point};
+  // A negative scale would turn a maximum into a minimum.
+  if (!scale || !zero_point || *scale <= 0 || !std::isfinite(*scale)) return std::nullopt;
+  const Coded coded{floats.input(0), *scale, *zero_point};
   return &floats == &value || spans(coded, value.dtype()) ? std::optional(coded) : std::nullopt;
 }
 
 Node* dequantize(const Coded& coded) {
   Graph& graph = *coded.codes->graph;
   const Shape unit(coded.codes->rank(), 1);
-  return graph.add(ops::kDequantize, {coded.codes, ops::filled(graph, DType::f32, unit, coded.step),
+  return graph.add(ops::kDequantize, {coded.codes, ops::filled(graph, DType::f32, unit, coded.scale),
                                       ops::filled(graph, coded.codes->dtype(), unit, coded.zero_point)});
 }
 
@@ -69,7 +69,7 @@ Node* move_codes(const Node& node) {
   if (node.is(ops::kTranspose) && node.input(0)->is(ops::kDequantize)) return transpose_codes(node);
   std::vector<Node*> inputs = node.inputs;
   std::optional<Coded> shared;
-  for (Node*& input : std::span(inputs).first(moved_inputs(node).size())) {
+  for (Node*& input : std::span(inputs).first(node.moved_inputs().size())) {
     const std::optional coded = as_coded(*input);
     if (!coded || (shared && !coded->has_scale_of(*shared))) return nullptr;
     shared = coded;
@@ -82,13 +82,13 @@ Node* move_codes(const Node& node) {
 
 /// A rounding with one constant scale. Import writes it as a division, and a quantize that multiplies by 1.
 struct UniformRounding {
-  double step;
+  double scale;
   Node* one;
   Node* zero_point;
 };
 
 Node* round_to_codes(Node* x, const UniformRounding& rounding) {
-  if (const std::optional coded = as_coded(*x); coded && coded->step == rounding.step &&
+  if (const std::optional coded = as_coded(*x); coded && coded->scale == rounding.scale &&
                                                 coded->codes->dtype() == rounding.zero_point->dtype() &&
                                                 coded->zero_point == rounding.zero_point->uniform_value()) {
     return coded->codes;
@@ -99,8 +99,8 @@ Node* round_to_codes(Node* x, const UniformRounding& rounding) {
     for (Node*& part : parts) part = round_to_codes(part, rounding);
     return ops::concat(parts, x->axis());
   }
-  Node* steps_from_zero = rounding.step == 1 ? x : ops::div(x, rounding.step);
-  return x->graph->add(ops::kQuantize, {steps_from_zero, rounding.one, rounding.zero_point});
+  Node* scaled = rounding.scale == 1 ? x : ops::div(x, rounding.scale);
+  return x->graph->add(ops::kQuantize, {scaled, rounding.one, rounding.zero_point});
 }
 
 Node* simplify_rounding(const Node& quantize) {
@@ -108,7 +108,7 @@ Node* simplify_rounding(const Node& quantize) {
   UniformRounding rounding{1, quantize.input(1), quantize.input(2)};
   if (rounding.one->uniform_value() != 1 || rounding.zero_point->size() != 1) return nullptr;
   if (x->is(Function::div) && x->input(0)->type == x->type && x->input(1)->uniform_value()) {
-    rounding.step = *x->input(1)->uniform_value();
+    rounding.scale = *x->input(1)->uniform_value();
     x = x->input(0);
   }
   return x->is(ops::kDequantize) || x->is(ops::kConcat) ? round_to_codes(x, rounding) : nullptr;

@@ -9,7 +9,7 @@
 namespace intaglio::quantize {
 namespace {
 
-struct ImportedFilter {
+struct ImportedWeights {
   Tensor weights;
   Tensor biases;
   Tensor multipliers;
@@ -19,21 +19,21 @@ struct ImportedFilter {
 /// Allows for the few float32 roundings between the model's integers and the weights that we see.
 constexpr double kRelativeTolerance = 0x1p-21;
 
-/// Writes each weight as a number of steps. False if one is not a whole number, or is beyond int8.
-bool fit_grid(std::span<const double> weights, double step, std::span<int8_t> integers) {
+/// Writes each weight as a multiple of the scale. False if one is not a whole number, or is beyond int8.
+bool fit_grid(std::span<const double> weights, double scale, std::span<int8_t> integers) {
   for (size_t k = 0; k < weights.size(); ++k) {
-    const double steps = weights[k] / step;
-    const double whole = std::nearbyint(steps);
-    if (!(std::fabs(steps - whole) <= kRelativeTolerance * std::fabs(whole)) || whole > INT8_MAX)
+    const double multiple = weights[k] / scale;
+    const double whole = std::nearbyint(multiple);
+    if (!(std::fabs(multiple - whole) <= kRelativeTolerance * std::fabs(whole)) || whole > INT8_MAX)
       return false;
     integers[k] = static_cast<int8_t>(whole);
   }
   return true;
 }
 
-/// Constant folding has turned the integers into floats, and passes may have scaled those, so the step is
-/// searched for. The coarsest comes first: whole weights then have a whole step, and their sums stay exact.
-std::optional<double> recover_step(std::span<const double> weights, std::span<int8_t> integers) {
+/// Constant folding has turned the integers into floats, and passes may have scaled those, so the scale is
+/// searched for. The coarsest comes first: whole weights then have a whole scale, and their sums stay exact.
+std::optional<double> recover_scale(std::span<const double> weights, std::span<int8_t> integers) {
   double largest = 0;
   for (const double weight : weights) largest = std::max(largest, std::fabs(weight));
   if (largest == 0) return 1;
@@ -50,35 +50,35 @@ Node* for_each_channel(Node* operand, int64_t channels) {
   return ops::expand(ops::reshape(operand, {operand->size()}), {channels});
 }
 
-std::optional<ImportedFilter> recover_filter(const Node& conv, const Tensor& steps,
-                                             const Tensor& zero_points) {
+std::optional<ImportedWeights> recover_weights(const Node& conv, const Tensor& scales,
+                                               const Tensor& zero_points) {
   const Tensor& weights = *conv.input(1)->value;
   const int64_t outputs = weights.shape().front();
   const int64_t channels = weights.shape().back();
   const int64_t depth = weights.size() / outputs;
   const int64_t group_outputs = outputs / conv.integer("groups");
-  const std::span input_steps = steps.values<float>();
+  const std::span input_scales = scales.values<float>();
   const std::vector zeros = to_vector<int64_t>(zero_points);
-  ImportedFilter filter{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
-                        Tensor(DType::f32, {outputs})};
+  ImportedWeights quantized{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
+                            Tensor(DType::f32, {outputs})};
 
   std::vector<double> folded(depth);
   for (int64_t output = 0; output < outputs; ++output) {
     const auto channel_of = [&](int64_t k) { return output / group_outputs * channels + k % channels; };
     const std::span real = weights.values<float>().subspan(output * depth, depth);
-    for (int64_t k = 0; k < depth; ++k) folded[k] = double{real[k]} * input_steps[channel_of(k)];
-    const std::span integers = filter.weights.values<int8_t>().subspan(output * depth, depth);
-    const std::optional step = recover_step(folded, integers);
-    if (!step || !std::isnormal(static_cast<float>(*step))) return std::nullopt;
+    for (int64_t k = 0; k < depth; ++k) folded[k] = double{real[k]} * input_scales[channel_of(k)];
+    const std::span integers = quantized.weights.values<int8_t>().subspan(output * depth, depth);
+    const std::optional scale = recover_scale(folded, integers);
+    if (!scale || !std::isnormal(static_cast<float>(*scale))) return std::nullopt;
 
-    const double multiplier = filter.multipliers.values<float>()[output] = static_cast<float>(*step);
+    const double multiplier = quantized.multipliers.values<float>()[output] = static_cast<float>(*scale);
     int64_t sum_at_zero = 0;
     for (int64_t k = 0; k < depth; ++k) sum_at_zero += integers[k] * zeros[channel_of(k)];
-    float& bias = filter.biases.values<float>()[output];
+    float& bias = quantized.biases.values<float>()[output];
     bias = static_cast<float>(bias - multiplier * static_cast<double>(sum_at_zero));
   }
-  filter.chunk = safe_chunk(filter.weights, codes_of(zero_points.dtype()));
-  return filter;
+  quantized.chunk = safe_chunk(quantized.weights, codes_of(zero_points.dtype()));
+  return quantized;
 }
 
 }  // namespace
@@ -86,19 +86,19 @@ std::optional<ImportedFilter> recover_filter(const Node& conv, const Tensor& ste
 Node* integer_conv(const Node& conv) {
   const Node& x = *conv.input(0);
   if (!x.is(ops::kDequantize)) return nullptr;
-  const Node* steps = for_each_channel(x.input(1), x.shape().back());
+  const Node* scales = for_each_channel(x.input(1), x.shape().back());
   Node* zero_points = for_each_channel(x.input(2), x.shape().back());
-  if (steps == nullptr || zero_points == nullptr) return nullptr;
-  std::optional filter = recover_filter(conv, *steps->value, *zero_points->value);
-  if (!filter) return nullptr;
+  if (scales == nullptr || zero_points == nullptr) return nullptr;
+  std::optional quantized = recover_weights(conv, *scales->value, *zero_points->value);
+  if (!quantized) return nullptr;
 
   Graph& graph = *conv.graph;
   Attributes attributes = conv.attributes;
-  attributes["chunk"] = filter->chunk;
+  attributes["chunk"] = quantized->chunk;
   return graph.add(ops::kQuantizedConv,
-                   {x.input(0), graph.add_constant(std::move(filter->weights)),
-                    graph.add_constant(std::move(filter->biases)),
-                    graph.add_constant(std::move(filter->multipliers)), zero_points},
+                   {x.input(0), graph.add_constant(std::move(quantized->weights)),
+                    graph.add_constant(std::move(quantized->biases)),
+                    graph.add_constant(std::move(quantized->multipliers)), zero_points},
                    attributes);
 }
 

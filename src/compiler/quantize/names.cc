@@ -33,8 +33,9 @@ std::vector<std::string> name_values(const Graph& graph) {
   }
   for (const Node* node : graph.nodes()) {
     if (!node->name.empty()) continue;
-    names[node->id] = unique.take(node->sources.empty() ? text(node->op->name)
-                                                        : text(node->sources.back(), ':', node->op->name));
+    // Saved plans call a boundary by its function.
+    const std::string_view op = node->op->function ? traits_of(*node->op->function).name : node->op->name;
+    names[node->id] = unique.take(node->sources.empty() ? text(op) : text(node->sources.back(), ':', op));
   }
   return names;
 }

@@ -5,9 +5,10 @@
 #include "support/parallel.h"
 
 namespace intaglio::quantize {
-std::vector<Scale> input_scales_of(const Node& kernel, const Structure& structure, const Coding& coding) {
-  std::vector<Scale> scales;
-  for (const int scale : structure.input_scales(kernel)) scales.push_back(coding.scales[scale]);
+std::vector<QuantParams> input_params_of(const Node& kernel, const Structure& structure,
+                                         const Coding& coding) {
+  std::vector<QuantParams> scales;
+  for (const int scale : structure.input_scales(kernel)) scales.push_back(coding.params[scale]);
   return scales;
 }
 
@@ -24,33 +25,34 @@ Precision Plan::precision_of_layer(const Node& layer) const {
 
 bool Plan::has_wide_weights(const Node& layer) const {
   const Coding* coding = structure.kernels.contains(layer.id) ? coding_of(*layer.input(0)) : nullptr;
-  return coding != nullptr && coding->filters.at(layer.id).type != coding->types.weights;
+  return coding != nullptr && coding->weights.at(layer.id).type != coding->types.weights;
 }
 
 Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
-                   std::vector<Scale> scales, const Patches& patches, Rounding rounding, int threads,
+                   std::vector<QuantParams> scales, const Patches& patches, Rounding rounding, int threads,
                    const std::function<void(size_t, size_t)>& progress) {
   Coding coding{types, std::move(scales)};
   const std::vector kernels(structure.kernels.begin(), structure.kernels.end());
-  for (const size_t id : kernels) coding.filters[id];
+  for (const size_t id : kernels) coding.weights[id];
   const std::thread::id caller = std::this_thread::get_id();
   parallel_for_each(kernels.size(), threads, [&](size_t index) {
     if (progress && std::this_thread::get_id() == caller) progress(index, kernels.size());
     const Node& kernel = *graph.nodes()[kernels[index]];
     const auto seen = patches.find(kernel.id);
-    coding.filters.at(kernel.id) = quantize_filter(kernel, input_scales_of(kernel, structure, coding), types,
-                                                   seen == patches.end() ? nullptr : &seen->second, rounding);
+    coding.weights.at(kernel.id) =
+        quantize_weights(kernel, input_params_of(kernel, structure, coding), types,
+                         seen == patches.end() ? nullptr : &seen->second, rounding);
   });
   return coding;
 }
 
 void give_wide_weights(const Graph& graph, const Structure& structure, const std::set<size_t>& kernels,
                        const QuantizedType& type, Coding& coding) {
-  for (auto& [id, filter] : coding.filters) {
+  for (auto& [id, quantized] : coding.weights) {
     const Node& kernel = *graph.nodes()[id];
     if (kernels.contains(id))
-      filter = quantize_filter(kernel, input_scales_of(kernel, structure, coding),
-                               {coding.types.activations, type});
+      quantized = quantize_weights(kernel, input_params_of(kernel, structure, coding),
+                                   {coding.types.activations, type});
   }
 }
 

@@ -10,9 +10,9 @@ namespace intaglio::quantize {
 struct Coding {
   OperandTypes types;
   /// By the numbers in the structure's layouts.
-  std::vector<Scale> scales;
+  std::vector<QuantParams> params;
   /// By the id of the kernel.
-  std::map<size_t, QuantizedFilter> filters;
+  std::map<size_t, QuantizedWeights> weights;
 };
 
 struct GroupChoice {
@@ -39,7 +39,7 @@ using Patches = std::map<size_t, PatchStatistics>;
 
 /// Rounds the weights of every kernel. Those that have no patches are rounded to nearest.
 Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes types,
-                   std::vector<Scale> scales, const Patches& patches = {},
+                   std::vector<QuantParams> scales, const Patches& patches = {},
                    Rounding rounding = Rounding::compensated, int threads = 1,
                    const std::function<void(size_t done, size_t total)>& progress = {});
 
@@ -48,7 +48,8 @@ void give_wide_weights(const Graph& graph, const Structure& structure, const std
                        const QuantizedType& type, Coding& coding);
 
 /// One for each channel that the kernel reads.
-std::vector<Scale> input_scales_of(const Node& kernel, const Structure& structure, const Coding& coding);
+std::vector<QuantParams> input_params_of(const Node& kernel, const Structure& structure,
+                                         const Coding& coding);
 
 /// As users write it: "auto", "int8", "int16" or "float".
 std::string_view name_of(Precision precision);

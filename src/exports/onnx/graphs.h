@@ -9,7 +9,7 @@ namespace intaglio::exports {
 /// each tensor.
 Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vector<std::string>& notes);
 
-/// With the scale that was moved between layers, and with marks that tell the precisions, if there was a
+/// After cross-layer equalization, and with marks that tell the precisions, if there was a
 /// plan.
 Graph planned_float_graph(const Stages& stages);
 

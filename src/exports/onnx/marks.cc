@@ -21,22 +21,22 @@ Type infer_coded_conv(const Node& node) {
 }
 
 /// The constants of a `kCodedConv`.
-struct CodedFilter {
+struct CodedWeights {
   std::shared_ptr<const Tensor> weights;
   std::vector<float> biases;
-  std::vector<float> steps;
+  std::vector<float> scales;
 };
 
-/// Other runtimes round a bias to int32 at the step of its sum, and do not check that it fits. So weights
-/// that are tiny beside their bias are rounded again, at the step that this gives.
-float make_room_for_bias(std::span<int32_t> weights, float step, float bias) {
+/// Other runtimes round a bias to int32 at the scale of its sum, and do not check that it fits. So weights
+/// that are tiny beside their bias are rounded again, at the scale that this gives.
+float make_room_for_bias(std::span<int32_t> weights, float scale, float bias) {
   if (std::ranges::count(weights, 0) == std::ssize(weights))
     return std::max(std::fabs(bias), 1.0F) * 0x1p-22F;
   // The sum keeps the other half of the range.
   const float finest = std::fabs(bias) * 0x1p-30F;
-  if (!(step < finest)) return step;
+  if (!(scale < finest)) return scale;
   for (int32_t& weight : weights)
-    weight = static_cast<int32_t>(std::nearbyint(weight * double{step} / finest));
+    weight = static_cast<int32_t>(std::nearbyint(weight * double{scale} / finest));
   return finest;
 }
 
@@ -61,12 +61,12 @@ class Marker {
   void add(const Node& node) {
     Node* value = compute(node);
     exact_[node.id] = stored_[node.id] = value;
-    const std::span moved = quantize::moved_inputs(node);
+    const std::span moved = node.moved_inputs();
     if (plan_.coding_of(node) == nullptr || !is_plain(node)) return;
     // With exact weights marks change no value, so one move serves both forms.
     if (!moved.empty()) value = copy(node, stored_);
     if (weights_ == Weights::exact) exact_[node.id] = value;
-    stored_[node.id] = mark(value, *plan_.coding_of(node), scale_of(node));
+    stored_[node.id] = mark(value, *plan_.coding_of(node), params_of(node));
   }
 
   Node* compute(const Node& node) {
@@ -93,8 +93,8 @@ class Marker {
     return result;
   }
 
-  [[nodiscard]] const quantize::Scale& scale_of(const Node& value) const {
-    return plan_.coding_of(value)->scales[plan_.structure.coded.at(value.id).scales[0]];
+  [[nodiscard]] const quantize::QuantParams& params_of(const Node& value) const {
+    return plan_.coding_of(value)->params[plan_.structure.coded.at(value.id).scales[0]];
   }
 
   /// False for a camera's pixels, unless one QuantizeLinear can give their codes.
@@ -102,24 +102,24 @@ class Marker {
     const quantize::Coding* coding = plan_.coding_of(value);
     return coding == nullptr ||
            std::ranges::all_of(plan_.structure.coded.at(value.id).scales, [&](int number) {
-             const quantize::Scale& scale = coding->scales[number];
-             return scale.step == scale_of(value).step && scale.zero_point == scale_of(value).zero_point &&
-                    scale.offset == 0 &&
-                    (!symmetric_ || scale.zero_point == coding->types.activations.middle());
+             const quantize::QuantParams& params = coding->params[number];
+             return params.scale == params_of(value).scale &&
+                    params.zero_point == params_of(value).zero_point && params.offset == 0 &&
+                    (!symmetric_ || params.zero_point == coding->types.activations.middle());
            });
   }
 
-  Node* mark(Node* value, const quantize::Coding& coding, const quantize::Scale& scale) {
+  Node* mark(Node* value, const quantize::Coding& coding, const quantize::QuantParams& params) {
     const QuantizedType& type = coding.types.activations;
     const auto value_of = [&](int32_t code) {
-      return static_cast<float>(code - scale.zero_point) * scale.step;
+      return static_cast<float>(code - params.zero_point) * params.scale;
     };
     if (weights_ == Weights::coded && type != codes_of(type.storage))
       value = ops::clamp(value, value_of(type.min), value_of(type.max));
     return graph_.add(kMark, {value},
                       {{"type", static_cast<int64_t>(symmetric_ ? signed_storage(type) : type.storage)},
-                       {"step", scale.step},
-                       {"zero_point", int64_t{scale.zero_point - (symmetric_ ? type.middle() : 0)}}});
+                       {"scale", params.scale},
+                       {"zero_point", int64_t{params.zero_point - (symmetric_ ? type.middle() : 0)}}});
   }
 
   Node* mark_float(Node* value) {
@@ -128,24 +128,24 @@ class Marker {
                : graph_.add(kMark, {value}, {{"type", static_cast<int64_t>(DType::f32)}});
   }
 
-  /// Rounds pixels with one scale. For a layer with coded weights, each channel first gets the step of the
+  /// Rounds pixels with one scale. For a layer with coded weights, each channel first gets the scale of the
   /// first.
-  Node* mark_pixels(Node* value, const Node& coded, bool evens_steps) {
+  Node* mark_pixels(Node* value, const Node& coded, bool evens_scales) {
     const quantize::Coding& coding = *plan_.coding_of(coded);
-    const float common = scale_of(coded).step;
+    const float common = params_of(coded).scale;
     std::vector<float> factors;
     quantize::Range range;
     for (const int number : plan_.structure.coded.at(coded.id).scales) {
-      factors.push_back(evens_steps ? common / coding.scales[number].step : 1);
-      range = range.joined(coding.scales[number].range.times(factors.back()));
+      factors.push_back(evens_scales ? common / coding.params[number].scale : 1);
+      range = range.joined(coding.params[number].range.times(factors.back()));
     }
     if (std::ranges::count(factors, 1.0F) < std::ssize(factors))
       value = ops::mul(value, ops::list(graph_, factors));
-    const auto step =
+    const auto scale =
         static_cast<float>(symmetric_ ? range.magnitude() / INT8_MAX : range.width() / UINT8_MAX);
     return mark(value, coding,
-                {step, symmetric_ ? coding.types.activations.middle()
-                                  : static_cast<int32_t>(std::nearbyint(-range.low / step))});
+                {scale, symmetric_ ? coding.types.activations.middle()
+                                   : static_cast<int32_t>(std::nearbyint(-range.low / scale))});
   }
 
   Node* convolve(const Node& conv) {
@@ -162,8 +162,9 @@ class Marker {
     }
     const bool is_coded = coding != nullptr && weights_ == Weights::coded;
     if (is_coded) {
-      const auto [weights, biases, steps] = unfold(conv, *coding);
-      inputs = {inputs[0], graph_.add_constant(weights), ops::list(graph_, biases), ops::list(graph_, steps)};
+      const auto [weights, biases, scales] = unfold(conv, *coding);
+      inputs = {inputs[0], graph_.add_constant(weights), ops::list(graph_, biases),
+                ops::list(graph_, scales)};
     }
     Attributes attributes = conv.attributes;
     if (!is_coded && plan_.has_wide_weights(conv)) attributes[kHasInt16Weights] = int64_t{1};
@@ -172,30 +173,30 @@ class Marker {
     return result;
   }
 
-  /// Takes the input's zero points out of the biases again, and its step out of the multipliers.
-  [[nodiscard]] CodedFilter unfold(const Node& conv, const quantize::Coding& coding) const {
-    const quantize::QuantizedFilter& filter = coding.filters.at(conv.id);
-    const std::vector<int> scales = plan_.structure.input_scales(conv);
-    std::vector<int32_t> codes = to_vector<int32_t>(*filter.weights);
-    std::vector<float> biases = to_vector<float>(filter.biases);
-    std::vector<float> steps = to_vector<float>(filter.multipliers);
+  /// Takes the input's zero points out of the biases again, and its scale out of the multipliers.
+  [[nodiscard]] CodedWeights unfold(const Node& conv, const quantize::Coding& coding) const {
+    const quantize::QuantizedWeights& quantized = coding.weights.at(conv.id);
+    const std::vector<int> numbers = plan_.structure.input_scales(conv);
+    std::vector<int32_t> codes = to_vector<int32_t>(*quantized.weights);
+    std::vector<float> biases = to_vector<float>(quantized.biases);
+    std::vector<float> scales = to_vector<float>(quantized.multipliers);
     const size_t depth = codes.size() / biases.size();
-    const size_t channels = filter.weights->shape().back();
-    const float input_step = scale_of(*conv.input(0)).step;
+    const size_t channels = quantized.weights->shape().back();
+    const float input_scale = params_of(*conv.input(0)).scale;
     for (size_t output = 0; output < biases.size(); ++output) {
       const size_t first_channel = output / (biases.size() / conv.integer("groups")) * channels;
       const std::span weights = std::span(codes).subspan(output * depth, depth);
       double share = 0;
       for (size_t k = 0; k < depth; ++k) {
-        const quantize::Scale& scale = coding.scales[scales[first_channel + k % channels]];
-        share += weights[k] * (scale.zero_point - double{scale.offset} / scale.step);
+        const quantize::QuantParams& params = coding.params[numbers[first_channel + k % channels]];
+        share += weights[k] * (params.zero_point - double{params.offset} / params.scale);
       }
-      biases[output] = static_cast<float>(biases[output] + steps[output] * share);
-      steps[output] = make_room_for_bias(weights, steps[output], biases[output]) / input_step;
+      biases[output] = static_cast<float>(biases[output] + scales[output] * share);
+      scales[output] = make_room_for_bias(weights, scales[output], biases[output]) / input_scale;
     }
     return {std::make_shared<const Tensor>(
-                convert(Tensor(filter.weights->shape(), codes), filter.weights->dtype())),
-            std::move(biases), std::move(steps)};
+                convert(Tensor(quantized.weights->shape(), codes), quantized.weights->dtype())),
+            std::move(biases), std::move(scales)};
   }
 
   const quantize::Plan& plan_;
@@ -209,8 +210,8 @@ class Marker {
 
 }  // namespace
 
-const Op kMark{"mark", infer_mark};
-const Op kCodedConv{"coded_conv", infer_coded_conv};
+const Op kMark = Op::placeholder("mark", infer_mark);
+const Op kCodedConv = Op::placeholder("coded_conv", infer_coded_conv);
 
 Graph mark_plan(const Graph& graph, const quantize::Plan& plan, bool symmetric, Weights weights) {
   return Marker(plan, symmetric, weights).run(graph);

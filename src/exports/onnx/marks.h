@@ -5,11 +5,11 @@
 
 namespace intaglio::exports {
 
-/// {type, step, zero_point}: the value as it is after rounding to uint8, int8 or int16. With float32 it only
+/// {type, scale, zero_point}: the value as it is after rounding to uint8, int8 or int16. With float32 it only
 /// tells that the reader stays in float.
 extern const Op kMark;
 
-/// (x, weights, biases, steps), with the attributes of `ops::kConv`. The weights are codes, with a step for
+/// (x, weights, biases, scales), with the attributes of `ops::kConv`. The weights are codes, with a scale for
 /// each output.
 extern const Op kCodedConv;
 

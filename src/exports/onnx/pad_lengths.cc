@@ -14,12 +14,6 @@ namespace {
 
 using namespace ops;
 
-double neutral_for(Reduction reduction) {
-  if (reduction == Reduction::sum || reduction == Reduction::product)
-    return reduction == Reduction::sum ? 0 : 1;
-  return reduction == Reduction::min ? INFINITY : -INFINITY;
-}
-
 class Padder {
  public:
   explicit Padder(const Graph& source) : source_(source), copies_(source.nodes().size()) {
@@ -132,25 +126,20 @@ class Padder {
     if (node.is(kUnlimit)) return masked(x, node.axis(), 0);
     if (node.is(kRegroup) || node.is(kReshape)) return reshape(inputs[0], node.shape());
     if (node.is(kAppend)) return append(node);
-    if (node.is(kScatter) && !(x.type.is_static() && node.input(2)->type.is_static()))
-      return scatter_padded(node);
-
-    if (node.is(kGather) || node.is(kGatherElements)) {
-      inputs[1] = indices_into(x, node.axis(), *node.input(1), 0);
-    } else if (node.is(kReduce)) {
-      inputs[0] = masked(x, node.axis(), neutral_for(ops::reduction_of(node)));
-    } else if (node.is(kSoftmax) || node.is(kTopIndices)) {
-      inputs[0] =
-          masked(x, node.axis(), node.is(kSoftmax) || node.integer("largest") != 0 ? -INFINITY : INFINITY);
-    } else if (node.is(kMatMul)) {
-      inputs = {masked(x, x.rank() - 1, 0), masked(*node.input(1), x.rank() - 2, 0)};
-    } else if (node.is(kTruePositions) || node.is(kSuppress)) {
-      inputs[0] = masked(x, 0);
-      if (node.is(kSuppress)) inputs[1] = masked(*node.input(1), -INFINITY);
-    } else if (node.is(kGridSample) || node.is(kRoiAlign)) {
-      for (size_t i = 1; i < inputs.size(); ++i) inputs[i] = masked(*node.input(i), 0);
-    } else if ((node.is(Function::div) || node.is(Function::fmod)) && has_lengths_ &&
-               !is_float(node.dtype())) {
+    if (node.is(kScatter))
+      return x.type.is_static() && node.input(2)->type.is_static()
+                 ? graph_.add(kScatter, inputs, node.attributes)
+                 : scatter_padded(node);
+    ensure(node.op->padding.value != kOwnPadding, "no rule pads ", node.op->name);
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const std::optional neutral = node.op->padding.value(node, index);
+      if (!neutral) continue;
+      const Node& input = *node.input(index);
+      inputs[index] = neutral->are_indices ? indices_into(x, node.axis(), input, neutral->value)
+                      : neutral->axis      ? masked(input, *neutral->axis, neutral->value)
+                                           : masked(input, neutral->value);
+    }
+    if ((node.is(Function::div) || node.is(Function::fmod)) && has_lengths_ && !is_float(node.dtype())) {
       // Other runtimes stop at an integer division by zero.
       inputs[1] = where(compare(Function::equal, inputs[1], 0.0), 1.0, inputs[1]);
     }

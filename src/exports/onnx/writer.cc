@@ -61,10 +61,10 @@ Value Writer::write_mark(const Node& mark) {
 }
 
 std::string Writer::round(const std::string& tensor, const Node& mark) {
-  const std::string step = draft.scalar(DType::f32, mark.real("step"));
+  const std::string scale = draft.scalar(DType::f32, mark.real("scale"));
   const std::string zero_point = draft.scalar(type_of(mark), static_cast<double>(mark.integer("zero_point")));
   return draft.add("DequantizeLinear",
-                   {draft.add("QuantizeLinear", {tensor, step, zero_point}), step, zero_point});
+                   {draft.add("QuantizeLinear", {tensor, scale, zero_point}), scale, zero_point});
 }
 
 Shape Writer::order_of(std::span<Node* const> values) const {

@@ -1,7 +1,5 @@
 #include "frontends/onnx/inline_functions.h"
 
-#include <google/protobuf/unknown_field_set.h>
-
 #include <set>
 
 #include "support/fail.h"
@@ -10,30 +8,11 @@
 namespace intaglio::onnx {
 namespace {
 
-using ::onnx::AttributeProto;
-using ::onnx::FunctionProto;
-using ::onnx::GraphProto;
-using ::onnx::NodeProto;
+using wire::AttributeProto;
+using wire::FunctionProto;
+using wire::GraphProto;
+using wire::NodeProto;
 using Nodes = google::protobuf::RepeatedPtrField<NodeProto>;
-
-// Fields of onnx.proto that may be newer than the schema that we are built with.
-constexpr int kNodeOverload = 8;
-constexpr int kFunctionDefaults = 11;
-constexpr int kFunctionOverload = 13;
-
-/// The values of a string or message field, whether the schema knows it or not.
-std::vector<std::string> field_bytes(const google::protobuf::MessageLite& message, int number) {
-  google::protobuf::UnknownFieldSet fields;
-  fields.ParseFromString(message.SerializeAsString());
-  std::vector<std::string> values;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const auto& field = fields.field(i);
-    if (field.number() == number && field.type() == google::protobuf::UnknownField::TYPE_LENGTH_DELIMITED) {
-      values.emplace_back(field.length_delimited());
-    }
-  }
-  return values;
-}
 
 /// The names and attributes that one call gives a function's body.
 class Binding {
@@ -42,9 +21,7 @@ class Binding {
       : prefix_(std::move(prefix)) {
     for (int i = 0; i < function.input_size(); ++i)
       names_[function.input(i)] = i < call.input_size() ? call.input(i) : "";
-    for (const std::string& bytes : field_bytes(function, kFunctionDefaults)) {
-      if (AttributeProto fallback; fallback.ParseFromString(bytes)) attributes_[fallback.name()] = fallback;
-    }
+    for (const AttributeProto& fallback : function.attribute_proto()) attributes_[fallback.name()] = fallback;
     for (const AttributeProto& attribute : call.attribute()) attributes_[attribute.name()] = attribute;
   }
 
@@ -84,9 +61,9 @@ class Binding {
 
 class Inliner {
  public:
-  explicit Inliner(const ::onnx::ModelProto& model) : most_bytes_(model.ByteSizeLong() + kGibibyte) {
+  explicit Inliner(const wire::ModelProto& model) : most_bytes_(model.ByteSizeLong() + kGibibyte) {
     for (const FunctionProto& function : model.functions()) {
-      functions_[{function.domain(), function.name()}][field_bytes(function, kFunctionOverload)] = &function;
+      functions_[{function.domain(), function.name()}][function.overload()] = &function;
     }
     reserve_names(model.graph());
   }
@@ -124,7 +101,7 @@ class Inliner {
   [[nodiscard]] const FunctionProto* function_for(const NodeProto& node) const {
     const auto overloads = functions_.find({node.domain(), node.op_type()});
     if (overloads == functions_.end()) return nullptr;
-    const auto found = overloads->second.find(field_bytes(node, kNodeOverload));
+    const auto found = overloads->second.find(node.overload());
     return found == overloads->second.end() ? overloads->second.begin()->second : found->second;
   }
 
@@ -162,8 +139,7 @@ class Inliner {
   }
 
   /// By domain and name, then by overload.
-  std::map<std::pair<std::string, std::string>, std::map<std::vector<std::string>, const FunctionProto*>>
-      functions_;
+  std::map<std::pair<std::string, std::string>, std::map<std::string, const FunctionProto*>> functions_;
   std::map<std::string, int> calls_;
   std::set<std::string> names_;
   int64_t nodes_ = 0;
@@ -173,7 +149,7 @@ class Inliner {
 
 }  // namespace
 
-void inline_functions(::onnx::ModelProto& model) {
+void inline_functions(wire::ModelProto& model) {
   if (model.functions().empty()) return;
   Inliner(model).expand(*model.mutable_graph(), 0);
   for (const FunctionProto& function : model.functions())

@@ -13,11 +13,11 @@ namespace {
 
 std::string standard_as_empty(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
-SourceGraph read_graph(const ::onnx::GraphProto& proto, const Folder& folder);
+SourceGraph read_graph(const wire::GraphProto& proto, const Folder& folder);
 
-SourceAttribute read_attribute(const ::onnx::AttributeProto& proto, const Folder& folder) {
+SourceAttribute read_attribute(const wire::AttributeProto& proto, const Folder& folder) {
   switch (proto.type()) {
-    using Proto = ::onnx::AttributeProto;
+    using Proto = wire::AttributeProto;
     case Proto::INT: return int64_t{proto.i()};
     case Proto::FLOAT: return proto.f();
     case Proto::STRING: return proto.s();
@@ -31,7 +31,7 @@ SourceAttribute read_attribute(const ::onnx::AttributeProto& proto, const Folder
   }
 }
 
-SourceNode read_node(const ::onnx::NodeProto& proto, const Folder& folder) {
+SourceNode read_node(const wire::NodeProto& proto, const Folder& folder) {
   SourceNode node{.name = proto.name(),
                   .domain = standard_as_empty(proto.domain()),
                   .op_type = proto.op_type(),
@@ -43,7 +43,7 @@ SourceNode read_node(const ::onnx::NodeProto& proto, const Folder& folder) {
   return node;
 }
 
-SourceValue read_value(const ::onnx::ValueInfoProto& proto) {
+SourceValue read_value(const wire::ValueInfoProto& proto) {
   const auto& tensor = proto.type().tensor_type();
   SourceValue value{proto.name(), dtype_from_onnx(tensor.elem_type())};
   value.annotation = proto.doc_string();
@@ -56,7 +56,7 @@ SourceValue read_value(const ::onnx::ValueInfoProto& proto) {
   return value;
 }
 
-SourceGraph read_graph(const ::onnx::GraphProto& proto, const Folder& folder) {
+SourceGraph read_graph(const wire::GraphProto& proto, const Folder& folder) {
   SourceGraph graph;
   for (const auto& tensor : proto.initializer())
     graph.initializers[tensor.name()] = read_tensor(tensor, folder);
@@ -71,7 +71,7 @@ SourceGraph read_graph(const ::onnx::GraphProto& proto, const Folder& folder) {
 }
 
 /// With those of subgraphs.
-int64_t count_nodes(const ::onnx::GraphProto& graph, int depth) {
+int64_t count_nodes(const wire::GraphProto& graph, int depth) {
   // Protobuf itself stops at 32.
   constexpr int kDeepest = 24;
   require(depth <= kDeepest, "its subgraphs nest over the limit of ", kDeepest,
@@ -115,7 +115,7 @@ std::string_view advice_for(std::span<const std::byte> bytes) {
 SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) {
   require(bytes.size() <= INT_MAX,
           "not an ONNX model, which cannot exceed 2 GB. Save it with external data.");
-  ::onnx::ModelProto proto;
+  wire::ModelProto proto;
   require(proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && proto.has_graph(),
           "not an ONNX model. ", advice_for(bytes));
 

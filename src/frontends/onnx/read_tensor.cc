@@ -21,7 +21,7 @@ int64_t whole_number(const std::string& digits) {
   return value;
 }
 
-SourceTensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
+SourceTensor read_external(const wire::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
   std::map<std::string, std::string> entries = {{"offset", "0"}};
   for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
   const fs::path location = fs::path(entries["location"]).lexically_normal();
@@ -55,7 +55,7 @@ SourceTensor read_external(const ::onnx::TensorProto& proto, const TensorSpec& s
 }
 
 /// Small types are stored in the wider fields, one element in each.
-Tensor read_fields(const ::onnx::TensorProto& proto, const TensorSpec& spec) {
+Tensor read_fields(const wire::TensorProto& proto, const TensorSpec& spec) {
   const auto from = [&]<class T>(const google::protobuf::RepeatedField<T>& field) {
     return Tensor(spec.shape, std::vector<T>(field.begin(), field.end()));
   };
@@ -75,7 +75,7 @@ Tensor read_fields(const ::onnx::TensorProto& proto, const TensorSpec& spec) {
 
 std::optional<DType> dtype_from_onnx(int64_t number) {
   switch (number) {
-    using Proto = ::onnx::TensorProto;
+    using Proto = wire::TensorProto;
     case Proto::FLOAT: return DType::f32;
     case Proto::UINT8: return DType::u8;
     case Proto::INT8: return DType::i8;
@@ -93,7 +93,7 @@ std::optional<DType> dtype_from_onnx(int64_t number) {
   }
 }
 
-SourceTensor read_tensor(const ::onnx::TensorProto& proto, const Folder& folder) {
+SourceTensor read_tensor(const wire::TensorProto& proto, const Folder& folder) {
   const std::optional dtype = dtype_from_onnx(proto.data_type());
   if (!dtype) {
     return {.problem =
@@ -102,13 +102,13 @@ SourceTensor read_tensor(const ::onnx::TensorProto& proto, const Folder& folder)
   }
   const TensorSpec spec{proto.name(), *dtype, {proto.dims().begin(), proto.dims().end()}};
   return with_context(text("the tensor ", quote(spec.name)), [&]() -> SourceTensor {
-    if (proto.data_location() == ::onnx::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
+    if (proto.data_location() == wire::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
     if (proto.raw_data().empty()) return {read_fields(proto, spec)};
     return {Tensor(spec.dtype, spec.shape, std::as_bytes(std::span(proto.raw_data())))};
   });
 }
 
-SourceTensor read_tensor(const ::onnx::SparseTensorProto& proto, const Folder& folder) {
+SourceTensor read_tensor(const wire::SparseTensorProto& proto, const Folder& folder) {
   SourceTensor values = read_tensor(proto.values(), folder);
   if (!values.problem.empty()) return values;
   Tensor dense(values.value.dtype(), {proto.dims().begin(), proto.dims().end()});

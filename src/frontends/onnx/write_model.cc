@@ -1,10 +1,9 @@
-#include <onnx/onnx_pb.h>
-
 #include <climits>
 
 #include "frontends/onnx/source_model.h"
 #include "support/characters.h"
 #include "support/fail.h"
+#include "wire.pb.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -16,14 +15,14 @@ int64_t ir_version_for(int64_t opset) {
   return opset <= 20 ? 9 : 10;
 }
 
-void write_tensor(const Tensor& tensor, ::onnx::TensorProto& proto) {
+void write_tensor(const Tensor& tensor, wire::TensorProto& proto) {
   proto.set_data_type(static_cast<int>(onnx_number_of(tensor.dtype())));
   for (const int64_t size : tensor.shape()) proto.add_dims(size);
   proto.set_raw_data(std::string(as_characters(tensor.bytes())));
 }
 
-void write_attribute(const SourceAttribute& attribute, ::onnx::AttributeProto& proto) {
-  using Proto = ::onnx::AttributeProto;
+void write_attribute(const SourceAttribute& attribute, wire::AttributeProto& proto) {
+  using Proto = wire::AttributeProto;
   if (const auto* integer = std::get_if<int64_t>(&attribute)) {
     proto.set_type(Proto::INT);
     proto.set_i(*integer);
@@ -39,19 +38,19 @@ void write_attribute(const SourceAttribute& attribute, ::onnx::AttributeProto& p
   }
 }
 
-void write_node(const SourceNode& node, ::onnx::NodeProto& proto) {
+void write_node(const SourceNode& node, wire::NodeProto& proto) {
   proto.set_name(node.name);
   proto.set_op_type(node.op_type);
   for (const std::string& input : node.inputs) proto.add_input(input);
   for (const std::string& output : node.outputs) proto.add_output(output);
   for (const auto& [name, attribute] : node.attributes) {
-    ::onnx::AttributeProto& stored = *proto.add_attribute();
+    wire::AttributeProto& stored = *proto.add_attribute();
     stored.set_name(name);
     write_attribute(attribute, stored);
   }
 }
 
-void write_value(const SourceValue& value, ::onnx::ValueInfoProto& proto) {
+void write_value(const SourceValue& value, wire::ValueInfoProto& proto) {
   proto.set_name(value.name);
   auto& type = *proto.mutable_type()->mutable_tensor_type();
   type.set_elem_type(static_cast<int>(onnx_number_of(*value.dtype)));
@@ -71,20 +70,20 @@ int64_t onnx_number_of(DType dtype) {
 }
 
 std::vector<std::byte> serialize_model(const SourceModel& model) {
-  ::onnx::ModelProto proto;
+  wire::ModelProto proto;
   proto.set_ir_version(ir_version_for(model.opsets.at("")));
   proto.set_producer_name(model.producer);
   proto.add_opset_import()->set_version(model.opsets.at(""));
   for (const auto& [key, value] : model.metadata) {
-    ::onnx::StringStringEntryProto& property = *proto.add_metadata_props();
+    wire::StringStringEntryProto& property = *proto.add_metadata_props();
     property.set_key(key);
     property.set_value(value);
   }
-  ::onnx::GraphProto& graph = *proto.mutable_graph();
+  wire::GraphProto& graph = *proto.mutable_graph();
   graph.set_name("model");
   for (const SourceNode& node : model.graph.nodes) write_node(node, *graph.add_node());
   for (const auto& [name, tensor] : model.graph.initializers) {
-    ::onnx::TensorProto& stored = *graph.add_initializer();
+    wire::TensorProto& stored = *graph.add_initializer();
     stored.set_name(name);
     write_tensor(tensor.value, stored);
   }

@@ -19,24 +19,24 @@
 namespace intaglio::training {
 namespace {
 
-using quantize::Scale;
+using quantize::QuantParams;
 
 /// Training counts codes from their middle.
-Scale scale_of(const QuantizedType& type, float step, int32_t signed_zero_point) {
+QuantParams params_of(const QuantizedType& type, float scale, int32_t signed_zero_point) {
   const int32_t zero_point = signed_zero_point + type.middle();
-  return {.step = step,
+  return {.scale = scale,
           .zero_point = zero_point,
-          .range = {step * static_cast<float>(type.min - zero_point),
-                    step * static_cast<float>(type.max - zero_point)},
+          .range = {scale * static_cast<float>(type.min - zero_point),
+                    scale * static_cast<float>(type.max - zero_point)},
           .rule = {RangeMethod::fixed}};
 }
 
-Scale covering(const Scale& a, const Scale& b, const QuantizedType& type) {
-  if (a.zero_point == b.zero_point) return a.step > b.step ? a : b;
+QuantParams covering(const QuantParams& a, const QuantParams& b, const QuantizedType& type) {
+  if (a.zero_point == b.zero_point) return a.scale > b.scale ? a : b;
   const quantize::Range range = a.range.joined(b.range);
-  const double step = range.width() / type.intervals();
-  return scale_of(type, static_cast<float>(step),
-                  static_cast<int32_t>(std::nearbyint(-range.low / step)) + type.min - type.middle());
+  const double scale = range.width() / type.intervals();
+  return params_of(type, static_cast<float>(scale),
+                   static_cast<int32_t>(std::nearbyint(-range.low / scale)) + type.min - type.middle());
 }
 
 class TrainedPlanner {
@@ -93,17 +93,17 @@ class TrainedPlanner {
   void take_scales() {
     std::set<std::string> joined;
     for (const Reading& reading : layout_.readings) {
-      const auto& [learned_precision, steps, zero_points] = trained_.learned.at(reading.argument);
+      const auto& [learned_precision, scales, zero_points] = trained_.learned.at(reading.argument);
       const QuantizedType& type = type_of(precision_of(reading.scales[0]));
       const int32_t finer = 1 << (type.bits - type_of(learned_precision).bits);
-      for (size_t entry = 0; entry < std::max(steps.size(), reading.scales.size()); ++entry) {
-        const size_t place = entry % steps.size();
-        const Scale wanted =
-            scale_of(type, steps[place] / static_cast<float>(finer), zero_points.at(place) * finer);
-        std::optional<Scale>& scale = scales_[reading.scales[entry % reading.scales.size()]];
-        if (finer > 1 || (scale && scale->range != wanted.range))
+      for (size_t entry = 0; entry < std::max(scales.size(), reading.scales.size()); ++entry) {
+        const size_t place = entry % scales.size();
+        const QuantParams wanted =
+            params_of(type, scales[place] / static_cast<float>(finer), zero_points.at(place) * finer);
+        std::optional<QuantParams>& params = scales_[reading.scales[entry % reading.scales.size()]];
+        if (finer > 1 || (params && params->range != wanted.range))
           joined.insert(quote(recording_.calls()[reading.argument.call].key));
-        scale = scale ? covering(*scale, wanted, type) : wanted;
+        params = params ? covering(*params, wanted, type) : wanted;
       }
     }
     if (joined.empty()) return;
@@ -117,13 +117,13 @@ class TrainedPlanner {
     // Training rounds weights to int8 at every precision.
     quantize::Coding& coding = plan_.codings[precision] = {{type_of(precision), kInt8Weights}};
     // Only channels that nothing reads have no scale.
-    for (const std::optional<Scale>& scale : scales_)
-      coding.scales.push_back(scale.value_or(scale_of(type_of(precision), 1, 0)));
+    for (const std::optional<QuantParams>& params : scales_)
+      coding.params.push_back(params.value_or(params_of(type_of(precision), 1, 0)));
     for (const size_t id : plan_.structure.kernels) {
       const Node& kernel = *layout_.graph.nodes()[id];
       if (plan_.precision_of_layer(kernel) == precision)
-        coding.filters[id] = quantize::encode_trained_weights(
-            kernel, input_scales_of(kernel, plan_.structure, coding), coding.types);
+        coding.weights[id] = quantize::encode_trained_weights(
+            kernel, input_params_of(kernel, plan_.structure, coding), coding.types);
     }
   }
 
@@ -184,7 +184,7 @@ class TrainedPlanner {
   Layout layout_;
   quantize::Plan plan_;
   /// By their numbers in the structure.
-  std::vector<std::optional<Scale>> scales_;
+  std::vector<std::optional<QuantParams>> scales_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace intaglio::training {
 struct Learned {
   Precision precision;
   /// One for all its elements, or one for each of its channels. int8 codes count from -128 here.
-  std::vector<float> steps;
+  std::vector<float> scales;
   std::vector<int32_t> zero_points;
 };
 

@@ -73,8 +73,8 @@ void PathPlan::pin_for_user(const Recording& recording) {
       pins, {}, [](const quantize::Pin& pin) { return pin.rule && pin.rule->method == RangeMethod::fixed; });
 }
 
-std::vector<quantize::Scale> PathPlan::choose_scales(std::span<const quantize::ValueStatistics* const> seen,
-                                                     size_t batches) const {
+std::vector<quantize::QuantParams> PathPlan::choose_scales(
+    std::span<const quantize::ValueStatistics* const> seen, size_t batches) const {
   const IeeeMode mode;
   const quantize::Structure& structure = layout_.structure;
   std::vector<quantize::Members> members(structure.scale_count());
@@ -88,16 +88,16 @@ std::vector<quantize::Scale> PathPlan::choose_scales(std::span<const quantize::V
   }
 
   const CompileOptions& options = request_.options;
-  std::map<Precision, std::vector<quantize::Scale>> by_precision;
-  std::vector<quantize::Scale> scales;
+  std::map<Precision, std::vector<quantize::QuantParams>> by_precision;
+  std::vector<quantize::QuantParams> scales;
   for (size_t number = 0; number < structure.scale_count(); ++number) {
     Precision precision = groups_[structure.groups[number]].precision;
     // Nothing reads the scales of what stays in float.
     if (precision == Precision::float32) precision = request_.target.lowest();
-    std::vector<quantize::Scale>& all = by_precision[precision];
+    std::vector<quantize::QuantParams>& all = by_precision[precision];
     if (all.empty())
-      all = quantize::plan_scales(layout_.graph, structure, members, batches, {type_of(precision)},
-                                  {options.ranges, options.symmetric, false}, layout_.pins.values);
+      all = quantize::choose_params(layout_.graph, structure, members, batches, {type_of(precision)},
+                                    {options.ranges, options.symmetric, false}, layout_.pins.values);
     scales.push_back(all[number]);
   }
   return scales;

@@ -24,7 +24,7 @@ class PathPlan {
 
   /// From what each reading has seen in so many batches, where null is nothing. It gives every scale of the
   /// structure.
-  [[nodiscard]] std::vector<quantize::Scale> choose_scales(
+  [[nodiscard]] std::vector<quantize::QuantParams> choose_scales(
       std::span<const quantize::ValueStatistics* const> seen, size_t batches) const;
 
  private:

@@ -60,7 +60,7 @@ class LayoutPlanner {
     const auto fuses_with_reader = [&](const Node& value) {
       const Node* reader = last_readers[value.id];
       return reader != nullptr && std::ranges::count(reader->inputs, &value) == value.readers &&
-             (reader->op->function || !quantize::moved_inputs(*reader).empty());
+             (reader->op->function || !reader->moved_inputs().empty());
     };
     for (auto& [call, value] : layout_.results) {
       while (!is_coded(*value) && fuses_with_reader(*value)) value = last_readers[value->id];
@@ -155,7 +155,7 @@ class LayoutPlanner {
       for (const Node* input : coded_inputs(*node)) {
         // What joins a stub's result is rounded there and then, since no call may follow before the output.
         const bool joins_stub = stubbed.contains(node->id) && !stubbed.contains(input->id) &&
-                                is_coded(*node) && !quantize::moved_inputs(*node).empty();
+                                is_coded(*node) && !node->moved_inputs().empty();
         if (layout_.structure.reads_rounded[node->id] || joins_stub) add_readings(*input, *node);
       }
       for (const Node* input : node->inputs) {

@@ -6,7 +6,7 @@
 namespace intaglio::training {
 namespace {
 
-/// Hands each node to the first tap that needs it.
+/// Hands each node to the first debug output that needs it.
 class NodeClaims {
  public:
   explicit NodeClaims(onnx::SourceGraph& graph) {
@@ -15,7 +15,7 @@ class NodeClaims {
     }
   }
 
-  /// The tensor that a tap is a copy of.
+  /// The tensor that a debug output is a copy of.
   [[nodiscard]] std::string original_of(std::string tensor) const {
     while (producers_.contains(tensor) && producers_.at(tensor)->op_type == "Identity")
       tensor = producers_.at(tensor)->inputs.at(0);
@@ -23,9 +23,9 @@ class NodeClaims {
   }
 
   /// In the model's order.
-  std::set<onnx::SourceNode*> claim(const std::vector<std::string>& taps) {
+  std::set<onnx::SourceNode*> claim(const std::vector<std::string>& debug_outputs) {
     std::set<onnx::SourceNode*> nodes;
-    std::vector<std::string_view> wanted(taps.begin(), taps.end());
+    std::vector<std::string_view> wanted(debug_outputs.begin(), debug_outputs.end());
     while (!wanted.empty()) {
       const auto producer = producers_.find(wanted.back());
       wanted.pop_back();
@@ -45,7 +45,7 @@ class NodeClaims {
 
 Recording::Recording(onnx::SourceModel& model, std::vector<Call> calls) : calls_(std::move(calls)) {
   NodeClaims claims(model.graph);
-  std::set<std::string> taps;
+  std::set<std::string> debug_outputs;
   for (size_t index = 0; index < calls_.size(); ++index) {
     const Call& call = calls_[index];
     for (size_t position = 0; position < call.arguments.size(); ++position) {
@@ -66,11 +66,11 @@ Recording::Recording(onnx::SourceModel& model, std::vector<Call> calls) : calls_
       node->name = is_main ? call.key : text(call.key, ':', node->op_type, ++number);
       calls_by_node_[node->name] = index;
     }
-    taps.insert(call.arguments.begin(), call.arguments.end());
-    taps.insert(call.results.begin(), call.results.end());
+    debug_outputs.insert(call.arguments.begin(), call.arguments.end());
+    debug_outputs.insert(call.results.begin(), call.results.end());
   }
   std::erase_if(model.graph.outputs,
-                [&](const onnx::SourceValue& output) { return taps.contains(output.name); });
+                [&](const onnx::SourceValue& output) { return debug_outputs.contains(output.name); });
 }
 
 std::set<size_t> Recording::calls_of(const Node& node) const {

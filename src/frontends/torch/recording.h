@@ -9,11 +9,12 @@
 
 namespace intaglio::training {
 
-/// A call of one torch function. The ONNX model gives its tensors as further outputs, which are its *taps*.
+/// A call of one torch function. The ONNX model gives its tensors as further outputs, which are its *debug
+/// outputs*.
 struct Call {
   std::string key;
-  /// The taps of the tensors that it takes, or "" for those that cannot be rounded, and of those that it
-  /// gives.
+  /// The debug outputs of the tensors that it takes, or "" for those that cannot be rounded, and of those
+  /// that it gives.
   std::vector<std::string> arguments;
   std::vector<std::string> results;
 
@@ -44,7 +45,7 @@ struct Argument {
 /// Tells which calls the nodes of the imported graph belong to.
 class Recording {
  public:
-  /// Takes the taps out of the model, labels their tensors, and names each node after its call.
+  /// Takes the debug outputs out of the model, labels their tensors, and names each node after its call.
   Recording(onnx::SourceModel& model, std::vector<Call> calls);
 
   [[nodiscard]] const std::vector<Call>& calls() const { return calls_; }

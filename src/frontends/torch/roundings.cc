@@ -42,8 +42,7 @@ std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording) {
   const auto is_stubbed = [&](const Node* value) { return stubbed.contains(value->id); };
   for (const Node* node : graph.nodes()) {
     if (node->dtype() != DType::f32 || node->is_constant()) continue;
-    if (std::ranges::any_of(node->labels, is_stub) ||
-        std::ranges::any_of(quantize::moved_inputs(*node), is_stubbed))
+    if (std::ranges::any_of(node->labels, is_stub) || std::ranges::any_of(node->moved_inputs(), is_stubbed))
       stubbed.insert(node->id);
   }
   return stubbed;
@@ -62,7 +61,7 @@ void mark_roundings(Graph& graph, const TargetDescription& target, const Placeme
   const std::set<size_t> stubbed = find_stubbed(graph, recording);
   for (const Node* node : graph.nodes()) {
     if (gets_kernel(*node, recording)) continue;
-    for (size_t input = quantize::moved_inputs(*node).size(); input < node->inputs.size(); ++input) {
+    for (size_t input = node->moved_inputs().size(); input < node->inputs.size(); ++input) {
       if (stubbed.contains(node->inputs[input]->id)) edges.insert({node->id, input});
     }
   }
@@ -70,7 +69,7 @@ void mark_roundings(Graph& graph, const TargetDescription& target, const Placeme
   graph.clear_outputs();
   for (const auto& [name, value] : outputs) {
     graph.set_sources(value->sources);
-    graph.add_output(name, stubbed.contains(value->id) ? ops::apply(Function::identity, {value}) : value);
+    graph.add_output(name, stubbed.contains(value->id) ? graph.add(ops::kBoundary, {value}) : value);
   }
   quantize::mark_boundaries(graph, edges);
 }

@@ -1,11 +1,19 @@
 #include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
+namespace {
 
-const View& Preparation::input(size_t index) const {
-  require(index < step.inputs.size(), "input ", index, " is missing");
-  return step.inputs[index];
-}
+template <class Kind>
+class PlainOperation final : public Operation {
+ public:
+  explicit PlainOperation(Kind kind) : kind_(std::move(kind)) {}
+  void run(const Invocation& call) const override { kind_.run(call); }
+
+ private:
+  Kind kind_;
+};
+
+}  // namespace
 
 const std::byte* Preparation::constant(size_t index, DType dtype, const Shape& shape) const {
   const View& view = input(index);
@@ -15,16 +23,6 @@ const std::byte* Preparation::constant(size_t index, DType dtype, const Shape& s
   return constants.data() + view.offset;
 }
 
-const Shape& Preparation::parameters(const std::string& name, size_t count, int64_t lowest,
-                                     int64_t highest) const {
-  const auto found = step.parameters.find(name);
-  require(found != step.parameters.end() && found->second.size() == count, "it needs ",
-          counted(count, "value"), " for ", name);
-  for (const int64_t value : found->second)
-    require(lowest <= value && value <= highest, name, " is out of range");
-  return found->second;
-}
-
 bool is_constant_row(const View& view) {
   bool is_one_row = view.space == Space::constants;
   for (size_t axis = 0; axis + 1 < view.shape.size(); ++axis)
@@ -32,21 +30,15 @@ bool is_constant_row(const View& view) {
   return is_one_row;
 }
 
-void require_rows(const View& view) {
-  require(!view.shape.empty() && (view.shape.back() <= 1 || view.strides.back() == 1),
-          "its rows are not contiguous");
-}
-
-void require_scalar(const View& view, DType dtype) {
-  require(view.dtype == dtype && view.shape.empty(), "an input is not a ", dtype, " scalar");
-}
-
-void require_same_but(const View& a, const View& b, int64_t axis) {
-  Shape expected = a.shape;
-  if (axis >= 0 && axis < std::ssize(expected) && b.shape.size() == expected.size())
-    expected[axis] = b.shape[axis];
-  require(axis >= 0 && axis < std::ssize(expected) && expected == b.shape, "the shapes ", a.shape, " and ",
-          b.shape, " do not fit");
+std::unique_ptr<Operation> prepare(const Preparation& preparation) {
+  const auto prepare_kind = [&]<class Kind>(const Kind& kind) -> std::unique_ptr<Operation> {
+    if constexpr (requires(const Invocation& call) { kind.run(call); }) {
+      return std::make_unique<PlainOperation<Kind>>(kind);
+    } else {
+      return prepare_step(preparation, kind);
+    }
+  };
+  return std::visit(prepare_kind, preparation.step.kind);
 }
 
 }  // namespace intaglio::runtime

@@ -16,7 +16,7 @@ namespace intaglio::runtime {
 struct Invocation {
   std::span<const Operand> inputs;
   const Operand& output;
-  std::span<const Operand> formula_operands;
+  std::span<const Operand> epilogue_operands;
   Workers& workers;
 };
 
@@ -25,16 +25,14 @@ using Unpacker = std::function<void(std::byte* weights)>;
 
 /// Shared by all sessions of a model, so it holds nothing that a run changes.
 ///
-/// The constructor checks everything that `run` relies on, since a file may come from anywhere, and packs the
-/// weights. Those checks see capacities, so `run` may take the length of an axis from any
-/// operand that has the same capacity there. `run` allocates nothing.
+/// The verifier has checked the step's operands. The constructor checks this CPU's own limits, and packs the
+/// weights. Those checks see capacities, so `run` may take the length of an axis from any operand that has
+/// the same capacity there. `run` allocates nothing.
 class Operation {
  public:
   virtual ~Operation() = default;
 
   virtual void run(const Invocation& call) const = 0;
-  /// Whether `run` has something to check even if the output is empty.
-  [[nodiscard]] virtual bool runs_when_empty() const { return false; }
   /// For each thread.
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
   /// For input 1, if `run` reads only a packed copy that can give it back.
@@ -47,7 +45,11 @@ struct Preparation {
   const kernels::Kernels& kernels;
   std::span<const std::byte> constants;
 
-  [[nodiscard]] const View& input(size_t index) const;
+  [[nodiscard]] const View& input(size_t index) const { return step.input(index); }
+  template <class Kind>
+  [[nodiscard]] const Kind& as() const {
+    return std::get<Kind>(step.kind);
+  }
   /// The elements of an input that must be a dense constant of this type and shape.
   [[nodiscard]] const std::byte* constant(size_t index, DType dtype, const Shape& shape) const;
   template <class T>
@@ -55,23 +57,14 @@ struct Preparation {
     return {reinterpret_cast<const T*>(constant(index, dtype_of<T>(), shape)),
             static_cast<size_t>(element_count(shape))};
   }
-
-  /// A parameter of `count` values, each in [lowest, highest].
-  [[nodiscard]] const Shape& parameters(const std::string& name, size_t count, int64_t lowest,
-                                        int64_t highest) const;
-  [[nodiscard]] int64_t parameter(const std::string& name, int64_t lowest, int64_t highest) const {
-    return parameters(name, 1, lowest, highest)[0];
-  }
 };
 
 /// Whether the view, which has an axis, is a constant that is the same in all rows.
 bool is_constant_row(const View& view);
 
-/// Throws unless the view has an axis and its last axis is contiguous.
-void require_rows(const View& view);
-void require_scalar(const View& view, DType dtype);
-/// Throws unless the two shapes differ at most in `axis`.
-void require_same_but(const View& a, const View& b, int64_t axis);
+/// Each kind that has no `run` of its own specializes this, in a file under steps/.
+template <class Kind>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const Kind& kind);
 
 /// The operation for a step of any kind.
 std::unique_ptr<Operation> prepare(const Preparation& preparation);

@@ -12,7 +12,7 @@ namespace intaglio::runtime {
 /// Axes that all operands pass through evenly are merged, so that a dense tensor of any rank is one run.
 class Walk {
  public:
-  static constexpr size_t kMostOperands = Formula::kMostOperands + 1;
+  static constexpr size_t kMostOperands = Epilogue::kMostOperands + 1;
   /// In elements, one for each operand.
   using Offsets = std::array<int64_t, kMostOperands>;
 

@@ -1,9 +1,10 @@
-#include <jerror.h>
-#include <jpeglib.h>
-
 #include <array>
 #include <csetjmp>
-#include <cstdio>  // jpeglib.h needs FILE
+#include <cstdio>
+
+// These need FILE and size_t, and do not include them.
+#include <jerror.h>
+#include <jpeglib.h>
 
 #include "samples/codecs/orientation.h"
 #include "samples/codecs/stored_image.h"

@@ -13,7 +13,11 @@ StoredImage decode(std::span<const std::byte> bytes, const std::string& origin) 
   if (as_characters(bytes).starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
   if (as_characters(bytes).starts_with(kPngSignature)) return decode_png(bytes, origin);
   if (as_characters(bytes).starts_with(kBmpSignature)) return decode_bmp(bytes, origin);
-  fail(ErrorKind::invalid_argument, origin, " is not JPEG, PNG or BMP", actual_format_remark(bytes),
+  const std::string_view start = as_characters(bytes);
+  if (start.starts_with("RIFF") && start.find("WEBP") == 8) return decode_webp(bytes, origin);
+  if (start.starts_with("II") || start.starts_with("MM")) return decode_tiff(bytes, origin);
+  if (start.starts_with("P5") || start.starts_with("P6")) return decode_netpbm(bytes, origin);
+  fail(ErrorKind::invalid_argument, origin, " is not ", kPhotographFormats, actual_format_remark(bytes),
        ". Convert it to one of those, or give an array in a file named .npy or .npz.");
 }
 

@@ -23,9 +23,11 @@ struct Photograph {
 inline constexpr int64_t kMostPixels = int64_t{1} << 28;
 inline constexpr int64_t kLongestSide = 65535;
 
-/// Decodes a JPEG, PNG or BMP file, and turns it as its EXIF orientation says. Like the loaders that models
-/// are trained with, it drops alpha, and ignores colour profiles and
-/// gamma. `origin` names the bytes in messages, and is printed as it is: "'calib/a.jpg'".
+inline constexpr std::string_view kPhotographFormats = "JPEG, PNG, BMP, WebP, TIFF, or binary PGM or PPM";
+
+/// Decodes a file of those formats, and turns it as its EXIF orientation says. Like the loaders that models
+/// are trained with, it drops alpha, and ignores colour profiles and gamma. `origin` names the bytes in
+/// messages, and is printed as it is: "'calib/a.jpg'".
 Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin);
 
 }  // namespace intaglio

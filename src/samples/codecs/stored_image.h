@@ -20,6 +20,9 @@ struct StoredImage {
 
 StoredImage decode_bmp(std::span<const std::byte> bytes, const std::string& origin);
 StoredImage decode_jpeg(std::span<const std::byte> bytes, const std::string& origin);
+StoredImage decode_webp(std::span<const std::byte> bytes, const std::string& origin);
+StoredImage decode_tiff(std::span<const std::byte> bytes, const std::string& origin);
+StoredImage decode_netpbm(std::span<const std::byte> bytes, const std::string& origin);
 StoredImage decode_png(std::span<const std::byte> bytes, const std::string& origin);
 
 [[noreturn]] void fail_to_decode(const std::string& origin, std::string_view reason);

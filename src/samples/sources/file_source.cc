@@ -44,9 +44,10 @@ RawSample read_archive(const SampleFile& file) {
 }  // namespace
 
 FileKind kind_of(const std::filesystem::path& file) {
-  static const std::set<std::string_view> kPhotographs = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp"};
-  static const std::set<std::string_view> kOtherImages = {".avif", ".dng", ".gif", ".heic", ".heif", ".jp2",
-                                                          ".jxl",  ".pgm", ".ppm", ".tif",  ".tiff", ".webp"};
+  static const std::set<std::string_view> kPhotographs = {".jpg",  ".jpeg", ".jpe",  ".jfif", ".png", ".bmp",
+                                                          ".webp", ".tif",  ".tiff", ".pgm",  ".ppm"};
+  static const std::set<std::string_view> kOtherImages = {".avif", ".dng", ".gif", ".heic",
+                                                          ".heif", ".jp2", ".jxl"};
   static const std::set<std::string_view> kOtherArrays = {".bin", ".h5",  ".pb", ".pkl",
                                                           ".pt",  ".pth", ".raw"};
   const std::string extension = lower_case(file.extension().native());

@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "samples/codecs/photograph.h"
 #include "samples/sources/file_source.h"
 #include "support/fail.h"
 #include "support/output_files.h"
@@ -75,7 +76,7 @@ FolderListing list_tree(const fs::path& folder) {
 void expect_samples(const FolderListing& listing) {
   if (!listing.samples.empty()) return;
   const std::string problem = text("the folder ", quote(listing.folder), " holds no samples");
-  constexpr std::string_view kFormats = "photographs (JPEG, PNG, BMP) or arrays (.npy, .npz)";
+  const std::string formats = text("photographs (", kPhotographFormats, ") or arrays (.npy, .npz)");
 
   const auto unreadable = std::ranges::find_if(listing.strays, [](const std::filesystem::path& file) {
     return kind_of(file) == FileKind::unreadable_image || kind_of(file) == FileKind::unreadable_array;
@@ -83,11 +84,11 @@ void expect_samples(const FolderListing& listing) {
   if (unreadable != listing.strays.end()) {
     fail(ErrorKind::invalid_argument, problem, " in a format that can be read: it has ",
          quote(unreadable->extension()), " files such as ", quote(unreadable->filename()),
-         ". Convert them to ", kFormats, ".");
+         ". Convert them to ", formats, ".");
   }
   const Paths& others = listing.strays;
   fail(ErrorKind::invalid_argument, problem, others.empty() ? ": it is empty" : ", only " + first_few(others),
-       ". Put ", kFormats, " in it.");
+       ". Put ", formats, " in it.");
 }
 
 std::string first_few(std::span<const fs::path> paths) {

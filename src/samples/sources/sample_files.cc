@@ -1,5 +1,6 @@
 #include "samples/sources/sample_files.h"
 
+#include "samples/codecs/photograph.h"
 #include "samples/input_names.h"
 #include "samples/sources/sample_finder.h"
 #include "support/fail.h"
@@ -80,7 +81,7 @@ std::unique_ptr<SampleSource> open_sample_arguments(std::span<const std::string>
   SampleFinder finder(input_names, notes);
   if (arguments.empty()) {
     fail(ErrorKind::invalid_argument, "no sample was given, but ", models_inputs(input_names),
-         ". Name a photograph (JPEG, PNG, BMP), an array (.npy, .npz) or a folder of them.");
+         ". Name a photograph (", kPhotographFormats, "), an array (.npy, .npz) or a folder of them.");
   }
   SampleFiles files;
   for (const std::string& argument : arguments) {

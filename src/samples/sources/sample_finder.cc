@@ -1,5 +1,6 @@
 #include "samples/sources/sample_finder.h"
 
+#include "samples/codecs/photograph.h"
 #include "samples/input_names.h"
 #include "samples/sources/file_names.h"
 #include "samples/sources/pairing.h"
@@ -21,7 +22,7 @@ void expect_exists(const fs::path& path) {
   std::error_code error;
   if (fs::exists(fs::status(path, error))) return;
   fail(ErrorKind::invalid_argument, "cannot find samples at ", quote(path), ": ", error.message(),
-       ". Name a photograph (JPEG, PNG, BMP), an array (.npy, .npz) or a folder of them.");
+       ". Name a photograph (", kPhotographFormats, "), an array (.npy, .npz) or a folder of them.");
 }
 
 SampleFinder::SampleFinder(std::span<const std::string> input_names, std::vector<std::string>& notes)

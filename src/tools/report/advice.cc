@@ -47,7 +47,7 @@ std::vector<Advice> advise(const Compilation& compilation) {
   }
 
   const auto is_promoted = [](const LayerFinding& layer) {
-    return layer.precision != Precision::int8 && layer.alone_in_int8_decibels.has_value();
+    return layer.precision != Precision::int8 && layer.int8_sensitivity.has_value();
   };
   if (searches && summary.meets_target && summary.target_decibels > 6 &&
       std::ranges::any_of(layers, is_promoted)) {

@@ -9,7 +9,7 @@ namespace {
 
 std::string shape_of(const TensorSpec& spec) {
   return shape_text(spec) +
-         (spec.step == 0 ? "" : text(", codes of step ", spec.step, " and zero point ", spec.zero_point));
+         (spec.step == 0 ? "" : text(", codes of scale ", spec.step, " and zero point ", spec.zero_point));
 }
 std::string shape_of(const onnx::SourceValue& value) { return value.shape ? shape_text(*value.shape) : "?"; }
 

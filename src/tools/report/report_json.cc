@@ -29,8 +29,8 @@ Json layer_json(const LayerFinding& layer) {
           {"multiply_adds", layer.multiply_adds},
           {"rounding", layer.rounding ? Json(control::word_for(*layer.rounding)) : Json()},
           {"decibels", figure(layer.decibels)},
-          {"alone_decibels", figure(layer.alone_decibels)},
-          {"alone_in_int8_decibels", figure(layer.alone_in_int8_decibels)}};
+          {"alone_decibels", figure(layer.sensitivity)},
+          {"alone_in_int8_decibels", figure(layer.int8_sensitivity)}};
 }
 
 /// Null unless the channels have scales of their own.

@@ -59,7 +59,7 @@ std::string decibels_text(double decibels) {
 std::string errors_text(std::vector<OutputError> errors, std::span<const OutputError> details,
                         const std::map<std::string, double>& agreements, bool selections_are_forced) {
   errors.insert(errors.end(), details.begin(), details.end());
-  Table table({"output", ">dB", ">cosine", agreements.empty() ? "" : ">agreement"});
+  Table table({"output", ">SQNR, dB", ">cosine", agreements.empty() ? "" : ">agreement"});
   for (const auto& [name, decibels, cosine] : errors) {
     table.add({name, decibels_text(decibels), fmt::format("{:.6f}", cosine),
                agreements.contains(name) ? fmt::format("{:.1f}%", 100 * agreements.at(name)) : ""});

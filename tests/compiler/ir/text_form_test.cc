@@ -9,7 +9,7 @@
 namespace intaglio {
 namespace {
 
-std::string reprinted(std::string_view source) { return print_graph(parse_graph(source, ops::all())); }
+std::string reprinted(std::string_view source) { return print_graph(parse_graph(source, Op::all())); }
 
 TEST(TextForm, PrintsWhatItParsed) {
   const std::string source = R"(%0 = input "a \"b\" \\" float32[2,3]
@@ -44,7 +44,7 @@ TEST(TextForm, TakesAnyNamesAndInfersTypes) {
 TEST(TextForm, KeepsEveryBitOfFloatAndQuantizedGraphs) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const Graph graph = seed % 2 == 0 ? random_graph(seed) : quantized(random_graph(seed), DType::u8);
-    const Graph parsed = parse_graph(print_graph(graph), ops::all());
+    const Graph parsed = parse_graph(print_graph(graph), Op::all());
     const TensorMap inputs = random_inputs(graph);
     EXPECT_EQ(print_graph(parsed), print_graph(graph));
     EXPECT_EQ(difference(evaluate(graph, inputs), evaluate(parsed, inputs)), "") << "seed " << seed;

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/lower/lower.h"
+#include "compiler/passes/passes.h"
 #include "helpers/graphs.h"
 
 namespace intaglio::lower {
@@ -18,6 +19,7 @@ Program lowered(std::string_view body, DType precision) {
                               body, "\noutput %y"));
   graph.prune();
   if (precision != DType::f32) graph = quantized(graph, precision);
+  passes::fuse_attention(graph);
   return lower_graph(graph).program;
 }
 
@@ -107,7 +109,7 @@ TEST(Steps, AChainOfPointwiseOpsIsOne) {
   EXPECT_EQ(lowered(kChain, DType::f32).arena_bytes, 0);
 }
 
-TEST(Steps, UpsamplingIsOneCopyOrNoneBeforeAFormula) {
+TEST(Steps, UpsamplingIsOneCopyOrNoneBeforeAnEpilogue) {
   const std::string upsampled = R"(%twice = constant int64[8] [0,0,1,1,2,2,3,3]
                                    %tall = gather(%a, %twice) {axis=1}
                                    %up = gather(%tall, %twice) {axis=2}
@@ -124,7 +126,7 @@ TEST(Steps, EqualConstantsAreStoredOnce) {
                                      %product = mul(%sum, %second)
                                      %y = sub(%product, %third))",
                                   DType::f32);
-  const std::vector<View>& operands = program.steps.back().formula.operands;
+  const std::vector<View>& operands = program.steps.back().epilogue.operands;
   EXPECT_EQ(operands.at(1).offset, operands.at(2).offset);
   EXPECT_NE(operands.at(1).offset, operands.at(3).offset);
 }
@@ -167,7 +169,7 @@ TEST(Steps, AReluIsLeftToTheRoundingOnlyWhereThatSaturatesAtZero) {
                                             %active = relu(%a)
                                             %y = quantize(%active, %inverse, %zeros))"),
                                     DType::f32);
-    return program.steps.back().formula.terms.size();
+    return program.steps.back().epilogue.terms.size();
   };
   EXPECT_EQ(terms("[0]"), 2);
   EXPECT_EQ(terms("[0,0,0,0,0,0,1,0]"), 3);

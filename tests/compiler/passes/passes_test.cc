@@ -335,7 +335,7 @@ TEST(RoundBeforeMaximum, PoolsCodesUnlessTheRoundingTurnsTheOrderAround) {
   EXPECT_THAT(ops("[90,-400]"), testing::EndsWith("quantize"));
 }
 
-TEST(FoldSteps, ScalesAConvolutionThroughReluOfAnySlopeAndNothingElse) {
+TEST(FoldOutputScales, ScalesAConvolutionThroughReluOfAnySlopeAndNothingElse) {
   const auto folds = [](std::string_view activation, std::string_view inverses = "[4,0.5]") {
     Graph graph =
         graph_of(text(R"(%x = input "x" uint8[50,3]
@@ -349,7 +349,7 @@ TEST(FoldSteps, ScalesAConvolutionThroughReluOfAnySlopeAndNothingElse) {
                       inverses, "\n%a = ", activation, "\n%y = quantize(%a, %inverses, %zeros)\noutput %y"));
     const TensorMap inputs = random_inputs(graph, 1);
     const TensorMap expected = evaluate(graph, inputs);
-    fold_steps(graph);
+    fold_output_scales(graph);
     graph.verify();
     // Powers of two change no rounding.
     EXPECT_EQ(difference(expected, evaluate(graph, inputs)), "") << activation;

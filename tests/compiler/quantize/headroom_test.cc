@@ -11,8 +11,8 @@ float highest_range(std::string_view activation, DType codes) {
                                     "\n%y = conv(%a) [8,3,3,1] {groups=8}\noutput %y"));
   float highest = 0;
   const Plan plan = plan_for(graph, codes);
-  for (const Scale& scale : plan.codings.begin()->second.scales)
-    highest = std::max(highest, scale.range.high);
+  for (const QuantParams& params : plan.codings.begin()->second.params)
+    highest = std::max(highest, params.range.high);
   return highest;
 }
 

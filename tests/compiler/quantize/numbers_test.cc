@@ -38,7 +38,7 @@ TEST(SafeChunk, IsZeroExactlyWhileAWholeSumFits) {
   EXPECT_GT(chunk(INT32_MAX / (127 * 32768) + 1, DType::i16), 0);
 }
 
-TEST(SafeChunk, FitsTheHeaviestStretchOfTheHeaviestFilter) {
+TEST(SafeChunk, FitsTheHeaviestStretchOfTheHeaviestOutput) {
   constexpr int64_t kDepth = 5001;
   constexpr int64_t kMostProducts = INT32_MAX / (127 * 32768);
   std::vector<int8_t> weights(2 * kDepth);
@@ -56,9 +56,9 @@ TEST(Scales, AreFiniteAndPositiveForDeadTinyAndHugeChannels) {
         graph_of(product("0,0,0,0", biases) + "%r = relu(%y)\n%z = conv(%r) [2,2]\noutput %z");
     for (const DType codes : kCodeTypes) {
       const Plan plan = plan_for(graph, codes);
-      for (const Scale& scale : plan.codings.begin()->second.scales) {
-        EXPECT_TRUE(scale.step > 0 && std::isnormal(scale.step) && std::isnormal(1 / scale.step))
-            << scale.step << " for biases " << biases;
+      for (const QuantParams& params : plan.codings.begin()->second.params) {
+        EXPECT_TRUE(params.scale > 0 && std::isnormal(params.scale) && std::isnormal(1 / params.scale))
+            << params.scale << " for biases " << biases;
       }
       for (const float value : quantized_output(graph, codes, "z"))
         EXPECT_TRUE(std::isfinite(value)) << biases;
@@ -66,7 +66,7 @@ TEST(Scales, AreFiniteAndPositiveForDeadTinyAndHugeChannels) {
   }
 }
 
-TEST(Weights, AFilterOfZerosGivesItsBias) {
+TEST(Weights, AnOutputOfZeroWeightsGivesItsBias) {
   const Graph graph = graph_of(product("0,0,1,1", "0.7,0") + "output %y");
   for (const DType codes : kCodeTypes) EXPECT_EQ(quantized_output(graph, codes, "y")[0], 0.7F);
 }

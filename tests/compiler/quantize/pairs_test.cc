@@ -33,10 +33,10 @@ int largest_pair(int64_t channels, float own, float common, Rounding rounding, b
   PatchStatistics patches(layer);
   patches.learn_from(images(shape, 1, own, common), 0, 1);
   patches.hold_out(images(shape, 2, own, common), 0, 1);
-  const QuantizedFilter filter =
-      quantize_filter(layer, std::vector<Scale>(channels, {1, 0}),
-                      {.activations = kUint8Activations, .has_small_pairs = asks}, &patches, rounding);
-  const std::vector<int32_t> weights = to_vector<int32_t>(*filter.weights);
+  const QuantizedWeights quantized =
+      quantize_weights(layer, std::vector<QuantParams>(channels, {1, 0}),
+                       {.activations = kUint8Activations, .has_small_pairs = asks}, &patches, rounding);
+  const std::vector<int32_t> weights = to_vector<int32_t>(*quantized.weights);
   int largest = 0;
   for (int64_t output = 0; output < kOutputs; ++output) {
     const std::span row = std::span(weights).subspan(output * 9 * channels, 9 * channels);

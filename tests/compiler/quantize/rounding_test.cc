@@ -27,25 +27,27 @@ Tensor rows(uint64_t seed, float mean, float own, float common) {
 
 class Roundings : public testing::Test {
  protected:
-  [[nodiscard]] QuantizedFilter filter(const Tensor& learnt, const Tensor& held_out, Rounding most) const {
+  [[nodiscard]] QuantizedWeights quantized(const Tensor& learnt, const Tensor& held_out,
+                                           Rounding most) const {
     PatchStatistics patches(layer_);
     patches.learn_from(learnt, 0, 1);
     patches.hold_out(held_out, 0, 1);
-    return quantize_filter(layer_, std::vector<Scale>(kDepth, {1, 0}), {kUint8Activations}, &patches, most);
+    return quantize_weights(layer_, std::vector<QuantParams>(kDepth, {1, 0}), {kUint8Activations}, &patches,
+                            most);
   }
 
   /// What the weights alone add, with inputs that are not rounded.
-  [[nodiscard]] double squared_error(const QuantizedFilter& filter, const Tensor& inputs) const {
-    const std::vector<double> codes = to_vector<double>(*filter.weights);
+  [[nodiscard]] double squared_error(const QuantizedWeights& quantized, const Tensor& inputs) const {
+    const std::vector<double> codes = to_vector<double>(*quantized.weights);
     const std::span exact = layer_.input(1)->value->values<float>();
     double sum = 0;
     for (int64_t row = 0; row < kRows; ++row) {
       for (int64_t output = 0; output < kOutputs; ++output) {
         double error =
-            filter.biases.values<float>()[output] - layer_.input(2)->value->values<float>()[output];
+            quantized.biases.values<float>()[output] - layer_.input(2)->value->values<float>()[output];
         for (int64_t k = output * kDepth; k < (output + 1) * kDepth; ++k) {
           error += inputs.values<float>()[row * kDepth + k % kDepth] *
-                   (codes[k] * filter.multipliers.values<float>()[output] - exact[k]);
+                   (codes[k] * quantized.multipliers.values<float>()[output] - exact[k]);
         }
         sum += error * error;
       }
@@ -62,26 +64,26 @@ class Roundings : public testing::Test {
 TEST_F(Roundings, BiasCorrectionRemovesTheErrorThatAMeanCauses) {
   const Tensor learnt = rows(1, 10, 1, 0);
   const Tensor fresh = rows(2, 10, 1, 0);
-  const QuantizedFilter corrected = filter(learnt, fresh, Rounding::bias_corrected);
+  const QuantizedWeights corrected = quantized(learnt, fresh, Rounding::bias_corrected);
   EXPECT_EQ(corrected.rounding, Rounding::bias_corrected);
   EXPECT_LT(squared_error(corrected, fresh),
-            squared_error(filter(learnt, fresh, Rounding::nearest), fresh) / 20);
+            squared_error(quantized(learnt, fresh, Rounding::nearest), fresh) / 20);
 }
 
 TEST_F(Roundings, CompensationRemovesTheErrorThatChannelsHaveInCommon) {
   const Tensor learnt = rows(1, 0, 1, 10);
   const Tensor fresh = rows(2, 0, 1, 10);
-  const QuantizedFilter compensated = filter(learnt, fresh, Rounding::compensated);
+  const QuantizedWeights compensated = quantized(learnt, fresh, Rounding::compensated);
   EXPECT_EQ(compensated.rounding, Rounding::compensated);
   EXPECT_LT(squared_error(compensated, fresh),
-            squared_error(filter(learnt, fresh, Rounding::bias_corrected), fresh) / 5);
+            squared_error(quantized(learnt, fresh, Rounding::bias_corrected), fresh) / 5);
 }
 
 TEST_F(Roundings, AMethodThatBackfiresOnHeldOutSamplesIsDropped) {
   const Tensor learnt = rows(1, 50, 0.1F, 10);
   const Tensor unlike = rows(2, 0, 1, 0);
-  const QuantizedFilter kept = filter(learnt, unlike, Rounding::compensated);
-  const QuantizedFilter plain = filter(learnt, unlike, Rounding::nearest);
+  const QuantizedWeights kept = quantized(learnt, unlike, Rounding::compensated);
+  const QuantizedWeights plain = quantized(learnt, unlike, Rounding::nearest);
   EXPECT_EQ(kept.rounding, Rounding::nearest);
   EXPECT_EQ(*kept.weights, *plain.weights);
   EXPECT_EQ(kept.biases, plain.biases);

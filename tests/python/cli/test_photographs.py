@@ -35,7 +35,9 @@ def assert_read_as_pillow_does(folder):
         with Image.open(path) as image:
             wanted = channels_first(ImageOps.exif_transpose(image).convert("RGB"))
         # Builds of libjpeg differ a little in their rounding.
-        tolerance = 0 if path.suffix in {".png", ".bmp"} else 2
+        is_lossy = path.suffix.lower() in {".jpg", ".jpeg", ".webp"}
+        # Libraries widen five bits to eight in two ways.
+        tolerance = 2 if is_lossy else 1 if path.stem in {"555", "565"} else 0
         np.testing.assert_allclose(
             np.load(f"out/{path.stem}/y.npy"), wanted, atol=tolerance, err_msg=path.name
         )
@@ -46,7 +48,7 @@ def test_every_exif_orientation_is_honoured():
     for orientation in range(1, 9):
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
-        for extension in ("jpg", "png"):
+        for extension in ("jpg", "png", "webp", "tif"):
             IMAGE.save(f"photos/{extension}{orientation}.{extension}", exif=exif)
     assert_read_as_pillow_does("photos")
 
@@ -64,6 +66,36 @@ def test_grey_alpha_palette_and_cmyk():
     IMAGE.save("photos/progressive.JPG", progressive=True)
     IMAGE.save("photos/misnamed.jpg", format="PNG")
     assert_read_as_pillow_does("photos")
+
+
+def test_webp_tiff_and_netpbm():
+    Path("photos").mkdir()
+    translucent = IMAGE.copy()
+    translucent.putalpha(IMAGE.getchannel("G"))
+    for mode in ("1", "L", "P", "RGB", "RGBA"):
+        translucent.convert(mode).save(f"photos/{mode}.tiff", compression="tiff_lzw")
+    translucent.save("photos/alpha.webp", lossless=True, exact=True)
+    IMAGE.save("photos/lossy.webp")
+    IMAGE.save("photos/colour.ppm")
+    IMAGE.convert("L").save("photos/grey.pgm")
+    assert_read_as_pillow_does("photos")
+
+
+@pytest.mark.parametrize("name", ["depth.pgm", "depth.tif"])
+def test_sixteen_bits_of_grey_are_read_as_from_a_png(name):
+    intaglio.compile(identity_model((1, 1, 16, 16)), precision="float", std=1, output="model.itg")
+    depth = PIXELS[..., 0].astype(np.uint16) * 200 + PIXELS[..., 1]
+    Image.fromarray(depth).save(name)
+    succeed("run", "model.itg", name, "-o", "out")
+    np.testing.assert_array_equal(np.load("out/y.npy")[0, 0], depth)
+
+
+@pytest.mark.parametrize("name", ["cut.webp", "cut.tif", "cut.pgm", "cut.ppm"])
+def test_a_short_file_is_refused(name):
+    intaglio.compile(identity_model((1, 3, 16, 16)), precision="float", std=1, output="model.itg")
+    (IMAGE.convert("L") if name == "cut.pgm" else IMAGE).save(name)
+    Path(name).write_bytes(Path(name).read_bytes()[:-40])
+    refuse("run", "model.itg", name, "-o", "out", naming=[name, "truncated"])
 
 
 def bitmap(pixels, height, bits=24, masks=()):

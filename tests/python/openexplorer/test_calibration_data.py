@@ -171,8 +171,8 @@ def save_as_image(path, image):
 
 
 def test_an_image_in_another_format_is_named_as_one():
-    with raises_naming("00.tiff", "a TIFF image", "Convert it"):
-        compile_config(with_folder(save_as_image, ".tiff"))
+    with raises_naming("00.gif", "a GIF image", "Convert it"):
+        compile_config(with_folder(save_as_image, ".gif"))
 
 
 def test_numbered_files_are_paired_by_their_numbers():

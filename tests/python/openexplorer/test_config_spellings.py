@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from checks import assert_same_bytes, layer_precisions
+from checks import assert_same_bytes, layer_precisions, raises_naming
 from command import refuse, succeed
 from intaglio.openexplorer import compile_config
 from models import Builder, samples_for, save_samples
@@ -54,11 +54,15 @@ def test_a_spelling_gives_the_same_model(spelling):
     assert_same_bytes(outputs_of(write_config()), outputs_of("odd.yaml"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_a_chinese_path(encoding):
+def test_a_chinese_path_works_in_unicode_and_is_refused_in_gbk():
     shutil.copytree("raw_f32", "校准 数据_f32")
-    Path("odd.yaml").write_bytes(config_text(calibration="cal_data_dir: 校准 数据_f32").encode(encoding))
-    assert_same_bytes(outputs_of(write_config()), outputs_of("odd.yaml"))
+    text = config_text(calibration="cal_data_dir: 校准 数据_f32")
+    for encoding in ("utf-8", "utf-16"):
+        Path("odd.yaml").write_bytes(text.encode(encoding))
+        assert_same_bytes(outputs_of(write_config()), outputs_of("odd.yaml"))
+    Path("odd.yaml").write_bytes(text.encode("gbk"))
+    with raises_naming("odd.yaml", "line", "Save the file as UTF-8"):
+        outputs_of("odd.yaml")
 
 
 def test_one_bare_scale_and_a_deviation_mean_the_same():

@@ -5,6 +5,8 @@ from models import Builder, noise
 from onnx import TensorProto
 
 SHAPE = [2, 19, 3, 5]
+# A few values cross a whole number at any precision, and each then errs by one.
+ROUNDING_DECIBELS = 52
 BINARY = ["Add", "Sub", "Mul", "Div", "Min", "Max"]
 
 
@@ -29,7 +31,7 @@ def test_exp():
 @pytest.mark.parametrize("op", ["Floor", "Ceil", "Round"])
 def test_rounding(op):
     # Large values, so that one which int8 moves across a whole number is still close.
-    check_layer(lambda b, x: b.op(op, b.op("Mul", x, 30.0)), SHAPE)
+    check_layer(lambda b, x: b.op(op, b.op("Mul", x, 30.0)), SHAPE, int16_decibels=ROUNDING_DECIBELS)
     b = Builder()
     check_float(b.model(y=b.op(op, b.input("x", [15]))), {"x": np.arange(-7, 8, dtype="f") / 2})
 
@@ -85,4 +87,4 @@ def test_cast_to_integers_and_back_truncates():
     def layer(b, x):
         return b.op("Cast", b.op("Cast", b.op("Mul", x, 30.0), to=TensorProto.INT32), to=TensorProto.FLOAT)
 
-    check_layer(layer, SHAPE)
+    check_layer(layer, SHAPE, int16_decibels=ROUNDING_DECIBELS)

@@ -1,6 +1,6 @@
 import intaglio
 import pytest
-from checks import check_layer, check_op, check_quantized, raises_naming
+from checks import INT16_DECIBELS, check_layer, check_op, check_quantized, raises_naming
 from models import Builder, noise
 
 CASES = {
@@ -41,7 +41,7 @@ def test_conv_in_int16(shape, kernel, attributes):
     b = Builder()
     model = b.model(y=b.op("Conv", b.input("x", shape), b.weights(*kernel), **attributes))
     # All that is left is the rounding of the weights, which costs at most 8 bits of four deviations.
-    check_quantized(model, "int16", least_decibels=38)
+    check_quantized(model, "int16", INT16_DECIBELS)
 
 
 def test_conv_with_an_absent_bias():

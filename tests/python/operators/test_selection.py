@@ -34,7 +34,7 @@ def keeping(rows, seed=0):
     return {"scores": scores, "x": noise(ROWS, 8, seed=seed)}
 
 
-@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 28), ("int16", 38)])
+@pytest.mark.parametrize("precision, least_decibels", [("float", 80), ("int8", 28), ("int16", 60)])
 @pytest.mark.parametrize("kind", FILTERS)
 def test_a_filter_keeps_any_number_of_rows(kind, precision, least_decibels):
     model = filter_model(kind)

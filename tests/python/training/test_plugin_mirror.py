@@ -1,6 +1,5 @@
 """Scripts for horizon_plugin_pytorch, with other imports."""
 
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -180,8 +179,8 @@ def test_a_name_that_is_missing_gives_the_alternative():
     with pytest.raises(ImportError, match="intaglio bench"):
         from intaglio.openexplorer.quantization import perf_model  # noqa: F401
     with pytest.raises(ImportError, match="'qdq'"):
-        importlib.import_module("intaglio.openexplorer.utils.onnx_helper")
-    with pytest.raises(AttributeError, match="Use qint8 or qint16"):
+        from intaglio.openexplorer.utils import onnx_helper  # noqa: F401
+    with pytest.raises(ImportError, match="Use qint8 or qint16"):
         _ = horizon.dtype.qint4
     assert not hasattr(horizon, "nothing")
     with refused("Its keys are"):

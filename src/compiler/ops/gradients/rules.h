@@ -21,9 +21,8 @@ struct Request {
   [[nodiscard]] Node* input() const { return node.input(index); }
 };
 
-/// By the op's rule, or null if there is none that applies.
-Node* by_rule(const Request& request);
-
+/// From one float type to another.
+inline Node* through_cast(const Request& request) { return request.gradient; }
 Node* through_function(const Request& request);
 
 Node* through_conv(const Request& request);

@@ -37,7 +37,7 @@ std::set<size_t> find_unreached(const Graph& graph, const quantize::Structure& s
   for (const Node* node : graph.nodes()) {
     const auto is_empty = [&](int64_t axis) { return always_zero.contains(node->type.dim(axis).length->id); };
     // Where rows from several branches are merged, one that ran is enough. A constant is only their canvas.
-    const std::span moved = quantize::moved_inputs(*node);
+    const std::span moved = node->moved_inputs();
     const auto is_unseen = [&](const Node* input) { return unseen[input->id]; };
     const auto has_data = [&](const Node* input) { return !is_unseen(input) && !is_canvas[input->id]; };
     is_canvas[node->id] =

@@ -75,7 +75,7 @@ RangeConflicts find_range_conflicts(const Names& names, const quantize::Plan& pl
       counts |= owner == &pin;
       const bool agrees = pin.rule ? pin.rule == owner->rule
                                    : quantize::Range{}.joined(pin.ranges[entry % pin.ranges.size()]) ==
-                                         plan.codings.at(precision).scales[scales[entry]].range;
+                                         plan.codings.at(precision).params[scales[entry]].range;
       if (owner != &pin && owner->rank == 0 && !agrees) rival = owner;
     }
     if (rival != nullptr) {

@@ -2,7 +2,6 @@
 
 #include <charconv>
 
-#include "compiler/quantize/control/text_file.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/control/yaml_text.h"
 #include "support/nearest.h"
@@ -23,7 +22,8 @@ class PlanReader {
   explicit PlanReader(const std::filesystem::path& path) : plan_{path} {}
 
   PlanFile run() {
-    const Item root{parse_yaml(read_text(plan_.path), text("the plan ", quote(plan_.path))), 1, "a plan"};
+    const Item root{parse_yaml(read_yaml_file(plan_.path), text("the plan ", quote(plan_.path))), 1,
+                    "a plan"};
     check_version(root);
     const Fields fields = fields_of(
         root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",

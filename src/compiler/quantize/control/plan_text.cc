@@ -72,7 +72,7 @@ class PlanWriter {
     std::vector<quantize::Range> ranges;
     for (const int scale : scales) {
       is_new |= owners_.try_emplace(scale, id).second;
-      ranges.push_back(plan_.codings.at(precision).scales[scale].range);
+      ranges.push_back(plan_.codings.at(precision).params[scale].range);
     }
     if (!is_new) return text("    # It shares the range of ", name(owners_.at(scales[0])), ".\n");
     const auto pair = [](quantize::Range range) {

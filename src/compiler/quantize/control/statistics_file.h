@@ -4,6 +4,11 @@
 #include "compiler/quantize/ranges/statistics.h"
 #include "intaglio/compiler.hpp"
 
+namespace intaglio::stored {
+struct ChannelT;
+struct StatisticsT;
+}  // namespace intaglio::stored
+
 namespace intaglio::control {
 
 /// `graph` is the simplified float graph. Neither it nor the statistics may have been equalized.
@@ -13,8 +18,7 @@ std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Sta
 class StatisticsFile {
  public:
   /// Checks all that can be checked without the model.
-  /// The path is for messages.
-  StatisticsFile(std::filesystem::path path, std::vector<std::byte> bytes);
+  explicit StatisticsFile(std::filesystem::path path);
 
   /// Those that the model was calibrated with.
   [[nodiscard]] const std::map<std::string, InputShape>& input_shapes() const { return input_shapes_; }
@@ -26,13 +30,13 @@ class StatisticsFile {
   [[nodiscard]] const std::optional<Preprocessing>& preprocessing() const { return preprocessing_; }
 
  private:
+  void check(bool holds, std::string_view problem) const;
+  [[nodiscard]] quantize::ChannelStatistics decode(const stored::ChannelT& table) const;
+
   std::filesystem::path path_;
-  std::vector<std::byte> bytes_;
-  uint64_t fingerprint_ = 0;
+  std::shared_ptr<const stored::StatisticsT> file_;
   std::map<std::string, InputShape> input_shapes_;
   std::optional<Preprocessing> preprocessing_;
-  /// Where the statistics themselves start.
-  size_t body_ = 0;
 };
 
 }  // namespace intaglio::control

@@ -2,7 +2,9 @@
 
 #include <yaml-cpp/depthguard.h>
 
+#include "support/characters.h"
 #include "support/fail.h"
+#include "support/file.h"
 
 namespace intaglio::control {
 namespace {
@@ -25,6 +27,10 @@ class Expansion {
 
   void check(const YAML::Node& node, int depth) {
     allowance_ -= 1 + std::ssize(node.Scalar());
+    if (!is_utf8(node.Scalar()))
+      refuse(origin_, node.Mark(),
+             text(quote(node.Scalar()),
+                  " is not UTF-8, which only a comment need not be. Save the file as UTF-8."));
     if (depth > kDeepest) refuse_nesting(origin_, node.Mark());
     if (allowance_ < 0)
       refuse(origin_, node.Mark(),
@@ -42,6 +48,12 @@ class Expansion {
 };
 
 }  // namespace
+
+std::string read_yaml_file(const std::filesystem::path& path) {
+  std::string yaml(as_characters(read_file(path)));
+  if (yaml.find('\n') == std::string::npos) std::ranges::replace(yaml, '\r', '\n');
+  return yaml;
+}
 
 YAML::Node parse_yaml(const std::string& yaml, const std::string& origin) {
   try {

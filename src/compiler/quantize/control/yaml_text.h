@@ -3,9 +3,13 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <filesystem>
 #include <string>
 
 namespace intaglio::control {
+
+/// The file's bytes, with line ends that yaml-cpp knows. It reads byte-order marks and UTF-16 by itself.
+std::string read_yaml_file(const std::filesystem::path& path);
 
 /// What it gives may be walked recursively, in time that is linear in the text. `origin` starts each message.
 YAML::Node parse_yaml(const std::string& yaml, const std::string& origin);

@@ -47,47 +47,47 @@ WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
   }
 }
 
-double WeightProfile::error(const std::vector<double>& steps, const QuantizedType& weights) const {
+double WeightProfile::error(const std::vector<double>& scales, const QuantizedType& weights) const {
   // Error compensation removes about this share of the weights' error.
   constexpr double kWeightShare = 0.5;
   // Sums must fit 32 bits, which leaves int16 weights about this much.
   const double levels = std::min(weights.max, 1500);
   double of_activations = 0;
   double code_variance = 0;
-  for (size_t place = 0; place < steps.size(); ++place) {
-    of_activations += gains_[place] * steps[place] * steps[place];
-    code_variance += variances_[place] / (steps[place] * steps[place]);
+  for (size_t place = 0; place < scales.size(); ++place) {
+    of_activations += gains_[place] * scales[place] * scales[place];
+    code_variance += variances_[place] / (scales[place] * scales[place]);
   }
   double of_weights = 0;
   for (const Output& output : outputs_) {
     double largest = 0;
     for (size_t channel = 0; channel < output.peaks.size(); ++channel)
-      largest = std::max(largest, output.peaks[channel] * steps[places_[output.first_channel + channel]]);
+      largest = std::max(largest, output.peaks[channel] * scales[places_[output.first_channel + channel]]);
     of_weights += output.weight * (largest / levels) * (largest / levels) * code_variance;
   }
   return of_activations + kWeightShare * of_weights;
 }
 
-std::vector<double> WeightProfile::balanced(const std::vector<double>& steps,
+std::vector<double> WeightProfile::balanced(const std::vector<double>& scales,
                                             const QuantizedType& weights) const {
-  if (outputs_.empty() || outputs_[0].peaks.size() == 1) return steps;
-  // For given multipliers, the sum of both errors is least where step^4 is in proportion to variance / gain.
+  if (outputs_.empty() || outputs_[0].peaks.size() == 1) return scales;
+  // For given multipliers, the sum of both errors is least where scale^4 is in proportion to variance / gain.
   // That leaves one factor to search for.
-  std::vector<double> ideal(steps.size());
+  std::vector<double> ideal(scales.size());
   double factor = INFINITY;
-  for (size_t place = 0; place < steps.size(); ++place) {
+  for (size_t place = 0; place < scales.size(); ++place) {
     if (gains_[place] > 0) ideal[place] = std::sqrt(std::sqrt(variances_[place] / gains_[place]));
-    if (ideal[place] > 0) factor = std::min(factor, steps[place] / ideal[place]);
+    if (ideal[place] > 0) factor = std::min(factor, scales[place] / ideal[place]);
   }
-  std::vector<double> best = steps;
-  double least = error(steps, weights);
-  std::vector<double> trial(steps.size());
+  std::vector<double> best = scales;
+  double least = error(scales, weights);
+  std::vector<double> trial(scales.size());
   for (bool is_some_unraised = std::isfinite(factor); is_some_unraised;) {
     factor *= std::numbers::sqrt2;
     is_some_unraised = false;
-    for (size_t place = 0; place < steps.size(); ++place) {
-      trial[place] = std::max(steps[place], factor * ideal[place]);
-      is_some_unraised |= ideal[place] > 0 && trial[place] == steps[place];
+    for (size_t place = 0; place < scales.size(); ++place) {
+      trial[place] = std::max(scales[place], factor * ideal[place]);
+      is_some_unraised |= ideal[place] > 0 && trial[place] == scales[place];
     }
     if (const double found = error(trial, weights); found < least)
       std::tie(least, best) = std::tie(found, trial);

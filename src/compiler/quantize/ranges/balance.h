@@ -1,5 +1,5 @@
-// A dense layer folds its input's steps into its weights. So a fine step for a quiet channel is paid for by
-// coarse weights for that channel, and the best steps lie between equal ones and each channel's own.
+// A dense layer folds its input's scales into its weights. So a fine scale for a quiet channel is paid for by
+// coarse weights for that channel, and the best scales lie between equal ones and each channel's own.
 #pragma once
 
 #include "compiler/quantize/ranges/statistics.h"
@@ -18,12 +18,12 @@ class WeightProfile {
   /// What the kernel multiplies the square of an error by.
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
 
-  /// The steps, none below those given, with the least error from rounding both activations and weights.
-  [[nodiscard]] std::vector<double> balanced(const std::vector<double>& steps,
+  /// The scales, none below those given, with the least error from rounding both activations and weights.
+  [[nodiscard]] std::vector<double> balanced(const std::vector<double>& scales,
                                              const QuantizedType& weights) const;
 
  private:
-  [[nodiscard]] double error(const std::vector<double>& steps, const QuantizedType& weights) const;
+  [[nodiscard]] double error(const std::vector<double>& scales, const QuantizedType& weights) const;
 
   struct Output {
     double weight = 0;

@@ -21,17 +21,17 @@ double best_limit(const Distribution& distribution, double lowest, size_t stride
 
 /// The Kullback-Leibler divergence of what the codes can express from the clipped values.
 double divergence(const Distribution& distribution, double limit) {
-  constexpr size_t kSteps = 128;
-  constexpr size_t kPerStep = 8;
+  constexpr size_t kLevels = 128;
+  constexpr size_t kPerLevel = 8;
   const double total = distribution.total();
-  std::vector<double> masses = distribution.resampled(limit, kSteps * kPerStep);
+  std::vector<double> masses = distribution.resampled(limit, kLevels * kPerLevel);
   const double kept = std::accumulate(masses.begin(), masses.end(), 0.0);
   double sum = 0;
-  for (size_t step = 0; step < kSteps; ++step) {
-    const std::span stretch = std::span(masses).subspan(step * kPerStep, kPerStep);
-    const double mean = std::accumulate(stretch.begin(), stretch.end(), 0.0) / kPerStep;
+  for (size_t level = 0; level < kLevels; ++level) {
+    const std::span stretch = std::span(masses).subspan(level * kPerLevel, kPerLevel);
+    const double mean = std::accumulate(stretch.begin(), stretch.end(), 0.0) / kPerLevel;
     const double coded = std::max(mean / std::max(kept, 1.0), 1e-12);
-    if (step + 1 == kSteps) stretch.back() += total - kept;
+    if (level + 1 == kLevels) stretch.back() += total - kept;
     for (const double mass : stretch) {
       if (const double real = mass / total; real > 1e-20)
         sum += real * elementary::log(static_cast<float>(real / coded));
@@ -42,7 +42,7 @@ double divergence(const Distribution& distribution, double limit) {
 
 }  // namespace
 
-void PooledChannels::add(const ChannelStatistics& channel, double magnitude, double steps,
+void PooledChannels::add(const ChannelStatistics& channel, double magnitude, double codes,
                          double importance) {
   if (magnitude == 0) return;
   zeros_ += channel.zeros();
@@ -50,7 +50,7 @@ void PooledChannels::add(const ChannelStatistics& channel, double magnitude, dou
     const double cost = count * importance * magnitude * magnitude;
     counts_.add(low / magnitude, high / magnitude, count);
     costs_.add(low / magnitude, high / magnitude, cost);
-    cost_times_steps_ += cost * steps;
+    cost_times_codes_ += cost * codes;
   });
 }
 
@@ -74,12 +74,12 @@ double PooledChannels::of_least_error() const {
 }
 
 double PooledChannels::error(double limit, double clipping_weight) const {
-  const double step = limit * costs_.total() / cost_times_steps_;
+  const double scale = limit * costs_.total() / cost_times_codes_;
   double sum = 0;
   for (size_t bin = 0; bin < costs_.bins(); ++bin) {
     const double middle = (Distribution::lower_edge(bin) + Distribution::upper_edge(bin)) / 2;
-    // A value far below one step becomes zero, and is its own error.
-    const double rounding = std::min(step * step / 12, middle * middle);
+    // A value far below the scale becomes zero, and is its own error.
+    const double rounding = std::min(scale * scale / 12, middle * middle);
     const double excess = std::max(middle - limit, 0.0);
     sum += costs_.mass(bin) * (rounding + clipping_weight * excess * excess);
   }
@@ -88,7 +88,7 @@ double PooledChannels::error(double limit, double clipping_weight) const {
 
 Clipping PooledChannels::choose(const RangeRule& rule) const {
   using enum RangeMethod;
-  if (rule.method == min_max || !(cost_times_steps_ > 0)) return {};
+  if (rule.method == min_max || !(cost_times_codes_ > 0)) return {};
   if (rule.method == percentile) return {at_percentile(rule.percentile), rule};
   if (rule.method == kl) return {of_least_divergence(), rule};
   if (rule.method == least_error) return {of_least_error(), rule};

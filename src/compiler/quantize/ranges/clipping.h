@@ -21,9 +21,9 @@ struct Clipping {
 /// The channels of one tensor, pooled.
 class PooledChannels {
  public:
-  /// The channel has a scale with so many `steps` from zero to `magnitude`. Its readers multiply the square
+  /// The channel has a scale with so many `codes` from zero to `magnitude`. Its readers multiply the square
   /// of an error in it by `importance`.
-  void add(const ChannelStatistics& channel, double magnitude, double steps, double importance);
+  void add(const ChannelStatistics& channel, double magnitude, double codes, double importance);
 
   /// `rule` is not `fixed`. If it is `automatic`, the result names the method that won.
   [[nodiscard]] Clipping choose(const RangeRule& rule) const;
@@ -38,7 +38,7 @@ class PooledChannels {
   double zeros_ = 0;
   /// Weighted by what an error costs.
   Distribution costs_;
-  double cost_times_steps_ = 0;
+  double cost_times_codes_ = 0;
 };
 
 }  // namespace intaglio::quantize

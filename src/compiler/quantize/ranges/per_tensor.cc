@@ -25,8 +25,9 @@ std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, c
   const Structure fine = plan_structure(graph, {.float_layers = constraints.float_layers});
   // A channel that seldom fires is stretched less: the slack of a shared scale is what saves it from
   // clipping.
-  const std::vector<Scale> scales = plan_scales(graph, fine, statistics, {kUint8Activations},
-                                                {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
+  const std::vector<QuantParams> scales =
+      choose_params(graph, fine, statistics, {kUint8Activations},
+                    {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
   for (const size_t id : fine.rounded) {
     const int64_t last = graph.nodes()[id]->rank() - 1;
     if (statistics.values.at(id).axis != last || fine.coded.at(id).axis != last)

@@ -74,17 +74,17 @@ class ScalePlanner {
         is_learned_(find_values_after_convs(graph)),
         choices_(structure.scale_count()) {}
 
-  std::vector<Scale> run(std::span<const Pin> pins) {
+  std::vector<QuantParams> run(std::span<const Pin> pins) {
     for (const Pin& pin : std::views::reverse(pins)) obey(pin);
     for (const auto& [id, ranges] : settings_.pixel_ranges) take_pixel_levels(id, ranges);
     for (const size_t id : structure_.rounded)
       choose(structure_.coded.at(id).scales, settings_.ranges, graph_.nodes()[id]);
-    for (const auto& [edge, scale] : structure_.rescales) choose({scale}, settings_.ranges);
+    for (const auto& [edge, number] : structure_.rescales) choose({number}, settings_.ranges);
     balance();
-    for (size_t scale = 0; scale < choices_.size(); ++scale) fit_background(scale);
-    std::vector<Scale> scales;
-    for (size_t scale = 0; scale < choices_.size(); ++scale) scales.push_back(finish(scale));
-    return scales;
+    for (size_t number = 0; number < choices_.size(); ++number) fit_background(number);
+    std::vector<QuantParams> params;
+    for (size_t number = 0; number < choices_.size(); ++number) params.push_back(finish(number));
+    return params;
   }
 
  private:
@@ -95,19 +95,19 @@ class ScalePlanner {
     bool is_pixel_levels = false;
   };
 
-  [[nodiscard]] double step_for(Range range) const {
+  [[nodiscard]] double scale_for(Range range) const {
     const QuantizedType& codes = types_.activations;
-    const double step = settings_.symmetric ? range.magnitude() / (codes.max - codes.middle())
-                                            : range.width() / codes.intervals();
-    // The bound keeps the step, its inverse and their products with weights far from overflow and denormals.
-    return std::max(step, 0x1p-80);
+    const double scale = settings_.symmetric ? range.magnitude() / (codes.max - codes.middle())
+                                             : range.width() / codes.intervals();
+    // The bound keeps the scale, its inverse and their products with weights far from overflow and denormals.
+    return std::max(scale, 0x1p-80);
   }
 
   [[nodiscard]] bool has_pixel_levels() const { return types_.activations.intervals() == UINT8_MAX; }
 
-  [[nodiscard]] bool fits_image_levels(int scale, Range range) const {
-    return has_pixel_levels() && !settings_.symmetric && range == range_of(members_[scale]) &&
-           has_image_levels(members_[scale], range);
+  [[nodiscard]] bool fits_image_levels(int number, Range range) const {
+    return has_pixel_levels() && !settings_.symmetric && range == range_of(members_[number]) &&
+           has_image_levels(members_[number], range);
   }
 
   void obey(const Pin& pin) {
@@ -121,8 +121,8 @@ class ScalePlanner {
       Range& range = given[scales[entry % scales.size()]];
       range = range.joined(pin.ranges[entry % pin.ranges.size()]);
     }
-    for (const auto& [scale, range] : given) {
-      if (!choices_[scale]) choices_[scale] = {range, {RangeMethod::fixed}};
+    for (const auto& [number, range] : given) {
+      if (!choices_[number]) choices_[number] = {range, {RangeMethod::fixed}};
     }
   }
 
@@ -149,9 +149,9 @@ class ScalePlanner {
   /// asks.
   void choose(const std::vector<int>& all_scales, const RangeRule& rule, const Node* value = nullptr) {
     std::set<int> scales(all_scales.begin(), all_scales.end());
-    std::erase_if(scales, [&](int scale) { return choices_[scale].has_value(); });
+    std::erase_if(scales, [&](int number) { return choices_[number].has_value(); });
     if (rule.method == RangeMethod::fixed) {
-      for (const int scale : scales) choices_[scale] = {Range{}.joined({rule.low, rule.high}), rule};
+      for (const int number : scales) choices_[number] = {Range{}.joined({rule.low, rule.high}), rule};
       return;
     }
     const bool is_free = rule.method == RangeMethod::automatic;
@@ -160,30 +160,30 @@ class ScalePlanner {
         is_free && types_.activations.has_spare_bits() ? Clipping{} : pool(scales).choose(rule);
 
     std::vector<ChannelRange> channels;
-    for (const int scale : scales) {
-      const Range seen = range_of(members_[scale]);
+    for (const int number : scales) {
+      const Range seen = range_of(members_[number]);
       const auto limit = static_cast<float>(clipping.limit * seen.magnitude());
       const Range clipped = {std::max(seen.low, -limit), std::min(seen.high, limit)};
-      if (is_free && fits_image_levels(scale, seen)) {
-        choices_[scale] = {seen, {RangeMethod::min_max}};
+      if (is_free && fits_image_levels(number, seen)) {
+        choices_[number] = {seen, {RangeMethod::min_max}};
       } else {
-        choices_[scale] = {is_free && clipping.limit == 1 ? with_headroom(scale) : clipped, clipping.rule,
-                           is_free};
+        choices_[number] = {is_free && clipping.limit == 1 ? with_headroom(number) : clipped, clipping.rule,
+                            is_free};
       }
       channels.push_back(
-          {choices_[scale]->range, weight_norms_[scale], is_steady(members_[scale], samples_)});
+          {choices_[number]->range, weight_norms_[number], is_steady(members_[number], samples_)});
     }
     // An input's channels may hold metres beside intensities, but learned ones are of one kind.
     const bool widens = is_free && value != nullptr && is_learned_[value->id];
     const double caution = std::max(settings_.caution, types_.activations.has_spare_bits() ? 2.0 : 1.0);
     widen_quiet_channels(channels, widens ? std::optional(caution) : std::nullopt);
     auto channel = channels.begin();
-    for (const int scale : scales) {
-      Range& range = choices_[scale]->range = channel++->range;
+    for (const int number : scales) {
+      Range& range = choices_[number]->range = channel++->range;
       if (widens && value->is(ops::kConv)) range = with_both_signs(range);
       // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
-      if (value != nullptr && members_[scale].size() == 1 && members_[scale][0]->factor == 1) {
-        const Range possible = range_of(members_[scale]).joined(bounds_of(*value));
+      if (value != nullptr && members_[number].size() == 1 && members_[number][0]->factor == 1) {
+        const Range possible = range_of(members_[number]).joined(bounds_of(*value));
         const Range bounded = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
         if (bounded.width() > 0) range = bounded;
       }
@@ -192,19 +192,19 @@ class ScalePlanner {
 
   /// Room for samples that go further than calibration did. Each end moves out until the rounding error that
   /// this adds to all values outweighs the clipping error that it saves a few.
-  [[nodiscard]] Range with_headroom(int scale) const {
-    const Range seen = range_of(members_[scale]);
-    if (types_.activations.has_spare_bits()) return seen.times(spare_headroom(scale));
+  [[nodiscard]] Range with_headroom(int number) const {
+    const Range seen = range_of(members_[number]);
+    if (types_.activations.has_spare_bits()) return seen.times(spare_headroom(number));
     const double intervals = types_.activations.intervals();
     double count = 0;
-    for (const ChannelStatistics* channel : members_[scale]) count += channel->nonzeros();
+    for (const ChannelStatistics* channel : members_[number]) count += channel->nonzeros();
     const auto room = [&](double overshoot) {
       if (overshoot == 0) return 0.0;
       const double odds = 12 * kClippingWeight * intervals * intervals * overshoot / (count * seen.width());
       return std::min(overshoot * elementary::log(static_cast<float>(std::max(odds, 1.0))),
                       seen.width() * settings_.most_headroom);
     };
-    const Range overshoot = overshoot_of(members_[scale], samples_);
+    const Range overshoot = overshoot_of(members_[number], samples_);
     return Range{static_cast<float>(seen.low - room(-overshoot.low)),
                  static_cast<float>(seen.high + room(overshoot.high))}
         .times(1);
@@ -212,15 +212,15 @@ class ScalePlanner {
 
   /// int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8 weights
   /// it can while a typical channel keeps eleven bits, since the weights' error is then the larger.
-  [[nodiscard]] float spare_headroom(int scale) const {
-    if (members_[scale].size() == 1) return 4;
+  [[nodiscard]] float spare_headroom(int number) const {
+    if (members_[number].size() == 1) return 4;
     if (types_.weights.has_spare_bits()) return 1.5;
-    return static_cast<float>(std::clamp(16 * typical_share(scale), 1.5, 4.0));
+    return static_cast<float>(std::clamp(16 * typical_share(number), 1.5, 4.0));
   }
 
   /// The part of the scale's range that its channels use, in the mean by their importance.
-  [[nodiscard]] double typical_share(int scale) const {
-    const Members& members = members_[scale];
+  [[nodiscard]] double typical_share(int number) const {
+    const Members& members = members_[number];
     const bool is_read =
         std::ranges::any_of(members, [&](const auto* channel) { return importance_.contains(channel); });
     double used = 0;
@@ -238,14 +238,14 @@ class ScalePlanner {
 
   [[nodiscard]] PooledChannels pool(const std::set<int>& scales) const {
     PooledChannels pooled;
-    for (const int scale : scales) {
-      const Range seen = range_of(members_[scale]);
-      for (const ChannelStatistics* channel : members_[scale]) {
+    for (const int number : scales) {
+      const Range seen = range_of(members_[number]);
+      for (const ChannelStatistics* channel : members_[number]) {
         // No kernel reads some channels. An error in those counts relative to their own size.
         const auto found = importance_.find(channel);
         const double importance =
             found != importance_.end() ? found->second : 1 / (seen.width() * seen.width());
-        pooled.add(*channel, seen.magnitude(), seen.magnitude() / step_for(seen), importance);
+        pooled.add(*channel, seen.magnitude(), seen.magnitude() / scale_for(seen), importance);
       }
     }
     return pooled;
@@ -256,44 +256,45 @@ class ScalePlanner {
     std::vector<double> factors(choices_.size(), 1);
     for (const size_t id : structure_.kernels) {
       const WeightProfile profile(*graph_.nodes()[id], structure_, variances);
-      std::vector<double> steps;
-      for (const int scale : profile.scales()) steps.push_back(step_for(choices_[scale]->range));
-      const std::vector<double> wanted = profile.balanced(steps, types_.weights);
-      for (size_t place = 0; place < steps.size(); ++place) {
+      std::vector<double> scales;
+      for (const int number : profile.scales()) scales.push_back(scale_for(choices_[number]->range));
+      const std::vector<double> wanted = profile.balanced(scales, types_.weights);
+      for (size_t place = 0; place < scales.size(); ++place) {
         double& factor = factors[profile.scales()[place]];
-        factor = std::max(factor, wanted[place] / steps[place]);
+        factor = std::max(factor, wanted[place] / scales[place]);
       }
     }
-    for (size_t scale = 0; scale < choices_.size(); ++scale) {
-      if (choices_[scale]->may_widen) choices_[scale]->range = choices_[scale]->range.times(factors[scale]);
+    for (size_t number = 0; number < choices_.size(); ++number) {
+      if (choices_[number]->may_widen)
+        choices_[number]->range = choices_[number]->range.times(factors[number]);
     }
   }
 
   /// A value that most pixels hold errs the same way in all of them, which no later sum averages out. So it
   /// gets a code of its own, which also takes back the small errors of earlier layers.
-  void fit_background(size_t scale) {
-    Choice& choice = *choices_[scale];
-    if (!choice.may_widen || members_[scale].size() != 1) return;
-    const ChannelStatistics& channel = *members_[scale][0];
-    const double steps = std::fabs(channel.background * channel.factor) / step_for(choice.range);
-    if (steps >= 1) choice.range = choice.range.times(steps / std::floor(steps));
+  void fit_background(size_t number) {
+    Choice& choice = *choices_[number];
+    if (!choice.may_widen || members_[number].size() != 1) return;
+    const ChannelStatistics& channel = *members_[number][0];
+    const double codes = std::fabs(channel.background * channel.factor) / scale_for(choice.range);
+    if (codes >= 1) choice.range = choice.range.times(codes / std::floor(codes));
   }
 
-  [[nodiscard]] Scale finish(int number) const {
+  [[nodiscard]] QuantParams finish(int number) const {
     const Choice& choice = *choices_[number];
-    const double step = choice.is_pixel_levels ? choice.range.width() / UINT8_MAX : step_for(choice.range);
-    const double below_zero = std::nearbyint(-choice.range.low / step);
-    Scale scale{.step = static_cast<float>(step),
-                .zero_point = settings_.symmetric && !choice.is_pixel_levels
-                                  ? types_.activations.middle()
-                                  : types_.activations.min + static_cast<int32_t>(below_zero),
-                .range = choice.range,
-                .rule = choice.rule};
-    const double offset = choice.range.low + below_zero * step;
+    const double scale = choice.is_pixel_levels ? choice.range.width() / UINT8_MAX : scale_for(choice.range);
+    const double below_zero = std::nearbyint(-choice.range.low / scale);
+    QuantParams params{.scale = static_cast<float>(scale),
+                       .zero_point = settings_.symmetric && !choice.is_pixel_levels
+                                         ? types_.activations.middle()
+                                         : types_.activations.min + static_cast<int32_t>(below_zero),
+                       .range = choice.range,
+                       .rule = choice.rule};
+    const double offset = choice.range.low + below_zero * scale;
     const bool has_levels =
         choice.is_pixel_levels || (settings_.allows_offsets && fits_image_levels(number, choice.range));
-    if (std::fabs(offset) > step / 64 && has_levels) scale.offset = static_cast<float>(offset);
-    return scale;
+    if (std::fabs(offset) > scale / 64 && has_levels) params.offset = static_cast<float>(offset);
+    return params;
   }
 
   const Graph& graph_;
@@ -310,8 +311,9 @@ class ScalePlanner {
 
 }  // namespace
 
-std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
-                               OperandTypes types, const ScaleSettings& settings, std::span<const Pin> pins) {
+std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
+                                       const Statistics& statistics, OperandTypes types,
+                                       const ScaleSettings& settings, std::span<const Pin> pins) {
   // With no constraints, the structure tells channels apart wherever they can be.
   const Structure finest = plan_structure(graph, {.float_layers = structure.float_layers});
   return ScalePlanner(graph, structure, members_of_scales(graph, structure, statistics),
@@ -320,9 +322,9 @@ std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, c
       .run(pins);
 }
 
-std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
-                               size_t samples, OperandTypes types, const ScaleSettings& settings,
-                               std::span<const Pin> pins) {
+std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
+                                       std::vector<Members> members, size_t samples, OperandTypes types,
+                                       const ScaleSettings& settings, std::span<const Pin> pins) {
   Importance importance = importance_of_channels(graph, structure, members);
   return ScalePlanner(graph, structure, std::move(members), std::move(importance), samples, types, settings)
       .run(pins);

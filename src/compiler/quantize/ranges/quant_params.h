@@ -1,4 +1,5 @@
-// The numeric stage of the planner: a range, and so a step and a zero point, for each scale of the structure.
+// The numeric stage of the planner: a range, and so a scale and a zero point, for each number in the
+// structure's layouts.
 #pragma once
 
 #include "compiler/quantize/structure/pins.h"
@@ -6,9 +7,9 @@
 
 namespace intaglio::quantize {
 
-/// value = (code - zero_point) * step + offset.
-struct Scale {
-  float step;
+/// value = (code - zero_point) * scale + offset.
+struct QuantParams {
+  float scale;
   int32_t zero_point;
   /// Not zero only for an image whose 256 levels are the codes, but miss zero.
   float offset = 0;
@@ -37,13 +38,13 @@ struct ScaleSettings {
 };
 
 /// By the numbers in the structure's layouts, as if every group had these types.
-std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, const Statistics& statistics,
-                               OperandTypes types, const ScaleSettings& settings = {},
-                               std::span<const Pin> pins = {});
+std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
+                                       const Statistics& statistics, OperandTypes types,
+                                       const ScaleSettings& settings = {}, std::span<const Pin> pins = {});
 
 /// From what was seen of each scale, in so many samples.
-std::vector<Scale> plan_scales(const Graph& graph, const Structure& structure, std::vector<Members> members,
-                               size_t samples, OperandTypes types, const ScaleSettings& settings,
-                               std::span<const Pin> pins);
+std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
+                                       std::vector<Members> members, size_t samples, OperandTypes types,
+                                       const ScaleSettings& settings, std::span<const Pin> pins);
 
 }  // namespace intaglio::quantize

@@ -55,8 +55,8 @@ TensorFinding explain_tensor(const Node& value, const quantize::Plan& plan,
   }
   if (const quantize::Coding* coding = plan.coding_of(value)) {
     const std::vector<int>& scales = plan.structure.coded.at(value.id).scales;
-    for (const int scale : scales) finding.covered.push_back(coding->scales[scale].range);
-    finding.rule = coding->scales[scales[0]].rule;
+    for (const int scale : scales) finding.covered.push_back(coding->params[scale].range);
+    finding.rule = coding->params[scales[0]].rule;
   }
   return finding;
 }
@@ -77,7 +77,7 @@ LayerFinding explain_layer(const Node& layer, const quantize::Plan& plan) {
   if (!plan.structure.kernels.contains(layer.id)) return finding;
   finding.reason = plan.groups[plan.structure.group_of(*layer.input(0))].reason;
   if (const quantize::Coding* coding = plan.coding_of(*layer.input(0)))
-    finding.rounding = coding->filters.at(layer.id).rounding;
+    finding.rounding = coding->weights.at(layer.id).rounding;
   return finding;
 }
 
@@ -125,15 +125,15 @@ void explain_errors(const Graph& graph, const quantize::Plan& plan, const Judge&
 
   for (size_t index = 0; index < layers.size(); ++index) {
     LayerFinding& finding = findings.layers[index];
-    const auto alone_in = [&](Precision precision) -> std::optional<double> {
+    const auto sensitivity_in = [&](Precision precision) -> std::optional<double> {
       if (precision == Precision::float32) return INFINITY;
       if (!sensitivity.contains(precision) || !plan.structure.kernels.contains(layers[index]->id))
         return std::nullopt;
       return decibels_of(sensitivity.at(precision).layers.at(layers[index]->id));
     };
     finding.decibels = meters[text(layers[index]->id)].result("").decibels;
-    finding.alone_decibels = alone_in(finding.precision);
-    finding.alone_in_int8_decibels = alone_in(Precision::int8);
+    finding.sensitivity = sensitivity_in(finding.precision);
+    finding.int8_sensitivity = sensitivity_in(Precision::int8);
   }
 }
 

@@ -16,12 +16,13 @@ struct LayerFinding {
   int64_t multiply_adds = 0;
   /// Only for an integer layer.
   std::optional<Rounding> rounding;
-  /// Its result in the quantized model against the float model's: the error so far.
+  /// The SQNR of its result, with the error of all the layers before it.
   std::optional<double> decibels;
-  /// The outputs' error if only this layer were rounded, as it now is. It is infinite for a float layer.
-  std::optional<double> alone_decibels;
+  /// Its single-layer sensitivity: the outputs' SQNR if only this layer were rounded, as it now is. It is
+  /// infinite for a float layer.
+  std::optional<double> sensitivity;
   /// The same if it were int8.
-  std::optional<double> alone_in_int8_decibels;
+  std::optional<double> int8_sensitivity;
 };
 
 /// A value that is rounded, or that could be.
@@ -38,7 +39,7 @@ struct TensorFinding {
   /// What the codes cover: one range for each channel, or one for all. Empty in float.
   std::vector<quantize::Range> covered;
   RangeRule rule;
-  /// Whether scale was moved into it from its neighbours, so that its units are not those of the user's
+  /// Whether cross-layer equalization has rescaled it, so that its units are not those of the user's
   /// model.
   bool is_equalized = false;
   /// The counts of all channels' values, in equal bins over `extent`.

@@ -111,7 +111,7 @@ class Planner {
     if (!settled.plan) settled.target_decibels = summary_.target_decibels;
     std::string plan_text = control::plan_text(graph_, plan_, pins_.constraints, equalized_, settled,
                                                target_.name, model_.weights_digest);
-    drop_unused_filters();
+    drop_unused_weights();
     return {std::move(graph_), std::move(plan_), std::move(findings), std::move(plan_text)};
   }
 
@@ -120,7 +120,9 @@ class Planner {
     quantize::Constraints& constraints = pins_.constraints;
     quantize::constrain_to_placements(graph_, target_, model_.placements, pins_);
     if (!has_choice_of_weights() && !std::exchange(constraints.wide_weights, {}).empty())
-      summary_.notes.emplace_back(text("int16 weights have no effect, as ", target_.name.empty() ? "the CPU" : target_.name, " has no such choice"));
+      summary_.notes.emplace_back(text("int16 weights have no effect, as ",
+                                       target_.name.empty() ? "the CPU" : target_.name,
+                                       " has no such choice"));
     for (const size_t id : statistics_.unreached)
       constraints.float_layers.emplace(id, "calibration never reached it");
     if (options_.precision == Precision::automatic && target_.has_float) leave_recurrences_in_float();
@@ -144,7 +146,7 @@ class Planner {
   void leave_recurrences_in_float() {
     for (const Node* product : quantize::recurrent_products(graph_)) {
       if (std::ranges::count(pins_.values, product->input(0)->id, &quantize::Pin::value) == 0)
-        pins_.constraints.float_layers.emplace(product->id, "a step of a recurrence is faster in float");
+        pins_.constraints.float_layers.emplace(product->id, "a product in a recurrence is faster in float");
     }
   }
 
@@ -172,7 +174,8 @@ class Planner {
     const auto progress = [&](size_t done, size_t total) {
       if (options_.progress) options_.progress("rounding the weights", done, total);
     };
-    auto scales = quantize::plan_scales(graph_, plan_.structure, statistics_, types, settings_, pins_.values);
+    auto scales =
+        quantize::choose_params(graph_, plan_.structure, statistics_, types, settings_, pins_.values);
     plan_.codings[precision] = quantize::make_coding(graph_, plan_.structure, types, std::move(scales),
                                                      patches_, options_.rounding, options_.threads, progress);
     if (rung.wide_weights)
@@ -249,10 +252,10 @@ class Planner {
     return findings;
   }
 
-  void drop_unused_filters() {
+  void drop_unused_weights() {
     for (auto& entry : plan_.codings) {
-      std::erase_if(entry.second.filters, [&](const auto& filter) {
-        return plan_.precision_of_layer(*graph_.nodes()[filter.first]) != entry.first;
+      std::erase_if(entry.second.weights, [&](const auto& quantized) {
+        return plan_.precision_of_layer(*graph_.nodes()[quantized.first]) != entry.first;
       });
     }
   }

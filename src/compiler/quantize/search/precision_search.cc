@@ -55,9 +55,9 @@ class Search {
   /// Leaves the plan at that count.
   const Verdict& verdict_on(size_t count) {
     plan_.groups = unpromoted_;
-    for (const quantize::Promotion& step : std::span(promotions_).first(count)) {
-      if (step.to.precision > plan_.groups[step.group].precision)
-        plan_.groups[step.group] = {step.to.precision, reason_for(step)};
+    for (const quantize::Promotion& promotion : std::span(promotions_).first(count)) {
+      if (promotion.to.precision > plan_.groups[promotion.group].precision)
+        plan_.groups[promotion.group] = {promotion.to.precision, reason_for(promotion)};
     }
     if (!verdicts_.contains(count))
       verdicts_[count] = judge_.measure(quantize::rebuild(graph_, plan_), "choosing precisions");
@@ -81,7 +81,8 @@ class Search {
   void drop_negligible(double fixed_error) {
     const double least = fixed_error / 10 / static_cast<double>(size());
     if (!std::isfinite(least)) return;
-    std::erase_if(promotions_, [&](const quantize::Promotion& step) { return step.from.error < least; });
+    std::erase_if(promotions_,
+                  [&](const quantize::Promotion& promotion) { return promotion.from.error < least; });
     verdicts_.erase(verdicts_.upper_bound(0), verdicts_.end());
   }
 
@@ -95,9 +96,10 @@ class Search {
   /// and those of groups that alone are estimated at more than `allowed_error`.
   size_t add_margin(size_t count, double budget, double allowed_error) {
     for (size_t next = count; next < size(); ++next) {
-      const quantize::Promotion& step = promotions_[next];
-      const double cost = step.from.error > allowed_error ? 0 : step.to.cost - step.from.cost;
-      if (step.to.precision == Precision::float32 || step.to.error >= step.from.error || cost > budget)
+      const quantize::Promotion& promotion = promotions_[next];
+      const double cost = promotion.from.error > allowed_error ? 0 : promotion.to.cost - promotion.from.cost;
+      if (promotion.to.precision == Precision::float32 || promotion.to.error >= promotion.from.error ||
+          cost > budget)
         continue;
       budget -= cost;
       std::rotate(promotions_.begin() + count++, promotions_.begin() + next, promotions_.begin() + next + 1);

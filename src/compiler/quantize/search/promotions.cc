@@ -22,7 +22,7 @@ std::vector<Promotion> rank_promotions(std::span<const std::vector<Tradeoff>> gr
     }
   }
   std::ranges::stable_sort(promotions, std::greater(),
-                           [](const Promotion& step) { return yield(step.from, step.to); });
+                           [](const Promotion& promotion) { return yield(promotion.from, promotion.to); });
   return promotions;
 }
 

@@ -8,7 +8,7 @@
 namespace intaglio::quantize {
 namespace {
 
-/// Whether the value is constant, or a step within the reader's own operator.
+/// Whether the value is constant, or is computed within the reader's own operator.
 bool is_inside(const Node& value, const Node& reader) {
   return std::ranges::all_of(origins_of(value), [&](size_t id) {
     const Node& origin = *value.graph->nodes()[id];
@@ -77,7 +77,7 @@ std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& targ
   const std::vector<Destination> destinations = find_destinations(graph);
   std::set<Edge> edges;
   for (const Node* node : graph.nodes()) {
-    if (node->dtype() != DType::f32 || !moved_inputs(*node).empty() || multiplies_codes(*node) ||
+    if (node->dtype() != DType::f32 || !node->moved_inputs().empty() || multiplies_codes(*node) ||
         destinations[node->id] >= Destination::coordinate || !is_on_chip(*node))
       continue;
     bool has_fused = false;
@@ -104,7 +104,7 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
       ceiling = std::min(ceiling, *placement->highest);
     };
     if (multiplies_codes(*node)) limit(node->input(0));
-    if (!moved_inputs(*node).empty()) limit(node);
+    if (!node->moved_inputs().empty()) limit(node);
     for (const Node* input : node->inputs) {
       const bool is_grid = node->is(ops::kGridSample) && input == node->input(1);
       if (is_boundary(*input) && !is_grid) limit(input->input(0));
@@ -119,7 +119,7 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
     for (size_t index = 0; index < inputs.size(); ++index) {
       if (!edges.contains({node.id, index})) continue;
       Node*& boundary = boundaries[inputs[index]];
-      if (boundary == nullptr) boundary = ops::apply(Function::identity, {inputs[index]});
+      if (boundary == nullptr) boundary = graph.add(ops::kBoundary, {inputs[index]});
       inputs[index] = boundary;
     }
     return inputs == node.inputs ? nullptr : graph.add(*node.op, inputs, node.attributes);
@@ -151,7 +151,7 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
         pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
       }
-      // A position needs more than 256 steps.
+      // A position needs more than 256 codes.
       if (reader->is(ops::kGridSample) || reader->is(ops::kRoiAlign)) {
         if (boundary == reader->input(1) && seen.non_finite == 0)
           pins.push_back({.value = value->id,

@@ -1,13 +1,13 @@
 // The CPU rounds only what an integer kernel reads. An accelerator also rounds between its other operators.
 #pragma once
 
+#include "compiler/ops/pointwise.h"
 #include "compiler/quantize/structure/pins.h"
 #include "compiler/targets/target.h"
 
 namespace intaglio::quantize {
 
-/// A node that gives its input's codes back as floats, and so makes the planner round that input.
-inline bool is_boundary(const Node& node) { return node.is(Function::identity); }
+inline bool is_boundary(const Node& node) { return node.is(ops::kBoundary); }
 
 /// Wherever a node on the accelerator reads what another of the user's nodes computed, unless the target
 /// fuses the two. Coordinates and indices stay exact.

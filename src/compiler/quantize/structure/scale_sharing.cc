@@ -60,13 +60,13 @@ const ScaleLayout& ScaleSharing::layout_entering(const Node& node, size_t input)
 void ScaleSharing::add_moved(const Node& node) {
   const Node& input = *node.input(0);
   ScaleLayout layout = layout_entering(node, 0);
-  for (size_t part = 1; part < moved_inputs(node).size(); ++part)
+  for (size_t part = 1; part < node.moved_inputs().size(); ++part)
     kin_.emplace_back(layout_entering(node, part).scales[0], layout.scales[0]);
   if (node.size() == 0) {
     layout = {-1, {layout.scales[0]}};
   } else if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
     layout = after_reshape(node);
-  } else if (moved_inputs(node).size() > 1) {
+  } else if (node.moved_inputs().size() > 1) {
     layout = after_joining(node);
   } else if (node.is(ops::kTranspose)) {
     if (layout.axis >= 0) layout.axis = inverse_order(node.integers("order"))[layout.axis];
@@ -104,7 +104,7 @@ ScaleLayout ScaleSharing::after_reshape(const Node& node) {
 }
 
 ScaleLayout ScaleSharing::after_joining(const Node& node) {
-  const Shape parts = iota(std::ssize(moved_inputs(node)));
+  const Shape parts = iota(std::ssize(node.moved_inputs()));
   const ScaleLayout& leader = layout_entering(node, std::ranges::max(parts, {}, [&](int64_t part) {
                                                 return layout_entering(node, part).scales.size();
                                               }));

@@ -17,11 +17,13 @@ std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& ke
   std::vector<int64_t> axes(graph.nodes().size(), kFloat);
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
-    if (kernels.contains(node.id)) axes[node.input(0)->id] = node.input(0)->rank() - 1;
+    for (const auto& [input, axis] : node.op->quantized_inputs) {
+      if (kernels.contains(node.id)) axes[node.input(input)->id] = node.input(input)->rank() + axis;
+    }
     if (is_boundary(node)) axes[node.input(0)->id] = std::max<int64_t>(axes[node.input(0)->id], -1);
     const int64_t axis = axes[node.id];
     if (axis == kFloat) continue;
-    for (const Node* input : moved_inputs(node)) {
+    for (const Node* input : node.moved_inputs()) {
       if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
         axes[input->id] = axis_after_reshape(node.shape(), axis, input->shape());
       } else {
@@ -53,7 +55,7 @@ std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& s
     const Node& node = **place;
     if (!before_kernel[node.id] && !structure.kernels.contains(node.id) && !is_boundary(node)) continue;
     for (const Node* input : node.inputs) before_kernel[input->id] = true;
-    const bool moves_codes = structure.coded.contains(node.id) && !moved_inputs(node).empty();
+    const bool moves_codes = structure.coded.contains(node.id) && !node.moved_inputs().empty();
     reads_rounded[node.id] = is_boundary(node) || (!moves_codes && !node.is(ops::kConv) &&
                                                    destinations[node.id] == Destination::ordinary);
   }
@@ -68,7 +70,7 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
   ScaleSharing sharing;
   for (const Node* node : graph.nodes()) {
     if (wanted_axes[node->id] == kFloat) continue;
-    if (moved_inputs(*node).empty()) {
+    if (node->moved_inputs().empty()) {
       // Past a convolution the channels are last, whatever a later reshape makes of them.
       sharing.add_rounded(*node, follows_conv[node->id] ? node->rank() - 1 : wanted_axes[node->id]);
       structure.rounded.push_back(node->id);
@@ -78,7 +80,7 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
       }
       sharing.add_moved(*node);
     }
-    const std::span moved = moved_inputs(*node);
+    const std::span moved = node->moved_inputs();
     holds_pixels[node->id] =
         moved.empty()
             ? constraints.pixel_inputs.contains(node->id)
@@ -87,8 +89,9 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
   }
   // A convolution folds scales into its weights, which it can do only for those along its channels.
   for (const size_t id : structure.kernels) {
-    const Node& input = *graph.nodes()[id]->input(0);
-    sharing.align(input, input.rank() - 1);
+    const Node& kernel = *graph.nodes()[id];
+    for (const auto& [input, axis] : kernel.op->quantized_inputs)
+      sharing.align(*kernel.input(input), kernel.input(input)->rank() + axis);
   }
   for (const std::vector<size_t>& values : constraints.shared) sharing.make_uniform(values);
   sharing.finish(structure);
@@ -97,23 +100,7 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
 }  // namespace
 
 bool multiplies_codes(const Node& node) {
-  return node.is(ops::kConv) && obstacle_to_integers(node, Destination::ordinary).empty();
-}
-
-std::span<Node* const> moved_inputs(const Node& node) {
-  if (node.is(ops::kConcat) || node.is(ops::kAppend)) return ops::parts_of(node);
-  // Rounding keeps the order of values, so a maximum of codes is the code of the maximum.
-  const auto only_picks = [&] {
-    const int64_t reduction = node.integer("reduction");
-    return reduction != static_cast<int64_t>(Reduction::sum) &&
-           reduction != static_cast<int64_t>(Reduction::product);
-  };
-  if (node.is(ops::kScatter) && only_picks()) return std::span(node.inputs).first(2);
-  const std::array moving = {&ops::kReshape, &ops::kTranspose,      &ops::kSlice, &ops::kExpand,
-                             &ops::kGather,  &ops::kGatherElements, &ops::kLimit, &ops::kConform,
-                             &ops::kUnlimit, &ops::kRegroup};
-  return std::span(node.inputs)
-      .first((node.is(ops::kPool) && only_picks()) || std::ranges::count(moving, node.op) > 0 ? 1 : 0);
+  return !node.op->quantized_inputs.empty() && obstacle_to_integers(node, Destination::ordinary).empty();
 }
 
 std::set<size_t> origins_of(const Node& value) {
@@ -122,15 +109,15 @@ std::set<size_t> origins_of(const Node& value) {
   // From the last to the first, so that none is met twice.
   while (!pending.empty()) {
     const Node& node = *value.graph->nodes()[pending.extract(*pending.rbegin()).value()];
-    if (moved_inputs(node).empty()) origins.insert(node.id);
-    for (const Node* input : moved_inputs(node)) pending.insert(input->id);
+    if (node.moved_inputs().empty()) origins.insert(node.id);
+    for (const Node* input : node.moved_inputs()) pending.insert(input->id);
   }
   return origins;
 }
 
 const Node& before_unshared_moves(const Node& value) {
   const Node* source = &value;
-  while (source->readers == 1 && moved_inputs(*source).size() == 1) source = source->input(0);
+  while (source->readers == 1 && source->moved_inputs().size() == 1) source = source->input(0);
   return *source;
 }
 
@@ -153,7 +140,7 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints) {
   const std::vector<Destination> destinations = find_destinations(graph);
   Structure structure{.float_layers = constraints.float_layers};
   for (const Node* node : graph.nodes()) {
-    if (!node->is(ops::kConv) || structure.float_layers.contains(node->id)) continue;
+    if (node->op->quantized_inputs.empty() || structure.float_layers.contains(node->id)) continue;
     if (const std::string_view obstacle = obstacle_to_integers(*node, destinations[node->id]);
         obstacle.empty()) {
       structure.kernels.insert(node->id);

@@ -71,9 +71,6 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints = {}
 /// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
 
-/// The inputs whose elements the node only moves. Empty if it computes new values.
-std::span<Node* const> moved_inputs(const Node& node);
-
 /// The ids of the values whose elements moves bring into this one, or its own if it is computed.
 std::set<size_t> origins_of(const Node& value);
 

@@ -11,10 +11,10 @@ int64_t safe_chunk(const Tensor& weights, const QuantizedType& codes) {
   const std::span values = weights.values<int8_t>();
   const int64_t depth = weights.size() / weights.shape().front();
   const auto is_safe = [&](int64_t chunk) {
-    for (int64_t filter = 0; filter < weights.size(); filter += depth) {
+    for (int64_t output = 0; output < weights.size(); output += depth) {
       for (int64_t first = 0; first < depth; first += chunk) {
         int64_t magnitude = 0;
-        for (const int8_t weight : values.subspan(filter + first, std::min(chunk, depth - first)))
+        for (const int8_t weight : values.subspan(output + first, std::min(chunk, depth - first)))
           magnitude += std::abs(weight);
         if (magnitude > budget) return false;
       }

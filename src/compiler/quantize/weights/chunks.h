@@ -11,7 +11,7 @@ constexpr int64_t magnitude_budget(const QuantizedType& codes) {
 }
 
 /// How many products each integer sum may have so that none can overflow 32 bits, whatever the codes are:
-/// a multiple of 4, or 0 if whole sums are safe. `weights` is int8, with one filter in each entry of axis 0.
+/// a multiple of 4, or 0 if whole sums are safe. `weights` is int8, and axis 0 is the outputs.
 int64_t safe_chunk(const Tensor& weights, const QuantizedType& codes);
 
 }  // namespace intaglio::quantize

@@ -7,12 +7,12 @@
 
 namespace intaglio::quantize {
 
-double step_for_small_pairs(std::span<const double> weights, int64_t channels) {
+double scale_for_small_pairs(std::span<const double> weights, int64_t channels) {
   double largest = 0;
   for (const double weight : weights) largest = std::max(largest, std::fabs(weight));
   for (size_t k = 0; k + 1 < weights.size(); k += pair_spacing(channels))
     largest = std::max(largest, std::fabs(weights[k] + weights[k + 1]));
-  // Rounding both may add one step.
+  // Rounding both may add one to their sum.
   return largest / (kLargestPair - 1);
 }
 

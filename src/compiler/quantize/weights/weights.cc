@@ -14,24 +14,25 @@ namespace {
 /// For each group, a row for each place in its patch and a column for each of its outputs.
 using Weights = std::vector<Matrix>;
 
-/// The step of the int8 grid that the magnitudes lie on. Their largest need not be 127 steps: a transposed
-/// convolution is split into several. Gives the finest step if there is no such grid.
-double step_of_grid(std::span<const double> magnitudes) {
+/// The scale of the int8 grid that the magnitudes lie on. Their largest need not have the code 127: a
+/// transposed convolution is split into several. Gives the finest scale if there is no such grid.
+double scale_of_grid(std::span<const double> magnitudes) {
   const double largest = std::ranges::max(magnitudes);
   for (int count = INT8_MAX; count > 0 && largest > 0; --count) {
     const auto is_on_grid = [&](double magnitude) {
-      const double steps = magnitude / largest * count;
-      return std::fabs(steps - std::nearbyint(steps)) < 1e-3;
+      const double code = magnitude / largest * count;
+      return std::fabs(code - std::nearbyint(code)) < 1e-3;
     };
     if (std::ranges::all_of(magnitudes, is_on_grid)) return largest / count;
   }
   return largest / INT8_MAX;
 }
 
-/// A filter in units of its multipliers, to be applied to codes.
-class FoldedFilter {
+/// The weights in units of its multipliers, to be applied to codes.
+class FoldedWeights {
  public:
-  FoldedFilter(const Node& conv, std::span<const Scale> scales, OperandTypes types, bool keeps_grid = false)
+  FoldedWeights(const Node& conv, std::span<const QuantParams> scales, OperandTypes types,
+                bool keeps_grid = false)
       : conv_(conv),
         types_(types),
         keeps_grid_(keeps_grid),
@@ -46,10 +47,10 @@ class FoldedFilter {
     const std::span real = conv.input(1)->value->values<float>();
     std::vector<double> folded;
     for_each_weight([&](const Place& at) {
-      folded.push_back(double{real[at.stored]} * at.scale.step);
+      folded.push_back(double{real[at.stored]} * at.params.scale);
       if (std::ssize(folded) < depth_) return;
       const double finest = finest_multiplier(folded);
-      const double multiplier = types.has_small_pairs ? step_for_small_pairs(folded, channels_) : finest;
+      const double multiplier = types.has_small_pairs ? scale_for_small_pairs(folded, channels_) : finest;
       multipliers_[at.output] = static_cast<float>(std::clamp(multiplier, 0x1p-120, 0x1p120));
       if (multiplier > 0)
         share_for_pairs_ += (1 - finest * finest / (multiplier * multiplier)) / multipliers_.size();
@@ -57,7 +58,7 @@ class FoldedFilter {
     });
     for_each_weight([&](const Place& at) {
       exact_[at.group](at.row, at.column) =
-          static_cast<float>(double{real[at.stored]} * at.scale.step / multipliers_[at.output]);
+          static_cast<float>(double{real[at.stored]} * at.params.scale / multipliers_[at.output]);
     });
   }
 
@@ -82,7 +83,7 @@ class FoldedFilter {
                                                 const PatchStatistics& patches) const {
     std::vector<double> errors(multipliers_.size());
     for (int64_t place = 0; place < groups_ * depth_; ++place) {
-      const double mean = patches.mean(place) / step_at(place);
+      const double mean = patches.mean(place) / scale_at(place);
       const int64_t group = place / depth_;
       for (int64_t column = 0; column < columns_; ++column)
         errors[group * columns_ + column] +=
@@ -96,9 +97,9 @@ class FoldedFilter {
     for (int64_t group = 0; group < groups_; ++group) {
       Matrix& errors = rounded[group];
       for (int64_t row = 0; row < depth_; ++row) {
-        const float per_step = 1 / step_at(group * depth_ + row);
+        const float per_scale = 1 / scale_at(group * depth_ + row);
         for (int64_t column = 0; column < columns_; ++column)
-          errors(row, column) = (errors(row, column) - exact_[group](row, column)) * per_step;
+          errors(row, column) = (errors(row, column) - exact_[group](row, column)) * per_scale;
       }
       errors = multiply(patches.held_out(), group * depth_, errors);
     }
@@ -116,26 +117,26 @@ class FoldedFilter {
   }
 
   /// `corrections` is taken from each output's sum.
-  [[nodiscard]] QuantizedFilter finish(const Weights& rounded, std::vector<double> corrections) const {
+  [[nodiscard]] QuantizedWeights finish(const Weights& rounded, std::vector<double> corrections) const {
     Tensor weights(DType::i16, conv_.input(1)->shape());
     const std::span stored = weights.values<int16_t>();
     corrections.resize(multipliers_.size());
     for_each_weight([&](const Place& at) {
       stored[at.stored] = static_cast<int16_t>(rounded[at.group](at.row, at.column));
       corrections[at.output] +=
-          stored[at.stored] * (at.scale.zero_point - double{at.scale.offset} / at.scale.step);
+          stored[at.stored] * (at.params.zero_point - double{at.params.offset} / at.params.scale);
     });
-    QuantizedFilter filter{
+    QuantizedWeights quantized{
         .weights = std::make_shared<const Tensor>(convert(weights, types_.weights.storage)),
         .type = types_.weights,
         .biases = *conv_.input(2)->value,
         .multipliers = Tensor({std::ssize(multipliers_)}, multipliers_)};
-    filter.chunk = types_.weights.has_spare_bits() ? wide_chunk() % depth_
-                                                   : safe_chunk(*filter.weights, types_.activations);
-    const std::span biases = filter.biases.values<float>();
+    quantized.chunk = types_.weights.has_spare_bits() ? wide_chunk() % depth_
+                                                      : safe_chunk(*quantized.weights, types_.activations);
+    const std::span biases = quantized.biases.values<float>();
     for (size_t output = 0; output < biases.size(); ++output)
       biases[output] = static_cast<float>(biases[output] - multipliers_[output] * corrections[output]);
-    return filter;
+    return quantized;
   }
 
  private:
@@ -146,7 +147,7 @@ class FoldedFilter {
     int64_t group;
     int64_t row;
     int64_t column;
-    const Scale& scale;
+    const QuantParams& params;
   };
 
   template <class Visit>
@@ -173,7 +174,7 @@ class FoldedFilter {
 
   [[nodiscard]] double finest_multiplier(std::vector<double> magnitudes) const {
     for (double& magnitude : magnitudes) magnitude = std::fabs(magnitude);
-    if (keeps_grid_) return step_of_grid(magnitudes);
+    if (keeps_grid_) return scale_of_grid(magnitudes);
     double multiplier = std::ranges::max(magnitudes) / largest_weight();
     if (!types_.weights.has_spare_bits()) return multiplier;
     // Rounding may add up to half a unit to each weight.
@@ -185,7 +186,7 @@ class FoldedFilter {
     return multiplier;
   }
 
-  [[nodiscard]] float step_at(int64_t place) const { return scales_[place / taps_].step; }
+  [[nodiscard]] float scale_at(int64_t place) const { return scales_[place / taps_].scale; }
 
   /// For the rows of a block, in that order.
   [[nodiscard]] Bounds bounds_of(const PatchStatistics::Block& block, const Shape& order) const {
@@ -205,11 +206,11 @@ class FoldedFilter {
     // Keeps the feedback from trusting directions that the samples happen not to have.
     constexpr double kDamping = 0.01;
     const int64_t size = block.products.rows;
-    std::vector<double> per_step(size);
+    std::vector<double> per_scale(size);
     std::vector<double> variances(size);
     for (int64_t i = 0; i < size; ++i) {
-      per_step[i] = 1.0 / step_at(block.first + i);
-      variances[i] = patches.covariance(block, i, i) * per_step[i] * per_step[i];
+      per_scale[i] = 1.0 / scale_at(block.first + i);
+      variances[i] = patches.covariance(block, i, i) * per_scale[i] * per_scale[i];
     }
     const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
     if (!std::isfinite(damping)) variances.assign(size, 0);
@@ -223,7 +224,7 @@ class FoldedFilter {
     for (int64_t i = 0; i < size; ++i) {
       for (int64_t j = 0; j <= i; ++j) {
         covariance(i, j) = static_cast<float>(patches.covariance(block, order[i], order[j]) *
-                                                  per_step[order[i]] * per_step[order[j]] +
+                                                  per_scale[order[i]] * per_scale[order[j]] +
                                               (i == j ? damping : 0));
       }
       std::copy_n(row_of(i), columns_, &weights(i, 0));
@@ -235,7 +236,7 @@ class FoldedFilter {
   const Node& conv_;
   OperandTypes types_;
   bool keeps_grid_;
-  std::span<const Scale> scales_;
+  std::span<const QuantParams> scales_;
   int64_t groups_;
   int64_t columns_;
   int64_t channels_;
@@ -265,12 +266,12 @@ double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<doubl
 }
 
 struct Rounded {
-  QuantizedFilter filter;
+  QuantizedWeights quantized;
   /// Squared, for one held-out patch.
   double error;
 };
 
-Rounded round_best(const FoldedFilter& folded, const PatchStatistics& patches, bool may_compensate) {
+Rounded round_best(const FoldedWeights& folded, const PatchStatistics& patches, bool may_compensate) {
   Weights weights = folded.nearest();
   const std::vector<Matrix> nearest_errors = folded.held_out_errors(weights, patches);
   Rounding rounding = Rounding::nearest;
@@ -291,34 +292,34 @@ Rounded round_best(const FoldedFilter& folded, const PatchStatistics& patches, b
     if (improves(Rounding::compensated, other, folded.held_out_errors(other, patches)))
       weights = std::move(other);
   }
-  QuantizedFilter filter = folded.finish(weights, std::move(corrections));
-  filter.rounding = rounding;
-  return {std::move(filter), least / std::max<int64_t>(patches.held_out().rows, 1)};
+  QuantizedWeights quantized = folded.finish(weights, std::move(corrections));
+  quantized.rounding = rounding;
+  return {std::move(quantized), least / std::max<int64_t>(patches.held_out().rows, 1)};
 }
 
 }  // namespace
 
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
-                                const PatchStatistics* patches, Rounding most) {
+QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                  OperandTypes types, const PatchStatistics* patches, Rounding most) {
   const int64_t channels = conv.input(1)->shape().back();
   // An odd number of channels, as in a stem, leaves words part empty, so pairs gain half as much there.
   const double most_cost_of_pairs = channels % 2 == 0 ? 0.2 : 0.1;
   const bool is_measured = patches != nullptr && patches->count() > 0 && most != Rounding::nearest;
   const bool may_compensate = most == Rounding::compensated && !types.weights.has_spare_bits();
   if (types.has_small_pairs && is_measured && channels > 1) {
-    const FoldedFilter paired(conv, input_scales, types);
+    const FoldedWeights paired(conv, input_scales, types);
     Rounded rounded = round_best(paired, *patches, may_compensate);
-    if (paired.cost_of_pairs(rounded.error) <= most_cost_of_pairs) return std::move(rounded.filter);
+    if (paired.cost_of_pairs(rounded.error) <= most_cost_of_pairs) return std::move(rounded.quantized);
   }
   types.has_small_pairs = false;
-  const FoldedFilter folded(conv, input_scales, types);
-  return is_measured ? round_best(folded, *patches, may_compensate).filter
+  const FoldedWeights folded(conv, input_scales, types);
+  return is_measured ? round_best(folded, *patches, may_compensate).quantized
                      : folded.finish(folded.nearest(), {});
 }
 
-QuantizedFilter encode_trained_weights(const Node& conv, std::span<const Scale> input_scales,
-                                       OperandTypes types) {
-  const FoldedFilter folded(conv, input_scales, types, true);
+QuantizedWeights encode_trained_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                        OperandTypes types) {
+  const FoldedWeights folded(conv, input_scales, types, true);
   return folded.finish(folded.nearest(), {});
 }
 

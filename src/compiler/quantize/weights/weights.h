@@ -6,7 +6,7 @@
 namespace intaglio::quantize {
 
 /// The constants of an `ops::kQuantizedConv`.
-struct QuantizedFilter {
+struct QuantizedWeights {
   std::shared_ptr<const Tensor> weights;
   QuantizedType type;
   Tensor biases;
@@ -15,19 +15,19 @@ struct QuantizedFilter {
   Rounding rounding = Rounding::nearest;
 };
 
-/// Folds the step of each input channel into the weights, rounds them with one multiplier for each output,
+/// Folds the scale of each input channel into the weights, rounds them with one multiplier for each output,
 /// and folds the zero points into the biases. int8 weights reach 127, and int16 ones as far as their sums
 /// allow.
 ///
 /// It tries each rounding up to `most`, and keeps the one with the least error on the held-out patches.
 /// Without `patches` it rounds to nearest. int16 weights are too fine to gain from compensation.
 /// Only patches can show that small pairs cost little, so weights rounded to nearest have none.
-QuantizedFilter quantize_filter(const Node& conv, std::span<const Scale> input_scales, OperandTypes types,
-                                const PatchStatistics* patches = nullptr,
-                                Rounding most = Rounding::compensated);
+QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                  OperandTypes types, const PatchStatistics* patches = nullptr,
+                                  Rounding most = Rounding::compensated);
 
 /// The same for weights that training has rounded, which keep their codes.
-QuantizedFilter encode_trained_weights(const Node& conv, std::span<const Scale> input_scales,
-                                       OperandTypes types);
+QuantizedWeights encode_trained_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                        OperandTypes types);
 
 }  // namespace intaglio::quantize

@@ -22,7 +22,7 @@ Node* code_of_zero(const Node& x, DType dtype) {
   }
 }
 
-/// A shift is written as scales with a step of 1, so that it cancels as any other scales do.
+/// A shift is written as a rounding with a scale of 1, so that it cancels as any other rounding does.
 Node* integers_of(Node* codes, DType dtype) {
   Node* zero = code_of_zero(*codes, dtype);
   if (zero == nullptr) return codes;
@@ -61,10 +61,9 @@ Node* zero_points_along(const Call& call, size_t index, const Node& x, int64_t a
 }
 
 Node* quantize(Node* x, const Scales& scales) {
-  // Multiplying by the inverse of the step would round some halves the other way.
-  Node* steps_from_zero = div(cast(x, DType::f32), cast(scales.steps, DType::f32));
-  Node* codes =
-      x->graph->add(kQuantize, {steps_from_zero, uniform(*x, DType::f32, 1), codes_of(scales.zero_points)});
+  // Multiplying by the inverse of the scale would round some halves the other way.
+  Node* scaled = div(cast(x, DType::f32), cast(scales.scales, DType::f32));
+  Node* codes = x->graph->add(kQuantize, {scaled, uniform(*x, DType::f32, 1), codes_of(scales.zero_points)});
   return integers_of(codes, scales.zero_points->dtype());
 }
 
@@ -73,8 +72,8 @@ Node* dequantize(Node* integers, const Scales& scales) {
           " has zero points of ", scales.zero_points->dtype());
   // Weights and biases need not be codes on the way.
   if (integers->is_constant() || integers->dtype() == DType::i32)
-    return mul(sub(cast(integers, DType::f32), cast(scales.zero_points, DType::f32)), scales.steps);
-  return integers->graph->add(kDequantize, {codes_of(integers), scales.steps, codes_of(scales.zero_points)});
+    return mul(sub(cast(integers, DType::f32), cast(scales.zero_points, DType::f32)), scales.scales);
+  return integers->graph->add(kDequantize, {codes_of(integers), scales.scales, codes_of(scales.zero_points)});
 }
 
 }  // namespace intaglio::onnx

@@ -5,10 +5,10 @@
 
 namespace intaglio::onnx {
 
-/// value = (integer - zero_points) * steps. Both broadcast to their tensor, and the zero points have its
+/// value = (integer - zero_points) * scales. Both broadcast to their tensor, and the zero points have its
 /// type.
 struct Scales {
-  Node* steps;
+  Node* scales;
   Node* zero_points;
 };
 

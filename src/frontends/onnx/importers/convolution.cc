@@ -25,25 +25,25 @@ bool is_pointwise(const Window& window) {
          all_are(window.pads, 0);
 }
 
-/// `patches` is [batch, output pixels * taps, channels]. The result is [batch, output..., filters].
-Node* filter_patches(Node* patches, Node* weights, Node* biases, int64_t groups, Shape output) {
-  const int64_t filters = weights->shape().front();
+/// `patches` is [batch, output pixels * taps, channels]. The result is [batch, output..., outputs].
+Node* convolve_patches(Node* patches, Node* weights, Node* biases, int64_t groups, Shape output) {
+  const int64_t outputs = weights->shape().front();
   const int64_t depth = weights->shape().back();
   const int64_t taps = element_count(spatial_shape(weights));
   const int64_t pixels = element_count(output);
   const int64_t channels = patches->shape().back();
-  require(groups > 0 && filters % groups == 0 && channels % groups == 0 && channels / groups == depth,
+  require(groups > 0 && outputs % groups == 0 && channels % groups == 0 && channels / groups == depth,
           "its input has ", channels, " channels, but its weights are for ", counted(groups, "group"), " of ",
-          depth, ", with ", filters, " outputs");
-  output.push_back(filters);
+          depth, ", with ", outputs, " outputs");
+  output.push_back(outputs);
 
   if (weights->is_constant()) {
     const Window side_by_side{{taps}, {taps}, {1}, {0, 0}};
-    weights = reshape(weights, {filters, taps, depth});
+    weights = reshape(weights, {outputs, taps, depth});
     return reshape_items(convolve(patches, weights, biases, side_by_side, groups), output);
   }
   Node* rows = move_axis(reshape_items(patches, {pixels, taps, groups, depth}), 3, 1);
-  Node* columns = transpose(reshape(weights, {groups, filters / groups, taps * depth}), {0, 2, 1});
+  Node* columns = transpose(reshape(weights, {groups, outputs / groups, taps * depth}), {0, 2, 1});
   Node* products = matmul(reshape_items(rows, {groups, pixels, taps * depth}), columns);
   return add(reshape_items(move_axis(products, 1, 2), output), biases);
 }
@@ -105,7 +105,7 @@ Results deformable_convolution(const Call& call) {
   Node* weights = channels_last(call.input(1));
   Node* biases = read_biases(call, 3, weights->shape()[0]);
   return channels_first(
-      filter_patches(concat(patches, 2), weights, biases, call.integer("group", 1), output));
+      convolve_patches(concat(patches, 2), weights, biases, call.integer("group", 1), output));
 }
 
 }  // namespace
@@ -121,8 +121,8 @@ Node* convolve(Node* x, Node* weights, Node* biases, const Window& window, int64
   }
   const Shape image = spatial_shape(x);
   Node* pixels = reshape_items(x, {element_count(image), x->shape().back()});
-  return filter_patches(gather_or_fill(pixels, 1, tap_sources(window, image)), weights, biases, groups,
-                        output_shape(window, image));
+  return convolve_patches(gather_or_fill(pixels, 1, tap_sources(window, image)), weights, biases, groups,
+                          output_shape(window, image));
 }
 
 Shape read_kernel(const Call& call) {

@@ -14,7 +14,7 @@ namespace {
 
 using namespace ops;
 
-/// The steps in input `index`, and the zero points in the next.
+/// The scales in input `index`, and the zero points in the next.
 Scales scales_at(const Call& call, size_t index, const Node& x, int64_t axis, DType dtype) {
   return {along_axis(call, index, x, axis), zero_points_along(call, index + 1, x, axis, dtype)};
 }
@@ -69,15 +69,16 @@ Results dynamic_quantize_linear(const Call& call) {
   Node* x = call.input(0);
   Node* lowest = min(reduce_over(x, iota(x->rank()), Reduction::min), 0.0);
   Node* range = sub(max(reduce_over(x, iota(x->rank()), Reduction::max), 0.0), lowest);
-  Node* step = where(compare(Function::equal, range, 0.0), 1.0, div(range, UINT8_MAX));
-  Node* zero_point = quantize(sub(0.0, lowest), {step, filled(call.graph(), DType::u8, step->shape(), 0)});
-  return std::vector{quantize(x, {step, zero_point}), reshape(step, {}), reshape(zero_point, {})};
+  Node* scale = where(compare(Function::equal, range, 0.0), 1.0, div(range, UINT8_MAX));
+  Node* zero_point = quantize(sub(0.0, lowest), {scale, filled(call.graph(), DType::u8, scale->shape(), 0)});
+  return std::vector{quantize(x, {scale, zero_point}), reshape(scale, {}), reshape(zero_point, {})};
 }
 
-/// The int32 biases in input `index` count in the product of the two operands' steps. Null if there are none.
+/// The int32 biases in input `index` count in the product of the two operands' scales. Null if there are
+/// none.
 Node* biases_at(const Call& call, size_t index) {
   if (!call.has_input(index)) return nullptr;
-  const auto as_list = [](Node* steps) { return reshape(steps, {steps->size()}); };
+  const auto as_list = [](Node* scales) { return reshape(scales, {scales->size()}); };
   return mul(cast(call.input(index), DType::f32), mul(as_list(call.input(1)), as_list(call.input(4))));
 }
 

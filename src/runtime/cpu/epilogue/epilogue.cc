@@ -18,19 +18,19 @@ int term_arguments(const Term& term) {
 }  // namespace
 
 template <class Strided>
-FormulaLayout CompiledFormula::layout_of(std::span<const int64_t> shape, const Strided& output,
-                                         std::span<const Strided> operands) const {
+EpilogueLayout CompiledEpilogue::layout_of(std::span<const int64_t> shape, const Strided& output,
+                                           std::span<const Strided> operands) const {
   std::array<const int64_t*, Walk::kMostOperands> strides{output.strides.data()};
   for (size_t index = 0; index < operands.size(); ++index)
     strides[index + 1] = operands[index].strides.data();
   return {shape, std::span(strides).first(operands.size() + 1), follows_kernel_, row_invariant_};
 }
 
-CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_kernel, double largest_result)
-    : follows_kernel_(follows_kernel), run_chain_(preparation.kernels.run_chain) {
+CompiledEpilogue::CompiledEpilogue(const Preparation& preparation, bool follows_kernel, double largest_result)
+    : follows_kernel_(follows_kernel), run_in_registers_(preparation.kernels.run_in_registers) {
   const kernels::Kernels& kernels = preparation.kernels;
-  const auto& [terms, operands] = preparation.step.formula;
-  require(!terms.empty() && terms.size() <= UINT16_MAX, "it has no formula, or too long a one");
+  const auto& [terms, operands] = preparation.step.epilogue;
+  require(!terms.empty() && terms.size() <= UINT16_MAX, "it has no epilogue, or too long a one");
   if (follows_kernel) {
     require_rows(preparation.step.output);
     for (const View& view : operands)
@@ -65,7 +65,9 @@ CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_ke
   for (size_t index = 0; index < terms.size(); ++index) {
     const Term& term = terms[index];
     switch (term.kind) {
-      case Term::Kind::result: require(follows_kernel && index == 0, "its formula has a stray result"); break;
+      case Term::Kind::result:
+        require(follows_kernel && index == 0, "its epilogue has a stray result");
+        break;
       case Term::Kind::load: places[index] = operand(term.arguments[0]); break;
       case Term::Kind::dequantize:
         emit(index, kernels.dequantize[kernels::storage_of(operands[term.arguments[0]].dtype)],
@@ -102,20 +104,22 @@ CompiledFormula::CompiledFormula(const Preparation& preparation, bool follows_ke
   if (!output.shape.empty()) plan_joining(preparation);
   if (output.lengths.empty() && element_count(output.shape) > 0)
     layout_ = layout_of<View>(output.shape, output, operands);
-  chain_ = CompiledChain::of(preparation, follows_kernel, largest_result);
+  in_registers_ = CompiledRegisterEpilogue::of(preparation, follows_kernel, largest_result);
 }
 
-void CompiledFormula::plan_joining(const Preparation& preparation) {
+void CompiledEpilogue::plan_joining(const Preparation& preparation) {
   const int64_t lanes = preparation.kernels.lanes;
   columns_ = preparation.step.output.shape.back();
   if (columns_ == 0) return;
   const int64_t whole = std::lcm(columns_, lanes);
-  if (whole <= std::min(5 * lanes, CompiledChain::kMostJoinedColumns))
-    chained_rows_ = std::max<int64_t>(preparation.kernels.panel_columns / whole, 1) * whole / columns_;
+  const int64_t panel_columns =
+      kernels::choose_product(preparation.kernels, DType::f32, DType::f32).panel_columns;
+  if (whole <= std::min(5 * lanes, CompiledRegisterEpilogue::kMostJoinedColumns))
+    register_rows_ = std::max<int64_t>(panel_columns / whole, 1) * whole / columns_;
   if (4 * round_up(columns_, lanes) < 5 * columns_) return;
   joined_rows_ = lanes / std::gcd(columns_, lanes);
   repeated_.emplace_back();
-  for (const View& view : preparation.step.formula.operands) {
+  for (const View& view : preparation.step.epilogue.operands) {
     std::vector<std::byte>& repeated = repeated_.emplace_back();
     if (!is_constant_row(view) || view.strides.back() != 1 || element_count(view.shape) == 0) continue;
     for (int64_t row = 0; row < joined_rows_; ++row) {
@@ -125,45 +129,47 @@ void CompiledFormula::plan_joining(const Preparation& preparation) {
   }
 }
 
-int64_t CompiledFormula::scratch_bytes() const {
+int64_t CompiledEpilogue::scratch_bytes() const {
   return registers_ * kRegisterFloats * int64_t{sizeof(float)};
 }
 
-BoundFormula::BoundFormula(const CompiledFormula& formula, const Invocation& call)
-    : formula_(formula),
+BoundEpilogue::BoundEpilogue(const CompiledEpilogue& epilogue, const Invocation& call)
+    : epilogue_(epilogue),
       call_(call),
-      layout_(formula.layout_ ? *formula.layout_
-                              : layout_of_this_run_.emplace(formula.layout_of(
-                                    call.output.shape(), call.output, call.formula_operands))),
-      chain_(formula.chain_ && layout_.columns_are_last_axis ? &*formula.chain_ : nullptr) {}
+      layout_(epilogue.layout_ ? *epilogue.layout_
+                               : layout_of_this_run_.emplace(epilogue.layout_of(
+                                     call.output.shape(), call.output, call.epilogue_operands))),
+      in_registers_(epilogue.in_registers_ && layout_.columns_are_last_axis ? &*epilogue.in_registers_
+                                                                            : nullptr) {}
 
-bool BoundFormula::bind(const Tile& tile, int64_t together, BoundChain& chain) const {
+bool BoundEpilogue::bind(const Tile& tile, int64_t together, BoundRegisterEpilogue& in_registers) const {
   const int64_t run = walk_.run_length();
   const bool is_one_run = run == walk_.count() || tile.first_row % run + tile.rows <= run;
-  return chain_ != nullptr && is_one_run &&
-         chain_->bind(
+  return in_registers_ != nullptr && is_one_run &&
+         in_registers_->bind(
              call_,
              {walk_.offsets(tile.first_row), walk_.run_strides(), tile.first_column, tile.columns, together},
-             chain);
+             in_registers);
 }
 
-void BoundFormula::expect(const Tile& tile) const {
+void BoundEpilogue::expect(Tile& tile) const {
   if (!is_large()) return;
+  tile.is_fetched = true;
   walk_.for_each_run(tile.first_row, tile.first_row + tile.rows,
                      [&](int64_t /*row*/, int64_t rows, const auto& offsets) {
                        fetch({offsets, tile.first_column, rows, tile.columns});
                      });
 }
 
-void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
+void BoundEpilogue::finish(const Tile& tile, std::byte* scratch) const {
   walk_.for_each_run(
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
-        if (chain_ != nullptr && rows >= 4) return run_chain(block);
-        if (rows > 1 && is_large()) fetch(block);
-        if (tile.is_dense && tile.columns == formula_.columns_ && formula_.joins_rows() &&
-            rows >= formula_.joined_rows_)
+        if (in_registers_ != nullptr && rows >= 4) return run_in_registers(block);
+        if (rows > 1 && is_large() && !tile.is_fetched) fetch(block);
+        if (tile.is_dense && tile.columns == epilogue_.columns_ && epilogue_.joins_rows() &&
+            rows >= epilogue_.joined_rows_)
           return run_joined(block);
         if (rows > 1 || !layout_.scales_repeat || tile.columns < 4 * kernels::kColumnBlock)
           return run(block, walk_.run_strides());
@@ -182,8 +188,8 @@ void BoundFormula::finish(const Tile& tile, std::byte* scratch) const {
 }
 
 /// Kernels go down columns, and the CPU fetches ahead well only where memory is read in order.
-void BoundFormula::fetch(const Block& block) const {
-  for (size_t index = 0; index <= call_.formula_operands.size(); ++index) {
+void BoundEpilogue::fetch(const Block& block) const {
+  for (size_t index = 0; index <= call_.epilogue_operands.size(); ++index) {
     const int64_t stride = walk_.run_strides()[index];
     if (stride == 0 || layout_.column_strides[index] == 0) continue;
     const int64_t together = stride == block.columns ? block.rows : 1;
@@ -196,17 +202,17 @@ void BoundFormula::fetch(const Block& block) const {
   asm volatile("");  // or GCC drops the call, as one without effect
 }
 
-inline kernels::Source BoundFormula::locate(CompiledFormula::Location location, const Block& block,
-                                            const Walk::Offsets& row_strides) const {
+inline kernels::Source BoundEpilogue::locate(CompiledEpilogue::Location location, const Block& block,
+                                             const Walk::Offsets& row_strides) const {
   const size_t index = location.index;
   if (location.in_register) return {block.registers + index * kRegisterFloats, block.register_stride};
   return {operand(index).at(block.offsets[index] + block.first_column * layout_.column_strides[index]),
           row_strides[index], layout_.column_strides[index] == 0};
 }
 
-void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) const {
-  const auto at = [&](CompiledFormula::Location location) { return locate(location, block, row_strides); };
-  for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
+void BoundEpilogue::run(const Block& block, const Walk::Offsets& row_strides) const {
+  const auto at = [&](CompiledEpilogue::Location location) { return locate(location, block, row_strides); };
+  for (const auto& [kernel, inputs, output, parameters] : epilogue_.instructions_) {
     const kernels::Source target = at(output);
     kernel({{at(inputs[0]), at(inputs[1]), at(inputs[2])},
             const_cast<void*>(target.data),
@@ -217,46 +223,46 @@ void BoundFormula::run(const Block& block, const Walk::Offsets& row_strides) con
   }
 }
 
-void BoundFormula::run_chain(const Block& block) const {
+void BoundEpilogue::run_in_registers(const Block& block) const {
   const auto run = [&](int64_t first, int64_t rows, int64_t together) {
     Walk::Offsets offsets;
-    for (size_t index = 0; index <= call_.formula_operands.size(); ++index)
+    for (size_t index = 0; index <= call_.epilogue_operands.size(); ++index)
       offsets[index] = block.offsets[index] + first * walk_.run_strides()[index];
-    BoundChain chain;
-    if (!chain_->bind(call_, {offsets, walk_.run_strides(), block.first_column, block.columns, together},
-                      chain))
+    BoundRegisterEpilogue in_registers;
+    if (!in_registers_->bind(
+            call_, {offsets, walk_.run_strides(), block.first_column, block.columns, together}, in_registers))
       return false;
-    kernels::Link& start = chain.all_links.front();
-    if (formula_.follows_kernel_) {
+    kernels::Link& start = in_registers.all_links.front();
+    if (epilogue_.follows_kernel_) {
       start.operand = block.registers + first * block.register_stride;
       start.row_stride = together * block.register_stride;
     }
-    formula_.run_chain_(start, chain, rows);
+    epilogue_.run_in_registers_(start, in_registers, rows);
     return true;
   };
-  const int64_t together = formula_.chained_rows_;
-  const bool may_join = together > 1 && block.rows >= 2 * together && block.columns == formula_.columns_ &&
-                        (!formula_.follows_kernel_ || block.register_stride == block.columns);
+  const int64_t together = epilogue_.register_rows_;
+  const bool may_join = together > 1 && block.rows >= 2 * together && block.columns == epilogue_.columns_ &&
+                        (!epilogue_.follows_kernel_ || block.register_stride == block.columns);
   const int64_t groups = may_join ? block.rows / together : 0;
   const int64_t done = may_join && run(0, groups, together) ? groups * together : 0;
   if (done < block.rows) run(done, block.rows - done, 1);
 }
 
 /// Each instruction joins rows if all its operands allow that, and then takes the last few singly.
-void BoundFormula::run_joined(const Block& block) const {
-  const int64_t together = formula_.joined_rows_;
+void BoundEpilogue::run_joined(const Block& block) const {
+  const int64_t together = epilogue_.joined_rows_;
   const int64_t groups = static_cast<uint32_t>(block.rows) / static_cast<uint32_t>(together);
-  for (const auto& [kernel, inputs, output, parameters] : formula_.instructions_) {
+  for (const auto& [kernel, inputs, output, parameters] : epilogue_.instructions_) {
     std::array<kernels::Source, 4> single;
     std::array<kernels::Source, 4> joined;
     bool can_join = true;
     for (size_t i = 0; i < single.size(); ++i) {
-      const CompiledFormula::Location place = i < inputs.size() ? inputs[i] : output;
+      const CompiledEpilogue::Location place = i < inputs.size() ? inputs[i] : output;
       const auto& [data, stride, repeats] = single[i] = joined[i] = locate(place, block, walk_.run_strides());
       if (stride == block.columns && (!repeats || block.columns == 1)) {
         joined[i] = {data, together * stride};
-      } else if (!formula_.repeated_[place.index].empty()) {
-        joined[i] = {formula_.repeated_[place.index].data()};
+      } else if (!epilogue_.repeated_[place.index].empty()) {
+        joined[i] = {epilogue_.repeated_[place.index].data()};
       } else {
         can_join &= stride == 0 && repeats && i < inputs.size();
       }
@@ -273,7 +279,7 @@ void BoundFormula::run_joined(const Block& block) const {
     if (can_join) call(joined, groups, together * block.columns);
     if (done == block.rows) continue;
     for (size_t i = 0; i < single.size(); ++i) {
-      const CompiledFormula::Location place = i < inputs.size() ? inputs[i] : output;
+      const CompiledEpilogue::Location place = i < inputs.size() ? inputs[i] : output;
       const int64_t bytes = place.in_register ? 4 : operand(place.index).element_bytes;
       single[i].data = static_cast<const std::byte*>(single[i].data) + done * single[i].row_stride * bytes;
     }

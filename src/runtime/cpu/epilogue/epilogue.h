@@ -1,8 +1,8 @@
-// Runs a step's formula on one tile at a time.
+// Runs a step's epilogue on one tile at a time.
 //
-// The formula is interpreted: each term is one kernel call over a tile that stays in the first-level cache.
-// That costs a load and a store per term, and lets any chain of pointwise ops fuse into any step without a
-// kernel for each combination. The usual formulas are chains (chain.h), and take one pass or none.
+// The epilogue is interpreted: each term is one kernel call over a tile that stays in the first-level cache.
+// That costs a load and a store for each term, but lets any pointwise ops fuse into any step without a kernel
+// for each combination. The usual ones also have a faster form that stays in registers (register_epilogue.h).
 #pragma once
 
 #include <cmath>
@@ -24,32 +24,34 @@ struct Tile {
   int64_t rows;
   int64_t first_column;
   int64_t columns;
-  /// Its rows are not padded. That lets the formula fill its vectors from several short ones.
+  /// Its rows are not padded. That lets the epilogue fill its vectors from several short ones.
   bool is_dense = false;
+  /// Whether its memory has been prefetched.
+  bool is_fetched = false;
 
   [[nodiscard]] int64_t stride() const {
     return is_dense ? columns : round_up(columns, kernels::kColumnBlock);
   }
 };
 
-class CompiledFormula {
+class CompiledEpilogue {
  public:
   /// With `follows_kernel`, the step's kernel leaves each tile's result at the start of the scratch memory,
-  /// and the columns are the output's last axis. Without, the formula chooses its own rows and columns.
+  /// and the columns are the output's last axis. Without, the epilogue chooses its own rows and columns.
   /// A bound on the magnitude of those results lets it round them faster.
-  CompiledFormula(const Preparation& preparation, bool follows_kernel, double largest_result = INFINITY);
+  CompiledEpilogue(const Preparation& preparation, bool follows_kernel, double largest_result = INFINITY);
 
   [[nodiscard]] int64_t scratch_bytes() const;
   /// Whether it runs faster on a dense tile of whole rows.
   [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
-  [[nodiscard]] bool is_chain() const { return chain_.has_value(); }
+  [[nodiscard]] bool fits_registers() const { return in_registers_.has_value(); }
 
  private:
-  friend class BoundFormula;
+  friend class BoundEpilogue;
 
   struct Location {
     bool in_register = true;
-    /// Operand 0 is the output; the formula's own follow.
+    /// Operand 0 is the output; the epilogue's own follow.
     uint16_t index = 0;
   };
   struct Instruction {
@@ -63,8 +65,8 @@ class CompiledFormula {
   void plan_joining(const Preparation& preparation);
   /// For views or operands.
   template <class Strided>
-  [[nodiscard]] FormulaLayout layout_of(std::span<const int64_t> shape, const Strided& output,
-                                        std::span<const Strided> operands) const;
+  [[nodiscard]] EpilogueLayout layout_of(std::span<const int64_t> shape, const Strided& output,
+                                         std::span<const Strided> operands) const;
 
   std::vector<Instruction> instructions_;
   /// Operands that hold scales or zero points, which the kernels read once for all rows.
@@ -77,19 +79,19 @@ class CompiledFormula {
   std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
   /// Null if the output is empty, or has a length that is known only at run time.
-  std::optional<FormulaLayout> layout_;
-  std::optional<CompiledChain> chain_;
-  /// So many rows fill a chain's registers.
-  int64_t chained_rows_ = 1;
-  decltype(kernels::Kernels::run_chain) run_chain_;
+  std::optional<EpilogueLayout> layout_;
+  std::optional<CompiledRegisterEpilogue> in_registers_;
+  /// So many rows fill a register epilogue's registers.
+  int64_t register_rows_ = 1;
+  decltype(kernels::Kernels::run_in_registers) run_in_registers_;
 };
 
-/// A formula with the addresses of one run.
-class BoundFormula {
+/// An epilogue with the addresses of one run.
+class BoundEpilogue {
  public:
-  BoundFormula(const CompiledFormula& formula, const Invocation& call);
-  BoundFormula(const BoundFormula&) = delete;
-  BoundFormula& operator=(const BoundFormula&) = delete;
+  BoundEpilogue(const CompiledEpilogue& epilogue, const Invocation& call);
+  BoundEpilogue(const BoundEpilogue&) = delete;
+  BoundEpilogue& operator=(const BoundEpilogue&) = delete;
 
   [[nodiscard]] int64_t rows() const { return walk_.count(); }
   [[nodiscard]] int64_t columns() const { return layout_.columns; }
@@ -97,10 +99,10 @@ class BoundFormula {
   /// Computes and stores one tile of the output.
   void finish(const Tile& tile, std::byte* scratch) const;
   /// Asks for the memory that `finish` will touch, so that it arrives while the kernel works.
-  void expect(const Tile& tile) const;
+  void expect(Tile& tile) const;
   /// For a kernel that can do that itself, with `together` of the tile's rows in each of its own. False if
-  /// the formula is no chain, or the rows are not evenly spaced.
-  bool bind(const Tile& tile, int64_t together, BoundChain& chain) const;
+  /// the epilogue does not fit the registers, or the rows are not evenly spaced.
+  bool bind(const Tile& tile, int64_t together, BoundRegisterEpilogue& in_registers) const;
 
  private:
   /// A part of a tile whose rows are evenly spaced in every operand.
@@ -114,23 +116,24 @@ class BoundFormula {
   };
 
   [[nodiscard]] const Operand& operand(size_t index) const {
-    return index == 0 ? call_.output : call_.formula_operands[index - 1];
+    return index == 0 ? call_.output : call_.epilogue_operands[index - 1];
   }
-  /// Then its operands are seldom in the second-level cache.
+  /// Whether the output is so large that the operands are seldom in the second-level cache, and worth
+  /// prefetching.
   [[nodiscard]] bool is_large() const { return rows() * columns() > 1 << 17; }
   void fetch(const Block& block) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
   void run_joined(const Block& block) const;
-  void run_chain(const Block& block) const;
-  [[nodiscard]] kernels::Source locate(CompiledFormula::Location location, const Block& block,
+  void run_in_registers(const Block& block) const;
+  [[nodiscard]] kernels::Source locate(CompiledEpilogue::Location location, const Block& block,
                                        const Walk::Offsets& row_strides) const;
 
-  const CompiledFormula& formula_;
+  const CompiledEpilogue& epilogue_;
   const Invocation& call_;
-  std::optional<FormulaLayout> layout_of_this_run_;
-  const FormulaLayout& layout_;
+  std::optional<EpilogueLayout> layout_of_this_run_;
+  const EpilogueLayout& layout_;
   const Walk& walk_ = layout_.rows;
-  const CompiledChain* chain_;
+  const CompiledRegisterEpilogue* in_registers_;
 };
 
 }  // namespace intaglio::runtime

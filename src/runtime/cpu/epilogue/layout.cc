@@ -2,17 +2,17 @@
 
 namespace intaglio::runtime {
 
-FormulaLayout::FormulaLayout(std::span<const int64_t> shape, std::span<const int64_t* const> strides,
-                             bool follows_kernel, std::span<const uint16_t> row_invariant)
+EpilogueLayout::EpilogueLayout(std::span<const int64_t> shape, std::span<const int64_t* const> strides,
+                               bool follows_kernel, std::span<const uint16_t> row_invariant)
     : rows(shape.first(shape.size() - (follows_kernel ? 1 : 0)), strides) {
   if (follows_kernel) {
     columns = shape.back();
     for (size_t index = 0; index < strides.size(); ++index)
       column_strides[index] = strides[index][shape.size() - 1];
-  } else if (const auto steps = std::span(rows.run_strides()).first(strides.size());
-             steps[0] == 1 && std::ranges::max(steps) == 1) {
+  } else if (const auto row_strides = std::span(rows.run_strides()).first(strides.size());
+             row_strides[0] == 1 && std::ranges::max(row_strides) == 1) {
     columns = rows.run_length();
-    std::ranges::copy(steps, column_strides.begin());
+    std::ranges::copy(row_strides, column_strides.begin());
     rows.drop_runs();
   }
   const auto varies_by_row = [&](uint16_t index) { return rows.run_strides()[index] != 0; };

@@ -1,23 +1,23 @@
-// How a formula sees its operands as matrices: which axes are rows, and which elements are columns.
+// How an epilogue sees its operands as matrices: which axes are rows, and which elements are columns.
 #pragma once
 
 #include "runtime/cpu/walk.h"
 
 namespace intaglio::runtime {
 
-/// Operand 0 is the output; the formula's own follow.
-struct FormulaLayout {
+/// Operand 0 is the output; the epilogue's own follow.
+struct EpilogueLayout {
   /// `row_invariant` lists the operands that kernels read once for all rows. With `follows_kernel`, the
   /// columns are the last axis and the rows keep their order.
-  FormulaLayout(std::span<const int64_t> shape, std::span<const int64_t* const> strides, bool follows_kernel,
-                std::span<const uint16_t> row_invariant);
+  EpilogueLayout(std::span<const int64_t> shape, std::span<const int64_t* const> strides, bool follows_kernel,
+                 std::span<const uint16_t> row_invariant);
 
   Walk rows;
   int64_t columns = 1;
   Walk::Offsets column_strides{};
   /// Each of `row_invariant` is the same in all columns too.
   bool scales_repeat;
-  /// As a chain needs. A lone column counts only after a kernel.
+  /// As a register epilogue needs. A lone column counts only after a kernel.
   bool columns_are_last_axis;
 };
 

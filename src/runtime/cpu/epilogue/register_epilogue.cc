@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "numerics/quantized_type.h"
 #include "runtime/cpu/kernels/registry.h"
 #include "support/convert.h"
 
@@ -15,10 +16,10 @@ constexpr int64_t kMostColumns = 8192;
 /// Empty unless the operand is a constant that is the same in all rows.
 template <class T>
 std::vector<T> constant_row(const Preparation& preparation, size_t operand) {
-  const View& view = preparation.step.formula.operands[operand];
+  const View& view = preparation.step.epilogue.operands[operand];
   if (!is_constant_row(view) || view.strides.back() > 1) return {};
   const int64_t period = view.strides.back() == 0 ? 1 : view.shape.back();
-  std::vector<T> row(view.shape.back() + CompiledChain::kMostJoinedColumns);
+  std::vector<T> row(view.shape.back() + CompiledRegisterEpilogue::kMostJoinedColumns);
   convert_elements(preparation.constants.data() + view.offset, view.dtype,
                    reinterpret_cast<std::byte*>(row.data()), dtype_of<T>(), period);
   for (size_t column = period; column < row.size(); ++column) row[column] = row[column - period];
@@ -38,12 +39,12 @@ bool is_leaf(const Term& term) {
 
 }  // namespace
 
-double CompiledChain::Link::largest_operand() const {
+double CompiledRegisterEpilogue::Link::largest_operand() const {
   if (!operand) return magnitude(row);
   return storage == kernels::kFloat32 ? INFINITY : UINT16_MAX * magnitude(scales);
 }
 
-double CompiledChain::Link::largest_after(double largest) const {
+double CompiledRegisterEpilogue::Link::largest_after(double largest) const {
   switch (function) {
     case Function::clamp: return std::max<double>({largest, parameters.first, -parameters.second});
     case Function::leaky_relu: return largest * (1 + std::fabs(parameters.first));
@@ -56,24 +57,24 @@ double CompiledChain::Link::largest_after(double largest) const {
   }
 }
 
-void CompiledChain::lighten_rounding(double largest_start) {
+void CompiledRegisterEpilogue::lighten_rounding(double largest_start) {
   double largest = largest_start;
   for (const Link& link : std::span(links_).subspan(1)) {
     // A float on the way could overflow.
-    largest = largest < kernels::kSafeSteps ? link.largest_after(largest) : INFINITY;
+    largest = largest < kernels::kSafeMagnitude ? link.largest_after(largest) : INFINITY;
   }
   const auto all_are = [](const std::vector<float>& values, float wanted) {
     return std::ranges::count(values, wanted) == std::ssize(values);
   };
-  if (!(largest * std::max(magnitude(inverse_scales_), 1.0) < kernels::kSafeSteps / 2) ||
+  if (!(largest * std::max(magnitude(inverse_scales_), 1.0) < kernels::kSafeMagnitude / 2) ||
       !all_are(ceilings_, kernels::kCeiling))
     return;
   ceilings_.clear();
   if (all_are(inverse_scales_, 1)) inverse_scales_.clear();
 }
 
-std::optional<CompiledChain::Link> CompiledChain::link_to(const Preparation& preparation, const Term& leaf,
-                                                          Function function) {
+std::optional<CompiledRegisterEpilogue::Link> CompiledRegisterEpilogue::link_to(
+    const Preparation& preparation, const Term& leaf, Function function) {
   if (!is_leaf(leaf)) return std::nullopt;
   Link link{.function = function};
   if (leaf.kind == Term::Kind::load) {
@@ -85,16 +86,16 @@ std::optional<CompiledChain::Link> CompiledChain::link_to(const Preparation& pre
     const bool takes_codes = function == Function::add || function == Function::identity;
     if (!takes_codes || link.scales.empty() || link.zero_points.empty()) return std::nullopt;
   }
-  const View& view = preparation.step.formula.operands[leaf.arguments[0]];
+  const View& view = preparation.step.epilogue.operands[leaf.arguments[0]];
   if (view.strides.back() != 1 && view.shape.back() > 1) return std::nullopt;
   link.operand = leaf.arguments[0];
   link.storage = kernels::storage_of(view.dtype);
   return link;
 }
 
-bool CompiledChain::absorb(const Term& clamp) {
+bool CompiledRegisterEpilogue::absorb(const Term& clamp) {
   const auto [low, high] = clamp.parameters;
-  const int lowest = storage_ == kernels::kUint8 ? 0 : INT16_MIN;
+  const int lowest = codes_of(kernels::kStorageTypes[storage_]).min;
   const auto saturates = [&](float inverse_scale, int32_t zero_point) {
     return std::isnormal(inverse_scale) && inverse_scale > 0 &&
            std::nearbyint(clamp.parameters.first * inverse_scale) + zero_point <= lowest;
@@ -108,27 +109,28 @@ bool CompiledChain::absorb(const Term& clamp) {
   return true;
 }
 
-std::optional<CompiledChain> CompiledChain::of(const Preparation& preparation, bool follows_kernel,
-                                               double largest_result) {
+std::optional<CompiledRegisterEpilogue> CompiledRegisterEpilogue::of(const Preparation& preparation,
+                                                                     bool follows_kernel,
+                                                                     double largest_result) {
   const View& output = preparation.step.output;
   if (output.shape.empty() || element_count(output.shape) == 0 || output.shape.back() > kMostColumns)
     return std::nullopt;
-  const std::vector<Term>& terms = preparation.step.formula.terms;
-  CompiledChain chain;
-  chain.storage_ = kernels::storage_of(output.dtype);
+  const std::vector<Term>& terms = preparation.step.epilogue.terms;
+  CompiledRegisterEpilogue epilogue;
+  epilogue.storage_ = kernels::storage_of(output.dtype);
   const Term* term = &terms.back();
   if (term->kind == Term::Kind::quantize) {
-    chain.inverse_scales_ = constant_row<float>(preparation, term->arguments[1]);
-    chain.zero_points_ = constant_row<int32_t>(preparation, term->arguments[2]);
-    if (chain.inverse_scales_.empty() || chain.zero_points_.empty()) return std::nullopt;
-    chain.ceilings_.assign(chain.zero_points_.size(), kernels::kCeiling);
+    epilogue.inverse_scales_ = constant_row<float>(preparation, term->arguments[1]);
+    epilogue.zero_points_ = constant_row<int32_t>(preparation, term->arguments[2]);
+    if (epilogue.inverse_scales_.empty() || epilogue.zero_points_.empty()) return std::nullopt;
+    epilogue.ceilings_.assign(epilogue.zero_points_.size(), kernels::kCeiling);
     term = &terms[term->arguments[0]];
-    if (chain.absorb(*term)) term = &terms[term->arguments[0]];
+    if (epilogue.absorb(*term)) term = &terms[term->arguments[0]];
   }
 
   while (term->kind == Term::Kind::apply) {
     const Function function = term->function;
-    if (std::ranges::count(kernels::kLinkFunctions, function) == 0 || chain.links_.size() == kMostLinks)
+    if (std::ranges::count(kernels::kLinkFunctions, function) == 0 || epilogue.links_.size() == kMostLinks)
       return std::nullopt;
     std::optional link = Link{.function = function, .parameters = term->parameters};
     const Term* earlier = &terms[term->arguments[0]];
@@ -139,20 +141,21 @@ std::optional<CompiledChain> CompiledChain::of(const Preparation& preparation, b
         link = link_to(preparation, *std::exchange(earlier, second), function);
     }
     if (!link) return std::nullopt;
-    chain.links_.push_back(std::move(*link));
+    epilogue.links_.push_back(std::move(*link));
     term = earlier;
   }
 
   if (follows_kernel != (term->kind == Term::Kind::result)) return std::nullopt;
   std::optional start = follows_kernel ? Link() : link_to(preparation, *term, Function::identity);
   if (!start) return std::nullopt;
-  chain.links_.push_back(std::move(*start));
-  std::ranges::reverse(chain.links_);
-  chain.lighten_rounding(follows_kernel ? largest_result : chain.links_.front().largest_operand());
-  return chain;
+  epilogue.links_.push_back(std::move(*start));
+  std::ranges::reverse(epilogue.links_);
+  epilogue.lighten_rounding(follows_kernel ? largest_result : epilogue.links_.front().largest_operand());
+  return epilogue;
 }
 
-bool CompiledChain::bind(const Invocation& call, const Place& place, BoundChain& bound) const {
+bool CompiledRegisterEpilogue::bind(const Invocation& call, const Place& place,
+                                    BoundRegisterEpilogue& bound) const {
   const auto& [offsets, row_strides, column, columns, together] = place;
   const auto from_column = [&](const auto& row) { return row.empty() ? nullptr : &row[place.first_column]; };
   bool is_dense = row_strides[0] == columns;
@@ -167,21 +170,21 @@ bool CompiledChain::bind(const Invocation& call, const Place& place, BoundChain&
              from_column(link.zero_points)};
     if (link.operand) {
       const size_t index = *link.operand + 1;
-      next->operand = call.formula_operands[*link.operand].at(offsets[index] + column);
+      next->operand = call.epilogue_operands[*link.operand].at(offsets[index] + column);
       next->row_stride = row_strides[index] * together;
       is_dense &= row_strides[index] == columns;
     }
     ++next;
   }
-  static_cast<kernels::Chain&>(bound) = {.links = &bound.all_links[1],
-                                         .link_count = std::ssize(links_) - 1,
-                                         .storage = storage_,
-                                         .inverse_scales = from_column(inverse_scales_),
-                                         .ceilings = from_column(ceilings_),
-                                         .zero_points = from_column(zero_points_),
-                                         .output = call.output.at(offsets[0] + column),
-                                         .output_stride = row_strides[0] * together,
-                                         .columns = columns * together};
+  static_cast<kernels::RegisterEpilogue&>(bound) = {.links = &bound.all_links[1],
+                                                    .link_count = std::ssize(links_) - 1,
+                                                    .storage = storage_,
+                                                    .inverse_scales = from_column(inverse_scales_),
+                                                    .ceilings = from_column(ceilings_),
+                                                    .zero_points = from_column(zero_points_),
+                                                    .output = call.output.at(offsets[0] + column),
+                                                    .output_stride = row_strides[0] * together,
+                                                    .columns = columns * together};
   return together == 1 || (is_dense && columns == call.output.columns());
 }
 

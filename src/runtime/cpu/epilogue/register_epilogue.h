@@ -1,4 +1,4 @@
-// A formula in which each term takes the one before and at most one operand. Kernels run it in registers.
+// An epilogue in which each term takes the one before and at most one operand. Kernels run it in registers.
 #pragma once
 
 #include <optional>
@@ -10,27 +10,27 @@ namespace intaglio::runtime {
 
 inline constexpr size_t kMostLinks = 6;
 
-/// A chain with the addresses of one block. It points into itself.
-struct BoundChain : kernels::Chain {
-  BoundChain() {}  // NOLINT(modernize-use-equals-default): that would clear it for every tile
-  BoundChain(const BoundChain&) = delete;
-  BoundChain& operator=(const BoundChain&) = delete;
+/// A register epilogue with the addresses of one block. It points into itself.
+struct BoundRegisterEpilogue : kernels::RegisterEpilogue {
+  BoundRegisterEpilogue() {}  // NOLINT(modernize-use-equals-default): that would clear it for every tile
+  BoundRegisterEpilogue(const BoundRegisterEpilogue&) = delete;
+  BoundRegisterEpilogue& operator=(const BoundRegisterEpilogue&) = delete;
 
-  /// The first gives the values that a formula with no kernel starts from.
+  /// The first gives the values that an epilogue with no kernel starts from.
   std::array<kernels::Link, kMostLinks + 1> all_links;
 };
 
-class CompiledChain {
+class CompiledRegisterEpilogue {
  public:
   /// Rows that are joined have no more columns than this.
   static constexpr int64_t kMostJoinedColumns = 80;
 
-  /// Null if the step's formula is no chain. Its columns are the output's last axis. No result of the
-  /// kernel is further from zero than `largest_result`.
-  static std::optional<CompiledChain> of(const Preparation& preparation, bool follows_kernel,
-                                         double largest_result);
+  /// Null if the step's epilogue does not fit the registers. Its columns are the output's last axis. No
+  /// result of the kernel is further from zero than `largest_result`.
+  static std::optional<CompiledRegisterEpilogue> of(const Preparation& preparation, bool follows_kernel,
+                                                    double largest_result);
 
-  /// Where a block lies in the output and in the formula's operands.
+  /// Where a block lies in the output and in the epilogue's operands.
   struct Place {
     const Walk::Offsets& offsets;
     const Walk::Offsets& row_strides;
@@ -40,7 +40,7 @@ class CompiledChain {
     int64_t together;
   };
   /// False if rows are to be joined that have gaps between them.
-  bool bind(const Invocation& call, const Place& place, BoundChain& bound) const;
+  bool bind(const Invocation& call, const Place& place, BoundRegisterEpilogue& bound) const;
 
  private:
   /// Each constant row goes on with its own start, for joined rows and whole vectors.

@@ -7,21 +7,22 @@
 
 namespace intaglio::runtime {
 
-struct Filter {
+struct ConvWeights {
   /// Reads inputs 1 to 4 of a "conv" or "depthwise" step.
-  explicit Filter(const Preparation& preparation);
+  ConvWeights(const Preparation& preparation, const steps::Grouped& kind);
 
   /// The products in one output's sum.
   [[nodiscard]] int64_t depth() const { return element_count(kernel) * group_inputs; }
-  /// Whether `weights` are still the file's.
-  [[nodiscard]] bool is_as_stored() const { return weights != merged_weights_.data(); }
+  /// Whether `data` are still the file's.
+  [[nodiscard]] bool is_as_stored() const { return data != merged_weights_.data(); }
 
   /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
   /// Floats stay apart, since a zero times infinity is not zero.
   void merge_narrow_groups();
   /// The fastest product that is exact for these weights.
-  void choose_gemm(const kernels::Kernels& kernels, DType input);
-  /// Sets `pixels` or `share`, if few channels take less time that way.
+  void choose_product(const kernels::Kernels& kernels, DType input);
+  /// Few output channels leave most of a vector idle. This sets `pixels` or `share`, if either takes less
+  /// time.
   void fill_lanes(const Window& window, const kernels::Kernels& kernels);
   /// Joins `pixels` neighbouring outputs, which then have one wider window, with zeros as above.
   void join_pixels(Window& window);
@@ -33,23 +34,28 @@ struct Filter {
   /// Floats for an input of floats, and otherwise int8. An input of int16 may have int16 too.
   DType weight_type;
   /// [output][tap][input].
-  const std::byte* weights;
+  const std::byte* data;
   std::span<const float> biases;
   std::span<const float> multipliers;
   /// What padding holds in each input channel, in the input's type.
   const std::byte* zero_points;
   /// How many products are summed as integers, or 0 for all.
   int64_t chunk = 0;
-  kernels::Gemm gemm{};
+  const kernels::Product* product = nullptr;
   /// No output is further from zero.
   double largest_result = INFINITY;
   /// How many pixels' channels the outputs are. `biases` and `multipliers` are those of one.
   int64_t pixels = 1;
-  /// The lanes for each output, as in `kernels::Gemm::multiply_narrow`.
+  /// The lanes for each output, as in `kernels::Product::is_narrow`.
   int64_t share = 1;
 
  private:
   [[nodiscard]] bool has_small_pairs() const;
+  /// For one row of the product, with so many pixels joined and so many lanes for each output.
+  [[nodiscard]] double product_cycles(const Window& window, int64_t joined, int64_t lanes_each) const;
+  /// These two are for one output pixel. They are infinite where that form is impossible.
+  [[nodiscard]] double cycles_if_joined(const Window& window, int64_t joined) const;
+  [[nodiscard]] double cycles_if_shared(const Window& window, int64_t lanes_each) const;
 
   AlignedBuffer merged_weights_;
 };

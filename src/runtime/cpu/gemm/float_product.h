@@ -2,7 +2,8 @@
 #pragma once
 
 #include "runtime/cpu/epilogue/epilogue.h"
-#include "runtime/cpu/gemm/panels.h"
+#include "runtime/cpu/kernels/panels.h"
+#include "runtime/cpu/kernels/registry.h"
 
 namespace intaglio::runtime {
 
@@ -16,20 +17,23 @@ struct PackedColumns {
 /// Writes whole vectors.
 class FloatProduct {
  public:
-  /// Each sum is multiplied by `scale`.
-  explicit FloatProduct(const kernels::Kernels& kernels, float scale = 1) : kernels_(kernels) {
-    scales_.fill(scale);
+  explicit FloatProduct(const kernels::Kernels& kernels)
+      : kernels_(kernels), product_(kernels::choose_product(kernels, DType::f32, DType::f32)) {
+    scale_by(1);
     zeros_.fill(-0.0F);  // the zero that changes nothing, not even another zero's sign
   }
+
+  /// Each sum is multiplied by it.
+  void scale_by(float factor) { scales_.fill(factor); }
 
   /// The columns from `column` on of the matrix that starts `offset` elements into `matrices`.
   PackedColumns pack(const Operand& matrices, int64_t offset, int64_t depth, int64_t column, int64_t columns,
                      float* packed) const {
     const int64_t stride = matrices.strides[matrices.rank - 1];
-    pack_panels<float, float>(kernels_,
-                              {matrices.at<float>(offset + column * stride), depth, columns,
-                               matrices.strides[matrices.rank - 2], stride},
-                              packed);
+    kernels::pack_panels<float, 1, float>(kernels_, product_,
+                                          {matrices.at<float>(offset + column * stride), depth, columns,
+                                           matrices.strides[matrices.rank - 2], stride},
+                                          packed);
     return {packed, depth, columns};
   }
 
@@ -37,8 +41,8 @@ class FloatProduct {
   PackedColumns pack_if_needed(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
                                int64_t columns, float* packed) const {
     const bool is_panel = matrices.strides[matrices.rank - 1] == 1 &&
-                          matrices.strides[matrices.rank - 2] == columns && columns % kernels_.lanes == 0 &&
-                          columns <= kernels_.panel_columns;
+                          matrices.strides[matrices.rank - 2] == columns &&
+                          columns % product_.tile_columns == 0 && columns <= product_.panel_columns;
     if (is_panel) return {matrices.at<float>(offset + column), depth, columns};
     return pack(matrices, offset, depth, column, columns, packed);
   }
@@ -46,21 +50,22 @@ class FloatProduct {
   void multiply(const float* left, int64_t left_stride, int64_t rows, const PackedColumns& right,
                 float* output, int64_t output_stride) const {
     const kernels::Stretch whole{.words = right.depth};
-    kernels_.gemm[kernels::kFloat32].multiply({.patches = left,
-                                               .patch_stride_bytes = left_stride * int64_t{sizeof(float)},
-                                               .stretches = &whole,
-                                               .weights = right.data,
-                                               .depth = right.depth,
-                                               .multipliers = scales_.data(),
-                                               .biases = zeros_.data(),
-                                               .output = output,
-                                               .output_stride = output_stride,
-                                               .rows = rows,
-                                               .columns = round_up(right.columns, kernels_.lanes)});
+    product_.multiply({.patches = left,
+                       .patch_stride_bytes = left_stride * int64_t{sizeof(float)},
+                       .stretches = &whole,
+                       .weights = right.data,
+                       .depth = right.depth,
+                       .multipliers = scales_.data(),
+                       .biases = zeros_.data(),
+                       .output = output,
+                       .output_stride = output_stride,
+                       .rows = rows,
+                       .columns = round_up(right.columns, product_.tile_columns)});
   }
 
  private:
   const kernels::Kernels& kernels_;
+  const kernels::Product& product_;
   std::array<float, kTileColumns> scales_;
   std::array<float, kTileColumns> zeros_;
 };

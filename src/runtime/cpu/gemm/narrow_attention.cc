@@ -12,8 +12,8 @@ int64_t NarrowAttention::scratch_floats(const kernels::Kernels& kernels, int64_t
   return 2 * kernels.lanes * (depth + keys + columns) + keys * (depth + columns);
 }
 
-NarrowAttention::NarrowAttention(const kernels::Kernels& kernels, const StridedMatrix<float>& keys,
-                                 const StridedMatrix<float>& values, Scale scale, float* scratch)
+NarrowAttention::NarrowAttention(const kernels::Kernels& kernels, const kernels::StridedMatrix<float>& keys,
+                                 const kernels::StridedMatrix<float>& values, Scale scale, float* scratch)
     : kernels_(kernels),
       queries_(scratch),
       args_{.queries = queries_,

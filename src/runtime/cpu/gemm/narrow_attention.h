@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/cpu/epilogue/epilogue.h"
-#include "runtime/cpu/gemm/panels.h"
+#include "runtime/cpu/kernels/panels.h"
 
 namespace intaglio::runtime {
 
@@ -21,8 +21,8 @@ class NarrowAttention {
                                 int64_t columns);
 
   /// Packs the keys and the values into `scratch`.
-  NarrowAttention(const kernels::Kernels& kernels, const StridedMatrix<float>& keys,
-                  const StridedMatrix<float>& values, Scale scale, float* scratch);
+  NarrowAttention(const kernels::Kernels& kernels, const kernels::StridedMatrix<float>& keys,
+                  const kernels::StridedMatrix<float>& values, Scale scale, float* scratch);
 
   [[nodiscard]] int64_t tile_rows() const { return 2 * kernels_.lanes; }
   /// Leaves the results for the tile's queries at `output`.

@@ -19,13 +19,13 @@ struct Patches {
 };
 
 /// One group's channels, in the type that the matrix product takes.
-StagedPixel pixel_for_product(const Preparation& preparation, const Filter& filter);
+StagedPixel pixel_for_product(const Preparation& preparation, const ConvWeights& weights);
 
-class PackedFilter {
+class PackedWeights {
  public:
   /// `taps` are in bytes from the start of a patch.
-  PackedFilter(const Preparation& preparation, const Filter& filter, std::span<const int32_t> taps,
-               const CompiledFormula& formula);
+  PackedWeights(const Preparation& preparation, const ConvWeights& weights, std::span<const int32_t> taps,
+                const CompiledEpilogue& epilogue);
 
   /// In one row of the product.
   [[nodiscard]] int64_t pixels() const { return pixels_; }
@@ -37,7 +37,7 @@ class PackedFilter {
 
   /// Computes and stores one tile of the output.
   void multiply(const Patches& patches, int64_t first_row, int64_t rows, int64_t group, int64_t column_tile,
-                const BoundFormula& formula, std::byte* scratch) const;
+                const BoundEpilogue& epilogue, std::byte* scratch) const;
 
   /// Empty if the weights were reshaped.
   [[nodiscard]] Unpacker unpacker() const;
@@ -49,19 +49,16 @@ class PackedFilter {
     int64_t count;
   };
 
-  /// Of a tile that goes to the formula through memory.
+  /// Of a tile that goes to the epilogue through memory.
   [[nodiscard]] int64_t rows_in_memory() const { return columns_ > 32 ? 48 : 96; }
-  void find_stretches(const Filter& filter, std::span<const int32_t> taps);
-  /// Calls `visit` with the packed weights and with `stored`, each as a pointer to its own type.
-  template <class Byte, class Visit>
-  void with_types(Byte* stored, Visit visit) const;
-  template <class Packed, class Stored, class Visit>
-  void for_each_panel(Packed* packed, Stored* stored, Visit visit) const;
-  template <class Packed, class Stored>
-  void pack_shares(Packed* packed, const Stored* stored) const;
+  void find_stretches(const ConvWeights& weights, std::span<const int32_t> taps);
+  /// Calls `visit(piece of `stored`, its place among the packed ones)` for each span of each panel. That
+  /// gives the piece's packed bytes.
+  template <class Visit>
+  void for_each_piece(std::byte* stored, Visit visit) const;
+  [[nodiscard]] int64_t word_bytes() const { return product_.tile_depth * size_of(product_.weights); }
 
-  const kernels::Kernels& kernels_;
-  kernels::Gemm gemm_;
+  const kernels::Product& product_;
   DType stored_type_;
   int64_t stored_depth_;
   int64_t share_;
@@ -71,10 +68,10 @@ class PackedFilter {
   int64_t pixels_;
   bool is_dense_;
   bool can_unpack_;
-  bool can_chain_;
+  bool ends_in_registers_;
   std::vector<kernels::Stretch> stretches_;
   std::vector<Span> spans_;
-  /// In 32-bit words.
+  /// In words.
   int64_t depth_ = 0;
   AlignedBuffer weights_;
   std::vector<float> multipliers_;

@@ -7,7 +7,7 @@
 #include "runtime/cpu/gemm/winograd.h"
 
 #include "runtime/cpu/epilogue/epilogue.h"
-#include "runtime/cpu/gemm/panels.h"
+#include "runtime/cpu/kernels/registry.h"
 #include "runtime/cpu/window/staging.h"
 
 namespace intaglio::runtime {
@@ -20,12 +20,12 @@ constexpr int64_t kMostTiles = 28;
 /// Whose weights are transformed as one vector. A layer with fewer has too few products to save.
 constexpr int64_t kInputsTogether = 8;
 
-bool sums_fit(const Filter& filter) {
-  const auto* weights = reinterpret_cast<const int8_t*>(filter.weights);
-  for (int64_t output = 0; output < filter.group_outputs; ++output) {
+bool sums_fit(const ConvWeights& weights) {
+  const auto* codes = reinterpret_cast<const int8_t*>(weights.data);
+  for (int64_t output = 0; output < weights.group_outputs; ++output) {
     int64_t total = 0;
     int64_t magnitude = 0;
-    for (const int8_t weight : std::span(weights + output * filter.depth(), filter.depth())) {
+    for (const int8_t weight : std::span(codes + output * weights.depth(), weights.depth())) {
       total += weight;
       magnitude += std::abs(weight);
     }
@@ -36,28 +36,30 @@ bool sums_fit(const Filter& filter) {
 
 /// Counts the time of one vector of output channels, in products of int16. Weights that come from memory
 /// count as well, since there are up to eight times as many bytes of them.
-bool is_faster(const kernels::Kernels& kernels, const Filter& filter, const Window& window) {
+bool is_faster(const kernels::Kernels& kernels, const ConvWeights& weights, const Window& window) {
   constexpr double kBytesPerProduct = 8;
   constexpr double kInputTransform = 160;
   constexpr double kOutputTransform = 350;
   constexpr double kMargin = 1.2;
-  const auto cost_of_pairs = static_cast<double>(kernels.gemm[kernels::kInt16].cost);
-  const auto product = [&](const kernels::Gemm& gemm, int64_t rows, int64_t depth) {
-    return ceil_div(depth, gemm.elements_per_word) *
+  const kernels::Product& pairs = kernels::choose_product(kernels, DType::i16, DType::i16);
+  const auto cost_of_pairs = static_cast<double>(pairs.cost);
+  const auto product = [&](const kernels::Product& gemm, int64_t rows, int64_t depth) {
+    return ceil_div(depth, gemm.tile_depth) *
            (rows * gemm.cost / cost_of_pairs + 4 * kernels.lanes / kBytesPerProduct);
   };
   const int64_t tiles = ceil_div(window.height.output, 4) * ceil_div(window.width.output, 4);
   // Many megabytes more of weights for a small map cost more at load, and in memory, than they are worth.
-  if (tiles < 32 && kWinogradPoints * 2 * filter.group_inputs * filter.group_outputs > 5 << 20) return false;
-  const double inputs_per_output = static_cast<double>(ceil_div(filter.group_inputs, 2 * kernels.lanes)) /
-                                   ceil_div(filter.group_outputs, kernels.lanes);
-  const double winograd =
-      kWinogradPoints * product(kernels.gemm[kernels::kInt16], tiles, filter.group_inputs) +
-      tiles * (inputs_per_output * kInputTransform + kOutputTransform);
-  const double direct = product(filter.gemm, window.height.output * window.width.output, filter.depth());
+  if (tiles < 32 && kWinogradPoints * 2 * weights.group_inputs * weights.group_outputs > 5 << 20)
+    return false;
+  const double inputs_per_output = static_cast<double>(ceil_div(weights.group_inputs, 2 * kernels.lanes)) /
+                                   ceil_div(weights.group_outputs, kernels.lanes);
+  const double winograd = kWinogradPoints * product(pairs, tiles, weights.group_inputs) +
+                          tiles * (inputs_per_output * kInputTransform + kOutputTransform);
+  const double direct =
+      product(*weights.product, window.height.output * window.width.output, weights.depth());
   const double lanes_used =
-      static_cast<double>(filter.group_outputs) / round_up(filter.group_outputs, kernels.lanes);
-  return kMargin * winograd < direct * (filter.share > 1 || filter.pixels > 1 ? lanes_used : 1);
+      static_cast<double>(weights.group_outputs) / round_up(weights.group_outputs, kernels.lanes);
+  return kMargin * winograd < direct * (weights.share > 1 || weights.pixels > 1 ? lanes_used : 1);
 }
 
 using StoredWeights = int8_t __attribute__((vector_size(kInputsTogether)));
@@ -98,34 +100,34 @@ Window over_tiles(Window window) {
 
 class Winograd final : public Operation {
  public:
-  Winograd(const Preparation& preparation, const Filter& filter, const Window& window)
+  Winograd(const Preparation& preparation, const ConvWeights& weights, const Window& window)
       : kernels_(preparation.kernels),
-        formula_(preparation, true, filter.largest_result),
+        epilogue_(preparation, true, weights.largest_result),
         window_(window),
-        inputs_(filter.group_inputs),
+        inputs_(weights.group_inputs),
         padded_inputs_(round_up(inputs_, 2 * kernels_.lanes)),
-        outputs_(filter.group_outputs),
+        outputs_(weights.group_outputs),
         padded_outputs_(round_up(outputs_, kernels_.lanes)),
         stretch_{.words = ceil_div(inputs_, 2)},
         staging_(kernels_, over_tiles(window), {kernels_.widen_bytes, inputs_, 2},
                  kMostTiles / ceil_div(window.width.output, 4), kMostTiles),
         padding_(inputs_),
         weights_(kWinogradPoints * padded_outputs_ * stretch_.words * 4),
-        multipliers_(filter.multipliers.begin(), filter.multipliers.end()),
-        biases_(filter.biases.begin(), filter.biases.end()) {
-    kernels_.widen_bytes(filter.zero_points, 0, padding_.data(), 0, 1, inputs_);
+        multipliers_(weights.multipliers.begin(), weights.multipliers.end()),
+        biases_(weights.biases.begin(), weights.biases.end()) {
+    kernels_.widen_bytes(weights.zero_points, 0, padding_.data(), 0, 1, inputs_);
     multipliers_.resize(padded_outputs_);
     biases_.resize(padded_outputs_);
-    pack(reinterpret_cast<const int8_t*>(filter.weights));
+    pack(reinterpret_cast<const int8_t*>(weights.data));
   }
 
   void run(const Invocation& call) const override {
-    const BoundFormula formula(formula_, call);
+    const BoundEpilogue epilogue(epilogue_, call);
     call.workers.parallel_groups(
         staging_.region_count(call.output.sizes[0]), ceil_div(outputs_, kTileColumns),
         [&](int64_t region, std::byte* scratch) {
           const Region tiles = staging_.region(region);
-          std::byte* const staged = scratch + formula_.scratch_bytes();
+          std::byte* const staged = scratch + epilogue_.scratch_bytes();
           staging_.fill(call.inputs[0], tiles, {0, padding_.data()}, staged);
           transform_input(tiles, staged, points_in(scratch));
         },
@@ -134,12 +136,12 @@ class Winograd final : public Operation {
           int16_t* const points = points_in(scratch);
           auto* const sums = reinterpret_cast<int32_t*>(points + kWinogradPoints * point_stride());
           multiply(points, tiles.lines * tiles.pixels, column_tile * kTileColumns, sums);
-          finish(formula, tiles, column_tile * kTileColumns, sums, scratch);
+          finish(epilogue, tiles, column_tile * kTileColumns, sums, scratch);
         });
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override {
-    return formula_.scratch_bytes() + staging_.bytes() +
+    return epilogue_.scratch_bytes() + staging_.bytes() +
            kWinogradPoints * (point_stride() * 2 + sum_stride() * 4);
   }
 
@@ -149,7 +151,7 @@ class Winograd final : public Operation {
   [[nodiscard]] int64_t sum_stride() const { return round_up(kMostTiles * width_at(0), 32) + 16; }
 
   [[nodiscard]] int16_t* points_in(std::byte* scratch) const {
-    return reinterpret_cast<int16_t*>(scratch + formula_.scratch_bytes() + staging_.bytes());
+    return reinterpret_cast<int16_t*>(scratch + epilogue_.scratch_bytes() + staging_.bytes());
   }
   [[nodiscard]] int64_t width_at(int64_t column) const {
     return std::min(kTileColumns, padded_outputs_ - column);
@@ -166,9 +168,9 @@ class Winograd final : public Operation {
         transform_weights(weights + (column + i) * 9 * inputs_, inputs_,
                           &points[i * kWinogradPoints * inputs_]);
       for (int64_t point = 0; point < kWinogradPoints; ++point) {
-        pack_panels<int16_t, int16_t>(
-            kernels_, {&points[point * inputs_], inputs_, columns, 1, kWinogradPoints * inputs_},
-            reinterpret_cast<int16_t*>(weights_at(column, point)));
+        const kernels::StoredWeights stored{reinterpret_cast<std::byte*>(&points[point * inputs_]),
+                                            DType::i16, inputs_, columns, kWinogradPoints * inputs_};
+        product_.pack(kernels_, product_, stored, reinterpret_cast<std::byte*>(weights_at(column, point)));
       }
     }
   }
@@ -186,21 +188,20 @@ class Winograd final : public Operation {
 
   void multiply(const int16_t* points, int64_t tiles, int64_t column, int32_t* sums) const {
     for (int64_t point = 0; point < kWinogradPoints; ++point) {
-      kernels_.gemm[kernels::kInt16].multiply(
-          {.patches = points + point * point_stride(),
-           .patch_stride_bytes = padded_inputs_ * 2,
-           .stretches = &stretch_,
-           .weights = weights_at(column, point),
-           .depth = stretch_.words,
-           .output = reinterpret_cast<float*>(sums + point * sum_stride()),
-           .output_stride = width_at(column),
-           .rows = tiles,
-           .columns = width_at(column)});
+      product_.multiply({.patches = points + point * point_stride(),
+                         .patch_stride_bytes = padded_inputs_ * 2,
+                         .stretches = &stretch_,
+                         .weights = weights_at(column, point),
+                         .depth = stretch_.words,
+                         .output = reinterpret_cast<float*>(sums + point * sum_stride()),
+                         .output_stride = width_at(column),
+                         .rows = tiles,
+                         .columns = width_at(column)});
     }
   }
 
-  /// As many tiles at a time as the formula has room for.
-  void finish(const BoundFormula& formula, const Region& tiles, int64_t column, int32_t* sums,
+  /// As many tiles at a time as the epilogue has room for.
+  void finish(const BoundEpilogue& epilogue, const Region& tiles, int64_t column, int32_t* sums,
               std::byte* scratch) const {
     Tile tile{.first_column = column, .columns = std::min(kTileColumns, outputs_ - column)};
     const int64_t most = kTileFloats / (16 * tile.stride());
@@ -221,14 +222,15 @@ class Winograd final : public Operation {
         tile.rows = std::min(4 * count, window_.width.output - left);
         for (int64_t y = 0; y < 4 && top + y < window_.height.output; ++y) {
           tile.first_row = window_.row(tiles.plane, top + y, left);
-          formula.finish(tile, scratch + y * line_floats * sizeof(float));
+          epilogue.finish(tile, scratch + y * line_floats * sizeof(float));
         }
       }
     }
   }
 
   const kernels::Kernels& kernels_;
-  CompiledFormula formula_;
+  const kernels::Product& product_ = kernels::choose_product(kernels_, DType::i16, DType::i16);
+  CompiledEpilogue epilogue_;
   Window window_;
   int64_t inputs_;
   int64_t padded_inputs_;
@@ -245,16 +247,16 @@ class Winograd final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const Filter& filter,
+std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const ConvWeights& weights,
                                             const Window& window) {
   const auto is_plain_three = [](const WindowAxis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.output > 0;
   };
-  const bool fits = preparation.input(0).dtype == DType::u8 && filter.groups == 1 && filter.chunk == 0 &&
-                    filter.group_inputs >= kInputsTogether && filter.group_outputs > 0 &&
+  const bool fits = preparation.input(0).dtype == DType::u8 && weights.groups == 1 && weights.chunk == 0 &&
+                    weights.group_inputs >= kInputsTogether && weights.group_outputs > 0 &&
                     window.depth.kernel == 1 && is_plain_three(window.height) && is_plain_three(window.width);
-  if (!fits || !is_faster(preparation.kernels, filter, window) || !sums_fit(filter)) return nullptr;
-  return std::make_unique<Winograd>(preparation, filter, window);
+  if (!fits || !is_faster(preparation.kernels, weights, window) || !sums_fit(weights)) return nullptr;
+  return std::make_unique<Winograd>(preparation, weights, window);
 }
 
 }  // namespace intaglio::runtime

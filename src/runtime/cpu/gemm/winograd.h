@@ -7,7 +7,7 @@
 namespace intaglio::runtime {
 
 /// Null unless it fits the convolution, is exact for its weights, and should be faster on this CPU.
-std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const Filter& filter,
+std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const ConvWeights& weights,
                                             const Window& window);
 
 }  // namespace intaglio::runtime

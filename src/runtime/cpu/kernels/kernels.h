@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "intaglio/tensor.hpp"
 #include "numerics/function.h"
 
 namespace intaglio::kernels {
@@ -52,14 +53,16 @@ inline constexpr Function kLinkFunctions[] = {Function::clamp, Function::leaky_r
 
 /// Pointwise work that a kernel does on its results while they are in registers, and where it stores them.
 /// Scales and zero points are padded to whole vectors. The output overlaps no operand.
-struct Chain {
+struct RegisterEpilogue {
   const Link* links;
   int64_t link_count;
   Storage storage;
-  /// Of codes. Null stands for ones, and then there are no ceilings.
+  /// For an output of codes. It is null if the values are in units of the scale already, and there are then
+  /// no ceilings.
   const float* inverse_scales;
-  /// Steps go no higher than these, which are within `kCeiling` of zero. That spares ReLU6 a link. Null
-  /// promises steps within `kSafeSteps` of zero.
+  /// For each column, the most that a scaled value may be, which does the work of a ReLU6. Each is within
+  /// `kCeiling` of zero. If this is null, the caller promises that every scaled value is within
+  /// `kSafeMagnitude` of zero.
   const float* ceilings;
   const int32_t* zero_points;
   void* output;
@@ -67,13 +70,13 @@ struct Chain {
   int64_t columns;
 };
 
-/// More steps than any code has.
+/// It is further from zero than any code is from its zero point.
 inline constexpr float kCeiling = 65536;
-inline constexpr float kSafeSteps = 0x1p30F;
-/// Kernels give a chain blocks of this many rows, or half as many.
-inline constexpr int64_t kChainRows = 8;
+inline constexpr float kSafeMagnitude = 0x1p30F;
+/// Kernels give a register epilogue blocks of this many rows, or half as many.
+inline constexpr int64_t kEpilogueRows = 8;
 
-/// A part of a patch that is contiguous in memory. Each word is `Gemm::elements_per_word` consecutive k.
+/// A part of a patch that is contiguous in memory. Each word is `Product::tile_depth` consecutive k.
 struct Stretch {
   int64_t offset_bytes;
   int64_t words;
@@ -88,7 +91,7 @@ struct GemmArgs {
   int64_t patch_stride_bytes;
   const int32_t* origins;
   const Stretch* stretches;
-  /// Panels of `Kernels::panel_columns` columns, each as [word][column]. The last may be narrower.
+  /// From `Product::pack`, panel after panel. The last may be narrower.
   const void* weights;
   /// The words in all stretches.
   int64_t depth;
@@ -98,24 +101,51 @@ struct GemmArgs {
   float* output;
   int64_t output_stride;
   int64_t rows;
-  /// A multiple of `Kernels::lanes`.
+  /// A multiple of `Product::tile_columns`.
   int64_t columns;
 };
 
-struct Gemm {
-  void (*multiply)(const GemmArgs&);
-  /// 4, 2 or 1. Weights and patches are widened to the size that this leaves for each.
-  int64_t elements_per_word;
-  /// The instructions that add one word's products to a vector of sums.
+struct Kernels;
+struct Product;
+
+/// The weights of some columns, as the file holds them: those of each column follow each other.
+struct StoredWeights {
+  std::byte* data;
+  DType dtype;
+  int64_t depth;
+  int64_t columns;
+  int64_t column_stride;
+};
+
+/// A matrix product, with all that is needed to choose it and to feed it.
+struct Product {
+  /// What it reads. Narrower operands are widened as they are staged or packed.
+  DType activations;
+  DType weights;
+  /// How many neighbouring elements of a sum it takes at once. They are one *word*.
+  int64_t tile_depth;
+  /// It computes this many columns at once, so their count is rounded up to a multiple of it.
+  int64_t tile_columns;
+  /// It keeps the sums of this many columns in registers.
+  int64_t panel_columns;
+  /// The instructions that add one word's products to a tile of sums.
   int64_t cost;
-  /// Gives the results to a chain, and not to `GemmArgs::output`. It takes one chunk, and at least
-  /// `kChainRows` rows.
-  void (*multiply_into)(const GemmArgs&, const Chain&);
-  /// For columns that are 1 or 3 times a power of two below `Kernels::lanes`; null where it would gain
-  /// nothing. Each column has a share of lanes / that power lanes, and stretches are whole shares of words.
-  /// Weights are [share of words][column][word], and multipliers and biases repeat to fill whole vectors. The
-  /// output is dense, and has room for a multiple of `kNarrowRows` rows and one more vector.
-  void (*multiply_narrow)(const GemmArgs&) = nullptr;
+  /// It is exact only for weights in small pairs (numerics/small_pairs.h).
+  bool needs_small_pairs;
+  /// It takes 1 or 3 times a power of two columns, where that power is below `tile_columns`. Each column then
+  /// has a share of tile_columns / that power lanes, and stretches are whole shares of words. Multipliers and
+  /// biases repeat to fill whole vectors. The output is dense, and has room for a multiple of `kNarrowRows`
+  /// rows and one more vector.
+  bool is_narrow;
+  /// Writes whole panels in the order that `multiply` reads, and gives its size in bytes. packers.h has the
+  /// usual ones.
+  int64_t (*pack)(const Kernels&, const Product&, const StoredWeights&, std::byte* packed);
+  /// The reverse, or null. It lets the runtime free the file's copy of the weights.
+  int64_t (*unpack)(const Product&, const std::byte* packed, const StoredWeights&);
+  void (*multiply)(const GemmArgs&);
+  /// Gives the results to a register epilogue, and not to `GemmArgs::output`. It takes one chunk, and at
+  /// least `kEpilogueRows` rows. It may be null.
+  void (*multiply_into)(const GemmArgs&, const RegisterEpilogue&);
 };
 inline constexpr int64_t kNarrowRows = 8;
 
@@ -176,7 +206,7 @@ struct WindowArgs {
   /// Padded to a multiple of `kWindowPixels`.
   const int32_t* origins;
   int64_t rows;
-  /// The chain's row for the first of them.
+  /// The register epilogue's row for the first of them.
   int64_t first_row;
   const int32_t* taps;
   int64_t tap_count;
@@ -187,12 +217,12 @@ struct WindowArgs {
   const float* multipliers;
   const float* biases;
 };
-inline constexpr int64_t kWindowPixels = kChainRows;
+inline constexpr int64_t kWindowPixels = kEpilogueRows;
 inline constexpr int64_t kWindowColumns = 64;
 
 struct Window {
   void (*interleave)(const InterleaveArgs&);
-  void (*slide)(const WindowArgs&, const Chain&);
+  void (*slide)(const WindowArgs&, const RegisterEpilogue&);
   /// 4, 2 or 1. With 1 the weights are floats.
   int64_t lines_per_word;
 };
@@ -262,7 +292,6 @@ struct ShuffleArgs {
 struct Kernels {
   const char* name;
   int64_t lanes;
-  int64_t panel_columns;
 
   /// output = function(inputs), all floats.
   BlockKernel apply[kFunctionCount];
@@ -272,13 +301,12 @@ struct Kernels {
   /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
   BlockKernel dequantize[kStorageCount];
 
-  /// Gives the operand of `start` to a chain.
-  void (*run_chain)(const Link& start, const Chain& chain, int64_t rows);
+  /// Gives the operand of `start` to a register epilogue.
+  void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);
 
-  Gemm gemm[kStorageCount];
-  /// For bytes, and exact only for weights in small pairs (numerics/small_pairs.h). Empty where it would gain
-  /// nothing.
-  Gemm small_pair_gemm;
+  /// `choose_product` picks among these.
+  Product products[8];
+  size_t product_count;
   void (*winograd_input)(const WinogradInputArgs&);
   void (*winograd_output)(const WinogradOutputArgs&);
 

@@ -75,9 +75,35 @@ const Kernels& default_kernels() {
 }
 
 Storage storage_of(DType dtype) {
-  require(dtype == DType::f32 || dtype == DType::u8 || dtype == DType::i16, "no kernel takes ", dtype);
-  if (dtype == DType::f32) return kFloat32;
-  return dtype == DType::u8 ? kUint8 : kInt16;
+  const auto* found = std::ranges::find(kStorageTypes, dtype);
+  require(found != kStorageTypes.end(), "no kernel takes ", dtype);
+  return static_cast<Storage>(found - kStorageTypes.begin());
+}
+
+const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
+                              bool has_small_pairs) {
+  const auto holds = [](DType packed, DType given) {
+    return packed == given || (packed == DType::i16 && size_of(given) == 1);
+  };
+  const Product* best = nullptr;
+  for (const Product& product : std::span(kernels.products).first(kernels.product_count)) {
+    const bool is_exact = holds(product.activations, activations) && holds(product.weights, weights) &&
+                          (has_small_pairs || !product.needs_small_pairs);
+    if (is_exact && !product.is_narrow &&
+        (best == nullptr || product.cost * best->tile_depth < best->cost * product.tile_depth))
+      best = &product;
+  }
+  require(best != nullptr, "no kernel multiplies ", activations, " by ", weights);
+  return *best;
+}
+
+const Product* narrow_form(const Kernels& kernels, const Product& wide) {
+  for (const Product& product : std::span(kernels.products).first(kernels.product_count)) {
+    if (product.is_narrow && product.activations == wide.activations && product.weights == wide.weights &&
+        product.needs_small_pairs == wide.needs_small_pairs)
+      return &product;
+  }
+  return nullptr;
 }
 
 }  // namespace intaglio::kernels

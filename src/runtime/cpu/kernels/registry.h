@@ -1,6 +1,7 @@
 // The one list of instruction sets. Dispatch, tests and benchmarks all read it.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "intaglio/tensor.hpp"
@@ -26,5 +27,13 @@ const Kernels& default_kernels();
 
 /// Throws for a type in which activations are never stored.
 Storage storage_of(DType dtype);
+inline constexpr std::array<DType, kStorageCount> kStorageTypes = {DType::f32, DType::u8, DType::i16};
+
+/// The cheapest that is exact for such operands, once they are widened to its own types. Throws if there is
+/// none.
+const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
+                              bool has_small_pairs = false);
+/// The same product for few columns, or null.
+const Product* narrow_form(const Kernels& kernels, const Product& wide);
 
 }  // namespace intaglio::kernels

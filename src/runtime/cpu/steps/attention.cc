@@ -4,12 +4,12 @@
 
 #include "runtime/cpu/gemm/float_product.h"
 #include "runtime/cpu/gemm/narrow_attention.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
 
-enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
+using enum steps::Attention::Input;
 
 using Scale = NarrowAttention::Scale;
 
@@ -22,7 +22,7 @@ std::optional<Scale> plain_scale(const Preparation& preparation) {
       extent_of(view) != sizeof(float))
     return std::nullopt;
   const float value = *reinterpret_cast<const float*>(preparation.constants.data() + view.offset);
-  const auto function = static_cast<Function>(step.parameters.at("functions").front());
+  const auto function = static_cast<Function>(preparation.as<steps::Attention>().functions.front());
   if (function == Function::mul) return Scale{value};
   if (function != Function::div) return std::nullopt;
   int exponent = 0;
@@ -33,34 +33,14 @@ std::optional<Scale> plain_scale(const Preparation& preparation) {
 class Attention final : public Operation {
  public:
   explicit Attention(const Preparation& preparation)
-      : kernels_(preparation.kernels), product_(preparation.kernels), formula_(preparation, true) {
+      : kernels_(preparation.kernels), product_(preparation.kernels), epilogue_(preparation, true) {
     const View& queries = preparation.input(kQueries);
-    const View& keys = preparation.input(kKeys);
-    const View& values = preparation.input(kValues);
     const View& output = preparation.step.output;
     const int64_t rank = std::ssize(output.shape);
-    require_same_but(queries, output, rank - 1);
-    require_same_but(values, output, rank - 2);
-    require_rows(queries);
-    const int64_t most_keys = values.shape[rank - 2];
-    Shape shape = queries.shape;
-    shape[rank - 2] = std::exchange(shape[rank - 1], most_keys);
-    require(keys.shape == shape, "its matrices do not fit");
-    shape[rank - 2] = output.shape[rank - 2];
-
-    const std::span<const View> inputs = preparation.step.inputs;
-    require(std::ranges::all_of(inputs, [](const View& view) { return view.dtype == DType::f32; }) &&
-                inputs.size() <= Walk::kMostOperands,
-            "it takes only floats, and few");
-    for (const int64_t function :
-         preparation.parameters("functions", inputs.size() - kFirstAdjustment, 0, kFunctionCount - 1)) {
-      const View& operand = inputs[kFirstAdjustment + adjustments_.size()];
+    const int64_t most_keys = preparation.input(kValues).shape[rank - 2];
+    require(preparation.step.inputs.size() <= Walk::kMostOperands, "it has too many inputs");
+    for (const int64_t function : preparation.as<steps::Attention>().functions)
       adjustments_.push_back(kernels_.apply[function]);
-      require(kFunctions[function].arity == 2 && adjustments_.back() != nullptr && operand.shape == shape &&
-                  (most_keys <= 1 || operand.strides.back() == 0 || operand.strides.back() == 1),
-              "it cannot adjust its scores so");
-    }
-
     // An odd number of cache lines, so that rows fall in different cache sets.
     score_stride_ = round_up(most_keys, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
     tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
@@ -74,13 +54,13 @@ class Attention final : public Operation {
       floats_ =
           NarrowAttention::scratch_floats(kernels_, queries.shape.back(), most_keys, output.shape.back());
     } else if (scale && !scale->divides) {
-      scaled_product_.emplace(kernels_, scale->value);
+      score_product_.scale_by(scale->value);
       adjustments_.clear();
     }
   }
 
   void run(const Invocation& call) const override {
-    const BoundFormula formula(formula_, call);
+    const BoundEpilogue epilogue(epilogue_, call);
     const int batch_rank = call.output.rank - 2;
     std::array<const int64_t*, Walk::kMostOperands> strides{};
     std::ranges::transform(call.inputs, strides.begin(),
@@ -92,7 +72,8 @@ class Attention final : public Operation {
         std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
 
     const auto head_at = [&](int64_t batch, std::byte* scratch) {
-      return Head{call, batches.offsets(batch), reinterpret_cast<float*>(scratch + formula_.scratch_bytes())};
+      return Head{call, batches.offsets(batch),
+                  reinterpret_cast<float*>(scratch + epilogue_.scratch_bytes())};
     };
     call.workers.parallel_groups(
         batches.count(), parts,
@@ -101,12 +82,12 @@ class Attention final : public Operation {
         },
         [&](int64_t batch, int64_t index, std::byte* scratch) {
           const Rows part{batch * rows, rows * index / parts, rows * (index + 1) / parts};
-          if (narrow_scale_) return attend_narrow(head_at(batch, scratch), part, formula, scratch);
-          attend(head_at(batch, scratch), part, formula, scratch);
+          if (narrow_scale_) return attend_narrow(head_at(batch, scratch), part, epilogue, scratch);
+          attend(head_at(batch, scratch), part, epilogue, scratch);
         });
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + floats_ * 4; }
+  [[nodiscard]] int64_t scratch_bytes() const override { return epilogue_.scratch_bytes() + floats_ * 4; }
 
  private:
   /// One set of matrices.
@@ -122,7 +103,7 @@ class Attention final : public Operation {
       const int64_t stride = operand.strides[operand.rank - 2];
       return {operand.at(offsets[input] + first * stride), stride, operand.strides[operand.rank - 1] == 0};
     }
-    [[nodiscard]] StridedMatrix<float> matrix(size_t input, int64_t depth, int64_t columns) const {
+    [[nodiscard]] kernels::StridedMatrix<float> matrix(size_t input, int64_t depth, int64_t columns) const {
       const Operand& operand = call.inputs[input];
       return {operand.at<float>(offsets[input]), depth, columns, operand.strides[operand.rank - 2],
               operand.strides[operand.rank - 1]};
@@ -148,41 +129,42 @@ class Attention final : public Operation {
                   head.call.output.columns(), values(head, 0));
   }
 
-  void attend(const Head& head, const Rows& rows, const BoundFormula& formula, std::byte* scratch) const {
+  void attend(const Head& head, const Rows& rows, const BoundEpilogue& epilogue, std::byte* scratch) const {
     for (int64_t row = rows.begin; row < rows.end; row += tile_rows_) {
       const int64_t count = std::min(tile_rows_, rows.end - row);
       score(head, row, count);
-      for (int64_t column = 0; column < formula.columns(); column += kTileColumns) {
+      for (int64_t column = 0; column < epilogue.columns(); column += kTileColumns) {
         const Tile tile{rows.head_start + row, count, column,
-                        std::min(kTileColumns, formula.columns() - column)};
+                        std::min(kTileColumns, epilogue.columns() - column)};
         product_.multiply(scores(head), score_stride_, count,
                           {values(head, column), head.keys(), tile.columns},
                           reinterpret_cast<float*>(scratch), tile.stride());
-        formula.finish(tile, scratch);
+        epilogue.finish(tile, scratch);
       }
     }
   }
 
-  void attend_narrow(const Head& head, const Rows& rows, const BoundFormula& formula,
+  void attend_narrow(const Head& head, const Rows& rows, const BoundEpilogue& epilogue,
                      std::byte* scratch) const {
     const NarrowAttention narrow(kernels_, head.matrix(kKeys, head.depth(), head.keys()),
-                                 head.matrix(kValues, head.keys(), formula.columns()),
+                                 head.matrix(kValues, head.keys(), epilogue.columns()),
                                  narrow_scale_.value_or(Scale()), head.scratch);
     for (int64_t row = rows.begin; row < rows.end; row += narrow.tile_rows()) {
       const Tile tile{rows.head_start + row, std::min(narrow.tile_rows(), rows.end - row), 0,
-                      formula.columns(), formula_.joins_rows()};
+                      epilogue.columns(), epilogue_.joins_rows()};
       narrow.run(head.rows(kQueries, row), tile, reinterpret_cast<float*>(scratch));
-      formula.finish(tile, scratch);
+      epilogue.finish(tile, scratch);
     }
   }
 
   void score(const Head& head, int64_t first_row, int64_t rows) const {
     const kernels::Source queries = head.rows(kQueries, first_row);
-    const FloatProduct& product = scaled_product_ ? *scaled_product_ : product_;
+
     for (int64_t column = 0; column < head.keys(); column += kTileColumns) {
-      product.multiply(static_cast<const float*>(queries.data), queries.row_stride, rows,
-                       {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
-                       scores(head) + column, score_stride_);
+      score_product_.multiply(
+          static_cast<const float*>(queries.data), queries.row_stride, rows,
+          {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
+          scores(head) + column, score_stride_);
     }
     kernels::BlockArgs in_place{.inputs = {{scores(head), score_stride_}},
                                 .output = scores(head),
@@ -198,9 +180,9 @@ class Attention final : public Operation {
 
   const kernels::Kernels& kernels_;
   FloatProduct product_;
-  /// For the scores, in place of an adjustment that only scales them.
-  std::optional<FloatProduct> scaled_product_;
-  CompiledFormula formula_;
+  /// It takes the place of an adjustment that only scales the scores.
+  FloatProduct score_product_ = product_;
+  CompiledEpilogue epilogue_;
   /// Each takes the scores and one more input, such as a scale or a mask.
   std::vector<kernels::BlockKernel> adjustments_;
   int64_t score_stride_;
@@ -214,7 +196,8 @@ class Attention final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_attention(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Attention& /*kind*/) {
   return std::make_unique<Attention>(preparation);
 }
 

@@ -3,7 +3,7 @@
 
 #include "runtime/cpu/gemm/packed_weights.h"
 #include "runtime/cpu/gemm/winograd.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -24,14 +24,16 @@ struct Rows {
 /// For a window of one pixel, over any number of axes. The input often has the form of patches already.
 class PixelSource {
  public:
-  PixelSource(const Preparation& preparation, const Filter& filter, const Window& /*window*/)
-      : pixel_(pixel_for_product(preparation, filter)),
+  PixelSource(const Preparation& preparation, const ConvWeights& weights, const Window& /*window*/)
+      : pixel_(pixel_for_product(preparation, weights)),
         // With this stride all rows would fall in a few cache sets.
         stride_bytes_(pixel_.bytes() + (pixel_.bytes() % 1024 == 0 ? kAlignment : 0)),
         is_usable_(pixel_.element_bytes == size_of(preparation.input(0).dtype) &&
-                   std::gcd(pixel_.channels, filter.chunk) * pixel_.element_bytes % (4 * filter.share) == 0) {
+                   std::gcd(pixel_.channels, weights.chunk) * pixel_.element_bytes %
+                           (weights.product->tile_depth * pixel_.element_bytes * weights.share) ==
+                       0) {
     // Weights that fit the first-level cache cost nothing to read again.
-    const bool is_light = filter.group_outputs * pixel_.bytes() <= 32 << 10;
+    const bool is_light = weights.group_outputs * pixel_.bytes() <= 32 << 10;
     most_rows_ = std::clamp<int64_t>((is_light ? 12 << 10 : 256 << 10) / stride_bytes_, 48, kRowsTogether);
     most_rows_ -= most_rows_ % 24;
   }
@@ -72,13 +74,13 @@ class PixelSource {
 
 class WindowSource {
  public:
-  WindowSource(const Preparation& preparation, const Filter& filter, const Window& window)
+  WindowSource(const Preparation& preparation, const ConvWeights& weights, const Window& window)
       : window_(window),
-        pixel_(pixel_for_product(preparation, filter)),
+        pixel_(pixel_for_product(preparation, weights)),
         staging_(preparation.kernels, window, pixel_, lines_together(window), kWidest),
-        padding_(filter.groups * pixel_.bytes()) {
-    pixel_.convert(filter.zero_points, 0, padding_.data(), 0, 1,
-                   filter.groups * filter.group_inputs * size_of(preparation.input(0).dtype));
+        padding_(weights.groups * pixel_.bytes()) {
+    pixel_.convert(weights.zero_points, 0, padding_.data(), 0, 1,
+                   weights.groups * weights.group_inputs * size_of(preparation.input(0).dtype));
   }
 
   [[nodiscard]] std::span<const int32_t> taps() const { return staging_.taps(); }
@@ -115,70 +117,69 @@ class WindowSource {
 template <class Source>
 class Conv final : public Operation {
  public:
-  Conv(const Preparation& preparation, const Filter& filter, const Window& window)
-      : formula_(preparation, true, filter.largest_result),
-        source_(preparation, filter, window),
-        filter_(preparation, filter, source_.taps(), formula_),
-        fewest_shared_outputs_(kFewestSharedProducts / std::max<int64_t>(filter.depth(), 1)) {}
+  Conv(const Preparation& preparation, const ConvWeights& weights, const Window& window)
+      : epilogue_(preparation, true, weights.largest_result),
+        source_(preparation, weights, window),
+        weights_(preparation, weights, source_.taps(), epilogue_),
+        fewest_shared_outputs_(kFewestSharedProducts / std::max<int64_t>(weights.depth(), 1)) {}
 
   void run(const Invocation& call) const override {
-    const BoundFormula formula(formula_, call);
-    const int64_t most_rows = std::min(source_.most_rows(), formula.rows() / filter_.pixels());
-    // Even tiles, of whole blocks for the product and whole vectors for the formula.
-    const int64_t tallest = filter_.tile_rows(formula.rows() / filter_.pixels(), call.workers.count());
+    const BoundEpilogue epilogue(epilogue_, call);
+    const int64_t most_rows = std::min(source_.most_rows(), epilogue.rows() / weights_.pixels());
+    // Even tiles, of whole blocks for the product and whole vectors for the epilogue.
+    const int64_t tallest = weights_.tile_rows(epilogue.rows() / weights_.pixels(), call.workers.count());
     const int64_t row_tiles = ceil_div(most_rows, tallest);
     const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), tallest);
-    const int64_t tiles = ceil_div(most_rows, tile_rows) * filter_.column_tiles();
-    const int64_t tasks = source_.batches(call.output) * filter_.groups() * tiles;
+    const int64_t tiles = ceil_div(most_rows, tile_rows) * weights_.column_tiles();
+    const int64_t tasks = source_.batches(call.output) * weights_.groups() * tiles;
     // Each part of the work stages its rows anew, so those of a wide dilation get one part for each thread.
     int64_t grain = source_.bytes() > kCheaplyStagedBytes ? ceil_div(tiles, call.workers.count()) : 1;
-    if (formula.rows() * formula.columns() < fewest_shared_outputs_) grain = tasks;
+    if (epilogue.rows() * epilogue.columns() < fewest_shared_outputs_) grain = tasks;
 
     call.workers.parallel_for(ceil_div(tasks, grain), [&](int64_t first, int64_t last, std::byte* scratch) {
       const int64_t begin = first * grain;
       const int64_t end = std::min(last * grain, tasks);
       for (int64_t staging = begin / tiles; staging * tiles < end; ++staging) {
-        const int64_t group = filter_.groups() == 1 ? 0 : staging % filter_.groups();
-        const int64_t batch = filter_.groups() == 1 ? staging : staging / filter_.groups();
-        const Rows rows = source_.stage(call, batch, group, scratch + formula_.scratch_bytes());
+        const int64_t group = weights_.groups() == 1 ? 0 : staging % weights_.groups();
+        const int64_t batch = weights_.groups() == 1 ? staging : staging / weights_.groups();
+        const Rows rows = source_.stage(call, batch, group, scratch + epilogue_.scratch_bytes());
         int64_t task = staging * tiles;
-        for (int64_t column_tile = 0; column_tile < filter_.column_tiles(); ++column_tile) {
+        for (int64_t column_tile = 0; column_tile < weights_.column_tiles(); ++column_tile) {
           for (int64_t row = 0; row < most_rows; row += tile_rows, ++task) {
             if (task < begin || task >= end || row >= rows.count) continue;
-            filter_.multiply(rows.patches.from_row(row), rows.first + row,
-                             std::min(tile_rows, rows.count - row), group, column_tile, formula, scratch);
+            weights_.multiply(rows.patches.from_row(row), rows.first + row,
+                              std::min(tile_rows, rows.count - row), group, column_tile, epilogue, scratch);
           }
         }
       }
     });
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + source_.bytes(); }
-  [[nodiscard]] Unpacker unpacker() const override { return filter_.unpacker(); }
+  [[nodiscard]] int64_t scratch_bytes() const override { return epilogue_.scratch_bytes() + source_.bytes(); }
+  [[nodiscard]] Unpacker unpacker() const override { return weights_.unpacker(); }
 
  private:
-  CompiledFormula formula_;
+  CompiledEpilogue epilogue_;
   Source source_;
-  PackedFilter filter_;
+  PackedWeights weights_;
   int64_t fewest_shared_outputs_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_conv(const Preparation& preparation) {
-  Filter filter(preparation);
-  filter.chunk = preparation.parameter("chunk", 0, INT32_MAX);
-  require(filter.chunk % 4 == 0 && (filter.chunk == 0 || filter.weight_type != DType::f32),
-          "its chunk is not a whole number of words");
-  filter.merge_narrow_groups();
-  Window window(preparation, filter.kernel);
-  filter.choose_gemm(preparation.kernels, preparation.input(0).dtype);
-  filter.fill_lanes(window, preparation.kernels);
-  if (filter.pixels == 1 && window.is_pointwise())
-    return std::make_unique<Conv<PixelSource>>(preparation, filter, window);
-  if (auto winograd = prepare_winograd(preparation, filter, window)) return winograd;
-  filter.join_pixels(window);
-  return std::make_unique<Conv<WindowSource>>(preparation, filter, window);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Conv& kind) {
+  ConvWeights weights(preparation, kind);
+  weights.chunk = kind.chunk;
+  weights.merge_narrow_groups();
+  Window window(preparation.step, kind, weights.kernel);
+  weights.choose_product(preparation.kernels, preparation.input(0).dtype);
+  weights.fill_lanes(window, preparation.kernels);
+  if (weights.pixels == 1 && window.is_pointwise())
+    return std::make_unique<Conv<PixelSource>>(preparation, weights, window);
+  if (auto winograd = prepare_winograd(preparation, weights, window)) return winograd;
+  weights.join_pixels(window);
+  return std::make_unique<Conv<WindowSource>>(preparation, weights, window);
 }
 
 }  // namespace intaglio::runtime

@@ -1,5 +1,5 @@
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/picker.h"
-#include "runtime/cpu/steps/steps.h"
 #include "runtime/cpu/strided_copy.h"
 
 namespace intaglio::runtime {
@@ -97,7 +97,7 @@ std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const V
   DenseLines lines{copy.walk(), copy.columns(), 1, copy.from_stride()};
   Shape pixel = {0};
   // A short line becomes the pixel of the next axis out, until one is long enough or the output has a gap.
-  while (pixel.size() == 1 ? lines.pixels <= kLongestRow : lines.pixels < together) {
+  for (int64_t longest = kLongestRow; lines.pixels <= longest; longest = together - 1) {
     pixel = repeated(pixel, lines.pixels, lines.pixel_stride);
     if (std::optional picker = Picker::plan(kernels, pixel, bytes))
       return std::make_unique<PickRows>(lines.starts, std::move(*picker));
@@ -111,12 +111,10 @@ std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const V
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_copy(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Copy& /*kind*/) {
   const View& input = preparation.input(0);
   const View& output = preparation.step.output;
-  require(input.shape == output.shape && input.dtype == output.dtype,
-          "its input and output differ in shape or type");
-  require(input.lengths == output.lengths, "its input and output differ in length");
   if (input.lengths.empty() && element_count(input.shape) > 0) {
     if (auto picking = plan_picking(preparation.kernels, input, output)) return picking;
   }

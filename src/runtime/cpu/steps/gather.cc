@@ -3,8 +3,8 @@
 
 #include "runtime/cpu/elements.h"
 #include "runtime/cpu/indices.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/picker.h"
-#include "runtime/cpu/steps/steps.h"
 #include "runtime/cpu/strided_copy.h"
 
 namespace intaglio::runtime {
@@ -13,16 +13,7 @@ namespace {
 class Gather final : public Operation {
  public:
   explicit Gather(const Preparation& preparation)
-      : kernels_(preparation.kernels), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
-    const View& data = preparation.input(0);
-    const View& indices = preparation.input(1);
-    const View& output = preparation.step.output;
-    require_same_but(data, output, axis_);
-    require(data.dtype == output.dtype && indices.dtype == DType::i64 &&
-                indices.shape == Shape{output.shape[axis_]},
-            "its indices do not fit its output");
-    require_rows(indices);
-  }
+      : kernels_(preparation.kernels), axis_(preparation.as<steps::Gather>().axis) {}
 
   void run(const Invocation& call) const override {
     const Operand& data = call.inputs[0];
@@ -78,9 +69,9 @@ class PickChannels final : public Operation {
     const View& indices = preparation.input(1);
     const View& output = preparation.step.output;
     const size_t last = data.shape.size() - 1;
-    if (std::cmp_not_equal(preparation.parameter("axis", 0, kMaxRank - 1), last) ||
-        indices.space != Space::constants || indices.strides[0] != 1 || output.strides[last] != 1 ||
-        data.is_bounded(last) || output.is_bounded(last)) {
+    if (std::cmp_not_equal(preparation.as<steps::Gather>().axis, last) || indices.space != Space::constants ||
+        indices.strides[0] != 1 || output.strides[last] != 1 || data.is_bounded(last) ||
+        output.is_bounded(last)) {
       return std::nullopt;
     }
     const int64_t size = data.shape[last];
@@ -105,11 +96,11 @@ class PickChannels final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_gather(const Preparation& preparation) {
-  auto general = std::make_unique<Gather>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Gather& /*kind*/) {
   if (std::optional picker = PickChannels::plan(preparation))
     return std::make_unique<PickChannels>(std::move(*picker));
-  return general;
+  return std::make_unique<Gather>(preparation);
 }
 
 }  // namespace intaglio::runtime

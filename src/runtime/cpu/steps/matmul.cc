@@ -1,6 +1,6 @@
 // The product of two matrices that both come with the data. The right one is packed a panel at a time.
 #include "runtime/cpu/gemm/float_product.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -8,38 +8,29 @@ namespace {
 class MatMul final : public Operation {
  public:
   explicit MatMul(const Preparation& preparation)
-      : product_(preparation.kernels), formula_(preparation, true) {
-    const View& left = preparation.input(0);
-    const View& right = preparation.input(1);
-    const int64_t rank = std::ssize(preparation.step.output.shape);
-    require_same_but(left, preparation.step.output, rank - 1);
-    require_same_but(right, preparation.step.output, rank - 2);
-    require(
-        left.dtype == DType::f32 && right.dtype == DType::f32 && left.shape.back() == right.shape[rank - 2],
-        "its matrices do not fit");
-    require_rows(left);
-    most_depth_ = left.shape.back();
-  }
+      : product_(preparation.kernels),
+        epilogue_(preparation, true),
+        most_depth_(preparation.input(0).shape.back()) {}
 
   void run(const Invocation& call) const override {
     const Operand& left = call.inputs[0];
     const Operand& right = call.inputs[1];
-    const BoundFormula formula(formula_, call);
+    const BoundEpilogue epilogue(epilogue_, call);
     const int batch_rank = call.output.rank - 2;
     const Walk batches(call.output.shape().first(batch_rank), {left.strides.data(), right.strides.data()});
     const int64_t rows = call.output.sizes[batch_rank];
     const int64_t depth = left.columns();
-    const int64_t panels = ceil_div(formula.columns(), kTileColumns);
+    const int64_t panels = ceil_div(epilogue.columns(), kTileColumns);
 
     call.workers.parallel_items(
         batches.count() * panels, rows * depth, [&](int64_t begin, int64_t end, std::byte* scratch) {
-          auto* packed = reinterpret_cast<float*>(scratch + formula_.scratch_bytes());
+          auto* packed = reinterpret_cast<float*>(scratch + epilogue_.scratch_bytes());
           PackedColumns panel{};
           int64_t packed_offset = 0;
           for (int64_t task = begin; task < end; ++task) {
             const Walk::Offsets offsets = batches.offsets(task / panels);
             const int64_t column = task % panels * kTileColumns;
-            const int64_t columns = std::min(kTileColumns, formula.columns() - column);
+            const int64_t columns = std::min(kTileColumns, epilogue.columns() - column);
             // A matrix that is broadcast stays packed.
             if (task == begin || panels > 1 || offsets[1] != packed_offset)
               panel =
@@ -49,27 +40,28 @@ class MatMul final : public Operation {
               product_.multiply(left.at<float>(offsets[0] + row * left.strides[batch_rank]),
                                 left.strides[batch_rank], tile.rows, panel, reinterpret_cast<float*>(scratch),
                                 tile.stride());
-              formula.finish(tile, scratch);
+              epilogue.finish(tile, scratch);
             }
           }
         });
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override {
-    return formula_.scratch_bytes() + most_depth_ * kTileColumns * int64_t{sizeof(float)};
+    return epilogue_.scratch_bytes() + most_depth_ * kTileColumns * int64_t{sizeof(float)};
   }
 
  private:
   static constexpr int64_t kTileRows = 48;
 
   FloatProduct product_;
-  CompiledFormula formula_;
+  CompiledEpilogue epilogue_;
   int64_t most_depth_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_matmul(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::MatMul& /*kind*/) {
   return std::make_unique<MatMul>(preparation);
 }
 

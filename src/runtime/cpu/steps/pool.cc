@@ -2,7 +2,7 @@
 
 #include "numerics/arithmetic.h"
 #include "runtime/cpu/kernels/registry.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/window/sliding.h"
 
 namespace intaglio::runtime {
@@ -20,11 +20,6 @@ class MaxOfCodes final : public Operation {
         staging_(kernels_, of_one_line(window), {kernels_.copy_bytes, std::ssize(lowest_), sizeof(Code)}, 1,
                  256),
         taps_across_(staging_.taps().begin(), staging_.taps().end()) {
-    const View& output = preparation.step.output;
-    require_rows(output);
-    require(output.dtype == dtype_of<Code>() && output.shape.back() == std::ssize(lowest_) &&
-                preparation.step.formula.terms.empty(),
-            "its input and output do not fit");
     check_staged_size(scratch_bytes());
   }
 
@@ -110,21 +105,19 @@ class MaxOfCodes final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_pool(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Pool& kind) {
   const View& input = preparation.input(0);
-  const auto reduction = static_cast<Reduction>(preparation.parameter("reduction", 0, kReductionCount - 1));
-  const bool takes_maximum = reduction == Reduction::max;
-  require(input.shape.size() >= 3, "its input has no spatial axis");
-  const Window window(preparation, preparation.parameters("kernel", input.shape.size() - 2, 1, INT32_MAX));
+  const bool takes_maximum = kind.reduction == Reduction::max;
+  const Window window(preparation.step, kind, kind.kernel);
   if (takes_maximum && input.dtype == DType::u8)
     return std::make_unique<MaxOfCodes<uint8_t>>(preparation, window);
   if (takes_maximum && input.dtype == DType::i16)
     return std::make_unique<MaxOfCodes<int16_t>>(preparation, window);
-  require(input.dtype == DType::f32 && (takes_maximum || reduction == Reduction::sum),
-          "it has no kernel for its reduction");
+  require(input.dtype == DType::f32, "it has no kernel for ", input.dtype);
 
   const kernels::Kernels& kernels = preparation.kernels;
-  const std::vector padding(input.shape.back(), arithmetic::start_of(reduction));
+  const std::vector padding(input.shape.back(), arithmetic::start_of(kind.reduction));
   return std::make_unique<Sliding>(preparation, window, takes_maximum ? kernels.max_pool : kernels.sum_pool,
                                    reinterpret_cast<const std::byte*>(padding.data()), nullptr);
 }

@@ -1,22 +1,14 @@
 // Reductions and softmax.
 #include "runtime/cpu/lines.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
 
-void require_floats(const Preparation& preparation) {
-  require(preparation.input(0).dtype == DType::f32 && preparation.step.output.dtype == DType::f32,
-          "it takes only floats");
-}
-
 /// Runs a kernel on each row of the last axis.
 class AlongRows final : public Operation {
  public:
-  AlongRows(const Preparation& preparation, kernels::BlockKernel kernel) : kernel_(kernel) {
-    require_rows(preparation.input(0));
-    require_rows(preparation.step.output);
-  }
+  explicit AlongRows(kernels::BlockKernel kernel) : kernel_(kernel) {}
 
   void run(const Invocation& call) const override {
     const Operand& input = call.inputs[0];
@@ -68,24 +60,17 @@ class DownColumns final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_reduce(const Preparation& preparation) {
-  require_floats(preparation);
-  const View& output = preparation.step.output;
-  const int64_t axis = preparation.parameter("axis", 0, kMaxRank - 1);
-  const int64_t reduction = preparation.parameter("reduction", 0, kReductionCount - 1);
-  require_same_but(preparation.input(0), output, axis);
-  require(output.shape[axis] == 1, "its output keeps the axis that it reduces");
-  if (axis + 1 < std::ssize(output.shape)) {
-    return std::make_unique<DownColumns>(axis, preparation.kernels.reduce_columns[reduction]);
-  }
-  return std::make_unique<AlongRows>(preparation, preparation.kernels.reduce_rows[reduction]);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Reduce& kind) {
+  const auto reduction = static_cast<size_t>(kind.reduction);
+  if (kind.axis + 1 < std::ssize(preparation.step.output.shape))
+    return std::make_unique<DownColumns>(kind.axis, preparation.kernels.reduce_columns[reduction]);
+  return std::make_unique<AlongRows>(preparation.kernels.reduce_rows[reduction]);
 }
 
-std::unique_ptr<Operation> prepare_softmax(const Preparation& preparation) {
-  require_floats(preparation);
-  require(preparation.input(0).shape == preparation.step.output.shape,
-          "its input and output differ in shape");
-  return std::make_unique<AlongRows>(preparation, preparation.kernels.softmax_rows);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Softmax& /*kind*/) {
+  return std::make_unique<AlongRows>(preparation.kernels.softmax_rows);
 }
 
 }  // namespace intaglio::runtime

@@ -1,7 +1,7 @@
 // Interpolates along one axis, by tables that the compiler made.
 #include "runtime/cpu/epilogue/epilogue.h"
 #include "runtime/cpu/lines.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -9,13 +9,9 @@ namespace {
 class Interpolation {
  public:
   explicit Interpolation(const Preparation& preparation)
-      : kernels_(preparation.kernels), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
+      : kernels_(preparation.kernels), axis_(preparation.as<steps::Resample>().axis) {
     const View& input = preparation.input(0);
-    const View& output = preparation.step.output;
     const Shape& table = preparation.input(1).shape;
-    require_same_but(input, output, axis_);
-    require(input.dtype == DType::f32 && table.size() == 2 && table[0] == output.shape[axis_],
-            "its tables do not fit its output");
     taps_ = table[1];
     for (const int64_t index : preparation.constant<int64_t>(1, table)) {
       require(index >= 0 && index < input.shape[axis_], "its table points outside its input");
@@ -42,9 +38,7 @@ class Interpolation {
 
 class Resample final : public Operation {
  public:
-  explicit Resample(const Preparation& preparation) : interpolation_(preparation) {
-    require(preparation.step.output.dtype == DType::f32, "its output is not float");
-  }
+  explicit Resample(const Preparation& preparation) : interpolation_(preparation) {}
 
   void run(const Invocation& call) const override {
     const Operand& input = call.inputs[0];
@@ -69,17 +63,13 @@ class Resample final : public Operation {
   Interpolation interpolation_;
 };
 
-class ResampleIntoFormula final : public Operation {
+class ResampleIntoEpilogue final : public Operation {
  public:
-  explicit ResampleIntoFormula(const Preparation& preparation)
-      : interpolation_(preparation), formula_(preparation, true) {
-    require_rows(preparation.input(0));
-    require(interpolation_.axis() + 1 < std::ssize(preparation.step.output.shape),
-            "it has a formula, but works along rows");
-  }
+  explicit ResampleIntoEpilogue(const Preparation& preparation)
+      : interpolation_(preparation), epilogue_(preparation, true) {}
 
   void run(const Invocation& call) const override {
-    const BoundFormula formula(formula_, call);
+    const BoundEpilogue epilogue(epilogue_, call);
     const std::span shape = call.output.shape();
     const int64_t* strides = call.inputs[0].strides.data();
     const int64_t axis = interpolation_.axis();
@@ -87,23 +77,23 @@ class ResampleIntoFormula final : public Operation {
                         {shape.first(axis), {strides}},
                         shape[axis],
                         {shape.subspan(axis + 1, shape.size() - axis - 2), {strides + axis + 1}}};
-    const int64_t columns = std::min(formula.columns(), kTileFloats / 8);
+    const int64_t columns = std::min(epilogue.columns(), kTileFloats / 8);
     const int64_t rows = kTileFloats / round_up(columns, kernels::kColumnBlock);
-    const int64_t across = ceil_div(formula.columns(), columns);
-    call.workers.parallel_items(ceil_div(formula.rows(), rows) * across, rows * columns,
+    const int64_t across = ceil_div(epilogue.columns(), columns);
+    call.workers.parallel_items(ceil_div(epilogue.rows(), rows) * across, rows * columns,
                                 [&](int64_t begin, int64_t end, std::byte* scratch) {
                                   for (int64_t index = begin; index < end; ++index) {
                                     const int64_t row = index / across * rows;
                                     const int64_t column = index % across * columns;
-                                    const Tile tile{row, std::min(rows, formula.rows() - row), column,
-                                                    std::min(columns, formula.columns() - column), true};
+                                    const Tile tile{row, std::min(rows, epilogue.rows() - row), column,
+                                                    std::min(columns, epilogue.columns() - column), true};
                                     fill(source, tile, reinterpret_cast<float*>(scratch));
-                                    formula.finish(tile, scratch);
+                                    epilogue.finish(tile, scratch);
                                   }
                                 });
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes(); }
+  [[nodiscard]] int64_t scratch_bytes() const override { return epilogue_.scratch_bytes(); }
 
  private:
   /// The output's rows, as they lie in the input: the axes before the one of `size`, and those after it.
@@ -137,14 +127,15 @@ class ResampleIntoFormula final : public Operation {
   }
 
   Interpolation interpolation_;
-  CompiledFormula formula_;
+  CompiledEpilogue epilogue_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_resample(const Preparation& preparation) {
-  if (preparation.step.formula.terms.empty()) return std::make_unique<Resample>(preparation);
-  return std::make_unique<ResampleIntoFormula>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Resample& /*kind*/) {
+  if (preparation.step.epilogue.terms.empty()) return std::make_unique<Resample>(preparation);
+  return std::make_unique<ResampleIntoEpilogue>(preparation);
 }
 
 }  // namespace intaglio::runtime

@@ -1,34 +1,16 @@
 // Steps that read an image at positions that come with the data.
-#include "runtime/cpu/grid_sampling.h"
 #include "runtime/cpu/indices.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 #include "support/limits.h"
 
 namespace intaglio::runtime {
 namespace {
 
-void require_float_rows(std::initializer_list<const View*> views) {
-  for (const View* view : views) {
-    require(view->dtype == DType::f32, "it takes only floats");
-    require_rows(*view);
-  }
-}
-
 class GridSample final : public Operation {
  public:
   explicit GridSample(const Preparation& preparation)
-      : kernels_(preparation.kernels), sampling_(grid_sampling_of(preparation)) {
-    const View& image = preparation.input(0);
-    const View& grid = preparation.input(1);
-    const View& output = preparation.step.output;
-    require_float_rows({&image, &grid, &output});
-    require_same_but(grid, output, std::ssize(grid.shape) - 1);
-    require(image.shape.size() >= 3 && image.shape.size() <= 5 && grid.shape.size() >= 2 &&
-                grid.shape.back() == std::ssize(image.shape) - 2 && grid.shape[0] == image.shape[0] &&
-                output.shape.back() == image.shape.back(),
-            "its grid does not fit its image");
-  }
+      : kernels_(preparation.kernels), sampling_(preparation.as<steps::GridSample>()) {}
 
   void run(const Invocation& call) const override {
     const Operand& image = call.inputs[0];
@@ -64,22 +46,7 @@ class GridSample final : public Operation {
 
 class RoiAlign final : public Operation {
  public:
-  explicit RoiAlign(const Preparation& preparation) {
-    const View& image = preparation.input(0);
-    const View& images = preparation.input(2);
-    const View& output = preparation.step.output;
-    require_float_rows({&image, &preparation.input(1), &output});
-    require(image.shape.size() == 4 && output.shape.size() == 4 && output.shape[3] == image.shape[3] &&
-                images.dtype == DType::i64 && images.shape == Shape{output.shape[0]} &&
-                preparation.input(1).shape == Shape{output.shape[0], 4},
-            "its regions do not fit its output");
-    sampling_ = {output.shape[1],
-                 output.shape[2],
-                 preparation.parameter("samples", 0, kMostBinSamples),
-                 preparation.parameter("maximum", 0, 1) == 1,
-                 preparation.parameter("half_pixel", 0, 1) == 1,
-                 preparation.parameter("whole_pixels", 0, 1) == 1};
-  }
+  explicit RoiAlign(const Preparation& preparation) : sampling_(preparation.as<steps::RoiAlign>()) {}
 
   void run(const Invocation& call) const override {
     const Operand& image = call.inputs[0];
@@ -109,11 +76,13 @@ class RoiAlign final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_grid_sample(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::GridSample& /*kind*/) {
   return std::make_unique<GridSample>(preparation);
 }
 
-std::unique_ptr<Operation> prepare_roi_align(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::RoiAlign& /*kind*/) {
   return std::make_unique<RoiAlign>(preparation);
 }
 

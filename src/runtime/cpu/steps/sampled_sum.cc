@@ -1,39 +1,21 @@
 // Deformable sampling. Each query lists the taps of its points that are in view, and blends those.
 #include <cmath>
 
-#include "runtime/cpu/grid_sampling.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
 
-/// The axes of grids and weights.
-enum Axis : size_t { kBatch, kViews, kQueryAxis, kPoints, kLast };
+using enum steps::SampledSum::Axis;
 
 class SampledSum final : public Operation {
  public:
   explicit SampledSum(const Preparation& preparation)
-      : kernels_(preparation.kernels), sampling_(grid_sampling_of(preparation)) {
-    const std::span<const View> inputs = preparation.step.inputs;
-    const View& output = preparation.step.output;
-    const auto is_plain = [](const View& view) { return view.dtype == DType::f32 && view.lengths.empty(); };
-    require(!inputs.empty() && inputs.size() % 3 == 0 && output.shape.size() == 3 && is_plain(output) &&
-                std::ranges::all_of(inputs, is_plain),
-            "it takes three static floats for each level");
-    require_rows(output);
-    channels_ = output.shape[2];
-    for (size_t level = 0; level < inputs.size(); level += 3) {
-      const Shape& images = inputs[level].shape;
-      const Shape& weights = inputs[level + 2].shape;
-      require(images.size() == 4 && weights.size() == 5 && element_count(weights) > 0 &&
-                  images[0] == weights[kBatch] * weights[kViews] && images[3] % weights[kLast] == 0 &&
-                  output.shape == Shape{weights[kBatch], weights[kQueryAxis], images[3]} &&
-                  weights[kViews] * weights[kPoints] <= INT32_MAX,
-              "its weights do not fit its images");
-      require_same_but(inputs[level + 1], inputs[level + 2], kLast);
-      require(inputs[level + 1].shape[kLast] == 2, "its points are not pairs");
-      require_rows(inputs[level]);
-      require_rows(inputs[level + 1]);
+      : kernels_(preparation.kernels),
+        sampling_(preparation.as<steps::SampledSum>()),
+        channels_(preparation.step.output.shape[2]) {
+    for (size_t level = 0; level < preparation.step.inputs.size(); level += 3) {
+      const Shape& weights = preparation.input(level + 2).shape;
       most_taps_ = std::max(most_taps_, weights[kViews] * weights[kPoints] * kMostTapsOfAPoint);
     }
   }
@@ -96,7 +78,7 @@ class SampledSum final : public Operation {
     if (const int64_t count = bilinear_taps(sampling_, axes[0], axes[1], position, offsets, shares))
       return count;
     Taps taps;
-    grid_taps(sampling_, axes, position, taps);
+    taps_axis_by_axis(sampling_, axes, position, taps);
     std::copy_n(taps.offsets.begin(), taps.count, offsets);
     std::copy_n(taps.weights.begin(), taps.count, shares);
     return taps.count;
@@ -154,7 +136,8 @@ class SampledSum final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_sampled_sum(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::SampledSum& /*kind*/) {
   return std::make_unique<SampledSum>(preparation);
 }
 

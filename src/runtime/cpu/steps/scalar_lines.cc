@@ -1,7 +1,7 @@
 // Steps that go along one axis element by element, in any type: scans, reductions of integers, and TopK.
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/lines.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "support/dtype.h"
 
 namespace intaglio::runtime {
@@ -24,11 +24,7 @@ struct Line {
 
 class AlongAxis : public Operation {
  protected:
-  explicit AlongAxis(const Preparation& preparation)
-      : dtype_(preparation.input(0).dtype), axis_(preparation.parameter("axis", 0, kMaxRank - 1)) {
-    require_same_but(preparation.input(0), preparation.step.output, axis_);
-    require(dtype_ == DType::f32 || !is_float(dtype_), "it cannot compute in ", dtype_);
-  }
+  AlongAxis(const Preparation& preparation, int64_t axis) : dtype_(preparation.input(0).dtype), axis_(axis) {}
 
   /// Calls `visit(line of the input, offset in the output, scratch)`.
   template <class Visit>
@@ -54,15 +50,8 @@ class AlongAxis : public Operation {
 
 class Fold final : public AlongAxis {
  public:
-  explicit Fold(const Preparation& preparation)
-      : AlongAxis(preparation),
-        reduction_(static_cast<Reduction>(preparation.parameter("reduction", 0, kReductionCount - 1))),
-        keeps_all_(preparation.parameter("scan", 0, 1) == 1) {
-    const View& output = preparation.step.output;
-    require(
-        output.dtype == dtype_ && output.shape[axis_] == (keeps_all_ ? preparation.input(0).shape[axis_] : 1),
-        "its output does not fit");
-  }
+  Fold(const Preparation& preparation, const steps::Fold& kind)
+      : AlongAxis(preparation, kind.axis), reduction_(kind.reduction), keeps_all_(kind.scan) {}
 
   void run(const Invocation& call) const override {
     for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* /*scratch*/) {
@@ -83,12 +72,10 @@ class Fold final : public AlongAxis {
 
 class TopIndices final : public AlongAxis {
  public:
-  explicit TopIndices(const Preparation& preparation)
-      : AlongAxis(preparation),
-        largest_(preparation.parameter("largest", 0, 1) == 1),
-        capacity_(preparation.input(0).shape[axis_]) {
-    require(preparation.step.output.dtype == DType::i64, "its output is not int64");
-  }
+  TopIndices(const Preparation& preparation, const steps::TopIndices& kind)
+      : AlongAxis(preparation, kind.axis),
+        largest_(kind.largest),
+        capacity_(preparation.input(0).shape[axis_]) {}
 
   void run(const Invocation& call) const override {
     for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* scratch) {
@@ -127,12 +114,14 @@ class TopIndices final : public AlongAxis {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_fold(const Preparation& preparation) {
-  return std::make_unique<Fold>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Fold& kind) {
+  return std::make_unique<Fold>(preparation, kind);
 }
 
-std::unique_ptr<Operation> prepare_top_indices(const Preparation& preparation) {
-  return std::make_unique<TopIndices>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::TopIndices& kind) {
+  return std::make_unique<TopIndices>(preparation, kind);
 }
 
 }  // namespace intaglio::runtime

@@ -2,7 +2,7 @@
 // kernels.
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/elements.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 #include "support/convert.h"
 #include "support/dtype.h"
@@ -27,14 +27,7 @@ class ScalarMap final : public Operation {
  public:
   /// With no function, it converts.
   ScalarMap(const Preparation& preparation, std::optional<Function> function)
-      : function_(function), from_(preparation.input(0).dtype), to_(preparation.step.output.dtype) {
-    require(std::ssize(preparation.step.inputs) == (function ? traits_of(*function).arity : 1),
-            "it has a wrong number of inputs");
-    for (const View& input : preparation.step.inputs) {
-      require(input.shape == preparation.step.output.shape && input.dtype == from_,
-              "its inputs do not fit its output");
-    }
-  }
+      : function_(function), from_(preparation.input(0).dtype), to_(preparation.step.output.dtype) {}
 
   void run(const Invocation& call) const override {
     std::array<const int64_t*, 4> strides = {call.output.strides.data()};
@@ -79,13 +72,14 @@ class ScalarMap final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_convert(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Convert& /*kind*/) {
   return std::make_unique<ScalarMap>(preparation, std::nullopt);
 }
 
-std::unique_ptr<Operation> prepare_integers(const Preparation& preparation) {
-  return std::make_unique<ScalarMap>(
-      preparation, static_cast<Function>(preparation.parameter("function", 0, kFunctionCount - 1)));
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Integers& kind) {
+  return std::make_unique<ScalarMap>(preparation, kind.function);
 }
 
 }  // namespace intaglio::runtime

@@ -2,7 +2,7 @@
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/elements.h"
 #include "runtime/cpu/indices.h"
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 #include "support/dtype.h"
 
@@ -49,19 +49,10 @@ class Pairing {
   Walk walk_;
 };
 
-int64_t checked_axis(const Preparation& preparation, const View& listed, const View& indexed) {
-  const int64_t axis = preparation.parameter("axis", 0, kMaxRank - 1);
-  const View& indices = preparation.input(1);
-  require_same_but(listed, indexed, axis);
-  require(indices.dtype == DType::i64 && indices.shape == listed.shape && listed.dtype == indexed.dtype,
-          "its operands do not fit");
-  return axis;
-}
-
 class GatherElements final : public Operation {
  public:
   explicit GatherElements(const Preparation& preparation)
-      : axis_(checked_axis(preparation, preparation.step.output, preparation.input(0))) {}
+      : axis_(preparation.as<steps::GatherElements>().axis) {}
 
   void run(const Invocation& call) const override {
     const Pairing pairing(call.output, call.inputs[1], call.inputs[0], axis_);
@@ -79,12 +70,8 @@ class GatherElements final : public Operation {
 /// Updates its output in place, on one thread, since the order of the updates counts.
 class Scatter final : public Operation {
  public:
-  explicit Scatter(const Preparation& preparation)
-      : axis_(checked_axis(preparation, preparation.input(0), preparation.step.output)),
-        reduction_(preparation.parameter("reduction", -1, kReductionCount - 1)),
-        dtype_(preparation.step.output.dtype) {
-    require(dtype_ == DType::f32 || !is_float(dtype_), "it cannot compute in ", dtype_);
-  }
+  Scatter(const Preparation& preparation, const steps::Scatter& kind)
+      : axis_(kind.axis), reduction_(kind.reduction), dtype_(preparation.step.output.dtype) {}
 
   void run(const Invocation& call) const override {
     const Pairing pairing(call.inputs[0], call.inputs[1], call.output, axis_);
@@ -102,9 +89,6 @@ class Scatter final : public Operation {
     });
   }
 
-  /// An update to an empty axis is an error too.
-  [[nodiscard]] bool runs_when_empty() const override { return true; }
-
  private:
   int64_t axis_;
   int64_t reduction_;
@@ -113,14 +97,6 @@ class Scatter final : public Operation {
 
 class WrapIndices final : public Operation {
  public:
-  explicit WrapIndices(const Preparation& preparation) {
-    const View& output = preparation.step.output;
-    require(output.dtype == DType::i64 && preparation.input(0).dtype == DType::i64 &&
-                preparation.input(0).shape == output.shape,
-            "its operands do not fit");
-    require_scalar(preparation.input(1), DType::i64);
-  }
-
   void run(const Invocation& call) const override {
     const Operand& indices = call.inputs[0];
     const int64_t size = std::clamp<int64_t>(*call.inputs[1].at<int64_t>(0), 0, INT64_MAX / 2);
@@ -137,16 +113,21 @@ class WrapIndices final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_gather_elements(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation,
+                                        const steps::GatherElements& /*kind*/) {
   return std::make_unique<GatherElements>(preparation);
 }
 
-std::unique_ptr<Operation> prepare_scatter(const Preparation& preparation) {
-  return std::make_unique<Scatter>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Scatter& kind) {
+  return std::make_unique<Scatter>(preparation, kind);
 }
 
-std::unique_ptr<Operation> prepare_wrap_indices(const Preparation& preparation) {
-  return std::make_unique<WrapIndices>(preparation);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
+                                        const steps::WrapIndices& /*kind*/) {
+  return std::make_unique<WrapIndices>();
 }
 
 }  // namespace intaglio::runtime

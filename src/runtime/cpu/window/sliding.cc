@@ -8,13 +8,6 @@ namespace {
 using kernels::kColumnBlock;
 using kernels::kWindowColumns;
 
-int64_t channels_of(const Preparation& preparation) {
-  const Shape& shape = preparation.input(0).shape;
-  require(shape.size() >= 3 && shape.back() == preparation.step.output.shape.back(),
-          "its input and output do not fit");
-  return shape.back();
-}
-
 int64_t pixels_together(const WindowAxis& width, int64_t channels) {
   constexpr int64_t kWidestJoined = 4096;  // since such lines are staged whole
   if (width.stride != 1 || channels == 0 || (channels > 8 && channels != 16 && channels != 32) ||
@@ -37,11 +30,11 @@ int64_t phases_of(const Window& window, int64_t lines_per_word) {
 }  // namespace
 
 Sliding::Sliding(const Preparation& preparation, const Window& window, const kernels::Window& kernel,
-                 const std::byte* padding, const Filter* filter)
+                 const std::byte* padding, const ConvWeights* weights)
     : kernel_(kernel),
       window_(window),
-      formula_(preparation, true, filter == nullptr ? INFINITY : filter->largest_result),
-      channels_(channels_of(preparation)),
+      epilogue_(preparation, true, weights == nullptr ? INFINITY : weights->largest_result),
+      channels_(preparation.input(0).shape.back()),
       together_(pixels_together(window.width, channels_)),
       phases_(phases_of(window, kernel.lines_per_word)),
       spacing_(window.height.dilation == 1 && window.height.stride <= kernel.lines_per_word
@@ -62,10 +55,10 @@ Sliding::Sliding(const Preparation& preparation, const Window& window, const ker
                         .output = padding_words_.data<int32_t>() + channel});
   }
   find_taps();
-  if (filter == nullptr) return;
-  if (kernel_.lines_per_word == 1) pack<float>(*filter);
-  if (kernel_.lines_per_word == 2) pack<int16_t>(*filter);
-  if (kernel_.lines_per_word == 4) pack<int8_t>(*filter);
+  if (weights == nullptr) return;
+  if (kernel_.lines_per_word == 1) pack<float>(*weights);
+  if (kernel_.lines_per_word == 2) pack<int16_t>(*weights);
+  if (kernel_.lines_per_word == 4) pack<int8_t>(*weights);
 }
 
 /// The last word starts no lower than it must, so that regions share few staged lines.
@@ -116,44 +109,50 @@ void Sliding::find_taps() {
   origins_.resize(origins_.size() + kernels::kWindowPixels);
 }
 
-template <class Packed>
-void Sliding::pack(const Filter& filter) {
-  constexpr int64_t kPerWord = 4 / sizeof(Packed);
-  const int64_t columns = channels_ * together_;
-  multipliers_.resize(round_up(columns, kWindowColumns));
-  biases_.resize(multipliers_.size());
-  weights_ = AlignedBuffer(std::ssize(multipliers_) * phases_ * std::ssize(taps_) * 4);
-  std::vector<Packed> weights(channels_ * filter.depth());
-  convert_elements(filter.weights, filter.weight_type, reinterpret_cast<std::byte*>(weights.data()),
-                   dtype_of<Packed>(), std::ssize(weights));
-
+Shape Sliding::places_of_taps(int64_t phase) const {
   const auto& [depth, height, width] = window_;
   const Shape starts = word_starts();
   Shape places;
-  for (int64_t tap = 0; tap < phases_ * filter.depth(); ++tap) {
-    const auto [plane, within] = std::div(tap, height.kernel * width.kernel);
-    const int64_t y = within / width.kernel + plane / depth.kernel;
-    const int64_t word = std::ranges::upper_bound(starts, y - kPerWord) - starts.begin();
-    const int64_t place = (plane * std::ssize(starts) + word) * width.kernel + within % width.kernel;
-    places.push_back(place * kWindowColumns * kPerWord + y - starts[word]);
+  for (int64_t z = 0; z < depth.kernel; ++z) {
+    // A later phase's window lies that many lines lower in the same words.
+    for (int64_t line = phase; line < phase + height.kernel; ++line) {
+      const int64_t word = std::ranges::upper_bound(starts, line - kernel_.lines_per_word) - starts.begin();
+      const int64_t first_tap = ((phase * depth.kernel + z) * std::ssize(starts) + word) * width.kernel;
+      for (int64_t x = 0; x < width.kernel; ++x)
+        places.push_back((first_tap + x) * kWindowColumns * kernel_.lines_per_word + line - starts[word]);
+    }
   }
+  return places;
+}
+
+template <class Packed>
+void Sliding::pack(const ConvWeights& weights) {
+  const int64_t columns = channels_ * together_;
+  const int64_t taps = weights.depth();
+  multipliers_.resize(round_up(columns, kWindowColumns));
+  biases_.resize(multipliers_.size());
   for (int64_t column = 0; column < columns; ++column) {
-    const int64_t channel = column % channels_;
-    multipliers_[column] = filter.multipliers[channel];
-    biases_[column] = filter.biases[channel];
-    const int64_t within = column % kWindowColumns;
-    Packed* packed =
-        weights_.data<Packed>() + ((column - within) * phases_ * std::ssize(taps_) + within) * kPerWord;
-    const int64_t taps = filter.depth();
-    for (int64_t phase = 0; phase < phases_; ++phase) {
-      for (int64_t tap = 0; tap < taps; ++tap)
-        packed[places[phase * taps + tap]] = weights[channel * taps + tap];
+    multipliers_[column] = weights.multipliers[column % channels_];
+    biases_[column] = weights.biases[column % channels_];
+  }
+
+  std::vector<Packed> widened(channels_ * taps);
+  convert_elements(weights.data, weights.weight_type, reinterpret_cast<std::byte*>(widened.data()),
+                   dtype_of<Packed>(), std::ssize(widened));
+  const int64_t tile_words = kWindowColumns * phases_ * std::ssize(taps_);
+  weights_ = AlignedBuffer(ceil_div(columns, kWindowColumns) * tile_words * 4);
+  for (int64_t phase = 0; phase < phases_; ++phase) {
+    const Shape places = places_of_taps(phase);
+    for (int64_t column = 0; column < columns; ++column) {
+      const int64_t first_word = column / kWindowColumns * tile_words + column % kWindowColumns;
+      Packed* packed = weights_.data<Packed>() + first_word * kernel_.lines_per_word;
+      for (int64_t tap = 0; tap < taps; ++tap) packed[places[tap]] = widened[column % channels_ * taps + tap];
     }
   }
 }
 
 void Sliding::run(const Invocation& call) const {
-  const BoundFormula formula(formula_, call);
+  const BoundEpilogue epilogue(epilogue_, call);
   const int64_t tiles = ceil_div(channels_, kWindowColumns);
   const int64_t tasks = staging_.region_count(call.output.sizes[0]) * tiles;
   call.workers.parallel_for(tasks, [&](int64_t begin, int64_t end, std::byte* scratch) {
@@ -161,8 +160,8 @@ void Sliding::run(const Invocation& call) const {
       const Region region = staging_.region(index);
       for (int64_t task = std::max(begin, index * tiles); task < std::min(end, (index + 1) * tiles); ++task) {
         const int64_t channel = (task - index * tiles) * kWindowColumns;
-        stage(call.inputs[0], region, channel, scratch + formula_.scratch_bytes());
-        slide(formula, region, channel, scratch);
+        stage(call.inputs[0], region, channel, scratch + epilogue_.scratch_bytes());
+        slide(epilogue, region, channel, scratch);
       }
     }
   });
@@ -191,9 +190,9 @@ void Sliding::stage(const Operand& input, const Region& region, int64_t channel,
   });
 }
 
-void Sliding::slide(const BoundFormula& formula, const Region& region, int64_t channel,
+void Sliding::slide(const BoundEpilogue& epilogue, const Region& region, int64_t channel,
                     std::byte* scratch) const {
-  kernels::WindowArgs args{.staged = scratch + formula_.scratch_bytes(),
+  kernels::WindowArgs args{.staged = scratch + epilogue_.scratch_bytes(),
                            .taps = taps_.data(),
                            .tap_count = std::ssize(taps_),
                            .tap_run = window_.width.kernel};
@@ -204,9 +203,9 @@ void Sliding::slide(const BoundFormula& formula, const Region& region, int64_t c
   Tile tile{window_.row(region.plane, top, region.first_pixel),
             (lines - 1) * window_.width.output + region.pixels, channel,
             std::min(kWindowColumns, channels_ - channel),
-            together_ > 1 || (formula_.joins_rows() && channels_ < kWindowColumns)};
-  BoundChain chain;
-  const bool is_chained = !multipliers_.empty() && formula.bind(tile, together_, chain);
+            together_ > 1 || (epilogue_.joins_rows() && channels_ < kWindowColumns)};
+  BoundRegisterEpilogue in_registers;
+  const bool is_in_registers = !multipliers_.empty() && epilogue.bind(tile, together_, in_registers);
   for (int64_t line = 0; line < lines; line += lines_at_once) {
     // There are one or two phases.
     const int64_t phase = line & (phases_ - 1);
@@ -217,17 +216,17 @@ void Sliding::slide(const BoundFormula& formula, const Region& region, int64_t c
     }
     args.origins = &origins_[(line >> (phases_ - 1)) * line_rows_];
     args.rows = lines_at_once * (together_ == 1 ? region.pixels : line_rows_);
-    if (is_chained) {
+    if (is_in_registers) {
       args.first_row = line * (together_ == 1 ? window_.width.output : line_rows_);
-      kernel_.slide(args, chain);
+      kernel_.slide(args, in_registers);
     } else {
       tile.first_row = window_.row(region.plane, top + line, region.first_pixel);
-      slide_through_memory(formula, args, tile, scratch);
+      slide_through_memory(epilogue, args, tile, scratch);
     }
   }
 }
 
-void Sliding::slide_through_memory(const BoundFormula& formula, kernels::WindowArgs args, Tile tile,
+void Sliding::slide_through_memory(const BoundEpilogue& epilogue, kernels::WindowArgs args, Tile tile,
                                    std::byte* scratch) const {
   for (int64_t left = args.rows; left > 0;
        left -= args.rows, args.origins += args.rows, tile.first_row += tile.rows) {
@@ -237,7 +236,7 @@ void Sliding::slide_through_memory(const BoundFormula& formula, kernels::WindowA
                          .output = scratch,
                          .output_stride = tile.stride() * together_,
                          .columns = tile.columns * together_});
-    formula.finish(tile, scratch);
+    epilogue.finish(tile, scratch);
   }
 }
 

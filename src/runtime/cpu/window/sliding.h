@@ -9,12 +9,14 @@ namespace intaglio::runtime {
 
 class Sliding final : public Operation {
  public:
-  /// `padding` is one pixel, in the input's type. A pool has no filter.
+  /// `padding` is one pixel, in the input's type. A pool has no weights.
   Sliding(const Preparation& preparation, const Window& window, const kernels::Window& kernel,
-          const std::byte* padding, const Filter* filter);
+          const std::byte* padding, const ConvWeights* weights);
 
   void run(const Invocation& call) const override;
-  [[nodiscard]] int64_t scratch_bytes() const override { return formula_.scratch_bytes() + staging_.bytes(); }
+  [[nodiscard]] int64_t scratch_bytes() const override {
+    return epilogue_.scratch_bytes() + staging_.bytes();
+  }
 
  private:
   /// The window over staged lines, each of which holds several of the input's.
@@ -25,17 +27,20 @@ class Sliding final : public Operation {
   /// For each word of a column of the window, the line of the window that it starts with.
   [[nodiscard]] Shape word_starts() const;
   void find_taps();
+  /// For each of a channel's weights, in the file's order: how many elements after that channel's first it is
+  /// packed.
+  [[nodiscard]] Shape places_of_taps(int64_t phase) const;
   template <class Packed>
-  void pack(const Filter& filter);
+  void pack(const ConvWeights& weights);
 
   void stage(const Operand& input, const Region& region, int64_t channel, std::byte* staged) const;
-  void slide(const BoundFormula& formula, const Region& region, int64_t channel, std::byte* scratch) const;
-  void slide_through_memory(const BoundFormula& formula, kernels::WindowArgs args, Tile tile,
+  void slide(const BoundEpilogue& epilogue, const Region& region, int64_t channel, std::byte* scratch) const;
+  void slide_through_memory(const BoundEpilogue& epilogue, kernels::WindowArgs args, Tile tile,
                             std::byte* scratch) const;
 
   kernels::Window kernel_;
   Window window_;
-  CompiledFormula formula_;
+  CompiledEpilogue epilogue_;
   int64_t channels_;
   /// So many neighbouring pixels of few channels are one row for the kernel.
   int64_t together_;

@@ -38,8 +38,7 @@ struct WindowAxis {
 
 /// Tensors with fewer than three spatial axes get axes of size 1 in front.
 struct Window {
-  /// Reads the step's "strides", "dilations" and "pads".
-  Window(const Preparation& preparation, std::span<const int64_t> kernel);
+  Window(const Step& step, const steps::Windowed& kind, std::span<const int64_t> kernel);
 
   [[nodiscard]] int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
   /// Of an output pixel, with the output seen as a matrix.

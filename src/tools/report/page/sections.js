@@ -76,7 +76,7 @@ function layersSection(report) {
     lead("Where the outputs would be if only that layer were rounded: as it is now, and in int8. The layers that add the most error come first."),
     table(layers, [
       nameColumn("Layer"), precisionColumn,
-      ["Alone", "number", (layer) => decibelText(layer.alone_decibels)],
+      ["Sensitivity", "number", (layer) => decibelText(layer.alone_decibels)],
       ["In int8", "number", (layer) => decibelText(layer.alone_in_int8_decibels)],
       ["Share of error", "number", (layer) => shareText(share(layer))],
       ["", "short", (layer) => bar(share(layer) / (share(layers[0]) || 1), toneOf(layer.precision))],

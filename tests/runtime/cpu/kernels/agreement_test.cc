@@ -3,8 +3,8 @@
 
 #include "helpers/instruction_set_test.h"
 #include "numerics/small_pairs.h"
-#include "runtime/cpu/gemm/panels.h"
-#include "runtime/cpu/kernels/chain_trials.h"
+#include "runtime/cpu/kernels/epilogue_trials.h"
+#include "support/shape.h"
 #include "support/text.h"
 
 namespace intaglio::kernels {
@@ -113,7 +113,7 @@ void try_codes(Trial& trial) {
 }
 
 /// Sizes count elements, so that they mean the same to every table.
-struct Product {
+struct Sizes {
   int64_t rows;
   int64_t columns;
   int64_t depth;
@@ -131,9 +131,9 @@ void shrink_pairs(std::span<int8_t> weights, int64_t depth) {
 }
 
 template <class Input, class Weight, class PackedInput, class PackedWeight>
-void try_product(Trial& trial, const Gemm& gemm, Product product) {
+void try_product(Trial& trial, const Product& gemm, Sizes product) {
   const auto [rows, columns, depth, chunk, kind, has_small_pairs] = product;
-  const int64_t padded_depth = round_up(depth, gemm.elements_per_word);
+  const int64_t padded_depth = round_up(depth, gemm.tile_depth);
   const int64_t padded_columns = round_up(columns, trial.table.lanes);
   const int64_t patch_stride = padded_depth + 4;
 
@@ -145,7 +145,9 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
     if (has_small_pairs) shrink_pairs(weights, depth);
   }
   auto* panels = trial.output<PackedWeight>(padded_columns * padded_depth);
-  runtime::pack_panels<PackedWeight, Weight>(trial.table, {weights.data(), depth, columns, 1, depth}, panels);
+  gemm.pack(trial.table, gemm,
+            {reinterpret_cast<std::byte*>(weights.data()), dtype_of<Weight>(), depth, columns, depth},
+            reinterpret_cast<std::byte*>(panels));
   const auto for_each_column = [&] {
     std::vector<float> values =
         trial.values<float>(columns, kind == Floats::tiny ? Floats::rare_specials : kind);
@@ -154,8 +156,8 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
   };
 
   // Each chunk is two stretches, where it has the words for that.
-  const int64_t words = padded_depth / gemm.elements_per_word;
-  const int64_t chunk_words = chunk == 0 ? words : chunk / gemm.elements_per_word;
+  const int64_t words = padded_depth / gemm.tile_depth;
+  const int64_t chunk_words = chunk == 0 ? words : chunk / gemm.tile_depth;
   std::vector<Stretch> stretches;
   for (int64_t word = 0; word < words; word += chunk_words) {
     const int64_t count = std::min(chunk_words, words - word);
@@ -181,10 +183,10 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
                       .columns = padded_columns};
   const std::string name =
       text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk);
-  if (rows >= kChainRows && chunk == 0 && !gives_sums && depth % 2 == 1) {
-    const Chain chain = random_chain(trial, rows, columns);
-    gemm.multiply_into(args, chain);
-    return keep_chained(trial, name, chain, rows);
+  if (rows >= kEpilogueRows && chunk == 0 && !gives_sums && depth % 2 == 1) {
+    const RegisterEpilogue epilogue = random_epilogue(trial, rows, columns);
+    gemm.multiply_into(args, epilogue);
+    return keep_results(trial, name, epilogue, rows);
   }
   gemm.multiply(args);
   if (gives_sums)
@@ -192,27 +194,31 @@ void try_product(Trial& trial, const Gemm& gemm, Product product) {
   trial.keep(name, output, columns, rows, padded_columns);
 }
 
-void try_bytes(Trial& trial, const Gemm& gemm, const Product& product) {
-  if (gemm.elements_per_word == 4) return try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm, product);
+void try_bytes(Trial& trial, const Product& gemm, const Sizes& product) {
+  if (gemm.tile_depth == 4) return try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm, product);
   try_product<uint8_t, int8_t, int16_t, int16_t>(trial, gemm, product);
 }
 
 void try_products(Trial& trial) {
-  const auto& gemm = trial.use(trial.table.gemm);
-  const Gemm& for_pairs = trial.use(trial.table.small_pair_gemm);
+  // The narrow products are tried by the chosen graphs, since their layout depends on the width of a vector.
+  trial.use(trial.table.products);
+  trial.use(trial.table.product_count);
+  const auto gemm = [&](DType activations, bool has_small_pairs = false) -> const Product& {
+    return choose_product(trial.table, activations, activations == DType::f32 ? DType::f32 : DType::i8,
+                          has_small_pairs);
+  };
   // Each height and width of block is a kernel of its own.
   for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 16, 17, 25}) {
     for (const int64_t columns : {1, 9, 18, 35, 64, 67, 113}) {
       const int64_t depth = trial.random.pick(Shape{1, 2, 3, 4, 5, 27, 64, 131});
-      Product product{rows, columns, depth, 0, trial.random.pick(kAllFloats)};
-      try_product<float, float, float, float>(trial, gemm[kFloat32], product);
+      Sizes product{rows, columns, depth, 0, trial.random.pick(kAllFloats)};
+      try_product<float, float, float, float>(trial, gemm(DType::f32), product);
       product.kind = Floats::ordinary;
       for (const int64_t chunk : {0, 12}) {
         product.chunk = chunk;
-        try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm[kInt16], product);
-        try_bytes(trial, gemm[kUint8], product);
-        try_bytes(trial, for_pairs.multiply != nullptr ? for_pairs : gemm[kUint8],
-                  {rows, columns, depth, chunk, product.kind, true});
+        try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm(DType::i16), product);
+        try_bytes(trial, gemm(DType::u8), product);
+        try_bytes(trial, gemm(DType::u8, true), {rows, columns, depth, chunk, product.kind, true});
       }
     }
   }
@@ -394,9 +400,9 @@ void try_shuffles(Trial& trial) {
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
   for (const auto family :
-       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd, try_chains,
-        try_windows, try_attention, try_code_pools<uint8_t>, try_code_pools<int16_t>, try_reductions,
-        try_copies, try_transposes, try_shuffles<16>, try_shuffles<203>}) {
+       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd,
+        try_register_epilogues, try_windows, try_attention, try_code_pools<uint8_t>, try_code_pools<int16_t>,
+        try_reductions, try_copies, try_transposes, try_shuffles<16>, try_shuffles<203>}) {
     family(trial);
   }
   return trial;

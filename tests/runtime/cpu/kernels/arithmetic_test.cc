@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "helpers/instruction_set_test.h"
-#include "runtime/cpu/gemm/panels.h"
+#include "support/dtype.h"
 #include "support/shape.h"
 
 namespace intaglio::kernels {
@@ -88,25 +88,28 @@ class Arithmetic : public InstructionSetTest {
   /// The same dot product in each column of one vector.
   template <class Packed, class Input>
   static std::vector<float> dot(Storage storage, const std::vector<Input>& patch,
-                                const std::vector<Packed>& weights) {
+                                std::vector<Packed> weights) {
     const int64_t lanes = table().lanes;
-    const int64_t words = std::ssize(patch) / table().gemm[storage].elements_per_word;
+    const Product& product = choose_product(table(), kStorageTypes[storage], dtype_of<Packed>());
+    const int64_t words = std::ssize(patch) / product.tile_depth;
     std::vector<Packed> panels(weights.size() * lanes);
-    runtime::pack_panels<Packed, Packed>(table(), {weights.data(), std::ssize(weights), lanes, 1, 0},
-                                         panels.data());
+    product.pack(
+        table(), product,
+        {reinterpret_cast<std::byte*>(weights.data()), dtype_of<Packed>(), std::ssize(weights), lanes, 0},
+        reinterpret_cast<std::byte*>(panels.data()));
     const std::vector<float> ones(lanes, 1);
     const std::vector<float> zeros(lanes);
     std::vector<float> sums(lanes);
     const Stretch whole{.words = words};
-    table().gemm[storage].multiply({.patches = patch.data(),
-                                    .stretches = &whole,
-                                    .weights = panels.data(),
-                                    .depth = words,
-                                    .multipliers = ones.data(),
-                                    .biases = zeros.data(),
-                                    .output = sums.data(),
-                                    .rows = 1,
-                                    .columns = lanes});
+    product.multiply({.patches = patch.data(),
+                      .stretches = &whole,
+                      .weights = panels.data(),
+                      .depth = words,
+                      .multipliers = ones.data(),
+                      .biases = zeros.data(),
+                      .output = sums.data(),
+                      .rows = 1,
+                      .columns = lanes});
     return sums;
   }
 };
@@ -135,7 +138,7 @@ TEST_P(Arithmetic, TiesGoToEvenBeforeTheZeroPointIsAdded) {
 
 TEST_P(Arithmetic, SumsOfBytesNeverSaturate) {
   const std::vector<float> sums =
-      table().gemm[kUint8].elements_per_word == 4
+      choose_product(table(), DType::u8, DType::i8).tile_depth == 4
           ? dot(kUint8, std::vector<uint8_t>(64, 255), std::vector<int8_t>(64, 127))
           : dot(kUint8, std::vector<int16_t>(64, 255), std::vector<int16_t>(64, 127));
   EXPECT_THAT(sums, Each(2'072'640));

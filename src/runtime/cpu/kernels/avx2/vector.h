@@ -109,8 +109,8 @@ struct Vector {
   }
 
   /// The packs saturate, and the conversion gives the lowest integer for NaN.
-  static Halves pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
-    const auto whole = [&](int i) { return raw(round_to_ints(steps[i])); };
+  static Halves pack_codes(const Floats (&scaled)[4], const Ints (&zero_points)[4]) {
+    const auto whole = [&](int i) { return raw(round_to_ints(scaled[i])); };
     const auto codes = [&](int i) {
       return _mm256_adds_epi16(_mm256_packs_epi32(whole(i), whole(i + 1)),
                                _mm256_packs_epi32(raw(zero_points[i]), raw(zero_points[i + 1])));
@@ -121,8 +121,8 @@ struct Vector {
     const __m128i high = _mm256_extracti128_si256(bytes, 1);
     return {_mm_unpacklo_epi32(low, high), _mm_unpackhi_epi32(low, high)};
   }
-  static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
-    const auto codes = [&](int i) { return raw(add(round_to_ints(steps[i]), zero_points[i])); };
+  static Ints pack_codes(const Floats (&scaled)[2], const Ints (&zero_points)[2]) {
+    const auto codes = [&](int i) { return raw(add(round_to_ints(scaled[i]), zero_points[i])); };
     return ints(_mm256_permute4x64_epi64(_mm256_packs_epi32(codes(0), codes(1)), 0b11011000));
   }
   template <int kParts>

@@ -89,8 +89,8 @@ struct Vector {
   }
 
   /// The packs saturate, and the conversion gives the lowest integer for NaN.
-  static Ints pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
-    const auto whole = [&](int i) { return raw(round_to_ints(steps[i])); };
+  static Ints pack_codes(const Floats (&scaled)[4], const Ints (&zero_points)[4]) {
+    const auto whole = [&](int i) { return raw(round_to_ints(scaled[i])); };
     const auto codes = [&](int i) {
       return _mm512_adds_epi16(_mm512_packs_epi32(whole(i), whole(i + 1)),
                                _mm512_packs_epi32(raw(zero_points[i]), raw(zero_points[i + 1])));
@@ -98,8 +98,8 @@ struct Vector {
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return ints(_mm512_permutexvar_epi32(order, _mm512_packus_epi16(codes(0), codes(2))));
   }
-  static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
-    const auto codes = [&](int i) { return raw(add(round_to_ints(steps[i]), zero_points[i])); };
+  static Ints pack_codes(const Floats (&scaled)[2], const Ints (&zero_points)[2]) {
+    const auto codes = [&](int i) { return raw(add(round_to_ints(scaled[i]), zero_points[i])); };
     const __m512i order = _mm512_setr_epi32(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
     return ints(_mm512_permutexvar_epi32(order, _mm512_packs_epi32(codes(0), codes(1))));
   }

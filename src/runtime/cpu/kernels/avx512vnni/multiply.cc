@@ -9,19 +9,19 @@ namespace intaglio::kernels::avx512vnni {
 
 void multiply_bytes(const GemmArgs& args) { multiply<Vector, QuadProduct<Vector>>(args); }
 void multiply_pairs(const GemmArgs& args) { multiply<Vector, PairProduct<Vector>>(args); }
-void multiply_bytes_into(const GemmArgs& args, const Chain& chain) {
-  multiply_into<Vector, QuadProduct<Vector>>(args, chain);
+void multiply_bytes_into(const GemmArgs& args, const RegisterEpilogue& epilogue) {
+  multiply_into<Vector, QuadProduct<Vector>>(args, epilogue);
 }
-void multiply_pairs_into(const GemmArgs& args, const Chain& chain) {
-  multiply_into<Vector, PairProduct<Vector>>(args, chain);
+void multiply_pairs_into(const GemmArgs& args, const RegisterEpilogue& epilogue) {
+  multiply_into<Vector, PairProduct<Vector>>(args, epilogue);
 }
 void multiply_narrow_bytes(const GemmArgs& args) { multiply_narrow<Vector, QuadProduct<Vector>>(args); }
 void multiply_narrow_pairs(const GemmArgs& args) { multiply_narrow<Vector, PairProduct<Vector>>(args); }
-void slide_bytes(const WindowArgs& args, const Chain& chain) {
-  slide<Vector, QuadProduct<Vector>>(args, chain);
+void slide_bytes(const WindowArgs& args, const RegisterEpilogue& epilogue) {
+  slide<Vector, QuadProduct<Vector>>(args, epilogue);
 }
-void slide_pairs(const WindowArgs& args, const Chain& chain) {
-  slide<Vector, PairProduct<Vector>>(args, chain);
+void slide_pairs(const WindowArgs& args, const RegisterEpilogue& epilogue) {
+  slide<Vector, PairProduct<Vector>>(args, epilogue);
 }
 
 }  // namespace intaglio::kernels::avx512vnni

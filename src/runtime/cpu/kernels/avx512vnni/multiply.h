@@ -7,11 +7,11 @@ namespace intaglio::kernels::avx512vnni {
 
 void multiply_bytes(const GemmArgs& args);
 void multiply_pairs(const GemmArgs& args);
-void multiply_bytes_into(const GemmArgs& args, const Chain& chain);
-void multiply_pairs_into(const GemmArgs& args, const Chain& chain);
+void multiply_bytes_into(const GemmArgs& args, const RegisterEpilogue& epilogue);
+void multiply_pairs_into(const GemmArgs& args, const RegisterEpilogue& epilogue);
 void multiply_narrow_bytes(const GemmArgs& args);
 void multiply_narrow_pairs(const GemmArgs& args);
-void slide_bytes(const WindowArgs& args, const Chain& chain);
-void slide_pairs(const WindowArgs& args, const Chain& chain);
+void slide_bytes(const WindowArgs& args, const RegisterEpilogue& epilogue);
+void slide_pairs(const WindowArgs& args, const RegisterEpilogue& epilogue);
 
 }  // namespace intaglio::kernels::avx512vnni

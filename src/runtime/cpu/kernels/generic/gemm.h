@@ -17,6 +17,8 @@ template <class V>
 struct FloatProduct {
   using Vector = typename V::Floats;
   using Word = float;
+  using Weight = float;
+  static constexpr DType kActivations = DType::f32;
   static constexpr int64_t kElementsPerWord = 1;
   static Vector broadcast(const void* word) { return *static_cast<const float*>(word); }
   static Vector add(Vector sum, Vector patch, Vector weights) {
@@ -30,6 +32,8 @@ template <class V>
 struct PairProduct {
   using Vector = typename V::Ints;
   using Word = int32_t;
+  using Weight = int16_t;
+  static constexpr DType kActivations = DType::i16;
   static constexpr int64_t kElementsPerWord = 2;
   static Vector broadcast(const void* word) {
     int32_t value = 0;
@@ -44,6 +48,8 @@ struct PairProduct {
 template <class V>
 struct QuadProduct : PairProduct<V> {
   using Vector = typename V::Ints;
+  using Weight = int8_t;
+  static constexpr DType kActivations = DType::u8;
   static constexpr int64_t kElementsPerWord = 4;
   static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_quads(sum, patch, weights); }
 };
@@ -58,33 +64,33 @@ struct SmallPairProduct : QuadProduct<V> {
 };
 
 /// The registers for sums. Small pairs need one for a constant, which 16 do not leave.
-template <class V, class Product>
+template <class V, class Dot>
 inline constexpr int kSumRegisters =
-    V::kAccumulators - (std::is_same_v<Product, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
+    V::kAccumulators - (std::is_same_v<Dot, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
 
 /// It can multiply by one lane of a register. So it loads four words of a patch at once, and has `add_word`.
-template <class Product>
-concept MultipliesByLane = requires { &Product::load_words; };
+template <class Dot>
+concept MultipliesByLane = requires { &Dot::load_words; };
 
 /// Its sums do not start at zero, but at `start` of a column's weights.
-template <class Product>
-concept HasStart = requires { &Product::start; };
+template <class Dot>
+concept HasStart = requires { &Dot::start; };
 
-template <class V, class Product, int kRows, int kVectors>
-[[gnu::always_inline]] inline void add_four_words(typename Product::Vector (&sums)[kRows][kVectors],
+template <class V, class Dot, int kRows, int kVectors>
+[[gnu::always_inline]] inline void add_four_words(typename Dot::Vector (&sums)[kRows][kVectors],
                                                   const char* const (&patches)[kRows], int64_t offset,
-                                                  const typename Product::Word* weights) {
-  typename Product::Vector words[kRows];
+                                                  const typename Dot::Word* weights) {
+  typename Dot::Vector words[kRows];
 #pragma GCC unroll 16
-  for (int row = 0; row < kRows; ++row) words[row] = Product::load_words(patches[row] + offset);
+  for (int row = 0; row < kRows; ++row) words[row] = Dot::load_words(patches[row] + offset);
   const auto add = [&]<int kWord>(std::integral_constant<int, kWord>) __attribute__((always_inline)) {
-    typename Product::Vector columns[kVectors];
+    typename Dot::Vector columns[kVectors];
 #pragma GCC unroll 8
     for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + (kWord * kVectors + v) * V::kLanes);
 #pragma GCC unroll 32
     for (int i = 0; i < kRows * kVectors; ++i) {
       auto& sum = sums[i % kRows][i / kRows];
-      sum = Product::template add_word<kWord>(sum, words[i % kRows], columns[i / kRows]);
+      sum = Dot::template add_word<kWord>(sum, words[i % kRows], columns[i / kRows]);
     }
   };
   add(std::integral_constant<int, 0>());
@@ -93,14 +99,13 @@ template <class V, class Product, int kRows, int kVectors>
   add(std::integral_constant<int, 3>());
 }
 
-template <class V, class Product, int kVectors>
-[[gnu::always_inline]] inline void start_chunk(typename Product::Vector (&starts)[kVectors],
-                                               const typename Product::Word* weights,
-                                               const Stretch* stretch) {
+template <class V, class Dot, int kVectors>
+[[gnu::always_inline]] inline void start_chunk(typename Dot::Vector (&starts)[kVectors],
+                                               const typename Dot::Word* weights, const Stretch* stretch) {
   int64_t words = stretch->words;
   while (!stretch->ends_chunk) words += (++stretch)->words;
   for (int v = 0; v < kVectors; ++v)
-    starts[v] = Product::start(weights + v * V::kLanes, kVectors * V::kLanes, words);
+    starts[v] = Dot::start(weights + v * V::kLanes, kVectors * V::kLanes, words);
 }
 
 template <class V, int kRows>
@@ -118,12 +123,12 @@ template <class V, int kRows>
 }
 
 /// Moves `stretch` and `weights` past the chunk. For each word it calls `fetch`.
-template <class V, class Product, int kRows, int kVectors, class Fetch>
-[[gnu::always_inline]] inline void sum_chunk(typename Product::Vector (&sums)[kRows][kVectors],
-                                             const typename Product::Vector (&starts)[kVectors],
+template <class V, class Dot, int kRows, int kVectors, class Fetch>
+[[gnu::always_inline]] inline void sum_chunk(typename Dot::Vector (&sums)[kRows][kVectors],
+                                             const typename Dot::Vector (&starts)[kVectors],
                                              const char* const (&patches)[kRows], const Stretch*& stretch,
-                                             const typename Product::Word*& weights, Fetch fetch) {
-  using Vector = typename Product::Vector;
+                                             const typename Dot::Word*& weights, Fetch fetch) {
+  using Vector = typename Dot::Vector;
   constexpr int64_t kColumns = kVectors * V::kLanes;
 #pragma GCC unroll 32
   for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] = starts[i % kVectors];
@@ -131,9 +136,9 @@ template <class V, class Product, int kRows, int kVectors, class Fetch>
   do {
     int64_t offset = stretch->offset_bytes;
     const int64_t end = offset + 4 * stretch->words;
-    if constexpr (MultipliesByLane<Product>) {
+    if constexpr (MultipliesByLane<Dot>) {
       for (; offset + 16 <= end; offset += 16, weights += 4 * kColumns)
-        add_four_words<V, Product>(sums, patches, offset, weights);
+        add_four_words<V, Dot>(sums, patches, offset, weights);
     }
     for (; offset < end; offset += 4, weights = opaque<V>(weights + kColumns)) {
       fetch();
@@ -142,9 +147,9 @@ template <class V, class Product, int kRows, int kVectors, class Fetch>
       for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
 #pragma GCC unroll 16
       for (int row = 0; row < kRows; ++row) {
-        const Vector patch = Product::broadcast(patches[row] + offset);
+        const Vector patch = Dot::broadcast(patches[row] + offset);
 #pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) sums[row][v] = Product::add(sums[row][v], patch, columns[v]);
+        for (int v = 0; v < kVectors; ++v) sums[row][v] = Dot::add(sums[row][v], patch, columns[v]);
       }
     }
   } while (!(stretch++)->ends_chunk);
@@ -168,12 +173,12 @@ template <class V, int kVectors>
 
 /// One block of the output, small enough for its sums to stay in registers. `args` starts at the block.
 /// `first_starts` are those of the first chunk.
-template <class V, class Product, int kRows, int kVectors>
-void multiply_block(const GemmArgs& args, const typename Product::Vector* first_starts, uintptr_t ahead) {
+template <class V, class Dot, int kRows, int kVectors>
+void multiply_block(const GemmArgs& args, const typename Dot::Vector* first_starts, uintptr_t ahead) {
   using arithmetic::fma;
-  using Vector = typename Product::Vector;
+  using Vector = typename Dot::Vector;
   constexpr int64_t kColumns = kVectors * V::kLanes;
-  const auto* weights = static_cast<const typename Product::Word*>(args.weights);
+  const auto* weights = static_cast<const typename Dot::Word*>(args.weights);
   const auto* const last_weights = weights + args.depth * kColumns;
   const char* patches[kRows];
   find_patches<V>(patches, args, 0);
@@ -182,12 +187,12 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
   do {
     const bool first_chunk = stretch == args.stretches;
     Vector starts[kVectors]{};
-    if constexpr (HasStart<Product>) {
+    if constexpr (HasStart<Dot>) {
       for (int v = 0; v < kVectors; ++v) starts[v] = first_starts[v];
-      if (!first_chunk) start_chunk<V, Product>(starts, weights, stretch);
+      if (!first_chunk) start_chunk<V, Dot>(starts, weights, stretch);
     }
     Vector sums[kRows][kVectors];
-    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, [&]() __attribute__((always_inline)) {
+    sum_chunk<V, Dot>(sums, starts, patches, stretch, weights, [&]() __attribute__((always_inline)) {
       if constexpr (kVectors == V::kPanelVectors) fetch_line<V>(ahead);
     });
 
@@ -201,7 +206,7 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
         for (int v = 0; v < kVectors; ++v) store(sums[row][v], output + v * V::kLanes, v * V::kLanes);
       }
     };
-    if constexpr (Product::kElementsPerWord == 2) {
+    if constexpr (Dot::kElementsPerWord == 2) {
       if (args.multipliers == nullptr)
         return finish(
             [](auto sum, float* place, int /*column*/) { V::store(reinterpret_cast<int32_t*>(place), sum); });
@@ -213,7 +218,7 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
       return finish(
           [&](auto sum, float* place, int column) { V::store(place, scaled(V::to_floats(sum), column)); });
     }
-    if constexpr (Product::kElementsPerWord > 1) {
+    if constexpr (Dot::kElementsPerWord > 1) {
       finish([&](auto part, float* place, int column) {
         const auto sum = first_chunk ? V::to_floats(part) : V::load(place) + V::to_floats(part);
         V::store(place, last_chunk ? scaled(sum, column) : sum);
@@ -223,10 +228,10 @@ void multiply_block(const GemmArgs& args, const typename Product::Vector* first_
 }
 
 /// All rows of one panel. They are divided evenly, because a block of one or two rows cannot hide latency.
-template <class V, class Product, int kVectors, int... kRowIndex>
+template <class V, class Dot, int kVectors, int... kRowIndex>
 void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*rows*/) {
-  static constexpr void (*kBlocks[])(const GemmArgs&, const typename Product::Vector*,
-                                     uintptr_t) = {multiply_block<V, Product, kRowIndex + 1, kVectors>...};
+  static constexpr void (*kBlocks[])(const GemmArgs&, const typename Dot::Vector*,
+                                     uintptr_t) = {multiply_block<V, Dot, kRowIndex + 1, kVectors>...};
   constexpr int64_t kMostRows = sizeof...(kRowIndex);
   if (args.rows == 0) return;
   // In 32 bits, which some CPUs divide four times as fast.
@@ -234,9 +239,9 @@ void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*ro
   const uint32_t fewest_rows =
       args.rows % kMostRows == 0 ? kMostRows : static_cast<uint32_t>(args.rows) / blocks;
   const uint32_t taller_blocks = args.rows - fewest_rows * blocks;
-  typename Product::Vector starts[kVectors];
-  if constexpr (HasStart<Product>)
-    start_chunk<V, Product>(starts, static_cast<const typename Product::Word*>(args.weights), args.stretches);
+  typename Dot::Vector starts[kVectors];
+  if constexpr (HasStart<Dot>)
+    start_chunk<V, Dot>(starts, static_cast<const typename Dot::Word*>(args.weights), args.stretches);
   for (uint32_t block = 0; block < blocks; ++block) {
     const int64_t rows = fewest_rows + (block < taller_blocks ? 1 : 0);
     kBlocks[rows - 1](args, starts, place_to_fetch<V, kVectors>(args.weights, args.depth, block));
@@ -250,7 +255,7 @@ void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*ro
 }
 
 /// One row of floats by several panels. With one panel, each sum would wait for its last addition.
-template <class V, class Product, int kPanels>
+template <class V, class Dot, int kPanels>
 void multiply_row(const GemmArgs& args) {
   using arithmetic::fma;
   constexpr int kVectors = V::kPanelVectors;
@@ -263,10 +268,10 @@ void multiply_row(const GemmArgs& args) {
   const Stretch* stretch = args.stretches;
   do {
     for (int64_t word = 0; word < stretch->words; ++word, weights += kColumns) {
-      const auto value = Product::broadcast(patch[0] + stretch->offset_bytes + 4 * word);
+      const auto value = Dot::broadcast(patch[0] + stretch->offset_bytes + 4 * word);
       unrolled<kPanels * kVectors>([&](int v) __attribute__((always_inline)) {
-        sums[v] = Product::add(sums[v], value,
-                               V::load(weights + v / kVectors * panel_stride + v % kVectors * V::kLanes));
+        sums[v] = Dot::add(sums[v], value,
+                           V::load(weights + v / kVectors * panel_stride + v % kVectors * V::kLanes));
       });
     }
   } while (!(stretch++)->ends_chunk);
@@ -277,29 +282,29 @@ void multiply_row(const GemmArgs& args) {
   });
 }
 
-template <class V, class Product, int kVectors = V::kPanelVectors>
+template <class V, class Dot, int kVectors = V::kPanelVectors>
 void multiply(const GemmArgs& whole) {
   constexpr int64_t kColumns = kVectors * V::kLanes;
-  constexpr int kRows = kSumRegisters<V, Product> / kVectors < 8 ? kSumRegisters<V, Product> / kVectors : 8;
+  constexpr int kRows = kSumRegisters<V, Dot> / kVectors < 8 ? kSumRegisters<V, Dot> / kVectors : 8;
   GemmArgs args = whole;
   const auto skip = [&](int64_t columns) {
     args.columns -= columns;
-    args.weights = static_cast<const typename Product::Word*>(args.weights) + args.depth * columns;
+    args.weights = static_cast<const typename Dot::Word*>(args.weights) + args.depth * columns;
     if (args.multipliers != nullptr) {
       args.multipliers += columns;
       args.biases += columns;
     }
     args.output += columns;
   };
-  if constexpr (Product::kElementsPerWord == 1 && kVectors == V::kPanelVectors && kVectors < 4) {
+  if constexpr (Dot::kElementsPerWord == 1 && kVectors == V::kPanelVectors && kVectors < 4) {
     constexpr int kPanels = 8 / kVectors;
     for (; args.rows == 1 && args.columns >= kPanels * kColumns; skip(kPanels * kColumns))
-      multiply_row<V, Product, kPanels>(args);
+      multiply_row<V, Dot, kPanels>(args);
   }
   for (; args.columns >= kColumns; skip(kColumns))
-    multiply_panel<V, Product, kVectors>(args, std::make_integer_sequence<int, kRows>());
+    multiply_panel<V, Dot, kVectors>(args, std::make_integer_sequence<int, kRows>());
   if constexpr (kVectors > 1) {
-    if (args.columns > 0) multiply<V, Product, kVectors - 1>(args);
+    if (args.columns > 0) multiply<V, Dot, kVectors - 1>(args);
   }
 }
 

@@ -1,4 +1,4 @@
-// The matrix product whose results go straight to a chain, as a template like those of gemm.h.
+// The matrix product whose results go straight to a register epilogue, as a template like those of gemm.h.
 //
 // With a short sum, storing floats and reading them again takes as long as the products.
 #pragma once
@@ -9,15 +9,16 @@
 namespace intaglio::kernels {
 
 /// There is one height of block, so the last overlaps the one before.
-template <class V, class Product, int kVectors>
-[[gnu::noinline]] void multiply_panel_into(const GemmArgs& args, const Chain& chain, int64_t column) {
-  using Vector = typename Product::Vector;
-  constexpr int kRows = kChainedRows<V, kVectors>;
-  const ChainRunner<V, kVectors> runner(chain, column);
+template <class V, class Dot, int kVectors>
+[[gnu::noinline]] void multiply_panel_into(const GemmArgs& args, const RegisterEpilogue& epilogue,
+                                           int64_t column) {
+  using Vector = typename Dot::Vector;
+  constexpr int kRows = kEpilogueRowsFor<V, kVectors>;
+  const EpilogueRunner<V, kVectors> runner(epilogue, column);
   const auto* const first_weights =
-      static_cast<const typename Product::Word*>(args.weights) + column * args.depth;
+      static_cast<const typename Dot::Word*>(args.weights) + column * args.depth;
   Vector starts[kVectors]{};
-  if constexpr (HasStart<Product>) start_chunk<V, Product>(starts, first_weights, args.stretches);
+  if constexpr (HasStart<Dot>) start_chunk<V, Dot>(starts, first_weights, args.stretches);
 
   const float* const multipliers = args.multipliers + column;
   const float* const biases = args.biases + column;
@@ -29,21 +30,21 @@ template <class V, class Product, int kVectors>
     const Stretch* stretch = args.stretches;
     const auto* weights = first_weights;
     Vector sums[kRows][kVectors];
-    sum_chunk<V, Product>(sums, starts, patches, stretch, weights, [] {});
+    sum_chunk<V, Dot>(sums, starts, patches, stretch, weights, [] {});
     runner.scale_and_run(sums, multipliers, biases, row);
   }
 }
 
-template <class V, class Product, int kVectors = V::kPanelVectors>
-void multiply_from_column(const GemmArgs& args, const Chain& chain, int64_t column) {
+template <class V, class Dot, int kVectors = V::kPanelVectors>
+void multiply_from_column(const GemmArgs& args, const RegisterEpilogue& epilogue, int64_t column) {
   for (; args.columns - column >= kVectors * V::kLanes; column += kVectors * V::kLanes)
-    multiply_panel_into<V, Product, kVectors>(args, chain, column);
-  if constexpr (kVectors > 1) multiply_from_column<V, Product, kVectors - 1>(args, chain, column);
+    multiply_panel_into<V, Dot, kVectors>(args, epilogue, column);
+  if constexpr (kVectors > 1) multiply_from_column<V, Dot, kVectors - 1>(args, epilogue, column);
 }
 
-template <class V, class Product>
-void multiply_into(const GemmArgs& args, const Chain& chain) {
-  multiply_from_column<V, Product>(args, chain, 0);
+template <class V, class Dot>
+void multiply_into(const GemmArgs& args, const RegisterEpilogue& epilogue) {
+  multiply_from_column<V, Dot>(args, epilogue, 0);
 }
 
 }  // namespace intaglio::kernels

@@ -19,7 +19,7 @@ template <class V, int kShare, int kCount, class Ints>
   }
 }
 
-template <class V, class Product, int kShare, int kVectors>
+template <class V, class Dot, int kShare, int kVectors>
 void multiply_in_shares(const GemmArgs& shared_args) {
   using arithmetic::fma;
   using Ints = typename V::Ints;
@@ -52,8 +52,8 @@ void multiply_in_shares(const GemmArgs& shared_args) {
           for (int v = 0; v < kVectors; ++v) columns[v] = V::load(weights + v * V::kLanes);
 #pragma GCC unroll 32
           for (int i = 0; i < kSums; ++i) {
-            sums[i] = Product::add(sums[i], V::template repeat_words<kShare>(patches[i / kVectors] + offset),
-                                   columns[i % kVectors]);
+            sums[i] = Dot::add(sums[i], V::template repeat_words<kShare>(patches[i / kVectors] + offset),
+                               columns[i % kVectors]);
           }
         }
       } while (!(stretch++)->ends_chunk);
@@ -72,11 +72,11 @@ void multiply_in_shares(const GemmArgs& shared_args) {
   }
 }
 
-template <class V, class Product, int kShare = V::kLanes>
+template <class V, class Dot, int kShare = V::kLanes>
 void multiply_narrow(const GemmArgs& args) {
-  if (args.columns * kShare == V::kLanes) return multiply_in_shares<V, Product, kShare, 1>(args);
-  if (args.columns * kShare == 3 * V::kLanes) return multiply_in_shares<V, Product, kShare, 3>(args);
-  if constexpr (kShare > 2) multiply_narrow<V, Product, kShare / 2>(args);
+  if (args.columns * kShare == V::kLanes) return multiply_in_shares<V, Dot, kShare, 1>(args);
+  if (args.columns * kShare == 3 * V::kLanes) return multiply_in_shares<V, Dot, kShare, 3>(args);
+  if constexpr (kShare > 2) multiply_narrow<V, Dot, kShare / 2>(args);
 }
 
 }  // namespace intaglio::kernels

@@ -1,4 +1,4 @@
-// Two vectors that act as one, so that a formula's instructions for them alternate.
+// Two vectors that act as one, so that an epilogue's instructions for them alternate.
 //
 // A sigmoid is a chain of some fifteen dependent operations. Written one vector after another, too few chains
 // fit in the CPU's scheduler to keep its pipes busy.

@@ -140,12 +140,12 @@ template <class V, class Code>
   const auto zero = V::broadcast(*static_cast<const Code*>(zero_points.data));
   const int64_t rows = args.rows / 4 * 4;
   for (int64_t first = 0; first < rows * args.columns; first += 4 * V::kLanes) {
-    Floats steps[1][4];
+    Floats scaled[1][4];
     unrolled<4>([&](int v) __attribute__((always_inline)) {
       const Floats x = V::load(static_cast<const float*>(input.data) + first + v * V::kLanes);
-      steps[0][v] = bounded<Code, Floats>(x * inverse_scale, kCeiling);
+      scaled[0][v] = bounded<Code, Floats>(x * inverse_scale, kCeiling);
     });
-    store_codes<V>(static_cast<Code*>(args.output) + first, 0, 1, 4 * V::kLanes, steps,
+    store_codes<V>(static_cast<Code*>(args.output) + first, 0, 1, 4 * V::kLanes, scaled,
                    {zero, zero, zero, zero});
   }
   return rows;
@@ -171,17 +171,17 @@ template <class V, class Code, Function kFunction>
     const Floats highest = Floats(kHighest) - zero_point;
     const auto offset = V::round_to_ints(zero_point);
     const auto code = [&](Floats y) __attribute__((always_inline)) {
-      return V::add(V::round_to_ints(arithmetic::steps_in_range(y, inverse_scale, lowest, highest)), offset);
+      return V::add(V::round_to_ints(arithmetic::scale_and_clamp(y, inverse_scale, lowest, highest)), offset);
     };
     Code* output = static_cast<Code*>(args.output) + column;
     const auto store = [&](auto... y) __attribute__((always_inline)) {
       ((V::store(output, code(y), lanes), output += args.output_stride), ...);
     };
     const auto store_four = [&](auto... y) __attribute__((always_inline)) {
-      const Floats steps[4][1] = {{bounded<Code, Floats>(y * inverse_scale, kCeiling)}...};
+      const Floats scaled[4][1] = {{bounded<Code, Floats>(y * inverse_scale, kCeiling)}...};
       const typename V::Ints offsets[] = {offset};
       store_codes<V>(output, args.output_stride, 4,
-                     args.columns - column < V::kLanes ? args.columns - column : V::kLanes, steps, offsets);
+                     args.columns - column < V::kLanes ? args.columns - column : V::kLanes, scaled, offsets);
       output += 4 * args.output_stride;
     };
     map_column<V, kFunction>({args.inputs[0], column, lanes}, args.rows, args.parameters, store_four, store);

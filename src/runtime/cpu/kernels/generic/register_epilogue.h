@@ -1,5 +1,5 @@
-// Takes a block of results through a `Chain` without leaving the registers, as templates over an instruction
-// set V.
+// Takes a block of results through a `RegisterEpilogue` without leaving the registers, as templates over an
+// instruction set V.
 //
 // The links are interpreted. One branch serves the whole block, and the CPU predicts it.
 #pragma once
@@ -13,21 +13,21 @@ namespace intaglio::kernels {
 
 /// The height of a block that leaves the links some registers.
 template <class V, int kVectors>
-inline constexpr int kChainedRows =
-    kVectors == 1 || kChainRows * kVectors + 6 <= V::kAccumulators ? kChainRows : kChainRows / 2;
+inline constexpr int kEpilogueRowsFor =
+    kVectors == 1 || kEpilogueRows * kVectors + 6 <= V::kAccumulators ? kEpilogueRows : kEpilogueRows / 2;
 
 /// For blocks of `kRows` by `kVectors` that all start at one column.
 template <class V, int kVectors>
-class ChainRunner {
+class EpilogueRunner {
  public:
-  static constexpr int kRows = kChainedRows<V, kVectors>;
+  static constexpr int kRows = kEpilogueRowsFor<V, kVectors>;
   using Floats = typename V::Floats;
   using Block = Floats[kRows][kVectors];
 
-  [[gnu::always_inline]] ChainRunner(const Chain& chain, int64_t column)
-      : chain_(chain),
+  [[gnu::always_inline]] EpilogueRunner(const RegisterEpilogue& epilogue, int64_t column)
+      : in_registers_(epilogue),
         column_(column),
-        columns_(chain.columns - column < kColumns ? chain.columns - column : kColumns),
+        columns_(epilogue.columns - column < kColumns ? epilogue.columns - column : kColumns),
         last_lanes_(V::first_lanes(columns_ - (kColumns - V::kLanes))) {}
 
   /// For a last block, of which only so many rows exist.
@@ -49,16 +49,17 @@ class ChainRunner {
   }
 
   [[gnu::always_inline]] void run(Block& y, int64_t row) const {
-    for (const Link* link = chain_.links; link != chain_.links + chain_.link_count; ++link)
+    for (const Link* link = in_registers_.links; link != in_registers_.links + in_registers_.link_count;
+         ++link)
       follow(y, *link, row);
-    if (chain_.storage == kUint8) return round<uint8_t>(y, row);
-    if (chain_.storage == kInt16) return round<int16_t>(y, row);
+    if (in_registers_.storage == kUint8) return round<uint8_t>(y, row);
+    if (in_registers_.storage == kInt16) return round<int16_t>(y, row);
     store_floats(y, row);
   }
 
   [[gnu::always_inline]] void store_floats(const Block& y, int64_t row) const {
-    const int64_t stride = chain_.output_stride;
-    float* output = opaque<V>(static_cast<float*>(chain_.output)) + row * stride + column_;
+    const int64_t stride = in_registers_.output_stride;
+    float* output = opaque<V>(static_cast<float*>(in_registers_.output)) + row * stride + column_;
     unrolled<kRows>([&](int r) __attribute__((always_inline)) {
       if (r > 0 && r >= rows_) return;
       unrolled<kVectors>(
@@ -139,8 +140,8 @@ class ChainRunner {
   }
 
   template <class Bound>
-  [[gnu::always_inline]] void to_steps(Block& y, Bound bound) const {
-    const float* const inverse_scales = opaque<V>(chain_.inverse_scales + column_);
+  [[gnu::always_inline]] void scale_rows(Block& y, Bound bound) const {
+    const float* const inverse_scales = opaque<V>(in_registers_.inverse_scales + column_);
     unrolled<kRows * kVectors>([&](int i) __attribute__((always_inline)) {
       const int v = i % kVectors;
       y[i / kVectors][v] = bound(y[i / kVectors][v] * V::load(inverse_scales + v * V::kLanes), v);
@@ -149,26 +150,27 @@ class ChainRunner {
 
   template <class Code>
   [[gnu::always_inline]] void round(Block& y, int64_t row) const {
-    if (chain_.ceilings != nullptr) {
-      to_steps(y, [ceilings = chain_.ceilings + column_](Floats steps, int v) __attribute__((always_inline)) {
-        return bounded<Code, Floats>(steps, V::load(ceilings + v * V::kLanes));
-      });
-    } else if (chain_.inverse_scales != nullptr) {
-      to_steps(y, [](Floats steps, int /*vector*/) __attribute__((always_inline)) { return steps; });
+    if (in_registers_.ceilings != nullptr) {
+      scale_rows(y, [ceilings = in_registers_.ceilings + column_](Floats scaled, int v)
+                        __attribute__((always_inline)) {
+                          return bounded<Code, Floats>(scaled, V::load(ceilings + v * V::kLanes));
+                        });
+    } else if (in_registers_.inverse_scales != nullptr) {
+      scale_rows(y, [](Floats scaled, int /*vector*/) __attribute__((always_inline)) { return scaled; });
     }
-    const int32_t* const zeros = opaque<V>(chain_.zero_points + column_);
+    const int32_t* const zeros = opaque<V>(in_registers_.zero_points + column_);
     typename V::Ints zero_points[kVectors];
     unrolled<kVectors>(
         [&](int v) __attribute__((always_inline)) { zero_points[v] = V::load(zeros + v * V::kLanes); });
-    const int64_t stride = chain_.output_stride;
-    Code* const output = opaque<V>(static_cast<Code*>(chain_.output)) + row * stride + column_;
+    const int64_t stride = in_registers_.output_stride;
+    Code* const output = opaque<V>(static_cast<Code*>(in_registers_.output)) + row * stride + column_;
     // With constant sizes, the stores need no tests.
     if (rows_ >= kRows && columns_ == kColumns) [[likely]]
       return store_codes<V>(output, stride, kRows, kColumns, y, zero_points);
     store_codes<V>(output, stride, rows_, columns_, y, zero_points);
   }
 
-  const Chain& chain_;
+  const RegisterEpilogue& in_registers_;
   int64_t column_;
   int64_t columns_;
   typename V::Lanes last_lanes_;
@@ -176,10 +178,11 @@ class ChainRunner {
 };
 
 template <class V, int kVectors = V::kPanelVectors>
-void run_chain_from(int64_t column, const Link& start, const Chain& chain, int64_t rows) {
-  constexpr int kRows = kChainedRows<V, kVectors>;
-  for (; chain.columns - column > (kVectors - 1) * V::kLanes; column += kVectors * V::kLanes) {
-    ChainRunner<V, kVectors> runner(chain, column);
+void run_in_registers_from(int64_t column, const Link& start, const RegisterEpilogue& epilogue,
+                           int64_t rows) {
+  constexpr int kRows = kEpilogueRowsFor<V, kVectors>;
+  for (; epilogue.columns - column > (kVectors - 1) * V::kLanes; column += kVectors * V::kLanes) {
+    EpilogueRunner<V, kVectors> runner(epilogue, column);
     for (int64_t row = 0; row < rows; row += kRows) {
       runner.set_rows(rows - row);
       typename V::Floats y[kRows][kVectors];
@@ -187,12 +190,12 @@ void run_chain_from(int64_t column, const Link& start, const Chain& chain, int64
       runner.run(y, row);
     }
   }
-  if constexpr (kVectors > 1) run_chain_from<V, kVectors - 1>(column, start, chain, rows);
+  if constexpr (kVectors > 1) run_in_registers_from<V, kVectors - 1>(column, start, epilogue, rows);
 }
 
 template <class V>
-void run_chain(const Link& start, const Chain& chain, int64_t rows) {
-  run_chain_from<V>(0, start, chain, rows);
+void run_in_registers(const Link& start, const RegisterEpilogue& epilogue, int64_t rows) {
+  run_in_registers_from<V>(0, start, epilogue, rows);
 }
 
 }  // namespace intaglio::kernels

@@ -21,19 +21,19 @@ template <class V, class T>
   return pointer;
 }
 
-/// Makes any steps fit for `V::pack_codes`.
+/// Makes any scaled values fit for `V::pack_codes`.
 template <class Code, class Floats>
-[[gnu::always_inline]] inline Floats bounded(Floats steps, Floats ceiling) {
+[[gnu::always_inline]] inline Floats bounded(Floats scaled, Floats ceiling) {
   using arithmetic::larger, arithmetic::smaller;
-  if constexpr (sizeof(Code) == 2) steps = larger(steps, Floats(-kCeiling));
-  return smaller(ceiling, steps);
+  if constexpr (sizeof(Code) == 2) scaled = larger(scaled, Floats(-kCeiling));
+  return smaller(ceiling, scaled);
 }
 
-/// `steps` are values times their inverse scales. Only the first `rows` are stored, and `columns` ends within
-/// the last vector.
+/// `scaled` are values times their inverse scales. Only the first `rows` are stored, and `columns` ends
+/// within the last vector.
 template <class V, class Code, int kFirst = 0, int kRows, int kVectors>
 [[gnu::always_inline]] inline void store_codes(Code* to, int64_t stride, int64_t rows, int64_t columns,
-                                               const typename V::Floats (&steps)[kRows][kVectors],
+                                               const typename V::Floats (&scaled)[kRows][kVectors],
                                                const typename V::Ints (&zero_points)[kVectors]) {
   // One register of codes takes `kAcross` vectors from each of `kDown` rows.
   constexpr int kPacked = 4 / sizeof(Code);
@@ -49,7 +49,7 @@ template <class V, class Code, int kFirst = 0, int kRows, int kVectors>
     unrolled<kPacked>([&](int i) __attribute__((always_inline)) {
       const int row = first + i / kAcross < kRows ? first + i / kAcross : first;
       const int vector = kFirst + i % kAcross < kVectors ? kFirst + i % kAcross : kVectors - 1;
-      values[i] = steps[row][vector];
+      values[i] = scaled[row][vector];
       zeros[i] = zero_points[vector];
     });
     if (first == 0 || first < rows) {
@@ -58,7 +58,7 @@ template <class V, class Code, int kFirst = 0, int kRows, int kVectors>
     }
   }
   if constexpr (!kIsLast)
-    store_codes<V, Code, kFirst + kAcross>(to, stride, rows, columns, steps, zero_points);
+    store_codes<V, Code, kFirst + kAcross>(to, stride, rows, columns, scaled, zero_points);
 }
 
 }  // namespace intaglio::kernels

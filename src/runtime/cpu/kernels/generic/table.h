@@ -1,6 +1,8 @@
 // Instantiates every kernel for one instruction set, so that none can be missing or left untested.
 #pragma once
 
+#include <optional>
+
 #include "runtime/cpu/kernels/generic/attention.h"
 #include "runtime/cpu/kernels/generic/copy.h"
 #include "runtime/cpu/kernels/generic/gemm_with_epilogue.h"
@@ -11,6 +13,7 @@
 #include "runtime/cpu/kernels/generic/transpose.h"
 #include "runtime/cpu/kernels/generic/window.h"
 #include "runtime/cpu/kernels/generic/winograd.h"
+#include "runtime/cpu/kernels/packers.h"
 
 namespace intaglio::kernels {
 
@@ -24,30 +27,62 @@ constexpr void add_function(Kernels& table) {
   }
 }
 
-template <class V, class Product>
-constexpr Gemm make_gemm(int64_t cost) {
-  Gemm gemm{multiply<V, Product>, Product::kElementsPerWord, cost, multiply_into<V, Product>};
-  if constexpr (V::kLanes >= 8 && Product::kElementsPerWord > 1)
-    gemm.multiply_narrow = multiply_narrow<V, Product>;
-  return gemm;
+/// Adds the product whose words `Dot` multiplies, and then its narrow form if there is one.
+template <class V, class Dot>
+consteval void add_product(Kernels& table, int64_t cost, decltype(Product::multiply) plain,
+                           decltype(Product::multiply_into) into,
+                           std::optional<decltype(Product::multiply)> narrow = {}) {
+  using Weight = typename Dot::Weight;
+  Product product{.activations = Dot::kActivations,
+                  .weights = dtype_of<Weight>(),
+                  .tile_depth = Dot::kElementsPerWord,
+                  .tile_columns = V::kLanes,
+                  .panel_columns = V::kPanelVectors * V::kLanes,
+                  .cost = cost,
+                  .needs_small_pairs = std::is_same_v<Dot, SmallPairProduct<V>>,
+                  .is_narrow = false,
+                  .pack = pack_words<Weight, Dot::kElementsPerWord>,
+                  .unpack = unpack_words<Weight, Dot::kElementsPerWord>,
+                  .multiply = plain,
+                  .multiply_into = into};
+  table.products[table.product_count++] = product;
+  if (!narrow) return;
+  product.is_narrow = true;
+  product.pack = pack_shares;
+  product.unpack = nullptr;
+  product.multiply = *narrow;
+  product.multiply_into = nullptr;
+  table.products[table.product_count++] = product;
+}
+
+/// The same, with the generic kernels. A narrow form gains nothing on short vectors.
+template <class V, class Dot>
+consteval void add_product(Kernels& table, int64_t cost) {
+  if constexpr (V::kLanes >= 8 && Dot::kElementsPerWord > 1) {
+    add_product<V, Dot>(table, cost, multiply<V, Dot>, multiply_into<V, Dot>, multiply_narrow<V, Dot>);
+  } else {
+    add_product<V, Dot>(table, cost, multiply<V, Dot>, multiply_into<V, Dot>);
+  }
 }
 
 template <class V, class Floats = FloatProduct<V>, class Pairs = PairProduct<V>>
 consteval Kernels make_kernels(const char* name) {
-  Kernels table{.name = name, .lanes = V::kLanes, .panel_columns = V::kPanelVectors * V::kLanes};
+  Kernels table{.name = name, .lanes = V::kLanes};
 
   [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     (add_function<V, static_cast<Function>(kIndex)>(table), ...);
   }(std::make_index_sequence<kFunctionCount>());
   table.dequantize[kUint8] = dequantize<V, uint8_t>;
   table.dequantize[kInt16] = dequantize<V, int16_t>;
-  table.run_chain = run_chain<V>;
+  table.run_in_registers = run_in_registers<V>;
 
-  table.gemm[kFloat32] = make_gemm<V, Floats>(1);
-  table.gemm[kUint8] = table.gemm[kInt16] = make_gemm<V, Pairs>(V::kMultipliesBytes ? 1 : 2);
-  if constexpr (V::kMultipliesBytes) table.gemm[kUint8] = make_gemm<V, QuadProduct<V>>(1);
-  if constexpr (requires { &V::dot_small_pairs; })
-    table.small_pair_gemm = make_gemm<V, SmallPairProduct<V>>(3);
+  add_product<V, Floats>(table, 1);
+  add_product<V, Pairs>(table, V::kMultipliesBytes ? 1 : 2);
+  if constexpr (V::kMultipliesBytes) {
+    add_product<V, QuadProduct<V>>(table, 1);
+  } else if constexpr (requires { &V::dot_small_pairs; }) {
+    add_product<V, SmallPairProduct<V>>(table, 3);
+  }
   table.winograd_input = winograd_input<V>;
   table.winograd_output = winograd_output<V>;
 

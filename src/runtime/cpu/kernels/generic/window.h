@@ -99,10 +99,11 @@ template <class V, class Fold, int kRows, int kVectors>
 }
 
 template <class V, class Fold, int kVectors>
-[[gnu::noinline]] void slide_panel(const WindowArgs& shared_args, const Chain& chain, int64_t column) {
-  constexpr int kRows = kChainedRows<V, kVectors>;
+[[gnu::noinline]] void slide_panel(const WindowArgs& shared_args, const RegisterEpilogue& epilogue,
+                                   int64_t column) {
+  constexpr int kRows = kEpilogueRowsFor<V, kVectors>;
   const WindowArgs args = shared_args;
-  ChainRunner<V, kVectors> runner(chain, column);
+  EpilogueRunner<V, kVectors> runner(epilogue, column);
   for (int64_t first = 0; first < args.rows; first += kRows) {
     typename Fold::Vector sums[kRows][kVectors];
     unrolled<kRows * kVectors>([&](int i) __attribute__((always_inline)) {
@@ -120,16 +121,16 @@ template <class V, class Fold, int kVectors>
 }
 
 template <class V, class Fold, int kVectors = V::kPanelVectors>
-void slide_from(int64_t column, const WindowArgs& args, const Chain& chain) {
-  for (; chain.columns - column > (kVectors - 1) * V::kLanes; column += kVectors * V::kLanes)
-    slide_panel<V, Fold, kVectors>(args, chain, column);
-  if constexpr (kVectors > 1) slide_from<V, Fold, kVectors - 1>(column, args, chain);
+void slide_from(int64_t column, const WindowArgs& args, const RegisterEpilogue& epilogue) {
+  for (; epilogue.columns - column > (kVectors - 1) * V::kLanes; column += kVectors * V::kLanes)
+    slide_panel<V, Fold, kVectors>(args, epilogue, column);
+  if constexpr (kVectors > 1) slide_from<V, Fold, kVectors - 1>(column, args, epilogue);
 }
 
-/// A pool's chain must only store floats.
+/// A pool's register epilogue must only store floats.
 template <class V, class Fold>
-void slide(const WindowArgs& args, const Chain& chain) {
-  slide_from<V, Fold>(0, args, chain);
+void slide(const WindowArgs& args, const RegisterEpilogue& epilogue) {
+  slide_from<V, Fold>(0, args, epilogue);
 }
 
 template <class V, class T, class Fold>

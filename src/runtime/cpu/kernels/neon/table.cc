@@ -32,7 +32,7 @@ consteval Kernels baseline_kernels() { return make_kernels<Vector, FloatsByLane,
 consteval Kernels kernels_with_sdot() {
   Kernels table = baseline_kernels();
   table.name = "neondot";
-  table.gemm[kUint8] = {neondot::multiply_bytes, 4, 1, neondot::multiply_bytes_into};
+  add_product<Vector, QuadProduct<Vector>>(table, 1, neondot::multiply_bytes, neondot::multiply_bytes_into);
   return table;
 }
 

@@ -84,12 +84,12 @@ struct Vector {
   }
 
   /// The conversion and the narrowings saturate, and fmaxnm takes the bound for a NaN.
-  static Ints pack_codes(const Floats (&steps)[4], const Ints (&zero_points)[4]) {
-    const int16x8_t low = pack_pair(steps, zero_points);
-    return vreinterpretq_s32_u8(vqmovun_high_s16(vqmovun_s16(low), pack_pair(steps + 2, zero_points + 2)));
+  static Ints pack_codes(const Floats (&scaled)[4], const Ints (&zero_points)[4]) {
+    const int16x8_t low = pack_pair(scaled, zero_points);
+    return vreinterpretq_s32_u8(vqmovun_high_s16(vqmovun_s16(low), pack_pair(scaled + 2, zero_points + 2)));
   }
-  static Ints pack_codes(const Floats (&steps)[2], const Ints (&zero_points)[2]) {
-    return vreinterpretq_s32_s16(pack_pair(steps, zero_points));
+  static Ints pack_codes(const Floats (&scaled)[2], const Ints (&zero_points)[2]) {
+    return vreinterpretq_s32_s16(pack_pair(scaled, zero_points));
   }
   template <int kParts>
   [[gnu::always_inline]] static void store_parts(char* to, int64_t stride, int64_t parts, int64_t bytes,
@@ -131,10 +131,10 @@ struct Vector {
   static Bytes shuffle_bytes(Bytes values, Bytes indices) { return vqtbl1q_u8(values, indices); }
 
  private:
-  /// Steps are products, so a NaN among them is quiet.
-  static int16x8_t pack_pair(const Floats* steps, const Ints* zero_points) {
+  /// Scaled values are products, so a NaN among them is quiet.
+  static int16x8_t pack_pair(const Floats* scaled, const Ints* zero_points) {
     const auto codes = [&](int i) {
-      return vqaddq_s32(round_to_ints(vmaxnmq_f32(steps[i].lanes, vdupq_n_f32(-65536))), zero_points[i]);
+      return vqaddq_s32(round_to_ints(vmaxnmq_f32(scaled[i].lanes, vdupq_n_f32(-65536))), zero_points[i]);
     };
     return vqmovn_high_s32(vqmovn_s32(codes(0)), codes(1));
   }

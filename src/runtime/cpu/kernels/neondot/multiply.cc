@@ -36,8 +36,8 @@ struct SignedQuads : PairProduct<neon::Vector> {
 }  // namespace
 
 void multiply_bytes(const GemmArgs& args) { multiply<neon::Vector, SignedQuads>(args); }
-void multiply_bytes_into(const GemmArgs& args, const Chain& chain) {
-  multiply_into<neon::Vector, SignedQuads>(args, chain);
+void multiply_bytes_into(const GemmArgs& args, const RegisterEpilogue& epilogue) {
+  multiply_into<neon::Vector, SignedQuads>(args, epilogue);
 }
 
 }  // namespace intaglio::kernels::neondot

@@ -6,6 +6,6 @@
 namespace intaglio::kernels::neondot {
 
 void multiply_bytes(const GemmArgs& args);
-void multiply_bytes_into(const GemmArgs& args, const Chain& chain);
+void multiply_bytes_into(const GemmArgs& args, const RegisterEpilogue& epilogue);
 
 }  // namespace intaglio::kernels::neondot

@@ -41,15 +41,15 @@ struct Vector {
   static void store(int16_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<int16_t>(values); }
   static void store(uint8_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<uint8_t>(values); }
 
-  /// Rounds four vectors of steps to uint8, or two to int16, and lays their codes end to end. Steps are
-  /// within `kSafeSteps` of zero, but for uint8 may also be lower, or NaN.
+  /// Rounds four vectors of scaled values to uint8, or two to int16, and lays their codes end to end. Scaled
+  /// values are within `kSafeMagnitude` of zero, but for uint8 may also be lower, or NaN.
   template <int kCount>
-  static Ints pack_codes(const Floats (&steps)[kCount], const Ints (&zero_points)[kCount]) {
+  static Ints pack_codes(const Floats (&scaled)[kCount], const Ints (&zero_points)[kCount]) {
     using Code = std::conditional_t<kCount == 4, uint8_t, int16_t>;
     std::array<Code, kCount> codes{};
     for (int i = 0; i < kCount; ++i) {
-      const float inside = arithmetic::steps_in_range(
-          steps[i], 1.0F, to_floats(std::numeric_limits<Code>::min() - zero_points[i]),
+      const float inside = arithmetic::scale_and_clamp(
+          scaled[i], 1.0F, to_floats(std::numeric_limits<Code>::min() - zero_points[i]),
           to_floats(std::numeric_limits<Code>::max() - zero_points[i]));
       codes[i] = static_cast<Code>(round_to_ints(inside) + zero_points[i]);
     }

@@ -1,4 +1,4 @@
-// Lays out the right-hand side of a matrix product as `kernels::GemmArgs::weights` describes.
+// Lays out the right-hand side of a matrix product as `GemmArgs::weights` describes.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 #include "runtime/cpu/kernels/kernels.h"
 #include "support/shape.h"
 
-namespace intaglio::runtime {
+namespace intaglio::kernels {
 
 template <class T>
 struct StridedMatrix {
@@ -23,9 +23,9 @@ struct StridedMatrix {
 };
 
 /// One panel. False unless it is a plain copy or a transpose of at least four by four.
-inline bool pack_floats(const kernels::Kernels& kernels, const StridedMatrix<float>& matrix, float* packed) {
+inline bool pack_floats(const Kernels& kernels, const StridedMatrix<float>& matrix, int64_t width,
+                        float* packed) {
   const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
-  const int64_t width = round_up(columns, kernels.lanes);
   if (column_stride != 1 && (depth_stride != 1 || depth < 4 || columns < 4)) return false;
   if (columns < width) std::fill_n(packed, depth * width, 0.0F);
   if (column_stride == 1) {
@@ -36,18 +36,18 @@ inline bool pack_floats(const kernels::Kernels& kernels, const StridedMatrix<flo
   return true;
 }
 
-/// Writes `round_up(depth, 4 / sizeof(Packed))` by `round_up(columns, lanes)` elements; the excess is zero.
-template <class Packed, class T>
-void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix, Packed* packed) {
-  constexpr int64_t kPerWord = 4 / sizeof(Packed);
-  for (int64_t first = 0; first < matrix.columns; first += kernels.panel_columns) {
-    const int64_t columns = std::min(kernels.panel_columns, matrix.columns - first);
-    const int64_t width = round_up(columns, kernels.lanes);
-    if constexpr (kPerWord == 1) {
+/// Writes each panel as [word][column], with zeros to fill whole words and tiles.
+template <class Packed, int64_t kPerWord, class T>
+void pack_panels(const Kernels& kernels, const Product& product, const StridedMatrix<T>& matrix,
+                 Packed* packed) {
+  for (int64_t first = 0; first < matrix.columns; first += product.panel_columns) {
+    const int64_t columns = std::min(product.panel_columns, matrix.columns - first);
+    const int64_t width = round_up(columns, product.tile_columns);
+    if constexpr (std::is_same_v<Packed, float>) {
       if (pack_floats(kernels,
                       {matrix.data + first * matrix.column_stride, matrix.depth, columns, matrix.depth_stride,
                        matrix.column_stride},
-                      packed)) {
+                      width, packed)) {
         packed += matrix.depth * width;
         continue;
       }
@@ -72,12 +72,4 @@ void pack_panels(const kernels::Kernels& kernels, const StridedMatrix<T>& matrix
   }
 }
 
-/// Reads one column back from a panel of `width` columns, which counts the excess.
-template <class Packed, class T>
-void unpack_column(const Packed* panel, int64_t width, int64_t column, std::span<T> elements) {
-  constexpr int64_t kPerWord = 4 / sizeof(Packed);
-  for (int64_t k = 0; k < std::ssize(elements); ++k)
-    elements[k] = static_cast<T>(panel[(k / kPerWord * width + column) * kPerWord + k % kPerWord]);
-}
-
-}  // namespace intaglio::runtime
+}  // namespace intaglio::kernels

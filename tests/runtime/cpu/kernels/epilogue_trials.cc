@@ -1,4 +1,4 @@
-#include "runtime/cpu/kernels/chain_trials.h"
+#include "runtime/cpu/kernels/epilogue_trials.h"
 
 #include "support/shape.h"
 #include "support/text.h"
@@ -105,10 +105,10 @@ void try_window(Trial& trial, const std::string& name, const Window& kernel, boo
       for (int64_t tap = 0; tap < 4 / kernel.lines_per_word * width; ++tap)
         taps.push_back(4 * shape.words() * (tap / width * shape.staged_pixels() + tap % width));
       const int64_t first_row = trial.random.below(3);
-      Chain chain = random_chain(trial, first_row + shape.rows, channels);
+      RegisterEpilogue epilogue = random_epilogue(trial, first_row + shape.rows, channels);
       if (pools) {
-        chain.storage = kFloat32;
-        chain.output = trial.output<float>(size_with_gaps(first_row + shape.rows, channels));
+        epilogue.storage = kFloat32;
+        epilogue.output = trial.output<float>(size_with_gaps(first_row + shape.rows, channels));
       }
       kernel.slide({.staged = stage<T>(trial, kernel, shape),
                     .origins = trial.buffer(origins),
@@ -120,15 +120,15 @@ void try_window(Trial& trial, const std::string& name, const Window& kernel, boo
                     .weights = pack(trial, trial.values<int8_t>(4 * width * kWindowColumns), width),
                     .multipliers = row_of<float>(trial, channels, {1e-3F, -3e-5F}),
                     .biases = trial.input<float>(kWindowColumns)},
-                   chain);
-      keep_chained(trial, text(name, " of width ", width), chain, first_row + shape.rows);
+                   epilogue);
+      keep_results(trial, text(name, " of width ", width), epilogue, first_row + shape.rows);
     }
   }
 }
 
 }  // namespace
 
-Chain random_chain(Trial& trial, int64_t rows, int64_t columns) {
+RegisterEpilogue random_epilogue(Trial& trial, int64_t rows, int64_t columns) {
   std::vector<Link> links(trial.random.below(4));
   for (Link& link : links) link = random_link(trial, trial.random.pick(kLinkFunctions), rows, columns);
   const Storage storage = trial.random.pick(kStorages);
@@ -145,28 +145,28 @@ Chain random_chain(Trial& trial, int64_t rows, int64_t columns) {
       .columns = columns};
 }
 
-void keep_chained(Trial& trial, const std::string& name, const Chain& chain, int64_t rows) {
-  std::string call = text(name, " into ", rows, "x", chain.columns);
-  for (const Link& link : std::span(chain.links, chain.link_count))
+void keep_results(Trial& trial, const std::string& name, const RegisterEpilogue& epilogue, int64_t rows) {
+  std::string call = text(name, " into ", rows, "x", epilogue.columns);
+  for (const Link& link : std::span(epilogue.links, epilogue.link_count))
     call += text(", ", traits_of(link.function).name);
-  const int64_t size = size_with_gaps(rows, chain.columns);
-  if (chain.storage == kUint8) return trial.keep(call, static_cast<const uint8_t*>(chain.output), size);
-  if (chain.storage == kInt16) return trial.keep(call, static_cast<const int16_t*>(chain.output), size);
-  trial.keep(call, static_cast<const float*>(chain.output), size);
+  const int64_t size = size_with_gaps(rows, epilogue.columns);
+  if (epilogue.storage == kUint8) return trial.keep(call, static_cast<const uint8_t*>(epilogue.output), size);
+  if (epilogue.storage == kInt16) return trial.keep(call, static_cast<const int16_t*>(epilogue.output), size);
+  trial.keep(call, static_cast<const float*>(epilogue.output), size);
 }
 
-void try_chains(Trial& trial) {
+void try_register_epilogues(Trial& trial) {
   for (int64_t columns = 1; columns <= 150; ++columns) {
     for (const int64_t rows : {1 + columns % 7, 8 + columns % 11}) {
       const Link start = random_link(trial, Function::identity, rows, columns);
-      Chain chain = random_chain(trial, rows, columns);
-      // Codes alone stay within the safe steps.
-      if (chain.link_count == 0 && start.storage != kFloat32) {
-        chain.ceilings = nullptr;
-        if (columns % 2 == 0) chain.inverse_scales = nullptr;
+      RegisterEpilogue epilogue = random_epilogue(trial, rows, columns);
+      // Codes alone stay within the safe magnitude.
+      if (epilogue.link_count == 0 && start.storage != kFloat32) {
+        epilogue.ceilings = nullptr;
+        if (columns % 2 == 0) epilogue.inverse_scales = nullptr;
       }
-      trial.use(trial.table.run_chain)(start, chain, rows);
-      keep_chained(trial, "run_chain", chain, rows);
+      trial.use(trial.table.run_in_registers)(start, epilogue, rows);
+      keep_results(trial, "run_in_registers", epilogue, rows);
     }
   }
 }

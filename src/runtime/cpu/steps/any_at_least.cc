@@ -2,7 +2,7 @@
 #include <cstring>
 #include <limits>
 
-#include "runtime/cpu/steps/steps.h"
+#include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 
 namespace intaglio::runtime {
@@ -62,14 +62,9 @@ class AnyAtLeast final : public Operation {
 
 }  // namespace
 
-std::unique_ptr<Operation> prepare_filter(const Preparation& preparation) {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::AnyAtLeast& /*kind*/) {
   const View& codes = preparation.input(0);
-  const View& output = preparation.step.output;
-  const int64_t last = std::ssize(codes.shape) - 1;
-  require_same_but(codes, output, last);
-  require_rows(codes);
-  require(output.dtype == DType::boolean && output.shape[last] == 1 && !codes.is_bounded(last),
-          "it gives one boolean for each row");
   if (codes.dtype == DType::u8) return std::make_unique<AnyAtLeast<uint8_t>>(preparation);
   require(codes.dtype == DType::i16, "it takes only codes");
   return std::make_unique<AnyAtLeast<int16_t>>(preparation);

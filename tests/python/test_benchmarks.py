@@ -1,0 +1,63 @@
+"""The parts of the benchmarks that turn outputs into figures, and that need no peer."""
+
+import math
+
+import intaglio
+import numpy as np
+import onnx
+import pytest
+import yaml
+from checks import decibels, run_onnxruntime
+from models import small_model
+from pictures import made_up
+from PIL import Image
+
+from benchmarks import timing
+from benchmarks.metrics.decibels import worst_decibels
+from benchmarks.metrics.suppression import suppress
+from benchmarks.suite import load_workloads
+
+
+def test_a_suites_model_is_fed_and_scored(tmp_path):
+    model = small_model((1, 3, 16, 16))
+    for folder in ("models", "coco/calibration"):
+        (tmp_path / folder).mkdir(parents=True)
+    onnx.save(model, tmp_path / "models" / "tiny.onnx")
+    image = {"name": "image", "shape": [1, 3, 16, 16], "layout": "NCHW", "color": "bgr", "resize": "stretch"}
+    (tmp_path / "models.yaml").write_text(
+        yaml.dump({"tiny": {"image": {**image, "mean": [0], "std": [255]}}})
+    )
+    for seed in range(4):
+        Image.fromarray(made_up(seed)).resize((16, 16)).save(
+            tmp_path / "coco" / "calibration" / f"{seed}.png"
+        )
+
+    (workload,) = load_workloads(tmp_path, ["tiny"], tmp_path)
+    samples = list(workload.samples("calibration"))
+    red = np.asarray(Image.fromarray(made_up(0)).resize((16, 16)))[..., 0]
+    np.testing.assert_allclose(samples[0]["image"][0, 2], red / 255, atol=1e-6)
+    wanted = [run_onnxruntime(model, sample) for sample in samples]
+    found = list(map(intaglio.compile(workload.model, samples).run, samples))
+    each = [decibels([run[name] for run in wanted], [run[name] for run in found]) for name in wanted[0]]
+    assert worst_decibels(wanted, found) == pytest.approx(min(each))
+
+
+def test_a_nan_is_the_worst_result():
+    ones = {"a": np.ones(2), "b": np.ones(2)}
+    assert worst_decibels([ones], [{**ones, "b": np.array([1, np.nan])}]) == -math.inf
+
+
+def test_overlapping_boxes_are_suppressed_only_within_a_class():
+    boxes = np.array([[0, 0, 10, 10], [0, 0, 10, 9], [20, 20, 30, 30]], "f")
+    scores = np.array([[0.9, 0], [0.8, 0.7], [0.6, 0]], "f")
+    assert [(one.label, one.box[3]) for one in suppress(boxes, scores)] == [(0, 10), (1, 9), (0, 30)]
+
+
+def test_each_runner_gets_its_own_time_whichever_goes_first(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: now[0])
+
+    def taking(seconds):
+        return lambda _: now.__setitem__(0, now[0] + seconds)
+
+    assert timing.interleaved_milliseconds([taking(0.002), taking(0.03)], {}, 3) == pytest.approx([2, 30])
