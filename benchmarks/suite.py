@@ -6,6 +6,8 @@ coco/                calibration/, val/ and val.json, in COCO's annotation forma
 imagenet/            calibration/, val/ and val.tsv, with a file name and a class index on each line
 """
 
+import hashlib
+import inspect
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +52,9 @@ def _listed_workload(suite: Path, name: str, entry: dict[str, Any]) -> Workload:
 
 def _classifier(suite: Path, name: str, cache: Path) -> Workload:
     classifier = CLASSIFIERS[name]
-    model = cached_file(cache / f"{name}.onnx", lambda path: onnx.save(classifier.build(), path))
+    source = Path(inspect.getfile(classifier.build)).read_bytes()
+    version = hashlib.sha256(source).hexdigest()[:12]
+    model = cached_file(cache / version / f"{name}.onnx", lambda path: onnx.save(classifier.build(), path))
     image = ImageInput(
         name=INPUT_NAME,
         shape=list(INPUT_SHAPE),
