@@ -1,9 +1,8 @@
-// For ops without a rule: a gradient of random direction, whose size makes a relative error in the input
-// count as much as the same relative error in the result.
+// The gradient of an op without a rule. Its direction is random, and its size makes a relative error in the
+// input count as much as the same relative error in the result.
 #include <cmath>
 
 #include "compiler/autodiff/gradient.h"
-#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/ops.h"
 
@@ -32,7 +31,7 @@ Node* root_mean_square(Node* x) {
 Node* by_relative_error(const Request& request, const RandomSigns& random_signs) {
   // With g_in = size * signs, sum(g_in^2) * mean(x^2) is size^2 * sum(x^2).
   Node* ratio = div(root_mean_square(&request.node), norm(request.input()));
-  // An input that is all zeros, or empty in this run, makes it infinite or NaN.
+  // An input that is all zeros, or empty in this run, makes the ratio infinite or NaN.
   Node* size = finite_or_zero(mul(norm(request.gradient), ratio));
   return mul(cast(random_signs(request.input()), DType::f32), size);
 }

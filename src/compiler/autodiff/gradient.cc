@@ -1,7 +1,6 @@
 #include "compiler/autodiff/gradient.h"
 
 #include "compiler/autodiff/gradient_sum.h"
-#include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/pointwise.h"
 #include "support/dtype.h"
@@ -16,7 +15,7 @@ bool passes_gradient(const Node& node, size_t index) {
   return !ops::is_comparison(node);
 }
 
-/// For each node, whether it is one of `wanted` or is moved by one.
+/// For each node, whether it is one of `wanted` or depends differentiably on one.
 std::vector<bool> reached_from(const Graph& graph, std::span<Node* const> wanted) {
   std::vector<bool> reached(graph.nodes().size());
   for (const Node* value : wanted) reached[value->id] = true;

@@ -17,16 +17,16 @@ struct Seed {
 /// Adds to the graph a float value of the given value's type, whose elements are 1 or -1 at random.
 using RandomSigns = std::function<Node*(Node* like)>;
 
-/// Takes a value's place in `wanted`, and its gradient.
+/// Receives a value's index in `wanted`, and its gradient.
 using GradientReader = std::function<void(size_t index, Node* gradient)>;
 
 /// Adds the backward pass to the graph, and gives the gradient with respect to each of `wanted`, in its type.
-/// An entry is null where no seed depends on the value. `read` gets each as soon as it is there: what that
-/// adds to the graph runs before the pass goes on, so the gradient need not stay in memory.
+/// An entry is null where no seed depends on the value. `read` is called as soon as each gradient exists. The
+/// nodes that it adds run before the rest of the pass, so the gradient need not stay in memory.
 std::vector<Node*> backpropagate(Graph& graph, std::span<const Seed> seeds, std::span<Node* const> wanted,
                                  const RandomSigns& random_signs, const GradientReader& read = {});
 
-/// Assumes that relative error passes through the node unchanged. It works for any op.
+/// Estimates a gradient for any op, by assuming that relative error passes through the node unchanged.
 Node* by_relative_error(const Request& request, const RandomSigns& random_signs);
 
 }  // namespace intaglio::autodiff

@@ -9,7 +9,7 @@ namespace {
 using namespace ops;
 using Selection = GradientSum::Selection;
 
-/// The entries that a node picks, or none if it is no such node.
+/// The entries that a slice or a constant gather picks along its axis. Empty for any other node.
 Shape fixed_entries(const Node& reader) {
   Shape entries;
   if (reader.is(kSlice)) {
@@ -26,7 +26,7 @@ Shape fixed_entries(const Node& reader) {
   return entries;
 }
 
-/// The table that undoes a selection is as wide as its most repeated entry needs, for every entry.
+/// The table that inverts a selection pads every entry to the count of the most repeated, so it can be vast.
 bool has_small_inverse(const Shape& entries, int64_t size) {
   constexpr int64_t kMostGrowth = 64;
   Shape counts(size);
@@ -72,7 +72,7 @@ Node* sum_of_selections(const std::vector<Selection>& selections, int64_t axis, 
   }
   Node* joined = concat(parts, axis);
 
-  // If no entry repeats, a gather does it. Those that nothing picked read a zero after the end.
+  // If no entry repeats, one gather inverts the selections. Unpicked entries read a zero after the end.
   const int64_t unpicked = std::ssize(links);
   Shape sources(size, unpicked);
   for (const Link& link : links) {

@@ -4,9 +4,8 @@
 
 namespace intaglio::autodiff {
 
-/// Adds up what a value's readers give back. Slices and constant gathers wait for each other: they often
-/// split the value among them, and then need one concatenation instead of a sum of terms that are mostly
-/// zeros.
+/// Sums the gradients from a value's readers. Those of slices and constant gathers are combined last: they
+/// often partition the value, and then need one concatenation instead of a sum of mostly zero terms.
 class GradientSum {
  public:
   /// A gradient for some entries of one axis.
@@ -19,12 +18,12 @@ class GradientSum {
   /// Takes the gradient of a reader's result, if that reader picks fixed entries of the value.
   bool add_selection(const Node& reader, Node* gradient);
 
-  /// For a value of this type. Null if nothing was added.
+  /// The sum, for a value of this type. Null if nothing was added.
   [[nodiscard]] Node* total(const Type& type) const;
 
  private:
   std::vector<Node*> terms_;
-  /// By axis.
+  /// The selections along each axis.
   std::map<int64_t, std::vector<Selection>> selections_;
 };
 

@@ -21,7 +21,7 @@ const Tensor& given_for(const Node& input, const TensorMap& inputs) {
   return found->second;
 }
 
-/// Of an input, or of the length of one of its axes.
+/// The caller's tensor for an input, or the length of one of its axes.
 std::shared_ptr<const Tensor> given_value(const Node& node, const TensorMap& inputs) {
   if (node.is(kInput)) return std::make_shared<const Tensor>(given_for(node, inputs));
   const Tensor& input = given_for(*node.graph->inputs()[node.integer("input")], inputs);

@@ -91,8 +91,8 @@ Node* Graph::add_constant(std::shared_ptr<const Tensor> value) {
 }
 
 Node* Graph::fold(const Node& node) {
-  // What is left is computed in each run. So a tiny model cannot make the compiler fill all memory, while
-  // weights of any size may be transposed and scaled many times.
+  // A node over these limits is computed in each run instead. So a tiny model cannot make the compiler fill
+  // all memory, while weights of any size may be transposed and scaled many times.
   constexpr int64_t kLargestGrowth = kGibibyte / 8;
   constexpr int64_t kCopiesOfWeights = 32;
   if (node.op->evaluate == nullptr || !node.type.is_static() ||

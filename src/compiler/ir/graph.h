@@ -18,22 +18,22 @@ class Graph {
   Graph() = default;
   Graph(Graph&& other) noexcept { *this = std::move(other); }
   Graph& operator=(Graph&& other) noexcept;
-  /// Nodes keep their ids. Constants are shared.
+  /// In the copy, nodes keep their ids and share their constants with this graph.
   [[nodiscard]] Graph clone() const;
 
   /// The axes listed in `bounded_axes` get lengths of their own; `type` gives their capacities.
   Node* add_input(std::string name, const Type& type, const Shape& bounded_axes = {});
   Node* add_constant(std::shared_ptr<const Tensor> value);
   Node* add_constant(Tensor value) { return add_constant(std::make_shared<const Tensor>(std::move(value))); }
-  /// Infers the type. If all inputs are constants, so is the result.
+  /// Infers the node's type. A node whose inputs are all constants is folded, if memory allows.
   Node* add(const Op& op, std::vector<Node*> inputs, Attributes attributes = {});
   void add_output(std::string name, Node* value);
   void clear_outputs();
 
-  /// Adds all of `source`, reading `inputs` for its own, and gives the values of its outputs.
+  /// Inlines `source`, with `inputs` in place of its own, and gives the values of its outputs.
   std::vector<Node*> add_copy(const Graph& source, std::span<Node* const> inputs);
 
-  /// The nodes added from now on came from these nodes of the user's model.
+  /// Records which nodes of the user's model the nodes that are added next come from.
   void set_sources(std::vector<std::string> sources) { sources_ = std::move(sources); }
 
   [[nodiscard]] const std::vector<Node*>& nodes() const { return order_; }
@@ -54,7 +54,7 @@ class Graph {
 
  private:
   Node* append(Node node);
-  /// The node's value as a constant. Null if it has other inputs, or would take too much memory.
+  /// The node's value as a constant. Null if an input is not constant, or the value needs too much memory.
   Node* fold(const Node& node);
 
   std::vector<std::unique_ptr<Node>> storage_;
@@ -62,7 +62,7 @@ class Graph {
   std::vector<Node*> inputs_;
   std::vector<GraphOutput> outputs_;
   std::vector<std::string> sources_;
-  /// Of all constants so far, those that came from outside and those that were computed.
+  /// The bytes of all constants so far: those that the model gave, and those that folding computed.
   int64_t given_bytes_ = 0;
   int64_t folded_bytes_ = 0;
 };

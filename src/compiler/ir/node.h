@@ -18,8 +18,7 @@ class Graph;
 
 using Attribute = std::variant<int64_t, float, Shape>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
-/// Ties a tensor of the user's model to the node that holds its elements, through every rewrite that keeps
-/// them.
+/// Ties a tensor of the user's model to the node that holds its elements, for as long as rewrites keep them.
 struct Label {
   size_t number;
   /// Axis i of the tensor is axis order[i] of the node.
@@ -33,16 +32,16 @@ struct Node {
   std::vector<Node*> inputs;
   Attributes attributes;
   Type type;
-  /// Of a constant.
+  /// Null unless the node is a constant.
   std::shared_ptr<const Tensor> value;
 
   /// The value's name in the user's model, if it has one.
   std::string name;
-  /// The nodes of the user's model whose work this does.
+  /// The names of the nodes in the user's model that this node computes.
   std::vector<std::string> sources;
   std::vector<Label> labels;
 
-  /// The position in `Graph::nodes`. During a rewrite, a new node may have that of an old one.
+  /// The position in `Graph::nodes`. During a rewrite, a new node may share its id with an old one.
   size_t id = 0;
   /// How many inputs of nodes, and outputs of the graph, are this value.
   int readers = 0;
@@ -56,7 +55,7 @@ struct Node {
   [[nodiscard]] int64_t rank() const { return type.rank(); }
   [[nodiscard]] int64_t size() const { return element_count(shape()); }
 
-  /// The inputs whose elements it only moves. Empty if it computes new values.
+  /// The inputs whose elements the op only moves. Empty if it computes new values.
   [[nodiscard]] std::span<Node* const> moved_inputs() const {
     return std::span(inputs).first(op->moves.value(*this));
   }
@@ -73,7 +72,7 @@ struct Node {
   [[nodiscard]] std::optional<double> uniform_value() const;
 
   void add_sources(const Node& other);
-  /// A transpose hands it on to its input, since transposes come and go.
+  /// A transpose passes the label on to its input, since rewrites add and remove transposes freely.
   void add_label(Label label);
 };
 

@@ -1,5 +1,4 @@
-// What a primitive declares of itself. The passes, the planner and the exports ask it, and keep no lists of
-// ops.
+// The traits that each op declares. Passes, the planner and exports read these, and keep no lists of ops.
 #pragma once
 
 #include <optional>
@@ -18,20 +17,19 @@ struct Request;
 
 using Arguments = std::span<const Tensor* const>;
 
-/// It has no default, so an op that leaves it out does not build.
+/// A trait has no default, so an op that leaves one out does not compile.
 template <class T>
 struct Trait {
   Trait(T given) : value(given) {}
   T value;
 };
 
-/// How many of its first inputs have their elements only moved. Such an op works on codes as it does on
-/// floats.
+/// How many of an op's first inputs are only moved. Such an op works on codes as it does on floats.
 using Moves = size_t (*)(const Node&);
 inline size_t computes(const Node& /*node*/) { return 0; }
 inline size_t moves_first_input(const Node& /*node*/) { return 1; }
 
-/// Whether a transpose of its input can move behind it.
+/// Whether a transpose of an op's input can be moved past the op.
 enum class Axes : uint8_t {
   fixed,        ///< No: each axis has its own meaning.
   along_one,    ///< It treats the axes of its first input alike, but for those that its attributes name.
@@ -42,29 +40,28 @@ enum class Axes : uint8_t {
 /// What an input must hold beyond its length, once an export has padded it to its capacity.
 struct Neutral {
   double value = 0;
-  /// Without it, along every bounded axis.
+  /// The axis to fill. If it is unset, every bounded axis is filled.
   std::optional<int64_t> axis;
-  /// They are indices into the attribute "axis" of the first input, and negative ones count from its length.
+  /// The input holds indices into the first input's "axis", and negative ones count from its true length.
   bool are_indices = false;
 };
-/// It gives nothing for an input whose padding cannot reach the rest of the result.
+/// Gives the `Neutral` of an input, or nothing if its padding cannot affect the valid part of the result.
 using Padding = std::optional<Neutral> (*)(const Node&, size_t input);
 inline std::optional<Neutral> ignores_padding(const Node& /*node*/, size_t /*input*/) { return std::nullopt; }
 /// For an op that changes or needs the lengths themselves. `pad_lengths` has a rule for each.
 inline constexpr Padding kOwnPadding = nullptr;
 
-/// Gives the gradient of one input. If it cannot, it gives null or throws an Error, and the gradient is
-/// estimated.
+/// Gives the gradient of one input. If the rule returns null or throws an Error, the gradient is estimated.
 using Gradient = Node* (*)(const autodiff::Request&);
 inline constexpr Gradient kEstimatedGradient = nullptr;
 
 struct Lowering {
   /// The op is the step of the same name, with the same inputs, and with its attributes as parameters.
   bool is_direct;
-  /// So many of its first inputs must have a contiguous last axis.
+  /// How many of the first inputs must have a contiguous last axis.
   size_t inputs_with_rows = 0;
 };
-/// It becomes a view, joins a step with an epilogue, or has a rule in lower/node_steps.cc.
+/// For an op that becomes a view, joins a step with an epilogue, or has a rule in lower/node_steps.cc.
 inline constexpr Lowering kOwnLowering{false};
 
 /// An input that an integer kernel can take as codes.
@@ -76,11 +73,14 @@ struct QuantizedInput {
 
 /// A primitive. Each is one constant, and nodes are told apart by its address.
 struct Op {
+  using Infer = Type (*)(const Node&);
+  using Evaluate = void (*)(const Node&, Arguments arguments, Tensor& result);
+
   std::string_view name;
   /// Checks the inputs and attributes, and gives the result's type.
-  Type (*infer)(const Node&);
-  /// The reference. Tensors have their true lengths, and `result` arrives zeroed.
-  void (*evaluate)(const Node&, Arguments arguments, Tensor& result);
+  Infer infer;
+  /// The reference implementation. Tensors have their true lengths, and `result` arrives zeroed.
+  Evaluate evaluate;
   Trait<Moves> moves;
   Trait<Axes> axes;
   Trait<Padding> padding;
@@ -96,8 +96,8 @@ struct Op {
     static std::vector<const Op*> ops;
     return ops;
   }
-  /// For what only stands in a graph, and is never evaluated or lowered.
-  static Op placeholder(std::string_view name, Type (*infer)(const Node&) = nullptr) {
+  /// An op that only stands in a graph, and is never evaluated or lowered.
+  static Op placeholder(std::string_view name, Infer infer = nullptr) {
     return {name, infer, nullptr, computes, Axes::fixed, ignores_padding, kEstimatedGradient, kOwnLowering};
   }
 
@@ -108,7 +108,7 @@ struct Op {
   }
 };
 
-/// Its inputs are the lengths of its bounded dimensions.
+/// A graph input. The node's own inputs are the lengths of its bounded dimensions.
 inline const Op kInput = Op::placeholder("input");
 /// {input, axis, capacity}: the length that the caller gives for one axis of an input.
 inline const Op kInputLength = Op::placeholder("input_length");

@@ -108,7 +108,7 @@ class Parser {
     return *result;
   }
 
-  /// An input defines the names of its lengths, by axis.
+  /// The type of an input, and by axis the names that it defines for the lengths of its bounded dimensions.
   std::pair<Type, std::map<int64_t, std::string_view>> input_type() {
     const DType element = dtype();
     expect("[");
@@ -139,12 +139,6 @@ class Parser {
     require(values_.emplace(name, value).second, "%", name, " is defined twice");
   }
 
-  Type static_type() {
-    Type result = type();
-    require(result.is_static(), "a constant has no bounded dimension");
-    return result;
-  }
-
   template <class Number>
   Node* constant(const Type& declared) {
     std::vector<Number> elements = numbers<Number>();
@@ -173,7 +167,8 @@ class Parser {
       return input;
     }
     if (name == "constant") {
-      const Type declared = static_type();
+      const Type declared = type();
+      require(declared.is_static(), "a constant has no bounded dimension");
       expect("[");
       return is_float(declared.dtype) ? constant<float>(declared) : constant<int64_t>(declared);
     }

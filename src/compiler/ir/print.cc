@@ -10,13 +10,6 @@ namespace {
 
 std::string string_text(const std::string& name) { return (std::ostringstream() << std::quoted(name)).str(); }
 
-std::string attribute_text(const Attribute& attribute) {
-  if (const auto* integers = std::get_if<Shape>(&attribute)) return text('[', join(*integers, ","), ']');
-  if (const auto* integer = std::get_if<int64_t>(&attribute)) return text(*integer);
-  const std::string real = text(std::get<float>(attribute));
-  return real.find_first_not_of("-0123456789") == std::string::npos ? real + ".0" : real;
-}
-
 template <class T>
 std::string elements_text(const Node& constant) {
   std::vector<T> elements = to_vector<T>(*constant.value);
@@ -84,6 +77,13 @@ class Printer {
 };
 
 }  // namespace
+
+std::string attribute_text(const Attribute& attribute) {
+  if (const auto* integers = std::get_if<Shape>(&attribute)) return text('[', join(*integers, ","), ']');
+  if (const auto* integer = std::get_if<int64_t>(&attribute)) return text(*integer);
+  const std::string real = text(std::get<float>(attribute));
+  return real.find_first_not_of("-0123456789") == std::string::npos ? real + ".0" : real;
+}
 
 std::string print_graph(const Graph& graph) { return Printer(graph).result(); }
 

@@ -15,6 +15,7 @@
 namespace intaglio {
 
 std::string print_graph(const Graph& graph);
+std::string attribute_text(const Attribute& attribute);
 
 /// `ops` are all the ops that the text may name.
 Graph parse_graph(std::string_view source, std::span<const Op* const> ops);

@@ -9,7 +9,7 @@ namespace intaglio {
 
 struct Node;
 
-/// One dimension. A bounded one has a capacity, known now, and a length that is known in each run.
+/// One dimension. A bounded one has a capacity that is fixed at compile time, and a length for each run.
 struct Dim {
   int64_t size = 1;
   /// An int64 scalar from 0 to `size`, or null for a static dimension.
@@ -32,7 +32,7 @@ class Type {
     return type;
   }
 
-  /// With the capacity of each bounded dimension.
+  /// A bounded dimension appears with its capacity.
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] int64_t rank() const { return std::ssize(shape_); }
   /// Importers pass on inputs of whatever rank a file gives them, so a missing axis is the model's fault.

@@ -22,8 +22,8 @@ int64_t most_live(std::span<const Lifetime> lifetimes) {
   return most;
 }
 
-/// The buffers placed so far. Those of about one duration are kept together, in the order of their first
-/// use, so a search passes few that it does not return.
+/// The buffers placed so far. Those of similar duration share a bucket, sorted by first use, so that a search
+/// for overlaps visits few buffers that it does not return.
 class Placed {
  public:
   struct Range {
@@ -37,7 +37,7 @@ class Placed {
         {lifetime.first, {{offset, offset + lifetime.bytes}, lifetime.last}});
   }
 
-  /// From the lowest up.
+  /// The ranges that are live at any time in `lifetime`, from the lowest address up.
   std::vector<Range> in_use_during(const Lifetime& lifetime) const {
     std::vector<Range> ranges;
     for (const auto& [longest, by_first] : by_duration_) {
@@ -61,7 +61,7 @@ class Placed {
 
 }  // namespace
 
-/// The largest first, each in the lowest gap that fits.
+/// Buffers are placed from the largest down, each in the lowest gap that fits.
 ArenaPlan plan_arena(std::span<const Lifetime> lifetimes) {
   Shape by_size = iota(std::ssize(lifetimes));
   std::ranges::stable_sort(by_size, std::greater(), [&](int64_t index) { return lifetimes[index].bytes; });

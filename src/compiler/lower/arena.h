@@ -20,7 +20,7 @@ struct ArenaPlan {
   int64_t live_bytes = 0;
 };
 
-/// Places each on a cache line, so that no two that are in use at once overlap.
+/// Gives each buffer an offset on a cache line, so that no two that are live at once overlap.
 ArenaPlan plan_arena(std::span<const Lifetime> lifetimes);
 
 }  // namespace intaglio::lower

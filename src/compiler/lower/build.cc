@@ -9,7 +9,6 @@ namespace intaglio {
 std::vector<std::byte> build_file(const Graph& graph) {
   graph.verify();
   const lower::Lowered lowered = lower::lower_graph(graph);
-
   return write_container(lowered.program, lowered.constants);
 }
 

@@ -14,8 +14,7 @@ View dense_view(Space space, size_t index, DType dtype, const Shape& shape) {
   return {space, static_cast<uint32_t>(index), 0, dtype, shape, dense_strides(shape)};
 }
 
-/// Keeps one entry of each axis whose entries are all alike, so that a canvas of zeros takes no room in the
-/// file.
+/// Keeps one entry of each axis whose entries are all equal, so a canvas of zeros takes no room in the file.
 Tensor without_repeats(Tensor tensor) {
   for (int64_t axis = 0; axis < std::ssize(tensor.shape()) && tensor.size() > 0; ++axis) {
     const auto [outer, size, inner] = split_at(tensor.shape(), axis);
@@ -159,7 +158,6 @@ Step& Emitter::emit(const Node& node, StepKind kind, std::vector<View> inputs, V
   Step step{.kind = std::move(kind),
             .inputs = std::move(inputs),
             .output = std::move(output),
-
             .sources = node.sources};
   step.op = op.empty() ? step.kind.name() : op;
   step.precision = precision_name(step.inputs.empty() ? step.output.dtype : step.inputs[0].dtype);

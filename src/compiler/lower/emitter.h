@@ -23,15 +23,15 @@ class Emitter {
  public:
   explicit Emitter(const Graph& graph);
 
-  /// Where the value is.
+  /// Where the value is. This may store a constant, or emit a copy that was put off.
   View view(const Node* value);
   /// As `view`, with the last axis contiguous. It copies the value if it must, once.
   View rows(const Node* value);
   void define(const Node& value, View view);
-  /// Defines the value as the elements of `view` in row-major order, whatever its shape. If no strides can
-  /// give it the value's own, it is copied, but only once `view` is asked for or a wish needs it.
+  /// Defines the value as the elements of `view` in row-major order, whatever the view's shape. If no strides
+  /// can give the value's own shape, a copy is made, but only once a reader or a wish needs it.
   void define_elements(const Node& value, const View& view);
-  /// The value's elements in row-major order. The shape may be another, if that spares a copy.
+  /// The value's elements in row-major order. The view may have another shape, if that spares a copy.
   View elements(const Node* value);
 
   /// The view with the lengths of `type`.
@@ -47,7 +47,7 @@ class Emitter {
   View buffer(DType dtype, const Shape& shape);
   View buffer(const Type& type) { return with_lengths(buffer(type.dtype, type.shape()), type); }
   View constant(const Tensor& tensor);
-  /// For a kernel that reads a constant when the model is loaded. `view` may leave out what repeats.
+  /// The whole constant, for a kernel that reads it when the model is loaded. `view` may leave out repeats.
   View dense_constant(const Node* value);
 
   /// Asks that the value be computed straight into `place`, which saves a copy later. The first wish counts.
@@ -56,16 +56,15 @@ class Emitter {
   /// Defines the value where a kernel can write it: as wished, or else in a new buffer.
   View destination(const Node& value);
 
-  /// The reference is valid until the next step is added. `op` is the step's name for people, by default its
-  /// kind.
+  /// The result is valid until the next step is added. `op` is the step's display name, by default its kind.
   Step& emit(const Node& node, StepKind kind, std::vector<View> inputs, View output,
              std::string_view op = {});
-  /// Emits nothing if the two are the same memory.
+  /// Emits nothing if the two views are the same memory.
   void copy(const Node& node, const View& from, const View& to, std::string_view op = "copy");
   /// A dense copy in a new buffer.
   View copy_of(const Node& node, const View& view);
 
-  /// Plans the arena.
+  /// Plans the arena, and gives each buffer its address.
   Lowered finish();
 
  private:
@@ -74,13 +73,13 @@ class Emitter {
   Lowered result_;
   std::vector<std::optional<View>> views_;
   std::vector<std::optional<View>> wishes_;
-  /// By the id of the node, for those whose copy is put off.
+  /// The elements of the values whose copy is put off, by node id.
   std::map<size_t, View> elements_;
   std::vector<int64_t> buffer_bytes_;
   std::map<size_t, View> dense_constants_;
-  /// By size and hash, so that equal constants are stored once.
+  /// The offset of each constant by its size and hash, so that equal constants are stored once.
   std::map<std::pair<size_t, size_t>, int64_t> constant_offsets_;
-  /// By the id of the node.
+  /// The slot of each length in `Space::lengths`, by node id.
   std::map<size_t, int64_t> length_numbers_;
 };
 

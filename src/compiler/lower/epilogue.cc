@@ -1,32 +1,16 @@
 #include "compiler/lower/epilogue.h"
 
-#include <cmath>
-
 #include "compiler/lower/views.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
-#include "numerics/quantized_type.h"
-#include "support/convert.h"
 
 namespace intaglio::lower {
 namespace {
 
-/// Whether a clamp changes no code, because the rounding after it saturates first. That is usual for ReLU.
-bool saturates_first(const Node& quantize, const Node& clamp) {
-  if (!quantize.is(ops::kQuantize) || quantize.input(0) != &clamp || !clamp.is(Function::clamp) ||
-      clamp.readers != 1 || !quantize.input(1)->is_constant() || !quantize.input(2)->is_constant() ||
-      quantize.input(1)->shape() != quantize.input(2)->shape()) {
-    return false;
-  }
-  const QuantizedType codes = codes_of(quantize.dtype());
-  const FunctionParameters bounds = ops::parameters_of(clamp);
-  return std::ranges::equal(
-      to_vector<float>(*quantize.input(1)->value), to_vector<float>(*quantize.input(2)->value),
-      [&](float inverse_scale, float zero) {
-        return inverse_scale > 0 &&
-               std::nearbyint(bounds.first * inverse_scale) + zero <= static_cast<float>(codes.min) &&
-               std::nearbyint(bounds.second * inverse_scale) + zero >= static_cast<float>(codes.max);
-      });
+/// Whether the node is a clamp that changes no code, because `root` saturates first. That is usual for ReLU.
+bool is_redundant_clamp(const Node& root, const Node& node) {
+  return root.is(ops::kQuantize) && root.input(0) == &node && node.is(Function::clamp) && node.readers == 1 &&
+         ops::saturates_within(root, ops::parameters_of(node));
 }
 
 bool splits_leading_axes(const Shape& split, const Shape& whole) {
@@ -35,8 +19,8 @@ bool splits_leading_axes(const Shape& split, const Shape& whole) {
   return reshaped({.shape = whole, .strides = Shape(whole.size(), 1)}, split).has_value();
 }
 
-/// Rows of a few elements fill no vector, unless they can be joined. With several terms that is worth a copy
-/// of each operand that repeats in another way than row by row.
+/// Short rows fill no vector unless they can be joined. For an epilogue of several terms, joining them is
+/// worth a dense copy of each operand that is broadcast in another way than row by row.
 bool gains_from_dense_operands(const Node& root, const Group& group) {
   return group.kernel == nullptr && group.pointwise.size() >= 3 && root.type.is_static() &&
          root.rank() >= 2 && root.shape().back() > 1 && root.shape().back() <= 4 && root.size() >= 256 &&
@@ -55,7 +39,7 @@ class EpilogueBuilder {
     wants_dense_ = gains_from_dense_operands(root_, group);
     if (group.kernel != nullptr) add_term(*group.kernel, {.kind = Term::Kind::result});
     for (const Node* node : group.pointwise) {
-      if (saturates_first(root_, *node)) {
+      if (is_redundant_clamp(root_, *node)) {
         terms_[node] = term_for(node->input(0));
       } else {
         compute(*node);
@@ -65,8 +49,8 @@ class EpilogueBuilder {
   }
 
  private:
-  /// An epilogue on its own can go through any shape. One that only splits axes suits every operand, and
-  /// spares the copy of an upsampled one.
+  /// An epilogue without a kernel can iterate over any shape. A shape that only splits the root's axes suits
+  /// every operand, and spares the copy of an upsampled one.
   void adopt_shape(const Group& group) {
     const auto consider = [&](const Node* value) {
       const bool is_computed_here =

@@ -6,7 +6,7 @@
 
 namespace intaglio::lower {
 
-/// The value in a form that pointwise kernels can read. It is copied if it has none.
+/// The value with its last axis contiguous or broadcast, as pointwise kernels need. It is copied if need be.
 View rows_or_repeats(Emitter& emitter, const Node* value);
 
 /// `root` is the node whose value the group stores.

@@ -1,6 +1,5 @@
-#include "compiler/lower/group_step.h"
-
 #include "compiler/lower/epilogue.h"
+#include "compiler/lower/lower.h"
 #include "compiler/lower/views.h"
 #include "compiler/ops/ops.h"
 #include "support/convert.h"
@@ -46,11 +45,11 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
                 : emitter.constant({DType::f32, {conv.input(0)->shape().back()}})};
   const int64_t groups = conv.integer("groups");
 
-  // A few channels of codes do better in a dense kernel, which can take several pixels in a vector.
+  // A few quantized channels run faster in the dense kernel, which can take several pixels in a vector.
   const bool slides = weights.rank() > 2 && weights.shape().back() == 1 && chunk == 0 && groups > 1 &&
                       outputs >= (quantized ? std::max<int64_t>(groups, 5) : groups) && outputs < 16 * groups;
   if (slides && outputs > groups) {
-    // With a copy of its channel for each output, it is depthwise.
+    // With a copy of its input channel for each output, the convolution is depthwise.
     Shape sources = iota(outputs);
     for (int64_t& source : sources) source /= outputs / groups;
     inputs.front() = gather_channels(emitter, conv, inputs.front(), sources);
@@ -100,7 +99,14 @@ Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
   return emitter.emit(node, steps::Attention{{}, node.integers("functions")}, inputs, output);
 }
 
-/// What people would call a step that is only an epilogue.
+Step& emit_kernel(Emitter& emitter, const Node& node, const View& output) {
+  if (node.is(ops::kAttention)) return emit_attention(emitter, node, output);
+  if (node.is(ops::kMatMul)) return emit_matmul(emitter, node, output);
+  if (node.is(ops::kResample)) return emit_resample(emitter, node, output);
+  return node.is(ops::kPool) ? emit_pool(emitter, node, output) : emit_conv(emitter, node, output);
+}
+
+/// The display name of a step that is only an epilogue.
 std::string epilogue_name(const Epilogue& epilogue) {
   std::vector<std::string_view> functions;
   for (const Term& term : epilogue.terms) {
@@ -129,26 +135,15 @@ Step& emit_epilogue(Emitter& emitter, const Node& root, const Epilogue& epilogue
 void emit_group(Emitter& emitter, const Node& root, const Group& group) {
   Epilogue epilogue = epilogue_of(emitter, root, group);
   const View output = emitter.destination(root);
-  Step* step = nullptr;
-  if (group.kernel == nullptr) {
-    step = &emit_epilogue(emitter, root, epilogue, output);
-  } else if (group.kernel->is(ops::kAttention)) {
-    step = &emit_attention(emitter, *group.kernel, output);
-  } else if (group.kernel->is(ops::kMatMul)) {
-    step = &emit_matmul(emitter, *group.kernel, output);
-  } else if (group.kernel->is(ops::kResample)) {
-    step = &emit_resample(emitter, *group.kernel, output);
-  } else {
-    step = &(group.kernel->is(ops::kPool) ? emit_pool : emit_conv)(emitter, *group.kernel, output);
-  }
-  step->epilogue = std::move(epilogue);
-
-  if (group.kernel != nullptr) step->multiply_adds = ops::multiply_adds(*group.kernel);
+  Step& step = group.kernel != nullptr ? emit_kernel(emitter, *group.kernel, output)
+                                       : emit_epilogue(emitter, root, epilogue, output);
+  step.epilogue = std::move(epilogue);
+  if (group.kernel != nullptr) step.multiply_adds = ops::multiply_adds(*group.kernel);
 
   Node merged;
   if (group.kernel != nullptr) merged.add_sources(*group.kernel);
   for (const Node* node : group.pointwise) merged.add_sources(*node);
-  step->sources = std::move(merged.sources);
+  step.sources = std::move(merged.sources);
 }
 
 }  // namespace intaglio::lower

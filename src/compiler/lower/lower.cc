@@ -1,7 +1,5 @@
 #include "compiler/lower/lower.h"
 
-#include "compiler/lower/group_step.h"
-#include "compiler/lower/node_steps.h"
 #include "compiler/lower/views.h"
 #include "compiler/ops/ops.h"
 #include "support/shape.h"
@@ -9,8 +7,7 @@
 namespace intaglio::lower {
 namespace {
 
-/// An input with a bounded axis is dense in its true lengths, so it is first copied to where strides are
-/// fixed.
+/// An input with a bounded axis arrives dense in its true lengths, so it is first copied to fixed strides.
 void take_inputs(const Graph& graph, Emitter& emitter) {
   for (size_t index = 0; index < graph.inputs().size(); ++index) {
     const Node& input = *graph.inputs()[index];
@@ -20,8 +17,7 @@ void take_inputs(const Graph& graph, Emitter& emitter) {
   }
 }
 
-/// From the outputs backwards, tells each value where it will be wanted: in the caller's buffer, or in its
-/// part of a concatenation.
+/// Asks that each value be computed in place: in the caller's buffer, or in its part of a concatenation.
 void pass_wishes_back(const Graph& graph, Emitter& emitter) {
   for (size_t index = 0; index < graph.outputs().size(); ++index) {
     const Node& output = *graph.outputs()[index].value;
@@ -31,7 +27,7 @@ void pass_wishes_back(const Graph& graph, Emitter& emitter) {
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
     const std::optional<View>& wished = emitter.wish_for(node);
-    // A kernel will want rows after this transpose, so a concatenation before it might as well build them.
+    // A kernel will want contiguous rows after this transpose, so the concatenation is built in that layout.
     const bool turns_concat =
         node.is(ops::kTranspose) && node.input(0)->is(ops::kConcat) && node.input(0)->readers == 1;
     if (!wished && (node.is(ops::kConcat) || turns_concat))

@@ -1,5 +1,4 @@
-#include "compiler/lower/node_steps.h"
-
+#include "compiler/lower/lower.h"
 #include "compiler/lower/views.h"
 #include "compiler/ops/ops.h"
 #include "support/shape.h"
@@ -80,7 +79,7 @@ void lower_unlimit(Emitter& emitter, const Node& node) {
   emitter.copy(node, emitter.view(node.input(0)), emitter.with_lengths(output, node.input(0)->type));
 }
 
-/// Float functions are in groups, so this one is on integers.
+/// Float functions run in epilogues, so only integer ones come here.
 void lower_function(Emitter& emitter, const Node& node) {
   std::vector<View> inputs(node.inputs.size());
   std::ranges::transform(node.inputs, inputs.begin(),
@@ -93,7 +92,7 @@ void lower_cast(Emitter& emitter, const Node& node) {
   emitter.emit(node, steps::Convert(), {emitter.view(node.input(0))}, emitter.destination(node));
 }
 
-/// How many times over a gather takes each entry in turn, as nearest-neighbour upsampling does.
+/// How often a gather repeats each entry, if it repeats all in turn as nearest-neighbour upsampling does.
 std::optional<int64_t> repeats_of(const Node& gather) {
   const int64_t entries = gather.input(0)->shape()[gather.axis()];
   const Node& indices = *gather.input(1);

@@ -77,18 +77,18 @@ std::optional<View> stacked(std::span<const View> parts, int64_t axis) {
 
   // `apart` is how many parts lie between neighbours on the axis that is added next.
   for (size_t apart = 1, count = 0; apart < parts.size(); apart *= count) {
-    const int64_t step = parts[apart].offset - result.offset;
+    const int64_t spacing = parts[apart].offset - result.offset;
     const auto continues = [&](size_t part) {
-      return parts[part].offset == parts[part - apart].offset + step;
+      return parts[part].offset == parts[part - apart].offset + spacing;
     };
     for (count = 2; count * apart < parts.size() && continues(count * apart);) ++count;
-    if (step < 0 || parts.size() % (count * apart) != 0 || std::ssize(result.shape) == kMaxRank)
+    if (spacing < 0 || parts.size() % (count * apart) != 0 || std::ssize(result.shape) == kMaxRank)
       return std::nullopt;
     for (size_t part = 0; part < parts.size(); part += apart) {
       if (part % (count * apart) != 0 && !continues(part)) return std::nullopt;
     }
     result.shape.insert(result.shape.begin() + axis, static_cast<int64_t>(count));
-    result.strides.insert(result.strides.begin() + axis, step / size_of(result.dtype));
+    result.strides.insert(result.strides.begin() + axis, spacing / size_of(result.dtype));
   }
   return result;
 }

@@ -61,6 +61,11 @@ void evaluate_regroup(const Node& node, Arguments arguments, Tensor& result) {
     copy_elements(*arguments[0], i * from, result, i * to, std::min(from, to));
 }
 
+Op length_op(std::string_view name, Op::Infer infer, Op::Evaluate evaluate, Axes axes) {
+  const Gradient gradient = autodiff::through_change_of_length;
+  return {name, infer, evaluate, moves_first_input, axes, kOwnPadding, gradient, kOwnLowering};
+}
+
 Node* shorten(const Op& op, Node* x, int64_t axis, Dim dim) {
   std::vector<Node*> inputs = {x};
   if (dim.length != nullptr) inputs.push_back(dim.length);
@@ -69,30 +74,9 @@ Node* shorten(const Op& op, Node* x, int64_t axis, Dim dim) {
 
 }  // namespace
 
-const Op kLimit{"limit",
-                infer_shortened,
-                evaluate_shortened,
-                moves_first_input,
-                Axes::along_one,
-                kOwnPadding,
-                autodiff::through_change_of_length,
-                kOwnLowering};
-const Op kConform{"conform",
-                  infer_shortened,
-                  evaluate_shortened,
-                  moves_first_input,
-                  Axes::along_one,
-                  kOwnPadding,
-                  autodiff::through_change_of_length,
-                  kOwnLowering};
-const Op kUnlimit{"unlimit",
-                  infer_unlimit,
-                  evaluate_unlimit,
-                  moves_first_input,
-                  Axes::fixed,
-                  kOwnPadding,
-                  autodiff::through_change_of_length,
-                  kOwnLowering};
+const Op kLimit = length_op("limit", infer_shortened, evaluate_shortened, Axes::along_one);
+const Op kConform = length_op("conform", infer_shortened, evaluate_shortened, Axes::along_one);
+const Op kUnlimit = length_op("unlimit", infer_unlimit, evaluate_unlimit, Axes::fixed);
 const Op kRegroup{"regroup",   infer_regroup, evaluate_regroup,          moves_first_input,
                   Axes::fixed, kOwnPadding,   autodiff::through_reshape, kOwnLowering};
 
@@ -162,7 +146,7 @@ Node* counting(Graph& graph, Dim dim) {
   constexpr int64_t kBlock = 4096;
   const int64_t capacity = checked_byte_size(DType::i64, std::array{dim.size}) / size_of(DType::i64);
   if (dim.length == nullptr || capacity <= 4 * kBlock) return limit(list(graph, iota(capacity)), 0, dim);
-  // Made block by block in each run, since a constant would take 8 bytes of the file for every entry.
+  // A long list is built from blocks in each run, since a constant would take 8 bytes of file per entry.
   const Dim blocks =
       bounded_dim(div(add(dim.length, kBlock - 1.0), double{kBlock}), ceil_div(capacity, kBlock));
   Node* table = add(unsqueeze(mul(counting(graph, blocks), double{kBlock}), 1), list(graph, iota(kBlock)));

@@ -9,9 +9,8 @@ namespace intaglio::ops {
 /// (x, length) {axis, capacity}: the first `length` entries of the axis. The length is an int64 scalar that
 /// exceeds neither the capacity nor the axis's own length.
 extern const Op kLimit;
-/// (x, length) or (x) {axis, capacity}: x itself, once a run has shown that the axis has that length, or the
-/// capacity. Ops ask for the very same length in their inputs, so this is the only place where two can
-/// disagree.
+/// (x, length) or (x) {axis, capacity}: x, after a run-time check that the axis has that length, or else the
+/// capacity. Other ops need their inputs to share one length node, so only here can two lengths disagree.
 extern const Op kConform;
 /// {axis}: the axis at its full capacity, with zeros after its length.
 extern const Op kUnlimit;
@@ -31,12 +30,12 @@ Dim merged_dim(Graph& graph, std::span<const Dim> dims);
 Node* limit(Node* x, int64_t axis, Dim dim);
 /// Checks in each run that the axis has the length of `dim`, and gives it that dimension.
 Node* conform(Node* x, int64_t axis, Dim dim);
-/// If the axis is bounded in one of the values, conforms all to it but those in which it has size 1.
+/// If the axis is bounded in any of the values, conforms all to that length, except where they broadcast.
 void conform_together(std::span<Node*> values, int64_t axis);
-/// Every bounded axis at its full capacity.
+/// Pads every bounded axis with zeros to its capacity.
 Node* unlimit(Node* x);
 
-/// The int64 list 0, 1, 2... of this dimension.
+/// The int64 list 0, 1, 2... with this dimension.
 Node* counting(Graph& graph, Dim dim);
 
 /// As `reshape` and `expand`, to dimensions that may be bounded.

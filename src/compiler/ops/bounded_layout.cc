@@ -5,8 +5,8 @@
 namespace intaglio::ops {
 namespace {
 
-/// Where both have the same bounded dimensions in the same places, or one each that starts at the same place.
-/// The elements then stay where they are. Null otherwise.
+/// A reshape that moves no element, or null if there is none. x and the target must have the same bounded
+/// dimensions in the same places, or one each that starts at the same place.
 Node* reshape_in_place(Node* x, const Type& target) {
   const Shape from = x->type.bounded_axes();
   const Shape to = target.bounded_axes();
@@ -18,7 +18,7 @@ Node* reshape_in_place(Node* x, const Type& target) {
     if (split_at(x->shape(), from[i]).outer != split_at(shape, to[i]).outer) return nullptr;
     other_lengths += x->type.dim(from[i]).length != target.dim(to[i]).length ? 1 : 0;
   }
-  // The number of elements settles one length. Two could trade places.
+  // The number of elements determines one unknown length, but not two.
   if (other_lengths > 1) return nullptr;
 
   Node* result = nullptr;
@@ -45,7 +45,7 @@ Node* reshape_in_place(Node* x, const Type& target) {
   return result;
 }
 
-/// Closes the gaps that lie after each length.
+/// The valid elements as one list, without the padding after each length.
 Node* flatten(Node* x) {
   Graph& graph = *x->graph;
   const Dim total = merged_dim(graph, x->type.dims());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/ir/node.h"
+#include "numerics/quantized_type.h"
 #include "support/shape.h"
 
 namespace intaglio::ops {
@@ -41,17 +42,22 @@ Tensor broadcast_to(const Tensor& source, const Shape& shape);
 /// Copies `count` elements.
 void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count);
 
-/// An index that counts from the end if it is negative, as one that does not. Throws if it is out of range.
+/// Resolves a negative index, which counts from the end. Throws if the index is out of range.
 int64_t checked_index(int64_t index, int64_t size);
 
-/// The padding of an op whose second input is indices.
+/// The `Padding` trait of an op whose second input holds indices.
 inline std::optional<Neutral> pads_with_index_zero(const Node& /*node*/, size_t input) {
   return input == 1 ? std::optional(Neutral{.are_indices = true}) : std::nullopt;
 }
 
-/// For an op that needs to know the size of an axis now.
+/// Throws if the axis is bounded. `purpose` names what needs its size at compile time.
 void require_static(const Node& value, int64_t axis, std::string_view purpose);
 
 void require_dtype(const Node& value, DType dtype);
+
+/// Whether a graph may keep quantized activations in this type.
+inline bool holds_activations(DType dtype) {
+  return dtype == kUint8Activations.storage || dtype == kInt16Activations.storage;
+}
 
 }  // namespace intaglio::ops

@@ -34,7 +34,7 @@ Type with_kept_axes(const Node& x, const Shape& shape, const Shape& kept) {
   return type;
 }
 
-/// To the dimensions of x, with or without some of size 1.
+/// Reshapes to `dims`, which differ from those of x only by axes of size 1.
 Node* with_unit_axes(Node* x, const std::vector<Dim>& dims) {
   const Type type = Type::of(x->dtype(), dims);
   if (!is_ambiguous(type)) return reshape(x, type.shape());

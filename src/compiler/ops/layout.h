@@ -6,8 +6,8 @@
 
 namespace intaglio::ops {
 
-/// {shape}. A bounded dimension must pass through whole. Where sizes of 1 leave its place in doubt, {kept}
-/// lists it.
+/// {shape}. A bounded dimension must be neither split nor merged. Where axes of size 1 make its new position
+/// ambiguous, {kept} lists the positions of the bounded axes.
 extern const Op kReshape;
 /// {order}: axis i of the result is axis order[i] of the input.
 extern const Op kTranspose;

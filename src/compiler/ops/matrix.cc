@@ -1,7 +1,5 @@
 #include "compiler/ops/matrix.h"
 
-#include <numeric>
-
 #include "compiler/ir/evaluate.h"
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"

@@ -10,11 +10,11 @@ extern const Op kMatMul;
 /// each function takes the scores and one operand, such as a scale or a mask. Only `specialize` makes it.
 extern const Op kAttention;
 
-/// Both have at least two axes; missing batch axes are added in front. A product with one constant matrix
-/// becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.
+/// Both operands have at least two axes; missing batch axes are added in front. A product with a constant
+/// matrix becomes a `kConv`, which can be quantized. Integers are multiplied exactly, and slowly.
 Node* matmul(Node* a, Node* b);
 
-/// Of a matrix product or a convolution, quantized or not, and 0 for any other node.
+/// The count for a matrix product, an attention or a convolution, quantized or not. It is 0 for other nodes.
 int64_t multiply_adds(const Node& node);
 
 }  // namespace intaglio::ops

@@ -12,12 +12,12 @@ extern const Op kAppend;
 /// (data, indices) {axis}. The indices are a list of int64; negative ones count from the end.
 extern const Op kGather;
 
-/// Of a `kConcat` or a `kAppend`.
+/// The inputs that a `kConcat` or a `kAppend` joins.
 std::span<Node* const> parts_of(const Node& joined);
 
 Node* concat(std::vector<Node*> parts, int64_t axis);
 Node* gather(Node* data, int64_t axis, Node* indices);
-/// A slice where the indices allow it.
+/// Gives a slice instead if the indices rise evenly.
 Node* gather(Node* data, int64_t axis, Shape indices);
 
 }  // namespace intaglio::ops

@@ -9,7 +9,6 @@
 #include "compiler/ops/pointwise.h"
 #include "compiler/ops/reduce.h"
 #include "compiler/ops/sample.h"
-#include "compiler/ops/sampled_sum.h"
 #include "compiler/ops/scatter.h"
 #include "compiler/ops/selection.h"
 #include "compiler/ops/threshold.h"

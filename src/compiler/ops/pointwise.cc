@@ -1,5 +1,7 @@
 #include "compiler/ops/pointwise.h"
 
+#include <cmath>
+
 #include "compiler/ops/bounded.h"
 #include "compiler/ops/constants.h"
 #include "compiler/ops/gradients/rules.h"
@@ -14,7 +16,7 @@
 namespace intaglio::ops {
 namespace {
 
-/// Computes `function(a, b, c)` at each place, on arguments converted to T. Missing ones repeat the last.
+/// Computes `function(a, b, c)` for each element, in T. Missing arguments repeat the last one.
 template <class T, class Compute>
 void map_elements(Arguments arguments, Tensor& result, Compute function) {
   std::vector<std::vector<T>> columns;
@@ -64,17 +66,14 @@ void evaluate_function(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
+Op elementwise_op(std::string_view name, Op::Infer infer, Op::Evaluate evaluate, Gradient gradient,
+                  std::optional<Function> function = {}) {
+  return {name,     infer,        evaluate, computes, Axes::elementwise, ignores_padding,
+          gradient, kOwnLowering, {},       function};
+}
+
 Op function_op(std::string_view name, Function function) {
-  return {name,
-          infer_function,
-          evaluate_function,
-          computes,
-          Axes::elementwise,
-          ignores_padding,
-          autodiff::through_function,
-          kOwnLowering,
-          {},
-          function};
+  return elementwise_op(name, infer_function, evaluate_function, autodiff::through_function, function);
 }
 
 const auto kFunctionOps = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
@@ -90,11 +89,11 @@ void evaluate_cast(const Node& /*node*/, Arguments arguments, Tensor& result) {
   result = convert(*arguments[0], result.dtype());
 }
 
-/// The type of the codes that a quantize or dequantize node works with.
+/// Checks the inputs of a quantize or dequantize node, and gives the type of its codes.
 DType code_type(const Node& node) {
   const DType dtype = node.input(2)->dtype();
   require_dtype(*node.input(1), DType::f32);
-  require(dtype == DType::u8 || dtype == DType::i16, "codes are uint8 or int16, not ", dtype);
+  require(holds_activations(dtype), "codes are uint8 or int16, not ", dtype);
   require(node.inputs.size() == 3 && broadcast_dims(node.inputs) == node.input(0)->type.dims(),
           "scales do not fit their tensor");
   return dtype;
@@ -128,24 +127,32 @@ void evaluate_dequantize(const Node& /*node*/, Arguments arguments, Tensor& resu
 }  // namespace
 
 const Op kBoundary = function_op("boundary", Function::identity);
-const Op kCast{"cast",
-               infer_cast,
-               evaluate_cast,
-               computes,
-               Axes::elementwise,
-               ignores_padding,
-               autodiff::through_cast,
-               kOwnLowering};
-const Op kQuantize{"quantize",        infer_quantize,  evaluate_quantize,  computes,
-                   Axes::elementwise, ignores_padding, kEstimatedGradient, kOwnLowering};
-const Op kDequantize{"dequantize",      infer_dequantize, evaluate_dequantize, computes,
-                     Axes::elementwise, ignores_padding,  kEstimatedGradient,  kOwnLowering};
+const Op kCast = elementwise_op("cast", infer_cast, evaluate_cast, autodiff::through_cast);
+const Op kQuantize = elementwise_op("quantize", infer_quantize, evaluate_quantize, kEstimatedGradient);
+const Op kDequantize =
+    elementwise_op("dequantize", infer_dequantize, evaluate_dequantize, kEstimatedGradient);
 
 const Op& op_for(Function function) { return kFunctionOps[static_cast<size_t>(function)]; }
 
 FunctionParameters parameters_of(const Node& node) {
   if (node.is(Function::clamp)) return {node.real("min"), node.real("max")};
   return {node.is(Function::leaky_relu) ? node.real("slope") : 0};
+}
+
+bool saturates_within(const Node& quantize, FunctionParameters bounds) {
+  const Node& inverse_scales = *quantize.input(1);
+  const Node& zero_points = *quantize.input(2);
+  if (!inverse_scales.is_constant() || !zero_points.is_constant() ||
+      inverse_scales.shape() != zero_points.shape())
+    return false;
+  const QuantizedType codes = codes_of(quantize.dtype());
+  const auto saturates = [&](float inverse_scale, float zero_point) {
+    return inverse_scale > 0 &&
+           std::nearbyint(bounds.first * inverse_scale) + zero_point <= static_cast<float>(codes.min) &&
+           std::nearbyint(bounds.second * inverse_scale) + zero_point >= static_cast<float>(codes.max);
+  };
+  return std::ranges::equal(to_vector<float>(*inverse_scales.value), to_vector<float>(*zero_points.value),
+                            saturates);
 }
 
 bool is_comparison(const Node& node) {
@@ -198,8 +205,7 @@ Node* where(Node* condition, Argument if_true, Argument if_false) {
 }
 
 Node* cast(Node* x, DType dtype) {
-  // A comparison that passes through booleans is still 0 or 1, so the two casts cancel and it stays in its
-  // formula.
+  // A comparison is already 0 or 1, so casts to boolean and back cancel, and it can stay in its epilogue.
   if (x->is(kCast) && x->dtype() == DType::boolean && x->input(0)->dtype() == dtype &&
       is_comparison(*x->input(0))) {
     return x->input(0);

@@ -20,6 +20,8 @@ extern const Op kCast;
 extern const Op kQuantize;
 /// (codes, scales, zero points).
 extern const Op kDequantize;
+/// Whether a clamp to `bounds` changes none of the codes of a `kQuantize`, because that saturates first.
+bool saturates_within(const Node& quantize, FunctionParameters bounds);
 
 /// A value, or a number that takes the type of the other arguments.
 struct Argument {

@@ -10,8 +10,7 @@ namespace {
 
 using arithmetic::combine;
 
-/// Element i joins partial result i % `count`; then the upper half of those joins the lower until one is
-/// left.
+/// Element i joins partial result i % `count`. The partial results are then folded in halves, down to one.
 float reduce_in_partials(const std::vector<float>& line, Reduction reduction, size_t count) {
   std::vector<float> partials(count, arithmetic::start_of(reduction));
   for (size_t i = 0; i < line.size(); ++i)
@@ -30,7 +29,7 @@ Type infer_reduce(const Node& node) {
                                   node.is(kScan) ? node.input(0)->type.dim(node.axis()) : Dim{1});
 }
 
-/// From the first entry to the last: a scan, or a reduction of integers.
+/// Combines the entries in order, for a scan or a reduction of integers.
 void evaluate_in_order(const Node& node, Arguments arguments, Tensor& result) {
   const Reduction reduction = reduction_of(node);
   visit_dtype(node.dtype(), [&]<class T>(T) {
@@ -90,14 +89,8 @@ void evaluate_resample(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
-double neutral_for(Reduction reduction) {
-  if (reduction == Reduction::sum || reduction == Reduction::product)
-    return reduction == Reduction::sum ? 0 : 1;
-  return reduction == Reduction::min ? INFINITY : -INFINITY;
-}
-
 std::optional<Neutral> start_of_reduction(const Node& node, size_t /*input*/) {
-  return Neutral{neutral_for(reduction_of(node)), node.axis()};
+  return Neutral{arithmetic::start_of(reduction_of(node)), node.axis()};
 }
 
 std::optional<Neutral> lowest_logit(const Node& node, size_t /*input*/) {

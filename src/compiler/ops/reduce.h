@@ -15,10 +15,17 @@ extern const Op kSoftmax;
 /// Every kind of interpolation is one of these for each axis, so their many conventions end at import.
 extern const Op kResample;
 
-/// Of a `kReduce`, a `kScan` or a `kPool`.
+/// The node is a `kReduce`, a `kScan`, a `kPool`, or a `kScatter` that has a reduction.
 Reduction reduction_of(const Node& node);
-/// Whether a pool or a scatter gives one of its elements. Rounding keeps the order of values, so a maximum of
-/// codes is the code of the maximum.
+inline bool is_reduction(const Node& node, const Op& op, Reduction reduction) {
+  return node.is(op) && reduction_of(node) == reduction;
+}
+/// The pointwise function that combines two elements as the node's reduction does.
+inline Function combiner_of(const Node& node) {
+  return std::array{Function::add, Function::mul, Function::min, Function::max}.at(node.integer("reduction"));
+}
+/// Whether a pool or a scatter only selects among its elements. Quantization is monotonic, so the maximum of
+/// the codes is the code of the maximum.
 inline bool only_picks(const Node& node) {
   const int64_t reduction = node.integer("reduction");
   return reduction != static_cast<int64_t>(Reduction::sum) &&

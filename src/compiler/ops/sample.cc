@@ -84,19 +84,16 @@ std::optional<Neutral> positions_at_zero(const Node& /*node*/, size_t input) {
   return input > 0 ? std::optional(Neutral()) : std::nullopt;
 }
 
+Op sampling_op(std::string_view name, Op::Infer infer, Op::Evaluate evaluate, Gradient gradient) {
+  const Lowering lowering{.is_direct = true, .inputs_with_rows = 2};
+  return {name, infer, evaluate, computes, Axes::fixed, positions_at_zero, gradient, lowering};
+}
+
 }  // namespace
 
-const Op kGridSample{"grid_sample",
-                     infer_grid_sample,
-                     evaluate_grid_sample,
-                     computes,
-                     Axes::fixed,
-                     positions_at_zero,
-                     autodiff::through_grid_sample,
-                     Lowering{.is_direct = true, .inputs_with_rows = 2}};
-const Op kRoiAlign{
-    "roi_align", infer_roi_align,   evaluate_roi_align, computes,
-    Axes::fixed, positions_at_zero, kEstimatedGradient, Lowering{.is_direct = true, .inputs_with_rows = 2}};
+const Op kGridSample =
+    sampling_op("grid_sample", infer_grid_sample, evaluate_grid_sample, autodiff::through_grid_sample);
+const Op kRoiAlign = sampling_op("roi_align", infer_roi_align, evaluate_roi_align, kEstimatedGradient);
 
 GridSampling sampling_of(const Node& node) {
   require(

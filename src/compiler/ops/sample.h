@@ -13,8 +13,16 @@ extern const Op kGridSample;
 /// half_pixel, whole_pixels}: [n, height, width, channels], as ONNX's RoiAlign with regions already in pixels
 /// of x.
 extern const Op kRoiAlign;
+/// {mode, padding, align_corners}: deformable sampling, a weighted sum of grid samples from several levels.
+/// Each level has three inputs: images [batch * views, height, width, channels], a grid [batch, views,
+/// queries, points, 2], and weights [batch, views, queries, points, groups of channels]. The result is
+/// [batch, queries, channels].
+///
+/// A level's sum is `fma(point's weight * tap's weight, x, sum)` over views, points and taps, in order. So a
+/// point out of view adds nothing, whatever its weight. The levels' sums are added in order.
+extern const Op kSampledSum;
 
-/// From the attributes of a `kGridSample`.
+/// Reads and checks the attributes of a `kGridSample` or a `kSampledSum`.
 GridSampling sampling_of(const Node& node);
 
 Node* grid_sample(Node* x, Node* grid, const GridSampling& sampling);

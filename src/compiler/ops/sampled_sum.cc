@@ -1,5 +1,3 @@
-#include "compiler/ops/sampled_sum.h"
-
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/sample.h"
 #include "numerics/arithmetic.h"

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Bounds kUnknown = {-INFINITY, INFINITY};
 
-/// For a function that is monotonic in each argument.
+/// The bounds of a function that is monotonic in each argument.
 template <class Compute>
 Bounds corners(Bounds a, Bounds b, Compute compute) {
   const std::array values = {compute(a.low, b.low), compute(a.low, b.high), compute(a.high, b.low),
@@ -48,7 +48,7 @@ Bounds bounds_within(const Node* node, int& budget) {
 
   Bounds bounds = kUnknown;
   if (node->is(kCast)) bounds = bounds_within(node->input(0), budget);
-  if (node->is(kReduce) && reduction_of(*node) == Reduction::sum) {
+  if (is_reduction(*node, kReduce, Reduction::sum)) {
     const auto count = static_cast<double>(node->input(0)->shape()[node->axis()]);
     bounds = corners(bounds_within(node->input(0), budget), {0, count}, std::multiplies());
   }
@@ -57,7 +57,7 @@ Bounds bounds_within(const Node* node, int& budget) {
     for (size_t i = 0; i < node->inputs.size(); ++i) inputs[i] = bounds_within(node->inputs[i], budget);
     bounds = bounds_of_function(*node->op->function, inputs[0], inputs[1], inputs[2]);
   }
-  // What could wrap around in its type is unknown.
+  // A result that could overflow its type has unknown bounds.
   if (node->dtype() == DType::boolean) return bounds.low >= 0 && bounds.high <= 1 ? bounds : Bounds{0, 1};
   const double limit = node->dtype() == DType::i32 ? INT32_MAX : INFINITY;
   const bool is_wide = node->dtype() == DType::i32 || node->dtype() == DType::i64;
@@ -102,8 +102,7 @@ Node* trace(Node* node, int64_t index, int& budget) {
     return trace(first, element_of(node->graph->add(*node->op, inputs, node->attributes), index), budget);
   }
   if (node->is(kReduce) && is_integer(node->dtype()) && node->size() == 1) {
-    const Function function =
-        std::array{Function::add, Function::mul, Function::min, Function::max}[node->integer("reduction")];
+    const Function function = combiner_of(*node);
     Node* result = trace(first, 0, budget);
     for (int64_t i = 1; i < first->size(); ++i) result = apply(function, {result, trace(first, i, budget)});
     return result;

@@ -11,7 +11,7 @@ struct Bounds {
   double high;
 };
 
-/// What an integer scalar can be. Infinite where nothing is known.
+/// The range of an integer scalar. A bound is infinite where nothing is known.
 Bounds bounds_of(const Node* scalar);
 
 /// Element `index` of a static tensor, traced back as far as possible through the ops that made it.
@@ -20,7 +20,7 @@ Node* scalar_at(Node* tensor, int64_t index);
 /// A list of the scalars, of which there is at least one.
 Node* list_of(const std::vector<Node*>& scalars);
 
-/// Whether it could be a shape or a size.
+/// Whether the value is static and small enough to be a shape or a size.
 bool is_short_list(const Node& node);
 
 /// The same short list, with each element traced.

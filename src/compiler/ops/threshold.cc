@@ -9,8 +9,8 @@ namespace {
 
 Type infer_any_at_least(const Node& node) {
   const Node& codes = *node.input(0);
-  require((codes.dtype() == DType::u8 || codes.dtype() == DType::i16) && codes.rank() > 0 &&
-              node.input(1)->is_constant() && node.input(1)->type == Type(DType::i32, {codes.shape().back()}),
+  require(holds_activations(codes.dtype()) && codes.rank() > 0 && node.input(1)->is_constant() &&
+              node.input(1)->type == Type(DType::i32, {codes.shape().back()}),
           "it takes codes, and a constant threshold for each column");
   require_static(codes, codes.rank() - 1, "a threshold");
   return codes.type.with(DType::boolean).with(codes.rank() - 1, {1});
@@ -43,8 +43,8 @@ std::optional<ThresholdTest> threshold_test(const Node& node) {
   if (!comparison.is(Function::less) && !comparison.is(Function::less_equal)) return std::nullopt;
   const std::optional threshold = comparison.input(0)->uniform_value();
   const Node* maximum = before_reshapes(comparison.input(1));
-  if (!threshold || !maximum->is(kReduce) || maximum->dtype() != DType::f32 ||
-      maximum->size() != node.size() || reduction_of(*maximum) != Reduction::max) {
+  if (!threshold || !is_reduction(*maximum, kReduce, Reduction::max) || maximum->dtype() != DType::f32 ||
+      maximum->size() != node.size()) {
     return std::nullopt;
   }
   return ThresholdTest{maximum, static_cast<float>(*threshold), comparison.is(Function::less)};

@@ -12,7 +12,7 @@ namespace intaglio::ops {
 extern const Op kAnyAtLeast;
 
 struct ThresholdTest {
-  /// The reduction of the scores.
+  /// The `kReduce` that takes the maximum of the scores.
   const Node* maximum;
   float threshold;
   bool is_strict;
@@ -20,7 +20,7 @@ struct ThresholdTest {
   [[nodiscard]] bool passes(float score) const { return is_strict ? score > threshold : score >= threshold; }
 };
 
-/// What the node tests, if it is the booleans of such a test on floats.
+/// Matches the booleans of `threshold < maximum` or `threshold <= maximum` on floats.
 std::optional<ThresholdTest> threshold_test(const Node& node);
 
 }  // namespace intaglio::ops

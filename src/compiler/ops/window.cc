@@ -21,8 +21,7 @@ Type slid_type(const Node& x, const Window& window) {
   return type;
 }
 
-/// Calls `visit(pixel, sources)` for each output pixel. `sources` has the input pixel of each tap, or -1 in
-/// padding.
+/// Calls `visit(pixel, sources)` for each output pixel, with each tap's input pixel, or -1 in padding.
 template <class Visit>
 void for_each_window(const Window& window, const Shape& input, const Shape& output, Visit visit) {
   int64_t pixel = 0;
@@ -68,13 +67,13 @@ Type infer_quantized_conv(const Node& node) {
   Type type = infer_any_conv(node);
   if (node.input(1)->dtype() != DType::i16 || x.dtype() != DType::i16)
     require_dtype(*node.input(1), DType::i8);
-  require((x.dtype() == DType::u8 || x.dtype() == DType::i16) && node.input(3)->type == node.input(2)->type &&
+  require(holds_activations(x.dtype()) && node.input(3)->type == node.input(2)->type &&
               node.input(4)->type == Type(x.dtype(), {x.shape().back()}) && node.integer("chunk") >= 0,
           "a quantized convolution has operands of wrong types");
   return type;
 }
 
-/// `dot(patch, weights, channel)` gives one output from the inputs that its window covers.
+/// `dot(patch, weights, channel)` gives one output from its im2col row, `patch`.
 template <class T, class Dot>
 void convolve(const Node& node, Arguments arguments, const std::vector<T>& padding, Tensor& result, Dot dot) {
   const std::vector<T> x = to_vector<T>(*arguments[0]);
@@ -121,7 +120,7 @@ void evaluate_quantized_conv(const Node& node, Arguments arguments, Tensor& resu
            [&](const std::vector<int32_t>& patch, const int32_t* weights, int64_t channel) {
              float total = 0;
              for (size_t first = 0; first < patch.size(); first += chunk) {
-               // In 64 bits, so that a sum that overflows in a kernel shows as a difference.
+               // The sum has 64 bits, so that an overflow in a kernel shows as a mismatch.
                int64_t sum = 0;
                for (size_t k = first; k < std::min(first + chunk, patch.size()); ++k)
                  sum += patch[k] * weights[k];
@@ -136,7 +135,7 @@ Type infer_pool(const Node& node) {
   const int64_t reduction = node.integer("reduction");
   const bool takes_codes = reduction == static_cast<int64_t>(Reduction::max);
   require(takes_codes || reduction == static_cast<int64_t>(Reduction::sum), "a pool takes sums or maxima");
-  if (!takes_codes || (x.dtype() != DType::u8 && x.dtype() != DType::i16)) require_dtype(x, DType::f32);
+  if (!takes_codes || !holds_activations(x.dtype())) require_dtype(x, DType::f32);
   require(!node.integers("kernel").empty(), "a pool has no spatial axis");
   return slid_type(x, Window::of(node));
 }

@@ -16,7 +16,7 @@ extern const Op kQuantizedConv;
 /// part. A maximum also takes codes.
 extern const Op kPool;
 
-/// Each has one entry for each spatial axis, except `pads`: those before each axis, then those after.
+/// Each list has an entry for each spatial axis. `pads` has two: all leading pads, then all trailing ones.
 struct Window {
   Shape kernel;
   Shape strides;
@@ -26,14 +26,14 @@ struct Window {
   static Window of(const Node& node);
 
   [[nodiscard]] int64_t rank() const { return std::ssize(kernel); }
-  /// The stretch of input from the first tap to the last.
+  /// How many input positions the dilated kernel spans.
   [[nodiscard]] int64_t extent(int64_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
   [[nodiscard]] int64_t output_size(int64_t axis, int64_t input_size) const;
   /// Throws unless the lists fit together and their values are in range.
   void check() const;
 };
 
-/// The window's kernel is not read.
+/// The kernel's size comes from the weights, and `window.kernel` is ignored.
 Node* conv(Node* x, Node* weights, Node* biases, const Window& window = {}, int64_t groups = 1);
 Node* pool(Node* x, Reduction reduction, const Window& window);
 

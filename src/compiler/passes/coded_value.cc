@@ -8,7 +8,7 @@
 namespace intaglio::passes {
 namespace {
 
-/// Takes one field of the scales from a constant. False if that varies along another axis than they do.
+/// Fills one field of the parameters from a constant. False if the two vary along different axes.
 bool take_field(CodedValue& coded, float CodedValue::QuantParams::* field, const Node& constant) {
   if (!constant.is_constant() || constant.size() == 0) return false;
   const std::vector<float> values = to_vector<float>(*constant.value);
@@ -32,7 +32,7 @@ std::optional<CodedValue> decoded_by(const Node& dequantize, const Node* offsets
   return is_plain ? std::optional(coded) : std::nullopt;
 }
 
-/// False if the scales would not lie along one axis any more.
+/// Follows the parameters through a reshape, a transpose or a slice. False if they no longer lie on one axis.
 bool move_scales(CodedValue& coded, const Node& move) {
   if (coded.axis < 0) return true;
   if (move.is(ops::kTranspose)) {

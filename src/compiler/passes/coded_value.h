@@ -16,18 +16,18 @@ struct CodedValue {
     [[nodiscard]] float value_of(int32_t code) const;
   };
 
-  /// Moved as the floats were.
+  /// The codes, after the same moves as the floats.
   Node* codes;
-  /// -1 where all have one scale.
+  /// The axis along which `scales` vary, or -1 if the tensor has one scale.
   int64_t axis = -1;
   std::vector<QuantParams> scales;
 
   [[nodiscard]] const QuantParams& params_at(int64_t entry) const { return scales[axis < 0 ? 0 : entry]; }
-  /// The floats for other codes of the same rank, which have the same entries along `axis`.
+  /// Dequantizes other codes of the same rank, which have the same entries along `axis`.
   Node* decode(Node* other_codes) const;
 };
 
-/// It adds nodes to the graph even where it fails.
+/// Adds the moves of the codes to the graph, and may leave unused nodes there even if it fails.
 std::optional<CodedValue> codes_behind(const Node& value);
 
 }  // namespace intaglio::passes

@@ -8,8 +8,8 @@
 namespace intaglio::passes {
 namespace {
 
-Factor stepping_over(Factor factor, int64_t steps, int64_t size) {
-  for (int64_t& stride : factor.strides) stride *= steps;
+Factor with_scaled_strides(Factor factor, int64_t times, int64_t size) {
+  for (int64_t& stride : factor.strides) stride *= times;
   factor.size = size;
   return factor;
 }
@@ -26,7 +26,7 @@ Factors merged(std::span<const Factor> factors) {
   Factors result;
   for (Factor factor : factors) {
     if (factor.size == 1) continue;
-    if (!result.empty() && result.back() == stepping_over(factor, factor.size, result.back().size)) {
+    if (!result.empty() && result.back() == with_scaled_strides(factor, factor.size, result.back().size)) {
       factor.size *= result.back().size;
       result.pop_back();
     }
@@ -49,9 +49,9 @@ std::optional<std::vector<Factors>> by_axis(const Factors& factors, const Shape&
       const Factor inner = left.back();
       const int64_t taken = std::min(inner.size, wanted);
       if (inner.size % taken != 0 || wanted % taken != 0) return std::nullopt;
-      axes[axis].insert(axes[axis].begin(), stepping_over(inner, 1, taken));
+      axes[axis].insert(axes[axis].begin(), with_scaled_strides(inner, 1, taken));
       left.pop_back();
-      if (taken < inner.size) left.push_back(stepping_over(inner, taken, inner.size / taken));
+      if (taken < inner.size) left.push_back(with_scaled_strides(inner, taken, inner.size / taken));
       wanted /= taken;
     }
   }
@@ -73,7 +73,7 @@ Node* read_by_factors(Node* source, int64_t offset, Factors factors, size_t whic
   Shape as_stored = iota(std::ssize(factors));
   std::ranges::stable_sort(as_stored, std::greater(), [&](int64_t i) { return factors[i].strides[0]; });
 
-  // An axis for each factor, which reaches up to the one before, and a last one for what all of them skip.
+  // Each factor gets an axis that spans the stride of the one before. A last axis holds what all skip.
   Shape extents;
   int64_t block = source->size();
   for (const Factor& factor : permuted(factors, as_stored)) {

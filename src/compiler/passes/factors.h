@@ -8,13 +8,12 @@
 
 namespace intaglio::passes {
 
-/// A digit of a position in row-major order. A tensor's axes are runs of such factors, and a reshape only
-/// groups them anew.
+/// One mixed-radix digit of a row-major position. Each axis is a run of factors, which a reshape regroups.
 struct Factor {
   static constexpr size_t kFollowed = 3;
 
   int64_t size;
-  /// How far a step of this digit moves in each of some other, dense tensors. 0 where that does not have it.
+  /// The digit's stride in each of the dense tensors that are followed, or 0 where a tensor lacks the digit.
   std::array<int64_t, kFollowed> strides{};
 
   bool operator==(const Factor&) const = default;
@@ -23,13 +22,13 @@ using Factors = std::vector<Factor>;
 
 int64_t size_of(std::span<const Factor> factors);
 
-/// As few as say the same.
+/// Drops factors of size 1, and merges neighbours that are contiguous in every followed tensor.
 Factors merged(std::span<const Factor> factors);
 Factors joined(std::span<const Factors> axes);
-/// Those of each axis. Nothing, if an axis would end inside a factor that it does not divide.
+/// The factors of each axis. Nothing, if an axis would end inside a factor that it does not divide.
 std::optional<std::vector<Factors>> by_axis(const Factors& factors, const Shape& shape);
 
-/// Makes `strides[which]` those of a dense tensor with these axes, or with size 1 where `shape` has that.
+/// Sets `strides[which]` to those of a dense tensor with these axes, broadcast where `shape` has size 1.
 void follow(std::vector<Factors>& axes, size_t which, const Shape& shape);
 
 /// The elements of `source` at `offset` and `strides[which]`, in the order of the factors, as `shape`. Null

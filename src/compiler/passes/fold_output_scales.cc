@@ -2,7 +2,6 @@
 
 #include "compiler/ops/ops.h"
 #include "compiler/passes/passes.h"
-#include "numerics/quantized_type.h"
 #include "support/convert.h"
 
 namespace intaglio::passes {
@@ -16,20 +15,13 @@ bool passes_factors(const Node& node) {
   return (low == 0 || std::isinf(low)) && (high == 0 || std::isinf(high));
 }
 
-/// Whether the node is a clamp like ReLU6, and `quantize` saturates no later than it does.
-bool is_relu_to(const Node& quantize, const Node& node) {
-  if (!node.is(Function::clamp) || ops::parameters_of(node).first != 0 || !quantize.input(2)->is_constant())
-    return false;
-  const std::vector<float> factors = to_vector<float>(*quantize.input(1)->value);
-  const std::vector<float> zero_points = to_vector<float>(*quantize.input(2)->value);
-  const auto highest = static_cast<float>(codes_of(quantize.dtype()).max);
-  return quantize.input(1)->shape() == quantize.input(2)->shape() &&
-         std::ranges::equal(factors, zero_points, [&](float factor, float zero_point) {
-           return std::nearbyint(ops::parameters_of(node).second * factor) + zero_point >= highest;
-         });
+/// Whether the node is a clamp like ReLU6 whose upper bound is redundant, since `quantize` saturates first.
+bool acts_as_relu(const Node& node, const Node& quantize) {
+  return node.is(Function::clamp) && node.real("min") == 0 &&
+         ops::saturates_within(quantize, {-INFINITY, node.real("max")});
 }
 
-/// Null if a product would leave the normal floats.
+/// The constant times each channel's factor. Null if a product would overflow or be denormal.
 Node* scaled(const Node& constant, const std::vector<float>& factors) {
   std::vector<float> values = to_vector<float>(*constant.value);
   for (size_t channel = 0; channel < values.size(); ++channel) {
@@ -43,7 +35,7 @@ Node* scaled(const Node& constant, const std::vector<float>& factors) {
 Node* fold_into_multipliers(const Node& node) {
   if (!node.is(ops::kQuantize) || !node.input(1)->is_constant() || node.input(0)->readers != 1)
     return nullptr;
-  const bool is_relu = is_relu_to(node, *node.input(0));
+  const bool is_relu = acts_as_relu(*node.input(0), node);
   const Node* activation = is_relu || passes_factors(*node.input(0)) ? node.input(0) : nullptr;
   const Node& conv = *(activation != nullptr ? activation : &node)->input(0);
   const Node& inverse_scales = *node.input(1);

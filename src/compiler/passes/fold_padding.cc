@@ -5,8 +5,7 @@ namespace intaglio::passes {
 namespace {
 
 Node* fold_into_pads(Node& node) {
-  const bool sums = node.is(ops::kPool) && ops::reduction_of(node) == Reduction::sum;
-  if (!node.is(ops::kConv) && !sums) return nullptr;
+  if (!node.is(ops::kConv) && !ops::is_reduction(node, ops::kPool, Reduction::sum)) return nullptr;
 
   Shape pads = node.integers("pads");
   const int64_t spatial_axes = std::ssize(pads) / 2;

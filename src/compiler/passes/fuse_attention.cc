@@ -2,7 +2,6 @@
 #include "compiler/passes/passes.h"
 
 namespace intaglio::passes {
-
 namespace {
 
 Node* fuse_into_attention(Node& product) {
@@ -14,7 +13,7 @@ Node* fuse_into_attention(Node& product) {
       batch(*softmax) != batch(product))
     return nullptr;
 
-  // It goes back from the softmax, through scales and masks, to the product of queries and keys.
+  // The search goes back from the softmax, through scales and masks, to the product of queries and keys.
   const auto is_scores = [&](const Node* node) { return node->readers == 1 && node->type == softmax->type; };
   std::vector<const Node*> fused = {softmax, &product};
   std::vector<Node*> inputs;

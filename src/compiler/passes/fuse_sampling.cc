@@ -1,4 +1,4 @@
-// Every model lays out its cameras, scales, heads and points in its own way. So this does not look for a
+// Every model lays out its cameras, levels, heads and points in its own way. So this pass matches no fixed
 // sequence of ops. It follows each element from the sum back to the sample that it came from.
 #include <set>
 
@@ -16,7 +16,7 @@ enum Followed : size_t { kResult, kWeights, kGrid };
 bool is_summed(const Factor& factor) { return factor.strides[kResult] == 0; }
 
 bool is_sum(const Node& node) {
-  return node.is(ops::kReduce) && node.dtype() == DType::f32 && ops::reduction_of(node) == Reduction::sum;
+  return ops::is_reduction(node, ops::kReduce, Reduction::sum) && node.dtype() == DType::f32;
 }
 
 /// Where the elements of a value end up.
@@ -34,7 +34,7 @@ struct Level {
 class Tracer {
  public:
   std::vector<Level> levels;
-  /// Those of all the nodes on the way.
+  /// Collects the sources of all the traced nodes.
   Node sources;
 
   /// Whether the value is made of weighted samples alone, which nothing else reads.
@@ -123,7 +123,7 @@ std::optional<Roles> roles_in(const Level& level) {
   return roles;
 }
 
-/// The images, the grid and the weights. One of them may be null.
+/// The level's images, grid and weights. The last two are null if slices and transposes cannot give them.
 std::array<Node*, 3> inputs_for(const Level& level, const Roles& roles) {
   const Factors points = joined(std::array{roles.batch, roles.views, roles.queries, roles.points});
   const auto shape_with = [&](int64_t last) {
@@ -183,7 +183,7 @@ void fuse_sampling(Graph& graph) {
     has_fused |= fused != nullptr;
     return fused;
   });
-  // The levels have each laid out the same weights.
+  // Each level has added its own copy of the nodes that lay out the shared weights.
   if (has_fused) merge_duplicates(graph);
 }
 

@@ -4,7 +4,7 @@
 namespace intaglio::passes {
 namespace {
 
-/// The one input that is not a constant for each channel, if there is just one.
+/// The only input that is not a per-channel constant. Null unless there is exactly one.
 Node* only_variable(const Node& node) {
   Node* variable = nullptr;
   for (Node* input : node.inputs) {
@@ -23,7 +23,7 @@ bool keeps_channels(const Node& node, int64_t channels) {
   return node.is(ops::kSlice) && node.axis() != node.rank() - 1;
 }
 
-/// `node`, applied to the convolution whose channels hold several pixels.
+/// Applies `node` before the depth-to-space, where the channels of `conv` hold several pixels.
 Node* apply_to_blocks(const Node& node, Node* conv) {
   std::vector<Node*> inputs = node.inputs;
   for (Node*& input : inputs) {
@@ -49,7 +49,7 @@ Node* hoist_over_blocks(Node& node) {
   }
   const bool spreads = std::ranges::any_of(moves, [](const Node* move) { return move->is(ops::kTranspose); });
   if (!spreads || source->shape().back() == node.shape().back()) return nullptr;
-  // Last, because it walks a whole chain.
+  // This test comes last, because it walks a whole run of pointwise nodes.
   const Node* first = source;
   while (first->op->function && only_variable(*first) != nullptr) first = only_variable(*first);
   if (!first->is(ops::kConv)) return nullptr;

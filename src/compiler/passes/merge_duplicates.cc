@@ -1,3 +1,4 @@
+#include "compiler/ir/text_form.h"
 #include "compiler/passes/passes.h"
 #include "support/characters.h"
 
@@ -10,19 +11,10 @@ constexpr int64_t kLargestComparedConstant = 1024;
 /// Equal for two nodes exactly when they compute the same.
 std::string key_of(const Node& node) {
   std::string key = text(node.op->name, ' ', node.dtype(), ' ', node.shape());
-  // By address, since a constant that is folded during a rewrite may share its id with another node.
+  // Inputs go by address, since a constant that is folded during a rewrite may share another node's id.
   for (const Node* input : node.inputs) key += text(' ', reinterpret_cast<uintptr_t>(input));
-  for (const auto& [name, attribute] : node.attributes) {
-    key += text(' ', name, '=');
-    key += std::visit(
-        []<class T>(const T& value) {
-          if constexpr (std::is_same_v<T, Shape>)
-            return join(value, ",");
-          else
-            return text(value);
-        },
-        attribute);
-  }
+  for (const auto& [name, attribute] : node.attributes)
+    key += text(' ', name, '=', attribute_text(attribute));
   if (node.is_constant()) key.append(" ").append(as_characters(node.value->bytes()));
   return key;
 }

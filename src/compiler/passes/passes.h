@@ -1,4 +1,4 @@
-// Rewrites of the graph. Each keeps its function, apart from the order in which floats are rounded.
+// Rewrites of the graph. Each keeps the graph's function, apart from the order in which floats are rounded.
 #pragma once
 
 #include "compiler/ir/graph.h"
@@ -8,8 +8,7 @@ namespace intaglio::passes {
 /// Nodes with the same op, inputs and attributes become one.
 void merge_duplicates(Graph& graph);
 
-/// A product with a transposed softmax on its right is turned around, since attention has the softmax on the
-/// left.
+/// A product with a transposed softmax on its right is transposed, since attention has it on the left.
 void turn_attention(Graph& graph);
 
 /// Moves each transpose towards the outputs until it meets its inverse. Import wraps every convolution in a
@@ -23,8 +22,8 @@ void select_channels(Graph& graph);
 /// Activation functions that exporters spell out, such as x * sigmoid(x), become one op.
 void fuse_activations(Graph& graph);
 
-/// Pointwise work after a depth-to-space moves before it, where it fuses with the convolution and the copy
-/// moves codes.
+/// Pointwise ops move in front of a depth-to-space, where they fuse with the convolution. The depth-to-space
+/// then copies codes instead of floats.
 void hoist_pointwise(Graph& graph);
 
 /// A constant scale or shift for each channel after a convolution goes into its weights and biases.
@@ -33,11 +32,10 @@ void fold_affine(Graph& graph);
 /// Zeros joined to the borders of a convolution's input become its padding.
 void fold_padding(Graph& graph);
 
-/// A reduction that only axes of size 1 follow becomes one of the last axis, whose kernel fills its vectors.
+/// A reduction with only axes of size 1 after its own moves to the last axis, where the kernel vectorizes.
 void reduce_along_rows(Graph& graph);
 
-/// Denormal constants become zero. The runtime does not flush them, and some CPUs are a hundred times slower
-/// on them.
+/// Denormal constants become zero. The runtime does not flush them, and some CPUs run them 100 times slower.
 void flush_denormals(Graph& graph);
 
 /// The passes above, in the right order.
@@ -46,23 +44,22 @@ void simplify(Graph& graph);
 /// Samples of images that are weighted and summed, as in deformable attention, become one op.
 void fuse_sampling(Graph& graph);
 
-/// Whether the best of some dequantized scores passes a threshold is decided on their codes, and a gather by
-/// computed indices takes codes and dequantizes only those.
+/// A threshold on the maximum of dequantized scores is tested on their codes. A gather by computed indices
+/// reads codes, and dequantizes only the entries that it picks.
 void filter_codes(Graph& graph);
 
-/// A maximum over each set of points, as in a PointNet, that is then rounded becomes a pool of codes. A NaN
-/// among the points then counts as the lowest code.
+/// A maximum over each set of points, as in a PointNet, that is then quantized becomes a max pool of codes. A
+/// NaN among the points then counts as the lowest code.
 void round_before_maximum(Graph& graph);
 
-/// Vectors that one matrix multiplies, as a camera's does its points, become the rows of one product.
+/// Vectors that one matrix multiplies, such as the points that a camera projects, become rows of one product.
 void stack_vectors(Graph& graph);
 
-/// A convolution that is rounded at once, or after a ReLU of any slope or a ReLU6 that the rounding implies,
-/// gives its result in units of the scale. That saves a multiplication for each output.
+/// Folds the output scale into a quantized convolution's multipliers and biases, which saves a multiplication
+/// for each output. A ReLU of any slope may lie before the quantize, or a ReLU6 that saturation implies.
 void fold_output_scales(Graph& graph);
 
-/// A product of queries and keys, its scales and masks, a softmax and the product with the values become one
-/// op.
+/// The product of queries and keys, its scales and masks, the softmax and the product with the values fuse.
 void fuse_attention(Graph& graph);
 
 /// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see

@@ -9,7 +9,7 @@ Node* round_before(const Node& node) {
   if (!node.is(ops::kQuantize) || !node.input(1)->is_constant() || !node.input(2)->is_constant())
     return nullptr;
   const Node& maximum = *node.input(0);
-  if (!maximum.is(ops::kReduce) || ops::reduction_of(maximum) != Reduction::max || maximum.readers > 1 ||
+  if (!ops::is_reduction(maximum, ops::kReduce, Reduction::max) || maximum.readers > 1 ||
       maximum.type.dims() != node.type.dims() || maximum.rank() != 3 || maximum.axis() != 1) {
     return nullptr;
   }

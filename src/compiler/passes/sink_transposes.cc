@@ -5,8 +5,7 @@
 namespace intaglio::passes {
 namespace {
 
-/// Applies `node` to its first `count` inputs as they were before a transpose by `order`, and then
-/// transposes.
+/// Moves a transpose by `order` from the first `count` inputs of `node` to its result.
 Node* apply_before_transpose(const Node& node, const Shape& order, size_t count) {
   const Shape inverse = inverse_order(order);
   std::vector<Node*> inputs = node.inputs;
@@ -34,8 +33,7 @@ Node* sink_through_all_inputs(const Node& node) {
            ops::moves_nothing(input->shape(), inverse_order(order)) ||
            (input->is(ops::kTranspose) && input->integers("order") == order);
   };
-  // After a convolution, another nearly always follows and cancels the transpose. That pays for turning the
-  // others.
+  // Another convolution nearly always follows and cancels the transpose, which pays for transposing the rest.
   const bool leaves_channels_last = order.size() > 2 &&
                                     order == order_moving(node.rank(), node.rank() - 1, 1) &&
                                     !ops::moves_nothing(largest->input(0)->shape(), order);

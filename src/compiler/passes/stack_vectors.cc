@@ -1,6 +1,5 @@
 #include "compiler/ops/ops.h"
 #include "compiler/passes/passes.h"
-#include "support/shape.h"
 
 namespace intaglio::passes {
 namespace {

@@ -14,13 +14,13 @@ struct Placement {
   std::string name;
   std::string op_type;
   Device device = Device::accelerator;
-  /// The limit that it breaks, or why else it is not known to be on the accelerator.
+  /// The limit that the node breaks, or another reason why it is not known to run on the accelerator.
   std::string reason;
-  /// The target's own runtime cannot run it even on the CPU.
+  /// The target's own runtime cannot run the node even on the CPU.
   bool is_unimplemented = false;
   /// Set if the node cannot read all of the target's precisions.
   std::optional<Precision> highest;
-  /// Which stretch of the accelerator's work it is in. Each begins after the CPU has had a turn.
+  /// The accelerator's subgraph that the node is in. A new one begins after each part that runs on the CPU.
   int subgraph = 0;
 
   /// An unknown node counts as one on the accelerator.
@@ -28,16 +28,16 @@ struct Placement {
 };
 
 struct Placements {
-  /// In the order in which they run.
+  /// The nodes in execution order.
   std::vector<Placement> nodes;
-  /// By name, each node's place in that list.
+  /// The index in `nodes` for each node's name.
   std::map<std::string, size_t> places;
-  /// How many more nodes compute only constants.
+  /// How many nodes are left out because they compute only constants.
   int64_t folded = 0;
   /// How many tensors go from the accelerator to the CPU or back.
   int64_t crossings = 0;
 
-  /// That of the first ONNX node whose work the primitive does. Null if there is none.
+  /// The placement of the first ONNX node that the primitive came from. Null if there is none.
   [[nodiscard]] const Placement* of(const Node& primitive) const;
 };
 

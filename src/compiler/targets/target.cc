@@ -9,7 +9,7 @@ void TargetDescription::restrict(CompileOptions& options) const {
 }
 
 TargetDescription cpu_target() {
-  // int16 weights multiply as fast as int8 ones do with int16 codes, and many layers gain almost nothing
+  // With int16 activations, int16 weights are as fast as int8 ones, and many layers gain almost nothing
   // without them. A depthwise product takes a lane of 32 bits at any precision.
   return {.rungs = {{Precision::int8, {{kUint8Activations, kInt8Weights, true}, {1, 6, 16}}},
                     {Precision::int16, {{kInt16Activations, kInt16Weights}, {2, 7, 24}}}},

@@ -7,21 +7,20 @@
 
 namespace intaglio {
 
-/// What a product kernel multiplies.
+/// The quantized types that a convolution or a matrix product multiplies.
 struct OperandTypes {
   QuantizedType activations;
   QuantizedType weights = kInt8Weights;
-  /// A dense layer's weights are rounded in small pairs (numerics/small_pairs.h), unless that costs it much
-  /// accuracy.
+  /// Dense weights are rounded in small pairs (numerics/small_pairs.h), unless that costs much accuracy.
   bool has_small_pairs = false;
 };
 
-/// In the time of the target's fastest multiply-add. They are a table and never a timing, so that a file does
-/// not depend on the machine that compiled it.
+/// Times, in units of the target's fastest multiply-add. They come from a table and are never measured, so
+/// that a file does not depend on the machine that compiled it.
 struct Costs {
   double dense_product;
   double depthwise_product;
-  /// To write an element and read it back.
+  /// The time to write an element and read it back.
   double element;
 };
 
@@ -29,14 +28,14 @@ struct Costs {
 struct Rung {
   OperandTypes operands;
   Costs costs;
-  /// Slower weights, which single layers may take where the usual ones cause too much error.
+  /// A wider and slower weight type, for single layers in which the usual one causes too much error.
   std::optional<QuantizedType> wide_weights;
 };
 
 struct TargetDescription {
   /// Empty for the CPU, which needs no mention in a file or a plan.
   std::string name;
-  /// Its integer precisions, of which there is at least one.
+  /// The integer precisions, of which there is at least one.
   std::map<Precision, Rung> rungs;
   Costs float_costs{};
   /// Whether the compiler may choose float by itself. On an accelerator that would move the work to the CPU.
@@ -45,10 +44,9 @@ struct TargetDescription {
   bool has_zero_points = false;
   /// Whether a camera's bytes can be the codes of the first layer, with a scale for each colour.
   bool takes_pixel_codes = true;
-  /// Whether `reader` takes `value` unrounded, in one fused operator. Null if only product kernels read
-  /// codes.
+  /// Whether `reader` fuses with `value`, and so reads it unrounded. Null if only product kernels read codes.
   bool (*fuses)(const Node& value, const Node& reader) = nullptr;
-  /// Null if it runs every node.
+  /// Splits a model between the accelerator and the CPU. Null if the target runs every node.
   std::function<Placements(const onnx::SourceModel&, const onnx::ModelFacts&)> place;
 
   [[nodiscard]] Precision lowest() const { return rungs.begin()->first; }
@@ -63,7 +61,7 @@ struct TargetDescription {
   }
   [[nodiscard]] bool rounds_between_ops() const { return fuses != nullptr; }
 
-  /// Changes the options that ask for more than it has.
+  /// Turns off the options that the target does not support.
   void restrict(CompileOptions& options) const;
 };
 
@@ -72,11 +70,10 @@ TargetDescription cpu_target();
 /// What other runtimes take as Q/DQ ONNX.
 TargetDescription portable_qdq_target();
 
-/// The target that was asked for. A plan may name one too, so the compiler looks it up only once it has read
-/// that.
+/// The requested target. A plan file may name one too, so the lookup waits until the plan has been read.
 struct TargetChoice {
   std::string name;
-  /// Throws if it does not know the name.
+  /// Throws for an unknown name.
   std::function<TargetDescription(const std::string& name)> describe;
 
   [[nodiscard]] TargetDescription described() const { return name.empty() ? cpu_target() : describe(name); }

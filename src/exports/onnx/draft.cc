@@ -2,7 +2,7 @@
 
 #include "frontends/onnx/node_order.h"
 #include "support/convert.h"
-#include "support/dtype.h"
+#include "support/text.h"
 
 namespace intaglio::exports {
 namespace {
@@ -29,13 +29,9 @@ std::string Draft::new_tensor(const std::string& stem) { return take_name(stem, 
 
 std::string Draft::add(std::string_view op_type, std::vector<std::string> inputs, OnnxAttributes attributes,
                        int outputs) {
-  onnx::SourceNode node{
-      take_name(is_layer(op_type) ? stem_ : text(stem_, '/', op_type), node_names_, repeats_),
-      "",
-      std::string(op_type),
-      std::move(inputs),
-      {},
-      std::move(attributes)};
+  const std::string name =
+      take_name(is_layer(op_type) ? stem_ : text(stem_, '/', op_type), node_names_, repeats_);
+  onnx::SourceNode node{name, "", std::string(op_type), std::move(inputs), {}, std::move(attributes)};
   while (std::ssize(node.outputs) < outputs) node.outputs.push_back(new_tensor(node.name + "_output"));
   producers_[node.outputs.back()] = graph().nodes.size();
   return graph().nodes.emplace_back(std::move(node)).outputs.back();

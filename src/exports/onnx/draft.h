@@ -22,26 +22,25 @@ class Draft {
   [[nodiscard]] int64_t opset() const { return model_.opsets.at(""); }
   [[nodiscard]] onnx::SourceGraph& graph() { return model_.graph; }
 
-  /// What the next nodes and tensors are named after.
+  /// Sets the prefix for the names of the next nodes and tensors.
   void set_stem(std::string_view stem);
 
-  /// Gives the last output. A convolution or a product has the stem as its name, and any other node a suffix
-  /// too.
+  /// Gives the node's last output. A layer is named as the stem, and any other node gets a suffix too.
   std::string add(std::string_view op_type, std::vector<std::string> inputs, OnnxAttributes attributes = {},
                   int outputs = 1);
   std::string constant(Tensor value);
   std::string list(const Shape& values) { return constant(Tensor({std::ssize(values)}, values)); }
   std::string scalar(DType dtype, double value);
 
-  /// These two undo or merge with one of their kind that comes just before.
+  /// A cast or a reshape cancels or merges with one of its kind that comes just before.
   std::string cast(const std::string& tensor, DType from, DType to);
   std::string reshape(const std::string& tensor, const Shape& from, const Shape& to);
 
-  /// Null for an input or a constant.
+  /// The node that computes the tensor. Null for an input or a constant.
   [[nodiscard]] onnx::SourceNode* producer(const std::string& tensor);
   void add_output(const std::string& tensor, onnx::SourceValue output);
 
-  /// Without what no output needs.
+  /// The model, without the nodes and constants that no output needs.
   onnx::SourceModel finish() &&;
 
  private:
@@ -53,10 +52,10 @@ class Draft {
   std::set<std::string> tensor_names_;
   std::map<std::string, int> repeats_;
   std::map<std::string, size_t> producers_;
-  /// What each cast that loses nothing reads.
+  /// The input of each lossless cast, by the name of its result.
   std::map<std::string, std::pair<std::string, DType>> uncast_;
   std::map<std::string, std::pair<std::string, Shape>> unreshaped_;
-  /// From the names of tensors to those of the outputs that they are.
+  /// The output name that each of these tensors gets in `finish`.
   std::map<std::string, std::string> renamed_;
 };
 

@@ -5,12 +5,11 @@
 
 namespace intaglio::exports {
 
-/// With marks and coded weights. A compilation with a scale for each channel is planned again, with one for
-/// each tensor.
+/// The graph with marks and quantized weights. A compilation with per-channel activation scales is planned
+/// again with per-tensor ones.
 Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vector<std::string>& notes);
 
-/// After cross-layer equalization, and with marks that tell the precisions, if there was a
-/// plan.
+/// The float graph. If there was a plan, it is after cross-layer equalization, and marks tell the precisions.
 Graph planned_float_graph(const Stages& stages);
 
 }  // namespace intaglio::exports

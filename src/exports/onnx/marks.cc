@@ -27,12 +27,12 @@ struct CodedWeights {
   std::vector<float> scales;
 };
 
-/// Other runtimes round a bias to int32 at the scale of its sum, and do not check that it fits. So weights
-/// that are tiny beside their bias are rounded again, at the scale that this gives.
+/// Other runtimes round a bias to int32 at the accumulator's scale, and do not check that it fits. So weights
+/// that are tiny beside their bias are requantized to a coarser scale. This gives the scale to use.
 float make_room_for_bias(std::span<int32_t> weights, float scale, float bias) {
   if (std::ranges::count(weights, 0) == std::ssize(weights))
     return std::max(std::fabs(bias), 1.0F) * 0x1p-22F;
-  // The sum keeps the other half of the range.
+  // The bias may take half of the int32 range, and the sum of products keeps the other half.
   const float finest = std::fabs(bias) * 0x1p-30F;
   if (!(scale < finest)) return scale;
   for (int32_t& weight : weights)
@@ -97,7 +97,7 @@ class Marker {
     return plan_.coding_of(value)->params[plan_.structure.coded.at(value.id).scales[0]];
   }
 
-  /// False for a camera's pixels, unless one QuantizeLinear can give their codes.
+  /// Whether one QuantizeLinear can give the value's codes. Only a camera's pixels may need more.
   [[nodiscard]] bool is_plain(const Node& value) const {
     const quantize::Coding* coding = plan_.coding_of(value);
     return coding == nullptr ||
@@ -128,8 +128,7 @@ class Marker {
                : graph_.add(kMark, {value}, {{"type", static_cast<int64_t>(DType::f32)}});
   }
 
-  /// Rounds pixels with one scale. For a layer with coded weights, each channel first gets the scale of the
-  /// first.
+  /// Quantizes pixels per tensor. With `evens_scales`, every channel first gets the scale of channel 0.
   Node* mark_pixels(Node* value, const Node& coded, bool evens_scales) {
     const quantize::Coding& coding = *plan_.coding_of(coded);
     const float common = params_of(coded).scale;
@@ -173,7 +172,7 @@ class Marker {
     return result;
   }
 
-  /// Takes the input's zero points out of the biases again, and its scale out of the multipliers.
+  /// Takes the input's zero points back out of the biases, and its scale out of the multipliers.
   [[nodiscard]] CodedWeights unfold(const Node& conv, const quantize::Coding& coding) const {
     const quantize::QuantizedWeights& quantized = coding.weights.at(conv.id);
     const std::vector<int> numbers = plan_.structure.input_scales(conv);

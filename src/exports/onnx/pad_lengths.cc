@@ -1,5 +1,5 @@
-// Entries beyond a length hold anything, so an op that would mix them into others, or use them as indices,
-// first gets neutral values there.
+// Entries beyond a length may hold anything. So before an op that would mix them into valid entries, or use
+// them as indices, they are set to neutral values.
 #include "exports/onnx/pad_lengths.h"
 
 #include <cmath>

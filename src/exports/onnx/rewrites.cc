@@ -15,15 +15,16 @@ Node* flatten_concat(Node& node) {
   std::vector<Node*> parts;
   for (Node* part : node.inputs) {
     const Node& inner = *unmarked(part);
-    const bool joins =
-        inner.is(kConcat) && inner.axis() == node.axis() && inner.readers == 1 && part->readers == 1;
-    joins ? void(parts.insert(parts.end(), inner.inputs.begin(), inner.inputs.end())) : parts.push_back(part);
+    if (inner.is(kConcat) && inner.axis() == node.axis() && inner.readers == 1 && part->readers == 1) {
+      parts.insert(parts.end(), inner.inputs.begin(), inner.inputs.end());
+    } else {
+      parts.push_back(part);
+    }
   }
   return parts == node.inputs ? nullptr : concat(parts, node.axis());
 }
 
-/// Picks from `data` and `updates`, as if they were joined along the axis. `places` has the shape of the
-/// data.
+/// Gathers from `data` and `updates` as if they were joined along the axis. `places` has the data's shape.
 Node* pick(Node* data, Node* updates, int64_t axis, const Tensor& places) {
   const auto [outer, size, inner] = split_at(places.shape(), axis);
   const std::span all = places.values<int64_t>();
@@ -44,8 +45,8 @@ Node* pick(Node* data, Node* updates, int64_t axis, const Tensor& places) {
   return concat(runs, axis);
 }
 
-/// For each element of the data, its own place or that of an update. With `accumulates`, an element's second
-/// update is in the second of these, and so on.
+/// For each element of the data, the index for `pick`: its own, or that of its update. With `accumulates`, an
+/// element's second update is in the second tensor, and so on. Empty if that needs too many tensors.
 std::vector<Tensor> find_places(const Node& scatter, bool accumulates) {
   const auto [outer, size, inner] = split_at(scatter.shape(), scatter.axis());
   const int64_t count = scatter.input(2)->shape()[scatter.axis()];
@@ -72,8 +73,7 @@ Node* replace_scatter(Node& node) {
   if (layers.empty()) return nullptr;
   Node* result = node.input(0);
   if (reduction < 0) return pick(result, node.input(1), node.axis(), layers[0]);
-  const Function combine =
-      std::array{Function::add, Function::mul, Function::min, Function::max}.at(reduction);
+  const Function combine = combiner_of(node);
   const bool is_idempotent = combine == Function::min || combine == Function::max;
   Node* neutral = is_idempotent
                       ? result

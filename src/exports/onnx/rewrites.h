@@ -5,8 +5,7 @@
 
 namespace intaglio::exports {
 
-/// A concatenation that only another along the same axis reads becomes part of it, so no rescale lies
-/// between.
+/// Nested concatenations along one axis become one, so that no requantization lies between them.
 void flatten_concats(Graph& graph);
 
 /// A scatter whose indices are constants becomes slices and a concatenation, or a gather.

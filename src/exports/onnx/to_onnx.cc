@@ -33,7 +33,7 @@ const Node& input_named(const Graph& graph, const std::string& name) {
   return **std::ranges::find(graph.inputs(), name, &Node::name);
 }
 
-/// Takes the counts from the shapes of the inputs, and pads those.
+/// Computes the counts from the shapes of the inputs, and pads the inputs to their capacities.
 void measure_inputs(const Padded& padded, Writer& writer) {
   Draft& draft = writer.draft;
   for (const auto& [name, tensor, axis] : padded.input_counts) {

@@ -6,11 +6,11 @@
 namespace intaglio::exports {
 
 struct OnnxStyle {
-  /// It is raised if an operator needs that.
+  /// The export uses a newer opset if an operator needs one.
   int64_t opset = 17;
-  /// As QuantizeLinear and DequantizeLinear. Otherwise marks are only listed.
+  /// Whether marks become QuantizeLinear and DequantizeLinear. Otherwise they are only listed.
   bool writes_marks = false;
-  /// Otherwise the inputs and outputs are padded, and come with counts.
+  /// Whether bounded inputs and outputs have dynamic axes. Otherwise they are padded, and come with counts.
   bool keeps_lengths = true;
 };
 

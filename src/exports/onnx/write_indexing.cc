@@ -10,7 +10,7 @@ namespace {
 
 Value write_gather(Writer& writer, const Node& node) {
   const Node& data = *node.input(0);
-  const Shape order = writer.order_of(std::span(node.inputs).first(1));
+  const Shape order = writer.order_of(node.input(0));
   const std::string indices = writer.read_indices(*node.input(1), {0}, data.shape()[node.axis()]);
   return {writer.draft.add("Gather", {writer.read(data, order), indices}, {{"axis", order[node.axis()]}}),
           order};
@@ -47,7 +47,7 @@ Value write_scatter(Writer& writer, const Node& node) {
 /// An interpolation that no Resize expresses: one gather for each tap.
 Value write_resample(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
-  const Shape order = writer.order_of(std::span(node.inputs).first(1));
+  const Shape order = writer.order_of(node.input(0));
   Graph scratch;
   Node* indices = scratch.add_constant(node.input(1)->value);
   Node* weights = scratch.add_constant(node.input(2)->value);
@@ -68,7 +68,7 @@ Value write_resample(Writer& writer, const Node& node) {
 
 Value write_wrap_indices(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
-  const Shape order = writer.order_of(std::span(node.inputs).first(1));
+  const Shape order = writer.order_of(node.input(0));
   const std::string indices = writer.read(*node.input(0), order);
   const std::string is_negative = draft.add("Less", {indices, draft.scalar(DType::i64, 0)});
   return {
@@ -90,8 +90,7 @@ Value write_top_indices(Writer& writer, const Node& node) {
           order};
 }
 
-/// Sorting gives a fixed shape, which NonZero would not. Keys differ, so that no runtime's rule for ties
-/// matters.
+/// TopK gives a fixed shape, which NonZero would not. The keys of true entries differ, so ties do not matter.
 Value write_true_positions(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
   if (node.size() > 1 << 24) refuse_export(node, "it filters more than 2^24 entries");

@@ -73,7 +73,7 @@ Value write_reduce(Writer& writer, const Node& node) {
 
 Value write_softmax(Writer& writer, const Node& node) {
   Shape order = writer.order_of(node.inputs);
-  // Before opset 13 it runs over all the axes from its own on.
+  // Before opset 13, Softmax runs over all the axes from its own on.
   if (writer.draft.opset() < 13)
     order = inverse_order(
         permuted(inverse_order(order), order_moving(node.rank(), order[node.axis()], node.rank() - 1)));
@@ -129,13 +129,10 @@ Value write_roi_align(Writer& writer, const Node& node) {
 }  // namespace
 
 OnnxAttributes window_attributes(const Node& node) {
-  const Shape& weights = node.inputs.size() > 1 ? node.input(1)->shape() : Shape();
+  const ops::Window window = ops::Window::of(node);
   OnnxAttributes attributes = {
-      {"kernel_shape",
-       weights.empty() ? node.integers("kernel") : Shape(weights.begin() + 1, weights.end() - 1)},
-      {"strides", node.integers("strides")},
-      {"pads", node.integers("pads")}};
-  if (element_count(node.integers("dilations")) > 1) attributes["dilations"] = node.integers("dilations");
+      {"kernel_shape", window.kernel}, {"strides", window.strides}, {"pads", window.pads}};
+  if (element_count(window.dilations) > 1) attributes["dilations"] = window.dilations;
   return attributes;
 }
 

@@ -5,8 +5,8 @@
 namespace intaglio::exports {
 namespace {
 
-/// The order in which a reshape's result lies if its input is left as it lies. That works if the axes that
-/// merge or split are neighbours there.
+/// The axis order of a reshape's result if its input is not transposed first. Nothing, unless the axes that
+/// merge or split are neighbours in the stored tensor.
 std::optional<Shape> order_after_reshape(const Shape& from, const Shape& order, const Shape& to) {
   // For each axis longer than 1, its place among those.
   Shape places(from.size());
@@ -42,7 +42,7 @@ Value write_reshape(Writer& writer, const Node& node) {
           *after};
 }
 
-/// One axis at a time, which is all that some chips do.
+/// Expands one axis at a time, which is all that some chips support.
 Value write_expand(Writer& writer, const Node& node) {
   const Shape order = writer.order_of(node.inputs);
   std::string tensor = writer.read(*node.input(0), order);

@@ -52,7 +52,7 @@ std::string write_clamp(Draft& draft, const Node& node, const std::string& x) {
   return draft.add("Clip", {x, bound(low), bound(high)});
 }
 
-/// Those that only floats have, and that opset 11 has no single operator for.
+/// Writes the float-only functions that need attributes, or several operators in opset 11.
 std::optional<std::string> write_activation(Draft& draft, const Node& node, const std::string& x) {
   const auto number = [&](double value) { return draft.scalar(DType::f32, value); };
   switch (*node.op->function) {

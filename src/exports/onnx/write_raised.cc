@@ -1,5 +1,5 @@
-// Import takes some operators apart that an accelerator runs only whole. These put them together again. The
-// nodes that were written for their parts are then needed by nothing, and go.
+// Import decomposes some operators that an accelerator runs only whole. These functions put them together
+// again. The nodes that were already written for their parts are then unused, and `Draft::finish` drops them.
 #include "compiler/ops/ops.h"
 #include "exports/onnx/marks.h"
 #include "exports/onnx/writer.h"
@@ -10,17 +10,13 @@
 namespace intaglio::exports {
 namespace {
 
-bool is_sum(const Node& node, const Op& op) {
-  return node.is(op) && ops::reduction_of(node) == Reduction::sum;
-}
-
 std::optional<Value> write_mean(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
   Node* x = node.input(0);
   Shape axes;
-  for (; is_sum(*x, ops::kReduce); x = x->input(0)) axes.push_back(x->axis());
+  for (; ops::is_reduction(*x, ops::kReduce, Reduction::sum); x = x->input(0)) axes.push_back(x->axis());
   if (axes.empty() || node.input(1)->uniform_value() != x->size() / node.size()) return std::nullopt;
-  const Shape order = writer.order_of(std::span(&x, 1));
+  const Shape order = writer.order_of(x);
   axes = permuted(order, axes);
   std::ranges::sort(axes);
   const std::string tensor = writer.read(*x, order);
@@ -30,7 +26,7 @@ std::optional<Value> write_mean(Writer& writer, const Node& node) {
                order};
 }
 
-/// The divisors either count the padding, or are exactly what leaving it out gives.
+/// Matches if the divisors either count the padding, or are exactly what leaving it out gives.
 std::optional<Value> write_average_pool(Writer& writer, const Node& node) {
   const Node& pool = *node.input(0);
   const ops::Window window = ops::Window::of(pool);
@@ -73,7 +69,7 @@ std::optional<Value> write_resize(Writer& writer, const Node& node) {
                                           {"linear", "asymmetric", "floor"}});
   if (node.rank() != 4 || node.dtype() != DType::f32) return std::nullopt;
   Node* x = node.input(0);
-  const Shape order = writer.order_of(std::span(&x, 1));
+  const Shape order = writer.order_of(x);
   const auto* found =
       std::ranges::find_if(kUsual, [&](const onnx::Interpolation& usual) { return resizes_as(node, usual); });
   if (found == kUsual.end() || order[node.axis()] < 2) return std::nullopt;
@@ -127,7 +123,8 @@ std::optional<Value> write_raised(Writer& writer, const Node& node) {
   if (!node.is(Function::div) || node.dtype() != DType::f32 || !node.input(1)->is_constant() ||
       node.input(0)->shape() != node.shape())
     return std::nullopt;
-  return is_sum(*node.input(0), ops::kPool) ? write_average_pool(writer, node) : write_mean(writer, node);
+  return ops::is_reduction(*node.input(0), ops::kPool, Reduction::sum) ? write_average_pool(writer, node)
+                                                                       : write_mean(writer, node);
 }
 
 }  // namespace intaglio::exports

@@ -15,7 +15,7 @@ Tensor transposed(const std::shared_ptr<const Tensor>& value, const Shape& order
   return *ops::transpose(scratch.add_constant(value), order)->value;
 }
 
-/// The mark that the value has, through the moves that write no node.
+/// The value's mark, looking through transposes, which write no node.
 const Node* mark_of(const Node* value) {
   while (value->is(ops::kTranspose)) value = value->input(0);
   return value->is(kMark) ? value : nullptr;
@@ -53,7 +53,7 @@ void Writer::write(const Node& node) {
 
 Value Writer::write_mark(const Node& mark) {
   Node* operand = mark.input(0);
-  const Shape order = order_of(std::span(&operand, 1));
+  const Shape order = order_of(operand);
   const Node* earlier = operand->is_constant() ? nullptr : value(*operand).rounding;
   if (!writes_marks_) return {read(*operand, order), order};
   if (earlier != nullptr && earlier->attributes == mark.attributes) return value(*operand);

@@ -27,20 +27,21 @@ struct MarkedInput {
 
 class Writer {
  public:
-  /// Without `writes_marks` it lists them instead.
+  /// Without `writes_marks`, marks write no node and are listed in `marked_inputs`.
   Writer(Draft& target, bool writes_marks) : draft(target), writes_marks_(writes_marks) {}
 
   void define(const Node& node, Value value) { values_[&node] = std::move(value); }
   void write(const Node& node);
 
   [[nodiscard]] const Value& value(const Node& node) const { return values_.at(&node); }
-  /// The order that the largest of the values already has.
+  /// The axis order in which the largest of the values is already stored.
   [[nodiscard]] Shape order_of(std::span<Node* const> values) const;
+  [[nodiscard]] Shape order_of(Node* node) const { return order_of(std::span(&node, 1)); }
   std::string read(const Node& node, const Shape& order);
-  /// In the graph's own order.
+  /// Reads the value in the graph's own axis order.
   std::string read(const Node& node);
   std::string read_channels_first(const Node& node);
-  /// Any index that is in range fits int32, which is all that some chips take.
+  /// Casts the indices to int32 if the axis allows it, since some chips take nothing wider.
   std::string read_indices(const Node& indices, const Shape& order, int64_t axis_size);
 
   Draft& draft;
@@ -64,7 +65,7 @@ Shape channels_first_order(int64_t rank);
 /// The shape of the tensor that holds the value in that order.
 Shape stored_shape(const Node& node, const Shape& order);
 
-/// Each gives nothing for an op of another family.
+/// Each of these writes one family of ops, and gives nothing for an op of another.
 std::optional<Value> write_raised(Writer& writer, const Node& node);
 std::optional<Value> write_pointwise(Writer& writer, const Node& node);
 std::optional<Value> write_layout(Writer& writer, const Node& node);

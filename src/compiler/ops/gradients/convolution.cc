@@ -14,10 +14,10 @@ namespace {
 
 using namespace ops;
 
-/// The places along one axis that are equal modulo the stride.
+/// The input positions along one axis that are equal modulo the stride.
 struct Phase {
   int64_t size;
-  /// The taps that reach it, from the last to the first.
+  /// The kernel taps that reach the phase, from the last to the first.
   Shape taps;
   /// Through `taps[k]`, entry i of the phase feeds output `i + offset + k * dilation`.
   int64_t offset;
@@ -103,7 +103,7 @@ Node* phase_gradient(const Request& request, std::span<const Phase> phases) {
   return conv(gradient, weights_for(request, phases), biases, window, request.node.integer("groups"));
 }
 
-/// `chosen` has a phase for each of the first axes. The result has all places of the others.
+/// The gradient in the phases `chosen` for the first spatial axes, and at all positions of the others.
 Node* remaining_axes(const Request& request, const Window& window, std::vector<Phase>& chosen) {
   const int64_t axis = std::ssize(chosen);
   if (axis == window.rank()) return phase_gradient(request, chosen);

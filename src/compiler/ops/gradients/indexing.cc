@@ -1,4 +1,4 @@
-// Gathers and scatters, each of which undoes the other.
+// The gradients of gathers and scatters. Each is the adjoint of the other.
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/ops.h"
@@ -52,7 +52,7 @@ Node* through_scatter(const Request& request) {
     return is_data ? scatter(gradient, axis, indices, constant_like(gradient, indices->type, 0))
                    : masked(is_last_update(request), at_input(gradient));
   }
-  switch (static_cast<Reduction>(request.node.integer("reduction"))) {
+  switch (reduction_of(request.node)) {
     case Reduction::sum: return at_input(gradient);
     // Each of several equal extremes takes the whole gradient.
     case Reduction::min:

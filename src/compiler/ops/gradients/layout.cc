@@ -1,4 +1,4 @@
-// Ops that put elements in other places, without a list of indices.
+// The gradients of ops that move elements without a list of indices.
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/ops.h"

@@ -9,8 +9,7 @@ namespace {
 
 using namespace ops;
 
-/// The transpose of a, times b. The kernel copies a left operand that is transposed, so the smaller goes
-/// there.
+/// transpose(a) * b. The kernel copies a transposed left operand, so the smaller one goes on the left.
 Node* transposed_product(Node* a, Node* b) {
   return a->size() <= b->size() ? matmul(swap_last_axes(a), b) : swap_last_axes(matmul(swap_last_axes(b), a));
 }

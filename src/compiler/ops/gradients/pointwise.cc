@@ -1,4 +1,4 @@
-// The derivatives of the pointwise functions. Each is made of pointwise ops, and so fuses into one formula.
+// The derivatives of the pointwise functions. Each is made of pointwise ops, and so fuses into one epilogue.
 #include <cmath>
 #include <numbers>
 
@@ -14,7 +14,7 @@ using namespace ops;
 Node* negated(Node* x) { return apply(Function::negate, {x}); }
 Node* choose(Node* condition, Argument a, Argument b) { return apply(Function::select, {condition, a, b}); }
 
-/// Zero at a pole, such as that of a square root at 0: one infinite element would spoil all earlier layers.
+/// The quotient is zero at a pole, as of a square root at 0: one infinity would spoil all earlier layers.
 Node* divided(Node* gradient, Node* divisor) {
   const bool is_safe = std::isnormal(divisor->uniform_value().value_or(0));
   return is_safe ? div(gradient, divisor) : masked(gradient, masked(divisor, div(gradient, divisor)));
@@ -36,7 +36,7 @@ Node* hard_swish_slope(Node* x) {
   return masked(is_less(-3.0, x), choose(is_less(x, 3.0), add(mul(x, 1.0 / 3), 0.5), 1.0));
 }
 
-/// From the result, which later layers need anyway. The argument then need not stay in memory.
+/// The mask comes from the result, which later layers need anyway, so the argument need not stay in memory.
 Node* through_clamp(Node* gradient, Node* y, FunctionParameters bounds) {
   if (bounds.first > -INFINITY) gradient = masked(is_less(bounds.first, y), gradient);
   if (bounds.second < INFINITY) gradient = masked(is_less(y, bounds.second), gradient);
@@ -83,7 +83,7 @@ Node* through_first(Node* g, Node* a, Node* b, Node* y) {
     case Function::min:
     case Function::max: return masked(is_equal(a, y), g);
     case Function::prelu: return choose(is_less(a, 0.0), mul(g, b), g);
-    // From the result, because a second power would be slow.
+    // The slope comes from the result, because a second power would be slow.
     case Function::pow: return scaled(g, choose(a, mul(b, div(y, a)), is_equal(b, 1.0)));
     default: return nullptr;
   }
@@ -105,7 +105,7 @@ Node* through_second(Node* g, Node* a, Node* b, Node* y) {
   }
 }
 
-/// With the dimensions of the result.
+/// The input's gradient before it is summed over the broadcast axes.
 Node* before_broadcast(const Request& request) {
   Node& y = request.node;
   Node* g = request.gradient;

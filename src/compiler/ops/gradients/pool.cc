@@ -1,5 +1,5 @@
-// A pool is the same as one pool along each axis in turn. Undoing those costs the sum of the kernel's sides,
-// and not their product.
+// A pool is separable, so its gradient goes back through one axis at a time. That costs the sum of the
+// kernel's sides, and not their product.
 #include <cmath>
 
 #include "compiler/ops/gradients/rules.h"

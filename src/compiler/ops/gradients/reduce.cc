@@ -1,4 +1,4 @@
-// Ops that combine the entries of one axis.
+// The gradients of ops that combine the entries of one axis.
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/indexing.h"
@@ -18,7 +18,7 @@ Node* through_reduce(const Request& request) {
 
 Node* through_scan(const Request& request) {
   if (reduction_of(request.node) != Reduction::sum) return nullptr;
-  // The sum from each entry to the end. A reversal would need the axis to be static.
+  // The gradient is the sum from each entry to the end. A reversed scan would need the axis to be static.
   const int64_t axis = request.node.axis();
   Node* gradient = request.gradient;
   return add(sub(reduce(gradient, axis, Reduction::sum), scan(gradient, axis, Reduction::sum)), gradient);

@@ -6,22 +6,22 @@
 
 namespace intaglio::autodiff {
 
-/// Transposed weights, by the original and a list of the groups and taps. Unrolled loops share their weights
-/// among hundreds of nodes.
+/// Transposed convolution weights, keyed by the original weights and a list of the groups and taps. Unrolled
+/// loops share their weights among hundreds of nodes.
 using WeightCache = std::map<std::pair<const Node*, Shape>, Node*>;
 
 /// Asks for the gradient of one input. A rule that cannot give it returns null or throws an Error.
 struct Request {
   Node& node;
   size_t index;
-  /// Of the node's result.
+  /// The gradient of the node's result.
   Node* gradient;
   WeightCache& weights;
 
   [[nodiscard]] Node* input() const { return node.input(index); }
 };
 
-/// From one float type to another.
+/// Only casts between float types pass a gradient.
 inline Node* through_cast(const Request& request) { return request.gradient; }
 Node* through_function(const Request& request);
 
@@ -34,7 +34,7 @@ Node* through_transpose(const Request& request);
 Node* through_expand(const Request& request);
 Node* through_concat(const Request& request);
 Node* through_append(const Request& request);
-/// `kLimit`, `kConform` and `kUnlimit`.
+/// The rule of `kLimit`, `kConform` and `kUnlimit`.
 Node* through_change_of_length(const Request& request);
 
 Node* through_gather(const Request& request);

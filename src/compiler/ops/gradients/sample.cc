@@ -11,10 +11,10 @@ using namespace ops;
 using Mode = GridSampling::Mode;
 using Padding = GridSampling::Padding;
 
-/// By central differences, which are exact for linear samples that are not within a step of a pixel's centre.
+/// Uses central differences, which are exact for a linear sample unless the shift crosses a pixel's centre.
 Node* grid_gradient(const Request& request, GridSampling sampling) {
-  constexpr float kStepInPixels = 1.0F / 128;
-  // Like a rounding, the nearest pixel moves on average as the linear sample does.
+  constexpr float kShiftInPixels = 1.0F / 128;
+  // The nearest pixel has no useful slope, but on average it changes as the linear sample does.
   if (sampling.mode == Mode::nearest) sampling.mode = Mode::linear;
   Node* image = request.node.input(0);
   Node* grid = request.node.input(1);
@@ -23,13 +23,13 @@ Node* grid_gradient(const Request& request, GridSampling sampling) {
 
   std::vector<Node*> parts;
   for (int64_t coordinate = 0; coordinate < coordinates; ++coordinate) {
-    std::vector<float> step(coordinates);
-    step[coordinate] = 2 * kStepInPixels / static_cast<float>(image->shape()[coordinates - coordinate]);
-    Node* shift = list(*grid->graph, step);
+    std::vector<float> delta(coordinates);
+    delta[coordinate] = 2 * kShiftInPixels / static_cast<float>(image->shape()[coordinates - coordinate]);
+    Node* shift = list(*grid->graph, delta);
     Node* ahead = grid_sample(image, add(grid, shift), sampling);
     Node* behind = grid_sample(image, sub(grid, shift), sampling);
     Node* change = reduce(scaled(request.gradient, sub(ahead, behind)), last, Reduction::sum);
-    parts.push_back(mul(change, 0.5 / step[coordinate]));
+    parts.push_back(mul(change, 0.5 / delta[coordinate]));
   }
   return concat(parts, last);
 }
@@ -40,7 +40,7 @@ struct Corner {
   Node* weight;
 };
 
-/// In pixels, and near the image unless it is NaN.
+/// The position in pixels. It is clamped to at most one pixel outside the image, unless it is NaN.
 Node* position_of(Node* coordinate, float size, const GridSampling& sampling) {
   const float start = sampling.align_corners ? 0 : -0.5F;
   const float span = sampling.align_corners ? size - 1 : size;

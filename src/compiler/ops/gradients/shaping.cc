@@ -63,7 +63,7 @@ Node* linked(Node* x, int64_t axis, int64_t size, std::span<const Link> links) {
                   x->graph->add_constant(Tensor({size, taps}, weights)));
 }
 
-// Where the mask is zero it serves as the zero, which saves the formula an operand.
+// Where the mask is zero it serves as the zero, which saves the epilogue an operand.
 Node* masked(Node* mask, Argument x) { return apply(Function::select, {mask, x, mask}); }
 
 Node* scaled(Node* gradient, Node* slope) {

@@ -10,7 +10,7 @@ namespace intaglio::autodiff {
 /// any float32 value, since a constant would be stored in full.
 Node* constant_like(Node* anchor, const Type& type, double value);
 
-/// With `value` before and after the entries of a static axis.
+/// Pads a static axis with `value`.
 Node* padded(Node* x, int64_t axis, int64_t before, int64_t after, double value = 0);
 
 /// The first `size` entries of an axis whose entry `i * phases.size() + k` is entry i of phase k.
