@@ -1,8 +1,8 @@
 // The arithmetic of docs/arithmetic.md, written once.
 //
-// Each formula is a template over F, which is `float` or one instruction set's vector of floats. The
-// `float` instance is the specification. A vector type supplies the primitives below with the same
-// result in every lane, so its instance cannot differ.
+// Each function is a template over F, which is `float` or one instruction set's vector of floats. The `float`
+// instance is the specification. A vector type supplies the primitives below with the same result in every
+// lane, so its instance cannot differ.
 #pragma once
 
 #include <bit>
@@ -22,7 +22,7 @@ inline float round_up(float x) { return std::ceil(x); }
 inline float round_to_even(float x) { return std::nearbyint(x); }
 inline float copy_sign(float magnitude, float sign) { return std::copysign(magnitude, sign); }
 inline float choose(bool condition, float a, float b) { return condition ? a : b; }
-/// These two give `b` when either is NaN and when both are zero, as x86 does.
+/// `larger` and `smaller` give `b` when either argument is NaN and when both are zero, as x86 does.
 inline float larger(float a, float b) { return a > b ? a : b; }
 inline float smaller(float a, float b) { return a < b ? a : b; }
 /// The float whose sign and exponent are the low nine bits of `x`.
@@ -60,7 +60,7 @@ template <class F>
 /// |x|. That does no harm where large and small results are lost beside 1.
 template <class F>
 struct ShortExp {
-  /// Of `factor * x`, which is from -88 to 89. At those ends the power is zero and infinite.
+  /// Computes e^(factor * x), for an exponent from -88 to 89. At those ends `power` is zero and infinite.
   [[gnu::always_inline]] ShortExp(F x, float factor) {
     const F log2_of_base = factor * 0x1.715476p0F;
     const F shifted = fma(x, log2_of_base, F(kExponentShift));

@@ -12,12 +12,12 @@ using std::numbers::ln2;
 using std::numbers::pi;
 using Series = std::array<double, 12>;
 
-/// 1 / first!, 1 / (first + step)!, ...
-constexpr Series inverse_factorials(int first, int step) {
+/// 1 / first!, 1 / (first + increment)!, ...
+constexpr Series inverse_factorials(int first, int increment) {
   Series terms{};
   for (int i = 0; i < std::ssize(terms); ++i) {
     double factorial = 1;
-    for (int k = 2; k <= first + i * step; ++k) factorial *= k;
+    for (int k = 2; k <= first + i * increment; ++k) factorial *= k;
     terms[i] = 1 / factorial;
   }
   return terms;
@@ -59,7 +59,7 @@ double precise_exp(double x) {
   return std::ldexp(1 + expm1_near_zero(x - whole * ln2), static_cast<int>(whole));
 }
 
-/// sin(x + quarter_turns * pi / 2). From 2^50 on it is only the same everywhere, not right.
+/// sin(x + quarter_turns * pi / 2). From 2^50 on, the result is the same on every CPU but is not accurate.
 double turned_sine(double x, int quarter_turns) {
   static constexpr Series kSine = inverse_factorials(1, 2);
   static constexpr Series kCosine = inverse_factorials(0, 2);

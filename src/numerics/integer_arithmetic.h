@@ -1,4 +1,4 @@
-// Arithmetic on integers and booleans, and what is the same for them and for floats.
+// Arithmetic on integers and booleans, and the reductions and ordering that they share with floats.
 #pragma once
 
 #include <limits>
@@ -11,8 +11,8 @@ namespace intaglio::arithmetic {
 /// Whether the function is defined on integers and booleans.
 bool takes_integers(Function function);
 
-/// The value of a pointwise function on elements of `dtype` that were widened, and that the caller narrows
-/// again. Overflow wraps, division truncates, and division by zero gives 0.
+/// Evaluates a pointwise function on elements of `dtype`, which the caller widens to int64 and narrows again.
+/// Overflow wraps, division truncates, and division by zero gives 0.
 int64_t evaluate_integers(Function function, DType dtype, int64_t a, int64_t b, int64_t c);
 
 template <class T>

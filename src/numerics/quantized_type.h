@@ -19,7 +19,7 @@ struct QuantizedType {
   /// The zero point of a symmetric range. Frameworks with signed codes count from here.
   [[nodiscard]] constexpr int32_t middle() const { return (min + max + 1) / 2; }
   [[nodiscard]] constexpr int32_t largest_magnitude() const { return std::max(-min, max); }
-  /// Whether its rounding error is so small that bits are better spent on room than on precision.
+  /// Whether the rounding error is so small that bits are better spent on headroom than on precision.
   [[nodiscard]] constexpr bool has_spare_bits() const { return bits >= 12; }
 
   bool operator==(const QuantizedType&) const = default;
@@ -31,12 +31,12 @@ inline constexpr QuantizedType kInt16Activations{16, INT16_MIN, INT16_MAX, DType
 inline constexpr QuantizedType kInt8Weights{8, -INT8_MAX, INT8_MAX, DType::i8};
 inline constexpr QuantizedType kInt16Weights{16, -INT16_MAX, INT16_MAX, DType::i16};
 
-/// The element type that holds the codes once they count from their middle.
+/// The element type that holds the codes once `middle()` is subtracted from them.
 inline DType signed_storage(const QuantizedType& type) {
   return type.storage == DType::u8 ? DType::i8 : type.storage;
 }
 
-/// Every code of a storage type. A rounding in a graph or a program saturates at these.
+/// The full range of a storage type. Quantization in a graph or a program saturates at its ends.
 inline QuantizedType codes_of(DType storage) {
   for (const QuantizedType& type :
        {kUint8Activations, kInt16Activations, QuantizedType{8, INT8_MIN, INT8_MAX, DType::i8}}) {

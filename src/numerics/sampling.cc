@@ -10,7 +10,7 @@
 namespace intaglio {
 namespace {
 
-/// Far outside any image, and well within int64.
+/// Coordinates are clamped to this, which is far outside any image and well within int64.
 constexpr float kFarthest = 0x1p40F;
 
 /// The taps along one axis.
@@ -24,7 +24,7 @@ float in_pixels(float coordinate, int64_t size, bool align_corners) {
   return std::clamp(pixel_position(coordinate, size, align_corners), -kFarthest, kFarthest);
 }
 
-/// The mirrors stand on the centres of the outermost pixels if corners are aligned, and else on their edges.
+/// Reflects about the centres of the outermost pixels if corners are aligned, and else about their edges.
 int64_t reflected(int64_t pixel, int64_t size, bool align_corners) {
   if (size == 1) return 0;
   const int64_t period = 2 * (align_corners ? size - 1 : size);
@@ -71,7 +71,7 @@ AxisTaps axis_taps(const GridSampling& sampling, ImageAxis axis, float coordinat
   return taps;
 }
 
-/// Replaces each tap by one for each of `inner`. It works from the end, and so in place.
+/// Replaces each tap by its products with the taps of `inner`. Going backwards lets it work in place.
 void spread(Taps& taps, const AxisTaps& inner) {
   for (int64_t outer = taps.count - 1; outer >= 0; --outer) {
     const int64_t offset = taps.offsets[outer];

@@ -20,7 +20,7 @@ struct GridSampling {
 struct RoiSampling {
   int64_t height = 1;
   int64_t width = 1;
-  /// Along each side of a bin; 0 for as many as it has pixels.
+  /// The samples along each side of a bin, or 0 for one sample per pixel.
   int64_t samples = 0;
   bool maximum = false;
   bool half_pixel = true;
@@ -47,8 +47,8 @@ inline float pixel_position(float coordinate, int64_t size, bool align_corners) 
   return align_corners ? (coordinate + 1) / 2 * (pixels - 1) : ((coordinate + 1) * pixels - 1) / 2;
 }
 
-/// A short way to the taps of `grid_taps`, for the usual sampling and a point that is within a pixel of the
-/// image. It needs room for four, and gives how many there are; or zero, if it does not apply.
+/// The fast path of `grid_taps`, for bilinear sampling of a point within a pixel of the image. Writes up to
+/// four taps and gives their count, or gives zero if the fast path does not apply.
 inline int64_t bilinear_taps(const GridSampling& sampling, ImageAxis height, ImageAxis width,
                              const float* point, int64_t* offsets, float* weights) {
   const float y = pixel_position(point[1], height.size, sampling.align_corners);
@@ -73,10 +73,9 @@ inline int64_t bilinear_taps(const GridSampling& sampling, ImageAxis height, Ima
   return count == 4 || sampling.padding == GridSampling::Padding::zeros ? count : 0;
 }
 
-/// `point` has one coordinate for each of the 1 to 3 axes, in reverse order. One that is not finite reads
-/// nothing.
+/// `point` has a coordinate for each of the 1 to 3 axes, in reverse order. A non-finite point has no taps.
 void grid_taps(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point, Taps& taps);
-/// The same for any mode, without first trying `bilinear_taps`.
+/// As `grid_taps`, without first trying `bilinear_taps`.
 void taps_axis_by_axis(const GridSampling& sampling, std::span<const ImageAxis> axes, const float* point,
                        Taps& taps);
 

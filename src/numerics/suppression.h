@@ -10,7 +10,7 @@ struct Suppression {
   /// Boxes are centre and size, and not two corners.
   bool centered;
   int64_t most;
-  /// A box goes if its intersection over union with a better one is above this.
+  /// A box is suppressed if its intersection over union with a better box is above this.
   float overlap_limit;
   /// A box stays only if its score is above this.
   float score_limit;

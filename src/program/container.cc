@@ -16,7 +16,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// As PNG's: the first byte and the line ends show a transfer that took the file for text.
+/// As in PNG, the first byte and the line ends reveal a transfer that treated the file as text.
 constexpr std::array<uint8_t, 8> kMagic = {0x89, 'I', 'T', 'G', '\r', '\n', 0x1a, '\n'};
 
 /// The fields up to `file_bytes` keep their place and meaning in every version.

@@ -3,19 +3,19 @@
 
 namespace intaglio {
 
-/// JSON. It is there only if the model's inputs or outputs are not the ONNX model's.
+/// The adapter, as JSON. It is present only if the model's inputs or outputs differ from the ONNX model's.
 inline constexpr const char* kAdapterKey = "interface";
-/// The chip that it was planned for. Plans use the same key.
+/// The chip that the model was planned for. Plans use the same key.
 inline constexpr const char* kTargetNameKey = "march";
 /// JSON: the lists and objects that the outputs come in, with each output's name in its place.
 inline constexpr const char* kOutputStructureKey = "output_structure";
-/// It is there if nothing stated a mean or a deviation, so that the stored ones mean nothing.
+/// Present if nothing stated a mean or a standard deviation, so that the stored ones are placeholders.
 inline constexpr const char* kNoPreprocessingKey = "no_preprocessing";
-/// In dB, if the compilation had one.
+/// The target SQNR in dB, if the compilation had one.
 inline constexpr const char* kTargetDecibelsKey = "target_db";
-/// JSON: by the name of an output, the input that it fed in calibration.
+/// JSON that maps the name of an output to the input that it fed during calibration.
 inline constexpr const char* kFeedbackKey = "feedback";
-/// The OpenExplorer config that it was built from.
+/// The OpenExplorer config that the model was built from.
 inline constexpr const char* kConfigKey = "config";
 /// That config's settings for the vendor's compiler, as lines of YAML for an export.
 inline constexpr const char* kCompilerSettingsKey = "compiler_parameters";

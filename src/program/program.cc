@@ -67,7 +67,7 @@ class StepVerifier {
     for (size_t index = 0; index < step.epilogue.terms.size(); ++index) verify_term(step, index);
     std::visit(
         [&](const auto& kind) {
-          // One that a later release adds must not be passed over.
+          // An epilogue that a later release adds to this kind must not be silently ignored.
           require(kind.kTakesEpilogue || step.epilogue.terms.empty(), "its kind takes no epilogue");
           kind.check(step);
         },

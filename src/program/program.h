@@ -48,13 +48,13 @@ struct Step {
 
   Epilogue epilogue;
 
-  // For people: these do not affect the result.
+  // These fields describe the step in reports, and do not affect the result.
   std::string op;
   std::string precision;
   std::vector<std::string> sources;
   int64_t multiply_adds = 0;
 
-  /// Throws if it is missing.
+  /// Throws if the step has no such input.
   [[nodiscard]] const View& input(size_t index) const {
     require(index < inputs.size(), "input ", index, " is missing");
     return inputs[index];
@@ -68,14 +68,14 @@ struct Program {
   int64_t arena_bytes = 0;
   std::vector<Step> steps;
   int64_t length_count = 0;
-  /// The numbers of the outputs' lengths, in the order of the outputs and their bounded axes.
+  /// Which length each bounded axis of the outputs has, in the order of the outputs and their axes.
   Shape output_lengths;
-  /// For tools. Only `kTimingOnlyKey` affects a run.
+  /// Only `kTimingOnlyKey` affects a run. The other keys are for tools.
   std::map<std::string, std::string> metadata;
 };
 
-/// All of an input or output. One with bounded axes has no other view, and only "copy" steps use it: the
-/// caller's buffer is dense in the true lengths, so a run works its strides out anew.
+/// The view of a whole input or output. A tensor with bounded axes has no other view, and only "copy" steps
+/// use it: the caller's buffer is dense in the true lengths, so each run recomputes the strides.
 View whole_view(const Program& program, Space space, size_t index);
 
 /// Throws unless every view lies inside its space, every epilogue refers only to what exists, and every step

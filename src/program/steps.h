@@ -25,7 +25,7 @@ namespace steps {
 /// The defaults of a kind.
 struct Kind {
   static constexpr bool kTakesEpilogue = false;
-  /// Whether it has something to check even if its output is empty.
+  /// Whether the step must run even if its output is empty, because it has something to check.
   static constexpr bool kRunsWhenEmpty = false;
   void fields(auto&& /*field*/) {}
 };
@@ -41,7 +41,7 @@ struct Windowed : Kind {
   static constexpr int64_t kLargest = 1 << 20;
   Shape strides;
   Shape dilations;
-  /// Before the first element. Whatever a window reaches after the last is padding too.
+  /// The padding before the first element. Whatever a window reaches after the last is padding too.
   Shape pads;
 
   void fields(auto&& field) {
@@ -64,7 +64,7 @@ struct Windowed : Kind {
   }
 };
 
-/// Its inputs are the data, the weights, the biases, the multipliers and the zero points.
+/// A convolution, whose inputs are the data, the weights, the biases, the multipliers and the zero points.
 struct Grouped : Windowed {
   int64_t groups = 1;
 
@@ -153,7 +153,7 @@ struct Attention : Kind {
   static constexpr std::string_view kName = "attention";
   static constexpr bool kTakesEpilogue = true;
   enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
-  /// Each takes the scores and one more input, such as a scale or a mask.
+  /// Binary functions that adjust the scores in turn, each with one more input, such as a scale or a mask.
   Shape functions;
 
   void fields(auto&& field) { field("functions", functions, 0, kFunctionCount - 1); }
@@ -302,7 +302,7 @@ struct Reduce : AlongAxis {
 /// A reduction in order, in any type.
 struct Fold : Reduce {
   static constexpr std::string_view kName = "fold";
-  /// Whether it keeps each partial result.
+  /// Whether the output holds every partial result, as in a cumulative sum.
   bool scan = false;
 
   void fields(auto&& field) {
@@ -363,7 +363,7 @@ struct GridSample : Sampling {
   }
 };
 
-/// For each level it has three inputs: images, a grid and weights.
+/// Deformable sampling. Each level has three inputs: images, a grid and weights.
 struct SampledSum : Sampling {
   static constexpr std::string_view kName = "sampled_sum";
   /// The axes of grids and weights.
@@ -492,8 +492,7 @@ using Parameters = std::map<std::string, Shape>;
 struct StepKind : steps::AnyKind {
   using steps::AnyKind::variant;
 
-  /// Throws if the name is unknown, or a parameter is missing or out of range. It ignores those that it does
-  /// not know.
+  /// Throws if the name is unknown, or a parameter is missing or out of range. Ignores unknown parameters.
   static StepKind named(std::string_view name, const Parameters& parameters);
 
   [[nodiscard]] std::string_view name() const;

@@ -15,7 +15,7 @@ enum class Space : uint8_t {
 /// Elements in memory. Slices, transposes and the parts of a Concat are views, and need no step.
 struct View {
   Space space = Space::arena;
-  /// Which input or output.
+  /// The index of the input or output, for a view into one of those.
   uint32_t index = 0;
   /// In bytes.
   int64_t offset = 0;
@@ -24,8 +24,8 @@ struct View {
   /// In elements; 0 repeats an element.
   Shape strides;
 
-  /// For each axis, the number of its length, or -1 where `shape` has the size and not a capacity.
-  /// Empty if no axis is bounded.
+  /// For each axis, the index of its length in `Space::lengths`, where `shape` is then only a capacity; or -1
+  /// for a static axis. Empty if no axis is bounded.
   Shape lengths;
 
   [[nodiscard]] bool is_bounded(size_t axis) const { return !lengths.empty() && lengths[axis] >= 0; }

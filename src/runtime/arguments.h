@@ -1,4 +1,4 @@
-// Checks what a caller hands to a run.  The checks of buffers allocate only to throw.
+// Checks what a caller hands to a run. The checks of buffers allocate only to throw.
 #pragma once
 
 #include "intaglio/runtime.h"
@@ -19,7 +19,7 @@ void check_buffers(const Program& program, std::span<const intaglio_input> input
 void check_input_names(std::span<const TensorSpec> inputs, std::span<const std::string> given);
 
 void check_input(const TensorSpec& input, DType dtype, const Shape& shape);
-/// Both of these, for all inputs.
+/// Applies `check_input_names`, and then `check_input` to each input.
 void check_inputs(std::span<const TensorSpec> inputs, const TensorMap& given);
 
 void check_threads(int threads);

@@ -19,7 +19,7 @@ namespace {
 static_assert(INTAGLIO_UINT64 == static_cast<int>(DType::u64));
 static_assert(INTAGLIO_INTERNAL_ERROR == static_cast<int>(ErrorKind::internal) + 1);
 
-/// Of a fixed size, so that running out of memory can be reported too.
+/// The buffer has a fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 2048> last_error;
 
 intaglio_status report(intaglio_status status, const char* message) {

@@ -9,7 +9,7 @@
 namespace intaglio::runtime {
 namespace {
 
-/// An operation depends on the addresses of constants only.
+/// An operation depends on the offsets of its constants, but not on those of its other views.
 bool prepares_alike(const View& a, View b) {
   if (a.space != Space::constants) b.offset = a.offset;
   return a == b;
@@ -31,7 +31,7 @@ bool prepares_alike(const Step& a, const Step& b) {
 
 Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kernels)
     : file_(std::move(file)), kernels_(kernels) {
-  // Operations work out constants, which must not depend on the caller.
+  // Operations precompute constants, which must not depend on the caller's floating-point mode.
   const IeeeMode mode;
   // The steps of a recurrence share their operations, which then stay in the cache with their packed weights.
   std::map<std::pair<std::string_view, int64_t>, size_t> last_of_sort;

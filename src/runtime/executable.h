@@ -16,7 +16,7 @@ class Executable {
   [[nodiscard]] const Program& program() const { return container().program; }
   [[nodiscard]] const kernels::Kernels& kernels() const { return kernels_; }
   [[nodiscard]] const Operation& operation(size_t step) const { return *operations_[step]; }
-  /// For each thread.
+  /// The scratch memory that each thread needs.
   [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
 
  private:

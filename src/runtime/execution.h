@@ -17,7 +17,7 @@ class Execution {
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
            std::span<double> step_seconds);
 
-  /// With the lengths of the latest run.
+  /// The shape of an output, with the lengths of the latest run.
   [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const { return output_shapes_[index]; }
 
  private:
@@ -37,11 +37,11 @@ class Execution {
     size_t inputs;
     size_t all;
   };
-  /// By step, so that a run need not bring the steps into the cache.
+  /// These are kept for each step, so that a run need not bring the steps into the cache.
   std::vector<OperandCounts> operand_counts_;
-  /// Those operands that lie in the caller's buffers.
+  /// The indices of the operands that lie in the caller's buffers.
   std::vector<size_t> external_;
-  /// One for each operand.
+  /// The view that each operand comes from.
   std::vector<const View*> views_;
   Shape lengths_;
   std::vector<Shape> output_shapes_;

@@ -39,7 +39,6 @@ void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double>
   std::vector<intaglio_input> input_buffers;
   for (const TensorSpec& spec : model_.inputs()) {
     const Tensor& tensor = inputs.at(spec.name);
-
     input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size(), tensor.shape().data()});
   }
   std::vector<intaglio_output> output_buffers;

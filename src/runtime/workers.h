@@ -13,8 +13,9 @@ namespace intaglio::runtime {
 
 /// A session's threads, the caller's among them, and their scratch memory.
 ///
-/// Between `wake` and `rest` they spin, because a step is often shorter than a wake-up. Otherwise they sleep.
-/// The caller waits for claimed work, never for a thread, so one that has no core holds nobody up.
+/// Between `wake` and `rest` the threads spin, because a step is often shorter than a wake-up. Otherwise they
+/// sleep. The caller waits for claimed work, never for a thread, so a thread that has no core holds nobody
+/// up. Steps divide their outputs and never a sum, so results do not depend on the number of threads.
 class Workers {
  public:
   Workers(int threads, int64_t scratch_bytes);
@@ -80,7 +81,7 @@ class Workers {
     Parts claim(bool from_front);
 
     std::atomic<Parts> parts;
-    /// A copy in each queue, so that one cache line brings a thread both.
+    /// Each queue has a copy of the job, so that one cache line brings a thread both the job and its parts.
     Job job{};
   };
 
@@ -99,7 +100,7 @@ class Workers {
   }
 
   void share(Job job);
-  /// Empties the worker's own queue, and then the others. Gives the number of parts done.
+  /// Empties the worker's own queue, and then steals from the back of the others. Gives the parts done.
   int64_t work_off(int worker);
   void serve(int worker);
   void stop();
@@ -111,8 +112,8 @@ class Workers {
   /// Each thread starts on the same share of every job, whose rows its cache holds from the step before.
   std::vector<Queue> queues_;
   alignas(kAlignment) std::atomic<State> state_ = State::resting;
-  /// Parts of all jobs so far. The caller never writes to the first, since a line that moves between cores
-  /// costs as much as a small step.
+  /// These count the parts of all jobs so far. The caller never writes to `done_by_others_`, since a cache
+  /// line that moves between cores costs as much as a small step.
   alignas(kAlignment) std::atomic<int64_t> done_by_others_ = 0;
   alignas(kAlignment) int64_t left_to_others_ = 0;
 };

@@ -25,7 +25,7 @@ To convert_element(From value) {
 
 float half_to_float(uint16_t bits);
 float bfloat_to_float(uint16_t bits);
-/// These two round to nearest, ties to even.
+/// Both narrowing conversions round to nearest, ties to even.
 uint16_t float_to_half(float value);
 uint16_t float_to_bfloat(float value);
 

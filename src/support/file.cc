@@ -53,7 +53,7 @@ bool write_all(int descriptor, std::span<const std::byte> content) {
 fs::path behind_links(const fs::path& path) {
   std::error_code error;
   fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
-  // That stops at a link whose file does not exist yet.
+  // `weakly_canonical` stops at a link whose file does not exist yet.
   constexpr int kMostLinks = 40;
   std::error_code ignored;
   for (int links = 0; links < kMostLinks && !error && fs::is_symlink(resolved, ignored); ++links) {
@@ -80,13 +80,13 @@ std::optional<fs::path> claim_name(const fs::path& target, const Claim& claim) {
   return std::nullopt;
 }
 
-/// With the permissions of the file that it will replace.
+/// Writes and syncs the content, and gives the file the permissions of the `target` that it will replace.
 bool fill(int descriptor, const fs::path& target, std::span<const std::byte> content) {
   if (struct stat old{}; ::stat(target.c_str(), &old) == 0) ::fchmod(descriptor, old.st_mode & 0777U);
   return write_all(descriptor, content) && ::fsync(descriptor) == 0;
 }
 
-// Both give a whole file beside the target, or else set errno and leave nothing.
+// The next two functions write a complete file beside the target, or else set errno and leave nothing.
 
 std::optional<fs::path> write_unnamed(const fs::path& target, std::span<const std::byte> content) {
   const Descriptor file(::open(target.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
@@ -138,13 +138,15 @@ void make_folder(const fs::path& folder) {
     fail(ErrorKind::io, "cannot make the folder ", quote(folder), ": ", error.message(), ". Give another.");
 }
 
-bool is_same_file(const fs::path& a, const fs::path& b) {
+fs::path without_links(const fs::path& path) {
   std::error_code ignored;
-  const auto resolve = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
-  return !fs::is_other(a, ignored) &&
-         (fs::equivalent(a, b, ignored) || (!resolve(a).empty() && resolve(a) == resolve(b)));
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+bool is_same_file(const fs::path& a, const fs::path& b) {
+  if (is_special(a)) return false;
+  std::error_code ignored;
+  return fs::equivalent(a, b, ignored) || (!without_links(a).empty() && without_links(a) == without_links(b));
 }
 
 void check_writable(const fs::path& path) {
@@ -165,7 +167,7 @@ void write_file_atomically(const fs::path& path, std::span<const std::byte> cont
   }
 
   const fs::path target = behind_links(path);
-  // A file with no name yet leaves nothing behind if the process is killed. Not every file system has those.
+  // An unnamed file leaves nothing behind if the process is killed, but not every file system supports one.
   std::optional temporary = write_unnamed(target, content);
   if (!temporary) temporary = write_named(target, content);
   if (!temporary || ::rename(temporary->c_str(), target.c_str()) != 0) {

@@ -9,7 +9,7 @@
 
 namespace intaglio {
 
-/// False too where the system will not say, as in a folder that may not be read.
+/// Whether the path exists. It is false too where the system will not say, as in an unreadable folder.
 bool is_there(const std::filesystem::path& path);
 
 std::vector<std::byte> read_file(const std::filesystem::path& path);
@@ -21,10 +21,13 @@ inline void write_file_atomically(const std::filesystem::path& path, std::string
   write_file_atomically(path, std::as_bytes(std::span(content)));
 }
 
-/// With the folders above it, unless it exists.
+/// Makes the folder and any missing parents, unless it exists.
 void make_folder(const std::filesystem::path& folder);
 
-/// Neither need exist. A device such as /dev/null is no file, so it may take any number of outputs.
+/// The absolute path with symbolic links resolved as far as it exists, or an empty path if that fails.
+std::filesystem::path without_links(const std::filesystem::path& path);
+
+/// Neither path need exist. A device such as /dev/null matches nothing, so several outputs may go to it.
 bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
 
 /// Throws what `write_file_atomically` would throw for this path, as far as that can be known beforehand.

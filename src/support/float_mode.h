@@ -4,9 +4,8 @@
 
 namespace intaglio {
 
-/// While it lives, this thread rounds to nearest, keeps denormals and traps on nothing, whatever the host
-/// program had set. x86 and Arm flush denormals differently, so only IEEE's mode gives the same bytes on
-/// both.
+/// While this object lives, the thread rounds to nearest, keeps denormals and traps on nothing, whatever the
+/// host program had set. x86 and Arm flush denormals differently, so only this mode gives the same bytes.
 class IeeeMode {
  public:
   IeeeMode();

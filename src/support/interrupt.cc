@@ -9,8 +9,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// In a library that was opened at run time, the first use of a thread's own variables allocates. A run
-/// must not, so it looks here first.
+/// Counts the live scopes. In a dlopened library, the first use of a thread-local variable allocates. A run
+/// must not allocate, so `allow_interrupt` tests this count first.
 std::atomic<int> scopes = 0;
 thread_local void (*current_check)() = nullptr;
 thread_local Clock::time_point next_check;

@@ -16,7 +16,7 @@ class InterruptScope {
   void (*outer_)();
 };
 
-/// For loops whose work may be abandoned. It costs at most a look at the clock.
+/// Long loops call this where their work may be abandoned. It costs at most a read of the clock.
 void allow_interrupt();
 
 }  // namespace intaglio

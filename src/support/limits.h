@@ -11,15 +11,15 @@ namespace intaglio {
 inline constexpr int64_t kGibibyte = int64_t{1} << 30;
 inline constexpr int64_t kLargestTensorBytes = 8 * kGibibyte;
 inline constexpr int64_t kLargestArenaBytes = 32 * kGibibyte;
-/// Of an ONNX model with its functions inlined, and of the graph of primitives that it becomes.
+/// Limits an ONNX model with its functions inlined, and the graph of primitives that it becomes.
 inline constexpr int64_t kMostNodes = 1'000'000;
-/// Along each side of a RoiAlign's bin. These samples take time but no memory, so no other limit holds them.
+/// Limits each side of a RoiAlign's bin. Its samples take time but no memory, so no other limit bounds them.
 inline constexpr int64_t kMostBinSamples = 1024;
 
 /// The bytes of a dense tensor. Throws if they are over the limit.
 int64_t checked_byte_size(DType dtype, std::span<const int64_t> shape);
 
-/// Throws if it is over the limit.
+/// Throws if an arena of this size is over the limit.
 void check_arena_size(int64_t bytes);
 
 }  // namespace intaglio

@@ -10,16 +10,15 @@
 namespace intaglio {
 namespace {
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 /// The fewest edits that make `name` into all of `other`, or into any part of it. Case does not count.
 size_t edit_distance(std::string_view name, std::string_view other, bool any_part) {
+  const std::string lowered = lower_case(other);
   std::vector<size_t> row(other.size() + 1);
   if (!any_part) std::iota(row.begin(), row.end(), 0);
-  for (const char letter : name) {
+  for (const char letter : lower_case(name)) {
     size_t diagonal = row[0]++;
     for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + static_cast<size_t>(lower(letter) != lower(other[i - 1]));
+      const size_t replaced = diagonal + static_cast<size_t>(letter != lowered[i - 1]);
       diagonal = row[i];
       row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
     }

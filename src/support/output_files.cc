@@ -14,11 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* kAttribute = "user.intaglio.written";
 
-fs::path resolved(const fs::path& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-}
-
 /// An edit changes the size or the time, and so makes the stored mark stale.
 std::string mark_for(const fs::path& path, bool is_for_timing) {
   std::error_code ignored;
@@ -50,7 +45,7 @@ std::string kept_as(const fs::path& path, const fs::path& spare) {
 bool is_own_output(const fs::path& path) { return has_mark(path, false) || has_mark(path, true); }
 
 void OutputFiles::protect(const fs::path& path, std::string_view role) {
-  if (std::error_code ignored; fs::is_regular_file(path, ignored)) read_.emplace(resolved(path), role);
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) read_.emplace(without_links(path), role);
 }
 
 void OutputFiles::protect_all(std::span<const fs::path> paths, std::string_view role) {
@@ -58,7 +53,7 @@ void OutputFiles::protect_all(std::span<const fs::path> paths, std::string_view 
 }
 
 void OutputFiles::check(const fs::path& path, std::string_view advice) const {
-  const auto found = read_.find(resolved(path));
+  const auto found = read_.find(without_links(path));
   if (found == read_.end()) return;
   fail(ErrorKind::invalid_argument, "that would overwrite the ", found->second, " ", quote(path),
        ", which is being read. ", advice, ".");
@@ -89,7 +84,7 @@ void OutputFiles::write(const fs::path& path, Content content, bool keeps_earlie
 }
 
 void OutputFiles::claim_folder(const fs::path& folder, std::vector<std::string>& notes) const {
-  const fs::path inside = resolved(folder) / "";
+  const fs::path inside = without_links(folder) / "";
   if (const auto first = read_.lower_bound(inside);
       first != read_.end() && first->first.native().starts_with(inside.native()))
     check(first->first, "Give another folder");

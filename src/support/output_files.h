@@ -29,9 +29,9 @@ class OutputFiles {
   /// Throws if the command reads the file. Commands check all their outputs before they write the first.
   void check(const std::filesystem::path& path, std::string_view advice = "Give another path") const;
 
-  /// To a path that the user gave.
+  /// Writes to a path that the user gave.
   void write_named(const std::filesystem::path& path, Content content, std::vector<std::string>& notes) const;
-  /// To a path that the command picked. Any other's file there is kept as PATH.1, and a note says so.
+  /// Writes to a path that the command picked. A foreign file there is kept as PATH.1, and a note says so.
   void write_picked(const std::filesystem::path& path, Content content,
                     std::vector<std::string>& notes) const;
 

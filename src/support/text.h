@@ -17,7 +17,7 @@ std::string number_text(double value);
 
 /// "1x3x320x320", with "?" for a negative dimension, or "scalar".
 std::string shape_text(std::span<const int64_t> shape);
-/// With "<=" before the capacity of each bounded axis.
+/// The same, with "<=" before the capacity of each bounded axis.
 std::string shape_text(const TensorSpec& spec);
 
 /// A name or a path from the user in single quotes, with control characters and invalid UTF-8 escaped.
@@ -68,9 +68,10 @@ std::string join(const Items& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return text(item); });
 }
 
-/// Only ASCII letters change, whatever the locale.
+/// Whether the bytes are valid UTF-8 without the control characters U+0080 to U+009F.
 bool is_utf8(std::string_view bytes);
 
+/// Only ASCII letters change, whatever the locale.
 std::string lower_case(std::string_view words);
 
 /// "1 sample", "2 samples".

@@ -4,7 +4,7 @@
 
 namespace intaglio::runtime {
 
-/// Over all axes of an input and an output but one.
+/// Walks an input and an output over all their axes but `axis`.
 inline Walk walk_other_axes(const Operand& input, Operand output, int64_t axis) {
   output.sizes[axis] = 1;
   return {output.shape(), {input.strides.data(), output.strides.data()}};
@@ -22,7 +22,7 @@ class Lines {
     }
   }
 
-  /// Its operands are the input and the output.
+  /// The walk's operands are the input and the output.
   [[nodiscard]] const Walk& walk() const { return walk_; }
   [[nodiscard]] int64_t columns() const { return columns_; }
 

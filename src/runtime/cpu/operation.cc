@@ -1,19 +1,6 @@
 #include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
-namespace {
-
-template <class Kind>
-class PlainOperation final : public Operation {
- public:
-  explicit PlainOperation(Kind kind) : kind_(std::move(kind)) {}
-  void run(const Invocation& call) const override { kind_.run(call); }
-
- private:
-  Kind kind_;
-};
-
-}  // namespace
 
 const std::byte* Preparation::constant(size_t index, DType dtype, const Shape& shape) const {
   const View& view = input(index);
@@ -33,7 +20,7 @@ bool is_constant_row(const View& view) {
 std::unique_ptr<Operation> prepare(const Preparation& preparation) {
   const auto prepare_kind = [&]<class Kind>(const Kind& kind) -> std::unique_ptr<Operation> {
     if constexpr (requires(const Invocation& call) { kind.run(call); }) {
-      return std::make_unique<PlainOperation<Kind>>(kind);
+      return make_operation([kind](const Invocation& call) { kind.run(call); });
     } else {
       return prepare_step(preparation, kind);
     }

@@ -23,7 +23,7 @@ struct Invocation {
 /// Writes weights as the file holds them. Valid as long as the operation that gave it.
 using Unpacker = std::function<void(std::byte* weights)>;
 
-/// Shared by all sessions of a model, so it holds nothing that a run changes.
+/// All sessions of a model share an operation, so it holds nothing that a run changes.
 ///
 /// The verifier has checked the step's operands. The constructor checks this CPU's own limits, and packs the
 /// weights. Those checks see capacities, so `run` may take the length of an axis from any operand that has
@@ -33,11 +33,25 @@ class Operation {
   virtual ~Operation() = default;
 
   virtual void run(const Invocation& call) const = 0;
-  /// For each thread.
+  /// The scratch memory that each thread needs.
   [[nodiscard]] virtual int64_t scratch_bytes() const { return 0; }
-  /// For input 1, if `run` reads only a packed copy that can give it back.
+  /// Restores input 1, the weights, from the packed copy. Empty unless `run` reads only that copy.
   [[nodiscard]] virtual Unpacker unpacker() const { return {}; }
 };
+
+/// An operation that needs no scratch memory, and whose whole state is what `work(call)` captures.
+template <class Work>
+std::unique_ptr<Operation> make_operation(Work work) {
+  class Plain final : public Operation {
+   public:
+    explicit Plain(Work given) : work_(std::move(given)) {}
+    void run(const Invocation& call) const override { work_(call); }
+
+   private:
+    Work work_;
+  };
+  return std::make_unique<Plain>(std::move(work));
+}
 
 /// What an operation is made from.
 struct Preparation {
@@ -46,10 +60,6 @@ struct Preparation {
   std::span<const std::byte> constants;
 
   [[nodiscard]] const View& input(size_t index) const { return step.input(index); }
-  template <class Kind>
-  [[nodiscard]] const Kind& as() const {
-    return std::get<Kind>(step.kind);
-  }
   /// The elements of an input that must be a dense constant of this type and shape.
   [[nodiscard]] const std::byte* constant(size_t index, DType dtype, const Shape& shape) const;
   template <class T>

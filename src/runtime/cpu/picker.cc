@@ -21,7 +21,7 @@ std::optional<Picker> Picker::plan(const kernels::Kernels& kernels, std::span<co
   Picker picker;
   picker.kernel_ = kernels.shuffle_bytes;
   picker.element_bytes_ = element_bytes;
-  // The kernel goes down the rows once for each target, so they should stay in the first-level cache.
+  // The kernel goes down the rows once for each target, so the rows should fit the first-level cache.
   picker.rows_at_once_ = std::max<int64_t>(4096 / bytes, 16);
   for (int64_t to = 0; to < bytes; to += kWidth)
     picker.add_target(sources, std::min(to, bytes - kWidth), end);

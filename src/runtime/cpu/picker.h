@@ -13,9 +13,8 @@ namespace intaglio::runtime {
 
 class Picker {
  public:
-  /// Element i of a dense row comes from `sources[i]`, which counts elements from where the row's sources
-  /// start. It reads only between the lowest and the highest of them. Empty where single elements would move
-  /// as fast.
+  /// Element i of a dense output row is element `sources[i]` of the input row. The picker reads only between
+  /// the lowest and the highest source. Empty where moving single elements would be as fast.
   static std::optional<Picker> plan(const kernels::Kernels& kernels, std::span<const int64_t> sources,
                                     int64_t element_bytes);
 

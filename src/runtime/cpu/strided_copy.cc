@@ -33,7 +33,7 @@ struct Axis {
   int64_t to_stride;
 };
 
-/// In pieces along the inner axis, so that the cache lines of one piece serve all of the outer axis.
+/// Copies in pieces along the inner axis, so that the cache lines of one piece serve all of the outer axis.
 template <class T>
 void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
   constexpr int64_t kPiece = 128;
@@ -48,7 +48,7 @@ void copy_matrix(const T* from, T* to, Axis outer, Axis inner) {
   }
 }
 
-/// Rows of `T` that are all the same, and follow each other in the target.
+/// Writes `count` consecutive copies of a row that is one `T` long.
 template <class T>
 void repeat_row(const std::byte* from, std::byte* to, int64_t count) {
   std::array<T, 16 / sizeof(T)> rows;

@@ -17,7 +17,7 @@ class StridedCopy {
 
   void copy_rows(const std::byte* from, std::byte* to, int64_t begin, int64_t end) const;
 
-  /// How evenly spaced rows follow each other.
+  /// Walks over the starts of the rows, in the source and in the target.
   [[nodiscard]] const Walk& walk() const { return rows_; }
   [[nodiscard]] int64_t from_stride() const { return from_stride_; }
   [[nodiscard]] int64_t to_stride() const { return to_stride_; }

@@ -13,7 +13,7 @@ namespace intaglio::runtime {
 class Walk {
  public:
   static constexpr size_t kMostOperands = Epilogue::kMostOperands + 1;
-  /// In elements, one for each operand.
+  /// One offset for each operand, in elements.
   using Offsets = std::array<int64_t, kMostOperands>;
 
   /// Each of `strides` points at one stride for each axis of `shape`.
@@ -31,8 +31,7 @@ class Walk {
   void drop_runs();
   /// From now on, every run is one position.
   void split_runs();
-  /// Runs along the innermost long axis, or else the longest. For callers to whom the order of positions does
-  /// not matter.
+  /// Makes the innermost long axis, or else the longest, the axis of the runs. This reorders the positions.
   void lengthen_runs();
 
   [[nodiscard]] Offsets offsets(int64_t position) const;

@@ -12,10 +12,10 @@
 
 namespace intaglio::runtime {
 
-/// A tile has at most this many elements, with its rows padded to `kernels::kColumnBlock`.
+/// A tile fits the first-level cache: it has at most this many floats, with rows padded to `kColumnBlock`.
 inline constexpr int64_t kTileFloats = 4096;
 
-/// Of a matrix product: a multiple of every instruction set's panel.
+/// The width of a matrix product's tile, which is a multiple of every instruction set's panel width.
 inline constexpr int64_t kTileColumns = 64;
 
 /// A block of the output, seen as a matrix.
@@ -24,9 +24,9 @@ struct Tile {
   int64_t rows;
   int64_t first_column;
   int64_t columns;
-  /// Its rows are not padded. That lets the epilogue fill its vectors from several short ones.
+  /// A dense tile's rows are not padded, which lets the epilogue fill a vector from several short rows.
   bool is_dense = false;
-  /// Whether its memory has been prefetched.
+  /// Whether the tile's output and operands have been prefetched.
   bool is_fetched = false;
 
   [[nodiscard]] int64_t stride() const {
@@ -38,11 +38,11 @@ class CompiledEpilogue {
  public:
   /// With `follows_kernel`, the step's kernel leaves each tile's result at the start of the scratch memory,
   /// and the columns are the output's last axis. Without, the epilogue chooses its own rows and columns.
-  /// A bound on the magnitude of those results lets it round them faster.
+  /// `largest_result` bounds the magnitude of the kernel's results, which may spare the quantization a clamp.
   CompiledEpilogue(const Preparation& preparation, bool follows_kernel, double largest_result = INFINITY);
 
   [[nodiscard]] int64_t scratch_bytes() const;
-  /// Whether it runs faster on a dense tile of whole rows.
+  /// Whether the epilogue runs faster on a dense tile of whole rows.
   [[nodiscard]] bool joins_rows() const { return joined_rows_ > 1; }
   [[nodiscard]] bool fits_registers() const { return in_registers_.has_value(); }
 
@@ -56,14 +56,14 @@ class CompiledEpilogue {
   };
   struct Instruction {
     kernels::BlockKernel kernel;
-    /// Those that the kernel does not read are register 0.
+    /// Inputs that the kernel does not read are register 0.
     std::array<Location, 3> inputs;
     Location output;
     FunctionParameters parameters;
   };
 
   void plan_joining(const Preparation& preparation);
-  /// For views or operands.
+  /// `Strided` is `View` at load, and `Operand` in a run.
   template <class Strided>
   [[nodiscard]] EpilogueLayout layout_of(std::span<const int64_t> shape, const Strided& output,
                                          std::span<const Strided> operands) const;
@@ -73,15 +73,15 @@ class CompiledEpilogue {
   std::vector<uint16_t> row_invariant_;
   int64_t registers_ = 1;
   int64_t columns_ = 1;
-  /// So many rows are whole vectors.
+  /// This many rows, laid end to end, are a whole number of vectors.
   int64_t joined_rows_ = 1;
-  /// By operand: a constant that is the same in all rows, `joined_rows_` times over. Empty for the others.
+  /// For each operand that is one constant row, that row `joined_rows_` times over. Empty for the others.
   std::vector<std::vector<std::byte>> repeated_;
   bool follows_kernel_;
   /// Null if the output is empty, or has a length that is known only at run time.
   std::optional<EpilogueLayout> layout_;
   std::optional<CompiledRegisterEpilogue> in_registers_;
-  /// So many rows fill a register epilogue's registers.
+  /// The register epilogue joins this many rows into one, to fill its registers.
   int64_t register_rows_ = 1;
   decltype(kernels::Kernels::run_in_registers) run_in_registers_;
 };
@@ -98,10 +98,10 @@ class BoundEpilogue {
 
   /// Computes and stores one tile of the output.
   void finish(const Tile& tile, std::byte* scratch) const;
-  /// Asks for the memory that `finish` will touch, so that it arrives while the kernel works.
+  /// Prefetches the memory that `finish` will touch, so that it arrives while the kernel works.
   void expect(Tile& tile) const;
-  /// For a kernel that can do that itself, with `together` of the tile's rows in each of its own. False if
-  /// the epilogue does not fit the registers, or the rows are not evenly spaced.
+  /// Binds the register epilogue for a kernel that runs it itself, and treats `together` of the tile's rows
+  /// as one. False if the epilogue does not fit the registers, or the rows are not evenly spaced.
   bool bind(const Tile& tile, int64_t together, BoundRegisterEpilogue& in_registers) const;
 
  private:

@@ -15,9 +15,9 @@ struct EpilogueLayout {
   Walk rows;
   int64_t columns = 1;
   Walk::Offsets column_strides{};
-  /// Each of `row_invariant` is the same in all columns too.
+  /// Whether each operand in `row_invariant` is the same in all columns too.
   bool scales_repeat;
-  /// As a register epilogue needs. A lone column counts only after a kernel.
+  /// A register epilogue requires this. A last axis of size 1 qualifies only after a kernel.
   bool columns_are_last_axis;
 };
 

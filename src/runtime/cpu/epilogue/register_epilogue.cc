@@ -10,7 +10,7 @@
 namespace intaglio::runtime {
 namespace {
 
-/// A longer row is rather a flat tensor, whose one scale would be copied for every element.
+/// A longer row is probably a flat tensor, whose one scale would be copied for every element.
 constexpr int64_t kMostColumns = 8192;
 
 /// Empty unless the operand is a constant that is the same in all rows.
@@ -60,7 +60,7 @@ double CompiledRegisterEpilogue::Link::largest_after(double largest) const {
 void CompiledRegisterEpilogue::lighten_rounding(double largest_start) {
   double largest = largest_start;
   for (const Link& link : std::span(links_).subspan(1)) {
-    // A float on the way could overflow.
+    // An intermediate value this large could overflow a float, so the bound is lost.
     largest = largest < kernels::kSafeMagnitude ? link.largest_after(largest) : INFINITY;
   }
   const auto all_are = [](const std::vector<float>& values, float wanted) {

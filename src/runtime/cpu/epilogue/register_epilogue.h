@@ -16,7 +16,7 @@ struct BoundRegisterEpilogue : kernels::RegisterEpilogue {
   BoundRegisterEpilogue(const BoundRegisterEpilogue&) = delete;
   BoundRegisterEpilogue& operator=(const BoundRegisterEpilogue&) = delete;
 
-  /// The first gives the values that an epilogue with no kernel starts from.
+  /// The first link loads the starting values of an epilogue that follows no kernel.
   std::array<kernels::Link, kMostLinks + 1> all_links;
 };
 
@@ -25,8 +25,8 @@ class CompiledRegisterEpilogue {
   /// Rows that are joined have no more columns than this.
   static constexpr int64_t kMostJoinedColumns = 80;
 
-  /// Null if the step's epilogue does not fit the registers. Its columns are the output's last axis. No
-  /// result of the kernel is further from zero than `largest_result`.
+  /// Null if the step's epilogue does not fit the registers. The columns are the output's last axis, and
+  /// `largest_result` bounds the magnitude of the kernel's results.
   static std::optional<CompiledRegisterEpilogue> of(const Preparation& preparation, bool follows_kernel,
                                                     double largest_result);
 
@@ -36,37 +36,37 @@ class CompiledRegisterEpilogue {
     const Walk::Offsets& row_strides;
     int64_t first_column;
     int64_t columns;
-    /// So many whole rows count as one.
+    /// This many whole rows are joined into one.
     int64_t together;
   };
   /// False if rows are to be joined that have gaps between them.
   bool bind(const Invocation& call, const Place& place, BoundRegisterEpilogue& bound) const;
 
  private:
-  /// Each constant row goes on with its own start, for joined rows and whole vectors.
+  /// Each constant row is extended by repeating it, so that joined rows and whole vectors can read past it.
   struct Link {
     Function function = Function::identity;
     FunctionParameters parameters;
     kernels::Storage storage = kernels::kFloat32;
     std::optional<size_t> operand;
-    /// In place of an operand that is the same in all rows.
+    /// This copy replaces `operand` if that is a constant and the same in all rows.
     std::vector<float> row;
     std::vector<float> scales;
     std::vector<float> zero_points;
 
-    /// Bounds on magnitudes. Where none is known they are infinite, or NaN.
+    /// These bound the magnitude of the operand and of the result. An unknown bound is infinite or NaN.
     [[nodiscard]] double largest_operand() const;
     [[nodiscard]] double largest_after(double largest) const;
   };
 
   static std::optional<Link> link_to(const Preparation& preparation, const Term& leaf, Function function);
 
-  /// Takes a clamp before the rounding into the ceilings, if the lowest codes see to its other bound.
+  /// Folds a clamp before the quantization into the ceilings, if saturation already enforces its lower bound.
   bool absorb(const Term& clamp);
-  /// Drops the ceilings and the inverse scales, where they can change nothing.
+  /// Drops the ceilings if the scaled values are provably in range, and then inverse scales that are all 1.
   void lighten_rounding(double largest_start);
 
-  /// With a start in front.
+  /// The first link is the start, as in `BoundRegisterEpilogue::all_links`.
   std::vector<Link> links_;
   kernels::Storage storage_ = kernels::kFloat32;
   std::vector<float> inverse_scales_;

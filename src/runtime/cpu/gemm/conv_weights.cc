@@ -8,12 +8,11 @@
 
 namespace intaglio::runtime {
 
-/// For the rounding of one vector of results, where a product takes one cycle.
+/// The time to quantize one vector of results, where a product takes one cycle.
 constexpr double kRoundingCycles = 4;
 
 ConvWeights::ConvWeights(const Preparation& preparation, const steps::Grouped& kind) {
   const View& input = preparation.input(0);
-
   const Shape& shape = preparation.input(1).shape;
   const int64_t outputs = shape.front();
   const int64_t channels = input.shape.back();
@@ -62,7 +61,7 @@ void ConvWeights::merge_narrow_groups() {
 }
 
 bool ConvWeights::has_small_pairs() const {
-  // All neighbours go in blocks of a fixed size, which the compiler turns into vectors.
+  // The pairs are checked in blocks of a fixed size, which the C++ compiler vectorizes.
   constexpr int64_t kBlock = 16;
   std::array<int16_t, kBlock> largest{};
   const auto note = [](int16_t& most, const int8_t* pair) {

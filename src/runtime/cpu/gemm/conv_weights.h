@@ -1,4 +1,4 @@
-// The constants of a convolution, as the file holds them.
+// A convolution's weights and other constants, and the reshaping at load that fills this CPU's vectors.
 #pragma once
 
 #include <cmath>
@@ -13,18 +13,17 @@ struct ConvWeights {
 
   /// The products in one output's sum.
   [[nodiscard]] int64_t depth() const { return element_count(kernel) * group_inputs; }
-  /// Whether `data` are still the file's.
+  /// Whether `data` still points into the file, and not at reshaped weights.
   [[nodiscard]] bool is_as_stored() const { return data != merged_weights_.data(); }
 
   /// Joins groups that would each leave most of a vector idle, with zeros for the weights between them.
   /// Floats stay apart, since a zero times infinity is not zero.
   void merge_narrow_groups();
-  /// The fastest product that is exact for these weights.
+  /// Sets `product` to the fastest kernel that is exact for these weights.
   void choose_product(const kernels::Kernels& kernels, DType input);
-  /// Few output channels leave most of a vector idle. This sets `pixels` or `share`, if either takes less
-  /// time.
+  /// Few output channels leave most of a vector idle, so this sets `pixels` or `share` if either is faster.
   void fill_lanes(const Window& window, const kernels::Kernels& kernels);
-  /// Joins `pixels` neighbouring outputs, which then have one wider window, with zeros as above.
+  /// Joins `pixels` neighbouring output pixels into one with a wider window, and zeros for unused weights.
   void join_pixels(Window& window);
 
   Shape kernel;
@@ -33,7 +32,7 @@ struct ConvWeights {
   int64_t group_outputs;
   /// Floats for an input of floats, and otherwise int8. An input of int16 may have int16 too.
   DType weight_type;
-  /// [output][tap][input].
+  /// The weights, as [output][tap][input].
   const std::byte* data;
   std::span<const float> biases;
   std::span<const float> multipliers;
@@ -42,18 +41,18 @@ struct ConvWeights {
   /// How many products are summed as integers, or 0 for all.
   int64_t chunk = 0;
   const kernels::Product* product = nullptr;
-  /// No output is further from zero.
+  /// A bound on the magnitude of every result, before the epilogue.
   double largest_result = INFINITY;
-  /// How many pixels' channels the outputs are. `biases` and `multipliers` are those of one.
+  /// How many neighbouring pixels are joined into one. `biases` and `multipliers` cover a single pixel.
   int64_t pixels = 1;
-  /// The lanes for each output, as in `kernels::Product::is_narrow`.
+  /// How many lanes share each output's sum, as in `kernels::Product::is_narrow`.
   int64_t share = 1;
 
  private:
   [[nodiscard]] bool has_small_pairs() const;
-  /// For one row of the product, with so many pixels joined and so many lanes for each output.
+  /// The time for one row of the product, with `joined` pixels in it and `lanes_each` lanes for each output.
   [[nodiscard]] double product_cycles(const Window& window, int64_t joined, int64_t lanes_each) const;
-  /// These two are for one output pixel. They are infinite where that form is impossible.
+  /// Both give the time for one output pixel, or infinity where that form is impossible.
   [[nodiscard]] double cycles_if_joined(const Window& window, int64_t joined) const;
   [[nodiscard]] double cycles_if_shared(const Window& window, int64_t lanes_each) const;
 

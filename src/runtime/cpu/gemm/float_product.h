@@ -1,4 +1,4 @@
-// The product of float matrices whose right side comes with the data.
+// The product of two float matrices whose right-hand side is known only at run time.
 #pragma once
 
 #include "runtime/cpu/epilogue/epilogue.h"
@@ -7,14 +7,14 @@
 
 namespace intaglio::runtime {
 
-/// As `pack_panels` leaves them. One product takes up to `kTileColumns`.
+/// Columns of a right-hand side, as `pack_panels` lays them out. One product takes up to `kTileColumns`.
 struct PackedColumns {
   const float* data;
   int64_t depth;
   int64_t columns;
 };
 
-/// Writes whole vectors.
+/// The product writes whole vectors, so the output's rows must be padded.
 class FloatProduct {
  public:
   explicit FloatProduct(const kernels::Kernels& kernels)
@@ -23,10 +23,10 @@ class FloatProduct {
     zeros_.fill(-0.0F);  // the zero that changes nothing, not even another zero's sign
   }
 
-  /// Each sum is multiplied by it.
+  /// Makes the product multiply each sum by `factor`.
   void scale_by(float factor) { scales_.fill(factor); }
 
-  /// The columns from `column` on of the matrix that starts `offset` elements into `matrices`.
+  /// Packs `columns` columns, from `column` on, of the matrix that starts `offset` elements into `matrices`.
   PackedColumns pack(const Operand& matrices, int64_t offset, int64_t depth, int64_t column, int64_t columns,
                      float* packed) const {
     const int64_t stride = matrices.strides[matrices.rank - 1];
@@ -37,7 +37,7 @@ class FloatProduct {
     return {packed, depth, columns};
   }
 
-  /// The same, but it leaves a matrix where it is if that is one panel already.
+  /// As `pack`, but uses the matrix in place if it already has the layout of one panel.
   PackedColumns pack_if_needed(const Operand& matrices, int64_t offset, int64_t depth, int64_t column,
                                int64_t columns, float* packed) const {
     const bool is_panel = matrices.strides[matrices.rank - 1] == 1 &&

@@ -1,4 +1,4 @@
-// One head of attention through `Kernels::attend`, which wants its matrices turned.
+// Runs one head of attention through `Kernels::attend`, which takes its matrices transposed.
 #pragma once
 
 #include "runtime/cpu/epilogue/epilogue.h"
@@ -8,10 +8,10 @@ namespace intaglio::runtime {
 
 class NarrowAttention {
  public:
-  /// Wider heads fill the vectors of a matrix product.
+  /// Heads with more channels fill the vectors of an ordinary matrix product, and use that.
   static constexpr int64_t kMostColumns = 32;
 
-  /// All that may happen to the scores.
+  /// The only adjustment of the scores that the kernel supports.
   struct Scale {
     float value = 1;
     bool divides = false;

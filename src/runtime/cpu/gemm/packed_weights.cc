@@ -35,8 +35,7 @@ PackedWeights::PackedWeights(const Preparation& preparation, const ConvWeights& 
       columns_(weights.group_outputs),
       padded_columns_(share_ > 1 ? columns_ : round_up(columns_, product_.tile_columns)),
       pixels_(weights.pixels),
-      // The product writes whole vectors. Within one panel and one chunk, each row mends what the one before
-      // spilled.
+      // The product writes whole vectors. With one panel and one chunk, the next row overwrites the excess.
       is_dense_(pixels_ > 1 || share_ > 1 ||
                 (epilogue.joins_rows() && groups_ == 1 && weights.chunk == 0 &&
                  padded_columns_ <= product_.panel_columns)),
@@ -49,14 +48,14 @@ PackedWeights::PackedWeights(const Preparation& preparation, const ConvWeights& 
     biases_[place] = weights.biases[output % weights.biases.size()];
   }
   find_stretches(weights, taps);
-  // A register epilogue takes lower blocks, which read the weights more often. So those should stay in the
-  // first cache.
+  // A register epilogue needs registers of its own, so its blocks have fewer rows and read the weights more
+  // often. The weights should therefore fit the first-level cache, and longer sums go through a tile.
   constexpr int64_t kMostWordsInRegisters = 96;
   ends_in_registers_ = epilogue.fits_registers() && product_.multiply_into != nullptr &&
                        depth_ <= kMostWordsInRegisters &&
                        std::ranges::count(stretches_, true, &kernels::Stretch::ends_chunk) == 1;
   weights_ = AlignedBuffer(groups_ * padded_columns_ * depth_ * word_bytes());
-  // Packing only reads them.
+  // The cast is safe, since packing only reads the weights.
   for_each_piece(const_cast<std::byte*>(weights.data),
                  [&](const kernels::StoredWeights& piece, std::byte* packed) {
                    return product_.pack(preparation.kernels, product_, piece, packed);

@@ -7,7 +7,7 @@
 
 namespace intaglio::runtime {
 
-/// As in `kernels::GemmArgs`. The product may read up to a share of words past a patch's last element.
+/// The patches of `kernels::GemmArgs`. The product may read up to `ConvWeights::share` words past a patch.
 struct Patches {
   const std::byte* data;
   int64_t stride_bytes = 0;
@@ -18,7 +18,7 @@ struct Patches {
   }
 };
 
-/// One group's channels, in the type that the matrix product takes.
+/// Describes how one group's channels are staged, in the type that the matrix product takes.
 StagedPixel pixel_for_product(const Preparation& preparation, const ConvWeights& weights);
 
 class PackedWeights {
@@ -27,12 +27,12 @@ class PackedWeights {
   PackedWeights(const Preparation& preparation, const ConvWeights& weights, std::span<const int32_t> taps,
                 const CompiledEpilogue& epilogue);
 
-  /// In one row of the product.
+  /// The output pixels in one row of the product.
   [[nodiscard]] int64_t pixels() const { return pixels_; }
   [[nodiscard]] int64_t groups() const { return groups_; }
-  /// Of one group.
+  /// The tiles across one group's output channels.
   [[nodiscard]] int64_t column_tiles() const { return ceil_div(columns_, kTileColumns); }
-  /// The most that a tile should have. Threads share smaller ones more evenly.
+  /// The most rows that a tile should have. Several threads get smaller tiles, which divide more evenly.
   [[nodiscard]] int64_t tile_rows(int64_t rows, int threads) const;
 
   /// Computes and stores one tile of the output.
@@ -49,11 +49,10 @@ class PackedWeights {
     int64_t count;
   };
 
-  /// Of a tile that goes to the epilogue through memory.
+  /// The most rows of a tile that goes to the epilogue through memory.
   [[nodiscard]] int64_t rows_in_memory() const { return columns_ > 32 ? 48 : 96; }
   void find_stretches(const ConvWeights& weights, std::span<const int32_t> taps);
-  /// Calls `visit(piece of `stored`, its place among the packed ones)` for each span of each panel. That
-  /// gives the piece's packed bytes.
+  /// Calls `visit(stored piece, packed address)` for each span of each panel. `visit` gives the packed size.
   template <class Visit>
   void for_each_piece(std::byte* stored, Visit visit) const;
   [[nodiscard]] int64_t word_bytes() const { return product_.tile_depth * size_of(product_.weights); }
@@ -71,7 +70,7 @@ class PackedWeights {
   bool ends_in_registers_;
   std::vector<kernels::Stretch> stretches_;
   std::vector<Span> spans_;
-  /// In words.
+  /// The length of one output's packed sum, in words.
   int64_t depth_ = 0;
   AlignedBuffer weights_;
   std::vector<float> multipliers_;

@@ -15,9 +15,9 @@ namespace {
 
 using kernels::kWinogradPoints;
 
-/// That are multiplied together. Their points and sums should fit the second-level cache.
+/// The tiles that are multiplied together. Their points and sums should fit the second-level cache.
 constexpr int64_t kMostTiles = 28;
-/// Whose weights are transformed as one vector. A layer with fewer has too few products to save.
+/// The input channels whose weights are transformed as one vector. A layer with fewer has too little to gain.
 constexpr int64_t kInputsTogether = 8;
 
 bool sums_fit(const ConvWeights& weights) {
@@ -34,8 +34,8 @@ bool sums_fit(const ConvWeights& weights) {
   return true;
 }
 
-/// Counts the time of one vector of output channels, in products of int16. Weights that come from memory
-/// count as well, since there are up to eight times as many bytes of them.
+/// Estimates the time for one vector of output channels, in int16 products. Loading the weights counts as
+/// well, since the transformed weights are up to eight times as large.
 bool is_faster(const kernels::Kernels& kernels, const ConvWeights& weights, const Window& window) {
   constexpr double kBytesPerProduct = 8;
   constexpr double kInputTransform = 160;
@@ -69,7 +69,7 @@ std::array<Weights, 6> spread_three(Weights a, Weights b, Weights c) {
   return {6 * a, -4 * (a + b + c), -4 * (a - b + c), a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c};
 }
 
-/// One output channel's weights, from [tap][input] to [point][input].
+/// Transforms one output channel's weights, from [tap][input] to [point][input].
 void transform_weights(const int8_t* weights, int64_t inputs, int16_t* points) {
   for (int64_t next = 0; next < inputs; next += kInputsTogether) {
     const int64_t input = std::min(next, inputs - kInputsTogether);
@@ -146,7 +146,7 @@ class Winograd final : public Operation {
   }
 
  private:
-  // Each is an odd number of cache lines, so that the points of a tile fall in different cache sets.
+  // Each stride is an odd number of cache lines, so that the points of a tile fall in different cache sets.
   [[nodiscard]] int64_t point_stride() const { return round_up(kMostTiles * padded_inputs_, 64) + 32; }
   [[nodiscard]] int64_t sum_stride() const { return round_up(kMostTiles * width_at(0), 32) + 16; }
 
@@ -200,7 +200,7 @@ class Winograd final : public Operation {
     }
   }
 
-  /// As many tiles at a time as the epilogue has room for.
+  /// Transforms the sums back and runs the epilogue, on as many Winograd tiles at a time as it has room for.
   void finish(const BoundEpilogue& epilogue, const Region& tiles, int64_t column, int32_t* sums,
               std::byte* scratch) const {
     Tile tile{.first_column = column, .columns = std::min(kTileColumns, outputs_ - column)};
@@ -239,7 +239,7 @@ class Winograd final : public Operation {
   kernels::Stretch stretch_;
   Staging staging_;
   std::vector<int16_t> padding_;
-  /// [column tile][point], each as panels.
+  /// The transformed weights, as [column tile][point], each packed as panels.
   AlignedBuffer weights_;
   std::vector<float> multipliers_;
   std::vector<float> biases_;

@@ -6,7 +6,7 @@
 
 namespace intaglio::runtime {
 
-/// Null unless it fits the convolution, is exact for its weights, and should be faster on this CPU.
+/// Null unless Winograd fits the convolution, is exact for its weights, and should be faster on this CPU.
 std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, const ConvWeights& weights,
                                             const Window& window);
 

@@ -2,7 +2,8 @@
 // tensors or threads. None reads or writes outside the block that it is given, unless its arguments say so.
 //
 // This header is compiled with every instruction set's flags, so it must define no functions: the linker
-// could keep an AVX-512 copy for everyone. For the same reason it uses plain arrays.
+// could keep an AVX-512 copy for everyone. For the same reason it uses plain arrays. A test checks that the
+// instruction sets' object files define no shared symbol.
 #pragma once
 
 #include <cstdint>
@@ -36,14 +37,14 @@ struct BlockArgs {
 };
 using BlockKernel = void (*)(const BlockArgs&);
 
-/// y = function(y, operand), where the operand is floats, or for `add` may be codes.
+/// A term of a register epilogue: y = function(y, operand). The operand is floats, or for `add` may be codes.
 struct Link {
   Function function;
   Storage storage;
   FunctionParameters parameters;
   const void* operand;
   int64_t row_stride;
-  /// Of codes.
+  /// These dequantize an operand of codes.
   const float* scales;
   const float* zero_points;
 };
@@ -57,8 +58,7 @@ struct RegisterEpilogue {
   const Link* links;
   int64_t link_count;
   Storage storage;
-  /// For an output of codes. It is null if the values are in units of the scale already, and there are then
-  /// no ceilings.
+  /// Quantizes an output of codes. Null if the values are in units of the scale and need no ceilings.
   const float* inverse_scales;
   /// For each column, the most that a scaled value may be, which does the work of a ReLU6. Each is within
   /// `kCeiling` of zero. If this is null, the caller promises that every scaled value is within
@@ -70,7 +70,7 @@ struct RegisterEpilogue {
   int64_t columns;
 };
 
-/// It is further from zero than any code is from its zero point.
+/// This is more than the distance of any code from its zero point.
 inline constexpr float kCeiling = 65536;
 inline constexpr float kSafeMagnitude = 0x1p30F;
 /// Kernels give a register epilogue blocks of this many rows, or half as many.
@@ -91,7 +91,7 @@ struct GemmArgs {
   int64_t patch_stride_bytes;
   const int32_t* origins;
   const Stretch* stretches;
-  /// From `Product::pack`, panel after panel. The last may be narrower.
+  /// The weights from `Product::pack`, panel after panel. The last panel may be narrower.
   const void* weights;
   /// The words in all stretches.
   int64_t depth;
@@ -119,28 +119,27 @@ struct StoredWeights {
 
 /// A matrix product, with all that is needed to choose it and to feed it.
 struct Product {
-  /// What it reads. Narrower operands are widened as they are staged or packed.
+  /// The types that the kernel reads. Narrower operands are widened as they are staged or packed.
   DType activations;
   DType weights;
-  /// How many neighbouring elements of a sum it takes at once. They are one *word*.
+  /// How many neighbouring elements of a sum the kernel takes at once. They are one *word*.
   int64_t tile_depth;
-  /// It computes this many columns at once, so their count is rounded up to a multiple of it.
+  /// The kernel computes this many columns at once, so their count is rounded up to a multiple.
   int64_t tile_columns;
-  /// It keeps the sums of this many columns in registers.
+  /// The kernel keeps the sums of this many columns, one *panel*, in registers.
   int64_t panel_columns;
   /// The instructions that add one word's products to a tile of sums.
   int64_t cost;
-  /// It is exact only for weights in small pairs (numerics/small_pairs.h).
+  /// Whether the kernel is exact only for weights in small pairs (numerics/small_pairs.h).
   bool needs_small_pairs;
-  /// It takes 1 or 3 times a power of two columns, where that power is below `tile_columns`. Each column then
-  /// has a share of tile_columns / that power lanes, and stretches are whole shares of words. Multipliers and
-  /// biases repeat to fill whole vectors. The output is dense, and has room for a multiple of `kNarrowRows`
-  /// rows and one more vector.
+  /// A narrow kernel takes 1 or 3 times a power of two columns, where that power is below `tile_columns`.
+  /// Each column has a *share* of tile_columns / that power lanes, and stretches are whole shares of words.
+  /// Multipliers and biases repeat to fill whole vectors. The output is dense, and has room for a multiple of
+  /// `kNarrowRows` rows and one more vector.
   bool is_narrow;
-  /// Writes whole panels in the order that `multiply` reads, and gives its size in bytes. packers.h has the
-  /// usual ones.
+  /// Writes whole panels in the order that `multiply` reads, and gives the bytes written. See packers.h.
   int64_t (*pack)(const Kernels&, const Product&, const StoredWeights&, std::byte* packed);
-  /// The reverse, or null. It lets the runtime free the file's copy of the weights.
+  /// The inverse of `pack`, or null. It lets the runtime free the file's copy of the weights.
   int64_t (*unpack)(const Product&, const std::byte* packed, const StoredWeights&);
   void (*multiply)(const GemmArgs&);
   /// Gives the results to a register epilogue, and not to `GemmArgs::output`. It takes one chunk, and at
@@ -149,8 +148,7 @@ struct Product {
 };
 inline constexpr int64_t kNarrowRows = 8;
 
-/// For Winograd's F(4x4, 3x3): a tile of 6x6 input pixels or 4x4 output pixels has this many values a
-/// channel.
+/// In Winograd's F(4x4, 3x3), each channel of a transformed tile has this many values, called *points*.
 inline constexpr int64_t kWinogradPoints = 36;
 
 /// Point p of tile t is a row of channels at t * tile_stride + p * point_stride.
@@ -161,7 +159,7 @@ struct WinogradPoints {
   int64_t tiles;
 };
 
-/// From int16 pixels to int16 points. Tile t starts origins[t] bytes after `pixels`.
+/// Transforms int16 pixels to int16 points. Tile t starts origins[t] bytes after `pixels`.
 struct WinogradInputArgs {
   const void* pixels;
   const int32_t* origins;
@@ -172,7 +170,7 @@ struct WinogradInputArgs {
   WinogradPoints points;
 };
 
-/// From int32 points to four lines of pixels, scaled as by `GemmArgs`. The tiles lie side by side.
+/// Transforms int32 points to four lines of pixels, scaled as in `GemmArgs`. The tiles lie side by side.
 struct WinogradOutputArgs {
   WinogradPoints points;
   /// A multiple of `Kernels::lanes`.
@@ -195,7 +193,7 @@ struct InterleaveArgs {
   const int32_t* padding;
   int64_t before;
   int64_t after;
-  /// It writes whole vectors, from left to right. A pixel of over 8 channels must have room for them.
+  /// Whole vectors are written, from left to right. A pixel of over 8 channels must have room for them.
   int32_t* output;
   int64_t output_stride;
 };
@@ -206,7 +204,7 @@ struct WindowArgs {
   /// Padded to a multiple of `kWindowPixels`.
   const int32_t* origins;
   int64_t rows;
-  /// The register epilogue's row for the first of them.
+  /// The row of the register epilogue at which these rows start.
   int64_t first_row;
   const int32_t* taps;
   int64_t tap_count;
@@ -223,7 +221,7 @@ inline constexpr int64_t kWindowColumns = 64;
 struct Window {
   void (*interleave)(const InterleaveArgs&);
   void (*slide)(const WindowArgs&, const RegisterEpilogue&);
-  /// 4, 2 or 1. With 1 the weights are floats.
+  /// A staged word holds 4 lines of uint8, 2 of int16 or 1 of floats, and the weights are packed alike.
   int64_t lines_per_word;
 };
 
@@ -235,7 +233,7 @@ struct CodePoolArgs {
   /// At least one.
   const int64_t* taps;
   int64_t tap_count;
-  /// Of one pixel.
+  /// The size of one pixel.
   int64_t bytes;
   void* output;
   int64_t output_stride;
@@ -254,7 +252,7 @@ struct AttentionArgs {
   /// A multiple of half a `kValueBlock`.
   int64_t columns;
   float scale;
-  /// The scale divides the scores.
+  /// Whether the scores are divided by `scale`, and not multiplied.
   bool divides;
   /// Room for [key][query], in whole blocks of keys.
   float* scores;
@@ -268,11 +266,11 @@ inline constexpr int64_t kValueBlock = 8;
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
 
-/// Reads 16 bytes of a row at `from`, and adds them, in a new order, to the 16 bytes at `to`.
+/// Reads 16 bytes of a row at `from`, and merges them, in a new order, into the 16 bytes at `to`.
 struct Shuffle {
   int64_t from;
   int64_t to;
-  /// The place in what was read, or `kNoByte`.
+  /// For each target byte, the index of its source byte, or `kNoByte`.
   uint8_t indices[16];
 };
 inline constexpr uint8_t kNoByte = 128;
@@ -284,7 +282,7 @@ struct ShuffleArgs {
   void* to;
   int64_t to_stride;
   int64_t rows;
-  /// Those with the same `to` are neighbours, and give each of its bytes once.
+  /// Shuffles with the same `to` are adjacent, and together set each of its bytes once.
   const Shuffle* shuffles;
   int64_t shuffle_count;
 };
@@ -301,7 +299,7 @@ struct Kernels {
   /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
   BlockKernel dequantize[kStorageCount];
 
-  /// Gives the operand of `start` to a register epilogue.
+  /// Runs a register epilogue that follows no kernel, starting from the operand of `start`.
   void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);
 
   /// `choose_product` picks among these.
@@ -310,12 +308,12 @@ struct Kernels {
   void (*winograd_input)(const WinogradInputArgs&);
   void (*winograd_output)(const WinogradOutputArgs&);
 
-  /// With many taps, bytes must go through `long_depthwise`: their sum might not be exact as a float.
+  /// With many taps, uint8 must use `long_depthwise`, since the sum might not be exact as a float.
   Window depthwise[kStorageCount];
   Window long_depthwise;
   Window max_pool;
   Window sum_pool;
-  /// This takes no floats.
+  /// The entry for floats is null.
   void (*max_of_codes[kStorageCount])(const CodePoolArgs&);
 
   /// One result for each row.
@@ -329,7 +327,7 @@ struct Kernels {
                      float* output, int64_t columns);
 
   CopyKernel copy_bytes;
-  /// From uint8 to int16.
+  /// Widens uint8 to int16.
   CopyKernel widen_bytes;
   /// Row r of the target is word r of `count` rows of the source. There are at least four of each.
   CopyKernel transpose_words;

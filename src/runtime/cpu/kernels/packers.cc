@@ -4,7 +4,6 @@
 
 #include "runtime/cpu/kernels/panels.h"
 #include "support/convert.h"
-#include "support/dtype.h"
 
 namespace intaglio::kernels {
 

@@ -5,14 +5,14 @@
 
 namespace intaglio::kernels {
 
-/// As [word][column].
+/// Packs each panel as [word][column].
 template <class Packed, int64_t kTileDepth>
 int64_t pack_words(const Kernels& kernels, const Product& product, const StoredWeights& stored,
                    std::byte* packed);
 template <class Packed, int64_t kTileDepth>
 int64_t unpack_words(const Product& product, const std::byte* packed, const StoredWeights& stored);
 
-/// For a narrow product: as [share of words][column][word].
+/// Packs for a narrow product, as [share of words][column][word].
 int64_t pack_shares(const Kernels& kernels, const Product& product, const StoredWeights& stored,
                     std::byte* packed);
 

@@ -22,7 +22,7 @@ struct StridedMatrix {
   }
 };
 
-/// One panel. False unless it is a plain copy or a transpose of at least four by four.
+/// Packs one panel with a kernel. False unless it is a plain copy, or a transpose of at least four by four.
 inline bool pack_floats(const Kernels& kernels, const StridedMatrix<float>& matrix, int64_t width,
                         float* packed) {
   const auto& [data, depth, columns, depth_stride, column_stride] = matrix;

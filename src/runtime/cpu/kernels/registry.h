@@ -15,7 +15,7 @@ struct InstructionSet {
   bool available;
 };
 
-/// Those in this build, from the slowest to the fastest.
+/// The instruction sets in this build, from the slowest to the fastest.
 std::span<const InstructionSet> instruction_sets();
 
 /// The kernels named by `name`, or the fastest if it is empty. Throws if this CPU cannot run them.
@@ -29,11 +29,10 @@ const Kernels& default_kernels();
 Storage storage_of(DType dtype);
 inline constexpr std::array<DType, kStorageCount> kStorageTypes = {DType::f32, DType::u8, DType::i16};
 
-/// The cheapest that is exact for such operands, once they are widened to its own types. Throws if there is
-/// none.
+/// The cheapest product that is exact for such operands, widened as needed. Throws if there is none.
 const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
                               bool has_small_pairs = false);
-/// The same product for few columns, or null.
+/// The narrow form of `wide`, for few columns, or null if there is none.
 const Product* narrow_form(const Kernels& kernels, const Product& wide);
 
 }  // namespace intaglio::kernels

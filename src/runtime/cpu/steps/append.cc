@@ -2,34 +2,19 @@
 #include "runtime/cpu/strided_copy.h"
 
 namespace intaglio::runtime {
-namespace {
 
-/// Joins its inputs along one axis, each right after the length of the one before.
-class Append final : public Operation {
- public:
-  explicit Append(const Preparation& preparation)
-      : kernels_(preparation.kernels), axis_(preparation.as<steps::Append>().axis) {}
-
-  void run(const Invocation& call) const override {
+/// Concatenates the inputs along one axis. Each starts where the true length of the one before ends.
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Append& kind) {
+  return make_operation([&kernels = preparation.kernels, axis = kind.axis](const Invocation& call) {
     int64_t start = 0;
     for (const Operand& part : call.inputs) {
-      const StridedCopy copy(kernels_, part.shape(), part.strides.data(), call.output.strides.data(),
+      const StridedCopy copy(kernels, part.shape(), part.strides.data(), call.output.strides.data(),
                              part.element_bytes);
-      copy.copy_rows(part.data, call.output.at(start * call.output.strides[axis_]), 0, copy.rows());
-      start += part.sizes[axis_];
+      copy.copy_rows(part.data, call.output.at(start * call.output.strides[axis]), 0, copy.rows());
+      start += part.sizes[axis];
     }
-  }
-
- private:
-  const kernels::Kernels& kernels_;
-  int64_t axis_;
-};
-
-}  // namespace
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Append& /*kind*/) {
-  return std::make_unique<Append>(preparation);
+  });
 }
 
 }  // namespace intaglio::runtime

@@ -1,6 +1,5 @@
 // softmax(queries * keys) * values, a few rows at a time, so that the scores never leave the cache.
 #include <cmath>
-#include <utility>
 
 #include "runtime/cpu/gemm/float_product.h"
 #include "runtime/cpu/gemm/narrow_attention.h"
@@ -13,8 +12,8 @@ using enum steps::Attention::Input;
 
 using Scale = NarrowAttention::Scale;
 
-/// Null if more happens to the scores.
-std::optional<Scale> plain_scale(const Preparation& preparation) {
+/// The constant that scales the scores, or null if they have any other adjustment.
+std::optional<Scale> plain_scale(const Preparation& preparation, const steps::Attention& kind) {
   const Step& step = preparation.step;
   if (step.inputs.size() == kFirstAdjustment) return Scale();
   const View& view = step.inputs.back();
@@ -22,7 +21,7 @@ std::optional<Scale> plain_scale(const Preparation& preparation) {
       extent_of(view) != sizeof(float))
     return std::nullopt;
   const float value = *reinterpret_cast<const float*>(preparation.constants.data() + view.offset);
-  const auto function = static_cast<Function>(preparation.as<steps::Attention>().functions.front());
+  const auto function = static_cast<Function>(kind.functions.front());
   if (function == Function::mul) return Scale{value};
   if (function != Function::div) return std::nullopt;
   int exponent = 0;
@@ -32,22 +31,21 @@ std::optional<Scale> plain_scale(const Preparation& preparation) {
 
 class Attention final : public Operation {
  public:
-  explicit Attention(const Preparation& preparation)
+  Attention(const Preparation& preparation, const steps::Attention& kind)
       : kernels_(preparation.kernels), product_(preparation.kernels), epilogue_(preparation, true) {
     const View& queries = preparation.input(kQueries);
     const View& output = preparation.step.output;
     const int64_t rank = std::ssize(output.shape);
     const int64_t most_keys = preparation.input(kValues).shape[rank - 2];
     require(preparation.step.inputs.size() <= Walk::kMostOperands, "it has too many inputs");
-    for (const int64_t function : preparation.as<steps::Attention>().functions)
-      adjustments_.push_back(kernels_.apply[function]);
-    // An odd number of cache lines, so that rows fall in different cache sets.
+    for (const int64_t function : kind.functions) adjustments_.push_back(kernels_.apply[function]);
+    // The stride is an odd number of cache lines, so that rows fall in different cache sets.
     score_stride_ = round_up(most_keys, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
     tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
     key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
     value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
     floats_ = key_floats_ + value_floats_ + tile_rows_ * score_stride_;
-    const std::optional scale = plain_scale(preparation);
+    const std::optional scale = plain_scale(preparation, kind);
     if (scale && output.shape.back() <= NarrowAttention::kMostColumns &&
         output.shape[rank - 2] >= 2 * kernels_.lanes) {
       narrow_scale_ = scale;
@@ -67,7 +65,7 @@ class Attention final : public Operation {
                            [](const Operand& input) { return input.strides.data(); });
     const Walk batches(call.output.shape().first(batch_rank), std::span(strides).first(call.inputs.size()));
     const int64_t rows = call.output.sizes[batch_rank];
-    // Each thread packs the keys and values for itself, so there are no more tasks than the threads want.
+    // Each thread packs the keys and values for itself, so heads are split only to keep the threads busy.
     const int64_t parts =
         std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
 
@@ -180,25 +178,25 @@ class Attention final : public Operation {
 
   const kernels::Kernels& kernels_;
   FloatProduct product_;
-  /// It takes the place of an adjustment that only scales the scores.
+  /// This product's multiplier replaces an adjustment that only scales the scores.
   FloatProduct score_product_ = product_;
   CompiledEpilogue epilogue_;
-  /// Each takes the scores and one more input, such as a scale or a mask.
+  /// Each kernel takes the scores and one more input, such as a scale or a mask.
   std::vector<kernels::BlockKernel> adjustments_;
   int64_t score_stride_;
   int64_t tile_rows_;
   int64_t key_floats_;
   int64_t value_floats_;
   int64_t floats_;
-  /// Only for narrow heads.
+  /// Set only if the heads are narrow enough for `NarrowAttention`.
   std::optional<Scale> narrow_scale_;
 };
 
 }  // namespace
 
 template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Attention& /*kind*/) {
-  return std::make_unique<Attention>(preparation);
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Attention& kind) {
+  return std::make_unique<Attention>(preparation, kind);
 }
 
 }  // namespace intaglio::runtime

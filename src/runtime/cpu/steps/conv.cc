@@ -1,4 +1,5 @@
-// Dense and grouped convolutions, and products with a constant matrix: stage, multiply, finish.
+// Dense and grouped convolutions, and products with a constant matrix. There is no im2col: a region of the
+// input is staged, and the product reads its patches in place, against weights that were packed at load.
 #include <numeric>
 
 #include "runtime/cpu/gemm/packed_weights.h"
@@ -11,7 +12,7 @@ namespace {
 /// Rows that are staged together, and then share each panel of weights while it is in the cache.
 constexpr int64_t kRowsTogether = 256;
 constexpr int64_t kCheaplyStagedBytes = 1 << 20;
-/// Fewer, as in one step of a recurrence, are done before another core would have answered.
+/// Fewer products, as in one iteration of a recurrence, are done before another core would have answered.
 constexpr int64_t kFewestSharedProducts = 1 << 16;
 
 /// Some rows of the output, which follow each other.
@@ -21,12 +22,12 @@ struct Rows {
   Patches patches;
 };
 
-/// For a window of one pixel, over any number of axes. The input often has the form of patches already.
+/// Supplies patches for a pointwise convolution of any rank. Often the input can be read in place.
 class PixelSource {
  public:
   PixelSource(const Preparation& preparation, const ConvWeights& weights, const Window& /*window*/)
       : pixel_(pixel_for_product(preparation, weights)),
-        // With this stride all rows would fall in a few cache sets.
+        // With a stride that is a multiple of 1024, all rows would fall in a few cache sets.
         stride_bytes_(pixel_.bytes() + (pixel_.bytes() % 1024 == 0 ? kAlignment : 0)),
         is_usable_(pixel_.element_bytes == size_of(preparation.input(0).dtype) &&
                    std::gcd(pixel_.channels, weights.chunk) * pixel_.element_bytes %
@@ -102,7 +103,7 @@ class WindowSource {
  private:
   static constexpr int64_t kWidest = 1024;
 
-  /// Enough that neighbouring regions do not stage mostly the same lines. Parts of lines must go singly.
+  /// Regions are tall enough not to stage mostly the same lines. A line that is split is staged alone.
   static int64_t lines_together(const Window& window) {
     if (window.width.output > kWidest) return 1;
     return std::max(kRowsTogether / std::max<int64_t>(window.width.output, 1), window.height.overlap());
@@ -126,13 +127,13 @@ class Conv final : public Operation {
   void run(const Invocation& call) const override {
     const BoundEpilogue epilogue(epilogue_, call);
     const int64_t most_rows = std::min(source_.most_rows(), epilogue.rows() / weights_.pixels());
-    // Even tiles, of whole blocks for the product and whole vectors for the epilogue.
+    // Tiles are of even size, with whole blocks for the product and whole vectors for the epilogue.
     const int64_t tallest = weights_.tile_rows(epilogue.rows() / weights_.pixels(), call.workers.count());
     const int64_t row_tiles = ceil_div(most_rows, tallest);
     const int64_t tile_rows = std::min(round_up(ceil_div(most_rows, row_tiles), 8), tallest);
     const int64_t tiles = ceil_div(most_rows, tile_rows) * weights_.column_tiles();
     const int64_t tasks = source_.batches(call.output) * weights_.groups() * tiles;
-    // Each part of the work stages its rows anew, so those of a wide dilation get one part for each thread.
+    // Each task stages its rows anew, so large regions, as of a wide dilation, get one task for each thread.
     int64_t grain = source_.bytes() > kCheaplyStagedBytes ? ceil_div(tiles, call.workers.count()) : 1;
     if (epilogue.rows() * epilogue.columns() < fewest_shared_outputs_) grain = tasks;
 

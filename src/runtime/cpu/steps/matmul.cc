@@ -1,4 +1,4 @@
-// The product of two matrices that both come with the data. The right one is packed a panel at a time.
+// The product of two matrices that are both known only at run time. The right one is packed panel by panel.
 #include "runtime/cpu/gemm/float_product.h"
 #include "runtime/cpu/operation.h"
 

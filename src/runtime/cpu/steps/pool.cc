@@ -8,7 +8,7 @@
 namespace intaglio::runtime {
 namespace {
 
-/// A maximum has no order, so the lines of a window are folded into one as they are staged.
+/// A maximum does not depend on order, so the lines of a window are folded into one as they are staged.
 template <class Code>
 class MaxOfCodes final : public Operation {
  public:
@@ -68,8 +68,9 @@ class MaxOfCodes final : public Operation {
     const auto [image, plane] = std::div(region.plane, depth.output);
     auto* const lines = reinterpret_cast<int64_t*>(staged + staging_.bytes());
     int64_t count = 0;
-    const auto [front, back] = depth.taps_inside(plane);
-    const auto [top, bottom] = height.taps_inside(region.first_line);
+    const auto [front, back] = depth.inside(depth.source(plane, 0), depth.dilation, depth.kernel);
+    const auto [top, bottom] =
+        height.inside(height.source(region.first_line, 0), height.dilation, height.kernel);
     for (int64_t z = front; z < back; ++z) {
       for (int64_t y = top; y < bottom; ++y) {
         lines[count++] = input.element_bytes * (depth.source(plane, z) * depth.input_stride +
@@ -84,7 +85,7 @@ class MaxOfCodes final : public Operation {
     if (count == 0 || across.pixels == 0) return pad(0, across.before + across.pixels + across.after);
     pad(0, across.before);
     kernel()({.input = input.at(image * input.strides[0] + across.offset),
-              .input_stride = across.step * input.element_bytes,
+              .input_stride = across.stride * input.element_bytes,
               .pixels = across.pixels,
               .taps = lines,
               .tap_count = count,
@@ -97,7 +98,7 @@ class MaxOfCodes final : public Operation {
   const kernels::Kernels& kernels_;
   Window window_;
   std::vector<Code> lowest_;
-  /// Of one pixel.
+  /// The size of one pixel.
   int64_t bytes_;
   Staging staging_;
   Shape taps_across_;

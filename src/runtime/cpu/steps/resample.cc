@@ -8,8 +8,7 @@ namespace {
 
 class Interpolation {
  public:
-  explicit Interpolation(const Preparation& preparation)
-      : kernels_(preparation.kernels), axis_(preparation.as<steps::Resample>().axis) {
+  Interpolation(const Preparation& preparation, int64_t axis) : kernels_(preparation.kernels), axis_(axis) {
     const View& input = preparation.input(0);
     const Shape& table = preparation.input(1).shape;
     taps_ = table[1];
@@ -36,37 +35,10 @@ class Interpolation {
   const float* weights_;
 };
 
-class Resample final : public Operation {
- public:
-  explicit Resample(const Preparation& preparation) : interpolation_(preparation) {}
-
-  void run(const Invocation& call) const override {
-    const Operand& input = call.inputs[0];
-    const Operand& output = call.output;
-    const int64_t axis = interpolation_.axis();
-    const Lines lines(input, output, axis);
-    const int64_t size = output.sizes[axis];
-    call.workers.parallel_items(
-        lines.walk().count() * size, lines.columns(), [&](int64_t begin, int64_t end, std::byte*) {
-          Walk::Offsets line{};
-          for (int64_t item = begin, position = begin % size; item < end; ++item, ++position) {
-            if (position == size) position = 0;
-            if (item == begin || position == 0) line = lines.walk().offsets(item / size);
-            interpolation_.blend(input.at<float>(line[0]), position,
-                                 output.at<float>(line[1] + position * output.strides[axis]),
-                                 lines.columns());
-          }
-        });
-  }
-
- private:
-  Interpolation interpolation_;
-};
-
 class ResampleIntoEpilogue final : public Operation {
  public:
-  explicit ResampleIntoEpilogue(const Preparation& preparation)
-      : interpolation_(preparation), epilogue_(preparation, true) {}
+  ResampleIntoEpilogue(const Preparation& preparation, int64_t axis)
+      : interpolation_(preparation, axis), epilogue_(preparation, true) {}
 
   void run(const Invocation& call) const override {
     const BoundEpilogue epilogue(epilogue_, call);
@@ -133,9 +105,26 @@ class ResampleIntoEpilogue final : public Operation {
 }  // namespace
 
 template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Resample& /*kind*/) {
-  if (preparation.step.epilogue.terms.empty()) return std::make_unique<Resample>(preparation);
-  return std::make_unique<ResampleIntoEpilogue>(preparation);
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Resample& kind) {
+  if (!preparation.step.epilogue.terms.empty())
+    return std::make_unique<ResampleIntoEpilogue>(preparation, kind.axis);
+  return make_operation([interpolation = Interpolation(preparation, kind.axis)](const Invocation& call) {
+    const Operand& input = call.inputs[0];
+    const Operand& output = call.output;
+    const int64_t axis = interpolation.axis();
+    const Lines lines(input, output, axis);
+    const int64_t size = output.sizes[axis];
+    call.workers.parallel_items(
+        lines.walk().count() * size, lines.columns(), [&](int64_t begin, int64_t end, std::byte*) {
+          Walk::Offsets line{};
+          for (int64_t item = begin, position = begin % size; item < end; ++item, ++position) {
+            if (position == size) position = 0;
+            if (item == begin || position == 0) line = lines.walk().offsets(item / size);
+            interpolation.blend(input.at<float>(line[0]), position,
+                                output.at<float>(line[1] + position * output.strides[axis]), lines.columns());
+          }
+        });
+  });
 }
 
 }  // namespace intaglio::runtime

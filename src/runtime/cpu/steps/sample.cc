@@ -2,17 +2,12 @@
 #include "runtime/cpu/indices.h"
 #include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
-#include "support/limits.h"
 
 namespace intaglio::runtime {
-namespace {
 
-class GridSample final : public Operation {
- public:
-  explicit GridSample(const Preparation& preparation)
-      : kernels_(preparation.kernels), sampling_(preparation.as<steps::GridSample>()) {}
-
-  void run(const Invocation& call) const override {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::GridSample& kind) {
+  return make_operation([&kernels = preparation.kernels, kind](const Invocation& call) {
     const Operand& image = call.inputs[0];
     const Operand& grid = call.inputs[1];
     const Operand& output = call.output;
@@ -31,24 +26,18 @@ class GridSample final : public Operation {
               const auto offset = [&](int operand) {
                 return offsets[operand] + i * points.run_strides()[operand];
               };
-              grid_taps(sampling_, std::span(axes).first(image.rank - 2), grid.at<float>(offset(1)), taps);
-              kernels_.blend_rows(image.at<float>(offset(0)), taps.offsets.data(), taps.weights.data(),
-                                  taps.count, output.at<float>(offset(2)), output.columns());
+              grid_taps(kind, std::span(axes).first(image.rank - 2), grid.at<float>(offset(1)), taps);
+              kernels.blend_rows(image.at<float>(offset(0)), taps.offsets.data(), taps.weights.data(),
+                                 taps.count, output.at<float>(offset(2)), output.columns());
             }
           });
         });
-  }
+  });
+}
 
- private:
-  const kernels::Kernels& kernels_;
-  GridSampling sampling_;
-};
-
-class RoiAlign final : public Operation {
- public:
-  explicit RoiAlign(const Preparation& preparation) : sampling_(preparation.as<steps::RoiAlign>()) {}
-
-  void run(const Invocation& call) const override {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/, const steps::RoiAlign& kind) {
+  return make_operation([kind](const Invocation& call) {
     const Operand& image = call.inputs[0];
     const Operand& regions = call.inputs[1];
     const Operand& images = call.inputs[2];
@@ -57,33 +46,17 @@ class RoiAlign final : public Operation {
     call.workers.parallel_for(images.sizes[0], [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
       for (int64_t region = begin; region < end; ++region) {
         const int64_t which = from_start(*images.at<int64_t>(region * images.strides[0]), image.sizes[0]);
-        for (int64_t bin = 0; bin < sampling_.height * sampling_.width; ++bin) {
-          const auto [row, column] = std::div(bin, sampling_.width);
+        for (int64_t bin = 0; bin < kind.height * kind.width; ++bin) {
+          const auto [row, column] = std::div(bin, kind.width);
           auto* result = output.at<float>(region * output.strides[0] + row * output.strides[1] +
                                           column * output.strides[2]);
-          pool_roi_bin(sampling_, image.at<float>(which * image.strides[0]),
-                       {image.sizes[1], image.strides[1]}, {image.sizes[2], image.strides[2]},
-                       regions.at<float>(region * regions.strides[0]), row, column,
-                       std::span(result, output.columns()));
+          pool_roi_bin(kind, image.at<float>(which * image.strides[0]), {image.sizes[1], image.strides[1]},
+                       {image.sizes[2], image.strides[2]}, regions.at<float>(region * regions.strides[0]),
+                       row, column, std::span(result, output.columns()));
         }
       }
     });
-  }
-
- private:
-  RoiSampling sampling_;
-};
-
-}  // namespace
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::GridSample& /*kind*/) {
-  return std::make_unique<GridSample>(preparation);
-}
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::RoiAlign& /*kind*/) {
-  return std::make_unique<RoiAlign>(preparation);
+  });
 }
 
 }  // namespace intaglio::runtime

@@ -10,10 +10,8 @@ using enum steps::SampledSum::Axis;
 
 class SampledSum final : public Operation {
  public:
-  explicit SampledSum(const Preparation& preparation)
-      : kernels_(preparation.kernels),
-        sampling_(preparation.as<steps::SampledSum>()),
-        channels_(preparation.step.output.shape[2]) {
+  SampledSum(const Preparation& preparation, const steps::SampledSum& kind)
+      : kernels_(preparation.kernels), sampling_(kind), channels_(preparation.step.output.shape[2]) {
     for (size_t level = 0; level < preparation.step.inputs.size(); level += 3) {
       const Shape& weights = preparation.input(level + 2).shape;
       most_taps_ = std::max(most_taps_, weights[kViews] * weights[kPoints] * kMostTapsOfAPoint);
@@ -45,7 +43,7 @@ class SampledSum final : public Operation {
 
  private:
   static constexpr int64_t kMostTapsOfAPoint = 16;
-  /// Listing a point takes about as long as blending so many channels.
+  /// Listing a point's taps takes about as long as blending this many channels.
   static constexpr int64_t kListing = 128;
 
   struct TapList {
@@ -57,10 +55,10 @@ class SampledSum final : public Operation {
           level_sum(products + capacity) {}
 
     int64_t count = 0;
-    /// Offsets into the images, and into the weights.
+    /// For each tap, its offset in the images and that of its point in the weights.
     int64_t* pixels;
     int64_t* points;
-    /// Of the tap in its point, and then times the point's weight.
+    /// For each tap, its interpolation weight, and that times its point's weight.
     float* shares;
     float* products;
     float* level_sum;
@@ -72,7 +70,7 @@ class SampledSum final : public Operation {
     return has_edge ? 1.01F + 6 / static_cast<float>(size - 1) : INFINITY;
   }
 
-  /// Gives how many there are.
+  /// Writes the taps of one point, and gives their count.
   int64_t taps_of_point(const std::array<ImageAxis, 2>& axes, const float* position, int64_t* offsets,
                         float* shares) const {
     if (const int64_t count = bilinear_taps(sampling_, axes[0], axes[1], position, offsets, shares))
@@ -90,7 +88,7 @@ class SampledSum final : public Operation {
         {{images.sizes[1], images.strides[1]}, {images.sizes[2], images.strides[2]}}};
     const float edge_across = edge_of_view(axes[1].size);
     const float edge_down = edge_of_view(axes[0].size);
-    // Copies, since a store through the list could change what they come from.
+    // These are local copies, since a store through the list could alias what they come from.
     const auto [views, point_count] = std::pair(level[1].sizes[kViews], level[1].sizes[kPoints]);
     const auto [grid_step, weight_step] = std::pair(level[1].strides[kPoints], level[2].strides[kPoints]);
     const TapList taps = list;
@@ -137,8 +135,8 @@ class SampledSum final : public Operation {
 }  // namespace
 
 template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::SampledSum& /*kind*/) {
-  return std::make_unique<SampledSum>(preparation);
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::SampledSum& kind) {
+  return std::make_unique<SampledSum>(preparation, kind);
 }
 
 }  // namespace intaglio::runtime

@@ -105,7 +105,7 @@ class TopIndices final : public AlongAxis {
   }
 
  private:
-  /// So few are faster kept in order than in a heap.
+  /// Up to this many results, insertion into a sorted list is faster than a heap.
   static constexpr int64_t kMostInserted = 16;
 
   bool largest_;

@@ -1,11 +1,9 @@
-// Conversions, and pointwise functions of integers. They mostly work on indices, so they have no vector
-// kernels.
+// Conversions, and pointwise functions of integers. They mostly see indices, so they have no vector kernels.
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/elements.h"
 #include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 #include "support/convert.h"
-#include "support/dtype.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -25,7 +23,7 @@ void copy_strided(const std::byte* from, int64_t from_stride, std::byte* to, int
 
 class ScalarMap final : public Operation {
  public:
-  /// With no function, it converts.
+  /// Without a function, the step only converts the element type.
   ScalarMap(const Preparation& preparation, std::optional<Function> function)
       : function_(function), from_(preparation.input(0).dtype), to_(preparation.step.output.dtype) {}
 

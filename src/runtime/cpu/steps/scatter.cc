@@ -49,55 +49,46 @@ class Pairing {
   Walk walk_;
 };
 
-class GatherElements final : public Operation {
- public:
-  explicit GatherElements(const Preparation& preparation)
-      : axis_(preparation.as<steps::GatherElements>().axis) {}
+}  // namespace
 
-  void run(const Invocation& call) const override {
-    const Pairing pairing(call.output, call.inputs[1], call.inputs[0], axis_);
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
+                                        const steps::GatherElements& kind) {
+  return make_operation([axis = kind.axis](const Invocation& call) {
+    const Pairing pairing(call.output, call.inputs[1], call.inputs[0], axis);
     call.workers.parallel_items(pairing.count(), 1, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
       visit_size(call.output.element_bytes, [&]<class T>(T) {
         pairing.for_each<T>(begin, end, [](T& to, const T& from) { to = from; });
       });
     });
-  }
+  });
+}
 
- private:
-  int64_t axis_;
-};
-
-/// Updates its output in place, on one thread, since the order of the updates counts.
-class Scatter final : public Operation {
- public:
-  Scatter(const Preparation& preparation, const steps::Scatter& kind)
-      : axis_(kind.axis), reduction_(kind.reduction), dtype_(preparation.step.output.dtype) {}
-
-  void run(const Invocation& call) const override {
-    const Pairing pairing(call.inputs[0], call.inputs[1], call.output, axis_);
-    if (reduction_ < 0) {
+/// Updates the output in place, on one thread, since the order of the updates matters.
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Scatter& kind) {
+  const DType dtype = preparation.step.output.dtype;
+  return make_operation([axis = kind.axis, reduction = kind.reduction, dtype](const Invocation& call) {
+    const Pairing pairing(call.inputs[0], call.inputs[1], call.output, axis);
+    if (reduction < 0) {
       return visit_size(call.output.element_bytes, [&]<class T>(T) {
         pairing.for_each<T>(0, pairing.count(), [](const T& from, T& to) { to = from; });
       });
     }
-    visit_dtype(dtype_, [&]<class T>(T) {
+    visit_dtype(dtype, [&]<class T>(T) {
       using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
       pairing.for_each<Stored>(0, pairing.count(), [&](const Stored& from, Stored& to) {
-        to = arithmetic::combine_values(static_cast<Reduction>(reduction_), static_cast<T>(to),
+        to = arithmetic::combine_values(static_cast<Reduction>(reduction), static_cast<T>(to),
                                         static_cast<T>(from));
       });
     });
-  }
+  });
+}
 
- private:
-  int64_t axis_;
-  int64_t reduction_;
-  DType dtype_;
-};
-
-class WrapIndices final : public Operation {
- public:
-  void run(const Invocation& call) const override {
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
+                                        const steps::WrapIndices& /*kind*/) {
+  return make_operation([](const Invocation& call) {
     const Operand& indices = call.inputs[0];
     const int64_t size = std::clamp<int64_t>(*call.inputs[1].at<int64_t>(0), 0, INT64_MAX / 2);
     check_indices(indices, size);
@@ -108,26 +99,7 @@ class WrapIndices final : public Operation {
             from_start(*indices.at<int64_t>(offsets[0] + i * walk.run_strides()[0]), size);
       }
     });
-  }
-};
-
-}  // namespace
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation,
-                                        const steps::GatherElements& /*kind*/) {
-  return std::make_unique<GatherElements>(preparation);
-}
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Scatter& kind) {
-  return std::make_unique<Scatter>(preparation, kind);
-}
-
-template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
-                                        const steps::WrapIndices& /*kind*/) {
-  return std::make_unique<WrapIndices>();
+  });
 }
 
 }  // namespace intaglio::runtime

@@ -7,8 +7,8 @@ namespace {
 
 class Suppress final : public Operation {
  public:
-  explicit Suppress(const Preparation& preparation)
-      : centered_(preparation.as<steps::Suppress>().centered), capacity_(preparation.input(1).shape[2]) {}
+  Suppress(const Preparation& preparation, const steps::Suppress& kind)
+      : centered_(kind.centered), capacity_(preparation.input(1).shape[2]) {}
 
   void run(const Invocation& call) const override {
     const Operand& boxes = call.inputs[0];
@@ -44,8 +44,8 @@ class Suppress final : public Operation {
 }  // namespace
 
 template <>
-std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Suppress& /*kind*/) {
-  return std::make_unique<Suppress>(preparation);
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Suppress& kind) {
+  return std::make_unique<Suppress>(preparation, kind);
 }
 
 }  // namespace intaglio::runtime

@@ -18,8 +18,8 @@ int64_t pixels_together(const WindowAxis& width, int64_t channels) {
   return count;
 }
 
-/// Where the window leaves a line of its words idle, the next line of outputs can use the same. But lines
-/// then go to the kernel one by one.
+/// If the window's height leaves a line of its last word unused, the next line of outputs can share the same
+/// words. Lines then go to the kernel one by one, which pays only if they are long.
 int64_t phases_of(const Window& window, int64_t lines_per_word) {
   constexpr int64_t kShortestLine = 20;
   const WindowAxis& height = window.height;
@@ -61,7 +61,7 @@ Sliding::Sliding(const Preparation& preparation, const Window& window, const ker
   if (kernel_.lines_per_word == 4) pack<int8_t>(*weights);
 }
 
-/// The last word starts no lower than it must, so that regions share few staged lines.
+/// The last word starts on the earliest line that it can, so that regions share few staged lines.
 Shape Sliding::word_starts() const {
   const int64_t last = round_up(std::max<int64_t>(reach() - kernel_.lines_per_word, 0), spacing_);
   Shape starts;
@@ -170,7 +170,7 @@ void Sliding::run(const Invocation& call) const {
 void Sliding::stage(const Operand& input, const Region& region, int64_t channel, std::byte* staged) const {
   const WindowAxis& height = window_.height;
   const Staging::Across across = staging_.across(region);
-  // A staging of one word a column leaves out the lines between.
+  // If one word covers the window's height, the staging skips the input lines that no output starts on.
   const int64_t spacing = reach() <= kernel_.lines_per_word ? height.stride * phases_ : spacing_;
   kernels::InterleaveArgs args{.pixels = across.pixels,
                                .channels = std::min(kWindowColumns, channels_ - channel),
@@ -183,7 +183,8 @@ void Sliding::stage(const Operand& input, const Region& region, int64_t channel,
       const int64_t y = height.source(region.first_line * phases_, part) + index * spacing;
       args.lines[part] = {&padding_[channel * input.element_bytes]};
       if (plane >= 0 && height.holds(y) && across.pixels > 0)
-        args.lines[part] = {input.at(plane + y * height.input_stride + across.offset + channel), across.step};
+        args.lines[part] = {input.at(plane + y * height.input_stride + across.offset + channel),
+                            across.stride};
     }
     args.output = reinterpret_cast<int32_t*>(line);
     kernel_.interleave(args);

@@ -1,4 +1,5 @@
-// Depthwise convolutions and pools: stage some channels of a region as words, slide over them, finish.
+// Depthwise convolutions and float pools. Some channels of a region are staged as 32-bit words, and the
+// kernel slides over them. Integer words interleave several lines, so that one product takes several taps.
 #pragma once
 
 #include "runtime/cpu/epilogue/epilogue.h"
@@ -22,13 +23,12 @@ class Sliding final : public Operation {
   /// The window over staged lines, each of which holds several of the input's.
   [[nodiscard]] Window over_words() const;
   [[nodiscard]] Staging plan_staging(const kernels::Kernels& kernels) const;
-  /// The lines that all phases read.
+  /// How many input lines the phases read together.
   [[nodiscard]] int64_t reach() const { return window_.height.kernel + phases_ - 1; }
   /// For each word of a column of the window, the line of the window that it starts with.
   [[nodiscard]] Shape word_starts() const;
   void find_taps();
-  /// For each of a channel's weights, in the file's order: how many elements after that channel's first it is
-  /// packed.
+  /// For each of a channel's weights, in the file's order, its packed offset from the channel's first word.
   [[nodiscard]] Shape places_of_taps(int64_t phase) const;
   template <class Packed>
   void pack(const ConvWeights& weights);
@@ -42,13 +42,13 @@ class Sliding final : public Operation {
   Window window_;
   CompiledEpilogue epilogue_;
   int64_t channels_;
-  /// So many neighbouring pixels of few channels are one row for the kernel.
+  /// This many neighbouring pixels of few channels are one row for the kernel.
   int64_t together_;
-  /// So many lines of the output read the same words, each with weights of its own.
+  /// This many lines of the output, the *phases*, read the same words, each with weights of its own.
   int64_t phases_;
-  /// Staged lines start this many of the input's apart.
+  /// Consecutive staged lines start this many input lines apart.
   int64_t spacing_;
-  /// Of a staged pixel.
+  /// The words in a staged pixel.
   int64_t words_;
   Staging staging_;
   /// The kernel's rows in a line of a region.
@@ -57,7 +57,7 @@ class Sliding final : public Operation {
   std::vector<int32_t> taps_;
   std::vector<std::byte> padding_;
   AlignedBuffer padding_words_;
-  /// [tile of columns][phase][tap][column].
+  /// The packed weights, as [tile of columns][phase][tap][column].
   AlignedBuffer weights_;
   std::vector<float> multipliers_;
   std::vector<float> biases_;

@@ -3,18 +3,11 @@
 namespace intaglio::runtime {
 namespace {
 
-/// How far apart in the input the staged elements lie. A window of one needs none of those that it steps
-/// over.
+/// How far apart in the input the staged elements lie. A window of size 1 stages only those that it reads.
 int64_t spacing(const WindowAxis& axis) { return axis.kernel == 1 ? axis.stride : 1; }
 int64_t staged_stride(const WindowAxis& axis) { return axis.kernel == 1 ? 1 : axis.stride; }
 int64_t staged_count(const WindowAxis& axis, int64_t outputs) {
   return axis.kernel == 1 ? outputs : axis.reach(outputs);
-}
-
-/// How many staged elements, the first of them at `start`, lie before `position`.
-int64_t count_before(const WindowAxis& axis, int64_t start, int64_t position) {
-  const int64_t distance = std::max<int64_t>(position - start, 0);
-  return spacing(axis) == 1 ? distance : ceil_div(distance, spacing(axis));
 }
 
 int64_t even_part(int64_t size, int64_t most) {
@@ -79,8 +72,7 @@ Staging::Across Staging::across(const Region& region) const {
   const WindowAxis& width = window_.width;
   const int64_t start = width.source(region.first_pixel, 0);
   const int64_t count = staged_count(width, region.pixels);
-  const int64_t left = std::min(count_before(width, start, 0), count);
-  const int64_t right = std::min(count_before(width, start, width.input), count);
+  const auto [left, right] = width.inside(start, spacing(width), count);
   const int64_t first = right > left ? start + left * spacing(width) : 0;
   return {left, right - left, count - right, first * width.input_stride,
           right > left + 1 ? width.input_stride * spacing(width) : 0};
@@ -99,8 +91,8 @@ void Staging::fill(const Operand& input, const Region& region, const Channels& c
     if (plane < 0 || !height.holds(y) || parts.pixels == 0)
       return pad(line, parts.before + parts.pixels + parts.after);
     pad(line, parts.before);
-    pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first, parts.step,
-                          parts.pixels, line + parts.before * bytes, bytes);
+    pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first,
+                          parts.stride, parts.pixels, line + parts.before * bytes, bytes);
     pad(line + (parts.before + parts.pixels) * bytes, parts.after);
   });
 }

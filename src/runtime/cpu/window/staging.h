@@ -18,7 +18,7 @@ struct Region {
 };
 
 struct StagedPixel {
-  /// From the input's type.
+  /// Converts from the input's type to the staged type.
   kernels::CopyKernel convert;
   int64_t channels;
   int64_t element_bytes;
@@ -37,7 +37,7 @@ struct StagedPixel {
 /// Which of the channels to stage.
 struct Channels {
   int64_t first;
-  /// One staged pixel.
+  /// The padding value, as one staged pixel.
   const void* padding;
 };
 
@@ -58,7 +58,7 @@ class Staging {
   [[nodiscard]] int64_t lines() const { return lines_; }
   [[nodiscard]] int64_t pixels() const { return pixels_; }
 
-  /// It includes a vector to spare, which kernels may read or write.
+  /// The scratch memory for a region, with a spare vector that kernels may read or write.
   [[nodiscard]] int64_t bytes() const { return round_up(staged_bytes_, kAlignment) + kAlignment; }
   [[nodiscard]] int64_t line_bytes() const { return line_bytes_; }
   /// Output pixel x of a region's line y reads at origins(y)[x] + taps()[t] bytes. Another
@@ -71,14 +71,14 @@ class Staging {
     int64_t before;
     int64_t pixels;
     int64_t after;
-    /// In the input, for the first of `pixels` in a line, and from one to the next.
+    /// The offset in an input line of the first of `pixels`, and the stride from one to the next.
     int64_t offset;
-    int64_t step;
+    int64_t stride;
   };
   [[nodiscard]] Across across(const Region& region) const;
 
-  /// Calls `visit(staged line, index, plane)` for a region's staged lines. `plane` is the offset of theirs in
-  /// the input, or negative for padding.
+  /// Calls `visit(staged line, index, plane)` for each of a region's staged lines. `plane` is the offset of
+  /// the line's plane in the input, or negative for a plane of padding.
   template <class Visit>
   void for_each_line(const Operand& input, const Region& region, std::byte* staged, Visit visit) const {
     const WindowAxis& depth = window_.depth;

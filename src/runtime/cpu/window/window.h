@@ -11,9 +11,9 @@ struct WindowAxis {
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
-  /// Before the first element. Whatever a window reaches after the last is padding too.
+  /// The padding before the first element. Whatever a window reaches after the last is padding too.
   int64_t pad = 0;
-  /// Of the input, in elements.
+  /// The input's stride along this axis, in elements.
   int64_t input_stride = 0;
 
   /// Where tap `tap` of output `position` reads. It may be outside the input.
@@ -21,12 +21,13 @@ struct WindowAxis {
     return position * stride + tap * dilation - pad;
   }
   [[nodiscard]] bool holds(int64_t position) const { return position >= 0 && position < input; }
-  /// The first tap of output `position` that reads the input and not padding, and the end of those that do.
-  [[nodiscard]] std::pair<int64_t, int64_t> taps_inside(int64_t position) const {
-    const auto taps_before = [&](int64_t place) {
-      return std::min(ceil_div(std::max<int64_t>(place - source(position, 0), 0), dilation), kernel);
+  /// Of `count` positions, `spacing` apart from `start` on, gives the range [first, end) that is not padding.
+  [[nodiscard]] std::pair<int64_t, int64_t> inside(int64_t start, int64_t spacing, int64_t count) const {
+    const auto count_before = [&](int64_t place) {
+      const int64_t distance = std::max<int64_t>(place - start, 0);
+      return std::min(spacing == 1 ? distance : ceil_div(distance, spacing), count);
     };
-    return {taps_before(0), taps_before(input)};
+    return {count_before(0), count_before(input)};
   }
   /// How much padded input `outputs` consecutive outputs read.
   [[nodiscard]] int64_t reach(int64_t outputs) const {
@@ -41,7 +42,7 @@ struct Window {
   Window(const Step& step, const steps::Windowed& kind, std::span<const int64_t> kernel);
 
   [[nodiscard]] int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
-  /// Of an output pixel, with the output seen as a matrix.
+  /// The row of an output pixel, with the output seen as a matrix.
   [[nodiscard]] int64_t row(int64_t plane, int64_t line, int64_t pixel) const {
     return (plane * height.output + line) * width.output + pixel;
   }

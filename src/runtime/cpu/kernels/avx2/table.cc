@@ -7,7 +7,7 @@ namespace {
 
 consteval Kernels make_table() {
   Kernels table = make_kernels<Vector>("avx2");
-  // Pairs take more instructions than floats, but half the loads, and more of the CPU's pipes can run them.
+  // For uint8, pairs of int16 take more instructions than floats, but half the loads, and run on more ports.
   table.depthwise[kUint8] = table.long_depthwise;
   return table;
 }

@@ -48,7 +48,7 @@ inline Floats low_bits_as_exponent(Floats x) {
 
 struct Vector {
   using Floats = avx2::Floats;
-  /// As 32-bit lanes. With __m256i, whose lanes are 64 bits, GCC copies every sum in every iteration.
+  /// The lanes must be 32 bits. With __m256i, whose lanes are 64, GCC copies every sum in every iteration.
   using Ints = int32_t __attribute__((vector_size(32)));
   using Bytes = uint8_t __attribute__((vector_size(16)));
   using WideBytes = uint8_t __attribute__((vector_size(32)));
@@ -138,7 +138,7 @@ struct Vector {
   static Ints add(Ints a, Ints b) { return ints(_mm256_add_epi32(raw(a), raw(b))); }
   static Ints dot_pairs(Ints sum, Ints a, Ints b) {
     const __m256i products = _mm256_madd_epi16(raw(a), raw(b));
-    // In assembly, so that the sum is updated in place: there is no register to spare for a copy.
+    // Assembly forces the sum to be updated in place, since there is no register to spare for a copy.
     asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(products));
     return sum;
   }

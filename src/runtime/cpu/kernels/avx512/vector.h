@@ -52,7 +52,7 @@ inline Floats low_bits_as_exponent(Floats x) {
 
 struct Vector {
   using Floats = avx512::Floats;
-  /// As 32-bit lanes. With __m512i, whose lanes are 64 bits, GCC copies every sum in every iteration.
+  /// The lanes must be 32 bits. With __m512i, whose lanes are 64, GCC copies every sum in every iteration.
   using Ints = int32_t __attribute__((vector_size(64)));
   using Lanes = __mmask16;
   using Bytes = uint8_t __attribute__((vector_size(16)));
@@ -138,7 +138,7 @@ struct Vector {
 
   template <int kVectors>
   static void interleave(const uint8_t* const (&lines)[4], int64_t count, int32_t* words) {
-    // Unpacking keeps to quarters of a register, so each quarter first gets a part of every vector to come.
+    // Unpacking works within 128-bit quarters, so each quarter first gets its part of every output vector.
     const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     const auto line = [&](int i) {
       return _mm512_permutexvar_epi32(order, _mm512_maskz_loadu_epi8(UINT64_MAX >> (64 - count), lines[i]));

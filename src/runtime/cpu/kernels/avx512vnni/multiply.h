@@ -1,4 +1,4 @@
-// The kernels that gain from VNNI.
+// The products that gain from VNNI. They replace those in the AVX-512 table, and all other kernels stay.
 #pragma once
 
 #include "runtime/cpu/kernels/kernels.h"

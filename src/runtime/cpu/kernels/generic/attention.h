@@ -1,6 +1,6 @@
 // Attention with a lane for each query, as templates over an instruction set V.
 //
-// Vectors are then full however narrow the heads are, and the softmax has nothing to add across lanes.
+// That fills the vectors however narrow the heads are, and the softmax has nothing to add across lanes.
 #pragma once
 
 #include "runtime/cpu/kernels/generic/pair.h"
@@ -63,7 +63,7 @@ class Attending {
     return greatest;
   }
 
-  /// Gives the sums, in the order of `reduce_row`.
+  /// Replaces the scores by their exponentials, and gives each query's sum, in the order of `reduce_row`.
   [[nodiscard, gnu::always_inline]] Queries exponentiate(Queries greatest) const {
     using arithmetic::kPartials;
     constexpr int kKeys = V::kAccumulators >= 24 ? 4 : 2;
@@ -97,7 +97,7 @@ class Attending {
     return partials[0];
   }
 
-  /// The first columns apply the shares, and leave the weights to any that follow.
+  /// Multiplies by the values. The first block of columns normalizes the scores, and stores them for others.
   template <int kColumns, bool kIsFirst>
   [[gnu::always_inline]] void weigh(Queries shares, int64_t first) const {
     const float* values =

@@ -15,7 +15,7 @@ void copy_rows(const void* from, int64_t from_stride, void* to, int64_t to_strid
   }
 }
 
-/// For rows that are 16 bytes apart in the source, so that one vector holds several. Gives how many it took.
+/// Shuffles source rows that are 16 bytes apart, several to a vector. Gives the number of rows done.
 template <class V, int kCount>
 [[gnu::always_inline]] inline int64_t shuffle_whole_vectors(const ShuffleArgs& args,
                                                             const Shuffle* shuffles) {

@@ -1,11 +1,11 @@
-// Copies for instruction sets that have no masked bytes. V only gives each of them its own instance.
+// Copies for instruction sets without masked byte moves. V only gives each set its own instantiation.
 #pragma once
 
 #include <cstdint>
 
 namespace intaglio::kernels {
 
-/// Through registers. memcpy would be undefined for a forged step whose output overlaps its input.
+/// Copies through a register. memcpy would be undefined for a forged step whose output overlaps its input.
 template <class V, int kSize>
 [[gnu::always_inline]] inline void copy_piece(const void* from, void* to) {
   // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes of an alias in a template
@@ -14,7 +14,7 @@ template <class V, int kSize>
   *static_cast<Piece*>(to) = piece;
 }
 
-/// Under twice `kSize` bytes, as two copies of a fixed size that may overlap.
+/// Copies fewer than 2 * `kSize` bytes, as two pieces of a fixed size that may overlap.
 template <class V, int64_t kSize = 16>
 [[gnu::always_inline]] inline void copy_short(const void* from, void* to, int64_t count) {
   if (count >= kSize) {
@@ -42,7 +42,7 @@ template <class V, int kParts>
     copy_short<V, kSize>(reinterpret_cast<const char*>(&values) + part * kSize, to + part * stride, bytes);
 }
 
-/// What `V::store_parts` does.
+/// Implements `V::store_parts`.
 template <class V, int kParts, class Codes>
 [[gnu::always_inline]] inline void copy_parts(Codes values, char* to, int64_t stride, int64_t parts,
                                               int64_t bytes) {

@@ -40,7 +40,7 @@ struct PairProduct {
     __builtin_memcpy(&value, word, sizeof value);
     return V::broadcast(value);
   }
-  /// The last operand is the one that can come from memory.
+  /// `dot_pairs` can take its last operand from memory, so the patch goes there.
   static Vector add(Vector sum, Vector patch, Vector weights) { return V::dot_pairs(sum, weights, patch); }
 };
 
@@ -68,11 +68,11 @@ template <class V, class Dot>
 inline constexpr int kSumRegisters =
     V::kAccumulators - (std::is_same_v<Dot, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
 
-/// It can multiply by one lane of a register. So it loads four words of a patch at once, and has `add_word`.
+/// The product can multiply by one lane of a register: it loads four words at once, and has `add_word`.
 template <class Dot>
 concept MultipliesByLane = requires { &Dot::load_words; };
 
-/// Its sums do not start at zero, but at `start` of a column's weights.
+/// The product's sums start at `start` of a column's weights, and not at zero.
 template <class Dot>
 concept HasStart = requires { &Dot::start; };
 
@@ -122,7 +122,7 @@ template <class V, int kRows>
   }
 }
 
-/// Moves `stretch` and `weights` past the chunk. For each word it calls `fetch`.
+/// Sums one chunk, and moves `stretch` and `weights` past it. Calls `fetch` for each word.
 template <class V, class Dot, int kRows, int kVectors, class Fetch>
 [[gnu::always_inline]] inline void sum_chunk(typename Dot::Vector (&sums)[kRows][kVectors],
                                              const typename Dot::Vector (&starts)[kVectors],
@@ -155,15 +155,14 @@ template <class V, class Dot, int kRows, int kVectors, class Fetch>
   } while (!(stretch++)->ends_chunk);
 }
 
-/// Asks for a cache line, which may lie beyond the weights, and moves on to the next.
+/// Prefetches a cache line, which may lie beyond the weights, and moves on to the next.
 template <class V>
 [[gnu::always_inline]] inline void fetch_line(uintptr_t& address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
   address += kCacheLine;
 }
 
-/// The first blocks of a panel fetch the next panel between them, which would else come from memory when it
-/// is due.
+/// The first blocks of a panel each prefetch a part of the next panel, so that it is cached when it is due.
 template <class V, int kVectors>
 [[gnu::always_inline]] inline uintptr_t place_to_fetch(const void* weights, int64_t depth, uint32_t block) {
   constexpr uint32_t kLinesPerWord = kVectors * V::kLanes * 4 / kCacheLine;
@@ -171,8 +170,8 @@ template <class V, int kVectors>
   return reinterpret_cast<uintptr_t>(weights) + lines_before * kCacheLine;
 }
 
-/// One block of the output, small enough for its sums to stay in registers. `args` starts at the block.
-/// `first_starts` are those of the first chunk.
+/// Computes one block of the output, small enough for its sums to stay in registers. `args` starts at the
+/// block, and `first_starts` are the initial sums of the first chunk.
 template <class V, class Dot, int kRows, int kVectors>
 void multiply_block(const GemmArgs& args, const typename Dot::Vector* first_starts, uintptr_t ahead) {
   using arithmetic::fma;
@@ -227,14 +226,14 @@ void multiply_block(const GemmArgs& args, const typename Dot::Vector* first_star
   } while (weights != last_weights);
 }
 
-/// All rows of one panel. They are divided evenly, because a block of one or two rows cannot hide latency.
+/// Computes one panel. Its rows are divided evenly, because a block of one or two rows cannot hide latency.
 template <class V, class Dot, int kVectors, int... kRowIndex>
 void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*rows*/) {
   static constexpr void (*kBlocks[])(const GemmArgs&, const typename Dot::Vector*,
                                      uintptr_t) = {multiply_block<V, Dot, kRowIndex + 1, kVectors>...};
   constexpr int64_t kMostRows = sizeof...(kRowIndex);
   if (args.rows == 0) return;
-  // In 32 bits, which some CPUs divide four times as fast.
+  // The division is in 32 bits, which some CPUs do four times as fast.
   const auto blocks = static_cast<uint32_t>((args.rows + kMostRows - 1) / kMostRows);
   const uint32_t fewest_rows =
       args.rows % kMostRows == 0 ? kMostRows : static_cast<uint32_t>(args.rows) / blocks;
@@ -254,7 +253,7 @@ void multiply_panel(GemmArgs args, std::integer_sequence<int, kRowIndex...> /*ro
   }
 }
 
-/// One row of floats by several panels. With one panel, each sum would wait for its last addition.
+/// Multiplies one row of floats by several panels. With one panel, each sum would wait for its last addition.
 template <class V, class Dot, int kPanels>
 void multiply_row(const GemmArgs& args) {
   using arithmetic::fma;

@@ -8,7 +8,7 @@
 
 namespace intaglio::kernels {
 
-/// There is one height of block, so the last overlaps the one before.
+/// All blocks have the same number of rows, so the last overlaps the one before.
 template <class V, class Dot, int kVectors>
 [[gnu::noinline]] void multiply_panel_into(const GemmArgs& args, const RegisterEpilogue& epilogue,
                                            int64_t column) {

@@ -8,7 +8,7 @@
 
 namespace intaglio::kernels {
 
-/// Of `kVectors` vectors, whose last starts at `last` and may be partial.
+/// Interleaves `kVectors` vectors of each line. The last starts at column `last`, and may be partial.
 template <class V, int kVectors, int kLines, class T>
 [[gnu::always_inline]] inline void interleave_vectors(const T* const (&lines)[kLines], int64_t last,
                                                       int64_t count, int32_t* words) {
@@ -33,7 +33,7 @@ template <class V, int kVectors, int kLines, class T>
   }
 }
 
-/// `count` columns, at most four vectors, of each of `rows` rows.
+/// Interleaves `count` columns, at most four vectors, of each of `rows` rows.
 template <class V, int kVectors = 4, int kLines, class T>
 [[gnu::always_inline]] inline void interleave_rows(const T* const (&first)[kLines],
                                                    const int64_t (&strides)[kLines], int64_t column,
@@ -43,8 +43,8 @@ template <class V, int kVectors = 4, int kLines, class T>
     if (count <= (kVectors - 1) * V::kLanes)
       return interleave_rows<V, kVectors - 1>(first, strides, column, count, rows, words, word_stride);
   }
-  // Part of a vector of codes is slow to load, so it overlaps the one before. The lanes that this leaves
-  // stale do no harm in whole numbers, but as floats they could be denormal.
+  // A partial vector of codes is slow to load, so the last vector overlaps the one before. The lanes that
+  // this leaves stale are harmless as integers, but as floats they could be denormal.
   const bool overlaps = kLines > 1 && column + count >= V::kLanes;
   const int64_t last = overlaps ? count - V::kLanes : (kVectors - 1) * V::kLanes;
   const T* lines[kLines];

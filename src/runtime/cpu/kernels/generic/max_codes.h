@@ -7,7 +7,7 @@
 
 namespace intaglio::kernels {
 
-/// Of `kPixels` pieces, each of `kBytes`.
+/// Pools one piece of `kBytes` in each of `kPixels` pixels.
 template <class V, class Code, int64_t kBytes, int kPixels>
 [[gnu::always_inline]] inline void max_of_pieces(const CodePoolArgs& args, int64_t pixel, int64_t first) {
   typedef Code Piece __attribute__((vector_size(kBytes)));  // NOLINT(modernize-use-using): GCC needs it
@@ -33,7 +33,7 @@ template <class V, class Code, int64_t kBytes, int kPixels>
   });
 }
 
-/// Takes a pixel in the largest pieces that it holds. The last overlaps the one before.
+/// Divides each pixel into the largest pieces that fit. The last overlaps the one before.
 template <class V, class Code, int64_t kBytes>
 [[gnu::flatten]] void max_of_pixels(const CodePoolArgs& shared_args) {
   if constexpr (kBytes > sizeof(Code)) {
@@ -57,7 +57,7 @@ void max_of_codes(const CodePoolArgs& given) {
   constexpr int64_t kWidest = V::kLanes > 4 ? 4 * V::kLanes : 16;
   CodePoolArgs args = given;
   if (args.input_stride == args.bytes && args.output_stride == args.bytes) {
-    // Pixels without gaps can be cut anew, into whole vectors and a rest.
+    // Contiguous pixels are one long row, which is cut into whole vectors and a remainder.
     const int64_t all = args.pixels * args.bytes;
     const int64_t whole = all % kWidest == 0 ? all : (all < kWidest ? 0 : all - all % kWidest - kWidest);
     args.input_stride = args.output_stride = args.bytes = kWidest;

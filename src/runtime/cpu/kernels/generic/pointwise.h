@@ -18,7 +18,7 @@ template <class V, class Visit>
   if (V::kLanes > 1 && column < columns) visit(column, V::first_lanes(columns - column));
 }
 
-/// Reads down one column of vectors, as floats. Loops that need to be quick know that it does not repeat.
+/// Reads down one column of vectors, as floats. Fast loops test `repeats` once, and then use `read_vector`.
 template <class V, class T>
 class ColumnReader {
  public:
@@ -57,7 +57,7 @@ consteval bool is_long_chain(Function function) {
          function == gelu;
 }
 
-/// Only these get the unrolled loops, which take time to compile.
+/// Only these functions get the unrolled loops, which take time to compile.
 consteval bool is_common(Function function) {
   using enum Function;
   return is_long_chain(function) || function == identity || function == clamp || function == leaky_relu ||
@@ -128,7 +128,7 @@ template <class V, Function kFunction>
   });
 }
 
-/// Rounds dense rows that all have one scale, four vectors to a store. Gives how many rows it took.
+/// Quantizes dense rows that all have one scale, four vectors to a store. Gives the number of rows done.
 template <class V, class Code>
 [[gnu::always_inline]] inline int64_t quantize_flat(const BlockArgs& args) {
   using Floats = typename V::Floats;
@@ -203,7 +203,7 @@ template <class V, class Code>
   });
 }
 
-/// It adds the values up, so it may also say yes where sums reach both infinities.
+/// Tests the sum of the values, so it may also be true where partial sums reach both infinities.
 template <class V>
 [[gnu::always_inline]] inline bool may_hold_nan(const float* values, int64_t count) {
   using Floats = typename V::Floats;

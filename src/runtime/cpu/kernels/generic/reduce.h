@@ -73,7 +73,7 @@ template <class V>
           {V::load(from + 2 * V::kLanes), V::load(from + 3 * V::kLanes)}};
 }
 
-/// It may give either zero, and anything for a row with a NaN. Neither changes a softmax.
+/// The result may be a zero of either sign, and anything for a row with a NaN. Neither changes a softmax.
 template <class V>
 [[gnu::always_inline]] inline float greatest_of(const float* row, int64_t count) {
   using arithmetic::larger;
@@ -89,7 +89,7 @@ template <class V>
   return V::fold_halves(greatest, [](Floats low, Floats high) { return larger(low, high); });
 }
 
-/// For rows of up to half the partial results. They are turned, so that each has a lane.
+/// Takes rows of up to `kPartials / 2` elements. They are transposed, so that each row has a lane.
 template <class V>
 [[gnu::always_inline]] inline void softmax_short_rows(const BlockArgs& args) {
   using arithmetic::larger;

@@ -11,12 +11,12 @@
 
 namespace intaglio::kernels {
 
-/// The height of a block that leaves the links some registers.
+/// The rows in a block, chosen to leave some registers free for the links.
 template <class V, int kVectors>
 inline constexpr int kEpilogueRowsFor =
     kVectors == 1 || kEpilogueRows * kVectors + 6 <= V::kAccumulators ? kEpilogueRows : kEpilogueRows / 2;
 
-/// For blocks of `kRows` by `kVectors` that all start at one column.
+/// Runs the epilogue on blocks of `kRows` by `kVectors` that all start at one column.
 template <class V, int kVectors>
 class EpilogueRunner {
  public:
@@ -30,7 +30,7 @@ class EpilogueRunner {
         columns_(epilogue.columns - column < kColumns ? epilogue.columns - column : kColumns),
         last_lanes_(V::first_lanes(columns_ - (kColumns - V::kLanes))) {}
 
-  /// For a last block, of which only so many rows exist.
+  /// Limits the rows that are loaded and stored, for a last block that is partial.
   [[gnu::always_inline]] void set_rows(int64_t rows) { rows_ = rows; }
 
   template <class Sum>

@@ -13,15 +13,15 @@ template <int kCount, class Visit>
   for (int index = 0; index < kCount; ++index) visit(index);
 }
 
-/// The same pointer, of which the compiler then knows nothing. It would else work out the address of every
-/// vector of a block ahead of the loop, and keep them all in memory.
+/// Hides a pointer's value from the optimizer, which would otherwise compute the address of every vector of a
+/// block ahead of the loop, and spill them all to memory.
 template <class V, class T>
 [[gnu::always_inline]] inline T* opaque(T* pointer) {
   asm volatile("" : "+r"(pointer));
   return pointer;
 }
 
-/// Makes any scaled values fit for `V::pack_codes`.
+/// Clamps scaled values to the range that `V::pack_codes` accepts.
 template <class Code, class Floats>
 [[gnu::always_inline]] inline Floats bounded(Floats scaled, Floats ceiling) {
   using arithmetic::larger, arithmetic::smaller;

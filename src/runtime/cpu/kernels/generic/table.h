@@ -86,8 +86,8 @@ consteval Kernels make_kernels(const char* name) {
   table.winograd_input = winograd_input<V>;
   table.winograd_output = winograd_output<V>;
 
-  // Floats take one instruction a product, where pairs may take two for two and an odd window leaves one
-  // idle.
+  // Without a byte product, uint8 depthwise uses floats. They take one instruction a product, where int16
+  // pairs may take two for two, and leave half a pair idle in an odd window.
   using ForBytes = std::conditional_t<V::kMultipliesBytes, QuadProduct<V>, FloatProduct<V>>;
   table.depthwise[kFloat32] = make_window<V, float, FloatProduct<V>>();
   table.depthwise[kUint8] = make_window<V, uint8_t, ForBytes>();

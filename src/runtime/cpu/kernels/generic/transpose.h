@@ -13,7 +13,7 @@ template <int kFirst, class Words, int... kLane>
   return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...);
 }
 
-/// Zipping the upper rows with the lower ones turns a square, if it is done once for each bit of an index.
+/// Zipping the upper rows with the lower ones, once for each bit of an index, transposes a square.
 template <class V, int kSide>
 [[gnu::always_inline]] inline void transpose_square(const char* from, int64_t from_stride, char* to,
                                                     int64_t to_stride) {

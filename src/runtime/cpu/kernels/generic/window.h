@@ -9,7 +9,7 @@
 
 namespace intaglio::kernels {
 
-/// In place of a product.
+/// Takes the place of a product, to make the window kernel a pool.
 template <class V, Reduction kReduction>
 struct Pooling {
   using Vector = typename V::Floats;
@@ -22,7 +22,7 @@ struct Pooling {
 template <class Fold>
 concept Pools = requires { Fold::kStart; };
 
-/// Takes `kRun` taps for each row, which are as far apart as the rows. Most words then serve several.
+/// Adds `kRun` taps to each row. The taps are as far apart as the rows, so most loads serve several rows.
 template <class V, class Fold, int kRun, int kRows, int kVectors>
 [[gnu::always_inline]] inline void add_run(typename Fold::Vector (&sums)[kRows][kVectors], const char* staged,
                                            int64_t stride, const typename Fold::Word* weights) {
@@ -78,7 +78,7 @@ template <class V, class Fold, int kRows, int kVectors>
     const auto in_runs = [&]<int kRun>(std::integral_constant<int, kRun>) __attribute__((always_inline)) {
       if (args.tap_run != kRun) return false;
       const int64_t stride = tap[1] - tap[0];
-      // Three origins are enough, since the step to another line is longer than any between taps.
+      // Three origins prove even spacing, since the jump to another line is longer than any between taps.
       if (args.origins[first + 1] - args.origins[first] != stride ||
           args.origins[first + kRows - 1] - args.origins[first] != (kRows - 1) * stride)
         return false;

@@ -9,7 +9,7 @@
 
 namespace intaglio::kernels {
 
-/// Six values to six. `read` and `write` take an index.
+/// The input transform along one axis, from six values to six. `read` and `write` take an index.
 template <class Read, class Write>
 [[gnu::always_inline]] inline void spread_six(Read read, Write write) {
   const auto d1 = read(1), d2 = read(2), d3 = read(3), d4 = read(4);
@@ -23,7 +23,7 @@ template <class Read, class Write>
   write(5, read(5) - d3 - (odd << 2));
 }
 
-/// Six values to four.
+/// The output transform along one axis, from six values to four.
 template <class Read, class Write>
 [[gnu::always_inline]] inline void collect_six(Read read, Write write) {
   const auto near_sum = read(1) + read(2), near_difference = read(1) - read(2);

@@ -6,8 +6,8 @@
 namespace intaglio::kernels::neondot {
 namespace {
 
-/// sdot takes signed bytes on both sides. So it gets the codes less 128, and sums start at 128 times the
-/// weights'.
+/// sdot takes signed bytes on both sides, so it gets the codes less 128. To make up for that, each sum starts
+/// at 128 times the sum of its weights.
 struct SignedQuads : PairProduct<neon::Vector> {
   static constexpr int64_t kElementsPerWord = 4;
   static int8x16_t bytes(Vector words) { return vreinterpretq_s8_s32(words); }

@@ -14,7 +14,7 @@ struct Vector {
   /// Has the operators of `float` and the primitives at the top of numerics/arithmetic.h. `Floats{}` is zero.
   using Floats = float;
   using Ints = int32_t;
-  /// Sixteen, whatever the width of the others.
+  /// Sixteen bytes, whatever the width of the other vector types.
   using Bytes = uint8_t __attribute__((vector_size(16)));
   /// Which lanes a partial load or store touches. Other lanes load as zero.
   struct Lanes {};
@@ -35,7 +35,7 @@ struct Vector {
   static Ints load(const uint8_t* from, Lanes /*lanes*/) { return *from; }
   static Ints broadcast(int32_t value) { return value; }
 
-  /// Integers already fit the narrower type.
+  /// The caller ensures that integers fit the narrower type.
   static void store(float* to, Floats values, Lanes /*lanes*/ = {}) { *to = values; }
   static void store(int32_t* to, Ints values) { *to = values; }
   static void store(int16_t* to, Ints values, Lanes /*lanes*/) { *to = static_cast<int16_t>(values); }
