@@ -9,12 +9,10 @@
 #include "compiler/passes/passes.h"
 #include "compiler/quantize/apply.h"
 #include "compiler/quantize/calibration/calibrate.h"
-#include "compiler/quantize/calibration/float64_digits.h"
 #include "compiler/quantize/calibration/sample_survey.h"
 #include "compiler/quantize/calibration/sample_warnings.h"
 #include "compiler/quantize/calibration/samples.h"
 #include "compiler/quantize/imported.h"
-#include "compiler/quantize/search/stale_plan.h"
 #include "compiler/quantize/structure/boundaries.h"
 #include "compiler/quantize/structure/detection_filters.h"
 #include "frontends/onnx/float64.h"
@@ -28,8 +26,8 @@
 namespace intaglio {
 namespace {
 
-/// Reports unknown operators before any sample is read: with every other problem, if the shapes allow an
-/// import.
+/// Reports unknown operators before any sample is read. If the input shapes are known, it tries an import,
+/// whose error lists every other problem too.
 void check_operators(const onnx::SourceModel& model, const CompileOptions& options) {
   try {
     onnx::check_operators(model);
@@ -116,7 +114,7 @@ std::unique_ptr<SampleSource> no_samples(const onnx::SourceModel& /*model*/, Com
 
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,
                           FrontEndOptions front_end) {
-  // What can fail without the samples does so before they are read.
+  // Every check that needs no samples runs before they are read.
   static_cast<void>(isa());
   check_options(options);
   runtime::check_threads(options.threads);

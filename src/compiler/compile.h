@@ -11,7 +11,7 @@
 
 namespace intaglio {
 
-/// Gives null if there are no samples.
+/// Opens the calibration samples, or returns null if there are none.
 using SampleSourceOpener =
     std::function<std::unique_ptr<SampleSource>(const onnx::SourceModel&, CompileSummary& summary)>;
 
@@ -22,18 +22,18 @@ using Quantizer =
 /// What a front end may add to the public options.
 struct FrontEndOptions {
   TargetChoice target;
-  /// It goes into the file.
+  /// Entries for the compiled file's metadata.
   std::map<std::string, std::string> metadata;
   Quantizer quantizer;
-  /// Nodes of the model, with the meaning of a plan's list. Those without weights are passed over.
+  /// The nodes that get int16 weights, as in a plan's `int16_weights`. Nodes without weights are ignored.
   std::set<std::string> int16_weights;
-  /// With the files that the front end has read itself.
+  /// Protects the files that the front end has read itself from being overwritten.
   OutputFiles files;
   /// Whether the model only serves to judge a file that was compiled from it, and so has passed its checks.
   bool is_reference = false;
 };
 
-/// An opener for a compilation that has none.
+/// The `SampleSourceOpener` of a compilation without samples.
 std::unique_ptr<SampleSource> no_samples(const onnx::SourceModel&, CompileSummary&);
 
 Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& open, CompileOptions options,

@@ -38,7 +38,7 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
   for (const onnx::SourceValue& input : model.graph.inputs) {
     const auto saved = statistics_->input_shapes().find(input.name);
     if (saved == statistics_->input_shapes().end()) continue;
-    // Shapes that do not fit are another model's, which decoding reports.
+    // A shape that does not fit is from another model's statistics, which `decode` reports.
     const auto fits = [](int64_t declared, int64_t size) { return declared < 0 || declared == size; };
     if (!input.shape || std::ranges::equal(*input.shape, saved->second.shape, fits))
       options.input_shapes.insert(*saved);

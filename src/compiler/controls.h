@@ -1,4 +1,4 @@
-// The overrides, the plan and the statistics of one compile, from its options to what the planner takes.
+// Turns the overrides, the plan file and the statistics file into what the planner takes.
 #pragma once
 
 #include "compiler/import/imported_model.h"
@@ -15,7 +15,7 @@ class Controls {
   Controls(const onnx::SourceModel& model, CompileOptions& options, TargetChoice choice,
            std::set<std::string> int16_weights, std::vector<std::string>& notes);
 
-  /// In place of samples, the statistics settle dynamic dimensions.
+  /// Where there are no samples, takes the sizes of dynamic dimensions from the saved statistics.
   void add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const;
 
   [[nodiscard]] quantize::Pins pins(const Graph& graph, const Request& request, const ImportedModel& model,
@@ -41,11 +41,11 @@ class Controls {
   std::optional<control::StatisticsFile> statistics_;
 };
 
-/// Refuses numbers that make no sense, however the options were made.
+/// Refuses meaningless numbers and empty overrides, whichever front end made the options.
 void check_options(const CompileOptions& options);
 
-/// For a compile that chooses no scales, for the reason given. Overrides and plans are refused, and the other
-/// options that need scales get a note.
+/// Checks the options of a compilation that chooses no scales, for the `reason` given. It refuses overrides
+/// and plans, and adds a note for the other options that need scales.
 void check_unused_options(const CompileOptions& options, const TargetDescription& target,
                           std::string_view reason, std::string_view advice, std::vector<std::string>& notes);
 

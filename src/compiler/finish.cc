@@ -14,7 +14,7 @@
 namespace intaglio {
 namespace {
 
-/// int32 codes are as fine as a float on one sample, and leave room for values 256 times as large.
+/// Chooses the scales of int32 outputs: as fine as a float on the first sample, with room for 256 times more.
 std::map<std::string, float> choose_output_scales(const Request& request, const ImportedModel& imported,
                                                   const Samples& samples, const Quantized& quantized) {
   std::map<std::string, float> scales;
@@ -32,15 +32,11 @@ std::map<std::string, float> choose_output_scales(const Request& request, const 
   return scales;
 }
 
-void set_codings(const std::map<std::string, io_adapters::Coding>& codings, std::vector<TensorSpec>& specs) {
+void complete_specs(const std::map<std::string, io_adapters::Coding>& codings,
+                    const std::map<std::string, std::string>& annotations, std::vector<TensorSpec>& specs) {
   for (TensorSpec& spec : specs) {
     if (const auto found = codings.find(spec.name); found != codings.end())
       std::tie(spec.step, spec.zero_point) = std::tie(found->second.scale, found->second.zero_point);
-  }
-}
-
-void annotate(const std::map<std::string, std::string>& annotations, std::vector<TensorSpec>& specs) {
-  for (TensorSpec& spec : specs) {
     if (const auto found = annotations.find(spec.name); found != annotations.end())
       spec.annotation = found->second;
   }
@@ -57,10 +53,8 @@ Model build_adapted(const Request& request, const ImportedModel& imported, io_ad
   lower::Lowered lowered = lower::lower_graph(adapted.graph);
   lowered.program.preprocessing = request.options.preprocessing;
   lowered.program.metadata.merge(metadata);
-  set_codings(adapted.input_codings, lowered.program.inputs);
-  set_codings(adapted.output_codings, lowered.program.outputs);
-  annotate(imported.annotations, lowered.program.inputs);
-  annotate(imported.annotations, lowered.program.outputs);
+  complete_specs(adapted.input_codings, imported.annotations, lowered.program.inputs);
+  complete_specs(adapted.output_codings, imported.annotations, lowered.program.outputs);
   return Model::from_bytes(write_container(lowered.program, lowered.constants));
 }
 
@@ -79,7 +73,7 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
   const io_adapters::Adapter& adapter = imported.adapter;
   const std::map<std::string, std::string>& feedback =
       samples.loop.feedback.empty() ? options.feedback : samples.loop.feedback;
-  // With other inputs or outputs, the caller converts between them, and no tool can close the loop.
+  // If the adapter changes the inputs or outputs, only the caller can feed one into the other.
   if (!feedback.empty() && !adapter.removes_nodes() && adapter.batch == 1 && adapter.separate_inputs.empty())
     metadata[kFeedbackKey] = io_adapters::feedback_text(feedback);
   io_adapters::Adapted adapted = io_adapters::adapt(

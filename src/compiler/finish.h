@@ -9,7 +9,7 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
                    const Quantized& quantized, std::map<std::string, std::string> metadata,
                    std::vector<std::string>& notes);
 
-/// The same file, but with the nodes that the interface removes.
+/// Builds the compilation's file again, keeping the nodes that its interface removes.
 Model with_removed_nodes(const Compilation& compilation);
 
 }  // namespace intaglio

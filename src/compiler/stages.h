@@ -12,7 +12,7 @@ enum class ScaleSource : uint8_t { none, imported, calibrated, trained };
 /// The result of the fifth stage: the plan, applied.
 struct Quantized {
   ScaleSource source = ScaleSource::none;
-  /// With its roundings as nodes, and still with the ONNX model's inputs and outputs.
+  /// The graph has its roundings as nodes, and still has the ONNX model's inputs and outputs.
   Graph graph;
   /// Empty unless the source is `calibrated`.
   Calibrated calibrated;
@@ -25,20 +25,20 @@ struct Quantized {
 /// The result of the last stage.
 struct Built {
   Model model;
-  /// What was lowered.
+  /// The graph that was lowered to the model's program.
   Graph graph;
   /// One sample as the model takes it, if there is a plan.
   TensorMap example;
 };
 
 struct Stages {
-  /// Without the callback for progress.
+  /// The request's progress callback is cleared.
   Request request;
   ImportedModel model;
   Samples samples;
   Quantized quantized;
   Built built;
-  /// It protects all that the stages read.
+  /// Protects every file that the stages read from being overwritten.
   OutputFiles files;
 
   /// What `save_statistics` writes.

@@ -4,7 +4,6 @@
 #include "compiler/evaluate/file_probe.h"
 #include "compiler/io_adapters/adapt.h"
 #include "compiler/io_adapters/stored.h"
-#include "compiler/stages.h"
 #include "samples/input_names.h"
 #include "support/float_mode.h"
 

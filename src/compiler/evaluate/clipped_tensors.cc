@@ -11,7 +11,7 @@
 namespace intaglio {
 namespace {
 
-/// Clipping is named if it costs a tensor more than rounding to int8 does, or if a few values go this far.
+/// A tensor is reported if clipping costs it more SQNR than int8 rounding does, or if it overshoots this far.
 constexpr double kMostDecibels = 35;
 constexpr double kLeastOvershoot = 1.1;
 
@@ -36,7 +36,7 @@ Bounded dropped_bounds(const Step& step, const std::map<std::string, Bounded>& c
   return dropped;
 }
 
-/// The same step, but it gives floats in units of the scale, before they are rounded.
+/// The step without its epilogue's final rounding, so that it gives floats in units of the scale.
 Step without_rounding(Step step) {
   std::vector<Term>& terms = step.epilogue.terms;
   const auto [value, inverse_scales, zero_points] = terms.back().arguments;

@@ -20,17 +20,17 @@ class ClippingFinder {
   /// `graph` is the float graph, which tells a ReLU's own bounds from clipping.
   ClippingFinder(const Model& model, const Graph& graph, int threads);
 
-  /// The worst first. Those that hardly clip are left out.
+  /// Returns the clipped tensors, worst first. Those that hardly clip are left out.
   std::vector<ClippedTensor> find(const TensorMap& inputs);
 
  private:
   struct Rounding {
     std::string name;
     std::string key;
-    /// The codes' range about the zero point, which repeats over the tensor.
+    /// The range of the codes relative to each zero point.
     std::vector<float> lowest;
     std::vector<float> highest;
-    /// For each axis, what a step along it adds to the place in those lists.
+    /// The strides that map an element's index to its place in `lowest` and `highest`.
     Shape strides;
     double codes;
   };

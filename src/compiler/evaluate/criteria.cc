@@ -12,14 +12,9 @@ namespace {
 
 /// The float values that decide an integer or boolean one, or the value itself if it is a float.
 std::set<size_t> deciding_floats(const Node& value) {
-  std::set<size_t> passed;
-  return walk_back(
-      value,
-      [](const Node& node) {
-        const bool compares = ops::is_comparison(node);
-        return node.dtype() != DType::f32 || compares ? node.inputs : std::vector<Node*>();
-      },
-      passed);
+  return walk_back(value, [](const Node& node) {
+    return node.dtype() != DType::f32 || ops::is_comparison(node) ? node.inputs : std::vector<Node*>();
+  });
 }
 
 /// By node id: whether a float is computed from the value.
@@ -58,18 +53,6 @@ bool is_ranked(const Node& value) {
 }
 
 }  // namespace
-
-std::set<size_t> walk_back(const Node& start, std::vector<Node*> (*next)(const Node&),
-                           std::set<size_t>& passed) {
-  std::set<size_t> ends;
-  for (std::set<size_t> pending = {start.id}; !pending.empty();) {
-    const Node& node = *start.graph->nodes()[pending.extract(*pending.rbegin()).value()];
-    const std::vector<Node*> inputs = next(node);
-    (inputs.empty() ? ends : passed).insert(node.id);
-    for (const Node* input : inputs) pending.insert(input->id);
-  }
-  return ends;
-}
 
 Criteria find_criteria(const Graph& graph) {
   const std::vector<bool> is_after_layer = find_values_after_convs(graph);

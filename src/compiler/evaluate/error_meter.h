@@ -41,11 +41,11 @@ struct AgreementMeter {
   void add(const Tensor& reference, const Tensor& candidate);
 
   [[nodiscard]] double agreement() const { return compared > 0 ? 1 - differing / compared : 1; }
-  /// The share that differ, less one standard error of that count, since a few near ties flip in any file.
+  /// The share that differs, less one standard error, since a few near ties flip even in a good file.
   [[nodiscard]] double sure_disagreement() const;
 };
 
-/// Of noise that is this share of the signal's energy.
+/// The SQNR in dB, for noise that is this share of the signal's energy.
 double decibels_of(double relative_noise);
 
 }  // namespace intaglio

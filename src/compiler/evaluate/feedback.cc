@@ -52,7 +52,7 @@ std::string without_direction(const std::string& name) {
   return kept;
 }
 
-/// The one candidate that has the input's name, or else the one that updates it as a gate or a residual does.
+/// The only candidate with the input's name, or else the only one that updates it as a gate or residual does.
 std::optional<std::string> likely_source(const Node& input, const std::vector<GraphOutput>& candidates) {
   std::vector<GraphOutput> namesakes = candidates;
   std::erase_if(namesakes, [&](const GraphOutput& output) {
@@ -99,7 +99,7 @@ void recognise(const Graph& graph, const SamplePass& all, Loop& loop) {
         candidates[input].push_back(output), names.insert(input->name);
     }
   }
-  // A model with one input is given something new in each run.
+  // A model's only input must bring new data in each run, so it is no state.
   if (candidates.empty() || graph.inputs().size() < 2) return;
   const std::map zeros = find_zeros(all, names);
   const TensorMap first = all.read(all.items[0]);

@@ -13,7 +13,7 @@ struct Loop {
   std::map<std::string, std::string> feedback;
   /// For each sample, whether it takes its state from the one before.
   std::vector<bool> continues;
-  /// Those pairs, and any that look like a state though the samples show no loop.
+  /// The pairs in `feedback`, and any that look like a state though the samples show no loop.
   std::map<std::string, std::string> states;
   /// Whether the states are all zeros in every sample, as they also are if the input is simply unused.
   bool has_blank_samples = false;
@@ -26,10 +26,10 @@ struct Loop {
 /// Throws unless each output exists, and has the type and shape of its input.
 void check_feedback(const Graph& graph, const std::map<std::string, std::string>& feedback);
 
-/// The given feedback, or else what the graph, the names and the samples show.
+/// Uses the `given` pairs, or else infers them from the graph, the names and the samples.
 Loop find_loop(const Graph& graph, const SamplePass& all, const std::map<std::string, std::string>& given);
 
-/// Runs the float model in the loop, and gives each sample the state that it then has.
+/// Runs the float model in the loop, and stores in each sample the state that reaches it.
 void put_states_into(SampleSet& samples, const Model& in_float, const SamplePass& all, const Loop& loop);
 
 }  // namespace intaglio

@@ -39,7 +39,7 @@ std::vector<std::pair<size_t, const Node*>> match_selections(const Program& prog
   return matches;
 }
 
-/// A mask is also counted, so it is replaced as soon as it is whole.
+/// Another step may count the mask before `reader` runs, so the mask is replaced right after its last write.
 void force_mask(size_t reader, size_t id, ProgramEditor& editor) {
   const View mask = editor.program.steps[reader].inputs[0];
   size_t place = reader;
@@ -79,7 +79,7 @@ Model ProgramEditor::finish() && {
 Model probe_of_file(const Model& model, const Graph& graph, const quantize::Criteria& criteria) {
   ProgramEditor editor(model);
   for (TensorSpec& output : editor.program.outputs) output.name = probe::output_key(output.name);
-  // Each is done once, though several steps may read it.
+  // Each selection and stand-in is handled once, though several steps may read it.
   std::set<size_t> forced(criteria.selections.begin(), criteria.selections.end());
   std::map<size_t, std::string> stand_ins;
   for (const quantize::JudgedValue& value : criteria.values) {

@@ -1,4 +1,4 @@
-// Looks inside a compiled file, by adding steps to its program. Its own steps run as they are.
+// Looks inside a compiled file by adding steps to its program. The file's own steps run unchanged.
 #pragma once
 
 #include "compiler/evaluate/judge.h"
@@ -11,14 +11,14 @@ class ProgramEditor {
  public:
   explicit ProgramEditor(const Model& model);
 
-  /// As it came. Only the names of its outputs may be changed.
+  /// The model's program. Callers may change only the names of its outputs.
   Program program;
   std::span<const std::byte> constants;
 
-  /// Both give a view of all of it, with the lengths of `like`. An output has zeros beyond those.
+  /// Each returns a view of the whole new tensor, with the lengths of `like`. An output is zero beyond them.
   View add_input(std::string name, const View& like);
   View add_output(std::string name, const View& like);
-  /// Steps that are added at one place run in that order.
+  /// Steps that are added at the same place run in the order in which they were added.
   void add_before(size_t step, Step added) { added_.emplace(step, std::move(added)); }
   void copy_before(size_t step, const View& from, const View& to);
 
@@ -28,7 +28,7 @@ class ProgramEditor {
   std::multimap<size_t, Step> added_;
 };
 
-/// The probe that runs `model`, for a judge of the float graph that it was compiled from.
+/// Turns `model` into a probe, for a `Judge` of the float graph that it was compiled from.
 Model probe_of_file(const Model& model, const Graph& graph, const quantize::Criteria& criteria);
 
 }  // namespace intaglio

@@ -29,7 +29,7 @@ Node* as_probed(const quantize::JudgedValue& judged, Node* value) {
   return judged.output ? value : ops::unlimit(value);
 }
 
-/// With zeros beyond the lengths.
+/// Pads the elements with zeros from their lengths to the capacity.
 std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
   std::vector<float> all(element_count(capacity));
   const Shape strides = dense_strides(capacity);
@@ -40,7 +40,7 @@ std::vector<float> padded(std::span<const float> elements, const Shape& lengths,
   return all;
 }
 
-/// As 7% of an output's size is 23 dB, so are 7% of its ids.
+/// Converts wrong ids to an SQNR: an error of 7% in an output is 23 dB, and so are 7% of wrong ids.
 OutputError figure_of(const AgreementMeter& meter, std::string name) {
   const double share = meter.sure_disagreement();
   return {std::move(name), share > 0 ? decibels_of(share * share) : INFINITY, meter.agreement()};
@@ -54,7 +54,7 @@ void keep_lower(const OutputError& other, OutputError& error) {
 
 /// The sums over the samples of one kind.
 struct Judge::Tally {
-  /// By the index of a value, for each band.
+  /// By the index of a judged value, a meter for each band.
   std::map<size_t, std::vector<BandMeter>> values;
   /// By the name of an output.
   std::map<std::string, AgreementMeter> ids;
@@ -162,7 +162,7 @@ Model Judge::build(quantize::Rebuilt probe) const {
   std::map<const Node*, size_t> selections;
   for (const size_t id : criteria_.selections) selections.emplace(probe.forms[id].exact, id);
   probe.graph.rewrite([&](Node& node) {
-    // The marks of roundings have done their work, and each would be a copy.
+    // The identities that marked roundings are no longer needed, and each would be lowered to a copy.
     if (node.is(Function::identity)) return node.input(0);
     const auto found = selections.find(&node);
     return found == selections.end() ? nullptr : add_input_like(node, probe::selection_key(found->second));
@@ -271,7 +271,7 @@ void Judge::report(const Tally& tally, Verdict& verdict) const {
       keep_lower(error, outputs.at(name));
   }
   for (const auto& [id, meter] : tally.masks) {
-    // Rows crowd around a threshold, so a right file flips more of them than of class ids.
+    // Scores crowd around a threshold, so a good file flips more rows than class ids. So the dB are doubled.
     verdict.details.push_back(figure_of(meter, selection_names_.at(id) + ", the rows that it keeps"));
     verdict.details.back().decibels *= 2;
   }

@@ -1,5 +1,5 @@
-// The one measure of a model's error against float. The search, the summary, `verify`, training and the
-// vendors' commands all take their figures from here.
+// The one measure of a model's error against float. The search, the summary, `verify`, training and the other
+// tools all take their figures from here.
 #pragma once
 
 #include "compiler/evaluate/criteria.h"
@@ -12,8 +12,8 @@ namespace intaglio {
 
 struct SampleError {
   size_t sample;
-  /// Its worst figure. The noise counts against the mean sample's signal if that is larger, since a
-  /// photograph with nothing in it has almost none.
+  /// Names the sample's worst figure. The noise counts against the mean sample's signal if that is larger,
+  /// since a photograph with nothing in it has almost none.
   std::string name;
   double decibels;
 };
@@ -21,12 +21,12 @@ struct SampleError {
 struct Verdict {
   /// One for each of the model's outputs.
   std::vector<OutputError> outputs;
-  /// What else must meet the target: the smaller parts of outputs, the values that selections go by, and all
-  /// figures in other light.
+  /// The other figures that must meet the target: the smaller parts of outputs, the values that selections
+  /// are based on, and the worst figure of each kind of copied sample.
   std::vector<OutputError> details;
   /// As in `CompileSummary`.
   std::map<std::string, double> agreements;
-  /// The worst first, without the copies in other light.
+  /// Each sample's error, worst first, without the copies in other light.
   std::vector<SampleError> samples;
 
   [[nodiscard]] OutputError worst() const;
@@ -39,8 +39,8 @@ namespace probe {
 std::string output_key(const std::string& output);
 std::string value_key(const quantize::JudgedValue& value);
 std::string selection_key(size_t id);
-/// The mask that the probe would have chosen itself. It stands in where a file never stores the floats before
-/// it.
+/// Names the mask that the probe would have chosen itself. That mask is judged in place of the floats before
+/// it, where a file never stores those.
 std::string own_mask_key(size_t id);
 
 }  // namespace probe
@@ -56,7 +56,7 @@ class Judge {
   [[nodiscard]] Verdict measure(const Model& probe, std::string_view stage,
                                 const std::function<TensorMap(const PassItem&)>& inputs_for = {}) const;
 
-  /// The model for a graph that has been given its outputs, with the selections as further inputs.
+  /// Builds a probe from a graph that already has its outputs. The selections become further inputs.
   [[nodiscard]] Model build(quantize::Rebuilt probe) const;
   /// Gives `visit` up to `count` items, evenly spread: each with its inputs, its selections and the float
   /// model's results.
@@ -76,7 +76,7 @@ class Judge {
   struct Value {
     std::string name;
     ValueScorer scorer;
-    /// Empty if they differ between samples, which then have their own.
+    /// Each element's part, as in `Parts::labels`. Empty if the labels vary, so that each sample has its own.
     std::vector<float> labels;
     /// The float model's meters for a mean sample of each kind.
     std::array<std::vector<BandMeter>, kItemKinds.size()> usual;
@@ -95,7 +95,7 @@ class Judge {
   SamplePass pass_;
   std::map<std::string, std::string> feedback_;
   quantize::Criteria criteria_;
-  /// The name and the id of each.
+  /// The name and the node id of each of the graph's outputs.
   std::vector<std::pair<std::string, size_t>> outputs_;
   std::map<size_t, std::string> selection_names_;
   std::vector<Value> values_;
@@ -103,7 +103,7 @@ class Judge {
   SampleSpool spool_;
 };
 
-/// An input with the type of `like`. It is given at full capacity, whatever the lengths in a run.
+/// Adds an input with the type of `like`. It must be given at full capacity, whatever the lengths in a run.
 Node* add_input_like(const Node& like, std::string name);
 
 /// Runs on those of the sample's tensors that the model takes.

@@ -1,6 +1,5 @@
 #include "compiler/evaluate/parts.h"
 
-#include "compiler/evaluate/criteria.h"
 #include "compiler/ops/ops.h"
 #include "compiler/quantize/structure/scale_sharing.h"
 #include "support/convert.h"
@@ -10,7 +9,7 @@ namespace intaglio::quantize {
 namespace {
 
 struct Channels {
-  /// Where the channels of the layer before the value lie. It is -1 if there is none.
+  /// The axis that holds the channels of the last layer before the value, or -1 if there is none.
   int64_t axis = -1;
   /// Whether no activation has followed that layer.
   bool are_logits = false;
@@ -42,7 +41,7 @@ Channels channels_after(const Node& node, std::span<const Channels> before) {
                                                  : !moved.empty() && std::ranges::all_of(moved, are_logits)};
 }
 
-/// By node id, up to that of `last`.
+/// The channels of each node up to `last`, by node id.
 std::vector<Channels> follow_channels(const Node& last) {
   std::vector<Channels> channels;
   for (const Node* node : std::span(last.graph->nodes()).first(last.id + 1))
@@ -86,7 +85,7 @@ Parts label_parts(const Node& value) {
   std::set<size_t> moves;
   std::map<size_t, Node*> labels;
   int64_t count = 0;
-  for (const size_t id : walk_back(value, part_inputs, moves)) {
+  for (const size_t id : walk_back(value, part_inputs, &moves)) {
     const Node& origin = *graph.nodes()[id];
     // A softmax's results are shares of one whole, however unequal they are.
     const int64_t axis = origin.is(ops::kSoftmax) ? -1 : static_axis(origin);

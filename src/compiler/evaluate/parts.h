@@ -9,7 +9,7 @@ namespace intaglio::quantize {
 /// A value whose elements are moved into the output.
 struct Origin {
   size_t id;
-  /// Each is a part. Those of all origins are numbered in a row.
+  /// Each channel is a part. The parts of all origins are numbered consecutively.
   int64_t channels = 1;
   /// Whether each channel has only one element.
   bool is_vector = false;
@@ -23,7 +23,7 @@ struct Parts {
   std::optional<int64_t> class_axis;
 };
 
-/// Adds the labels to the value's graph. They go through the same moves as the elements.
+/// Adds nodes to the value's graph that send the labels through the same moves as the elements.
 Parts label_parts(const Node& value);
 
 }  // namespace intaglio::quantize

@@ -9,7 +9,7 @@ namespace intaglio {
 /// One run of a model in a pass.
 struct PassItem {
   size_t sample;
-  /// Set for a copy in other light: its number, for `in_other_light`.
+  /// For a copy in other light, the number that `in_other_light` takes.
   std::optional<size_t> light;
   /// Whether it takes its state from the item before.
   bool continues = false;
@@ -48,7 +48,7 @@ struct SamplePass {
   void run(std::string_view stage, const Model& model,
            const std::function<void(size_t, const TensorMap&, const TensorMap&)>& visit) const;
 
-  /// Evenly spread.
+  /// A pass over up to `count` of these items, evenly spread.
   [[nodiscard]] SamplePass at_most(size_t count) const;
   /// For messages: "sample 'street'".
   [[nodiscard]] std::string describe(const PassItem& item) const;

@@ -12,7 +12,7 @@ constexpr double kWidestBand = 20;
 /// The channels of one layer are split only where their levels leave a gap of this many dB. The scores of
 /// rare and common classes differ by more in all, but leave no gap.
 constexpr double kLeastGap = 10;
-/// By chance, n values all lie g dB under the others once in 10^(n g / 20) times. This much n g is no chance.
+/// By chance, n values all lie g dB under the others once in 10^(n g / 20) times. A split needs this n g.
 constexpr double kLeastEvidence = 120;
 
 double level_of(double power) { return -decibels_of(std::clamp(power, 1e-37, 1e37)); }
@@ -130,7 +130,7 @@ void ValueScorer::sort_into_bands() {
     if (bands.empty() || level(group) < level(bands.back()[0]) - kWidestBand) bands.emplace_back();
     bands.back().push_back(std::move(group));
   }
-  // What was always zero has no size of its own, and joins the smallest.
+  // A part that was always zero has no level of its own, and joins the quietest band.
   bands_.assign(parts_.size(), std::max<size_t>(bands.size(), 1) - 1);
   for (const std::vector<Group>& band : bands) {
     for (const Group& group : band) {

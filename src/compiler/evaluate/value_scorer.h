@@ -13,7 +13,7 @@ namespace intaglio {
 /// The errors in one band.
 struct BandMeter {
   ErrorMeter whole;
-  /// Of the mean over the classes, at each position. It stays empty unless the value could be logits.
+  /// Measures the mean over the classes at each position. It stays empty unless the value could be logits.
   ErrorMeter offset;
   double elements = 0;
   double positions = 0;
@@ -28,14 +28,15 @@ struct BandMeter {
 
 class ValueScorer {
  public:
-  /// `names` are by the ids of the value's graph.
+  /// `names` has the name of each node in the value's graph, by id.
   ValueScorer(const quantize::Parts& parts, const Shape& shape, const std::vector<std::string>& names);
 
-  /// First it sees each of the float model's results. `labels` are those of `quantize::Parts`, or empty.
+  /// Call `observe` on each of the float model's results, then `sort_into_bands`, and only then the rest.
+  /// `labels` are those of `quantize::Parts`, or empty.
   void observe(const Tensor& wanted, std::span<const float> labels);
   void sort_into_bands();
 
-  /// For each band, the largest first: "from conv7, channel 4".
+  /// The bands' names, loudest first: "from conv7, channel 4".
   [[nodiscard]] const std::vector<std::string>& band_names() const { return band_names_; }
   [[nodiscard]] std::vector<BandMeter> score(const Tensor& wanted, const Tensor& found,
                                              std::span<const float> labels) const;
@@ -50,7 +51,7 @@ class ValueScorer {
     double energy = 0;
     double nonzeros = 0;
     float peak = 0;
-    /// The sum of its level in dB, over the samples in which it is not all zeros.
+    /// The sum of the part's level in dB, over the samples in which it is not all zeros.
     double levels = 0;
     double samples = 0;
   };
@@ -69,7 +70,7 @@ class ValueScorer {
   bool could_be_picture_;
   std::vector<Part> parts_;
   size_t samples_ = 0;
-  /// By part.
+  /// The band of each part.
   std::vector<size_t> bands_;
   std::vector<std::string> band_names_;
 };

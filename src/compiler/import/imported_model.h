@@ -8,7 +8,7 @@
 
 namespace intaglio {
 
-/// What is asked for, once the plan, the statistics and the model have had their say.
+/// The options and the target, completed from the plan, the statistics and the model's metadata.
 struct Request {
   CompileOptions options;
   TargetDescription target;
@@ -20,7 +20,7 @@ struct ImportedModel {
   /// Empty if the model came as bytes.
   std::filesystem::path path;
   std::string weights_digest;
-  /// Simplified, and with the ONNX model's inputs and outputs.
+  /// The simplified float graph, with the ONNX model's inputs and outputs.
   Graph graph;
   io_adapters::Adapter adapter;
   Placements placements;
@@ -29,7 +29,7 @@ struct ImportedModel {
   std::map<std::string, std::string> annotations;
 };
 
-/// It frees the model as soon as it can, since its weights are then in the graph too.
+/// Frees `model` before simplifying, since the graph has its own copy of the weights.
 ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
                                   const Request& request, std::vector<std::string>& notes);
 

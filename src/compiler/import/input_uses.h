@@ -6,13 +6,13 @@
 namespace intaglio {
 
 struct InputUse {
-  /// Whether a convolution or a matrix product reads it, after at most moves and arithmetic with constants.
+  /// Whether a layer reads the input, after at most moves and arithmetic with constants.
   bool enters_a_layer = false;
-  /// What the model divides it by before that, if the number is one that scales pixels, such as 255.
+  /// What the model first divides the input by, if the number is one that scales pixels, such as 255.
   std::optional<float> divisor;
 };
 
-/// By name. The graph must be as imported, since simplifying folds a division into the weights.
+/// By the name of an input. The graph must be as imported, since simplifying folds divisions into weights.
 std::map<std::string, InputUse> find_input_uses(const Graph& graph);
 
 }  // namespace intaglio

@@ -7,14 +7,14 @@
 
 namespace intaglio {
 
-/// Null if there are none.
+/// Returns null if there are no samples.
 std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
                                            std::vector<std::string>& notes);
 
 /// The given shapes, and those of the inputs whose dynamic dimensions all share a symbol with a bounded one.
 std::map<std::string, InputShape> given_shapes(const onnx::SourceModel& model, const CompileOptions& options);
 
-/// `samples` may be null.
+/// Settles each input's type and shape from the model, the options and the samples, which may be null.
 std::vector<TensorSpec> settle_inputs(const onnx::SourceModel& model, const CompileOptions& options,
                                       const SampleSource* samples);
 

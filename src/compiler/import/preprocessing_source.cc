@@ -16,8 +16,8 @@ bool gives_only_class_scores(const onnx::SourceModel& model) {
   });
 }
 
-/// Ultralytics signs its exports. Those of its YOLOv5 repository have only a stride and the classes' names,
-/// and there a classifier takes a mean and a deviation that it does not state.
+/// Ultralytics names itself in its exports' metadata. Exports from its YOLOv5 repository have only a stride
+/// and class names, and a classifier from there takes a mean and a deviation that it does not state.
 std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
   const auto property = [&](std::string_view key) {
     const auto found = model.metadata.find(key);
@@ -26,14 +26,14 @@ std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
   const bool is_yolov5 =
       !property("stride").empty() && !property("names").empty() && !gives_only_class_scores(model);
   if (property("author") != "ultralytics" && !is_yolov5) return std::nullopt;
-  // Its classifiers and RT-DETR are not trained on padded photographs.
+  // Ultralytics does not train its classifiers and RT-DETR on padded photographs.
   const bool pads = property("task") != "classify" && property("head") != "rtdetrdecoder" &&
                     property("description").find("detr") == std::string::npos;
   return Preprocessing{.std = {has_byte_input(model) ? 1.0F : 255.0F},
                        .resize = pads ? ResizeMode::centred_letterbox : ResizeMode::stretch};
 }
 
-/// What is stated, and the rest from `known`.
+/// Takes the fields that the options state, and the rest from `known`.
 Preprocessing completed(const CompileOptions& options, Preprocessing known) {
   const auto take = [&]<class Field>(Field Preprocessing::* field, bool is_marked) {
     if (is_marked || options.preprocessing.*field != Preprocessing().*field)

@@ -6,7 +6,7 @@
 
 namespace intaglio {
 
-/// Of the mean and the deviation.
+/// Who stated the mean and the deviation.
 enum class PreprocessingSource : uint8_t { none, user, metadata, statistics };
 
 /// Fills in what the options do not state: from `saved`, which statistics were gathered with, or else from

@@ -7,13 +7,13 @@
 
 namespace intaglio {
 
-/// For inputs whose only dynamic dimension is the first, and that are given no shape.
+/// Gives a batch of 1 to each input that has no given shape and whose only dynamic dimension is the first.
 void assume_batch_of_one(const onnx::SourceModel& model, CompileOptions& options);
 
-/// That, and it turns off the methods that would learn nothing from noise.
+/// Assumes a batch of 1, and turns off the range and rounding methods that would learn nothing from noise.
 void adopt_timing_only(const onnx::SourceModel& model, CompileOptions& options);
 
-/// Noise for floats and bytes, and zeros, which are valid indices, for the rest.
+/// Makes one sample, with noise for floats and bytes, and zeros, which are valid indices, for other types.
 std::unique_ptr<SampleSource> generate_samples(std::span<const TensorSpec> inputs);
 
 }  // namespace intaglio

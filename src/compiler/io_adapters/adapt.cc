@@ -4,7 +4,6 @@
 
 #include "compiler/io_adapters/camera.h"
 #include "compiler/io_adapters/edges.h"
-#include "compiler/io_adapters/pixel_codes.h"
 #include "compiler/ops/ops.h"
 #include "numerics/quantized_type.h"
 #include "support/shape.h"
@@ -26,7 +25,7 @@ class Adaptation {
   Adaptation(const Graph& source, const Adapter& adapter) : source_(source), adapter_(adapter) {}
 
   Adapted run(const std::map<std::string, float>& output_scales) {
-    // By input of the source: its entries if they are separate, or else its whole batch.
+    // For each input of the source: its batch entries if they are separate, or else its whole batch.
     std::vector<std::vector<Node*>> parts;
     for (const Node* input : source_.inputs()) parts.push_back(add_inputs(*input));
     std::vector<std::vector<Node*>> results(source_.outputs().size());
@@ -133,7 +132,7 @@ class Adaptation {
   const Adapter& adapter_;
   Graph graph_;
   std::set<std::string> names_;
-  /// uint8, in the model's layout.
+  /// The cameras' decoded uint8 pixels, in the model's layout.
   std::vector<Node*> pixels_;
   std::map<std::string, Coding> input_codings_;
   std::map<std::string, Coding> output_codings_;

@@ -12,7 +12,7 @@ struct Coding {
 
 struct Adapted {
   Graph graph;
-  /// For the inputs and the outputs that hold codes.
+  /// By name, the codings of the inputs and outputs that hold codes.
   std::map<std::string, Coding> input_codings;
   std::map<std::string, Coding> output_codings;
 };

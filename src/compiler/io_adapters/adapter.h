@@ -10,17 +10,17 @@ namespace intaglio::io_adapters {
 
 inline constexpr int64_t kLargestBatch = 128;
 
-/// A node of the ONNX model that the caller does instead.
+/// A node of the ONNX model that is left out of the file, for the caller to compute.
 struct RemovedNode {
   std::string name;
   std::string op_type;
-  /// What it reads.
+  /// The node's input.
   DType dtype = DType::f32;
   Shape shape;
-  /// What it gives.
+  /// The node's result.
   DType result_dtype = DType::f32;
   Shape result_shape;
-  /// Of a Transpose.
+  /// The permutation, if the node is a Transpose.
   Shape order;
 };
 
@@ -28,9 +28,9 @@ struct RemovedNode {
 using RemovedNodes = std::map<std::string, std::vector<RemovedNode>>;
 
 struct Adapter {
-  /// The ONNX model's.
+  /// The ONNX model's inputs.
   std::vector<TensorSpec> inputs;
-  /// By input, each with its name and its preprocessing.
+  /// By the name of an input. Each camera has its `input` and its `preprocessing` filled in.
   std::map<std::string, Camera> cameras;
   int64_t batch = 1;
   std::set<std::string> separate_inputs;
@@ -43,7 +43,7 @@ struct Adapter {
   /// Whether the compiled model takes other inputs than the ONNX model.
   [[nodiscard]] bool changes_inputs() const;
   [[nodiscard]] bool removes_nodes() const;
-  /// What gives this again for the same model, but with floats for codes.
+  /// The interface that gives this adapter again for the same model, but with floats in place of codes.
   [[nodiscard]] Interface in_float() const;
   [[nodiscard]] std::map<std::string, Preprocessing> preprocessing() const;
 };

@@ -12,6 +12,9 @@ using namespace ops;
 
 bool is_nv12(const Camera& camera) { return camera.format >= PixelFormat::nv12; }
 bool is_yuv(const Camera& camera) { return camera.format >= PixelFormat::yuv444; }
+bool swaps_red_and_blue(const Camera& camera) {
+  return (camera.preprocessing->color == ColorOrder::bgr) != (camera.format == PixelFormat::bgr);
+}
 
 /// One constant for each channel, along `axis` of a tensor of `rank` axes.
 Node* per_channel(Graph& graph, const std::vector<float>& values, int64_t rank, int64_t axis) {
@@ -32,7 +35,7 @@ Node* convert_colors(const Camera& camera, const std::array<Node*, 3>& channels)
   const ColorMap map = decoding_map(camera);
   Graph& graph = *channels[0]->graph;
   const Shape unit(channels[0]->rank(), 1);
-  // One step for each colour, so that each runs along rows of pixels.
+  // Each colour is computed by a step of its own, so that each step runs along rows of pixels.
   std::vector<Node*> colors;
   for (size_t i = 0; i < 3; ++i) {
     Node* sum = mul(as_floats(channels[0], map.before[0]), map.matrix[i][0]);
@@ -59,7 +62,7 @@ Node* decode_nv12(const Camera& camera, std::span<Node* const> bytes) {
                    1, 3);
 }
 
-/// NHWC floats from 0 to 255, in the camera's colours.
+/// Undoes a sample's preprocessing. The result is NHWC floats from 0 to 255, in the camera's colours.
 std::vector<float> camera_pixels(const Camera& camera, const Tensor& sample) {
   const ImageShape image(sample.shape());
   const auto& [mean, deviation, order, resize] = *camera.preprocessing;
@@ -69,7 +72,7 @@ std::vector<float> camera_pixels(const Camera& camera, const Tensor& sample) {
                        : order != ColorOrder::yuv ? rgb_to_yuv(camera.is_video_range)
                        : camera.is_video_range    ? full_to_video_range()
                                                   : ColorMap();
-  const bool swaps = image.channels == 3 && (order == ColorOrder::bgr) != (camera.format == PixelFormat::bgr);
+  const bool swaps = image.channels == 3 && swaps_red_and_blue(camera);
   std::vector<float> pixels;
   pixels.reserve(values.size());
   for (int64_t place = 0; place < image.batch * area; ++place) {
@@ -135,8 +138,7 @@ ColorMap decoding_map(const Camera& camera) {
   const ColorOrder order = camera.preprocessing->color;
   if (order == ColorOrder::yuv) return camera.is_video_range ? video_to_full_range() : ColorMap();
   ColorMap map = is_yuv(camera) ? yuv_to_rgb(camera.is_video_range) : ColorMap();
-  if ((order == ColorOrder::bgr) != (camera.format == PixelFormat::bgr))
-    std::swap(map.matrix[0], map.matrix[2]);
+  if (swaps_red_and_blue(camera)) std::swap(map.matrix[0], map.matrix[2]);
   return map;
 }
 
@@ -152,9 +154,7 @@ Node* decode_pixels(const Camera& camera, std::span<Node* const> bytes) {
         convert_colors(camera, {slice(planes, 1, 0, 1), slice(planes, 1, 1, 1), slice(planes, 1, 2, 1)}), 1,
         3);
   }
-  return (order == ColorOrder::bgr) == (camera.format == PixelFormat::bgr)
-             ? pixels
-             : gather(pixels, 3, Shape{2, 1, 0});
+  return swaps_red_and_blue(camera) ? gather(pixels, 3, Shape{2, 1, 0}) : pixels;
 }
 
 Node* in_model_layout(Node* pixels, const Shape& shape) {

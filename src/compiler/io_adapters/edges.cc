@@ -26,7 +26,7 @@ class EdgeFinder {
     }
   }
 
-  /// Removes the nodes that `is_wanted`, for as long as one is at an edge.
+  /// Removes nodes for which `is_wanted` holds, as long as one is next to an input or an output.
   void remove(const std::function<bool(const onnx::SourceNode&)>& is_wanted) {
     const auto can_remove = [&](const onnx::SourceNode* node) {
       return node != nullptr && is_removable(*node) && is_wanted(*node);
@@ -46,13 +46,13 @@ class EdgeFinder {
     }
   }
 
-  /// `name` is "" for all, or the name of one Quantize in a config: its input's name, with a suffix.
+  /// Makes inputs take codes: all if `name` is "". A config names a Quantize after its input, with a suffix.
   bool code_inputs(const std::string& name) {
     return code(input_ends_, adapter_.coded_inputs,
                 [&](const std::string& end) { return name.empty() || name.starts_with(end + "_"); });
   }
 
-  /// A Dequantize has the name of the node before it, or of its tensor with a suffix.
+  /// Makes outputs give codes. A config names a Dequantize after the node or the tensor before it.
   bool code_outputs(const std::string& name) {
     return code(output_ends_, adapter_.coded_outputs, [&](const std::string& end) {
       return name.empty() || name.starts_with(end + "_Hz") ||
@@ -108,7 +108,7 @@ class EdgeFinder {
   std::set<std::string> removed_;
 };
 
-/// The same moves, of what the nearest `op` reads. Null if something else comes first.
+/// Rebuilds `value` without the nearest `op` before it. Null if more than moves and casts lie between.
 Node* bypass(Node* value, const Op& op) {
   if (value->is(op)) return value->input(0);
   if (!value->is(ops::kReshape) && !value->is(ops::kTranspose) && !value->is(ops::kCast)) return nullptr;

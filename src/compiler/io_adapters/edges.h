@@ -5,17 +5,18 @@
 
 namespace intaglio::io_adapters {
 
-/// Throws unless nodes of this type can be removed. Gives its usual spelling.
+/// Returns the usual spelling of a node type, or throws if such nodes cannot be removed.
 std::string_view checked_removable_type(std::string_view type);
 
 /// Fills in the adapter's removed nodes, and its coded inputs and outputs.
 void find_removed_nodes(const Interface& interface, const onnx::SourceGraph& graph,
                         const onnx::ModelFacts& facts, Adapter& adapter, std::vector<std::string>& notes);
 
-/// From the node's result to what it read. For a Cast or a Softmax at an output, that is found in the graph.
+/// Recovers the removed node's input from its result. For a Cast or a Softmax at an output, it takes the
+/// value from earlier in the graph.
 Node* undo(const RemovedNode& removed, Node* result, bool is_at_output);
 
-/// The other way, at an input.
+/// Applies a node that was removed at an input, as the caller would.
 Node* redo(const RemovedNode& removed, Node* value);
 
 }  // namespace intaglio::io_adapters

@@ -1,7 +1,6 @@
-#include "compiler/io_adapters/pixel_codes.h"
-
 #include <set>
 
+#include "compiler/io_adapters/camera.h"
 #include "compiler/ops/ops.h"
 #include "support/convert.h"
 #include "support/shape.h"
@@ -9,7 +8,7 @@
 namespace intaglio::io_adapters {
 namespace {
 
-/// Each pointwise node between the pixels and the value, from the value back. Empty if there are others too.
+/// The nodes from the value back to the pixels. Empty unless all are pointwise, with per-colour constants.
 std::vector<const Node*> chain_to_pixels(const Node& value, const std::set<const Node*>& pixels) {
   std::vector<const Node*> chain;
   for (const Node* node = &value; !pixels.contains(node); node = node->input(0)) {
@@ -23,7 +22,8 @@ std::vector<const Node*> chain_to_pixels(const Node& value, const std::set<const
   return chain;
 }
 
-/// Tries every level in every channel. The height or the width lies along axis 2 in both layouts.
+/// Whether the chain maps each of the 256 levels to itself in every channel. The trial levels lie along axis
+/// 2, which is the height or the width in both layouts.
 bool keeps_every_level(std::span<const Node* const> chain) {
   Graph trial;
   Node* levels = trial.add_constant(convert(Tensor({1, 1, 256, 1}, iota(256)), DType::u8));

@@ -9,7 +9,7 @@
 
 namespace intaglio {
 
-// The library finds these by the namespace of their types.
+// nlohmann::json finds these functions by argument-dependent lookup.
 static void to_json(nlohmann::json& json, DType dtype) { json = name_of(dtype); }
 static void from_json(const nlohmann::json& json, DType& dtype) {
   const std::optional found = dtype_named(json.get<std::string>());
@@ -52,7 +52,7 @@ std::string json_text(const nlohmann::json& json) {
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-/// Empty if the file has no such key.
+/// Parses the JSON under a key of the metadata. The result is empty if the file has no such key.
 template <class Result, class Stored = Result>
 Result stored_json(const Model& model, const char* key) {
   if (!model.metadata().contains(key)) return {};

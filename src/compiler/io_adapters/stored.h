@@ -9,19 +9,19 @@ namespace intaglio::io_adapters {
 
 std::string adapter_text(const Adapter& adapter);
 
-/// One that changes nothing, if the file has none.
+/// The file's adapter, or one that changes nothing if the file has none.
 Adapter adapter_of(const Model& model);
 
 /// A warning for whoever would use the outputs of a file that is good for timing only, or else nothing.
 std::vector<std::string> timing_warning(const Model& model);
 
-/// Throws for such a file.
+/// Throws for a file that is good for timing only.
 void expect_meaningful_outputs(const Model& model);
 
 inline bool has_stated_preprocessing(const Model& model) {
   return !model.metadata().contains(kNoPreprocessingKey);
 }
-/// Whether it knows how to make any input from a photograph.
+/// Whether the file says how to make some input from a photograph.
 bool takes_photographs(const Model& model);
 
 std::optional<double> target_of(const Model& model);

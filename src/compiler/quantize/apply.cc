@@ -9,7 +9,7 @@ namespace {
 
 class Rebuilder {
  public:
-  /// Without a plan, it only marks the roundings.
+  /// Without a plan, the rebuilder only marks the roundings with identities.
   Rebuilder(const Structure& structure, const Plan* plan) : structure_(structure), plan_(plan) {}
 
   Rebuilt run(const Graph& source) {
@@ -24,7 +24,7 @@ class Rebuilder {
       forms.exact = forms.stored = compute(*node);
       const auto layout = structure_.coded.find(node->id);
       if (layout == structure_.coded.end()) continue;
-      // These exist as floats anyway.
+      // Constants and inputs exist as floats anyway, so their other readers need not see them rounded.
       const bool is_given = node->is_constant() || (node->is(kInput) && !before_boundaries.contains(node));
       if (plan_ == nullptr && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
 
@@ -51,7 +51,7 @@ class Rebuilder {
   }
 
   Node* compute(const Node& node) {
-    if (node.is(kInputLength)) return nullptr;  // it comes with its input
+    if (node.is(kInputLength)) return nullptr;  // A length is added with its input.
     if (node.is(kInput)) {
       Node* input = graph_.add_input(node.name, node.type, node.type.bounded_axes());
       for (size_t i = 0; i < node.inputs.size(); ++i)

@@ -6,10 +6,10 @@ namespace intaglio::quantize {
 
 /// The ways in which one value of the float graph can be read.
 struct Forms {
-  /// As it is computed, before its own rounding.
+  /// The value as it is computed, before its own rounding.
   Node* exact = nullptr;
   Node* codes = nullptr;
-  /// What its codes stand for, or else `exact`.
+  /// The dequantized codes, or `exact` if the value has none.
   Node* stored = nullptr;
 };
 
@@ -20,10 +20,10 @@ struct Rebuilt {
   std::vector<Forms> forms;
 };
 
-/// With every rounding of the plan written out, as quantize, dequantize and quantized_conv nodes.
+/// Rebuilds the graph with the plan's roundings written out as quantize, dequantize and quantized_conv nodes.
 Rebuilt rebuild(const Graph& graph, const Plan& plan);
 
-/// All in float, with an identity as the `stored` form of each value that could be coded.
+/// Rebuilds the graph in float, with an identity as the `stored` form of each value that could be coded.
 Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure);
 
 /// `rebuild`, with the graph's outputs.

@@ -32,9 +32,9 @@ Node* Coder::encode(Node* floats, const ScaleLayout& layout) const {
     floats = ops::min(ops::max(floats, value_of(type.min)), value_of(type.max));
   }
   Node* inverse_scales = ops::div(1.0, operand(&QuantParams::scale, DType::f32, *floats, layout));
-  return floats->graph->add(ops::kQuantize, {floats, inverse_scales,
-                                             operand(&QuantParams::zero_point,
-                                                     coding_.types.activations.storage, *floats, layout)});
+  return floats->graph->add(
+      ops::kQuantize,
+      {floats, inverse_scales, operand(&QuantParams::zero_point, type.storage, *floats, layout)});
 }
 
 Node* Coder::decode(Node* codes, const ScaleLayout& layout) const {

@@ -15,7 +15,7 @@ class Coder {
   Node* multiply(Node* codes, const Node& kernel) const;
 
  private:
-  /// One field of the scales, shaped to broadcast over `value`.
+  /// A constant with one field of each scale's `QuantParams`, shaped to broadcast over `value`.
   template <class T>
   Node* operand(T QuantParams::* field, DType dtype, const Node& value, const ScaleLayout& layout) const;
 

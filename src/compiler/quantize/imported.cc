@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "compiler/ops/ops.h"
-#include "compiler/quantize/imported_conv.h"
 #include "compiler/quantize/structure/structure.h"
 
 namespace intaglio::quantize {
@@ -58,7 +57,7 @@ Node* see_through_cast(const Node& cast) {
   return cast.dtype() == coded->codes->dtype() && spans(*coded, cast.dtype()) ? coded->codes : nullptr;
 }
 
-/// Scales along an axis follow it, so that those of an NCHW input reach the first convolution.
+/// Per-axis scales are transposed too, so that those of an NCHW input reach the first convolution.
 Node* transpose_codes(const Node& transpose) {
   std::vector<Node*> inputs = transpose.input(0)->inputs;
   for (Node*& input : inputs) input = ops::transpose(input, transpose.integers("order"));
@@ -93,7 +92,7 @@ Node* round_to_codes(Node* x, const UniformRounding& rounding) {
                                                 coded->zero_point == rounding.zero_point->uniform_value()) {
     return coded->codes;
   }
-  // Each part is then rounded straight into its place, and the floats are never joined.
+  // Rounding each part of a Concat straight into its place means that the floats are never joined.
   if (x->is(ops::kConcat) && x->readers == 1) {
     std::vector<Node*> parts = x->inputs;
     for (Node*& part : parts) part = round_to_codes(part, rounding);

@@ -12,4 +12,8 @@ bool has_imported_scales(const Graph& graph);
 /// an integer kernel to each convolution that can have one without new rounding.
 void use_imported_scales(Graph& graph);
 
+/// The `ops::kQuantizedConv` that computes the same as a convolution with constant weights. Null unless its
+/// input is dequantized by constant scales, and with those folded in, each output has int8 weights.
+Node* integer_conv(const Node& conv);
+
 }  // namespace intaglio::quantize

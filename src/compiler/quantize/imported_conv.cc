@@ -1,20 +1,12 @@
-#include "compiler/quantize/imported_conv.h"
-
 #include <cmath>
 
 #include "compiler/ops/ops.h"
+#include "compiler/quantize/imported.h"
 #include "compiler/quantize/weights/chunks.h"
 #include "support/convert.h"
 
 namespace intaglio::quantize {
 namespace {
-
-struct ImportedWeights {
-  Tensor weights;
-  Tensor biases;
-  Tensor multipliers;
-  int64_t chunk;
-};
 
 /// Allows for the few float32 roundings between the model's integers and the weights that we see.
 constexpr double kRelativeTolerance = 0x1p-21;
@@ -43,42 +35,10 @@ std::optional<double> recover_scale(std::span<const double> weights, std::span<i
   return std::nullopt;
 }
 
-/// A scale operand with one entry for each channel, or null if it is not constant or varies along another
-/// axis.
+/// Expands a scale operand to one entry per channel. Null if it is not constant or varies along another axis.
 Node* for_each_channel(Node* operand, int64_t channels) {
   if (!operand->is_constant() || operand->size() != operand->shape().back()) return nullptr;
   return ops::expand(ops::reshape(operand, {operand->size()}), {channels});
-}
-
-std::optional<ImportedWeights> recover_weights(const Node& conv, const Tensor& scales,
-                                               const Tensor& zero_points) {
-  const Tensor& weights = *conv.input(1)->value;
-  const int64_t outputs = weights.shape().front();
-  const int64_t channels = weights.shape().back();
-  const int64_t depth = weights.size() / outputs;
-  const int64_t group_outputs = outputs / conv.integer("groups");
-  const std::span input_scales = scales.values<float>();
-  const std::vector zeros = to_vector<int64_t>(zero_points);
-  ImportedWeights quantized{Tensor(DType::i8, weights.shape()), *conv.input(2)->value,
-                            Tensor(DType::f32, {outputs})};
-
-  std::vector<double> folded(depth);
-  for (int64_t output = 0; output < outputs; ++output) {
-    const auto channel_of = [&](int64_t k) { return output / group_outputs * channels + k % channels; };
-    const std::span real = weights.values<float>().subspan(output * depth, depth);
-    for (int64_t k = 0; k < depth; ++k) folded[k] = double{real[k]} * input_scales[channel_of(k)];
-    const std::span integers = quantized.weights.values<int8_t>().subspan(output * depth, depth);
-    const std::optional scale = recover_scale(folded, integers);
-    if (!scale || !std::isnormal(static_cast<float>(*scale))) return std::nullopt;
-
-    const double multiplier = quantized.multipliers.values<float>()[output] = static_cast<float>(*scale);
-    int64_t sum_at_zero = 0;
-    for (int64_t k = 0; k < depth; ++k) sum_at_zero += integers[k] * zeros[channel_of(k)];
-    float& bias = quantized.biases.values<float>()[output];
-    bias = static_cast<float>(bias - multiplier * static_cast<double>(sum_at_zero));
-  }
-  quantized.chunk = safe_chunk(quantized.weights, codes_of(zero_points.dtype()));
-  return quantized;
 }
 
 }  // namespace
@@ -89,16 +49,40 @@ Node* integer_conv(const Node& conv) {
   const Node* scales = for_each_channel(x.input(1), x.shape().back());
   Node* zero_points = for_each_channel(x.input(2), x.shape().back());
   if (scales == nullptr || zero_points == nullptr) return nullptr;
-  std::optional quantized = recover_weights(conv, *scales->value, *zero_points->value);
-  if (!quantized) return nullptr;
+
+  const Tensor& weights = *conv.input(1)->value;
+  const int64_t outputs = weights.shape().front();
+  const int64_t channels = weights.shape().back();
+  const int64_t depth = weights.size() / outputs;
+  const int64_t group_outputs = outputs / conv.integer("groups");
+  const std::span input_scales = scales->value->values<float>();
+  const std::vector zeros = to_vector<int64_t>(*zero_points->value);
+  Tensor codes(DType::i8, weights.shape());
+  Tensor biases = *conv.input(2)->value;
+  Tensor multipliers(DType::f32, {outputs});
+
+  std::vector<double> folded(depth);
+  for (int64_t output = 0; output < outputs; ++output) {
+    const auto channel_of = [&](int64_t k) { return output / group_outputs * channels + k % channels; };
+    const std::span real = weights.values<float>().subspan(output * depth, depth);
+    for (int64_t k = 0; k < depth; ++k) folded[k] = double{real[k]} * input_scales[channel_of(k)];
+    const std::span integers = codes.values<int8_t>().subspan(output * depth, depth);
+    const std::optional scale = recover_scale(folded, integers);
+    if (!scale || !std::isnormal(static_cast<float>(*scale))) return nullptr;
+
+    const double multiplier = multipliers.values<float>()[output] = static_cast<float>(*scale);
+    int64_t sum_at_zero = 0;
+    for (int64_t k = 0; k < depth; ++k) sum_at_zero += integers[k] * zeros[channel_of(k)];
+    float& bias = biases.values<float>()[output];
+    bias = static_cast<float>(bias - multiplier * static_cast<double>(sum_at_zero));
+  }
 
   Graph& graph = *conv.graph;
   Attributes attributes = conv.attributes;
-  attributes["chunk"] = quantized->chunk;
+  attributes["chunk"] = safe_chunk(codes, codes_of(zero_points->dtype()));
   return graph.add(ops::kQuantizedConv,
-                   {x.input(0), graph.add_constant(std::move(quantized->weights)),
-                    graph.add_constant(std::move(quantized->biases)),
-                    graph.add_constant(std::move(quantized->multipliers)), zero_points},
+                   {x.input(0), graph.add_constant(std::move(codes)), graph.add_constant(std::move(biases)),
+                    graph.add_constant(std::move(multipliers)), zero_points},
                    attributes);
 }
 

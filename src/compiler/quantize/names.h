@@ -8,14 +8,14 @@ namespace intaglio::quantize {
 /// A convolution or a matrix product.
 bool is_layer(const Node& node);
 
-/// By node id, and all different: the tensor's name in the user's model. One that is not there is called
-/// after the node that it is part of, as in "norm:mul".
+/// A unique name for each value, by node id: the tensor's name in the user's model. A value that has none
+/// there is named after the node that it is part of, as in "norm:mul".
 std::vector<std::string> name_values(const Graph& graph);
 
-/// By node id, and all different: the name of each layer's node in the user's model.
+/// A unique name for each layer, by node id: that of its node in the user's model.
 std::map<size_t, std::string> name_layers(const Graph& graph);
 
-/// The first few, and how many more there are.
+/// Lists the first few items for a message, and says how many more there are.
 std::string some_of(const std::vector<std::string>& items);
 
 }  // namespace intaglio::quantize

@@ -5,6 +5,7 @@
 #include "support/parallel.h"
 
 namespace intaglio::quantize {
+
 std::vector<QuantParams> input_params_of(const Node& kernel, const Structure& structure,
                                          const Coding& coding) {
   std::vector<QuantParams> scales;

@@ -5,8 +5,8 @@
 
 namespace intaglio::quantize {
 
-/// The numbers that each part of the model has, if its group gets these codes. They do not depend on the
-/// other groups, so the search can mix precisions freely.
+/// The scales and weights of the whole model at one precision. A group's do not depend on the precisions of
+/// other groups, so the search can mix codings freely.
 struct Coding {
   OperandTypes types;
   /// By the numbers in the structure's layouts.
@@ -22,14 +22,14 @@ struct GroupChoice {
 
 struct Plan {
   Structure structure;
-  /// For the target's integer precisions, as far as they are needed.
+  /// A coding for each of the target's integer precisions that is needed.
   std::map<Precision, Coding> codings;
   /// By the number of the group.
   std::vector<GroupChoice> groups;
 
   /// Null for a value that is held in float.
   [[nodiscard]] const Coding* coding_of(const Node& value) const;
-  /// Of a convolution or a matrix product.
+  /// `layer` is a convolution or a matrix product.
   [[nodiscard]] Precision precision_of_layer(const Node& layer) const;
   [[nodiscard]] bool has_wide_weights(const Node& layer) const;
 };
@@ -43,11 +43,11 @@ Coding make_coding(const Graph& graph, const Structure& structure, OperandTypes 
                    Rounding rounding = Rounding::compensated, int threads = 1,
                    const std::function<void(size_t done, size_t total)>& progress = {});
 
-/// Rounds these kernels' weights again, to another type.
+/// Rounds these kernels' weights again, to nearest in another type.
 void give_wide_weights(const Graph& graph, const Structure& structure, const std::set<size_t>& kernels,
                        const QuantizedType& type, Coding& coding);
 
-/// One for each channel that the kernel reads.
+/// The scale and zero point of each channel that the kernel reads.
 std::vector<QuantParams> input_params_of(const Node& kernel, const Structure& structure,
                                          const Coding& coding);
 

@@ -8,7 +8,7 @@
 namespace intaglio {
 namespace {
 
-/// Its outputs are these values, each under its id.
+/// Builds a model whose outputs are these values, each named by its id.
 Model build_observer(const Graph& graph, const std::set<size_t>& ids) {
   Graph observed = graph.clone();
   observed.clear_outputs();
@@ -25,7 +25,7 @@ std::set<size_t> find_lengths(const Graph& graph) {
   return lengths;
 }
 
-/// Each input then keeps its own scales, and no other's values tell what they should be.
+/// Each input of such a Concat keeps its own scales, so the other inputs cannot calibrate one that is empty.
 bool joins_channels(const Node& node) { return node.is(ops::kConcat) && node.axis() == node.rank() - 1; }
 
 /// The kernels that calibration never reached, or that would read codes of a value that it never reached.
@@ -52,7 +52,8 @@ std::set<size_t> find_unreached(const Graph& graph, const quantize::Structure& s
   return kernels;
 }
 
-/// What the observer gives when all that may be empty is. Nothing, if no input may or the model refuses that.
+/// The observer's outputs when every bounded input is empty, from which each channel's background is taken.
+/// Returns nothing if no input is bounded, or if the model refuses empty inputs.
 TensorMap observe_emptiness(const Model& observer, const SamplePass& pass) {
   if (std::ranges::all_of(observer.inputs(), &Shape::empty, &TensorSpec::bounded_axes)) return {};
   TensorMap inputs = pass.read(pass.items.front());

@@ -6,16 +6,16 @@
 
 namespace intaglio {
 
-/// Of each value that could be rounded, whatever the options are.
+/// Gathers the statistics of each value that could be rounded, whatever the options are.
 quantize::Statistics calibrate(const Graph& graph, const SamplePass& pass);
 
-/// On the split's calibration samples and their copies in other light.
+/// Calibrates on the split's calibration samples and their copies in other light.
 quantize::Statistics calibrate(const Graph& graph, const SampleSplit& split);
 
-/// Tells of layers that calibration never reached, and of values that were not finite.
+/// Adds notes on layers that calibration never reached, and on values that were not finite.
 void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::vector<std::string>& notes);
 
-/// Of each kernel's input, from a fixed number of samples.
+/// Gathers im2col patches of each kernel's input, in one pass over a bounded number of samples.
 quantize::Patches observe_patches(const Graph& graph, const quantize::Structure& structure,
                                   const SampleSplit& samples);
 

@@ -1,15 +1,14 @@
-#include "compiler/quantize/calibration/float64_digits.h"
-
 #include <random>
 
 #include "compiler/evaluate/error_meter.h"
 #include "compiler/lower/build.h"
+#include "compiler/quantize/calibration/samples.h"
 
 namespace intaglio {
 namespace {
 
 constexpr size_t kTrials = 8;
-/// This is far above any target, and 70 dB under what a well-conditioned model has.
+/// This SQNR is far above any target, and 70 dB under what a well-conditioned model has.
 constexpr double kLeastDecibels = 50;
 
 /// Moves each float64 by a few of float32's last bits.

@@ -49,7 +49,7 @@ float widest_channel(const InputRanges& ranges) {
   return std::ranges::max(ranges.channels, {}, &Interval::width).width();
 }
 
-/// As in "mean 0.485, std 0.229", which many projects apply after dividing by 255.
+/// Whether the numbers are for pixels from 0 to 1, as "mean 0.485, std 0.229" is in many projects.
 bool is_in_unit_pixels(const Preprocessing& preprocessing) {
   const auto is_fraction = [](float value) { return value > 0 && value < 1; };
   return std::ranges::all_of(preprocessing.mean, is_fraction) &&
@@ -104,7 +104,7 @@ std::optional<std::string> doubt_unknown_arrays(const InputRanges& ranges) {
         found.width() > twice.width() * 0.75F)
       return text(range_text(once), " is usual for images. It looks ", mistake, kAdvice);
   }
-  // Small values less a mean of about 120, over a deviation of 57 to 128.
+  // This is the range of small values less a mean of about 120, over a deviation of 57 to 128.
   if (found.low > -2.5 && found.high < -0.75 && widest_channel(ranges) < -found.low / 20) {
     return text(range_text(found.low < -1.5 ? kImageNet : kCentred),
                 " is usual for images. It looks scaled before a mean in pixels was subtracted", kAdvice);

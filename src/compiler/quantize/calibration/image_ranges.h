@@ -9,7 +9,7 @@
 
 namespace intaglio {
 
-/// Empty at first. Unlike a `quantize::Range`, it need not hold zero.
+/// An interval starts out empty. Unlike a `quantize::Range`, it need not hold zero.
 struct Interval {
   float low = INFINITY;
   float high = -INFINITY;
@@ -28,7 +28,7 @@ Interval expected_range(const Preprocessing& preprocessing);
 
 /// The finite values of one input, over all samples.
 struct InputRanges {
-  /// One for all, unless it is an image.
+  /// One interval for each channel of an image, or a single one for any other input.
   std::vector<Interval> channels;
   bool is_image = true;
   bool has_photographs = false;
@@ -36,11 +36,11 @@ struct InputRanges {
   [[nodiscard]] Interval whole() const;
 };
 
-/// Nothing unless the shape could be that of images with 1 or 3 channels.
+/// Returns nothing unless the shape could be that of images with 1 or 3 channels.
 std::optional<size_t> channel_axis_of_image(const Shape& shape);
 
-/// A sentence that names the range found and the one expected. `stated` may be null. `divisor` is what the
-/// model itself divides by.
+/// If the range looks wrong, returns a sentence that names it and the expected one. `stated` may be null.
+/// `divisor` is what the model itself divides the input by.
 std::optional<std::string> doubt_range(const std::string& input, const InputRanges& ranges,
                                        const Preprocessing* stated, std::optional<float> divisor);
 

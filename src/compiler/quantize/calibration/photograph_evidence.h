@@ -9,7 +9,7 @@ namespace intaglio {
 
 class PhotographEvidence {
  public:
-  /// The tensor has an `ImageLayout`.
+  /// The tensor's shape must have an `ImageLayout`.
   void add(const Tensor& images);
 
   /// Whether neighbouring pixels are alike, and so are the colours, or one channel has 256 levels at most.
@@ -25,7 +25,7 @@ class PhotographEvidence {
   std::set<float> levels_;
 };
 
-/// What would make pixels of 0 and 255 the ends of these ranges. It serves only to change the samples' light.
+/// The preprocessing that maps pixels of 0 and 255 to these ranges' ends. It serves only to vary the light.
 Preprocessing spanning(const InputRanges& ranges);
 
 }  // namespace intaglio

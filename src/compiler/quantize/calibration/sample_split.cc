@@ -6,13 +6,14 @@ namespace intaglio {
 namespace {
 
 constexpr size_t kFewestToHoldOut = 10;
+/// Each trial of the precision search runs a quantized model on this many samples, and on their copies.
 constexpr size_t kMostJudgedSamples = 40;
-/// So many copies have each kind of light.
+/// Calibration gets this many copies in each kind of light.
 constexpr size_t kCalibrationRounds = 3;
 /// A state's error may build up over many frames.
 constexpr size_t kMostLoopedFrames = 200;
 
-/// Adds each kind of light so many times, spread over the samples.
+/// Adds `rounds` copies in each kind of light, spread over the samples.
 void add_copies(size_t rounds, const SampleSurvey& survey, SamplePass& pass) {
   if (survey.images.empty()) return;
   std::vector<PassItem> originals;
@@ -29,7 +30,7 @@ void add_copies(size_t rounds, const SampleSurvey& survey, SamplePass& pass) {
   };
 }
 
-/// The judged frames with those before them, since a loop cannot skip any.
+/// Adds the frames that lead up to the judged ones, since a loop cannot skip any.
 void lead_up_to(const SampleSurvey& survey, SamplePass& judging) {
   std::map<size_t, PassItem> frames;
   for (const PassItem& item : judging.items) {
@@ -69,7 +70,7 @@ SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey) {
   SampleSplit split{.calibration = all, .judging = all, .calibration_scenes = scenes};
   const bool holds_out = all.items.size() >= kFewestToHoldOut && scenes > 1;
   if (holds_out) {
-    // With under five scenes, it is the last.
+    // Every fifth scene is held out, or the last one if there are under five.
     const auto is_held_out = [&](const PassItem& item) {
       return survey.scenes[item.sample] % 5 == std::min<size_t>(scenes, 5) - 1;
     };

@@ -15,7 +15,7 @@ struct SampleSurvey {
   std::vector<bool> continues;
   /// The inputs that are zeros in every sample, and were guessed to be states.
   std::vector<std::string> blank_inputs;
-  /// Whether a warning says that their values are not those of use.
+  /// Whether a warning says that the samples' values are unlike those that the model will meet in use.
   bool look_wrong = false;
 
   [[nodiscard]] size_t scene_count() const { return scenes.empty() ? 1 : std::ranges::max(scenes) + 1; }
@@ -24,11 +24,11 @@ struct SampleSurvey {
 /// Each pass has its samples, and then copies of them in other light if they are photographs.
 struct SampleSplit {
   SamplePass calibration;
-  /// Every fifth scene. With one scene or fewer than ten samples, the calibration samples again.
+  /// Holds every fifth scene. With one scene or under ten samples, it reuses the calibration samples.
   SamplePass judging;
   size_t calibration_samples = 0;
   size_t calibration_scenes = 0;
-  /// Of those that `judging` has.
+  /// How many of the judged samples calibration has not seen.
   size_t held_out_samples = 0;
 };
 

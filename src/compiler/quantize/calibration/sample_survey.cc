@@ -54,7 +54,7 @@ std::optional<Preprocessing> pixels_behind(const SeenInput& seen, const Preproce
   return fits && (is_photograph || ranges.channels.size() == 3) ? std::optional(*stated) : std::nullopt;
 }
 
-/// Pictures decide where there are any, since a pose or a state differs between the frames of one scene too.
+/// Groups the samples into scenes, by their pictures if any, since poses and states vary within a scene.
 std::vector<size_t> scenes_of(std::map<std::string, SeenInput>& inputs, const Loop& loop, size_t count) {
   const auto is_picture = [](const auto& entry) {
     const std::vector<Sketch>& sketches = entry.second.sketches;

@@ -1,10 +1,5 @@
 #include "compiler/quantize/calibration/sample_warnings.h"
 
-#include <cmath>
-#include <set>
-
-#include "compiler/import/input_uses.h"
-#include "compiler/quantize/calibration/image_ranges.h"
 #include "support/characters.h"
 #include "support/convert.h"
 
@@ -15,8 +10,7 @@ using Kind = SampleWarning::Kind;
 
 constexpr size_t kEnoughSamples = 20;
 
-/// Whether two tensors differ by less than a twentieth of the first one's deviation, as frames from a still
-/// camera do.
+/// Whether two tensors differ by under a twentieth of the first's deviation, as a still camera's frames do.
 bool are_alike(const Tensor& first, const Tensor& other) {
   if (first == other) return true;
   if (first.shape() != other.shape()) return false;
@@ -44,11 +38,20 @@ void note_unused_preprocessing(const std::map<std::string, InputRanges>& inputs,
   for (const auto& [name, ranges] : inputs) notes.back() += confirm_range(name, ranges, preprocessing);
 }
 
-/// Without flags, a range only looks like a usual mistake. With them, the file would store what is wrong.
+/// For each input that looks like an image, what is wrong with its range, if anything.
+using Doubts = std::vector<std::optional<std::string>>;
+
+/// One input that fits is enough, as the flags may be meant for a photograph and not the depth map beside it.
+bool fits_no_input(const Doubts& doubts) {
+  return !doubts.empty() && std::ranges::all_of(doubts, [](const auto& doubt) { return doubt.has_value(); });
+}
+
+/// A doubtful range gets a warning if no preprocessing is stated. If some is, the range is an error, since
+/// the file would store the wrong preprocessing.
 void check_ranges(const std::map<std::string, InputRanges>& inputs, const SampleSet& samples,
                   const Request& request, const ImportedModel& model, std::vector<SampleWarning>& warnings) {
-  std::vector<std::string> contradictions;
-  bool fits_some_input = false;
+  const bool has_flags = request.preprocessing_source != PreprocessingSource::none;
+  Doubts doubts;
   for (const auto& [name, ranges] : inputs) {
     const InputUse& use = model.input_uses.at(name);
     const Interval whole = ranges.whole();
@@ -61,19 +64,13 @@ void check_ranges(const std::map<std::string, InputRanges>& inputs, const Sample
                 "Give samples in which it is as it will be in use, or --feedback if an output feeds it")});
     }
     const bool takes_pixels = ranges.has_photographs || model.adapter.cameras.contains(name);
-    const bool is_stated = takes_pixels || request.preprocessing_source != PreprocessingSource::none;
-    const std::optional doubt =
-        doubt_range(name, ranges, is_stated ? samples.preprocessing(name) : nullptr, use.divisor);
-    if (!doubt) {
-      fits_some_input |= ranges.is_image;
-    } else if (takes_pixels) {
-      fail(ErrorKind::invalid_argument, *doubt, ".");
-    } else {
-      is_stated ? contradictions.push_back(*doubt) : warnings.push_back({Kind::preprocessing, *doubt});
-    }
+    const Preprocessing* stated = takes_pixels || has_flags ? samples.preprocessing(name) : nullptr;
+    const std::optional doubt = doubt_range(name, ranges, stated, use.divisor);
+    if (doubt && takes_pixels) fail(ErrorKind::invalid_argument, *doubt, ".");
+    if (doubt && !has_flags) warnings.push_back({Kind::preprocessing, *doubt});
+    if (ranges.is_image) doubts.push_back(doubt);
   }
-  // The flags may be meant for another input, as with a photograph beside a map of depth.
-  if (!contradictions.empty() && !fits_some_input) fail(ErrorKind::invalid_argument, contradictions[0], ".");
+  if (has_flags && fits_no_input(doubts)) fail(ErrorKind::invalid_argument, *doubts.front(), ".");
 }
 
 }  // namespace
@@ -85,9 +82,8 @@ void Variety::add(const TensorMap& sample) {
                });
   if (hashes_.size() >= kEnoughSamples) return;
   size_t hash = 0;
-  for (const auto& [name, tensor] : sample) {
+  for (const auto& [name, tensor] : sample)
     hash = 31 * hash + std::hash<std::string_view>{}(as_characters(tensor.bytes()));
-  }
   hashes_.insert(hash);
 }
 
@@ -122,16 +118,15 @@ void warn_about_samples(const Variety& variety, const std::map<std::string, Inpu
 
 void check_saved_ranges(const quantize::Statistics& statistics, const Graph& graph,
                         const Preprocessing& preprocessing) {
-  std::optional<std::string> doubt;
+  Doubts doubts;
   for (const Node* input : graph.inputs()) {
     if (!channel_axis_of_image(input->shape()) || !statistics.values.contains(input->id)) continue;
     InputRanges ranges;
     for (const quantize::ChannelStatistics& channel : statistics.values.at(input->id).channels)
       ranges.channels.push_back({channel.range().low, channel.range().high});
-    doubt = doubt_range(input->name, ranges, &preprocessing, std::nullopt);
-    if (!doubt) return;
+    doubts.push_back(doubt_range(input->name, ranges, &preprocessing, std::nullopt));
   }
-  if (doubt) fail(ErrorKind::invalid_argument, "by the statistics, ", *doubt, ".");
+  if (fits_no_input(doubts)) fail(ErrorKind::invalid_argument, "by the statistics, ", *doubts.back(), ".");
 }
 
 }  // namespace intaglio

@@ -12,7 +12,8 @@ class Variety {
  public:
   void add(const TensorMap& sample);
 
-  /// Wrong preprocessing can make different pictures alike, so `trusts_values` is false after it.
+  /// Says how the samples are too alike, if they are. `trusts_values` is false after a warning of wrong
+  /// preprocessing, which can make different pictures nearly equal.
   [[nodiscard]] std::optional<std::string> complaint(bool trusts_values) const;
 
  private:

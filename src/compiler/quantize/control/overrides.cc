@@ -40,7 +40,7 @@ class Overrider {
  public:
   Overrider(const Graph& graph, quantize::Pins& pins) : graph_(graph), pins_(pins) {}
 
-  /// False if it asks to separate scales that are not joined.
+  /// Returns false if the request asks to separate scales that are not joined.
   bool apply(const Override& request, const Selection& selection) {
     ++rank_;
     origin_ = text("set by ", describe(request));
@@ -57,9 +57,7 @@ class Overrider {
   /// A layer stands for the codes that it reads.
   [[nodiscard]] std::set<size_t> values_of(const Selection& selection) const {
     std::set<size_t> values = selection.values;
-    for (const size_t id : selection.layers) {
-      values.merge(rounded_operands(node(id)));
-    }
+    for (const size_t id : selection.layers) values.merge(rounded_operands(node(id)));
     return values;
   }
 
@@ -75,7 +73,7 @@ class Overrider {
         std::ranges::for_each(rounded_operands(node(id)), pin);
         continue;
       }
-      // What was asked for this layer before must not live on in others that read the same codes.
+      // An earlier override of this layer must not go on affecting other layers that read the same codes.
       if (const auto earlier = pins_of_layers_.extract(id)) pins_.values[earlier.mapped()].precision.reset();
       pins_.constraints.float_layers.erase(id);
       if (precision == Precision::float32) {

@@ -55,7 +55,7 @@ Names find_unused_ranges(const Names& names, const quantize::Plan& plan, std::sp
 struct RangeConflicts {
   /// The plan's entries that lose a scale to a later entry with another range.
   Names replaced;
-  /// Those whose numbers count, but were chosen for another precision.
+  /// The entries whose ranges are used, but were chosen for another precision.
   Names outdated;
 };
 

@@ -11,12 +11,11 @@ void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
                        const std::set<size_t>& equalized, quantize::Pins& pins,
                        std::vector<std::string>& notes);
 
-/// Drops the ranges that the compiler wrote into a plan, and keeps those that have no `range_for`. Gives
-/// whether there were any.
+/// Drops the ranges that the compiler wrote into a plan, and keeps the user's, which have no `range_for`.
+/// Returns whether it dropped any.
 bool drop_saved_ranges(quantize::Pins& pins);
 
-/// Tells of entries that disagree about what they share, and of ranges that were chosen for another
-/// precision.
+/// Adds notes on entries that disagree about what they share, and on ranges chosen for another precision.
 void note_conflicts(const Graph& graph, const quantize::Plan& plan, const quantize::Pins& pins,
                     std::vector<std::string>& notes);
 

@@ -9,7 +9,7 @@
 namespace intaglio::control {
 namespace {
 
-/// With the line to blame, which an empty value does not know.
+/// A YAML node with the line for messages, which an empty node does not record itself.
 struct Item {
   YAML::Node node;
   int line = 1;
@@ -47,38 +47,36 @@ class PlanReader {
   }
 
  private:
-  template <class... Parts>
-  [[noreturn]] void refuse(int line, const Parts&... parts) const {
-    fail(ErrorKind::invalid_argument, plan_.place(line), ": ", parts...);
-  }
-
-  /// Before the other keys, which another version may have more of.
+  /// The version is checked first, since another version may have keys that this one does not know.
   void check_version(const Item& root) const {
     if (!root.node.IsMap() || !root.node["version"])
-      refuse(1, "a plan starts with `version: ", kPlanVersion, "`. Give a file that --save-plan wrote.");
+      plan_.refuse(1, "a plan starts with `version: ", kPlanVersion,
+                   "`. Give a file that --save-plan wrote.");
     const YAML::Node version = root.node["version"];
     if (version.Scalar() == text(kPlanVersion)) return;
-    refuse(version.Mark().line + 1, "the version is ", quote(version.Scalar()), ", but this Intaglio reads ",
-           kPlanVersion, ". Save the plan again with --save-plan, or use the Intaglio that wrote it.");
+    plan_.refuse(version.Mark().line + 1, "the version is ", quote(version.Scalar()),
+                 ", but this Intaglio reads ", kPlanVersion,
+                 ". Save the plan again with --save-plan, or use the Intaglio that wrote it.");
   }
 
   [[nodiscard]] Fields fields_of(const Item& item, const std::vector<std::string>& known) const {
-    if (!item.node.IsMap()) refuse(item.line, "this needs keys and values, such as `", known[0], ": ...`.");
+    if (!item.node.IsMap())
+      plan_.refuse(item.line, "this needs keys and values, such as `", known[0], ": ...`.");
     Fields fields;
     for (const auto& field : item.node) {
       const std::string& key = field.first.Scalar();
       const int line = field.first.Mark().line + 1;
       if (std::ranges::count(known, key) == 0)
-        refuse(line, "there is no key ", quote(key), " here. ", suggest_nearest(key, known));
+        plan_.refuse(line, "there is no key ", quote(key), " here. ", suggest_nearest(key, known));
       if (!fields.emplace(key, Item{field.second, line, key}).second)
-        refuse(line, quote(key), " is given twice. Keep one.");
+        plan_.refuse(line, quote(key), " is given twice. Keep one.");
     }
     return fields;
   }
 
   [[nodiscard]] std::vector<Item> items_of(const Item& list) const {
     if (!list.node.IsSequence() && !list.node.IsNull())
-      refuse(list.line, list.key, " needs a list here, in brackets or with `- ` before each item.");
+      plan_.refuse(list.line, list.key, " needs a list here, in brackets or with `- ` before each item.");
     std::vector<Item> items;
     for (const YAML::Node& node : list.node)
       items.push_back({node, node.IsNull() ? list.line : node.Mark().line + 1, list.key});
@@ -91,7 +89,7 @@ class PlanReader {
 
   template <class Value>
   Value parse_word(const Item& item, Value (*parse)(std::string_view, std::string_view)) const {
-    if (!item.node.IsScalar()) refuse(item.line, item.key, " needs one word or number here.");
+    if (!item.node.IsScalar()) plan_.refuse(item.line, item.key, " needs one word or number here.");
     return with_context(plan_.place(item.line), [&] { return parse(item.node.Scalar(), item.key); });
   }
 
@@ -104,18 +102,20 @@ class PlanReader {
 
   [[nodiscard]] const Item& required(const Fields& fields, const std::string& key, const Item& entry) const {
     if (!fields.contains(key))
-      refuse(entry.line, "this entry has no `", key, "`. Add it, or delete the entry.");
+      plan_.refuse(entry.line, "this entry has no `", key, "`. Add it, or delete the entry.");
     return fields.at(key);
   }
 
   [[nodiscard]] PlanName name_of(const Item& item) const {
-    if (!item.node.IsScalar()) refuse(item.line, item.key, " needs a name here. Put it in single quotes.");
+    if (!item.node.IsScalar())
+      plan_.refuse(item.line, item.key, " needs a name here. Put it in single quotes.");
     return {printable(item.node.Scalar()), item.line};
   }
 
   [[nodiscard]] quantize::Range read_pair(const Item& pair) const {
     if (!pair.node.IsSequence() || pair.node.size() != 2)
-      refuse(pair.line, "a range is [low, high], a list of those with one for each channel, or a method.");
+      plan_.refuse(pair.line,
+                   "a range is [low, high], a list of those with one for each channel, or a method.");
     const std::vector<Item> ends = items_of({pair.node, pair.line, "an end of the range"});
     const RangeRule rule{.method = RangeMethod::fixed,
                          .low = parse_word(ends[0], parse_number<float>),
@@ -163,7 +163,8 @@ class PlanReader {
     const std::string& word = input.node.Scalar();
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), entry.input.emplace());
     if (error != std::errc() || end != word.data() + word.size())
-      refuse(input.line, "input is ", quote(word), ". Give its place among the Concat's inputs, from 0.");
+      plan_.refuse(input.line, "input is ", quote(word),
+                   ". Give its place among the Concat's inputs, from 0.");
     return entry;
   }
 

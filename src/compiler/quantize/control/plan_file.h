@@ -1,4 +1,4 @@
-// A plan as its file has it: by names, and checked as far as that can be done without the model.
+// A plan as its file has it: by names, and checked as far as is possible without the model.
 #pragma once
 
 #include <filesystem>
@@ -17,7 +17,7 @@ struct PlanName {
   int line = 0;
 };
 
-/// For a tensor, or for the input of a Concat that is rescaled.
+/// The entry for a tensor, or for a rescaled input of a Concat.
 struct PlanEntry {
   PlanName name;
   std::optional<size_t> input;
@@ -44,12 +44,17 @@ struct PlanFile {
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
   std::vector<std::vector<PlanName>> shared_scales;
-  /// Without the list, the compiler chooses them.
+  /// If the plan has no such list, the compiler chooses the rescales.
   std::optional<std::vector<PlanEntry>> rescales;
   std::vector<PlanEntry> tensors;
 
-  /// What messages start with.
+  /// The prefix of a message about this line.
   [[nodiscard]] std::string place(int line) const { return text("the plan ", quote(path), ", line ", line); }
+
+  template <class... Parts>
+  [[noreturn]] void refuse(int line, const Parts&... parts) const {
+    fail(ErrorKind::invalid_argument, place(line), ": ", parts...);
+  }
 };
 
 PlanFile read_plan(const std::filesystem::path& path);

@@ -19,9 +19,8 @@ class PlanResolver {
     }
     const std::vector<std::string> names = quantize::name_values(graph);
     for (const Node* node : graph.nodes()) {
-      const std::string spelling = spelling_of(names[node->id]);
-
       if (!widest_.coded.contains(node->id)) continue;
+      const std::string spelling = spelling_of(names[node->id]);
       values_[spelling] = node->id;
       if (node->is(ops::kConcat)) concats_[spelling] = node->id;
     }
@@ -50,22 +49,18 @@ class PlanResolver {
  private:
   using Ids = std::map<std::string, size_t>;
 
-  template <class... Parts>
-  [[noreturn]] void refuse(int line, const Parts&... parts) const {
-    fail(ErrorKind::invalid_argument, plan_.place(line), ": ", parts...);
-  }
-
   [[nodiscard]] size_t find(const PlanName& name, const Ids& ids, std::string_view kind) const {
     if (const auto found = ids.find(name.spelling); found != ids.end()) return found->second;
     std::vector<std::string> known;
     for (const auto& [spelling, id] : ids) known.push_back(spelling);
-    refuse(name.line, "the model has no ", kind, " named ", quote(name.spelling), ". ",
-           suggest_nearest(name.spelling, known));
+    plan_.refuse(name.line, "the model has no ", kind, " named ", quote(name.spelling), ". ",
+                 suggest_nearest(name.spelling, known));
   }
 
   quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {
     if (const auto [first, is_new] = lines_.try_emplace({id, entry.input}, entry.name.line); !is_new)
-      refuse(entry.name.line, quote(entry.name.spelling), " is also on line ", first->second, ". Keep one.");
+      plan_.refuse(entry.name.line, quote(entry.name.spelling), " is also on line ", first->second,
+                   ". Keep one.");
     return pins_.values.emplace_back(quantize::Pin{.value = id,
                                                    .precision = entry.precision,
                                                    .rule = entry.rule,
@@ -80,8 +75,8 @@ class PlanResolver {
     const size_t channels = (unshared.coded.contains(id) ? unshared : widest_).coded.at(id).scales.size();
     if (const size_t count = entry.ranges.size();
         count > 1 && count != channels && count != widest_.coded.at(id).scales.size()) {
-      refuse(entry.range_line, quote(entry.name.spelling), " has ", counted(channels, "scale"), ", but ",
-             count, " ranges. Give one [low, high] for all, or one for each.");
+      plan_.refuse(entry.range_line, quote(entry.name.spelling), " has ", counted(channels, "scale"),
+                   ", but ", count, " ranges. Give one [low, high] for all, or one for each.");
     }
     quantize::Pin& pin = add_pin(id, entry);
     if (entry.equalized == true) {
@@ -94,18 +89,18 @@ class PlanResolver {
   void add_rescale(const PlanEntry& entry) {
     const Node& concat = *graph_.nodes()[find(entry.name, concats_, "Concat of rounded tensors")];
     if (*entry.input >= concat.inputs.size() || concat.input(*entry.input)->size() == 0) {
-      refuse(entry.name.line, quote(entry.name.spelling), " has no input ", *entry.input,
-             " with elements. Its inputs are 0 to ", concat.inputs.size() - 1, ".");
+      plan_.refuse(entry.name.line, quote(entry.name.spelling), " has no input ", *entry.input,
+                   " with elements. Its inputs are 0 to ", concat.inputs.size() - 1, ".");
     }
     if (entry.ranges.size() > 1)
-      refuse(entry.range_line, "a rescaled input has one scale. Give one [low, high].");
+      plan_.refuse(entry.range_line, "a rescaled input has one scale. Give one [low, high].");
     add_pin(concat.id, entry);
     pins_.constraints.rescales[{concat.id, *entry.input}] = entry.reason.empty() ? kOrigin : entry.reason;
   }
 
   const PlanFile& plan_;
   const Graph& graph_;
-  /// With every kernel that there can be.
+  /// The structure without constraints, which has every possible integer kernel.
   quantize::Structure widest_;
   Ids layers_;
   Ids values_;

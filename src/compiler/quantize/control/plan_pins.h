@@ -1,4 +1,4 @@
-// What a plan that was given back asks of the compiler.
+// Turns a plan file into options and pins.
 #pragma once
 
 #include "compiler/quantize/control/plan_file.h"
@@ -10,7 +10,7 @@ namespace intaglio::control {
 /// The plan's settings replace options that have their defaults. Any other difference is an error.
 void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<std::string>& notes);
 
-/// All of rank 0.
+/// Resolves the plan's names in the graph. All the pins have rank 0.
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph);
 
 }  // namespace intaglio::control

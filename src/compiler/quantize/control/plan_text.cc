@@ -48,7 +48,7 @@ class PlanWriter {
     return entry + range(id, plan_.structure.coded.at(id).scales);
   }
 
-  /// After all tensors.
+  /// Call this only after `tensor` has been called for every tensor.
   std::string rescale(quantize::Edge edge, int scale, std::string_view reason) {
     const int group = plan_.structure.groups[scale];
     // If every input is rescaled, no tensor has the precision of the Concat.

@@ -8,8 +8,7 @@
 namespace intaglio::control {
 namespace {
 
-/// Whether the result has the elements of the first input, so that simplifying may leave no trace of the
-/// node.
+/// Whether the op's result has the elements of its first input, so that simplifying may leave no trace of it.
 bool only_moves(std::string_view op_type) {
   constexpr std::array<std::string_view, 13> kMoving = {
       "Cast",    "Concat", "Dropout", "Expand",  "Flatten",   "Identity", "Pad",
@@ -23,7 +22,7 @@ bool matches(std::string_view pattern, std::string_view name) {
     rest.remove_prefix(1);
     while (!rest.empty() && (rest.front() & 0xc0) == 0x80) rest.remove_prefix(1);
   };
-  // What follows the last star, and what of the name that star has not taken yet.
+  // The pattern after the last star, and the part of the name that the star has not consumed yet.
   std::optional<std::pair<std::string_view, std::string_view>> retry;
   while (!name.empty()) {
     if (pattern.starts_with('*')) {
@@ -94,8 +93,8 @@ Selectors::Selectors(const Graph& graph, const ModelNames& model)
 
 const Node* Selectors::value_named(const std::string& tensor, const ModelNames& model) const {
   std::string_view name = tensor;
-  // The bound is for a cycle among nodes that no output needs.
-  for (size_t step = 0; step <= model.nodes.size(); ++step) {
+  // The bound ends the walk in a cycle, which can exist among nodes that no output needs.
+  for (size_t hops = 0; hops <= model.nodes.size(); ++hops) {
     if (const auto named = by_name_.find(name); named != by_name_.end()) return named->second;
     const auto found = model.tensors.find(name);
     if (found == model.tensors.end() || !found->second) break;
@@ -114,7 +113,7 @@ const Node* Selectors::value_named(const std::string& tensor, const ModelNames& 
   return nullptr;
 }
 
-/// The value itself, or else the one coded value that elementwise work makes of it, as a fused step does.
+/// The value itself if it is coded, or else the one coded value that an epilogue would compute from it.
 const Node* Selectors::first_coded_from(const Node& value) const {
   for (std::set<size_t> pending = {value.id};;) {
     const Node& node = *graph_.nodes()[pending.extract(pending.begin()).value()];

@@ -1,4 +1,4 @@
-// From the names that users know to the layers and the coded values of the simplified graph.
+// Maps the names that users know to the layers and the coded values of the simplified graph.
 #pragma once
 
 #include <set>
@@ -12,22 +12,22 @@ namespace intaglio::control {
 struct ModelNames {
   explicit ModelNames(const onnx::SourceGraph& graph) { add(graph); }
 
-  /// Without their attributes. Those in the branches of an If are among them.
+  /// The nodes without their attributes, including those in the branches of an If.
   std::vector<onnx::SourceNode> nodes;
-  /// Each with the index of the node that gives it, if one does.
+  /// Each tensor's name, with the index of the node that computes it, if one does.
   std::map<std::string, std::optional<size_t>, std::less<>> tensors;
 
  private:
   void add(const onnx::SourceGraph& graph);
 };
 
-/// Node ids.
+/// The ids of the nodes that a selector matches.
 struct Selection {
   /// Convolutions and matrix products.
   std::set<size_t> layers;
   /// Values that can be held as codes.
   std::set<size_t> values;
-  /// Those of them that were not named themselves, but are computed from a value that was.
+  /// The `values` that were not named themselves, but are computed from a value that was.
   std::set<size_t> stand_ins;
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 uint64_t hash_of(std::span<const std::byte> bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-/// Of all that the values depend on, and so not of names.
+/// Hashes all that the graph's values depend on, which leaves out names.
 uint64_t fingerprint_of(const Graph& graph) {
   std::string facts;
   for (const Node* node : graph.nodes()) {
@@ -53,7 +53,7 @@ Table& add_to(std::vector<std::unique_ptr<Table>>& tables) {
 }
 
 void store(const quantize::ChannelStatistics& channel, stored::ChannelT& table) {
-  // A new member must be stored too, so this names them all.
+  // The binding names every member, so that a new one does not compile until it is stored too.
   const auto& [sides, peaks, examples, background, factor] = channel;
   ensure(factor == 1, "statistics are saved after equalization");
   std::tie(table.examples, table.background) = std::tie(examples, background);

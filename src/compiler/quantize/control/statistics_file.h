@@ -20,13 +20,13 @@ class StatisticsFile {
   /// Checks all that can be checked without the model.
   explicit StatisticsFile(std::filesystem::path path);
 
-  /// Those that the model was calibrated with.
+  /// The input shapes that the model was calibrated with.
   [[nodiscard]] const std::map<std::string, InputShape>& input_shapes() const { return input_shapes_; }
 
-  /// Throws unless they are from this graph.
+  /// Throws unless the statistics were gathered on this graph.
   [[nodiscard]] quantize::Statistics decode(const Graph& graph) const;
 
-  /// What they were gathered with, if anything said how pixels become the inputs.
+  /// The preprocessing that the statistics were gathered with, if any was known.
   [[nodiscard]] const std::optional<Preprocessing>& preprocessing() const { return preprocessing_; }
 
  private:

@@ -9,7 +9,7 @@
 namespace intaglio::control {
 
 std::string weights_digest(const onnx::SourceModel& model) {
-  // A sum, so that the order and the names of the tensors do not matter.
+  // The hashes are summed, so that the order and the names of the tensors do not matter.
   uint64_t sum = 0;
   const auto add = [&](const Tensor& tensor) {
     if (is_float(tensor.dtype())) sum += XXH3_64bits(tensor.bytes().data(), tensor.bytes().size());

@@ -7,7 +7,7 @@
 namespace intaglio::control {
 namespace {
 
-/// Each in the order of its enum.
+/// Each list is in the order of its enum.
 constexpr std::array<std::string_view, 2> kActivationScales = {"per-channel", "per-tensor"};
 constexpr std::array<std::string_view, 3> kRoundings = {"nearest", "bias-corrected", "compensated"};
 constexpr std::array<std::string_view, 3> kColors = {"rgb", "bgr", "yuv"};

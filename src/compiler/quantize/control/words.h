@@ -32,7 +32,7 @@ RangeRule parse_range_method(std::string_view word, std::string_view what);
 /// A method, or "LOW:HIGH".
 RangeRule parse_range(std::string_view word, std::string_view what);
 
-/// Refuses numbers that make no sense.
+/// Refuses a percentile outside (0, 100], and a fixed range that is empty or not finite.
 void check_range(const RangeRule& rule);
 
 std::string_view word_for(ActivationScales scales);
@@ -40,7 +40,7 @@ std::string_view word_for(Rounding rounding);
 std::string_view word_for(ColorOrder color);
 std::string_view word_for(ResizeMode mode);
 
-/// In single quotes.
+/// Writes a single-quoted YAML string.
 std::string yaml_string(std::string_view words);
 
 /// A name as a plan holds it. YAML has no way to write bytes that are not UTF-8, so these, control characters

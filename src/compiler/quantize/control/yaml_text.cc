@@ -19,7 +19,7 @@ constexpr int kDeepest = 32;
   refuse(origin, mark, text("this nests over the limit of ", kDeepest, " deep. Check its brackets."));
 }
 
-/// Aliases let a few lines stand for billions of values, or for a list that holds itself.
+/// Limits aliases, with which a few lines can stand for billions of values, or for a list that holds itself.
 class Expansion {
  public:
   Expansion(const std::string& yaml, const std::string& origin)
@@ -43,7 +43,7 @@ class Expansion {
 
  private:
   const std::string& origin_;
-  /// In values and characters.
+  /// How many more values and characters the text may expand to.
   int64_t allowance_;
 };
 

@@ -8,10 +8,10 @@
 
 namespace intaglio::control {
 
-/// The file's bytes, with line ends that yaml-cpp knows. It reads byte-order marks and UTF-16 by itself.
+/// Reads the file, with line ends that yaml-cpp knows. yaml-cpp handles byte-order marks and UTF-16 itself.
 std::string read_yaml_file(const std::filesystem::path& path);
 
-/// What it gives may be walked recursively, in time that is linear in the text. `origin` starts each message.
+/// The result is safe to walk recursively, in time that is linear in the text. `origin` starts each message.
 YAML::Node parse_yaml(const std::string& yaml, const std::string& origin);
 
 }  // namespace intaglio::control

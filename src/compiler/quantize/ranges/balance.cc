@@ -50,7 +50,7 @@ WeightProfile::WeightProfile(const Node& kernel, const Structure& structure,
 double WeightProfile::error(const std::vector<double>& scales, const QuantizedType& weights) const {
   // Error compensation removes about this share of the weights' error.
   constexpr double kWeightShare = 0.5;
-  // Sums must fit 32 bits, which leaves int16 weights about this much.
+  // Sums must fit 32 bits, which limits int16 weights to about 1,500 levels on each side.
   const double levels = std::min(weights.max, 1500);
   double of_activations = 0;
   double code_variance = 0;

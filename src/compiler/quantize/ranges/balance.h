@@ -7,7 +7,7 @@
 
 namespace intaglio::quantize {
 
-/// What a kernel's weights make of the scales of its input. Errors count relative to each output's spread.
+/// Models a kernel's error, relative to each output's spread, as a function of its input's scales.
 class WeightProfile {
  public:
   /// `scale_variances` has an entry for every scale of the structure.
@@ -15,10 +15,10 @@ class WeightProfile {
 
   /// The numbers of the input's scales, each once. The lists below are in this order.
   [[nodiscard]] const std::vector<int>& scales() const { return scales_; }
-  /// What the kernel multiplies the square of an error by.
+  /// For each scale, the factor by which the kernel amplifies a squared error in its channels.
   [[nodiscard]] const std::vector<double>& gains() const { return gains_; }
 
-  /// The scales, none below those given, with the least error from rounding both activations and weights.
+  /// The scales, none finer than those given, with the least joint error of activations and weights.
   [[nodiscard]] std::vector<double> balanced(const std::vector<double>& scales,
                                              const QuantizedType& weights) const;
 
@@ -27,14 +27,14 @@ class WeightProfile {
 
   struct Output {
     double weight = 0;
-    /// For each channel of its group, the largest magnitude among the taps.
+    /// For each input channel of the output's group, the largest magnitude among the taps.
     std::vector<float> peaks;
     int64_t first_channel = 0;
   };
 
   std::vector<int> scales_;
   std::vector<double> gains_;
-  /// Summed over the weights of one output.
+  /// For each scale, the inputs' variance, summed over the weights of one output.
   std::vector<double> variances_;
   /// For each input channel, its place in `scales_`.
   std::vector<size_t> places_;

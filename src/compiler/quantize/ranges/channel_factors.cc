@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
+#include "compiler/quantize/structure/scale_sharing.h"
 
 namespace intaglio::quantize {
 namespace {
@@ -123,18 +123,10 @@ std::vector<int> ChannelFactors::follow_move(const Node& node) {
                : std::vector<int>();
   }
 
-  std::vector<int> picked;
-  const std::vector<int> variables = variables_of(input);
-  if (node.is(ops::kConcat)) {
-    for (const Node* part : node.inputs) std::ranges::copy(variables_of(*part), std::back_inserter(picked));
-  } else if (node.is(ops::kSlice)) {
-    for (int64_t i = 0; i < node.integer("count"); ++i)
-      picked.push_back(variables[node.integer("start") + i * node.integer("step")]);
-  } else if (node.is(ops::kGather) && node.input(1)->is_constant()) {
-    for (const int64_t index : node.input(1)->value->values<int64_t>())
-      picked.push_back(variables[ops::checked_index(index, std::ssize(variables))]);
-  }
-  return picked;
+  if (!node.is(ops::kConcat)) return selected_entries(node, variables_of(input));
+  std::vector<int> joined;
+  for (const Node* part : node.inputs) std::ranges::copy(variables_of(*part), std::back_inserter(joined));
+  return joined;
 }
 
 void ChannelFactors::apply(const std::map<int, double>& factors) {

@@ -13,17 +13,17 @@ class ChannelFactors {
  public:
   explicit ChannelFactors(Graph& graph);
 
-  /// Holds all of a value's channels as they are.
+  /// Holds the factors of all the value's channels at 1.
   void hold(const Node& value);
 
-  /// The same number for channels that must have the same factor, or nothing for one that is held.
+  /// Channels that must have the same factor get the same variable. A channel that is held has none.
   std::optional<int> variable_of(const Node& value, int64_t channel);
 
   /// Changes the graph's constants. Variables that are not listed stay at 1.
   void apply(const std::map<int, double>& factors);
 
  private:
-  /// For each entry of the node's last axis. Empty if all are held.
+  /// Each returns the variable of each entry of the node's last axis, or nothing if all are held.
   std::vector<int> follow(const Node& node);
   std::vector<int> follow_pointwise(const Node& node);
   std::vector<int> follow_move(const Node& node);

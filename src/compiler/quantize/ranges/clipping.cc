@@ -60,17 +60,7 @@ double PooledChannels::at_percentile(double percentile) const {
     beyond -= counts_.mass(bin);
     if (beyond < 0) return Distribution::upper_edge(bin);
   }
-  return 1;  // It is zero, which would leave no range at all.
-}
-
-double PooledChannels::of_least_divergence() const {
-  // Below this, a few heavy bins always look like a perfect fit.
-  constexpr double kLowest = 1.0 / 16;
-  return best_limit(counts_, kLowest, 2, [&](double limit) { return divergence(counts_, limit); });
-}
-
-double PooledChannels::of_least_error() const {
-  return best_limit(costs_, 0, 1, [&](double limit) { return error(limit, 1); });
+  return 1;  // The percentile is at zero, which would leave no range at all.
 }
 
 double PooledChannels::error(double limit, double clipping_weight) const {
@@ -90,8 +80,13 @@ Clipping PooledChannels::choose(const RangeRule& rule) const {
   using enum RangeMethod;
   if (rule.method == min_max || !(cost_times_codes_ > 0)) return {};
   if (rule.method == percentile) return {at_percentile(rule.percentile), rule};
-  if (rule.method == kl) return {of_least_divergence(), rule};
-  if (rule.method == least_error) return {of_least_error(), rule};
+  // Below this limit, a few heavy bins always look like a perfect fit.
+  constexpr double kLowestForKl = 1.0 / 16;
+  if (rule.method == kl)
+    return {best_limit(counts_, kLowestForKl, 2, [&](double limit) { return divergence(counts_, limit); }),
+            rule};
+  if (rule.method == least_error)
+    return {best_limit(costs_, 0, 1, [&](double limit) { return error(limit, 1); }), rule};
 
   const std::array candidates = {Clipping{}, choose({percentile, 99.999}), choose({percentile, 99.99}),
                                  choose({kl}), choose({least_error})};

@@ -21,8 +21,8 @@ struct Clipping {
 /// The channels of one tensor, pooled.
 class PooledChannels {
  public:
-  /// The channel has a scale with so many `codes` from zero to `magnitude`. Its readers multiply the square
-  /// of an error in it by `importance`.
+  /// Adds a channel whose scale has this many `codes` from zero to `magnitude`. The channel's readers
+  /// multiply a squared error in it by `importance`.
   void add(const ChannelStatistics& channel, double magnitude, double codes, double importance);
 
   /// `rule` is not `fixed`. If it is `automatic`, the result names the method that won.
@@ -30,13 +30,11 @@ class PooledChannels {
 
  private:
   [[nodiscard]] double at_percentile(double percentile) const;
-  [[nodiscard]] double of_least_divergence() const;
-  [[nodiscard]] double of_least_error() const;
   [[nodiscard]] double error(double limit, double clipping_weight) const;
 
   Distribution counts_;
   double zeros_ = 0;
-  /// Weighted by what an error costs.
+  /// The same distribution, weighted by what an error costs.
   Distribution costs_;
   double cost_times_codes_ = 0;
 };

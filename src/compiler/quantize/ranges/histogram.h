@@ -11,14 +11,14 @@ namespace intaglio::quantize {
 /// Counts magnitudes in eight bins to the octave, over the sixteen octaves below the largest so far.
 ///
 /// The bins' edges are fixed, being the leading bits of a float. So one pass is enough, nothing is ever
-/// interpolated, and the counts do not depend on the order of the values.
+/// interpolated, and the counts do not depend on the order of the values. At 64 bits they never overflow.
 struct Histogram {
   static constexpr int kShift = 20;
   static constexpr int kBins = 128;
 
   /// The bits of the largest magnitude.
   uint32_t largest = 0;
-  /// The first counts zeros, the second all that is too small for the rest, and the last holds `largest`.
+  /// Bin 0 counts zeros, bin 1 all that is too small for the other bins, and the last bin holds `largest`.
   std::array<uint64_t, kBins> counts{};
 
   /// Both take the bits of a finite float that is not negative.

@@ -12,9 +12,9 @@ namespace {
 struct Channel {
   size_t value;
   ChannelStatistics* seen;
-  /// Its tensor's scale.
+  /// The number of the scale that its whole tensor shares.
   int scale;
-  /// What a scale of its own would reach.
+  /// The largest magnitude that the channel's range would have under a scale of its own.
   double magnitude;
   std::optional<int> variable;
 };
@@ -23,8 +23,8 @@ std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, c
                                    bool symmetric, ChannelFactors& factors) {
   const Structure coarse = plan_structure(graph, constraints);
   const Structure fine = plan_structure(graph, {.float_layers = constraints.float_layers});
-  // A channel that seldom fires is stretched less: the slack of a shared scale is what saves it from
-  // clipping.
+  // With per-channel headroom, a channel that has a long tail or seldom fires is stretched less. The slack
+  // that it keeps under the shared scale saves it from clipping.
   const std::vector<QuantParams> scales =
       choose_params(graph, fine, statistics, {kUint8Activations},
                     {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
@@ -60,12 +60,10 @@ bool was_told_to_share(const Node& value, const Constraints& constraints) {
   });
 }
 
-bool has_other_readers(const Node* value) { return before_unshared_moves(*value).readers > 1; }
-
 }  // namespace
 
 std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
-  // A plan brings the rescales that were found after this, and must lead to the same factors.
+  // Rescales are found after equalization. A plan brings them, but must lead to the same factors as before.
   Constraints constraints = pins.constraints;
   constraints.rescales.clear();
   const Structure structure = plan_structure(graph, constraints);
@@ -73,16 +71,16 @@ std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins
   for (const Pin& pin : pins.values) {
     const bool is_held = pin.units == Units::model || (pin.rule && pin.rule->method == RangeMethod::fixed);
     if (!is_held || !structure.coded.contains(pin.value)) continue;
-    // Whole tensors, so that a plan can say which.
+    // Whole tensors are held, never single channels, so that a plan can say which are equalized.
     for (const size_t id : origins_of(*graph.nodes()[pin.value])) factors.hold(*graph.nodes()[id]);
   }
   const std::vector<Channel> channels = list_channels(graph, statistics, constraints, symmetric, factors);
 
-  // Channels that cannot move set their tensor's range. Where all can, the widest does.
+  // Channels that cannot be rescaled set their tensor's range. Where all can be, the widest sets it.
   std::map<int, std::pair<bool, double>> targets;
   for (const Channel& channel : channels)
     targets[channel.scale] = std::max(targets[channel.scale], {!channel.variable, channel.magnitude});
-  // Far from where floats overflow or lose digits, even after many layers.
+  // This bound stays far from where floats overflow or lose digits, even after many layers.
   constexpr double kLargestFactor = 1 << 12;
   std::map<int, double> chosen;
   for (const Channel& channel : channels) {
@@ -102,7 +100,7 @@ std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins
 
 std::map<Edge, std::string> find_rescales(const Graph& graph, const Constraints& constraints,
                                           const Statistics& statistics) {
-  // Three bits of eight.
+  // A range that is this many times narrower loses three of its eight bits.
   constexpr double kLargestRatio = 8;
   std::map<Edge, std::string> rescales;
   for (const auto& [id, layout] : plan_structure(graph, constraints).coded) {
@@ -112,7 +110,8 @@ std::map<Edge, std::string> find_rescales(const Graph& graph, const Constraints&
     for (size_t input = 0; input < node.inputs.size(); ++input) {
       const double part = range_reaching(*node.inputs[input], statistics).width();
       if (part == 0 || whole <= kLargestRatio * part || node.inputs[input]->is_constant() ||
-          !has_other_readers(node.inputs[input]) || was_told_to_share(*node.inputs[input], constraints))
+          before_unshared_moves(*node.inputs[input]).readers <= 1 ||
+          was_told_to_share(*node.inputs[input], constraints))
         continue;
       rescales[{id, input}] = text("its range is ", std::nearbyint(whole / part),
                                    " times narrower than the concatenation's, and other layers read it too");

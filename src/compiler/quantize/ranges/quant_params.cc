@@ -53,7 +53,7 @@ bool has_image_levels(const Members& members, Range range) {
   });
 }
 
-/// What no input can take the value beyond.
+/// The bounds that hold for the value whatever the input, which only a clamp has.
 Range bounds_of(const Node& value) {
   if (!value.is(Function::clamp)) return {-INFINITY, INFINITY};
   return {ops::parameters_of(value).first, ops::parameters_of(value).second};
@@ -133,7 +133,7 @@ class ScalePlanner {
     const bool is_uniform = std::ranges::count(ranges, ranges[0]) == std::ssize(ranges);
     if (!is_uniform && std::set(scales.begin(), scales.end()).size() != ranges.size()) return;
     for (size_t entry = 0; entry < scales.size(); ++entry) {
-      // More members would be other tensors, which share the scale.
+      // Any further members would be channels of other tensors that share the scale.
       if (members_[scales[entry]].size() >
           static_cast<size_t>(std::ranges::count(scales, scales[entry])) * ranges.size())
         return;
@@ -145,8 +145,7 @@ class ScalePlanner {
     }
   }
 
-  /// For those scales of one tensor that have no range yet. `value` is the tensor, unless a pin or a rescale
-  /// asks.
+  /// Chooses a range for each of a tensor's scales that has none yet. `value` is null for a pin or a rescale.
   void choose(const std::vector<int>& all_scales, const RangeRule& rule, const Node* value = nullptr) {
     std::set<int> scales(all_scales.begin(), all_scales.end());
     std::erase_if(scales, [&](int number) { return choices_[number].has_value(); });
@@ -173,7 +172,7 @@ class ScalePlanner {
       channels.push_back(
           {choices_[number]->range, weight_norms_[number], is_steady(members_[number], samples_)});
     }
-    // An input's channels may hold metres beside intensities, but learned ones are of one kind.
+    // Quiet channels are widened only after a layer: an input's channels may hold metres beside intensities.
     const bool widens = is_free && value != nullptr && is_learned_[value->id];
     const double caution = std::max(settings_.caution, types_.activations.has_spare_bits() ? 2.0 : 1.0);
     widen_quiet_channels(channels, widens ? std::optional(caution) : std::nullopt);
@@ -181,7 +180,7 @@ class ScalePlanner {
     for (const int number : scales) {
       Range& range = choices_[number]->range = channel++->range;
       if (widens && value->is(ops::kConv)) range = with_both_signs(range);
-      // Headroom beyond a ReLU6 would be codes that never occur. More members may be other tensors.
+      // Headroom beyond a ReLU6 would be codes that never occur, unless other tensors share the scale.
       if (value != nullptr && members_[number].size() == 1 && members_[number][0]->factor == 1) {
         const Range possible = range_of(members_[number]).joined(bounds_of(*value));
         const Range bounded = {std::max(range.low, possible.low), std::min(range.high, possible.high)};
@@ -190,8 +189,9 @@ class ScalePlanner {
     }
   }
 
-  /// Room for samples that go further than calibration did. Each end moves out until the rounding error that
-  /// this adds to all values outweighs the clipping error that it saves a few.
+  /// Adds room for samples that go further than calibration did, which the spread of the eight largest
+  /// predicts. Each end moves out until the rounding error that this adds to all values outweighs the
+  /// clipping error that it saves a few.
   [[nodiscard]] Range with_headroom(int number) const {
     const Range seen = range_of(members_[number]);
     if (types_.activations.has_spare_bits()) return seen.times(spare_headroom(number));
@@ -210,15 +210,17 @@ class ScalePlanner {
         .times(1);
   }
 
-  /// int16 can spare two bits, unless one scale serves channels of very different sizes. Beside int8 weights
-  /// it can while a typical channel keeps eleven bits, since the weights' error is then the larger.
+  /// The factor that widens an int16 range. int16 can spare two bits, unless one scale serves channels of
+  /// very different sizes. With int8 weights, as on a chip, it spares up to two while a typical channel keeps
+  /// eleven bits, since the weights' error is then the larger. A fixed factor fails there: 4 costs YOLOX-Nano
+  /// 2 mAP, and 1.5 clips Sparse4D.
   [[nodiscard]] float spare_headroom(int number) const {
     if (members_[number].size() == 1) return 4;
     if (types_.weights.has_spare_bits()) return 1.5;
     return static_cast<float>(std::clamp(16 * typical_share(number), 1.5, 4.0));
   }
 
-  /// The part of the scale's range that its channels use, in the mean by their importance.
+  /// The share of the scale's range that its channels use, as a mean weighted by their importance.
   [[nodiscard]] double typical_share(int number) const {
     const Members& members = members_[number];
     const bool is_read =
@@ -270,8 +272,9 @@ class ScalePlanner {
     }
   }
 
-  /// A value that most pixels hold errs the same way in all of them, which no later sum averages out. So it
-  /// gets a code of its own, which also takes back the small errors of earlier layers.
+  /// A background value, as in the empty cells of a lidar's canvas, has the same error in most pixels, which
+  /// no later sum averages out. So it gets a code of its own, which also undoes the small errors of earlier
+  /// layers.
   void fit_background(size_t number) {
     Choice& choice = *choices_[number];
     if (!choice.may_widen || members_[number].size() != 1) return;

@@ -1,5 +1,5 @@
-// The numeric stage of the planner: a range, and so a scale and a zero point, for each number in the
-// structure's layouts.
+// The numeric stage of the planner: it chooses a range, and so a scale and a zero point, for each scale
+// number in the structure's layouts.
 #pragma once
 
 #include "compiler/quantize/structure/pins.h"
@@ -30,19 +30,19 @@ struct ScaleSettings {
   /// By the id of an input that comes from a camera: what 0 and 255 become in each channel. Where it can,
   /// such an input gets the bytes themselves as its codes.
   std::map<size_t, std::vector<Range>> pixel_ranges;
-  /// At each end, as a share of the range. It is bounded since few or very unequal samples overstate the
-  /// tail.
+  /// The most headroom at each end, as a multiple of the range's width. It is bounded since few or very
+  /// unequal samples overstate the tail.
   double most_headroom = 0.25;
-  /// How many times as far as its tensor's typical channel a quiet one may go. In int16 it is at least 2.
+  /// A quiet channel widens towards this many times its tensor's typical channel. int16 uses at least 2.
   double caution = 1;
 };
 
-/// By the numbers in the structure's layouts, as if every group had these types.
+/// Returns the parameters by scale number, as if every group had these types.
 std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
                                        const Statistics& statistics, OperandTypes types,
                                        const ScaleSettings& settings = {}, std::span<const Pin> pins = {});
 
-/// From what was seen of each scale, in so many samples.
+/// The same, from each scale's channels as they were seen in this many `samples`.
 std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
                                        std::vector<Members> members, size_t samples, OperandTypes types,
                                        const ScaleSettings& settings, std::span<const Pin> pins);

@@ -5,8 +5,8 @@
 namespace intaglio::quantize {
 namespace {
 
-/// The typical channel is wider than this share of its tensor's. The median is too narrow after a gate, which
-/// keeps most channels quiet in most scenes.
+/// The typical channel is this quantile of its tensor's channels. The median is too narrow after a gate,
+/// which keeps most channels quiet in most scenes.
 constexpr double kTypicalShare = 0.8;
 /// A channel's range times its weights may grow to this many times the typical channel's.
 constexpr double kMostEffect = 2;
@@ -57,8 +57,8 @@ void widen_quiet_channels(std::span<ChannelRange> channels, std::optional<double
   for (auto& [range, weight_norm, is_steady] : channels) {
     if (!caution && range.width() > 0) continue;
     double most = typical.magnitude();
-    // Large weights say that it was small in training too, and a wide range for it would coarsen the others'
-    // weights.
+    // Large weights show that the channel was small in training too, and a wide range for it would coarsen
+    // the other channels' weights.
     if (weight_norm > 0 && most_effect > 0) most = std::min(most, most_effect / weight_norm);
     if (is_steady) most = std::min(most, kMostSteadyGrowth * factor * range.magnitude());
     if (most > 0) range = range.joined(typical.times(most / typical.magnitude()));

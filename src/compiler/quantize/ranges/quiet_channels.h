@@ -8,21 +8,21 @@ namespace intaglio::quantize {
 
 struct ChannelRange {
   Range range;
-  /// Of all the weights that read it, or 0 if none does.
+  /// The L2 norm of all the weights that read the channel, or 0 if none does.
   double weight_norm;
-  /// Whether many samples drove it about as far.
+  /// Whether many samples drove the channel about equally far.
   bool is_steady;
 };
 
-/// By the number of a scale.
+/// The `weight_norm` of each scale, by its number.
 std::vector<double> weight_norms_of(const Graph& graph, const Structure& structure);
 
 /// Widens the channels of one tensor towards `caution` times its typical one. Without that factor, only those
 /// that never fired are widened.
 void widen_quiet_channels(std::span<ChannelRange> channels, std::optional<double> caution);
 
-/// For a layer's result that no activation bounds. Its side that calibration hardly saw may be the one that
-/// means "found", as with a detector's logits where there were no objects.
+/// Gives each side at least half the range's magnitude, for a layer's result that no activation bounds. The
+/// side that calibration hardly saw may mean "found", as with a detector's logits on scenes without objects.
 Range with_both_signs(Range range);
 
 }  // namespace intaglio::quantize

@@ -7,7 +7,7 @@
 namespace intaglio {
 namespace {
 
-/// Four of them are held out.
+/// A verdict needs this many scenes, of which four are held out.
 constexpr size_t kFewestScenes = 20;
 
 }  // namespace

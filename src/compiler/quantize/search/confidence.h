@@ -11,8 +11,7 @@ inline constexpr double kToleratedDecibels = 3;
 /// How many dB above the target the search aims, so that unseen scenes reach it too.
 double margin_for(size_t scenes);
 
-/// Why the samples cannot show that the target is met, by outputs that are `surplus` dB above it. It is empty
-/// if they can.
+/// Why the samples cannot show that outputs `surplus` dB above the target meet it. Empty if they can.
 std::string reason_for_no_verdict(const SampleSurvey& survey, double surplus);
 
 }  // namespace intaglio

@@ -22,7 +22,7 @@ std::vector<double> group_costs(const Graph& graph, const Structure& structure, 
 
 std::vector<const Node*> recurrent_products(const Graph& graph) {
   constexpr int64_t kMostRows = 4;
-  constexpr size_t kFewestSteps = 8;
+  constexpr size_t kFewestUses = 8;
   std::map<size_t, std::vector<const Node*>> by_weights;
   for (const Node* node : graph.nodes()) {
     if (!node->is(ops::kConv) || !node->input(1)->is_constant() ||
@@ -31,8 +31,8 @@ std::vector<const Node*> recurrent_products(const Graph& graph) {
     by_weights[std::hash<std::string_view>()(as_characters(node->input(1)->value->bytes()))].push_back(node);
   }
   std::vector<const Node*> products;
-  for (const auto& [hash, steps] : by_weights) {
-    if (steps.size() >= kFewestSteps) products.insert(products.end(), steps.begin(), steps.end());
+  for (const auto& [hash, uses] : by_weights) {
+    if (uses.size() >= kFewestUses) products.insert(products.end(), uses.begin(), uses.end());
   }
   return products;
 }

@@ -1,6 +1,7 @@
 #include "compiler/quantize/search/explain.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "compiler/ops/ops.h"
 #include "compiler/quantize/names.h"
@@ -8,13 +9,6 @@
 
 namespace intaglio {
 namespace {
-
-std::vector<const Node*> layers_of(const Graph& graph) {
-  std::vector<const Node*> layers;
-  std::ranges::copy_if(graph.nodes(), std::back_inserter(layers),
-                       [](const Node* node) { return quantize::is_layer(*node); });
-  return layers;
-}
 
 std::vector<double> histogram_of(const quantize::ValueStatistics& seen, quantize::Range extent) {
   constexpr int kBins = 64;
@@ -106,10 +100,9 @@ Findings explain_plan(const Graph& graph, const quantize::Plan& plan, const quan
 
 void explain_errors(const Graph& graph, const quantize::Plan& plan, const Judge& judge,
                     const std::map<Precision, Sensitivity>& sensitivity, Findings& findings) {
-  const std::vector<const Node*> layers = layers_of(graph);
+  const std::map<size_t, std::string> layers = quantize::name_layers(graph);
   const auto observe = [&](quantize::Rebuilt rebuilt) {
-    for (const Node* layer : layers)
-      rebuilt.graph.add_output(text(layer->id), rebuilt.forms[layer->id].exact);
+    for (const auto& [id, name] : layers) rebuilt.graph.add_output(text(id), rebuilt.forms[id].exact);
     return Session(judge.build(std::move(rebuilt)), judge.threads());
   };
   Session reference = observe(quantize::rebuild_unrounded(graph, plan.structure));
@@ -123,15 +116,15 @@ void explain_errors(const Graph& graph, const quantize::Plan& plan, const Judge&
                             meters[key].add(wanted.at(key), found);
                         });
 
-  for (size_t index = 0; index < layers.size(); ++index) {
-    LayerFinding& finding = findings.layers[index];
+  auto next = findings.layers.begin();
+  for (const size_t id : std::views::keys(layers)) {
+    LayerFinding& finding = *next++;
     const auto sensitivity_in = [&](Precision precision) -> std::optional<double> {
       if (precision == Precision::float32) return INFINITY;
-      if (!sensitivity.contains(precision) || !plan.structure.kernels.contains(layers[index]->id))
-        return std::nullopt;
-      return decibels_of(sensitivity.at(precision).layers.at(layers[index]->id));
+      if (!sensitivity.contains(precision) || !plan.structure.kernels.contains(id)) return std::nullopt;
+      return decibels_of(sensitivity.at(precision).layers.at(id));
     };
-    finding.decibels = meters[text(layers[index]->id)].result("").decibels;
+    finding.decibels = meters[text(id)].result("").decibels;
     finding.sensitivity = sensitivity_in(finding.precision);
     finding.int8_sensitivity = sensitivity_in(Precision::int8);
   }

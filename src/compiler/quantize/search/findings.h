@@ -14,7 +14,7 @@ struct LayerFinding {
   Precision precision;
   std::string reason;
   int64_t multiply_adds = 0;
-  /// Only for an integer layer.
+  /// How the weights were rounded, if it is an integer layer.
   std::optional<Rounding> rounding;
   /// The SQNR of its result, with the error of all the layers before it.
   std::optional<double> decibels;
@@ -32,15 +32,14 @@ struct TensorFinding {
   Shape shape;
   Precision precision;
   std::string reason;
-  /// Tensors with one number exchange codes, and so have one precision.
+  /// Tensors of one group exchange codes, and so have one precision.
   int group = 0;
   /// What calibration saw in each channel.
   std::vector<quantize::Range> seen;
   /// What the codes cover: one range for each channel, or one for all. Empty in float.
   std::vector<quantize::Range> covered;
   RangeRule rule;
-  /// Whether cross-layer equalization has rescaled it, so that its units are not those of the user's
-  /// model.
+  /// Whether cross-layer equalization has rescaled the tensor, so that its units are not the model's.
   bool is_equalized = false;
   /// The counts of all channels' values, in equal bins over `extent`.
   std::vector<double> histogram;
@@ -53,26 +52,26 @@ struct RescaleFinding {
   std::string reason;
 };
 
-/// Of a trained model: what one call reads, or one output, in float, in training's simulation and deployed.
+/// Compares a trained model's call input, or output, in float, in training's simulation and as deployed.
 struct ComparisonFinding {
   std::string name;
-  /// Both against float.
+  /// Both are SQNRs against the float model.
   double simulated_decibels;
   double deployed_decibels;
-  /// Between the simulation and the deployed model, where both were given the same codes before. Absent for
-  /// an output.
+  /// These compare the simulation with the deployed model, where both were given the same codes before. They
+  /// are absent for an output.
   std::optional<double> share_of_differing_codes;
   std::optional<double> largest_difference;
 };
 
 struct Findings {
-  /// Each in the order of the network.
+  /// Each list is in the order of the network.
   std::vector<LayerFinding> layers;
   std::vector<TensorFinding> tensors;
   std::vector<RescaleFinding> rescales;
   std::vector<ComparisonFinding> comparison;
 
-  /// Up to three, the worst first. Those that add a tenth of its error or less are left out.
+  /// Up to three layers, worst first. A layer with under a tenth of the worst one's error is left out.
   [[nodiscard]] std::vector<LayerFinding> most_sensitive_layers() const;
 };
 

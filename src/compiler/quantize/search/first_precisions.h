@@ -5,8 +5,7 @@
 
 namespace intaglio {
 
-/// Gives each group its pinned precision, or else the one asked for. The result is the highest that the
-/// search may give each.
+/// Gives each group its pinned precision, or else `asked`. Returns the highest that the search may give each.
 std::vector<Precision> choose_first_precisions(const Graph& graph, const quantize::Pins& pins,
                                                Precision asked, const TargetDescription& target,
                                                quantize::Plan& plan, std::vector<std::string>& notes);

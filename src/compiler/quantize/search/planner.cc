@@ -62,12 +62,13 @@ class Planner {
         statistics_(calibrated.statistics),
         settings_{options_.ranges, options_.symmetric,
                   options_.activation_scales == ActivationScales::per_channel} {
-    // The fewer scenes there were, the further a new one may go. Room for that costs bits, which plain int8
-    // cannot get back, so it takes only what many samples have shown to be needed.
+    // The fewer scenes there were, the further a new one may go. Headroom for that costs bits, which plain
+    // int8 cannot win back by promotion, so it takes only what many samples have shown to be needed.
     const bool has_bits_to_spend = options_.precision != target_.lowest() && target_.rungs.size() > 1;
     const auto scenes = static_cast<double>(statistics_.scenes);
     if (has_bits_to_spend)
       settings_.caution = 1 + quantize::kPeaks / std::max<double>(scenes, quantize::kPeaks);
+    // A shared scale, and plain int8 with under 32 samples, keep the default headroom of a quarter.
     if (options_.activation_scales == ActivationScales::per_channel &&
         (has_bits_to_spend || statistics_.samples >= 4 * quantize::kPeaks))
       settings_.most_headroom = quantize::kChannelHeadroom;
@@ -131,7 +132,7 @@ class Planner {
     }
     constraints.one_scale_per_tensor = options_.activation_scales == ActivationScales::per_tensor;
     if (constraints.one_scale_per_tensor) {
-      // They must not depend on weights that are about to change.
+      // The float layers are fixed first, so that they do not depend on weights that equalization changes.
       constraints.float_layers = quantize::plan_structure(graph_, constraints).float_layers;
       equalized_ = quantize::equalize(graph_, statistics_, pins_, options_.symmetric);
       for (const auto& rescale : quantize::find_rescales(graph_, constraints, statistics_)) {
@@ -198,7 +199,7 @@ class Planner {
                                   quantize::some_of(layers), " stay int8. Ask for both"));
   }
 
-  /// Whether any layer has changed.
+  /// Returns whether any layer has changed.
   bool widen_weights(const std::set<size_t>& kernels) {
     quantize::give_wide_weights(graph_, plan_.structure, kernels,
                                 *target_.rungs.at(target_.highest()).wide_weights,
@@ -218,6 +219,7 @@ class Planner {
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
     const double margin = margin_for(calibrated_.survey.scene_count());
     const double aim = target.value_or(0) + margin;
+    // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.worst().decibels < aim;
     for (const auto& [precision, rung] : target_.rungs) {
       if (searches) add_coding(precision);

@@ -31,4 +31,10 @@ struct Planned {
 Planned plan_graph(const Request& request, const ImportedModel& model, const Samples& samples,
                    const Calibrated& calibrated, CompileSummary& summary);
 
+/// As `plan_graph`, but if the result shows that a saved plan was for other weights or other preprocessing,
+/// the plan's ranges are dropped from the pins and the graph is planned again. An unsigned plan names no
+/// weights.
+Planned plan_without_stale_ranges(const Request& request, const ImportedModel& model, const Samples& samples,
+                                  Calibrated& calibrated, bool is_unsigned, CompileSummary& summary);
+
 }  // namespace intaglio

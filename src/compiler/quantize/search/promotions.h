@@ -21,9 +21,9 @@ struct Promotion {
   Tradeoff to;
 };
 
-/// Each group lists the precisions that it may have, from the one it has now upwards. The result leads every
-/// group to its last, with the most error removed for each unit of time first. A group skips a precision that
-/// is a worse buy than the one after it.
+/// Each group lists the precisions that it may have, from its current one upwards. The promotions lead every
+/// group to its last, sorted by the error removed for each unit of static cost. A group skips a precision
+/// that removes less for its cost than the next one.
 std::vector<Promotion> rank_promotions(std::span<const std::vector<Tradeoff>> groups);
 
 }  // namespace intaglio::quantize

@@ -34,60 +34,55 @@ Node* recomputed_if_cheap(Node* value) {
   return is_product ? ops::mul(source->input(0), source->input(1)) : value;
 }
 
+/// The site's value as one coding would give it, computed from the unrounded `operand`.
+Node* rounded(const Site& site, Node* operand, const quantize::Structure& structure,
+              const quantize::Coding& coding) {
+  operand->graph->set_sources(site.node->sources);
+  const quantize::Coder coder(structure, coding);
+  const quantize::ScaleLayout& layout = structure.coded.at(site.coded().id);
+  Node* codes = coder.encode(operand, layout);
+  return site.is_kernel ? coder.multiply(codes, *site.node) : coder.decode(codes, layout);
+}
+
 /// The float graph, its backward pass, and beside each site the error that each coding makes there.
-class Probe {
- public:
+struct Probe {
+  quantize::Rebuilt rebuilt;
+  std::vector<Site> sites;
+  /// The shapes of the inputs that take random signs, starting with those for the judged values.
+  std::vector<Shape> seed_shapes;
+
   Probe(const Graph& graph, const quantize::Plan& plan, const quantize::Criteria& criteria)
-      : rebuilt_(quantize::rebuild_unrounded(graph, plan.structure)) {
+      : rebuilt(quantize::rebuild_unrounded(graph, plan.structure)) {
     std::vector<Node*> places;
     for (const Node* node : graph.nodes()) {
-      const quantize::Forms& forms = rebuilt_.forms[node->id];
+      const quantize::Forms& forms = rebuilt.forms[node->id];
       if (plan.structure.kernels.contains(node->id))
-        sites_.push_back({node, true}), places.push_back(forms.exact);
-      if (forms.stored != forms.exact) sites_.push_back({node, false}), places.push_back(forms.stored);
+        sites.push_back({node, true}), places.push_back(forms.exact);
+      if (forms.stored != forms.exact) sites.push_back({node, false}), places.push_back(forms.stored);
     }
     const auto random_signs = [this](Node* like) {
-      seed_shapes_.push_back(like->shape());
-      return add_input_like(*like, seed_key(seed_shapes_.size() - 1));
+      seed_shapes.push_back(like->shape());
+      return add_input_like(*like, seed_key(seed_shapes.size() - 1));
     };
     std::vector<autodiff::Seed> seeds;
     for (const quantize::JudgedValue& value : criteria.values)
-      seeds.push_back({rebuilt_.forms[value.id].exact, random_signs(rebuilt_.forms[value.id].exact)});
-    autodiff::backpropagate(rebuilt_.graph, seeds, places, random_signs, [&](size_t index, Node* gradient) {
-      const Site& site = sites_[index];
-      Node* exact = recomputed_if_cheap(rebuilt_.forms[site.node->id].exact);
-      Node* operand = site.is_kernel ? rebuilt_.forms[site.coded().id].exact : exact;
+      seeds.push_back({rebuilt.forms[value.id].exact, random_signs(rebuilt.forms[value.id].exact)});
+    autodiff::backpropagate(rebuilt.graph, seeds, places, random_signs, [&](size_t index, Node* gradient) {
+      const Site& site = sites[index];
+      Node* exact = recomputed_if_cheap(rebuilt.forms[site.node->id].exact);
+      Node* operand = site.is_kernel ? rebuilt.forms[site.coded().id].exact : exact;
       for (const auto& [precision, coding] : plan.codings) {
         Node* error = ops::sub(rounded(site, operand, plan.structure, coding), exact);
         Node* effect = ops::with_rank(ops::mul(error, gradient), std::max<int64_t>(error->rank(), 1));
-        rebuilt_.graph.add_output(site_key(index, precision),
-                                  ops::reduce(effect, effect->rank() - 1, Reduction::sum));
+        rebuilt.graph.add_output(site_key(index, precision),
+                                 ops::reduce(effect, effect->rank() - 1, Reduction::sum));
       }
     });
   }
-
-  [[nodiscard]] const std::vector<Site>& sites() const { return sites_; }
-  /// The first are those of the judged values.
-  [[nodiscard]] const std::vector<Shape>& seed_shapes() const { return seed_shapes_; }
-  quantize::Rebuilt take_graph() { return std::move(rebuilt_); }
-
- private:
-  Node* rounded(const Site& site, Node* operand, const quantize::Structure& structure,
-                const quantize::Coding& coding) {
-    rebuilt_.graph.set_sources(site.node->sources);
-    const quantize::Coder coder(structure, coding);
-    const quantize::ScaleLayout& layout = structure.coded.at(site.coded().id);
-    Node* codes = coder.encode(operand, layout);
-    return site.is_kernel ? coder.multiply(codes, *site.node) : coder.decode(codes, layout);
-  }
-
-  quantize::Rebuilt rebuilt_;
-  std::vector<Site> sites_;
-  std::vector<Shape> seed_shapes_;
 };
 
-/// The square of the sum would be right on average, but very noisy. Errors far apart in an image are nearly
-/// independent, so the squares of the sums of a few stretches give the same more steadily.
+/// The square of the whole sum would be unbiased, but very noisy. Errors far apart in an image are nearly
+/// independent, so the squared sums of a few stretches estimate the same energy with less variance.
 double energy_of(std::span<const float> effects) {
   constexpr size_t kStretches = 4;
   double energy = 0;
@@ -101,8 +96,8 @@ double energy_of(std::span<const float> effects) {
   return energy;
 }
 
-/// glibc keeps freed blocks of up to 32 MB, as weights and their statistics are, and cannot use them for an
-/// arena.
+/// glibc keeps freed blocks of up to 32 MB, such as weights and their statistics, and cannot reuse them for
+/// the runtime's arena.
 void return_freed_memory() {
 #ifdef __GLIBC__
   ::malloc_trim(0);
@@ -115,7 +110,7 @@ std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const q
                                                      const Judge& judge) {
   constexpr size_t kSamples = 20;
   Probe probe(graph, plan, judge.criteria());
-  const Model model = judge.build(probe.take_graph());
+  const Model model = judge.build(std::move(probe.rebuilt));
   // The backward pass is the peak of a compilation's memory.
   return_freed_memory();
   Session session(model, judge.threads());
@@ -123,8 +118,8 @@ std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const q
   std::mt19937_64 random;
   double samples = 0;
   judge.for_each_sample("ranking the layers", kSamples, [&](const PassItem& item, TensorMap& sample) {
-    for (size_t index = 0; index < probe.seed_shapes().size(); ++index) {
-      Tensor seed(DType::f32, probe.seed_shapes()[index]);
+    for (size_t index = 0; index < probe.seed_shapes.size(); ++index) {
+      Tensor seed(DType::f32, probe.seed_shapes[index]);
       for (float& sign : seed.values<float>()) sign = static_cast<float>(random() & 2) - 1;
       if (index < judge.criteria().values.size()) judge.weigh(index, item, sample, seed);
       sample[seed_key(index)] = std::move(seed);
@@ -138,8 +133,8 @@ std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const q
   for (const auto& [precision, coding] : plan.codings) {
     Sensitivity& sensitivity =
         result[precision] = {.groups = std::vector<double>(plan.structure.group_count)};
-    for (size_t index = 0; index < probe.sites().size(); ++index) {
-      const Site& site = probe.sites()[index];
+    for (size_t index = 0; index < probe.sites.size(); ++index) {
+      const Site& site = probe.sites[index];
       const double error = sums[site_key(index, precision)] / samples;
       if (site.is_kernel) sensitivity.layers[site.node->id] = error;
       sensitivity.groups[plan.structure.group_of(site.coded())] += error;

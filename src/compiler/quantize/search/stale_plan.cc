@@ -1,8 +1,7 @@
-#include "compiler/quantize/search/stale_plan.h"
-
 #include <cmath>
 
 #include "compiler/quantize/control/plan_conflicts.h"
+#include "compiler/quantize/search/planner.h"
 
 namespace intaglio {
 namespace {

@@ -5,8 +5,8 @@
 
 namespace intaglio {
 
-/// The cheapest kernels whose wide weights would meet the target. There are none if the highest precisions
-/// meet it without. `sensitivity` is that at `precision`, with the weights as they are.
+/// The cheapest kernels whose wide weights would meet the target, or none if the highest precisions alone
+/// meet it. `sensitivity` was measured at `precision`, with the current weights.
 std::set<size_t> choose_wide_weights(const Graph& graph, quantize::Plan plan,
                                      const std::vector<Precision>& highest, Precision precision,
                                      const Sensitivity& sensitivity, const Judge& judge,

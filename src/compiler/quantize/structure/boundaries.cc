@@ -18,7 +18,7 @@ bool is_inside(const Node& value, const Node& reader) {
   });
 }
 
-/// Beyond this, a reader gives the same whatever the value.
+/// The range beyond which the reader's result no longer changes, if it has one.
 std::optional<Range> useful_range(const Node& reader, const Node& operand, Range seen) {
   if (reader.is(Function::sigmoid)) return Range{-12, 12};
   if (reader.is(Function::tanh) || reader.is(Function::erf)) return Range{-6, 6};
@@ -36,7 +36,7 @@ std::optional<Range> useful_range(const Node& reader, const Node& operand, Range
   return std::nullopt;
 }
 
-/// What all the readers of a boundary can use between them, such as one sampler for each scale.
+/// The range that all the readers of a boundary can use, such as the samplers of a feature pyramid's levels.
 std::optional<Range> useful_range(const Node& boundary, Range seen) {
   Range useful;
   for (const Node* reader : std::span(boundary.graph->nodes()).subspan(boundary.id + 1)) {
@@ -48,12 +48,12 @@ std::optional<Range> useful_range(const Node& boundary, Range seen) {
   return useful;
 }
 
-/// Outputs do not count, since they take the value before it is rounded.
+/// Outputs do not count as readers, since they take the value before it is rounded.
 bool has_one_reader(const Node& value) {
   return value.readers - std::ranges::count(value.graph->outputs(), &value, &GraphOutput::value) == 1;
 }
 
-/// What a value needs so that none of it rounds to a zero at which its reader is infinite.
+/// The precision that keeps a value from rounding to a zero at which its reader is infinite.
 std::optional<Precision> precision_off_zero(const Node& reader, const Node& operand,
                                             const ValueStatistics& seen) {
   if (!reader.is(Function::log) && !(reader.is(Function::div) && &operand == reader.input(1)))
@@ -152,12 +152,12 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
         pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
       }
       // A position needs more than 256 codes.
-      if (reader->is(ops::kGridSample) || reader->is(ops::kRoiAlign)) {
-        if (boundary == reader->input(1) && seen.non_finite == 0)
-          pins.push_back({.value = value->id,
-                          .precision = Precision::int16,
-                          .rank = kCompilersRank,
-                          .origin = "it holds positions"});
+      const bool is_sampler = reader->is(ops::kGridSample) || reader->is(ops::kRoiAlign);
+      if (is_sampler && boundary == reader->input(1) && seen.non_finite == 0) {
+        pins.push_back({.value = value->id,
+                        .precision = Precision::int16,
+                        .rank = kCompilersRank,
+                        .origin = "it holds positions"});
       }
     }
   }

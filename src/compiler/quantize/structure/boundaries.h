@@ -1,4 +1,5 @@
-// The CPU rounds only what an integer kernel reads. An accelerator also rounds between its other operators.
+// The CPU rounds only what an integer kernel reads. An accelerator also rounds between its other operators. A
+// boundary is an identity node at such a place. It reads codes as a kernel does, so one planner serves both.
 #pragma once
 
 #include "compiler/ops/pointwise.h"
@@ -9,20 +10,19 @@ namespace intaglio::quantize {
 
 inline bool is_boundary(const Node& node) { return node.is(ops::kBoundary); }
 
-/// Wherever a node on the accelerator reads what another of the user's nodes computed, unless the target
-/// fuses the two. Coordinates and indices stay exact.
+/// Finds the edges where a node on the accelerator reads what another of the user's nodes computed, unless
+/// the target fuses the two. Coordinates and indices stay exact.
 std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& target,
                                const Placements& placements);
 
-/// Keeps the layers that fall back to the CPU in float, and limits the precision of what each other node
-/// reads.
+/// Keeps the layers that fall back to the CPU in float, and limits the precision that other nodes read.
 void constrain_to_placements(const Graph& graph, const TargetDescription& target,
                              const Placements& placements, Pins& pins);
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges);
 
-/// For what only a boundary rounds: a narrower range where its reader can use no more, and more precision
-/// where it holds infinities or would give them.
+/// Pins for the values that boundaries read: a narrower range where the reader can use no more, and more
+/// precision where the value holds positions or infinities, or would cause infinities.
 std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics);
 
 }  // namespace intaglio::quantize

@@ -1,17 +1,16 @@
-// A detection filter drops most of a head's outputs. As codes they take less memory, and only the rows that
-// it keeps become floats.
+// A detection filter is a threshold on scores that drops most of a head's outputs. Those take less memory as
+// codes, and only the rows that pass become floats.
 #pragma once
 
 #include "compiler/quantize/structure/pins.h"
 
 namespace intaglio::quantize {
 
-/// Boundaries wherever a filter compares or gathers what a layer gives. Decoded boxes and the like stay
-/// floats.
+/// Finds the edges where a detection filter compares or gathers a layer's results. Decoded boxes stay floats.
 std::set<Edge> find_filter_inputs(const Graph& graph);
 
-/// For a graph with only those boundaries. In int8, many classes would tie and many scores cross the
-/// threshold.
+/// Pins every boundary to int16, for a graph whose only boundaries are those of `find_filter_inputs`. In
+/// int8, many classes would tie and many scores would cross the threshold.
 std::vector<Pin> pins_for_filters(const Graph& graph);
 
 }  // namespace intaglio::quantize

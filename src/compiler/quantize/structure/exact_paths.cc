@@ -28,7 +28,7 @@ Destination demand_of(const Node& node) {
 }  // namespace
 
 bool transforms_coordinates(const Node& conv, Destination destination) {
-  // Enough for homogeneous points and for boxes with a velocity. Integers would be no faster at this depth.
+  // This covers homogeneous points and boxes with a velocity. Integers would be no faster at this depth.
   constexpr int64_t kMostCoordinates = 16;
   const Node& weights = *conv.input(1);
   if (destination < Destination::coordinate || !weights.is_constant()) return false;
@@ -48,7 +48,7 @@ std::vector<Destination> find_destinations(const Graph& graph) {
   };
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
     const Node& node = **place;
-    // What follows a choice does not make the values that were compared any more delicate.
+    // What reads an index or a mask demands no precision of the floats that were compared to make it.
     if (!is_float(node.dtype())) destinations[node.id] = Destination::ordinary;
     raise(&node, demand_of(node));
     if (node.is(Function::div) && !node.input(1)->is_constant() &&

@@ -13,11 +13,11 @@ enum class Destination : uint8_t {
   narrow_reader,
   /// A sampling position or an index.
   coordinate,
-  /// A division on the way to one, as in a camera's projection. That magnifies an error without bound.
+  /// A division on the way to a coordinate, as in a camera's projection. It magnifies errors without bound.
   projection,
 };
 
-/// By node id. A node that is not `ordinary` reads its inputs as they were before any rounding.
+/// Each node's destination, by id. A node that is not `ordinary` reads its inputs before any rounding.
 std::vector<Destination> find_destinations(const Graph& graph);
 
 /// Whether a convolution is arithmetic on coordinates, such as a projection or the flattening of an index,

@@ -6,20 +6,20 @@
 
 namespace intaglio::quantize {
 
-/// What a pin's value must be measured in. A fixed rule is always in the model's units.
+/// The units that a pinned tensor must be in. A fixed rule is always in the model's units.
 enum class Units : uint8_t { any, model, equalized };
 
-/// Of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
+/// The rank of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
 inline constexpr int kCompilersRank = -1;
 
-/// For one coded value, and so for all that share its codes.
+/// A decision on one coded value, and so on all the values that share its codes.
 struct Pin {
   size_t value;
   std::optional<Precision> precision;
   std::optional<RangeRule> rule;
   /// In place of a rule: one range for all its scales, or one for each entry of its layout.
   std::vector<Range> ranges;
-  /// Among pins of one rank in a group, the highest precision counts. Otherwise the highest rank does.
+  /// Within a group the highest rank wins, and among pins of that rank the highest precision.
   int rank = 0;
   /// Who asked, as a reason: "set by the plan".
   std::string origin;
@@ -29,7 +29,7 @@ struct Pin {
   Units units = Units::any;
   /// The precision that `ranges` were chosen for, if a plan tells.
   std::optional<Precision> ranges_for;
-  /// Where the target cannot give `precision`, the value stays in float and is not narrowed.
+  /// Whether `precision` is a minimum: if the target cannot give it, the value stays in float.
   bool is_least = false;
 
   /// The numbers of the scales that its range is for. There are none if the value is not coded.
@@ -43,7 +43,7 @@ struct Pin {
 
 struct Pins {
   Constraints constraints;
-  /// In order of rank. One whose value is not coded has no effect.
+  /// The pins, in order of rank. A pin whose value is not coded has no effect.
   std::vector<Pin> values;
   /// The ids of the concatenations that get no rescales but those in the constraints.
   std::set<size_t> settled_concats;

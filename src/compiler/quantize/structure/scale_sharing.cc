@@ -22,6 +22,18 @@ std::vector<int> scales_along(const ScaleLayout& layout, const Node& node, int64
   return std::vector(axis < 0 ? 1 : node.shape()[axis], layout.scales[0]);
 }
 
+std::vector<int> selected_entries(const Node& node, const std::vector<int>& entries) {
+  std::vector<int> selected;
+  if (node.is(ops::kSlice)) {
+    for (int64_t i = 0; i < node.integer("count"); ++i)
+      selected.push_back(entries[node.integer("start") + i * node.integer("step")]);
+  } else if (node.is(ops::kGather) && node.input(1)->is_constant()) {
+    for (const int64_t index : node.input(1)->value->values<int64_t>())
+      selected.push_back(entries[ops::checked_index(index, std::ssize(entries))]);
+  }
+  return selected;
+}
+
 void ScaleSharing::add_rounded(const Node& node, int64_t axis) {
   if (axis >= 0 && (node.size() == 0 || node.type.dim(axis).length != nullptr)) axis = -1;
   const ScaleLayout& layout = layouts_[node.id] = {axis, scales_.add(axis < 0 ? 1 : node.shape()[axis])};
@@ -73,9 +85,10 @@ void ScaleSharing::add_moved(const Node& node) {
   } else if (node.is(ops::kPool)) {
     layout = {node.rank() - 1, align(input, node.rank() - 1)};
   } else if (!node.is(ops::kExpand) && node.axis() == layout.axis) {
-    layout = after_selection(node);
+    layout.scales = selected_entries(node, layout.scales);
+    if (layout.scales.empty()) layout = {-1, align(input, -1)};
   } else if (layout.axis >= 0) {
-    layout.scales.resize(node.shape()[layout.axis], layout.scales[0]);  // an axis of size 1 may repeat
+    layout.scales.resize(node.shape()[layout.axis], layout.scales[0]);  // An axis of size 1 may repeat.
   }
   layouts_[node.id] = std::move(layout);
   // Along a bounded axis an entry has no fixed place.
@@ -120,24 +133,6 @@ ScaleLayout ScaleSharing::after_joining(const Node& node) {
       for (size_t entry = 0; entry < scales.size(); ++entry)
         scales_.join(scales[entry], layout.scales[entry]);
     }
-  }
-  return layout;
-}
-
-/// A slice, gather or limit along the axis of the scales.
-ScaleLayout ScaleSharing::after_selection(const Node& node) {
-  const Node& input = *node.input(0);
-  const std::vector<int>& scales = layouts_.at(input.id).scales;
-  ScaleLayout layout{node.axis()};
-  if (node.is(ops::kSlice)) {
-    for (int64_t i = 0; i < node.integer("count"); ++i)
-      layout.scales.push_back(scales[node.integer("start") + i * node.integer("step")]);
-  } else if (node.is(ops::kGather) && node.input(1)->is_constant()) {
-    for (const int64_t index : node.input(1)->value->values<int64_t>()) {
-      layout.scales.push_back(scales[ops::checked_index(index, std::ssize(scales))]);
-    }
-  } else {
-    layout = {-1, align(input, -1)};
   }
   return layout;
 }

@@ -11,11 +11,11 @@ class ScaleSharing {
  public:
   /// Gives each entry of `axis` a scale of its own.
   void add_rounded(const Node& node, int64_t axis);
-  /// Gives one input of a concatenation a new scale. It comes before `add_moved` for that node.
+  /// Gives one input of a concatenation a new scale. Call it before `add_moved` for that node.
   void add_rescale(Edge edge);
   void add_moved(const Node& node);
 
-  /// Joins all the scales of those of the values that are coded.
+  /// Gives these values one scale between them. Values that are not coded are ignored.
   void make_uniform(const std::vector<size_t>& ids);
 
   /// The scale of each entry of `axis`. If the value's scales lie along another axis, they are all joined.
@@ -30,7 +30,6 @@ class ScaleSharing {
 
   ScaleLayout after_reshape(const Node& node);
   ScaleLayout after_joining(const Node& node);
-  ScaleLayout after_selection(const Node& node);
 
   DisjointSets scales_;
   std::map<size_t, ScaleLayout> layouts_;
@@ -44,5 +43,8 @@ int64_t axis_after_reshape(const Shape& from, int64_t axis, const Shape& to);
 
 /// The scale of each entry of `axis`, for a layout that `align` has seen with that axis.
 std::vector<int> scales_along(const ScaleLayout& layout, const Node& node, int64_t axis);
+
+/// What a slice or a gather by constant indices keeps of `entries` along its axis. Empty for other nodes.
+std::vector<int> selected_entries(const Node& node, const std::vector<int>& entries);
 
 }  // namespace intaglio::quantize

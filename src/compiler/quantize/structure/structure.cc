@@ -45,8 +45,8 @@ std::string_view obstacle_to_integers(const Node& conv, Destination destination)
   return places_points(conv, destination) ? "it places points that a camera projects" : "";
 }
 
-/// On the way to another kernel, readers take the codes. On the way to an output nothing is rounded again, so
-/// they take the floats.
+/// On the way to another kernel, readers take dequantized codes. On the way to an output nothing is rounded
+/// again, so they take the unrounded floats.
 std::vector<bool> find_readers_of_rounded(const Graph& graph, const Structure& structure,
                                           const std::vector<Destination>& destinations) {
   std::vector<bool> before_kernel(graph.nodes().size());
@@ -103,16 +103,24 @@ bool multiplies_codes(const Node& node) {
   return !node.op->quantized_inputs.empty() && obstacle_to_integers(node, Destination::ordinary).empty();
 }
 
-std::set<size_t> origins_of(const Node& value) {
-  std::set<size_t> origins;
-  std::set<size_t> pending = {value.id};
-  // From the last to the first, so that none is met twice.
-  while (!pending.empty()) {
-    const Node& node = *value.graph->nodes()[pending.extract(*pending.rbegin()).value()];
-    if (node.moved_inputs().empty()) origins.insert(node.id);
-    for (const Node* input : node.moved_inputs()) pending.insert(input->id);
+std::set<size_t> walk_back(const Node& start, std::vector<Node*> (*next)(const Node&),
+                           std::set<size_t>* passed) {
+  std::set<size_t> ends;
+  // From the last node to the first, so that none is met twice.
+  for (std::set<size_t> pending = {start.id}; !pending.empty();) {
+    const Node& node = *start.graph->nodes()[pending.extract(*pending.rbegin()).value()];
+    const std::vector<Node*> inputs = next(node);
+    if (inputs.empty()) ends.insert(node.id);
+    if (!inputs.empty() && passed != nullptr) passed->insert(node.id);
+    for (const Node* input : inputs) pending.insert(input->id);
   }
-  return origins;
+  return ends;
+}
+
+std::set<size_t> origins_of(const Node& value) {
+  return walk_back(value, [](const Node& node) {
+    return std::vector<Node*>(node.moved_inputs().begin(), node.moved_inputs().end());
+  });
 }
 
 const Node& before_unshared_moves(const Node& value) {

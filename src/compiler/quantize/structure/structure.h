@@ -1,5 +1,8 @@
-// The structural stage of the planner: where values are rounded, and which channels must share a scale.
-// It needs no statistics.
+// The structural stage of the planner: where values are rounded, and which channels must share a scale. It
+// needs no statistics.
+//
+// Scales and zero points are per channel at no cost: a producer multiplies each channel by its own factor
+// anyway, and a consumer folds its input's scales into its weights and the zero points into its bias.
 #pragma once
 
 #include <set>
@@ -19,7 +22,7 @@ struct Edge {
 /// What users and targets ask of the structure. Numbers are node ids, and strings are reasons.
 struct Constraints {
   bool one_scale_per_tensor = false;
-  /// Inputs that keep a scale for each channel even so, since their codes are a camera's bytes.
+  /// Inputs that keep per-channel scales despite `one_scale_per_tensor`, as their codes are a camera's bytes.
   std::set<size_t> pixel_inputs;
   /// Nodes that get no integer kernel.
   std::map<size_t, std::string> float_layers;
@@ -42,19 +45,19 @@ struct ScaleLayout {
 struct Structure {
   /// By node id, for the values that are held as codes.
   std::map<size_t, ScaleLayout> coded;
-  /// The ids of those among them that are computed in float and then rounded. The rest only move codes.
+  /// The ids of the coded values that are computed in float and then rounded. The rest only move codes.
   std::vector<size_t> rounded;
   /// The scale that each rescaled input is brought to.
   std::map<Edge, int> rescales;
-  /// By the number of a scale. Values that exchange codes or share a scale are a group, with one precision.
+  /// The group of each scale. Values that exchange codes or share a scale form a group, with one precision.
   std::vector<int> groups;
   int group_count = 0;
 
   /// The ids of the nodes that can run on an integer kernel, which reads their first input as codes.
   std::set<size_t> kernels;
-  /// Why each of the other convolutions cannot.
+  /// Why each of the other convolutions stays in float.
   std::map<size_t, std::string> float_layers;
-  /// By node id: it reads what its inputs' codes stand for, so that their floats need not be stored.
+  /// By node id: whether the node reads dequantized codes, so that its inputs' floats need not be stored.
   std::vector<bool> reads_rounded;
 
   [[nodiscard]] size_t scale_count() const { return groups.size(); }
@@ -64,14 +67,19 @@ struct Structure {
 };
 
 /// A value is held as codes if an integer kernel or a boundary reads it, directly or through ops that only
-/// move elements. It is rounded once, where it is computed. So no Concat, Split or shuffle ever needs a
-/// rescale.
+/// move elements. It is rounded once, where it is computed, so no Concat, Split or shuffle ever needs a
+/// rescale. All else stays in float, and outputs leave the accumulator unrounded.
 Structure plan_structure(const Graph& graph, const Constraints& constraints = {});
 
 /// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
 
-/// The ids of the values whose elements moves bring into this one, or its own if it is computed.
+/// Walks back from `start`, going on to `next(node)` from each node. Returns the ids of the nodes at which
+/// the walk ends, and adds those of the others to `passed`.
+std::set<size_t> walk_back(const Node& start, std::vector<Node*> (*next)(const Node&),
+                           std::set<size_t>* passed = nullptr);
+
+/// The ids of the values whose elements are moved into this one, or its own id if it is computed.
 std::set<size_t> origins_of(const Node& value);
 
 /// Goes back through moves of one input, as long as their results have just one reader.

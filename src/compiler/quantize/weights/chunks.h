@@ -5,7 +5,7 @@
 
 namespace intaglio::quantize {
 
-/// What the magnitudes of the weights of one integer sum may add up to.
+/// The most that the weights' magnitudes may add up to in one int32 sum over these codes.
 constexpr int64_t magnitude_budget(const QuantizedType& codes) {
   return INT32_MAX / codes.largest_magnitude();
 }

@@ -31,7 +31,7 @@ void add_outer_products(const Matrix& data, int64_t first_column, Matrix& sums);
 /// The `right.rows` columns of `left` from `first_column` on, times `right`.
 Matrix multiply(const Matrix& left, int64_t first_column, const Matrix& right);
 
-/// Whole numbers, for each weight.
+/// The lowest and the highest integer that each weight may round to.
 struct Bounds {
   Matrix lowest;
   Matrix highest;

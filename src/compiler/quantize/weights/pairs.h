@@ -1,5 +1,11 @@
-// Rounds weights in small pairs (numerics/small_pairs.h), which an x86 CPU without VNNI multiplies a third
-// faster.
+// Rounds weights in small pairs (numerics/small_pairs.h). Without VNNI, x86 multiplies bytes only with
+// vpmaddubsw, which adds neighbouring products with saturation to int16. That is a third faster than
+// widening, needs no staging and halves the packed weights, but freely rounded layers nearly always have a
+// pair that would saturate.
+//
+// So a dense int8 layer gets a scale at which all pairs fit, and error compensation stays within them. On the
+// benchmark models that adds 4% to the median layer's squared rounding error. The file does not record it:
+// the runtime checks the weights at load, and widens where it must.
 #pragma once
 
 #include <span>

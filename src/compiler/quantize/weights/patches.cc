@@ -10,7 +10,9 @@
 namespace intaglio::quantize {
 namespace {
 
+/// A patch is split into blocks of up to this many inputs, so that one pass can serve all layers at once.
 constexpr int64_t kLargestBlock = 768;
+/// Error compensation learns from this many patches of each layer in the float model.
 constexpr int64_t kLearntPatches = 4096;
 constexpr int64_t kHeldOutPatches = 256;
 constexpr int64_t kPatchesPerProduct = 128;

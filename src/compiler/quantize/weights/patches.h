@@ -6,8 +6,8 @@
 
 namespace intaglio::quantize {
 
-/// A patch is what one output pixel reads, channel by channel with the taps innermost. Memory does not depend
-/// on the number of samples.
+/// A patch is one row of im2col: what one output pixel reads, channel by channel with the taps innermost.
+/// Memory does not depend on the number of samples.
 class PatchStatistics {
  public:
   /// The sums of products within one stretch of a patch, as a lower triangle. Products between stretches are
@@ -19,12 +19,12 @@ class PatchStatistics {
 
   explicit PatchStatistics(const Node& kernel);
 
-  /// Takes a share of the patches from each of so many samples, which come in order.
+  /// Learns from this sample's share of the patches. The samples must come in order.
   void learn_from(const Tensor& input, size_t sample, size_t samples);
-  /// Keeps some, to judge roundings by.
+  /// Keeps this sample's share of the held-out patches, on which roundings are compared.
   void hold_out(const Tensor& input, size_t sample, size_t samples);
 
-  /// None spans two groups.
+  /// No block spans two groups of a grouped convolution.
   [[nodiscard]] const std::vector<Block>& blocks() const { return blocks_; }
   [[nodiscard]] int64_t count() const { return count_; }
   [[nodiscard]] double mean(int64_t place) const {
