@@ -8,7 +8,7 @@
 namespace intaglio {
 namespace {
 
-/// The elements of an array that are at fault.
+/// How many elements of an array are at fault, and the offset of the first.
 struct Faults {
   int64_t count = 0;
   int64_t first = 0;

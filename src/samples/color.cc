@@ -6,7 +6,7 @@ namespace {
 constexpr float kRed = 0.299F;
 constexpr float kGreen = 0.587F;
 constexpr float kBlue = 0.114F;
-/// What takes B - Y to U, and R - Y to V.
+/// The factors that take B - Y to U, and R - Y to V.
 constexpr float kU = 0.5F / (1 - kBlue);
 constexpr float kV = 0.5F / (1 - kRed);
 

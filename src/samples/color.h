@@ -20,7 +20,7 @@ struct ColorMap {
 /// At video range Y runs from 16 to 235, and U and V from 16 to 240.
 ColorMap rgb_to_yuv(bool is_video_range);
 ColorMap yuv_to_rgb(bool is_video_range);
-/// Between the two ranges of YUV.
+/// These convert between the two ranges of YUV.
 ColorMap video_to_full_range();
 ColorMap full_to_video_range();
 

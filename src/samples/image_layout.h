@@ -14,7 +14,7 @@ struct ImageLayout {
   int64_t width;
   bool has_channels_first;
 
-  /// The shape must end in CHW or HWC, with 1 or 3 channels. One that reads both ways has its channels first.
+  /// Empty unless the shape ends in CHW or HWC with 1 or 3 channels. An ambiguous shape counts as CHW.
   static std::optional<ImageLayout> of(std::span<const int64_t> shape) {
     if (shape.size() < 3 || std::ranges::min(shape) <= 0) return std::nullopt;
     const std::span sizes = shape.last(3);
@@ -25,7 +25,7 @@ struct ImageLayout {
   }
 
   [[nodiscard]] int64_t pixels() const { return height * width; }
-  /// The place in the tensor of one value. Pixels count row by row.
+  /// The offset of one value in the tensor. Pixels are numbered row by row.
   [[nodiscard]] int64_t place(int64_t image, int64_t channel, int64_t pixel) const {
     return image * channels * pixels() +
            (has_channels_first ? channel * pixels() + pixel : pixel * channels + channel);

@@ -27,7 +27,7 @@ Shape as_one_colour_image(Shape shape) {
   return shape;
 }
 
-/// A flag that would do, with ordinary sizes for the user to replace.
+/// A valid --input-shape flag for the input, with ordinary sizes for the user to replace.
 std::string example_flag(const DeclaredInput& input) {
   Shape shape = input.shape.value_or(Shape(4, -1));
   if (shape.size() == 4) shape = as_one_colour_image(std::move(shape));

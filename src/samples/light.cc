@@ -15,9 +15,9 @@ struct Light {
   float gain = 1;
   float gamma = 1;
   float lift = 0;
-  /// Its deviation.
+  /// The standard deviation of the noise, in pixel levels.
   float noise = 0;
-  /// The first channel's gain rises by this share and the third's falls, or the other way round.
+  /// A colour cast: the first channel's gain rises by this fraction and the third's falls, or the reverse.
   float cast = 0;
 };
 
@@ -32,7 +32,7 @@ constexpr std::array<Light, kLights> kKinds = {{
     {.gain = 0.3F, .gamma = 1.5F, .lift = 60},   // a dirty lens
 }};
 
-/// For each pixel of one channel: whether its whole row or column has the level of the last corner.
+/// Marks the pixels of one channel whose whole row or column has the level of the bottom right corner.
 std::vector<uint8_t> find_padding(std::span<const uint8_t> levels, const ImageLayout& layout) {
   std::vector<uint8_t> is_padding(layout.pixels());
   const uint8_t colour = levels.back();
@@ -59,7 +59,7 @@ std::array<float, 256> response_of(const Light& light, float cast, bool is_chrom
   return response;
 }
 
-/// Nearly normal, with a deviation of 1. The standard library's distributions differ between systems.
+/// Nearly normal noise with a deviation of 1. The standard library's distributions differ between systems.
 float noise_from(std::mt19937& random) {
   const auto bits = static_cast<uint32_t>(random());
   const uint32_t sum = (bits & 255U) + (bits >> 8U & 255U) + (bits >> 16U & 255U) + (bits >> 24U);

@@ -1,4 +1,4 @@
-// Copies of an image in other light. A model that is calibrated on them too keeps its accuracy in a tunnel.
+// Lighting augmentation for calibration. A model calibrated on these copies too stays accurate in a tunnel.
 #pragma once
 
 #include "intaglio/preprocessing.hpp"
@@ -6,11 +6,12 @@
 
 namespace intaglio {
 
-/// So many copies with consecutive numbers have each kind of light once.
+/// The number of kinds of light. Any run of this many consecutive copy numbers has each kind once.
 inline constexpr size_t kLights = 8;
 
-/// `images` has an `ImageLayout`, and `preprocessing` made it from pixels. The copy is one that other pixels
-/// would make, and it is the same on every CPU. Borders of one colour stay, since a letterbox has no light.
+/// Returns augmented copy `number` of `images`, which must have an `ImageLayout` and come from pixels through
+/// `preprocessing`. The copy holds only values that 8-bit pixels give, and is the same on every CPU. Borders
+/// of one colour are unchanged, since light does not affect a letterbox's padding.
 Tensor in_other_light(const Tensor& images, const Preprocessing& preprocessing, size_t number);
 
 }  // namespace intaglio

@@ -35,7 +35,7 @@ void check_suits_grey(std::string_view flag, const std::vector<float>& values, c
        input.shape, ") has one channel. Give one value.");
 }
 
-/// What each level becomes in one channel, in the input's type.
+/// The normalized value of each pixel level in one channel, in the input's type.
 Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, size_t channel,
                    int64_t levels) {
   const float mean = preprocessing.mean[channel % preprocessing.mean.size()];
@@ -56,9 +56,9 @@ Tensor level_table(const TensorSpec& input, const Preprocessing& preprocessing, 
   return table;
 }
 
-/// Whether a 16-bit image's own values are meant, as with depth. A mean and a deviation that are made for
-/// pixels of 0 to 255 say that it is a photograph, which was only saved with more bits. In one channel,
-/// 256 alone is KITTI's unit of depth.
+/// Whether a 16-bit image's full values are meant, as with depth. A mean and a deviation that suit pixels of
+/// 0 to 255 indicate an ordinary photograph that was saved with more bits. For a one-channel input, a
+/// deviation of 256 with no mean indicates depth in KITTI's unit.
 bool takes_all_bits(const Photograph& photograph, const TensorSpec& input,
                     const Preprocessing& preprocessing) {
   const float mean = preprocessing.mean[0];
@@ -92,7 +92,7 @@ void convert_to_yuv(Photograph& photograph) {
   }
 }
 
-/// Looks every third level up in `table`. Only the elements' size matters, not their type.
+/// Maps one channel of interleaved RGB through `table`. Only the elements' size matters, not their type.
 template <size_t kSize>
 void look_up(std::span<const uint16_t> levels, const std::byte* table, std::byte* target, int64_t stride) {
   for (size_t pixel = 0; pixel * 3 < levels.size(); ++pixel) {

@@ -23,13 +23,11 @@ Tensor fit_input(RawInput raw, const TensorSpec& input, const Preprocessing* pre
     tensor.reshape(std::move(shape));
     return tensor;
   }
-  try {
+  return with_context("cannot use the photograph " + raw.origin, [&] {
     if (preprocessing == nullptr && is_one_image(input)) refuse_pixels(input.name);
     return preprocess(std::get<Photograph>(raw.content), input,
                       preprocessing != nullptr ? *preprocessing : Preprocessing());
-  } catch (const Error& error) {
-    fail(error.kind(), "cannot use the photograph ", raw.origin, ": ", error.what());
-  }
+  });
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ TensorMap SampleSet::read(size_t index) const { return fit(source_->read(index),
 CheckedSample SampleSet::check(size_t index) const {
   RawSample sample = source_->read(index);
   std::set<std::string> photographs;
-  // Before a batch axis is added, so that the position is the one in the user's array.
+  // NaN is sought before a batch axis is added, so that the reported position is that in the user's array.
   for (const auto& [input, raw] : sample) {
     if (const auto* array = std::get_if<Tensor>(&raw.content)) refuse_nan(*array, input, raw.origin);
     if (std::holds_alternative<Photograph>(raw.content)) photographs.insert(input);

@@ -17,8 +17,8 @@ struct CheckedSample {
 /// Samples as a model takes them. Each is one full set of inputs, and is never split or joined with another.
 class SampleSet {
  public:
-  /// An input that `by_input` lacks has `preprocessing`. Unless its mean and deviation are stated, only a
-  /// uint8 input can use it, and the others take no photographs.
+  /// An input that `by_input` lacks uses `preprocessing`. If the user did not state its mean and deviation,
+  /// it applies only to uint8 inputs, and the other inputs take no photographs.
   SampleSet(std::unique_ptr<SampleSource> source, std::vector<TensorSpec> inputs,
             const Preprocessing& preprocessing, std::map<std::string, Preprocessing> by_input = {},
             bool is_stated = true);
@@ -31,10 +31,10 @@ class SampleSet {
   /// Null for an input that takes no photographs.
   [[nodiscard]] const Preprocessing* preprocessing(const std::string& input) const;
 
-  /// From now on, each sample has the arrays that `arrays` has for it in place of its own.
+  /// In later reads, each sample's arrays in `arrays` replace the sample's own arrays of the same names.
   void replace_arrays(std::unique_ptr<SampleSource> arrays) { replacements_ = std::move(arrays); }
 
-  /// Tensors of exactly the inputs' types and shapes. They may hold NaN. Threads may read at the same time.
+  /// Returns tensors that fit the inputs' types and shapes, and may hold NaN. It is thread-safe.
   [[nodiscard]] TensorMap read(size_t index) const;
 
   /// Throws what `read` would, and refuses NaN too. It finds a bad sample before the work starts.

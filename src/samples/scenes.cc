@@ -53,7 +53,7 @@ Content content_of(std::span<const float> values, const ImageLayout& layout) {
   return content;
 }
 
-/// The square of it: from 0 for equal lists, through 2 for unrelated ones, to 4.
+/// The squared Euclidean distance of unit vectors: 0 if they are equal, about 2 if unrelated, and at most 4.
 float distance(const std::vector<float>& a, const std::vector<float>& b) {
   if (a.size() != b.size()) return 2;
   float sum = 0;
@@ -61,7 +61,7 @@ float distance(const std::vector<float>& a, const std::vector<float>& b) {
   return sum;
 }
 
-/// The upper quartile, which is between two scenes even if there are only two.
+/// The upper quartile of pairwise distances, which is a distance between scenes even if there are only two.
 float usual_distance(const std::vector<Sketch>& sketches, Feature feature) {
   constexpr size_t kMostSamples = 64;
   const size_t stride = sketches.size() / kMostSamples + 1;
@@ -83,7 +83,7 @@ struct Limits {
 };
 
 Limits limits_for(const std::vector<Sketch>& sketches) {
-  // Among few numbers, unrelated samples lie close by chance.
+  // With few elements, unrelated samples lie close by chance, so only exact copies count.
   constexpr size_t kFewestToCompare = 32;
   const size_t size = sketches[0].pattern.size();
   if (size < kFewestToCompare) return {1e-9F, 0};
@@ -121,7 +121,7 @@ Sketch sketch_of_image(const Tensor& image) {
     }
   }
   for (size_t cell = 0; cell < counts.size(); ++cell) sketch.pattern[cell] /= std::max(counts[cell], 1.0F);
-  // Most outdoor photographs are bright above and dark below, so each row loses its own mean.
+  // Most outdoor photographs are bright above and dark below, so each row's own mean is subtracted.
   for (int64_t row = 0; row < kSide; ++row)
     subtract_mean(std::span(sketch.pattern).subspan(row * kSide, kSide));
   normalize(sketch.pattern);
@@ -146,7 +146,7 @@ Sketch sketch_of_array(const Tensor& array) {
 }
 
 std::vector<size_t> find_scenes(const std::vector<std::vector<Sketch>>& inputs, size_t samples) {
-  // It keeps the work linear. The frames of a clip are nearly always stored together.
+  // Limiting the look-back keeps the work linear. The frames of a clip are nearly always stored together.
   constexpr size_t kLookBack = 512;
   std::vector<Limits> limits;
   std::ranges::transform(inputs, std::back_inserter(limits), limits_for);

@@ -1,17 +1,18 @@
-// Tells which samples are near copies of each other, as the frames of a clip are. Those are one scene: what a
-// model does on one of them says nothing new about the others.
+// Groups the samples that are near copies of each other, such as the frames of a clip, into scenes. What a
+// model does on one sample of a scene says nothing new about the others.
 #pragma once
 
 #include "intaglio/tensor.hpp"
 
 namespace intaglio {
 
-/// A sample in a few hundred numbers. Each list has a norm of 1, or is all zeros.
+/// A summary of a sample in a few hundred numbers. Each vector has a norm of 1 or is all zeros, except that
+/// an array of fewer than three elements is kept as it is.
 struct Sketch {
-  /// A thumbnail of an image less its mean, or some elements of another array less theirs.
+  /// A thumbnail of an image, or evenly spaced elements of another array, with the mean subtracted.
   std::vector<float> pattern;
-  /// The square roots of the shares of an image's colours, which a crop or a mirror changes little.
-  /// It is empty if there are too few to go by.
+  /// The square root of an image's colour histogram, which cropping or mirroring changes little. It is empty
+  /// if the image has too few colours to go by.
   std::vector<float> colours;
   bool is_of_image = false;
 };
@@ -19,8 +20,8 @@ struct Sketch {
 Sketch sketch_of_image(const Tensor& image);
 Sketch sketch_of_array(const Tensor& array);
 
-/// For each sample the number of its scene, counting in order of appearance. Each input has a sketch of every
-/// sample, and two samples are near copies if they are in all inputs.
+/// Returns each sample's scene, numbered in order of appearance. `inputs[i][s]` is the sketch of input i in
+/// sample s. Two samples are near copies only if all their inputs are.
 std::vector<size_t> find_scenes(const std::vector<std::vector<Sketch>>& inputs, size_t samples);
 
 }  // namespace intaglio

@@ -5,22 +5,24 @@
 
 namespace intaglio::onnx {
 
-/// One ONNX node, as its importer sees it. Whatever is missing or of a wrong kind throws, and the driver adds
-/// the node's name to the message.
+/// One ONNX node, as its importer sees it. An accessor throws if its input or attribute is missing or has the
+/// wrong type, and import.cc adds the node's name to the message.
 class Call {
  public:
-  /// `inputs` has null for each that is absent.
+  /// `inputs` has null for each absent optional input.
   Call(Graph& graph, const SourceNode& node, std::vector<Node*> inputs, int64_t opset)
       : graph_(graph), node_(node), inputs_(std::move(inputs)), opset_(opset) {}
 
   [[nodiscard]] Graph& graph() const { return graph_; }
   [[nodiscard]] int64_t opset() const { return opset_; }
 
-  /// Those that are present.
+  /// The inputs that are present. Throws if there are none.
   [[nodiscard]] std::vector<Node*> inputs() const;
   [[nodiscard]] bool has_input(size_t index) const {
     return index < inputs_.size() && inputs_[index] != nullptr;
   }
+  /// Exporters also write an absent input as a tensor with no elements.
+  [[nodiscard]] bool has_elements(size_t index) const { return has_input(index) && input(index)->size() > 0; }
   [[nodiscard]] Node* input(size_t index) const;
   /// An input that must be known at compile time. `role` names it in the message if it is not.
   [[nodiscard]] const Tensor& constant(size_t index, std::string_view role) const;
@@ -69,7 +71,7 @@ class Call {
 
 /// Makes an axis that counts from the end non-negative. Throws if it is out of range.
 int64_t checked_axis(int64_t axis, int64_t rank);
-/// In ascending order. Throws if one is out of range or repeated.
+/// The axes, made non-negative and sorted. Throws if one is out of range or repeated.
 Shape checked_axes(Shape axes, int64_t rank);
 
 /// All floats are computed in float32.
@@ -77,7 +79,7 @@ DType computed_type(DType dtype);
 
 Node* add_constant(Graph& graph, const SourceTensor& tensor);
 
-/// For what is valid ONNX, but beyond this importer. The message ends with what to change.
+/// Throws for a model that is valid ONNX but not supported. The message should end with what to change.
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
   fail(ErrorKind::unsupported, parts...);

@@ -9,17 +9,17 @@
 
 namespace intaglio::onnx {
 
-/// Follows which tensors are float64, node by node.
+/// Tracks which tensors are float64, as the nodes are visited in order.
 class Float64Check {
  public:
   explicit Float64Check(const SourceGraph& graph);
 
-  /// Adds the initializers of a branch.
+  /// Records the float64 initializers of a graph, such as a branch of an If.
   void add_initializers(const SourceGraph& graph);
   /// Throws if the node needs more digits than float32 has. `inputs` are its imported operands.
   void check(const SourceNode& node, std::span<Node* const> inputs);
   [[nodiscard]] bool may_cancel(const SourceNode& node) const;
-  /// Records what the node's outputs hold.
+  /// Records whether the node's outputs are float64, and whether they derive from the caller's wide inputs.
   void follow(const SourceNode& node);
 
  private:
@@ -29,12 +29,12 @@ class Float64Check {
   std::set<std::string> float64_;
   /// Tensors that hold the caller's float64 or wide integer values, or arithmetic on those.
   std::set<std::string> from_caller_;
-  /// What Exp reads. A softmax subtracts its largest logit there, which is no offset.
+  /// The inputs of Exp nodes. A softmax subtracts its largest logit there, and that cancellation is harmless.
   std::set<std::string> exponents_;
 };
 
-/// Names the first node that adds to or compares a float64 input's values. Only samples can tell whether it
-/// cancels their leading digits.
+/// Names the first node that adds to or compares a float64 input's values. Only samples can tell whether that
+/// node cancels their leading digits.
 std::optional<std::string> find_float64_cancellation(const SourceGraph& graph);
 
 }  // namespace intaglio::onnx

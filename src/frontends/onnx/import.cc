@@ -7,7 +7,6 @@
 #include "compiler/ops/scalars.h"
 #include "frontends/onnx/float64.h"
 #include "frontends/onnx/importer.h"
-#include "frontends/onnx/importers/branches.h"
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/problems.h"
 #include "support/dtype.h"
@@ -29,7 +28,7 @@ const Importer& importer_for(const SourceNode& node) {
   return found->second;
 }
 
-/// The names of one graph. A branch of an If also sees those of the graphs around it.
+/// The tensors of one graph, by name. A branch of an If also sees the tensors of the graphs around it.
 struct Scope {
   const SourceGraph& source;
   Scope* outer = nullptr;
@@ -112,7 +111,7 @@ class Import {
       if (index >= results.size() || results[index] == nullptr) {
         refuse("its output ", index, " (", quote(name), ") is not supported. Export the model without it");
       }
-      // The transposes around a convolution will cancel, and the name must outlive them.
+      // The transposes around a convolution cancel later, so the node beneath them gets the name too.
       for (Node* value = results[index]; value->name.empty(); value = value->input(0)) {
         value->name = name;
         if (!value->is(ops::kTranspose)) break;
@@ -121,7 +120,7 @@ class Import {
     }
   }
 
-  /// Nothing if a node before it has failed.
+  /// Returns nothing if the producer of an input has failed to import.
   std::optional<std::vector<Node*>> import_node(Scope& scope, const SourceNode& node) {
     const Importer& importer = importer_for(node);
     std::vector<Node*> inputs;
@@ -137,8 +136,8 @@ class Import {
 
     std::vector<Node*> results = importer.import(call).values;
     float64_.check(node, inputs);
-    // What follows from a shape with a bounded dimension is taken apart, so that its static sizes become
-    // constants.
+    // A short list that is computed from a partly bounded shape is split into scalars, so that its static
+    // sizes become constants.
     if (importer.name == "Shape" ||
         std::ranges::any_of(inputs, [&](const Node* input) { return from_shapes_.contains(input); })) {
       for (Node*& result : results) {

@@ -1,4 +1,4 @@
-// From ONNX to primitives. The differences between opsets end here.
+// Converts an ONNX model to a graph of primitives. No later stage knows about opsets.
 #pragma once
 
 #include "compiler/ir/graph.h"
@@ -14,19 +14,19 @@ void check_operators(const SourceModel& model);
 
 /// What import has found out about one tensor of the source model.
 struct TensorFacts {
-  /// Every float is float32.
+  /// Every float type is reported as float32.
   DType dtype;
   /// With the capacity of each bounded axis.
   Shape shape;
   bool is_bounded = false;
-  /// Null unless it is known at compile time.
+  /// Null unless the value is known at compile time.
   std::shared_ptr<const Tensor> value;
 };
 using ModelFacts = std::map<std::string, TensorFacts, std::less<>>;
 
-/// `inputs` are the model's, in order, with their shapes settled.
-/// Throws one error that lists every node that cannot be taken, apart from those that read such a node.
-/// Even then, `facts` gets every tensor of the main graph that could be taken.
+/// `inputs` are the model's inputs, in order, with their shapes settled. Throws one error that lists every
+/// node that cannot be imported, apart from those downstream of such a node. Even then, `facts` gets every
+/// tensor of the main graph that could be imported.
 Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs, ModelFacts* facts = nullptr);
 
 }  // namespace intaglio::onnx

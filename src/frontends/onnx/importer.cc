@@ -17,6 +17,7 @@ const std::map<std::string_view, Importer>& importers() {
              resize_importers,        sampling_importers,
              scatter_importers,       selection_importers,
              slice_importers,         transposed_convolution_importers,
+             trigonometry_importers,
          }) {
       for (const Importer& importer : family()) {
         ensure(all.emplace(importer.name, importer).second, importer.name, " has two importers");

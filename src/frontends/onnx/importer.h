@@ -15,7 +15,7 @@ struct Results {
 
 /// What becomes of an operator in a quantized model.
 enum class Runs : uint8_t {
-  in_integers,  ///< Its multiply-adds are int8 or int16.
+  in_integers,  ///< Its multiply-adds are in integers.
   on_codes,     ///< It moves quantized values without changing them.
   in_float,     ///< It computes in float32 registers, between roundings.
   exactly,      ///< Its results are indices or booleans, which are never quantized.
@@ -23,11 +23,11 @@ enum class Runs : uint8_t {
 };
 
 struct Importer {
-  /// With its domain in front, unless that is the standard one: "com.microsoft.FusedConv".
+  /// The op type, with its domain in front unless that is the standard one: "com.microsoft.FusedConv".
   std::string_view name;
   Results (*import)(const Call&);
   Runs runs;
-  /// For the docs: what it refuses, or does differently from what one might expect.
+  /// For the docs: what the importer refuses, or does differently from what one might expect.
   std::string_view limits;
 };
 
@@ -53,10 +53,15 @@ std::vector<Importer> scatter_importers();
 std::vector<Importer> selection_importers();
 std::vector<Importer> slice_importers();
 std::vector<Importer> transposed_convolution_importers();
+std::vector<Importer> trigonometry_importers();
 
-/// All of them, by name.
+/// Every importer, by the `qualified_name` of its operator.
 const std::map<std::string_view, Importer>& importers();
 
 std::string qualified_name(const SourceNode& node);
+
+/// Selects one result of an If whose boolean scalar `condition` is known only at run time. Both branches are
+/// computed. They may differ in the length of one axis, as where a detector guards against having no boxes.
+Node* choose_branch(Node* condition, Node* if_true, Node* if_false);
 
 }  // namespace intaglio::onnx

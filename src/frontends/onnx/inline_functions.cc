@@ -129,7 +129,7 @@ class Inliner {
       reserve_names(inner);
     }
     for (NodeProto& inner : body) expand(inner, result, depth + 1);
-    // Through Identity, since a function may give back one of its inputs, or one value twice.
+    // The outputs pass through Identity, since a function may return one of its inputs, or one value twice.
     for (int i = 0; i < std::min(node.output_size(), function->output_size()); ++i) {
       NodeProto& result_node = *result.Add();
       result_node.set_op_type("Identity");

@@ -9,7 +9,7 @@ namespace intaglio::onnx {
 class Problems {
  public:
   void add(const SourceNode& node, const Error& error);
-  /// Throws if there is any.
+  /// Throws one error that lists all the problems, if there are any.
   void report() const;
 
  private:

@@ -49,9 +49,10 @@ SourceValue read_value(const wire::ValueInfoProto& proto) {
   value.annotation = proto.doc_string();
   if (tensor.has_shape()) {
     value.shape.emplace();
-    for (const auto& dim : tensor.shape().dim()) value.symbols.push_back(dim.dim_param());
-    for (const auto& dim : tensor.shape().dim())
+    for (const auto& dim : tensor.shape().dim()) {
+      value.symbols.push_back(dim.dim_param());
       value.shape->push_back(dim.has_dim_value() ? std::max<int64_t>(dim.dim_value(), -1) : -1);
+    }
   }
   return value;
 }
@@ -70,9 +71,9 @@ SourceGraph read_graph(const wire::GraphProto& proto, const Folder& folder) {
   return graph;
 }
 
-/// With those of subgraphs.
+/// The count includes the nodes of subgraphs.
 int64_t count_nodes(const wire::GraphProto& graph, int depth) {
-  // Protobuf itself stops at 32.
+  // Protobuf's own recursion limit allows subgraphs 32 deep.
   constexpr int kDeepest = 24;
   require(depth <= kDeepest, "its subgraphs nest over the limit of ", kDeepest,
           " deep. Export it with fewer.");
@@ -98,7 +99,7 @@ void find_side_files(const SourceGraph& graph, std::set<std::filesystem::path>& 
   }
 }
 
-/// What people pass by mistake, by its first bytes.
+/// Recognizes, by their first bytes, the files that people pass by mistake.
 std::string_view advice_for(std::span<const std::byte> bytes) {
   const std::string_view start = as_characters(bytes);
   if (start.empty()) return "It is empty; export or download it again.";

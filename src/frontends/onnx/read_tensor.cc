@@ -49,12 +49,12 @@ SourceTensor read_external(const wire::TensorProto& proto, const TensorSpec& spe
   if (!file.seekg(offset).read(reinterpret_cast<char*>(tensor.bytes().data()), length)) {
     fail(ErrorKind::io, "cannot read its side file ", quote(path), ". Check its permissions");
   }
-  // That constructor makes each true byte a 1.
+  // Constructing a tensor from bytes turns every nonzero boolean into 1.
   if (spec.dtype == DType::boolean) tensor = Tensor(spec.dtype, spec.shape, tensor.bytes());
   return {.value = std::move(tensor), .side_file = path};
 }
 
-/// Small types are stored in the wider fields, one element in each.
+/// Reads the typed fields. ONNX stores narrow types in the wider fields, one element in each entry.
 Tensor read_fields(const wire::TensorProto& proto, const TensorSpec& spec) {
   const auto from = [&]<class T>(const google::protobuf::RepeatedField<T>& field) {
     return Tensor(spec.shape, std::vector<T>(field.begin(), field.end()));

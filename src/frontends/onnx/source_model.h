@@ -13,11 +13,11 @@ namespace intaglio::onnx {
 
 struct SourceGraph;
 
-/// A stored tensor, or why it cannot be used. That matters only once a node reads it.
+/// A stored tensor, or why it is unusable. The problem is reported only if a node reads the tensor.
 struct SourceTensor {
   Tensor value;
   std::string problem;
-  /// Empty unless it was read from one.
+  /// Empty unless the tensor is stored as external data.
   std::filesystem::path side_file;
 };
 
@@ -31,7 +31,7 @@ struct SourceNode {
   /// The standard domain is "".
   std::string domain;
   std::string op_type;
-  /// "" for an optional one that is absent.
+  /// An absent optional input is "".
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, SourceAttribute, std::less<>> attributes;
@@ -40,19 +40,19 @@ struct SourceNode {
 /// A graph's input or output, as declared.
 struct SourceValue {
   std::string name;
-  /// Absent for what is not a tensor of numbers, and for an output that declares no type.
+  /// Absent for a value that is not a tensor of numbers, and for an output that declares no type.
   std::optional<DType> dtype;
   /// A dynamic dimension is -1. Absent if the rank is unknown.
   std::optional<Shape> shape;
   /// For each dimension, its symbol or "".
   std::vector<std::string> symbols;
-  /// Its doc string.
+  /// The value's ONNX doc string.
   std::string annotation;
 };
 
 struct SourceGraph {
   std::vector<SourceNode> nodes;
-  /// Without those that have an initializer.
+  /// Inputs that have an initializer are left out.
   std::vector<SourceValue> inputs;
   std::vector<SourceValue> outputs;
   std::map<std::string, SourceTensor> initializers;
@@ -60,16 +60,16 @@ struct SourceGraph {
 
 struct SourceModel {
   SourceGraph graph;
-  /// By domain.
+  /// The opset version of each domain.
   std::map<std::string, int64_t> opsets;
   std::string producer;
-  /// Empty unless it was read from a file.
+  /// Empty unless the model was read from a file.
   std::filesystem::path path;
-  /// The tensors whose nodes get a `Label`, by its number.
+  /// Import gives the node of each of these tensors a `Label`, whose number is the index in this list.
   std::vector<std::string> labelled;
-  /// Its metadata properties.
+  /// ONNX's metadata_props.
   std::map<std::string, std::string, std::less<>> metadata;
-  /// Those that its weights were read from.
+  /// The external data files that the weights were read from.
   std::vector<std::filesystem::path> side_files;
 };
 
@@ -82,11 +82,11 @@ SourceModel read_model(const std::filesystem::path& path);
 /// Tensors in side files are looked for in `folder`, if there is one.
 SourceModel parse_model(std::span<const std::byte> bytes, const std::optional<std::filesystem::path>& folder);
 
-/// For a value of ONNX's TensorProto.DataType.
+/// These convert from and to the values of ONNX's TensorProto.DataType.
 std::optional<DType> dtype_from_onnx(int64_t number);
 int64_t onnx_number_of(DType dtype);
 
-/// A ModelProto. The model has only the standard domain, and no subgraphs.
+/// Serializes a ModelProto. The model must use only the standard domain, and have no subgraphs.
 std::vector<std::byte> serialize_model(const SourceModel& model);
 
 }  // namespace intaglio::onnx

@@ -8,7 +8,7 @@
 namespace intaglio::onnx {
 namespace {
 
-/// The oldest that has the opset, since older tools refuse newer files.
+/// The oldest IR version that supports the opset, since older tools refuse newer files.
 int64_t ir_version_for(int64_t opset) {
   if (opset <= 11) return 6;
   if (opset <= 18) return 8;

@@ -2,7 +2,7 @@
 #include <csetjmp>
 #include <cstdio>
 
-// These need FILE and size_t, and do not include them.
+// libjpeg's headers need FILE and size_t, and do not include them.
 #include <jerror.h>
 #include <jpeglib.h>
 
@@ -13,11 +13,11 @@ namespace intaglio {
 namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
-/// Encoders write about ten. Each costs a pass over the image, however few bytes it takes.
+/// Progressive encoders write about ten scans. Each costs a pass over the image, however few bytes it takes.
 constexpr int kMostScans = 500;
 
-/// Quirks of real cameras and editors, which leave the pixels whole. After any other warning,
-/// libjpeg would go on and make pixels up.
+/// These warnings are quirks of real cameras and editors, which leave the pixels whole. After any other
+/// warning, libjpeg would go on and make pixels up.
 bool is_harmless(int warning) {
   return warning == JWRN_EXTRANEOUS_DATA || warning == JWRN_JFIF_MAJOR || warning == JWRN_NOT_SEQUENTIAL ||
          warning == JWRN_ADOBE_XFORM;

@@ -75,6 +75,10 @@ Tensor from_fortran_order(const NpyHeader& header, std::span<const std::byte> da
       position[axis] = 0;
     }
   }
+  // Any nonzero byte is true to NumPy, while C++ allows only 1.
+  if (header.dtype == DType::boolean) {
+    for (std::byte& value : tensor.bytes()) value = std::min(value, std::byte{1});
+  }
   return tensor;
 }
 
@@ -90,8 +94,8 @@ void swap_byte_order(Tensor& tensor) {
 Tensor parse_npy(std::span<const std::byte> bytes, const std::string& origin) {
   const NpyHeader header = take_header(bytes, origin);
   check_data_size(header, std::ssize(bytes), origin);
-  Tensor tensor(header.dtype, header.shape, bytes);
-  if (header.fortran_order) tensor = from_fortran_order(header, tensor.bytes());
+  Tensor tensor =
+      header.fortran_order ? from_fortran_order(header, bytes) : Tensor(header.dtype, header.shape, bytes);
   if (header.big_endian) swap_byte_order(tensor);
   return tensor;
 }

@@ -101,7 +101,7 @@ class HeaderParser {
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), size);
     if (error != std::errc{} || size < 0) damaged("the size of a dimension");
     rest_.remove_prefix(end - rest_.data());
-    accept("L");  // Python 2 wrote long integers so
+    accept("L");  // Python 2 wrote this suffix on long integers
     header_.shape.push_back(size);
   }
 
@@ -115,7 +115,7 @@ class HeaderParser {
     return content;
   }
 
-  /// Items with commas between them, and perhaps one after the last.
+  /// Parses items that are separated by commas, with an optional comma after the last.
   void parse_list(std::string_view closer, auto parse_item) {
     while (!accept(closer)) {
       parse_item();

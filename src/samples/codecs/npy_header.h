@@ -17,7 +17,7 @@ struct NpyHeader {
 
 NpyHeader parse_npy_header(std::string_view dictionary, const std::string& origin);
 
-/// Describes a little-endian, row-major array. NumPy has no bfloat16.
+/// Describes a little-endian, row-major array. `dtype` must not be bfloat16, which NumPy lacks.
 std::string npy_header_text(DType dtype, const Shape& shape);
 
 }  // namespace intaglio

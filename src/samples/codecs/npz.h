@@ -8,7 +8,7 @@
 
 namespace intaglio {
 
-/// The most that one archive may unpack to. A small file can unpack to a thousand times its size.
+/// The most bytes that one archive may unpack to. A small file can unpack to a thousand times its size.
 inline constexpr uint64_t kMostNpzBytes = uint64_t{4} << 30U;
 
 /// Reads what numpy.savez and numpy.savez_compressed write. `origin` is as for `parse_npy`.

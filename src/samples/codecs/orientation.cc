@@ -10,7 +10,7 @@
 namespace intaglio {
 namespace {
 
-/// From an upright position to the stored one: first swap x and y, then mirror the stored axes.
+/// Maps an upright position to the stored one: first swap x and y, then mirror the stored axes.
 struct Turn {
   bool swap = false;
   bool mirror_x = false;
@@ -35,11 +35,11 @@ int exif_orientation(std::string_view exif) {
   if (exif.empty()) return 1;
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> tags(exif_data_new(), exif_data_unref);
   if (tags == nullptr) throw std::bad_alloc();
-  exif_data_unset_option(tags.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // it would add and drop tags
+  exif_data_unset_option(tags.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // this adds and drops tags
   const std::string segment = text(kExifIdentifier, exif);
   exif_data_load_data(tags.get(), reinterpret_cast<const uint8_t*>(segment.data()), segment.size());
 
-  // The next directory may have the tag too, but it describes the thumbnail.
+  // IFD 1 may have the tag too, but that one describes the thumbnail.
   const ExifEntry* entry = exif_content_get_entry(tags->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
   if (entry == nullptr) return 1;
   const ExifByteOrder order = exif_data_get_byte_order(tags.get());

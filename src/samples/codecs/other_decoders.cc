@@ -13,14 +13,9 @@
 #include "support/characters.h"
 
 namespace intaglio {
-
 namespace {
 
-const uint8_t* first_byte(std::span<const std::byte> bytes) {
-  return reinterpret_cast<const uint8_t*>(bytes.data());
-}
-
-/// stb_image makes zeros up beyond the end of a file, so this notes whether it asks for any.
+/// stb_image reads zeros beyond the end of a file without failing, so this reader records an early end.
 struct BitmapReader {
   std::span<const std::byte> rest;
   bool ends_early = false;
@@ -50,7 +45,7 @@ StoredImage decode_bmp(std::span<const std::byte> bytes, const std::string& orig
       height == 0)
     fail_to_decode(origin, "its header is unusual, or it is compressed");
   StoredImage image(width, std::abs(int64_t{height}), origin);
-  // Even one bit for each pixel would not fit a shorter file.
+  // A file with less than one bit for each pixel is truncated, and is refused before any decoding.
   reader = {bytes, std::ssize(bytes) < width * image.pixels.height / 8};
   const std::unique_ptr<uint8_t, void (*)(void*)> rgb(
       reader.ends_early ? nullptr
@@ -63,7 +58,7 @@ StoredImage decode_bmp(std::span<const std::byte> bytes, const std::string& orig
 }
 
 StoredImage decode_webp(std::span<const std::byte> bytes, const std::string& origin) {
-  const WebPData data{first_byte(bytes), bytes.size()};
+  const WebPData data{reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()};
   const std::unique_ptr<WebPDemuxer, void (*)(WebPDemuxer*)> file(WebPDemux(&data), WebPDemuxDelete);
   if (file == nullptr) fail_to_decode(origin, "libwebp cannot parse it");
   StoredImage image(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
@@ -99,15 +94,17 @@ StoredImage decode_tiff(std::span<const std::byte> bytes, const std::string& ori
   if (field(TIFFTAG_BITSPERSAMPLE, uint16_t{1}) == 16 && channels == 1 && colours == PHOTOMETRIC_MINISBLACK) {
     std::vector<uint16_t> row(width);
     for (uint32_t y = 0; y < height; ++y) {
-      if (TIFFReadScanline(file.get(), row.data(), y) < 0) fail_to_decode(origin, "libtiff cannot read its rows of 16 bits");
+      if (TIFFReadScanline(file.get(), row.data(), y) < 0)
+        fail_to_decode(origin, "libtiff cannot read its rows of 16 bits");
       for (const uint16_t value : row) image.pixels.rgb16.insert(image.pixels.rgb16.end(), 3, value);
     }
   }
-  
-// libtiff multiplies the colours by alpha, unless they count as multiplied already.
+
+  // libtiff premultiplies the colours by alpha, unless the tag says that they are premultiplied already.
   if (const uint16_t alpha = EXTRASAMPLE_ASSOCALPHA; channels == (colours == PHOTOMETRIC_RGB ? 4 : 2))
     TIFFSetField(file.get(), TIFFTAG_EXTRASAMPLES, 1, &alpha);
-  // Given the file's own orientation, it leaves the pixels as they are stored. It could only mirror them.
+  // Asked for the file's own orientation, libtiff leaves the pixels as stored. It can mirror but not rotate,
+  // so `turn_upright` does both.
   std::vector<uint32_t> packed(size_t{width} * height);
   if (field(TIFFTAG_SAMPLEFORMAT, uint16_t{SAMPLEFORMAT_UINT}) != SAMPLEFORMAT_UINT ||
       TIFFReadRGBAImageOriented(file.get(), width, height, packed.data(), orientation, 1) == 0)
@@ -122,8 +119,8 @@ StoredImage decode_tiff(std::span<const std::byte> bytes, const std::string& ori
   return image;
 }
 
-/// The format is three numbers and the raw samples. stb_image and Leptonica both swap the bytes of 16-bit
-/// ones.
+/// The format is three numbers and the raw samples. It is parsed here because stb_image and Leptonica both
+/// swap the bytes of 16-bit samples.
 StoredImage decode_netpbm(std::span<const std::byte> bytes, const std::string& origin) {
   std::istringstream stream{std::string(as_characters(bytes.subspan(2)))};
   const auto number = [&] {

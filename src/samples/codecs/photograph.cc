@@ -10,10 +10,10 @@ namespace intaglio {
 namespace {
 
 StoredImage decode(std::span<const std::byte> bytes, const std::string& origin) {
-  if (as_characters(bytes).starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
-  if (as_characters(bytes).starts_with(kPngSignature)) return decode_png(bytes, origin);
-  if (as_characters(bytes).starts_with(kBmpSignature)) return decode_bmp(bytes, origin);
   const std::string_view start = as_characters(bytes);
+  if (start.starts_with(kJpegSignature)) return decode_jpeg(bytes, origin);
+  if (start.starts_with(kPngSignature)) return decode_png(bytes, origin);
+  if (start.starts_with(kBmpSignature)) return decode_bmp(bytes, origin);
   if (start.starts_with("RIFF") && start.find("WEBP") == 8) return decode_webp(bytes, origin);
   if (start.starts_with("II") || start.starts_with("MM")) return decode_tiff(bytes, origin);
   if (start.starts_with("P5") || start.starts_with("P6")) return decode_netpbm(bytes, origin);

@@ -25,9 +25,9 @@ inline constexpr int64_t kLongestSide = 65535;
 
 inline constexpr std::string_view kPhotographFormats = "JPEG, PNG, BMP, WebP, TIFF, or binary PGM or PPM";
 
-/// Decodes a file of those formats, and turns it as its EXIF orientation says. Like the loaders that models
-/// are trained with, it drops alpha, and ignores colour profiles and gamma. `origin` names the bytes in
-/// messages, and is printed as it is: "'calib/a.jpg'".
+/// Decodes a file in one of `kPhotographFormats`, and turns it as its EXIF orientation says. Like the loaders
+/// that models are trained with, it drops alpha, and ignores colour profiles and gamma. `origin` names the
+/// bytes in messages, and is printed as it is: "'calib/a.jpg'".
 Photograph decode_photograph(std::span<const std::byte> bytes, const std::string& origin);
 
 }  // namespace intaglio

@@ -57,7 +57,7 @@ class PngDecoder {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(state_, this, on_read);
     png_set_crc_action(state_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-    png_set_user_limits(state_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // ours are lower, and explain themselves
+    png_set_user_limits(state_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // StoredImage has the clearer error
     // Of the optional chunks only eXIf matters. Text and profiles would be inflated for nothing.
     png_set_keep_unknown_chunks(state_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(state_, PNG_HANDLE_CHUNK_AS_DEFAULT,

@@ -7,8 +7,8 @@
 
 namespace intaglio {
 
-/// Of the input's shape. Without `dtype`, the size of the file tells whether it holds the input's own type,
-/// float32 or uint8. If the size fits none, the message names the likely cause. `origin` is printed as it is.
+/// Returns a tensor of the input's shape. Without `dtype`, the file's size tells whether it holds the input's
+/// type, float32 or uint8. If none fits, the error names the likely cause. `origin` is printed as it is.
 Tensor parse_raw(std::span<const std::byte> bytes, const TensorSpec& input, std::optional<DType> dtype,
                  const std::string& origin);
 

@@ -10,11 +10,11 @@ struct StoredImage {
   /// Throws if the size is beyond the limits.
   StoredImage(int64_t width, int64_t height, const std::string& origin);
 
-  /// Makes room for the rows up to `y`, so that a header alone cannot fill memory.
+  /// Returns row `y`. The pixels grow only as rows are decoded, so that a header alone cannot fill memory.
   uint8_t* row(int64_t y);
 
   Photograph pixels;
-  /// From the TIFF header on, or empty.
+  /// The EXIF data from its TIFF header on, or empty.
   std::string exif;
 };
 

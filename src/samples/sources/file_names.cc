@@ -29,7 +29,7 @@ std::string file_name_for(std::string_view tensor_name) {
   if (name.front() == '.') name.front() = '_';
   if (name.size() <= kLongestName) return name;
 
-  // Long names tend to differ only at the end, which is the part that goes.
+  // Long names tend to differ only at the end, which is cut off, so a hash keeps them distinct.
   const std::string suffix = text('-', fingerprint(tensor_name));
   size_t kept = kLongestName - suffix.size();
   while (continues_a_character(name[kept])) --kept;

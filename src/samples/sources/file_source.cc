@@ -33,7 +33,7 @@ RawSample read_archive(const SampleFile& file) {
   if (arrays.empty()) {
     fail(ErrorKind::invalid_argument, origin, " holds no arrays. Save it with numpy.savez(file, **inputs).");
   }
-  // numpy.savez(file, array) calls it 'arr_0', and with one input there is no doubt what it is for.
+  // numpy.savez(file, array) names the array 'arr_0', so the key is ignored where the input is not in doubt.
   const bool ignore_key = file.input && arrays.size() == 1;
   RawSample sample;
   for (auto& [key, array] : arrays)

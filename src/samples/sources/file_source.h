@@ -18,7 +18,7 @@ enum class FileKind {
   other,
 };
 
-/// Judges by the extension, in any case.
+/// Judges by the extension, ignoring case.
 FileKind kind_of(const std::filesystem::path& file);
 
 struct SampleFile {

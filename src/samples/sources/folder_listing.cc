@@ -64,7 +64,8 @@ FolderListing list_tree(const fs::path& folder) {
   std::set<fs::path> visited = {fs::canonical(folder, ignored)};
   const std::ptrdiff_t on_top = std::ssize(tree.samples);
   add_subfolders(std::exchange(tree.subfolders, {}), visited, tree);
-  // Results that were written among the samples are none, but a folder of only results feeds a second stage.
+  // Intaglio's own results in subfolders are not samples, unless there is nothing else: a folder of only
+  // results is the input of a second stage.
   const auto results = std::stable_partition(tree.samples.begin() + on_top, tree.samples.end(),
                                              [](const fs::path& file) { return !is_own_output(file); });
   if (results == tree.samples.begin()) return tree;

@@ -20,11 +20,11 @@ struct FolderListing {
 
 FolderListing list_folder(const std::filesystem::path& folder);
 
-/// With the files of all the folders below it, and so with no subfolders. What Intaglio wrote into those,
-/// such as the results of a run, is a stray.
+/// Lists a folder recursively, so `subfolders` is empty. Files that Intaglio wrote into subfolders, such as
+/// the results of a run, are strays unless there are no other samples.
 FolderListing list_tree(const std::filesystem::path& folder);
 
-/// Throws if there are none, with what the folder holds instead.
+/// Throws if the listing has no samples. The error says what the folder holds instead.
 void expect_samples(const FolderListing& listing);
 
 /// "'a', 'b', 'c' and 4 more".

@@ -19,7 +19,7 @@ Words stems_of(const FolderListing& listing) {
   return stems;
 }
 
-/// Runs of digits without their leading zeros, runs of letters, and single other characters.
+/// Splits a stem into runs of digits without leading zeros, runs of letters, and single other characters.
 Words words_of(std::string_view stem) {
   const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
@@ -33,7 +33,7 @@ Words words_of(std::string_view stem) {
   return words;
 }
 
-/// Each stem without the words at the start and the end that all have, such as "cam1_".
+/// Each stem without the leading and trailing words that all the stems share, such as "cam1_".
 Words distinctive_parts(const Words& stems) {
   std::vector<Words> all;
   std::ranges::transform(stems, std::back_inserter(all), words_of);

@@ -25,8 +25,7 @@ SampleFile parse_argument(const std::string& argument, std::span<const std::stri
 }
 
 bool holds_whole_samples(const SampleFile& file) {
-  std::error_code ignored;
-  return !file.input && (kind_of(file.path) == FileKind::npz || fs::is_directory(file.path, ignored));
+  return !file.input && (kind_of(file.path) == FileKind::npz || is_folder(file.path));
 }
 
 void name_by_position(SampleFiles& files, std::span<const std::string> input_names) {
@@ -38,7 +37,7 @@ void name_by_position(SampleFiles& files, std::span<const std::string> input_nam
   for (size_t i = 0; i < files.size(); ++i) files[i].input = input_names[i];
 }
 
-/// One file for each input, in the model's order.
+/// Returns one file for each input, in the model's order. Throws if the files do not make one whole sample.
 SampleFiles as_one_sample(SampleFiles files, std::span<const std::string> input_names) {
   if (std::ranges::none_of(files, [](const SampleFile& file) { return file.input.has_value(); })) {
     name_by_position(files, input_names);
@@ -48,7 +47,7 @@ SampleFiles as_one_sample(SampleFiles files, std::span<const std::string> input_
       fail(ErrorKind::invalid_argument, quote(file.path),
            " has no input's name, while other files do. Write all of them as NAME=FILE, or none.");
     }
-    if (std::error_code ignored; fs::is_directory(file.path, ignored)) {
+    if (is_folder(file.path)) {
       fail(ErrorKind::invalid_argument, quote(file.path), " is a folder, but input ", quote(*file.input),
            " needs a file here. For many samples, name one folder that has a subfolder for each input.");
     }

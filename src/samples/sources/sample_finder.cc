@@ -7,7 +7,6 @@
 #include "support/fail.h"
 
 namespace intaglio {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -15,8 +14,6 @@ bool is_folder(const fs::path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
 }
-
-}  // namespace
 
 void expect_exists(const fs::path& path) {
   std::error_code error;

@@ -16,13 +16,13 @@ class SampleFinder {
   void add(const std::filesystem::path& path);
   void add(SampleFiles sample) { samples_.push_back(std::move(sample)); }
 
-  /// Notes what was skipped.
+  /// Adds a note that lists the skipped files, and returns the samples.
   std::unique_ptr<SampleSource> finish() &&;
 
  private:
   void add_file(const std::filesystem::path& file);
   void add_folder(const std::filesystem::path& folder);
-  /// `input_folders` are those that were looked for first, for the message if there are no archives either.
+  /// Adds the .npz files. If there are none, the error names the `input_folders` that were looked for first.
   void add_archives(const FolderListing& listing, Paths input_folders);
   void add_input_folders(const Paths& folders);
   void skip(const Paths& paths) { skipped_.insert(skipped_.end(), paths.begin(), paths.end()); }
@@ -32,6 +32,9 @@ class SampleFinder {
   std::vector<SampleFiles> samples_;
   Paths skipped_;
 };
+
+/// False too if the path cannot be examined.
+bool is_folder(const std::filesystem::path& path);
 
 /// Throws unless there is a file or a folder at `path`.
 void expect_exists(const std::filesystem::path& path);

@@ -20,8 +20,7 @@ struct RawInput {
 /// One full set of inputs, by name.
 using RawSample = std::map<std::string, RawInput>;
 
-/// Samples in a fixed order. Each can be read any number of times, from any thread, and none is kept in
-/// memory.
+/// Samples in a fixed order. Each can be read any number of times, from any thread. None is kept in memory.
 class SampleSource {
  public:
   virtual ~SampleSource() = default;

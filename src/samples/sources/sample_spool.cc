@@ -11,7 +11,7 @@
 namespace intaglio {
 namespace {
 
-/// Precedes each tensor's name, shape and elements in the file.
+/// The header that precedes each tensor's name, shape and elements in the file.
 struct Record {
   int64_t name_size;
   int64_t rank;
@@ -24,7 +24,7 @@ struct Record {
        ". Set TMPDIR to a writable folder with room for all of them, or give fewer samples.");
 }
 
-/// A position of its own in the file, so that threads can read at the same time.
+/// Each cursor has its own offset into the file, so that threads can read at the same time.
 struct Cursor {
   template <class T>
   void write(std::span<T> items) {

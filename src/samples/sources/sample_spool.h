@@ -16,7 +16,7 @@ class SampleSpool : public SampleSource {
   SampleSpool& operator=(const SampleSpool&) = delete;
   ~SampleSpool() override;
 
-  /// If this throws, the spool is as it was.
+  /// If this throws, the spool is unchanged.
   void add(const TensorMap& sample);
 
   [[nodiscard]] size_t size() const override { return boundaries_.size() - 1; }
@@ -26,7 +26,7 @@ class SampleSpool : public SampleSource {
  private:
   std::filesystem::path folder_;
   int descriptor_ = -1;
-  /// Sample `i` lies between the offsets `i` and `i + 1`.
+  /// Sample i lies between the file offsets `boundaries_[i]` and `boundaries_[i + 1]`.
   std::vector<int64_t> boundaries_ = {0};
 };
 

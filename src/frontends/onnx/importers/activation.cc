@@ -3,7 +3,6 @@
 
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importers/formulas.h"
-#include "frontends/onnx/importers/pointwise.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -25,7 +24,8 @@ Results clip(const Call& call) {
       return call.has_input(index) ? static_cast<float>(*call.input(index)->uniform_value())
                                    : call.real(name, fallback);
     };
-    // The attributes have finite defaults. An absent input clips nothing, as in ONNX's reference.
+    // Before opset 11 the bounds are attributes with finite defaults. From then on an absent bound clips
+    // nothing, as in ONNX's reference.
     const float widest = call.opset() < 11 ? FLT_MAX : INFINITY;
     return clamp(x, bound(1, "min", -widest), bound(2, "max", widest));
   }
@@ -74,13 +74,7 @@ Results selu(const Call& call) {
   return mul(exponential_unit(call.input(0), call.real("alpha", 1.6732632F)), call.real("gamma", 1.050701F));
 }
 
-Results softplus_of(const Call& call) { return softplus(call.input(0)); }
-
-Results mish(const Call& call) {
-  return mul(call.input(0), apply(Function::tanh, {softplus(call.input(0))}));
-}
-
-Results softsign(const Call& call) { return div(call.input(0), add(magnitude(call.input(0)), 1.0)); }
+Node* mish(Node* x) { return mul(x, apply(Function::tanh, {softplus(x)})); }
 
 Results thresholded_relu(const Call& call) {
   return where(is_less(call.real("alpha", 1), call.input(0)), call.input(0), 0.0);
@@ -106,14 +100,14 @@ std::vector<Importer> activation_importers() {
       {"HardSigmoid", hard_sigmoid, Runs::in_float},
       {"HardSwish", unary<Function::hard_swish>, Runs::in_float},
       {"LeakyRelu", leaky_relu, Runs::in_float},
-      {"Mish", mish, Runs::in_float},
+      {"Mish", formula<mish>, Runs::in_float},
       {"PRelu", prelu, Runs::in_float},
       {"Relu", relu, Runs::in_float},
       {"Selu", selu, Runs::in_float},
       {"Shrink", shrink, Runs::in_float, "integers pass through float32"},
       {"Sigmoid", unary<Function::sigmoid>, Runs::in_float},
-      {"Softplus", softplus_of, Runs::in_float},
-      {"Softsign", softsign, Runs::in_float},
+      {"Softplus", formula<softplus>, Runs::in_float},
+      {"Softsign", formula<softsign>, Runs::in_float},
       {"SwiGLU", gated<swish_of>, Runs::in_float},
       {"Swish", swish_of, Runs::in_float},
       {"Tanh", unary<Function::tanh>, Runs::in_float},

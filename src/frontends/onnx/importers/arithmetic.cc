@@ -1,8 +1,6 @@
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importers/formulas.h"
 #include "frontends/onnx/importers/normalization.h"
-#include "frontends/onnx/importers/pointwise.h"
-#include "frontends/onnx/importers/trigonometry.h"
 #include "support/dtype.h"
 
 namespace intaglio::onnx {
@@ -14,7 +12,7 @@ bool reduces(const Node& node, Reduction reduction) {
   return node.is(kReduce) && reduction_of(node) == reduction;
 }
 
-/// A LogSoftmax that is spelled out, as log(sum(exp(x - max(x)))), keeps as many digits as the operator does.
+/// Recognizes a decomposed LogSoftmax, log(sum(exp(x - max(x)))), and keeps it as precise as the operator.
 Results logarithm_of(const Call& call) {
   Node* sum = call.input(0);
   if (reduces(*sum, Reduction::sum) && sum->input(0)->is(Function::exp)) {
@@ -25,15 +23,10 @@ Results logarithm_of(const Call& call) {
       return log_of_exponentials(shifted, sum->axis());
     }
   }
-  return apply(Function::log, {sum});
+  return logarithm(sum);
 }
 
-template <Node* (*kFormula)(Node*)>
-Results formula(const Call& call) {
-  return kFormula(call.input(0));
-}
-
-/// For any number of inputs, from left to right.
+/// Folds any number of inputs from left to right.
 template <Function kFunction>
 Results variadic(const Call& call) {
   Node* result = nullptr;
@@ -77,7 +70,7 @@ Results modulo(const Call& call) {
   if (call.flag("fmod")) return rest;
   Node* direction = sign(divisor);
   rest = where(is_less(mul(sign(rest), direction), 0.0), add(rest, divisor), rest);
-  // A float's zero takes the divisor's sign too.
+  // A float result of zero takes the divisor's sign too.
   return rest->dtype() == DType::f32 ? mul(magnitude(rest), direction) : rest;
 }
 
@@ -110,19 +103,13 @@ std::vector<Importer> arithmetic_importers() {
       "no text, and no type narrower than float16 or int8; all floats are float32 inside the model";
   return {
       {"Abs", unary<Function::abs>, Runs::in_float},
-      {"Acos", formula<arccosine>, Runs::in_float},
-      {"Acosh", formula<hyperbolic_arccosine>, Runs::in_float},
       {"Add", binary<Function::add>, Runs::in_float},
-      {"Asin", formula<arcsine>, Runs::in_float},
-      {"Asinh", formula<hyperbolic_arcsine>, Runs::in_float},
       {"Atan", unary<Function::atan>, Runs::in_float},
-      {"Atanh", formula<hyperbolic_arctangent>, Runs::in_float},
       {"BitCast", bit_cast, Runs::exactly, "between integer types"},
       {"Cast", cast_to, Runs::in_float, kCastLimits},
       {"CastLike", cast_like, Runs::in_float, kCastLimits},
       {"Ceil", unary<Function::ceil>, Runs::in_float},
       {"Cos", unary<Function::cos>, Runs::in_float},
-      {"Cosh", formula<hyperbolic_cosine>, Runs::in_float},
       {"Div", binary<Function::div>, Runs::in_float, "an integer divided by zero is 0"},
       {"Erf", error_function, Runs::in_float},
       {"Exp", unary<Function::exp>, Runs::in_float},
@@ -141,11 +128,9 @@ std::vector<Importer> arithmetic_importers() {
       {"Round", unary<Function::round>, Runs::in_float},
       {"Sign", formula<sign>, Runs::in_float},
       {"Sin", unary<Function::sin>, Runs::in_float},
-      {"Sinh", formula<hyperbolic_sine>, Runs::in_float},
       {"Sqrt", unary<Function::sqrt>, Runs::in_float},
       {"Sub", binary<Function::sub>, Runs::in_float},
       {"Sum", variadic<Function::add>, Runs::in_float},
-      {"Tan", formula<tangent>, Runs::in_float},
   };
 }
 

@@ -26,7 +26,7 @@ Node* after_past(const Call& call, size_t index, size_t past) {
   return call.has_input(past) ? concat({call.input(past), x}, 2) : x;
 }
 
-/// Several neighbouring heads of the queries may share one of the keys and values.
+/// In grouped-query attention, several neighbouring query heads share one head of keys and values.
 Node* repeat_heads(Node* x, int64_t heads) {
   const int64_t own = x->shape()[1];
   if (own == heads || own == 1) return x;
@@ -55,7 +55,7 @@ Node* total_bias(const Call& call, Node* scores) {
     bias = bias == nullptr ? term : add(bias, term);
   };
 
-  // The queries are the last of the valid keys if there is a cache, and the first otherwise.
+  // With a cache, the queries align with the last valid keys. Without one, they align with the first.
   Node* key = positions_along(*scores, 3);
   Node* query = positions_along(*scores, 2);
   if (call.has_input(kPastKeys)) query = add(query, length_of(call.input(kPastKeys), 2));
@@ -102,7 +102,7 @@ Results attention(const Call& call) {
                      stages[stage]};
 }
 
-/// Input `index` as [batch, 1, sequence, pairs].
+/// The sines or cosines in input `index`, as [batch, 1, sequence, pairs].
 Node* rotation_table(const Call& call, size_t index) {
   Node* table = call.input(index);
   if (call.has_input(3)) table = gather_shaped(table, 0, cast(call.input(3), DType::i64));

@@ -1,16 +1,15 @@
-// The steps that every form of attention shares. They work on [batch, heads, sequence, features].
+// The parts that every form of attention shares. They work on [batch, heads, sequence, features].
 #pragma once
 
 #include "compiler/ir/node.h"
 
 namespace intaglio::onnx {
 
-/// From [batch, sequence, heads * features].
+/// These convert from and to [batch, sequence, heads * features].
 Node* split_heads(Node* x, int64_t heads);
-/// The reverse.
 Node* merge_heads(Node* x);
 
-/// [batch, heads, queries, keys]. The scale defaults to 1 / sqrt(features).
+/// The result is [batch, heads, queries, keys]. The scale defaults to 1 / sqrt(features).
 Node* attention_scores(Node* queries, Node* keys, std::optional<float> scale);
 
 /// What to add to the scores: 0 where `visible`, and `penalty` elsewhere.

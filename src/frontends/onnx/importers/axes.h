@@ -10,7 +10,7 @@ Shape axes_from(const Node& x, int64_t first);
 
 /// Makes one axis of `count` neighbours, or adds one of size 1 if `count` is 0.
 Node* merge_axes(Node* x, int64_t first, int64_t count);
-/// Replaces an axis by `parts`.
+/// Reshapes one axis into the dimensions `parts`.
 Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts);
 
 /// As `ops::gather`, but the axis is replaced by all the axes of the indices.
@@ -23,7 +23,7 @@ Node* positions_along(const Node& x, int64_t axis);
 
 Node* reversed(Node* x, int64_t axis);
 
-/// These keep the axes, with size 1.
+/// These reductions keep the reduced axes, with size 1.
 Node* reduce_over(Node* x, const Shape& axes, Reduction reduction);
 inline Node* sum_over(Node* x, const Shape& axes) { return reduce_over(x, axes, Reduction::sum); }
 Node* mean_over(Node* x, const Shape& axes);

@@ -1,7 +1,5 @@
-#include "frontends/onnx/importers/branches.h"
-
 #include "compiler/ops/ops.h"
-#include "frontends/onnx/call.h"
+#include "frontends/onnx/importer.h"
 #include "support/shape.h"
 
 namespace intaglio::onnx {

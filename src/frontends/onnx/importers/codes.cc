@@ -11,7 +11,7 @@ Node* uniform(const Node& x, DType dtype, double value) {
   return filled(*x.graph, dtype, Shape(x.rank(), 1), value);
 }
 
-/// The code that stands for the integer 0 of a shifted type, or null if the type is one of ours.
+/// The code that stands for the integer 0 of int8 or uint16, or null for a type that needs no shift.
 Node* code_of_zero(const Node& x, DType dtype) {
   switch (dtype) {
     case DType::u8:
@@ -22,7 +22,7 @@ Node* code_of_zero(const Node& x, DType dtype) {
   }
 }
 
-/// A shift is written as a rounding with a scale of 1, so that it cancels as any other rounding does.
+/// The shift between types is a Dequantize or a Quantize of scale 1, so that a pair cancels like any other.
 Node* integers_of(Node* codes, DType dtype) {
   Node* zero = code_of_zero(*codes, dtype);
   if (zero == nullptr) return codes;
@@ -70,7 +70,7 @@ Node* quantize(Node* x, const Scales& scales) {
 Node* dequantize(Node* integers, const Scales& scales) {
   require(integers->dtype() == scales.zero_points->dtype(), "its tensor of ", integers->dtype(),
           " has zero points of ", scales.zero_points->dtype());
-  // Weights and biases need not be codes on the way.
+  // Constants and int32 biases are dequantized by float arithmetic, without becoming codes first.
   if (integers->is_constant() || integers->dtype() == DType::i32)
     return mul(sub(cast(integers, DType::f32), cast(scales.zero_points, DType::f32)), scales.scales);
   return integers->graph->add(kDequantize, {codes_of(integers), scales.scales, codes_of(scales.zero_points)});

@@ -54,7 +54,7 @@ bool is_whole(const Node& bound) {
   return !is_float(bound.dtype()) || value == std::trunc(value);
 }
 
-/// Of a bound that `is_whole`, as an int64 scalar.
+/// The value of a bound that `is_whole`, as an int64 scalar.
 Node* whole_value(Node* bound) {
   while (is_float(bound->dtype()) && !bound->is_constant()) bound = bound->input(0);
   return cast(scalar_at(bound, 0), DType::i64);
@@ -79,7 +79,7 @@ Results range(const Call& call) {
     Node* distance = stride > 0 ? sub(wide(1), wide(0)) : sub(wide(0), wide(1));
     if (std::fabs(stride) > 1) distance = div(add(distance, std::fabs(stride) - 1), std::fabs(stride));
     if (start->is_constant() && start->uniform_value() == 0 && stride == 1)
-      distance = wide(1);  // the very same length
+      distance = wide(1);  // the same node, so that the two dimensions compare equal
     count = dim_of(call, call.input(1)->is_constant() ? 0 : 1, distance);
     count.size = std::max<int64_t>(count.size, 0);
   }
@@ -92,7 +92,7 @@ std::vector<Importer> constant_importers() {
   return {
       {"Constant", constant, Runs::at_compile_time},
       {"ConstantOfShape", constant_of_shape, Runs::at_compile_time},
-      // The driver takes If itself, since that needs the scopes of the model's names.
+      // import.cc imports If itself, since the branches need the scopes of the model's names.
       {"If", nullptr, Runs::at_compile_time,
        "where the condition depends on the data, both branches run, and their results may differ in one "
        "length"},

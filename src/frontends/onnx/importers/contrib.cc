@@ -1,4 +1,4 @@
-// The fused operators that ONNX Runtime's optimizer writes. They are taken apart, and the passes fuse anew.
+// The fused operators that ONNX Runtime's optimizer writes. Import decomposes them, and the passes fuse anew.
 #include <cmath>
 
 #include "compiler/ops/ops.h"
@@ -7,7 +7,6 @@
 #include "frontends/onnx/importers/formulas.h"
 #include "frontends/onnx/importers/matrix.h"
 #include "frontends/onnx/importers/normalization.h"
-#include "frontends/onnx/importers/pointwise.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -63,7 +62,7 @@ Results bias_gelu(const Call& call) { return apply(Function::gelu, {add(call.inp
 Results fast_gelu(const Call& call) { return tanh_gelu(plus_optional(call.input(0), call, 1)); }
 Results quick_gelu(const Call& call) { return swish(call.input(0), call.real("alpha", 1.702F)); }
 
-/// The simplified form removes no mean, and lacks the input for a shift.
+/// The simplified form is an RMS normalization: it subtracts no mean, and has no input for beta.
 template <bool kSimplified>
 Results skip_normalization(const Call& call) {
   Node* sum = add(plus_optional(call.input(0), call, kSimplified ? 3 : 4), call.input(1));
@@ -87,7 +86,7 @@ Node* visible_keys(Node* mask, const Node& scores) {
   return is_less(0.0, mask);
 }
 
-/// Both attention operators have their bias for the scores as input 5, and their mask as input `mask`.
+/// In both attention operators, input 5 is a bias for the scores. `mask` is the index of the mask input.
 Node* attend(const Call& call, const std::array<Node*, 3>& projections, size_t mask) {
   const auto by_head = [&](size_t index) {
     return split_heads(projections[index], call.get<int64_t>("num_heads"));

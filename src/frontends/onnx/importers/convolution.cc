@@ -25,7 +25,7 @@ bool is_pointwise(const Window& window) {
          all_are(window.pads, 0);
 }
 
-/// `patches` is [batch, output pixels * taps, channels]. The result is [batch, output..., outputs].
+/// Convolves an im2col tensor, [batch, output pixels * taps, channels], into [batch, output..., outputs].
 Node* convolve_patches(Node* patches, Node* weights, Node* biases, int64_t groups, Shape output) {
   const int64_t outputs = weights->shape().front();
   const int64_t depth = weights->shape().back();
@@ -56,7 +56,8 @@ Results convolution(const Call& call) {
   return channels_first(convolve(channels_last(x), weights, biases, window, call.integer("group", 1)));
 }
 
-/// Samples `x` at each tap, moved by `offsets` pixels: [batch, output pixels * taps, axes].
+/// A deformable im2col: samples `x` at each tap, moved by `offsets`, which is in pixels and has the shape
+/// [batch, output pixels * taps, axes].
 Node* deformed_patches(Node* x, const Window& window, Node* offsets) {
   Graph& graph = *x->graph;
   std::vector<float> places;
@@ -65,7 +66,7 @@ Node* deformed_patches(Node* x, const Window& window, Node* offsets) {
   });
   std::vector<float> pixel_sizes;
   for (int64_t axis = 1; axis <= window.rank(); ++axis) {
-    // Aligned corners need two pixels.
+    // Sampling with align_corners needs at least two pixels along each axis.
     if (x->shape()[axis] == 1) x = gather_or_fill(x, axis, {0, kOutside});
     pixel_sizes.push_back(2 / static_cast<float>(x->shape()[axis] - 1));
   }
@@ -87,7 +88,7 @@ Results deformable_convolution(const Call& call) {
           " channels do not divide into ", groups, " offset groups");
   const int64_t depth = x->shape().back() / groups;
 
-  // A group's part of an input that has `width` numbers for each tap.
+  // One offset group's part of an input that has `width` numbers for each tap.
   const auto per_tap = [&](size_t index, std::string_view role, int64_t group, int64_t width) {
     Shape wanted = {x->shape()[0], groups * taps * width};
     wanted.insert(wanted.end(), output.begin(), output.end());
@@ -112,7 +113,7 @@ Results deformable_convolution(const Call& call) {
 
 Node* convolve(Node* x, Node* weights, Node* biases, const Window& window, int64_t groups) {
   if (weights->is_constant()) {
-    // With no window, every axis but the channels may vary in length, as the points of a PointNet do.
+    // Without a window, every axis but the channels may be bounded, as the points of a PointNet are.
     if (groups == 1 && has_bounded_pixels(*x) && is_pointwise(window))
       return convolve(x, reshape(weights, {weights->shape().front(), weights->shape().back()}), biases, {},
                       1);

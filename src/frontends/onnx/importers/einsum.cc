@@ -36,13 +36,13 @@ struct Term {
     return dims;
   }
 
-  /// A bounded axis can be merged only with those after it.
+  /// Moves the labels of bounded axes to the front, since a bounded axis merges only with the axes after it.
   [[nodiscard]] std::string bounded_first(std::string some) const {
     std::ranges::stable_partition(some, [&](char label) { return dim_of(label).length != nullptr; });
     return some;
   }
 
-  /// `wanted` holds all of the labels. Any other becomes an axis of size 1.
+  /// The value with its axes ordered as `wanted`, which has all of `labels`. Any other label gets size 1.
   [[nodiscard]] Node* arranged(const std::string& wanted) const {
     Shape order;
     for (const char label : among(wanted, labels)) order.push_back(axis_of(label));
@@ -53,7 +53,7 @@ struct Term {
     return result;
   }
 
-  /// As [batch..., rows, columns].
+  /// The value as [batch..., rows, columns], with the row axes merged and the column axes merged.
   [[nodiscard]] Node* matrices(const std::string& batch, const std::string& rows,
                                const std::string& columns) const {
     Node* with_rows = merge_axes(arranged(batch + rows + columns), std::ssize(batch), std::ssize(rows));
@@ -70,7 +70,7 @@ Node* diagonal(Node* x, int64_t first, int64_t second) {
   return slice(merge_axes(move_axis(x, second, first + 1), first, 2), first, 0, size, size + 1);
 }
 
-/// Leaves no label twice, and no axis of size 1. Those then broadcast by being absent.
+/// Takes the diagonal for each repeated label, and drops axes of size 1, which broadcast by being absent.
 Term simplified(Term term) {
   for (int64_t axis = term.value->rank() - 1; axis >= 0; --axis) {
     if (const int64_t first = term.axis_of(term.labels[axis]); first != axis) {
@@ -85,7 +85,7 @@ Term simplified(Term term) {
   return term;
 }
 
-/// Sums over every other label.
+/// Sums over the labels that are not in `kept`.
 Term keeping(Term term, std::string_view kept) {
   for (const char label : without(term.labels, kept)) {
     const int64_t axis = term.axis_of(label);

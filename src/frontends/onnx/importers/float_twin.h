@@ -4,16 +4,16 @@
 
 namespace intaglio::onnx {
 
-/// The standard operator that a quantized one stands for, with the attributes that the two share.
+/// The float operator that a quantized one stands for, with the attributes that the two share.
 struct FloatTwin {
   FloatTwin(const Call& call, std::string op_type);
 
-  /// Imports it. `inputs` has null for each that is absent.
+  /// Imports the float operator. `inputs` has null for each absent input.
   Node* operator()(std::vector<Node*> inputs) const;
 
   Graph& graph;
   SourceNode node;
-  /// Not the call's, which may be that of another domain.
+  /// The call's own opset will not do, since it may be that of another domain.
   int64_t opset = 13;
 };
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "frontends/onnx/call.h"
-
 namespace intaglio::onnx {
 namespace {
 
@@ -12,7 +10,7 @@ using namespace ops;
 /// Beyond this, the roundings of repeated products add up to more than that of `Function::pow`.
 constexpr double kLargestUnrolledExponent = 8;
 
-/// For a count of at least 1.
+/// x^count by repeated squaring, for a count of at least 1.
 Node* repeated_product(Node* x, int count) {
   if (count == 1) return x;
   Node* even_part = square(repeated_product(x, count / 2));

@@ -10,7 +10,7 @@ namespace {
 
 using namespace ops;
 
-/// A list from which each function that has such a parameter takes the next.
+/// The list activation_alpha or activation_beta. Each activation that has the parameter takes the next value.
 class Parameters {
  public:
   Parameters(const Call& call, std::string_view name) : name_(name) {
@@ -33,12 +33,12 @@ GateFunction gate_function(std::string_view name, Parameters& alphas, Parameters
   if (name == "Sigmoid") return [](Node* x) { return apply(Function::sigmoid, {x}); };
   if (name == "Tanh") return [](Node* x) { return apply(Function::tanh, {x}); };
   if (name == "Relu") return [](Node* x) { return clamp(x, 0, INFINITY); };
-  if (name == "Softsign") return [](Node* x) { return div(x, add(magnitude(x), 1.0)); };
+  if (name == "Softsign") return softsign;
   if (name == "Softplus") return softplus;
   if (name == "LeakyRelu")
     return [a = alphas.take(0.01F)](Node* x) { return apply(Function::leaky_relu, {x}, {{"slope", a}}); };
   if (name == "ThresholdedRelu")
-    return [a = alphas.take(1)](Node* x) { return where(compare(Function::less, a, x), x, 0.0); };
+    return [a = alphas.take(1)](Node* x) { return where(is_less(a, x), x, 0.0); };
   if (name == "Elu") {
     return [a = alphas.take(1)](Node* x) {
       return add(max(x, 0.0), mul(apply(Function::expm1, {min(x, 0.0)}), a));

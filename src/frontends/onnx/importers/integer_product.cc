@@ -17,7 +17,7 @@ struct Summation {
   int64_t x_axis;
   int64_t weight_axis;
   int64_t groups = 1;
-  /// How many products each entry of those axes takes part in.
+  /// The number of kernel positions. Each entry of the summed axes adds that many products to a sum.
   int64_t taps = 1;
 };
 
@@ -27,7 +27,7 @@ Node* less_zero_points(Node* integers, Node* zero_points) {
   return dequantize(integers, {filled(*integers->graph, DType::f32, zero_points->shape(), 1), zero_points});
 }
 
-/// How many entries of the summed axis give a sum that float32 holds exactly.
+/// The most entries of the summed axis whose sum of products is always exact in float32.
 int64_t exact_depth(const Node& weights, int64_t taps) {
   float largest = UINT8_MAX;
   if (weights.is_constant()) {
@@ -40,7 +40,7 @@ int64_t exact_depth(const Node& weights, int64_t taps) {
   return depth;
 }
 
-/// Multiplies in floats, in parts short enough to be exact, and adds those as integers.
+/// Multiplies in float32, in chunks short enough to be exact, and adds the chunks in int32.
 Node* sum_of_parts(const FloatTwin& product, Node* x, Node* weights, const Summation& sum) {
   const int64_t depth = weights->shape()[sum.weight_axis];
   const int64_t most = exact_depth(*weights, sum.taps);
@@ -88,7 +88,8 @@ Results matmul_integer(const Call& call) {
   if (zero_points->is_constant() || !weights->is_constant() || b->rank() != 2)
     return sum_of_parts(product, less_zero_points(a, zero_points), weights, sum);
 
-  // An integer kernel needs its zero points in advance, and dynamic quantization finds them in each run.
+  // An integer kernel needs constant zero points, but dynamic quantization computes them in each run. So the
+  // product ignores them, and zero_points * column_sums is subtracted afterwards.
   Node* unshifted = less_zero_points(a, filled(call.graph(), a->dtype(), Shape(a->rank(), 1), 0));
   Node* column_sums = squeeze(reduce(cast(weights, DType::i32), 0, Reduction::sum), 0);
   return sub(sum_of_parts(product, unshifted, weights, sum), mul(cast(zero_points, DType::i32), column_sums));

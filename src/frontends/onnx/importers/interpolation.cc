@@ -20,7 +20,8 @@ double nearest(std::string_view rounding, float scale, double position) {
   return rounding == "round_prefer_floor" ? std::ceil(position - 0.5) : std::floor(position + 0.5);
 }
 
-/// The nearest entry depends on the last bit at ties and whole positions, which one division gets exactly.
+/// At ties and whole positions the last bit decides which entry is nearest. Where the scale is a ratio of
+/// sizes, a single division gets those positions exactly.
 double position_for_nearest(const Interpolation& interpolation, const ResizedAxis& axis, int64_t output) {
   const auto scaled = [&](double x) {
     return x * static_cast<double>(axis.input) / static_cast<double>(axis.output);

@@ -27,7 +27,7 @@ struct ResizedAxis {
   bool has_exact_ratio = false;
 };
 
-/// In float, as ONNX Runtime has it.
+/// Where entry `output` lies along the input axis. It is computed in float32, to match ONNX Runtime.
 float source_position(const Interpolation& interpolation, const ResizedAxis& axis, int64_t output);
 
 Node* interpolate(Node* x, const Interpolation& interpolation, const ResizedAxis& axis);

@@ -22,7 +22,7 @@ Results dropout(const Call& call) {
              : nullptr};
 }
 
-/// The dimension that a -1 stands for, beside the `given` ones.
+/// The dimension that a -1 in a Reshape stands for, when the other dimensions are `given`.
 Dim remaining_dim(const Node& x, const std::vector<Dim>& given) {
   std::vector<Dim> bounded;
   int64_t size = 1;

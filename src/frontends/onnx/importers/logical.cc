@@ -3,7 +3,6 @@
 
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importers/formulas.h"
-#include "frontends/onnx/importers/pointwise.h"
 
 namespace intaglio::onnx {
 namespace {
@@ -21,8 +20,6 @@ Results swapped_comparison(const Call& call) {
 }
 
 Node* inverted(Node* condition) { return apply(Function::bit_xor, {condition, 1.0}); }
-
-Results logical_not(const Call& call) { return inverted(call.input(0)); }
 
 /// In two's complement this is -x - 1, at any width and with or without a sign.
 Results bitwise_not(const Call& call) { return sub(negated(call.input(0)), 1.0); }
@@ -61,7 +58,7 @@ std::vector<Importer> logical_importers() {
       {"IsNaN", is_nan, Runs::exactly},
       {"Less", comparison<Function::less>, Runs::exactly},
       {"LessOrEqual", comparison<Function::less_equal>, Runs::exactly},
-      {"Not", logical_not, Runs::exactly},
+      {"Not", formula<inverted>, Runs::exactly},
       {"Or", binary<Function::bit_or>, Runs::exactly},
       {"Where", choose, Runs::in_float},
       {"Xor", binary<Function::bit_xor>, Runs::exactly},

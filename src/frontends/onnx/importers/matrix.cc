@@ -21,7 +21,7 @@ Results gemm(const Call& call) {
   return call.has_input(2) && beta != 0 ? add(result, scaled_by(call.input(2), beta)) : result;
 }
 
-/// Multiplies each row by every group's weights and then picks, since that product can be quantized.
+/// Multiplies each row by every group's weights and then gathers, since one dense product can be quantized.
 Results grouped_product(const Call& call) {
   Node* rows = call.input(0);
   Node* choices = cast(call.input(2), DType::i64);

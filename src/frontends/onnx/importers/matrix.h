@@ -4,10 +4,10 @@
 
 namespace intaglio::onnx {
 
-/// Swaps the last two axes. A list stays as it is.
+/// Swaps the last two axes. A vector stays as it is.
 Node* transposed_matrices(Node* x);
 
-/// As NumPy's matmul: either operand may be a list.
+/// As NumPy's matmul: either operand may be a vector.
 Node* matrix_product(Node* a, Node* b);
 
 }  // namespace intaglio::onnx

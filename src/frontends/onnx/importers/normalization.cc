@@ -72,7 +72,7 @@ Results group_normalization(const Call& call) {
     Node* grouped = split_axis(mean_over(values, axes_from(*x, 2)), 1, {{groups}, {channels / groups}});
     return gather(squeeze(mean_over(grouped, {2}), 2), 1, group_of);
   };
-  // Until opset 21 there is one scale and one bias for each group.
+  // Before opset 21 there is one scale and one bias for each group.
   const auto parameter = [&](size_t index) {
     Node* values = call.input(index);
     return per_channel(values->shape() == Shape{groups} ? gather(values, 0, group_of) : values, *x);
@@ -111,7 +111,7 @@ Results lp_normalization(const Call& call) {
   const int64_t axis = call.axis(x->rank(), -1);
   const int64_t order = call.integer("p", 2);
   require(order == 1 || order == 2, "its p is ", order, ", but must be 1 or 2");
-  // With the largest entry at 1, the sum neither overflows nor vanishes.
+  // Dividing by the largest magnitude first keeps the sum from overflowing or underflowing.
   x = div(x, clamp(reduce(magnitude(x), axis, Reduction::max), FLT_MIN, FLT_MAX));
   Node* norm = order == 1 ? sum_over(magnitude(x), {axis}) : square_root(sum_over(square(x), {axis}));
   return div(x, max(norm, FLT_MIN));
@@ -121,7 +121,7 @@ Results local_response_normalization(const Call& call) {
   Node* x = batch_of(call);
   const auto size = call.get<int64_t>("size");
   require(size > 0, "its size is ", size, ", but must be positive");
-  // To the pool, the channels are its one spatial axis.
+  // The pool slides along the channels, as though they were its one spatial axis.
   const Window neighbours{
       .kernel = {size}, .strides = {1}, .dilations = {1}, .pads = {(size - 1) / 2, size / 2}};
   Node* sums = pool(merge_axes(square(x), 2, x->rank() - 2), Reduction::sum, neighbours);
@@ -144,14 +144,15 @@ Results along_axis(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.axis(x->rank(), call.opset() < 13 ? 1 : -1);
   if (call.opset() >= 13) return kNormalize(x, axis);
-  // Until opset 13 it spans all axes from this one on.
+  // Before opset 13 the operator normalizes over all the axes from `axis` on together.
   return reshape_to(kNormalize(merge_axes(x, axis, x->rank() - axis), axis), x->type.dims());
 }
 
 }  // namespace
 
 Node* log_of_exponentials(Node* shifted, int64_t axis) {
-  // The largest term is 1. It is left out of the sum, where it would swallow a nearly certain class's result.
+  // The largest term is 1, and log1p adds it. Inside the sum it would round away the small terms, which are
+  // the whole result for a nearly certain class.
   Node* is_largest = is_equal(shifted, 0.0);
   Node* ties = sub(sum_over(cast(is_largest, DType::f32), {axis}), 1.0);
   Node* others = sum_over(where(is_largest, 0.0, exponential(shifted)), {axis});

@@ -12,9 +12,9 @@ struct Normalized {
   Node* inverse_deviation;
 };
 
-/// To a mean of 0 and a variance of 1.
+/// Normalizes to a mean of 0 and a variance of 1.
 Normalized standardize(Node* x, const Shape& axes, float epsilon);
-/// To a mean square of 1.
+/// Normalizes to a mean square of 1.
 Normalized divide_by_rms(Node* x, const Shape& axes, float epsilon);
 
 /// log(sum(exp(shifted))) along an axis whose maximum is 0.

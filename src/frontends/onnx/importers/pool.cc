@@ -47,7 +47,7 @@ int64_t in_column_major(int64_t pixel, const Shape& image) {
   return result;
 }
 
-/// Where the first maximum of each window is, counted through the whole channels-first input.
+/// The index of each window's first maximum, counted through the flattened channels-first input.
 Node* places_of_maxima(Node* x, const Window& window, bool column_major) {
   Graph& graph = *x->graph;
   const Shape image = spatial_shape(x);
@@ -126,7 +126,7 @@ Results lp_pool(const Call& call) {
   return apply(Function::pow, {sum(apply(Function::pow, {apply(Function::abs, {x}), p})), 1 / p});
 }
 
-/// How many taps of each window along `axis` count. Padding that ceil_mode added never does.
+/// The divisor of each window along `axis`: its number of taps, never counting padding that ceil_mode added.
 std::vector<float> tap_counts(const Window& window, int64_t axis, int64_t size, int64_t outputs,
                               bool count_padding) {
   const int64_t begin = count_padding ? 0 : window.pads[axis];

@@ -1,5 +1,5 @@
-// Operators on quantized tensors dequantize, compute in float and quantize. compiler/quantize/imported.h then
-// finds the integer kernels, just as it does in a model that spells those three out.
+// An operator on quantized tensors is imported as dequantize, float operator, quantize. The quantizer then
+// finds the integer kernels, just as it does in a QDQ model.
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/importers/axes.h"
@@ -19,18 +19,19 @@ Scales scales_at(const Call& call, size_t index, const Node& x, int64_t axis, DT
   return {along_axis(call, index, x, axis), zero_points_along(call, index + 1, x, axis, dtype)};
 }
 
-/// Input `index`, by the scales in the two inputs after it.
+/// Dequantizes input `index` with the scales and zero points in the two inputs after it.
 Node* dequantized(const Call& call, size_t index, int64_t axis = 1) {
   Node* x = call.input(index);
   return dequantize(x, scales_at(call, index + 1, *x, axis, x->dtype()));
 }
 
-/// By the scales from input `index` on. Without a zero point, the result has the type of the first input.
+/// Quantizes `y` with the scales in input `index` and the zero points in the next. Without zero points, the
+/// result has the type of the first input.
 Node* quantized(const Call& call, Node* y, size_t index, int64_t axis = 1) {
   return quantize(y, scales_at(call, index, *y, axis, call.input(0)->dtype()));
 }
 
-/// Repeats each value of input `index` over its block of entries.
+/// For blocked quantization: repeats each value of input `index` over its block of entries.
 Node* over_blocks(const Call& call, size_t index, int64_t block_size) {
   const Node& x = *call.input(0);
   const int64_t axis = call.axis(x.rank(), 1);
@@ -43,7 +44,7 @@ Node* over_blocks(const Call& call, size_t index, int64_t block_size) {
   return gather(call.input(index), axis, blocks);
 }
 
-/// Of QuantizeLinear or DequantizeLinear.
+/// The scales and zero points of a QuantizeLinear or a DequantizeLinear.
 Scales linear_scales(const Call& call, DType dtype) {
   const Node& x = *call.input(0);
   const int64_t block_size = call.integer("block_size", 0);
@@ -74,8 +75,8 @@ Results dynamic_quantize_linear(const Call& call) {
   return std::vector{quantize(x, {scale, zero_point}), reshape(scale, {}), reshape(zero_point, {})};
 }
 
-/// The int32 biases in input `index` count in the product of the two operands' scales. Null if there are
-/// none.
+/// Dequantizes the int32 biases in input `index`, whose scale is the product of the two operands' scales.
+/// Returns null if there are no biases.
 Node* biases_at(const Call& call, size_t index) {
   if (!call.has_input(index)) return nullptr;
   const auto as_list = [](Node* scales) { return reshape(scales, {scales->size()}); };
@@ -99,7 +100,7 @@ Results qlinear_matmul(const Call& call) {
 
 Results qgemm(const Call& call) {
   FloatTwin gemm(call, "Gemm");
-  gemm.node.attributes["beta"] = call.real("alpha", 1);  // the biases are added to the integer sums
+  gemm.node.attributes["beta"] = call.real("alpha", 1);  // alpha scales the biases too
   Node* y =
       gemm({dequantized(call, 0), dequantized(call, 3, call.flag("transB") ? 0 : 1), biases_at(call, 6)});
   return call.has_input(7) ? quantized(call, y, 7) : y;

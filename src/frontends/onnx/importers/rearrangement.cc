@@ -1,6 +1,5 @@
 #include "frontends/onnx/importers/rearrangement.h"
 
-#include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/importers/axes.h"
@@ -57,7 +56,7 @@ int64_t block_size(const Call& call) {
   return size;
 }
 
-/// In the mode CRD, swaps the two parts of the channel number. As a gather, this folds into weights.
+/// In CRD mode, swaps the two factors of the channel index. It is a gather, so that it can fold into weights.
 Node* reorder_channels(const Call& call, Node* x, int64_t outer) {
   if (call.choice("mode", {"DCR", "CRD"}) == "DCR") return x;
   Shape channels = iota(x->shape().back());

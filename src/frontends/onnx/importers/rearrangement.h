@@ -5,7 +5,7 @@
 
 namespace intaglio::onnx {
 
-/// Among the indices of `gather_or_fill`, a place outside the tensor.
+/// The index for which `gather_or_fill` gives its filler.
 inline constexpr int64_t kOutside = -1;
 
 Node* gather_or_fill(Node* x, int64_t axis, Shape indices, double filler = 0);
@@ -13,7 +13,7 @@ Node* gather_or_fill(Node* x, int64_t axis, Shape indices, double filler = 0);
 /// Gives each entry of the first axis, which may be bounded, a new shape.
 Node* reshape_items(Node* x, const Shape& shape);
 
-/// All elements as one list, which is bounded if the first axis is.
+/// All elements as one vector, which is bounded if the first axis is.
 Node* flatten(Node* x);
 
 /// Turns each pixel of a channels-last image into a block. Its channels are ordered [block..., new channels].

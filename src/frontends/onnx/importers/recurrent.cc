@@ -1,4 +1,4 @@
-// LSTM, GRU and RNN, unrolled. A cell makes one step; everything around that is shared.
+// LSTM, GRU and RNN, unrolled over time. They differ only in the cell, which computes one time step.
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
@@ -16,7 +16,7 @@ enum Input : uint8_t { kSequence, kWeights, kRecurrence, kBiases, kLengths, kFir
 
 /// The hidden state, and for an LSTM the cell state. Each is [batch, width], or one row for the whole batch.
 using State = std::vector<Node*>;
-/// From one step's projected input, [batch, gates * width], and the state before it.
+/// The next state, from one time step's projected input, [batch, gates * width], and the previous state.
 using Step = std::function<State(Node* input, const State& state)>;
 
 /// The parameters of one direction.
@@ -35,12 +35,12 @@ struct Direction {
             ", but must be ", shape);
     return squeeze(slice(call.input(input), 0, index, 1), 0);
   }
-  /// Part 0 goes with the input, and part 1 with the hidden state.
+  /// Part 0 is added to the projected input, and part 1 to the projected hidden state.
   [[nodiscard]] Node* biases(int64_t part) const {
     if (!call.has_input(kBiases)) return filled(call.graph(), DType::f32, {gates * width}, 0);
     return slice(parameter(kBiases, "biases", {2 * gates * width}), 0, part * gates * width, gates * width);
   }
-  /// [width, gates * width].
+  /// The recurrent weights, as [width, gates * width].
   [[nodiscard]] Node* recurrence() const {
     return transpose(parameter(kRecurrence, "recurrent weights", {gates * width, width}), {1, 0});
   }
@@ -104,7 +104,7 @@ struct Cell {
   Step (*make_step)(const Direction&);
 };
 
-/// 0 where the steps and the directions come before the batch, and 1 where they come after it.
+/// The input's time axis, which is also a state's direction axis: 0, or 1 if the batch comes first.
 int64_t outer_axis(const Call& call) { return call.flag("layout") ? 1 : 0; }
 
 State first_state(const Direction& d, size_t states) {
@@ -122,7 +122,7 @@ State first_state(const Direction& d, size_t states) {
   return state;
 }
 
-/// [batch, 1]: which sequences have this step. Null if all do.
+/// A [batch, 1] mask of the sequences that reach this time step, or null if all do.
 Node* reaching(const Call& call, int64_t step) {
   if (!call.has_input(kLengths)) return nullptr;
   Node* lengths = call.input(kLengths);
@@ -141,7 +141,7 @@ Node* stack(std::vector<Node*> parts, int64_t axis) {
   return concat(std::move(parts), axis);
 }
 
-/// The hidden states of all steps, and then the parts of the last state.
+/// Returns the stacked hidden states of all time steps, followed by the parts of the final state.
 std::vector<Node*> unroll(const Cell& cell, const Direction& d, bool backwards) {
   Node* x = d.call.input(kSequence);
   const int64_t time = outer_axis(d.call);

@@ -83,7 +83,7 @@ Node* log_add_exp(Node* a, Node* b) {
   return add(max(a, b), apply(Function::log1p, {exponential(negated(gap))}));
 }
 
-/// No one shift keeps every prefix in range, so each round joins two runs and doubles their length.
+/// No single shift keeps every prefix in range, so this is a doubling scan with `log_add_exp`.
 Results log_cumulative_sum_exp(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.axis(x->rank(), 0);

@@ -15,11 +15,9 @@ namespace {
 
 using namespace ops;
 
-/// Exporters write an absent input as a tensor with no elements, too.
 template <class T>
 std::vector<T> values_of(const Call& call, size_t index, std::string_view role) {
-  return call.has_input(index) && call.input(index)->size() > 0 ? to_vector<T>(call.constant(index, role))
-                                                                : std::vector<T>{};
+  return call.has_elements(index) ? to_vector<T>(call.constant(index, role)) : std::vector<T>{};
 }
 
 void scale_axes(std::vector<ResizedAxis>& axes, const std::vector<float>& scales,
@@ -82,14 +80,15 @@ Node* extrapolate(Node* x, const Interpolation& interpolation, const ResizedAxis
 
 Node* resize_axes(const Call& call, const Interpolation& interpolation, std::vector<ResizedAxis> axes) {
   const DType dtype = call.input(0)->dtype();
-  // Before the tables, which are as long as the axes.
+  // The size limit is checked before the index tables are built, since those are as long as the output axes.
   Shape result = call.input(0)->shape();
   for (const ResizedAxis& axis : axes) result[axis.axis] = axis.output;
   for (int64_t& size : result) size = std::max<int64_t>(size, 1);
   checked_byte_size(dtype, result);
   const bool blends_integers = interpolation.mode != "nearest" && dtype != DType::f32;
   Node* x = blends_integers ? cast(call.input(0), DType::f32) : call.input(0);
-  // Shrinking comes first and the outer axes last, so that the pass with the shortest rows moves the least.
+  // Axes that shrink go first, outermost first, and axes that grow follow, outermost last. The pass along the
+  // innermost axis, whose rows are the shortest, then moves the least data.
   std::ranges::sort(axes, {}, [](const ResizedAxis& axis) {
     return std::pair(axis.scale > 1, axis.scale > 1 ? -axis.axis : axis.axis);
   });
@@ -141,7 +140,7 @@ Results resize(const Call& call) {
       .antialias = call.flag("antialias")};
 
   std::vector<ResizedAxis> axes = axes_of(call);
-  if (call.has_input(3) && call.input(3)->size() > 0) {
+  if (call.has_elements(3)) {
     size_axes(axes, read_sizes(call, axes),
               call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
   } else {

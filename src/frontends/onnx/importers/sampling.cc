@@ -39,7 +39,7 @@ std::vector<float> pixel_centres(int64_t count, bool align_corners) {
   return centres;
 }
 
-/// Pointwise, and not a product with a constant matrix: that would be quantized, and coordinates must not be.
+/// The ops are pointwise: a product with a constant matrix would be quantized, and coordinates must not be.
 Results affine_grid(const Call& call) {
   Node* theta = call.input(0);
   const Shape size = to_vector<int64_t>(call.constant(1, "sizes"));

@@ -14,7 +14,7 @@ Node* indices_of(const Call& call) {
   return cast(call.input(1), DType::i64);
 }
 
-/// Of each element and its updates. Integers are summed in 64 bits, and their mean is rounded down.
+/// The mean of each element and its updates. Integers are summed in 64 bits, and their mean is rounded down.
 Node* scatter_mean(Node* data, int64_t axis, Node* indices, Node* updates) {
   const DType wide = data->dtype() == DType::f32 || data->dtype() == DType::u64 ? data->dtype() : DType::i64;
   const auto ones = [&](const Node* like) {
@@ -40,7 +40,7 @@ Results gather_entries(const Call& call) {
   return gather_shaped(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call));
 }
 
-/// The first axis but `axis` in which the indices cover only a part of the data, as ONNX allows.
+/// The first axis other than `axis` along which the indices cover only a part of the data, as ONNX allows.
 std::optional<int64_t> partial_axis(const Node& data, const Node& indices, int64_t axis) {
   require(indices.rank() == data.rank(), "its indices are ", indices.shape(), ", but its data is ",
           data.shape());
@@ -95,8 +95,8 @@ int64_t indexed_axes(const Node& data, const Node& indices, int64_t batch_axes) 
   return batch_axes + indices.shape().back();
 }
 
-/// For each row of coordinates, its place among those axes once they are merged. Each coordinate is checked
-/// on its own, since one that is too large would otherwise land in the next row.
+/// The flat index of each row of coordinates within the `indexed_axes`. Each coordinate is checked on its
+/// own, since one that is too large would otherwise land in the next row.
 Node* merged_indices(Node* data, Node* indices, int64_t batch_axes) {
   Graph& graph = *data->graph;
   const int64_t last = indices->rank() - 1;

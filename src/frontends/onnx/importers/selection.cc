@@ -66,8 +66,7 @@ Results non_max_suppression(const Call& call) {
   conform_together(by_box, 0);
   conform_together(by_box, 1);
   const auto limit_or = [&](size_t index, DType dtype, double fallback) {
-    return call.has_input(index) && call.input(index)->size() > 0 ? scalar_at(call.input(index), 0)
-                                                                  : filled(graph, dtype, {}, fallback);
+    return call.has_elements(index) ? scalar_at(call.input(index), 0) : filled(graph, dtype, {}, fallback);
   };
   Node* most = limit_or(2, DType::i64, 0);
   const int64_t capacity = element_count(

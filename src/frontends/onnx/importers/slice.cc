@@ -39,7 +39,6 @@ Results split(const Call& call) {
 
 Node* slice_axis(Node* x, int64_t axis, int64_t start, int64_t end, int64_t step) {
   const int64_t size = x->shape()[axis];
-  require(step != 0, "its step is 0");
   step = std::clamp(step, -size - 1, size + 1);
   const auto position = [&](int64_t index, int64_t lowest) {
     return std::min(std::max(index < 0 ? index + size : index, lowest), step > 0 ? size : size - 1);
@@ -52,11 +51,10 @@ Node* slice_axis(Node* x, int64_t axis, int64_t start, int64_t end, int64_t step
   return gather(x, axis, indices);
 }
 
-/// As `slice_axis`, where the axis or the bounds vary. The result is bounded.
+/// As `slice_axis`, where the axis's length or the bounds are known only at run time. The result is bounded.
 Node* slice_in_each_run(Node* x, int64_t axis, Node* start, Node* end, int64_t step) {
   const int64_t capacity = x->shape()[axis];
   Node* length = length_of(x, axis);
-  require(step != 0, "its step is 0");
   step = std::clamp(step, -capacity - 1, capacity + 1);
   const auto position = [&](Node* index, double lowest) {
     const Bounds bounds = bounds_of(index);
@@ -97,6 +95,7 @@ Results slice_axes(const Call& call) {
           "its starts, ends, axes and steps differ in number");
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = checked_axis(axes[i], x->rank());
+    require(steps[i] != 0, "its step is 0");
     const bool is_fixed =
         starts[i]->is_constant() && ends[i]->is_constant() && x->type.dim(axis).length == nullptr;
     x = is_fixed ? slice_axis(x, axis, *known_value(starts[i]), *known_value(ends[i]), steps[i])
@@ -132,7 +131,7 @@ Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string
 /// Constant padding by amounts that may be negative, or follow from lengths.
 Node* pad_by_gather(const Call& call, Node* x, int64_t axis, Node* before, Node* after, Node* value) {
   Node* length = length_of(x, axis);
-  // Padding by `size - length` is how a selection is given a fixed size.
+  // Models pad by `size - length` to give a selection a fixed size, so that result is static.
   const bool fills_up = known_value(before) == 0 && after->is(Function::sub) && after->input(1) == length;
   const Dim dim = dim_of(call, 1, fills_up ? after->input(0) : add(add(length, before), after));
   Node* sources = sub(counting(call.graph(), dim), before);
@@ -146,9 +145,8 @@ Results pad(const Call& call) {
   const Shape axes = call.list("axes", 3).value_or(iota(x->rank()));
   require(pads.size() == 2 * axes.size(), "it has ", pads.size(), " pads for ", axes.size(), " axes");
   const std::string_view mode = call.choice("mode", {"constant", "reflect", "edge", "wrap"});
-  Node* value = call.has_input(2) && call.input(2)->size() > 0
-                    ? reshape(call.input(2), {})
-                    : filled(call.graph(), x->dtype(), {}, call.real("value", 0));
+  Node* value = call.has_elements(2) ? reshape(call.input(2), {})
+                                     : filled(call.graph(), x->dtype(), {}, call.real("value", 0));
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = checked_axis(axes[i], x->rank());
     const auto [before, after] = std::pair(known_value(pads[i]), known_value(pads[axes.size() + i]));

@@ -1,4 +1,4 @@
-// The operators that undo a window. A transposed convolution of stride s is s ordinary ones, whose outputs
+// ConvTranspose and Col2Im. A transposed convolution of stride s is s ordinary ones, whose outputs
 // interleave: output `block * s + phase` takes the taps whose place in the kernel is `phase` modulo s.
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
@@ -13,8 +13,7 @@ namespace {
 
 using namespace ops;
 
-/// The part of the full result that is kept along one axis. It may reach past the end, where only the bias
-/// is.
+/// The part of the full result that is kept along one axis. Any of it past the end holds only the bias.
 struct Crop {
   int64_t start;
   int64_t size;
@@ -47,7 +46,7 @@ std::vector<Crop> read_crops(const Call& call, const Window& window, const Shape
   return crops;
 }
 
-/// The window that all phases share. Its padding makes as few blocks as cover the crops, which move to match.
+/// The window that all phases share, padded to the fewest blocks that cover `crops`, which shift to match.
 Window phase_window(const Window& window, const Shape& image, std::span<Crop> crops) {
   const size_t rank = image.size();
   Window phases{Shape(rank), Shape(rank, 1), Shape(rank), Shape(2 * rank)};
@@ -119,7 +118,7 @@ Results transposed_convolution(const Call& call) {
   if (groups == 1) {
     parts = {convolve(x, weights, concat(std::vector(phase_count, biases), 0), phases, 1)};
   } else {
-    // One for each phase, so that a depthwise layer stays depthwise and the phases need no sorting.
+    // Each phase is its own convolution, so that depthwise stays depthwise and no channels are reordered.
     for (int64_t phase = 0; phase < phase_count; ++phase)
       parts.push_back(convolve(x, slice(weights, 0, phase * outputs, outputs), biases, phases, groups));
   }
@@ -129,7 +128,7 @@ Results transposed_convolution(const Call& call) {
   return channels_first(y);
 }
 
-/// Each pixel gathers the entries that land on it, in layers, and adds the layers up.
+/// Each pixel gathers the entries that land on it, one into each layer of a stack, and sums the layers.
 Results columns_to_image(const Call& call) {
   Node* x = call.input(0);
   const Shape image = to_vector<int64_t>(call.constant(1, "image sizes"));

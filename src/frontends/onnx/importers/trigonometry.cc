@@ -1,8 +1,9 @@
-#include "frontends/onnx/importers/trigonometry.h"
-
+// The circular and hyperbolic functions that are not primitives, in forms that keep their precision near 0
+// and 1, and that square nothing large.
 #include "frontends/onnx/importers/formulas.h"
 
 namespace intaglio::onnx {
+namespace {
 
 using namespace ops;
 
@@ -41,6 +42,21 @@ Node* hyperbolic_arccosine(Node* x) {
 Node* hyperbolic_arctangent(Node* x) {
   Node* rising = apply(Function::log1p, {x});
   return mul(sub(rising, apply(Function::log1p, {negated(x)})), 0.5);
+}
+
+}  // namespace
+
+std::vector<Importer> trigonometry_importers() {
+  return {
+      {"Acos", formula<arccosine>, Runs::in_float},
+      {"Acosh", formula<hyperbolic_arccosine>, Runs::in_float},
+      {"Asin", formula<arcsine>, Runs::in_float},
+      {"Asinh", formula<hyperbolic_arcsine>, Runs::in_float},
+      {"Atanh", formula<hyperbolic_arctangent>, Runs::in_float},
+      {"Cosh", formula<hyperbolic_cosine>, Runs::in_float},
+      {"Sinh", formula<hyperbolic_sine>, Runs::in_float},
+      {"Tan", formula<tangent>, Runs::in_float},
+  };
 }
 
 }  // namespace intaglio::onnx

@@ -20,7 +20,7 @@ Shape output_shape(const ops::Window& window, const Shape& image);
 /// Visits where each tap of each output pixel lies, which may be in the padding around the image.
 void for_each_tap(const ops::Window& window, const Shape& image,
                   const std::function<void(const Shape&)>& visit);
-/// In the same order, the number of the pixel that each tap reads, or `kOutside`.
+/// The flat index of the pixel that each tap reads, or `kOutside`, in the order of `for_each_tap`.
 Shape tap_sources(const ops::Window& window, const Shape& image);
 
 /// ONNX has channels second; the primitives have them last.
