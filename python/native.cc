@@ -10,7 +10,7 @@
 #include "tools/report/outputs.h"
 #include "tools/report/report.h"
 #include "tools/report/results.h"
-#include "training.h"
+#include "values.h"
 #include "vendors/horizon/configs/artefacts.h"
 #include "vendors/horizon/configs/job.h"
 #include "vendors/horizon/configs/onnx_runner.h"
@@ -18,7 +18,7 @@
 namespace intaglio {
 namespace {
 
-/// The elements of a contiguous array. It is far quicker than `nb::ndarray`.
+/// Borrows a contiguous array's elements through the buffer protocol, far more quickly than `nb::ndarray`.
 class Buffer {
  public:
   Buffer(nb::handle array, int flags) {
@@ -35,7 +35,7 @@ class Buffer {
   Py_buffer view_{};
 };
 
-/// The package lets one thread at a time use it.
+/// A runner is not thread-safe. The Python package holds a lock around each run.
 class Runner {
  public:
   Runner(Model model, int threads) : session_(std::move(model), threads) {}
@@ -65,7 +65,7 @@ class Runner {
     return shapes;
   }
 
-  /// For arrays in the model's order, whose types and shapes are the model's.
+  /// The fast path, for arrays that are in the model's order and have exactly its types and shapes.
   void run_in_order(const nb::list& arrays, const nb::list& results) {
     std::deque<Buffer> held;
     std::vector<intaglio_input> inputs;
@@ -83,7 +83,7 @@ class Runner {
 
  private:
   void run_without_gil(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs) {
-    // No look at signals, which would wait for the GIL in the middle of a run.
+    // Signals are not checked, since a check would wait for the GIL in the middle of a run.
     const nb::gil_scoped_release release;
     session_.run(inputs, outputs);
   }
@@ -163,7 +163,7 @@ Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle sam
   });
 }
 
-/// Gives the exports' notes.
+/// Writes every file that `outputs` names, and gives the exports' notes.
 std::vector<std::string> write_all(const Compilation& compilation, const OutputPaths& outputs) {
   return without_gil([&] { return write_outputs(compilation, outputs, {}).notes; });
 }
@@ -190,7 +190,7 @@ void define_openexplorer(nb::module_& module) {
   });
 }
 
-/// Gives the JSON, and writes the file if there is a path.
+/// Gives the report as JSON, and also writes it to `path` if there is one.
 std::string make_report(const Compilation& compilation, const std::optional<nb::bytes>& path) {
   return without_gil([&, file = path ? string_of(*path) : ""] {
     if (path) check_report_path(file);
@@ -224,7 +224,7 @@ void translate_out_of_memory(const std::exception_ptr& thrown, void* error_type)
 void define_module(nb::module_& module) {
   const nb::exception<Error> error(module, "Error");
   error.attr("__module__") = "intaglio";
-  error.attr("__doc__") = "Every failure. The message names the cause and the way out.";
+  error.attr("__doc__") = "Intaglio raises this for every failure. The message names the cause and a remedy.";
   nb::register_exception_translator(translate_out_of_memory, error.ptr());
 
   module.def("version", intaglio_version);

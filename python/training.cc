@@ -1,11 +1,11 @@
-#include "training.h"
-
+// The part of intaglio._native that quantization-aware training uses.
 #include "api/option_text.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/targets/placement.h"
 #include "frontends/torch/compile_trained.h"
 #include "frontends/torch/path_plan.h"
 #include "tools/report/outputs.h"
+#include "values.h"
 #include "vendors/horizon/rules/description.h"
 
 namespace intaglio {
@@ -60,7 +60,7 @@ std::map<size_t, std::vector<int>> results_of(const PathPlan& plan) {
   return results;
 }
 
-/// For each scale: its scale, its zero point among signed codes, its group, and its bits.
+/// Gives a row for each scale number: the scale, the zero point in signed codes, the group and the bits.
 nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::ValueStatistics*>& seen,
                        size_t batches) {
   const std::vector<quantize::QuantParams> scales =
@@ -93,7 +93,7 @@ Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& call
                             nb::handle compare,
                             const std::optional<std::pair<nb::bytes, nb::object>>& held_out,
                             const OptionWords& words, const OutputPaths& outputs) {
-  CompileOptions options = parse_options(words);
+  const CompileOptions options = parse_options(words);
   Trained trained{.calls = calls, .example = to_tensors(example)};
   for (const auto& [call, position, precision, scales, zero_points] : learned)
     trained.learned[{call, position}] = {control::parse_precision(precision, "the precision"), scales,
@@ -140,7 +140,7 @@ void define_training(nb::module_& module) {
     const InputShape parsed = parse_shape(words);
     return std::pair(parsed.shape, parsed.bounded_axes);
   });
-  // Gives the march as it is usually spelt.
+  // Checks the options, and gives the march in its canonical spelling.
   module.def("check_words", [](const OptionWords& words) {
     const std::string name = horizon::choose_target(parse_options(words).target).name;
     return name.empty() ? std::nullopt : std::optional(name);

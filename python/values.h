@@ -1,4 +1,4 @@
-// How values cross between Python and C++.
+// What the bindings share: how values cross between Python and C++, and how work runs without the GIL.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -62,7 +62,7 @@ inline void stop_on_signal() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
-/// Ctrl-C stops the work.
+/// Runs `work` with the GIL released. Ctrl-C interrupts it.
 template <class Work>
 auto without_gil(const Work& work) {
   const InterruptScope interruptible(stop_on_signal);
@@ -70,7 +70,7 @@ auto without_gil(const Work& work) {
   return work();
 }
 
-/// By name: the type, the shape, and a copy of the elements.
+/// Gives a dict from each tensor's name to its type, its shape and a copy of its elements.
 inline nb::dict to_python(const TensorMap& tensors) {
   nb::dict arrays;
   for (const auto& [name, tensor] : tensors)
@@ -86,5 +86,8 @@ inline SampleStream stream_of(nb::handle next_sample) {
     return sample.is_none() ? std::nullopt : std::optional(to_tensors(nb::cast<Arrays>(sample)));
   };
 }
+
+/// Adds the bindings that `intaglio.torch` needs of the planner.
+void define_training(nb::module_& module);
 
 }  // namespace intaglio

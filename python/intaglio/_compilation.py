@@ -31,20 +31,20 @@ SampleReader = Callable[[], NativeArrays | None]
 
 
 class ModelProto(Protocol):
-    """What Intaglio needs of an `onnx.ModelProto`, so that it does not depend on that package."""
+    """The part of `onnx.ModelProto` that Intaglio needs, so that it does not depend on that package."""
 
     def SerializeToString(self) -> bytes: ...
 
 
 @dataclass(frozen=True)
 class NativeSource:
-    """A model that brings its own way to be compiled. It is private, so `compile` does not list it."""
+    """A model with its own compile function. The class is private, so `compile`'s signature leaves it out."""
 
     compile: Callable[[_native.OptionWords, _native.OutputPaths], _native.Compilation]
 
 
 class Compilation:
-    """What `compile` gives. `str()` of it is the summary that the command prints."""
+    """The result of `compile`. Its `str()` is the summary that the command prints."""
 
     def __init__(self, compilation: _native.Compilation, threads: int) -> None:
         self._compilation = compilation
@@ -64,23 +64,23 @@ class Compilation:
         self._compilation.save_plan(path_bytes(path, "the plan"))
 
     def save_statistics(self, path: Path) -> None:
-        """Write what calibration saw, to give back as `statistics`."""
+        """Write the calibration statistics, to give back as `statistics`."""
         self._compilation.save_statistics(path_bytes(path, "the statistics"))
 
     def export(
         self, path: Path, format: Literal["qdq", "openexplorer"] = "qdq", *, split: bool = False
     ) -> None:
-        """Write Q/DQ ONNX, or a folder for the vendor's last step. The samples are read again."""
+        """Write Q/DQ ONNX, or a folder for the vendor's compiler. This reads the samples again."""
         outputs = _native.OutputPaths()
         outputs.set_exports(_export_words({format: path}), checked_flag(split, "split"))
         log_notes(self._compilation.write_all(outputs))
 
     def run(self, inputs: Inputs) -> Outputs:
-        """As `Model.run` on the saved file."""
+        """Run the model, as `Model.run` does on the saved file."""
         return self._model.run(inputs)
 
     def run_nested(self, inputs: Inputs) -> Any:  # noqa: ANN401
-        """As `Model.run_nested` on the saved file."""
+        """Run the model, as `Model.run_nested` does on the saved file."""
         return self._model.run_nested(inputs)
 
     def run_reference(self, inputs: Inputs) -> Outputs:
@@ -89,7 +89,7 @@ class Compilation:
         return numpy_arrays(results)
 
     def info(self) -> dict[str, Any]:
-        """What `intaglio info --json` prints for the saved file."""
+        """Give what `intaglio info --json` prints for the saved file."""
         return self._model.info()
 
     def report(self, path: Path | None = None) -> dict[str, Any]:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from intaglio import _native
-from intaglio._structure import nested
 from intaglio._values import (
     Inputs,
     Outputs,
@@ -27,14 +26,14 @@ _Form = tuple[str, np.dtype[Any], tuple[int, ...]]
 
 
 def _fixed_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
-    """None if a length varies, or if NumPy may not know a type."""
+    """Give each tensor's name, type and shape, or None if a length varies or NumPy may not know a type."""
     if any(spec["bounded_axes"] or spec["dtype"] == "bfloat16" for spec in specs):
         return None
     return [(spec["name"], np.dtype(spec["dtype"]), tuple(spec["shape"])) for spec in specs]
 
 
 def _in_order(inputs: Inputs, forms: list[_Form] | None) -> list[NDArray[Any]] | None:
-    """The arrays, if they can be read as they are. Converting takes a twentieth of a small model's time."""
+    """Give the arrays in order if none needs converting, which takes a twentieth of a small model's time."""
     if forms is None or type(inputs) is not dict or len(inputs) != len(forms):
         return None
     arrays = []
@@ -49,6 +48,20 @@ def _in_order(inputs: Inputs, forms: list[_Form] | None) -> list[NDArray[Any]] |
             return None
         arrays.append(array)
     return arrays
+
+
+def _nested(structure: object, outputs: Outputs) -> Any:  # noqa: ANN401
+    """Replace each output's name in the lists and dicts of `structure` by that output."""
+    if isinstance(structure, dict):
+        return {key: _nested(item, outputs) for key, item in structure.items()}
+    if isinstance(structure, list):
+        return [_nested(item, outputs) for item in structure]
+    if structure is not None and structure not in outputs:
+        raise _native.Error(
+            f"the model's structure names {structure!r}, but its outputs are {list(outputs)}. Use run() "
+            "for it, or compile it again."
+        )
+    return None if structure is None else outputs[str(structure)]
 
 
 def _out_of_memory(error: MemoryError) -> _native.Error:
@@ -71,9 +84,9 @@ class Model:
         self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads))
 
     def run_nested(self, inputs: Inputs) -> Any:  # noqa: ANN401
-        """As `run`, but in the lists and dicts that the PyTorch model gave, if the file knows of any."""
+        """Run the model, and nest its outputs as the PyTorch model did, if the file records a structure."""
         outputs = self.run(inputs)
-        return outputs if self._structure is None else nested(self._structure, outputs)
+        return outputs if self._structure is None else _nested(self._structure, outputs)
 
     def run(self, inputs: Inputs) -> Outputs:
         """Take an array of the right type and shape for each input, and give new arrays."""
@@ -109,7 +122,7 @@ class Model:
         }
 
     def info(self) -> dict[str, Any]:
-        """What `intaglio info --json` prints."""
+        """Give what `intaglio info --json` prints."""
         info: dict[str, Any] = json.loads(self._model.info_json())
         return info
 

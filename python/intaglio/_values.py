@@ -1,4 +1,4 @@
-"""Python's values to and from the forms of the native module. Whatever does not fit raises `Error`."""
+"""Converts values to and from the native module's forms. A value that does not fit raises `Error`."""
 
 import logging
 import operator
@@ -37,7 +37,7 @@ def thread_count(threads: int | None) -> int:
 
 
 def option_text(value: object) -> str:
-    """A word, a number or a list of numbers, as it would stand on the command line."""
+    """Spell a word, a number or a list of numbers as on the command line."""
     if isinstance(value, np.ndarray):
         value = value.ravel().tolist()
     if isinstance(value, list | tuple):
@@ -46,7 +46,7 @@ def option_text(value: object) -> str:
 
 
 def repeated_words(given: object, keyword: str) -> list[bytes]:
-    """For a flag that may be repeated. A dict gives KEY=VALUE for each entry."""
+    """Give the values of a flag that may be repeated. A dict gives KEY=VALUE for each entry."""
     words = [] if given is None else [given] if isinstance(given, str) else given
     if isinstance(words, Mapping) and all(isinstance(selector, str) for selector in words):
         words = [f"{selector}={_override_value(value, keyword)}" for selector, value in words.items()]

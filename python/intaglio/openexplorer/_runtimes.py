@@ -21,7 +21,7 @@ Arrays = list[NDArray[Any]]
 
 
 def compile_config(path: Path, *, threads: int | None = None) -> Compilation:
-    """As `intaglio compile --config`, but it writes nothing."""
+    """Compile as `intaglio compile --config` does, but write no files."""
     count = thread_count(threads)
     return Compilation(_native.compile_config(path_bytes(path, "the config"), count), count)
 
@@ -76,7 +76,7 @@ class HBRuntime:
         return [outputs[name] for name in names]
 
     def _fitted(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
-        """Scripts give a camera's bytes as one flat buffer, and NumPy's default types."""
+        """Reshape and cast an input, since scripts give flat camera buffers and NumPy's default types."""
         spec = self._inputs.get(name)
         if spec is None or spec["dtype"] is None:
             return array
@@ -105,7 +105,7 @@ class HBRuntime:
 
 
 class HB_ONNXRuntime(HBRuntime):
-    """The same for hb_mapper's ONNX files, whose image inputs take bytes less 128."""
+    """An `HBRuntime` for hb_mapper's ONNX files, whose image inputs take bytes less 128."""
 
     def run(
         self,
@@ -113,7 +113,7 @@ class HB_ONNXRuntime(HBRuntime):
         input_feed: Inputs | None = None,
         input_offset: int | None = 128,
     ) -> Arrays:
-        """`input_offset` is taken off what goes into an int8 input, unless that is int8 already."""
+        """Subtract `input_offset` from the array for each int8 input, unless the array is int8 already."""
         arrays = _arrays_of(input_feed)
         for name, array in arrays.items():
             if self._inputs.get(name, {}).get("dtype") == "int8" and array.dtype != np.int8:

@@ -28,7 +28,7 @@ def checked_march(march: str | None) -> str | None:
 
 
 def set_march(march: str | None) -> None:
-    """For the models prepared from now on. With None they round only where the CPU's kernels do."""
+    """Set the chip for models prepared from now on. With None they round only where the CPU's kernels do."""
     global _march
     _march = checked_march(march)
 

@@ -19,7 +19,7 @@ def set_annotation(tensor: Tensor, annotation: str) -> Tensor:
 
 
 def get_annotation(tensor: Tensor) -> str:
-    """What `set_annotation` gave it, or ""."""
+    """Give the text that `set_annotation` attached to the tensor, or "" if there is none."""
     return getattr(tensor, _MEMBER, "")
 
 

@@ -1,4 +1,4 @@
-"""Between torch's tensors and the runtime's arrays."""
+"""Converts between torch's tensors and the runtime's arrays."""
 
 from collections.abc import Mapping
 from typing import Any

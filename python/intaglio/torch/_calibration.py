@@ -1,5 +1,6 @@
-"""Asks the planner about each path that a model takes, and gathers the ranges of what it says to round."""
+"""Asks the planner which arguments each path through a model must round, and gathers their ranges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from torch import Tensor, nn
@@ -25,12 +26,12 @@ class _Watched:
 class _Path:
     plan: _native.PathPlan
     calls: list[Call]
-    # For each of the plan's readings.
+    # One entry for each of the plan's readings.
     watched: list[_Watched]
 
 
 class Calibration:
-    """A `Reader` that changes nothing."""
+    """A `Reader` that observes the arguments of calls and leaves them unchanged."""
 
     def __init__(self, settings: Settings) -> None:
         self.known: set[str] = set()
@@ -45,7 +46,7 @@ class Calibration:
         self._observe(call, tensors, skipped=set())
 
     def add_path(self, tape: Tape, model: nn.Module) -> None:
-        """Also observes this run, for what was not being observed."""
+        """Plan the tape's path, and replay the tape for the arguments that had no observer yet."""
         earlier = {watched for observers in self._observers.values() for watched in observers}
         self.known.update(mark for call in tape.keyed_calls for mark in marks_of(call))
         try:
@@ -104,45 +105,38 @@ class Calibration:
 
     def _table_of(self, path: _Path) -> Table:
         seen = [self._observers[one.identity][one] if one in self._filled else None for one in path.watched]
-        rows = path.plan.choose_scales(seen, self.batches)
-        scales = [Scale(*row) for row in rows]
+        scales = [Scale(*row) for row in path.plan.choose_scales(seen, self.batches)]
         table = Table(self._settings, scales=scales)
         table.modules = [set() for _ in range(max((scale.group + 1 for scale in scales), default=0))]
         for watched, (index, position, _, numbers) in zip(path.watched, path.plan.readings(), strict=True):
             if watched in self._filled:
-                is_uniform = len(set(numbers)) == 1
-                reading = (
-                    Reading(None, (numbers[0],)) if is_uniform else Reading(watched.axis, tuple(numbers))
-                )
-                table.readings.setdefault(watched.identity, {})[position] = reading
+                table.readings.setdefault(watched.identity, {})[position] = _reading(watched.axis, numbers)
                 table.modules[scales[numbers[0]].group].add(path.calls[index].module)
-        read = {
-            number for found in table.readings.values() for one in found.values() for number in one.scales
-        }
+        read = table.scales_read_by(table.readings)
         for index, numbers in sorted(path.plan.results().items()):
             if read.issuperset(numbers):
                 call = path.calls[index]
-                table.results[call.key if call.has_own_scales else call.scope] = Reading(
-                    None, tuple(numbers) if len(set(numbers)) > 1 else (numbers[0],)
-                )
+                table.results[call.key if call.has_own_scales else call.scope] = _reading(None, numbers)
                 table.modules[scales[numbers[0]].group].add(call.module)
         return table
 
 
+def _reading(axis: int | None, numbers: Sequence[int]) -> Reading:
+    return Reading(axis, tuple(numbers)) if len(set(numbers)) > 1 else Reading(None, (numbers[0],))
+
+
 def _with_static_shapes(tape: Tape) -> Tape:
-    """A result whose shape depends on the data becomes an input, as later calls hold this run's sizes."""
-    slots = [slot for call in tape.calls if call.has_varying_shape for slot in call.results]
+    """Turn each result with a data-dependent shape into an input, since later calls hold this run's sizes."""
+    varying = [call for call in tape.calls if call.has_varying_shape]
+    slots = [slot for call in varying for slot in call.results]
     if not slots:
         return tape
     with as_deployed():
         values = replace(tape, outputs={f"varying {slot}": slot for slot in slots}).replay()
-    selected = {
-        f"selected {slot}": slot for call in tape.calls if call.has_varying_shape for slot in call.arguments
-    }
     return replace(
         tape,
         calls=[call for call in tape.calls if not call.has_varying_shape],
         sources=tape.sources | {slot: values[f"varying {slot}"] for slot in slots},
         inputs=tape.inputs | {f"varying {slot}": slot for slot in slots},
-        outputs=tape.outputs | selected,
+        outputs=tape.outputs | {f"selected {slot}": slot for call in varying for slot in call.arguments},
     )

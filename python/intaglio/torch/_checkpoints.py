@@ -18,7 +18,7 @@ def add_hooks(model: nn.Module) -> None:
 
 
 def _save(model: nn.Module, state: dict[str, Any], prefix: str, *_: object) -> None:
-    # As a tensor, which is all that safetensors and `weights_only` take.
+    # The table is saved as a tensor, since safetensors and `weights_only` take nothing else.
     state[prefix + TABLE] = torch.frombuffer(
         bytearray(prepared_of(model).table.to_bytes()), dtype=torch.uint8
     )
@@ -28,7 +28,7 @@ def _load(model: nn.Module, state: dict[str, Any], prefix: str, *_: object) -> N
     prepared = prepared_of(model)
     saved = state.pop(prefix + TABLE, None)
     if saved is None:
-        # What was learned is relative to a table, so without one it means nothing.
+        # The learned factors multiply a table's scales, so they mean nothing without the table.
         learned = state.setdefault(prefix + PARAMETER, prepared.parameter)
         if not prepared.table.known:
             state[prefix + PARAMETER] = prepared.parameter

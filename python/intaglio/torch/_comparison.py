@@ -1,4 +1,4 @@
-"""Float, fake-quantized and deployed, call by call, for the report."""
+"""Compares the float, fake-quantized and deployed models call by call, for the report."""
 
 import math
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ Argument = tuple[str, int]
 Row = tuple[str, float, float, float | None, float | None]
 
 
-def _decibels(exact: Tensor, rounded: Tensor) -> float:
+def _sqnr(exact: Tensor, rounded: Tensor) -> float:
     if exact.shape != rounded.shape:
         return math.nan
     is_finite = exact.isfinite()
@@ -27,7 +27,7 @@ def _decibels(exact: Tensor, rounded: Tensor) -> float:
 
 
 class _Following(Simulation):
-    """Keeps what each call reads. It counts how deployed codes differ, and goes on from those."""
+    """Keeps each rounded argument, measures how the deployed codes differ, and goes on from those codes."""
 
     def __init__(self, prepared: Prepared, deployed: Mapping[Argument, Tensor]) -> None:
         super().__init__(prepared.simulation().grids, prepared.parameter)
@@ -42,7 +42,7 @@ class _Following(Simulation):
             if call.layer:
                 axis = call.layer.channel_axis
                 codes = codes.reshape(tensor.movedim(axis, -1).shape).movedim(-1, axis)
-            # The least code of either type stands for the least value.
+            # Deployed codes may be unsigned, so they are aligned with the grid at their lowest code.
             codes = codes.reshape(tensor.shape).float() - torch.iinfo(codes.dtype).min + grid.lowest
             gaps = ((rounded / self.scales(grid)).round() - codes).abs()
             self.differences[call.key, position] = float((gaps > 0).float().mean()), float(gaps.max())
@@ -51,7 +51,7 @@ class _Following(Simulation):
         return rounded
 
     def disagreements(self) -> list[str]:
-        """Beyond the few ties that float arithmetic breaks otherwise."""
+        """Describe the differences beyond the few rounding ties that float arithmetic breaks another way."""
         return [
             f"{share:.1%} of the codes that {key!r} reads differ from those of training, by up to "
             f"{most:.0f}: the file computes something before it otherwise. Validate with convert()"
@@ -63,7 +63,7 @@ class _Following(Simulation):
 def compare(
     prepared: Prepared, tape: Tape, calls: list[Call], codes: NativeResults, outputs: NativeResults
 ) -> list[Row]:
-    """`codes` are under "CALL:POSITION", where CALL is an index into `calls`."""
+    """Give the report's rows. `codes` is keyed by "CALL:POSITION", where CALL is an index into `calls`."""
     deployed = {}
     for name, tensor in from_native(codes).items():
         index, position = name.split(":")
@@ -75,7 +75,7 @@ def compare(
         found = [(call.key, at) for at in call.roundable if (call.key, at) in following.differences]
         for argument in found:
             name = call.key if len(found) == 1 else f"{call.key} (argument {argument[1]})"
-            both = (_decibels(tensors[argument[1]], run.values[argument]) for run in (simulated, following))
+            both = (_sqnr(tensors[argument[1]], run.values[argument]) for run in (simulated, following))
             rows.append((name, next(both), next(both), *following.differences[argument]))
 
     with as_deployed():
@@ -84,9 +84,7 @@ def compare(
         exact = tape.replay(add_rows)
     log_notes(following.disagreements()[:1])
     real = from_native(outputs)
-    names = [name for name, tensor in exact.items() if tensor.is_floating_point()]
-    rows += [
-        (name, _decibels(exact[name], fake[name]), _decibels(exact[name], real[name]), None, None)
-        for name in names
-    ]
+    for name, tensor in exact.items():
+        if tensor.is_floating_point():
+            rows.append((name, _sqnr(tensor, fake[name]), _sqnr(tensor, real[name]), None, None))
     return rows

@@ -1,4 +1,4 @@
-"""From a PyTorch model to an .itg file."""
+"""Compiles a PyTorch model to an .itg file."""
 
 import inspect
 import os
@@ -24,7 +24,7 @@ from intaglio.torch._prepared import prepared_of
 from intaglio.torch._settings import Settings
 from intaglio.torch._tape import Call
 
-# Keywords of `intaglio.compile` that have no say in the scales.
+# The keywords of `intaglio.compile` that do not affect the scales.
 _FOR_TRAINED_MODELS = frozenset(
     [
         "mean",
@@ -65,9 +65,7 @@ def compile(
     `set_annotation`. Further keywords are those of `intaglio.compile`.
     """
     is_trained = _is_prepared(model)
-    _check_options(
-        {**options, **({} if calibration is None else {"calibration": None})}, is_trained=is_trained
-    )
+    _check_options(options if calibration is None else [*options, "calibration"], is_trained=is_trained)
     if held_out is not None and not is_trained:
         raise Error(
             "held_out is for a prepared model. Any other holds out some of its calibration by itself."
@@ -133,9 +131,8 @@ def compile_trained(
             reading = simulation.grids.table.readings[call.identity][position]
             params = [simulation.grids.table.scales[number] for number in reading.scales]
             scales = simulation.scales(grid).flatten().tolist()
-            learned[call.key].append(
-                (position, f"int{params[0].bits}", scales, [one.zero_point for one in params])
-            )
+            zero_points = [one.zero_point for one in params]
+            learned[call.key].append((position, f"int{params[0].bits}", scales, zero_points))
         simulation(call, tensors)
         if call.layer and learned[call.key]:
             weights[call.key] = tensors[call.layer.weight].detach()
@@ -166,8 +163,8 @@ def _is_prepared(model: nn.Module) -> bool:
     return True
 
 
-def _check_options(options: Mapping[str, object], *, is_trained: bool) -> None:
-    for keyword in options:
+def _check_options(keywords: Iterable[str], *, is_trained: bool) -> None:
+    for keyword in keywords:
         if keyword not in inspect.signature(intaglio.compile).parameters:
             raise TypeError(f"compile() got an unexpected keyword argument {keyword!r}")
         if is_trained and keyword not in _FOR_TRAINED_MODELS:

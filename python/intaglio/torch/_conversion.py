@@ -1,4 +1,4 @@
-"""A module that runs the real runtime."""
+"""Converts a prepared model into one whose outputs come from the real runtime."""
 
 import hashlib
 from collections import OrderedDict
@@ -24,7 +24,7 @@ _MOST_KEPT_MODELS = 8
 
 
 class Converted(Prepared):
-    """Python still runs, fake-quantized: that tells the path, and the form of the result."""
+    """The fake-quantized `forward` still runs, to find the path and the structure of the result."""
 
     threads = 0
     _models: OrderedDict[Hashable, Model]
@@ -63,14 +63,14 @@ class Converted(Prepared):
         return self._models[fingerprint]
 
     def _fingerprint(self, run: Example) -> Hashable:
-        """All that the compiled model depends on."""
+        """Give a cache key that covers everything that the compiled model depends on."""
         tape = run.tape
         constants = hashlib.blake2b()
         inputs = set(tape.inputs.values())
         for tensor in [self.parameter, *(one for slot, one in tape.sources.items() if slot not in inputs)]:
             constants.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
-        # Where shapes depend on the data, so do the sizes among the arguments, and the file computes them.
-        is_static = not any(call.has_varying_shape for call in tape.calls)
+        # If shapes depend on the data, the sizes among the arguments do too, and the file computes them.
+        is_static = not tape.has_varying_shape
         calls = tuple((call.name, call.edge, repr(call.template) if is_static else "") for call in tape.calls)
         others = () if is_static else (run.plain_arguments(), repr([guard.value for guard in tape.guards]))
         types = tuple((name, tensor.dtype, tensor.shape) for name, tensor in run.inputs.items())

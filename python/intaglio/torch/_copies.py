@@ -24,6 +24,6 @@ class _Detaching(TorchFunctionMode):
 
 
 def copy_of(value: T) -> T:
-    """Pruning, `weight_norm` and a `forward` that keeps a result all leave tensors that are no leaves."""
+    """Deep-copy, detaching the non-leaf tensors that pruning, `weight_norm` or a cached result leave."""
     with _Detaching():
         return copy.deepcopy(value)

@@ -14,7 +14,7 @@ from intaglio.torch._trees import named_outputs
 
 
 def relative_error(result: object, expected: object) -> Tensor:
-    """Over the float outputs, each relative to its own power, so that large ones do not drown the rest."""
+    """Average the float outputs' squared errors, each relative to its power, so that none drowns the rest."""
     targets = named_outputs(expected)
     errors = [
         (tensor.float() - targets[name]).square().mean()
@@ -39,7 +39,7 @@ def distill(
     scheduler: torch.optim.lr_scheduler.LRScheduler | None = None,
     loss: Callable[[Any, Any], Tensor] = relative_error,
 ) -> list[float]:
-    """Take one step for each batch, towards the teacher's outputs. Give each step's loss.
+    """Update the weights once for each batch, towards the teacher's outputs, and give the losses.
 
     The teacher is by default the model itself in float, as it is now, and the optimizer Adam at 1e-5. Both
     models run as in `eval()`, so BatchNorm keeps its statistics.

@@ -8,7 +8,7 @@ from intaglio.torch._table import Table
 
 
 def training_group() -> distributed.ProcessGroup | None:
-    """That of the DistributedDataParallel step under way. Only there is every rank sure to take part."""
+    """Give the group of a running DistributedDataParallel forward. Only there is every rank sure to join."""
     wrapper = DistributedDataParallel._get_active_ddp_module()  # type: ignore[no-untyped-call]
     if wrapper is None or not torch.is_grad_enabled():
         return None

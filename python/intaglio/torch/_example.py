@@ -1,4 +1,4 @@
-"""The run of a model that is compiled: its inputs, their shapes, and what Python decided in it."""
+"""The run of a model that gets compiled: its inputs, their shapes, and what Python decided in it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,12 +28,11 @@ def _detached(tensor: Tensor) -> Tensor:
 
 
 def copied(args: Args, kwargs: Mapping[str, Any], device: torch.device) -> tuple[Args, dict[str, Any]]:
-    """One tensor that is given twice becomes two, and `forward` may write into them."""
+    """Copy the arguments, so that `forward` may write into them. A tensor that is given twice becomes two."""
     args, kwargs = tree_map_only(Tensor, _detached, (args, dict(kwargs)))
     tensors = named_tensors((args, kwargs)).values()
-    return with_tensors(
-        (args, kwargs), [(one, widened(one.detach()).to(device, copy=True)) for one in tensors]
-    )
+    copies = [(one, widened(one.detach()).to(device, copy=True)) for one in tensors]
+    return with_tensors((args, kwargs), copies)
 
 
 @dataclass
@@ -43,18 +42,17 @@ class Example:
     kwargs: Mapping[str, Any]
     tape: Tape
     result: object
-    # From each input's name in the file to its name among the arguments.
+    # Maps each input's name in the file to its name among the arguments.
     places: dict[str, str] = field(default_factory=dict)
     shapes: dict[str, str] = field(default_factory=dict)
-    # By the name in the file.
+    # Keyed by the input's or output's name in the file.
     annotations: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     def run(prepared: Prepared, args: Args, kwargs: Mapping[str, Any], *, rounds: bool) -> "Example":
-        args, kwargs = copied(args, kwargs, prepared.parameter.device)
-        result, tape = (prepared.simulate if rounds else prepared.record)(
-            *copied(args, kwargs, prepared.parameter.device)
-        )
+        device = prepared.parameter.device
+        args, kwargs = copied(args, kwargs, device)
+        result, tape = (prepared.simulate if rounds else prepared.record)(*copied(args, kwargs, device))
         if not tape.outputs:
             raise Error("forward gives no tensor, so there is nothing to compile")
         return Example(prepared, args, kwargs, tape, result)
@@ -62,7 +60,7 @@ class Example:
     def named(
         self, shapes: Shapes, input_names: Sequence[str] | None, output_names: Sequence[str] | None
     ) -> "Example":
-        """A tensor inside an argument is an input if the outputs need its values, or it has a shape."""
+        """Name the inputs and outputs. A nested tensor is an input if an output or `shapes` needs it."""
         if not isinstance(shapes, Mapping):
             raise Error(
                 f"input_shapes is {shapes!r}. Give a dict from names to shapes: {{'x': ('<=99', 8)}}."
@@ -107,10 +105,9 @@ class Example:
         return {name: tensors[place] for name, place in self.places.items()}
 
     def plain_arguments(self) -> str:
-        """Those that are numbers or words."""
-        return repr(
-            [leaf for leaf in tree_leaves((self.args, self.kwargs)) if isinstance(leaf, int | float | str)]
-        )
+        """Spell the arguments that are numbers or strings."""
+        leaves = tree_leaves((self.args, self.kwargs))
+        return repr([leaf for leaf in leaves if isinstance(leaf, int | float | str)])
 
     @property
     def has_other_shapes(self) -> bool:
@@ -126,14 +123,13 @@ class Example:
         return True
 
     def export(self, keys: set[str], weights: Mapping[str, Tensor] | None = None) -> Exported:
-        """Where every shape is the example's, the exporter sees the tape, and none of the user's Python."""
+        """Export to ONNX. With the example's own shapes, the exporter sees the tape, not the user's code."""
         varying = {name: self._varying_axes(name, tensor) for name, tensor in self.inputs.items()}
-        is_static = not any(varying.values()) and not any(call.has_varying_shape for call in self.tape.calls)
+        is_static = not any(varying.values()) and not self.tape.has_varying_shape
         describe = describer(self.prepared.model, self.prepared.table.settings)
         try:
-            run = self._replay if is_static else self._forward
-            exported = export(
-                run,
+            return export(
+                self._replay if is_static else self._forward,
                 self.inputs,
                 keys,
                 describe,
@@ -149,10 +145,9 @@ class Example:
                 f"{error} The shapes are {self.shapes}. Give a bound for every axis whose length varies, "
                 "and an example that is at least 2 long on those."
             ) from error
-        return exported
 
     def frozen_notes(self) -> list[str]:
-        """What the file does as this run did, whatever its inputs."""
+        """Give a note on each thing that the file does as this run did, whatever its inputs."""
         notes: dict[str, str] = {}
         for guard in (guard for guard in self.tape.guards if guard.is_live or self.has_other_shapes):
             value = repr(guard.value) if isinstance(guard.value, int | float) else "a tensor's values"
@@ -174,7 +169,7 @@ class Example:
 
     @cached_property
     def frozen_tensors(self) -> list[str]:
-        """A sentence for each tensor that is neither an input nor a weight, and may differ between calls."""
+        """Describe each tensor that is neither an input nor a weight, and may differ between calls."""
         frozen = []
         names = {id(tensor): name for name, tensor in self.prepared.model.state_dict(keep_vars=True).items()}
         _, again = self.prepared.record(*copied(self.args, self.kwargs, self.prepared.parameter.device))

@@ -19,7 +19,7 @@ from intaglio.torch._settings import Settings
 from intaglio.torch._tape import Call, Reader, Watcher
 
 Run = Callable[[dict[str, Tensor], Reader, Watcher], dict[str, Tensor]]
-"""From named inputs to named outputs. It shows its calls to the reader and the watcher."""
+"""Maps named inputs to named outputs, and shows each call to the reader and the watcher."""
 
 
 class ExportError(Error):
@@ -36,12 +36,12 @@ class Exported:
 
 
 class _WithDebugOutputs(nn.Module):
-    """Gives each call's tensors as further outputs. By those the planner tells whose work a node is."""
+    """Exposes each call's tensors as extra outputs, from which the planner finds the call of each node."""
 
     def __init__(self, run: Run, names: list[str], weights: Mapping[str, Tensor], only: set[str]) -> None:
         super().__init__()
         self._run, self._names, self._weights, self._only = run, names, weights, only
-        # The exporter takes back whatever `forward` leaves in a module's lists, but not in an object's.
+        # The exporter undoes changes to a module's own lists, but not to those of an object that it holds.
         self.found = _Found()
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
@@ -83,7 +83,7 @@ class _Found:
 
 @contextmanager
 def as_deployed() -> Iterator[None]:
-    """Free of the caller's modes. It leaves the random generator alone, so that training is repeatable."""
+    """Suspend gradients, inference mode and autocast. The random state is restored, so training repeats."""
     with (
         torch.inference_mode(False),
         torch.no_grad(),
@@ -120,7 +120,7 @@ def export(
     annotations: Mapping[str, str] | None = None,
     structure: object = None,
 ) -> Exported:
-    """The planner hears of the calls with these `keys`. `weights` replaces those of layers, by key."""
+    """Export `run`, exposing the calls with these `keys`. `weights` replaces layers' weights, by key."""
     module = _WithDebugOutputs(run, list(inputs), weights or {}, keys).eval()
     axes = [dict.fromkeys((varying or {}).get(name, ()), torch.export.Dim.DYNAMIC) for name in inputs]
     try:
@@ -163,7 +163,7 @@ def export(
 
 
 def describer(model: nn.Module, settings: Settings) -> Callable[[Call, _native.Call], None]:
-    """Tells the planner what the user asks of a call. Modules with one observer object share a scale."""
+    """Make a function that copies the user's rules to a call. Modules with one observer share a scale."""
     observers = {
         name: getattr(module, "activation_post_process", None) for name, module in model.named_modules()
     }

@@ -7,13 +7,13 @@ from torch.overrides import TorchFunctionMode
 
 from intaglio.torch._functions import full_name
 
-# Where `dim` is among the arguments.
+# The position of `dim` among each function's arguments.
 _AXIS_POSITIONS = {"chunk": 2, "split": 2, "split_with_sizes": 2, "tensor_split": 2, "unbind": 1}
 
 
 class ExportableCalls(TorchFunctionMode):
-    """Splits become slices, which keeps ONNX's sequences out. The exporter's own optimizer would do that, but
-    also remove the debug outputs. And it knows no stable sort, though ONNX's is always stable."""
+    """Turns splits into slices, to keep ONNX's sequences out; the exporter's optimizer would also remove the
+    debug outputs. Drops `stable` from sorts, since the exporter refuses it and ONNX's sort is stable."""
 
     def __torch_function__(
         self,

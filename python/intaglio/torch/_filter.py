@@ -45,7 +45,7 @@ def filter(
         rows = [table.index_select(0, kept) for table in tables]
         scores = rows[0][:, start:end]
         columns = kept.fmod(width)
-        # The exporter divides in floats, which is exact only where nothing remains.
+        # The exporter divides in floats, which is exact only if there is no remainder.
         places = torch.stack([(kept - columns).div(width, rounding_mode="trunc"), columns], 1)
         result = [scores.amax(1), scores.argmax(1) + start, places, *rows]
         if padded:
@@ -73,7 +73,7 @@ def _padded(rows: Tensor, size: int, filler: int) -> Tensor:
 def _checked(
     inputs: Sequence[Tensor], threshold: object, idx_range: Sequence[int] | None, capacity: object
 ) -> tuple[int, int]:
-    """Gives the range of channels that count."""
+    """Check the arguments, and give the range of channels that count."""
     if not inputs or not all(isinstance(one, Tensor) for one in inputs):
         raise Error("filter takes tensors, each as an argument: filter(scores, boxes, threshold=0.3).")
     shapes = [tuple(one.shape) for one in inputs]
@@ -94,7 +94,7 @@ def _checked(
 
 
 class FCOSMultiStrideCatFilter(nn.Module):
-    """`filter` on each stride of an FCOS head. The keywords are `filter`'s.
+    """Applies `filter` to each stride of an FCOS head. The keywords are `filter`'s.
 
     It takes the head's (scores, boxes, centerness), each a list with a tensor for each stride. With
     `task_strides` it takes one such tuple for each task, which has only its own strides. The scores of a

@@ -12,21 +12,21 @@ def _names(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-# They hand a tensor's values to Python.
+# These functions hand a tensor's values to Python.
 GUARDS = _names("item bool int float index tolist numpy array contains is_nonzero equal allclose dlpack")
 GIVE_LENGTHS = _names("shape size numel nelement __len__ __iter__ unbind")
-# Training mode, devices and strides decide whether they are called, so a path is the same without them.
+# Training mode, devices and strides decide whether these are called, so they do not tell paths apart.
 TRANSPARENT = _names(
     "to type type_as float half bfloat16 cpu cuda contiguous detach clone dequant_stub dropout dropout1d "
     "dropout2d dropout3d alpha_dropout feature_alpha_dropout alias"
 )
-# They take no more than a shape or a type from their other tensors.
+# These take only a shape or a type from the tensors after their first.
 READ_ONLY_THE_FIRST = _names("to type_as expand_as view_as reshape_as")
-# After their first argument, a tensor with one integer stands for a size.
+# After the first argument of these, a tensor with one integer stands for a size.
 TAKE_SIZES = _names(
     "getitem view reshape expand repeat tile narrow select split topk pad interpolate new_zeros new_ones"
 )
-# They call layers themselves.
+# These call layers themselves, so the recorder follows the calls inside them.
 COMPOSITE = _names("multi_head_attention_forward")
 
 _VARYING = _names("nonzero argwhere unique unique_consecutive masked_select bincount nms")
@@ -48,7 +48,7 @@ def dequant_stub(tensor: Tensor) -> Any:  # noqa: ANN401
     return torch.ops.aten.alias(tensor)
 
 
-# By the name of the module's class, so that torch's own stubs count too.
+# Keyed by the name of the module's class, so that torch's own stubs count too.
 STUBS = {"QuantStub": quant_stub, "DeQuantStub": dequant_stub}
 
 
@@ -65,7 +65,7 @@ def reads_no_values(name: str) -> bool:
 
 
 def target_of(name: str, kwargs: Mapping[str, Any], tensors: Sequence[Tensor]) -> int | None:
-    """The position of the tensor that the call writes into."""
+    """Give the position of the tensor that the call writes into, if there is one."""
     if isinstance(kwargs.get("out"), Tensor):
         return max(position for position, tensor in enumerate(tensors) if tensor is kwargs["out"])
     is_in_place = name in _IN_PLACE_OPERATORS or (name.endswith("_") and not name.endswith("__"))

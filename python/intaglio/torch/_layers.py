@@ -21,19 +21,19 @@ _OPERANDS = {
 
 @dataclass(frozen=True)
 class Layer:
-    # Positions among the call's tensors.
+    # The positions of the activation and the weights among the call's tensors.
     input: int
     weight: int
-    # Counted from the end, as the batch axis is optional.
+    # The input's channel axis, counted from the end because the batch axis is optional.
     channel_axis: int
     # Whether the weights' first axis is the input's channels, and not the output's.
     is_transposed: bool
     groups: int
 
     def round_weights(self, weights: Tensor, input_scales: Tensor) -> Tensor:
-        """To int8 for each output, once the input's scales are folded in.
+        """Fake-quantize the weights to int8 per output channel, with the input's scales folded in.
 
-        A factor for each output changes no code. So this is also how they round with a BatchNorm folded in.
+        A factor for each output channel changes no code, so the codes stay when a BatchNorm is folded in.
         """
         grouped = weights.float().reshape(self.groups, len(weights) // self.groups, weights.shape[1], -1)
         summed_axis = 1 if self.is_transposed else 2

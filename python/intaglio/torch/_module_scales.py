@@ -1,4 +1,4 @@
-"""The scales of what modules give, by their names."""
+"""The scales of modules' results, by the names of the modules."""
 
 from typing import TypedDict
 
@@ -26,7 +26,7 @@ def scales_by_module(table: Table) -> dict[str, list[Scale]]:
 
 
 def fixed_scales(model: nn.Module) -> dict[str, FixedScale]:
-    """For OpenExplorer's plugin: the scale of each module without children whose result is rounded."""
+    """Give the scale of each leaf module whose result is rounded, for OpenExplorer's plugin."""
     prepared = prepared_of(model)
     prepared.check_calibrated()
     table = prepared.learned_table()

@@ -22,11 +22,11 @@ from intaglio.torch._prepared import Args
 from intaglio.torch._tape import Guard, Tape
 from intaglio.torch._trees import named_outputs, with_tensors
 
-# They change what a threshold keeps, in both directions.
+# Scaling the example by these factors makes a threshold keep both more and less.
 _FACTORS = (0.0, 0.5, 4.0, -1.0)
-# No factor changes an example of zeros. These suit inputs of about 1, and pixels.
+# No factor changes an example of zeros, so noise is tried too. These sizes suit unit inputs and pixels.
 _NOISES = (2.0, 100.0)
-# A module need not take made-up inputs.
+# A module may refuse made-up inputs with these errors.
 _REFUSALS = (ArithmeticError, AssertionError, IndexError, RuntimeError, ValueError)
 
 
@@ -43,8 +43,7 @@ class PathCheck:
         self._run = run
         # Unlike the example's own tape, this one also has the calls whose results only Python reads.
         self._tape = self._record(run.args)[1]
-        has_lengths = run.has_other_shapes or any(call.has_varying_shape for call in self._tape.calls)
-        self._is_needed = has_lengths or any(guard.is_live for guard in run.tape.guards)
+        self._is_needed = run.has_other_shapes or self._tape.has_varying_shape or run.tape.has_live_guard
 
     @property
     def in_float(self) -> bytes:
@@ -58,12 +57,10 @@ class PathCheck:
     def check_batch(self, args: Args, name: str) -> None:
         if self._is_needed:
             outputs, tape = self._record(args)
-            self._compare(
-                args, outputs, _differing(self._tape.guards, tape.guards) + self._other_lengths(tape), name
-            )
+            self._compare(args, outputs, tape, name)
 
     def check_samples(self, compilation: _native.Compilation) -> None:
-        """Checks those that the compiler read from a folder."""
+        """Check the samples that the compiler read from a folder."""
         for index in range(compilation.sample_count() if self._is_needed else 0):
             name, arrays = compilation.sample(index)
             inputs = numpy_arrays(arrays)
@@ -71,7 +68,7 @@ class PathCheck:
             self.check_batch(with_tensors(self._run.args, changes), f"sample {os.fsdecode(name)!r}")
 
     def check_variations(self, batches: Sequence[Args]) -> None:
-        """Changes to the example show what was frozen, and so do a prepared model's calibration batches."""
+        """Look for frozen values, with variations of the example and a prepared model's `batches`."""
         self._check_hooks()
         if self._run.frozen_tensors:
             self._check_memory()
@@ -80,10 +77,9 @@ class PathCheck:
                 outputs, tape = self._record(args)
             except _REFUSALS:
                 continue
-            guards = _differing(self._tape.guards, tape.guards)
-            # The example chooses among the branches of an `if`, and a note names each.
-            if not any(isinstance(guard.value, bool) for guard in guards):
-                self._compare(args, outputs, guards + self._other_lengths(tape), name)
+            # A different branch of an `if` is no error: the example chooses one, and a note says so.
+            if not any(isinstance(guard.value, bool) for guard in _differing(self._tape.guards, tape.guards)):
+                self._compare(args, outputs, tape, name)
 
     def _check_hooks(self) -> None:
         prepared = self._run.prepared
@@ -117,21 +113,17 @@ class PathCheck:
             for tensor in self._run.inputs.values()
             if tensor.is_floating_point()
         ]
-        scaled: Args = with_tensors(self._run.args, changes)
-        return scaled
+        return with_tensors(self._run.args, changes)
 
     def _cut_to_example(self, batch: Args) -> Args:
-        """A calibration batch often has more samples than the example."""
+        """Trim a calibration batch, which often has more samples than the example."""
         given = self._run.inputs_of(batch)
+        trims = not self._run.has_other_shapes
         changes = [
-            (
-                tensor,
-                given[name][: len(tensor)] if tensor.ndim and not self._run.has_other_shapes else given[name],
-            )
+            (tensor, given[name][: len(tensor)] if trims and tensor.ndim else given[name])
             for name, tensor in self._run.inputs.items()
         ]
-        cut: Args = with_tensors(self._run.args, changes)
-        return cut
+        return with_tensors(self._run.args, changes)
 
     def _variations(self, batches: Sequence[Args]) -> Iterator[tuple[str, Args]]:
         for batch in batches:
@@ -142,10 +134,9 @@ class PathCheck:
             yield f"the example times {factor:g}", self._scaled(factor)
         for noise in _NOISES:
             yield f"the example with noise of {noise:g}", self._scaled(1.0, noise)
-        # The exporter tells for which lengths its path holds. Just beyond those, forward may take another.
-        for (name, axis), (least, most) in (
-            self._exported.lengths.items() if self._run.has_other_shapes else ()
-        ):
+        # Just outside the lengths for which the exporter's path holds, forward may take another path.
+        lengths = self._exported.lengths if self._run.has_other_shapes else {}
+        for (name, axis), (least, most) in lengths.items():
             tensor, capacity = self._run.inputs[name], _native.parse_shape(self._run.shapes[name])[0][axis]
             for length in (int(one) for one in (least - 1, most + 1) if 1 < one <= capacity):
                 rows = tensor.index_select(axis, torch.arange(length) % tensor.shape[axis])
@@ -161,10 +152,8 @@ class PathCheck:
             result, tape = self._run.prepared.record(*arguments, notes_lengths=True)
         return list(to_numpy(named_outputs(result)).values()), tape
 
-    def _other_lengths(self, tape: Tape) -> list[Guard]:
-        return _differing(self._tape.lengths, tape.lengths)
-
-    def _compare(self, args: Args, wanted: list[NDArray[Any]], causes: list[Guard], name: str) -> None:
+    def _compare(self, args: Args, wanted: list[NDArray[Any]], tape: Tape, name: str) -> None:
+        causes = _differing(self._tape.guards, tape.guards) + _differing(self._tape.lengths, tape.lengths)
         if not causes:
             return
         file = self._file
@@ -184,7 +173,7 @@ class PathCheck:
 
 
 def _differing(expected: list[Guard], taken: list[Guard]) -> list[Guard]:
-    """Up to where the two runs part."""
+    """Give the guards whose values differ, up to the line where the two runs part."""
     differing = []
     for first, second in zip(expected, taken, strict=False):
         if first.line != second.line:
@@ -199,7 +188,7 @@ def _all_agree(wanted: list[NDArray[Any]], found: list[NDArray[Any]]) -> bool:
 
 
 def _agree(wanted: NDArray[Any], found: NDArray[Any]) -> bool:
-    """The last bit of a score may swap two rows, or move one of many across a threshold."""
+    """Compare loosely, since a score's last bit may swap two rows or move one of many across a threshold."""
     if wanted.size != found.size:
         return abs(wanted.size - found.size) < wanted.size / 50
 

@@ -68,7 +68,7 @@ def prepare(
 
 
 def prepare_in_place(model: M, settings: Settings) -> M:
-    # Wrong words show now, and not in the first batch.
+    # The options are parsed here, so that a wrong one fails now and not in the first batch.
     settings = replace(settings, march=_native.check_words(settings.words()))
     for rule in set(settings.rules.values()):
         rule.apply(_native.Call("", [], [], None))
@@ -120,14 +120,14 @@ def select_modules(model: nn.Module, selector: Selector) -> list[str]:
 
 
 def set_mode(model: nn.Module, mode: Mode) -> None:
-    """In "calibrate", the batches that follow set the scales anew. A prepared model starts in "quantize"."""
+    """Switch modes. In "calibrate", later batches set the scales anew. A model starts in "quantize"."""
     if mode not in get_args(Mode):
         raise Error(f"the mode is {mode!r}. Give one of {get_args(Mode)}.")
     prepared_of(model).set_mode(mode)
 
 
 def calibrate(model: nn.Module, batches: Iterable[object]) -> None:
-    """Set the scales from these. A batch is the argument of `forward`, or a tuple of its arguments."""
+    """Set the scales from `batches`. A batch is the argument of `forward`, or a tuple of its arguments."""
     prepared = prepared_of(model)
     with prepared.calibrating(), evaluating(prepared.model), torch.no_grad():
         for args in each_batch(batches):
@@ -162,7 +162,7 @@ def each_batch(batches: Iterable[object]) -> Iterator[tuple[Any, ...]]:
 
 @contextmanager
 def explaining_batch(args: tuple[Any, ...]) -> Iterator[None]:
-    """A DataLoader gives lists and dicts with labels in them, and `forward` then fails obscurely."""
+    """Explain the obscure failure of `forward` on a DataLoader's list or dict, which also holds labels."""
     try:
         yield
     except (TypeError, AttributeError) as error:

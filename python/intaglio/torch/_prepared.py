@@ -1,4 +1,4 @@
-"""What stands in for the `forward` of a prepared model, and holds its scales."""
+"""The object that replaces the `forward` of a prepared model, and holds the model's scales."""
 
 import copy
 import hashlib
@@ -29,7 +29,7 @@ Mode = Literal["float", "calibrate", "quantize"]
 Args = tuple[Any, ...]
 
 PARAMETER = "intaglio_scales"
-# Optimizers and DistributedDataParallel take the parameters before any path is known.
+# The parameter has a fixed size, since optimizers and DistributedDataParallel take it before paths are known.
 MOST_LEARNED_GROUPS = 4096
 MOST_TELLING_BATCHES = 8
 
@@ -37,7 +37,7 @@ _recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
 
 def _refuse_replicas() -> NoReturn:
-    """Each would run the original, on the original's device."""
+    """A replica would run the original model, on the original's device."""
     raise Error("nn.DataParallel cannot copy a prepared model to other GPUs. Use DistributedDataParallel.")
 
 
@@ -62,7 +62,7 @@ class Prepared:
         self._batches_in_table = 0
         self._noted: set[str] = set()
         self._table = Table(settings)
-        # These two follow from the table.
+        # These two are caches, computed from the table.
         self._grids: Grids | None = None
         self._digest: int | None = None
 
@@ -89,7 +89,7 @@ class Prepared:
 
     @property
     def __code__(self) -> CodeType:
-        """`torch.export` reads it before it calls anything."""
+        """`torch.export` reads this attribute before it calls `forward`."""
         return type(self.model).forward.__code__
 
     @property
@@ -99,7 +99,7 @@ class Prepared:
 
     @property
     def table(self) -> Table:
-        """Without what training has learned."""
+        """The calibrated scales, without the factors that training has learned."""
         if self._calibration and self._calibration.batches != self._batches_in_table:
             self._batches_in_table = self._calibration.batches
             self._take(self._calibration.table())
@@ -123,7 +123,7 @@ class Prepared:
 
     @contextmanager
     def calibrating(self) -> Iterator[None]:
-        """If it fails or is interrupted, the scales stay as they were."""
+        """Calibrate within the block. If the block fails or is interrupted, the scales stay as they were."""
         self.set_mode("quantize")
         table, learned = self.table, self.parameter.detach().clone()
         self.set_mode("calibrate")
@@ -201,9 +201,8 @@ class Prepared:
             self._add_path(tape, unplanned)
             if not self.model.training:
                 again = tape.replay(self.simulation())
-                result = with_tensors(
-                    result, zip(named_outputs(result).values(), again.values(), strict=True)
-                )
+                pairs = zip(named_outputs(result).values(), again.values(), strict=True)
+                result = with_tensors(result, pairs)
         if group := _distributed.training_group():
             self.synchronize(group)
             if not simulation.has_used_parameter:
@@ -216,7 +215,7 @@ class Prepared:
             log_notes([text])
 
     def _copy_model(self, copies: dict[int, Any]) -> nn.Module:
-        """A GraphModule's own way keeps only what its graph names."""
+        """Deep-copy a GraphModule, whose own `__deepcopy__` keeps only the members that its graph names."""
         twin = copies[id(self.model)] = object.__new__(type(self.model))
         vars(twin).update(copy.deepcopy(vars(self.model), copies))
         return twin
@@ -227,7 +226,7 @@ class Prepared:
 
     def _restart_from(self, table: Table) -> None:
         self._take(table)
-        # Through `data`, since a backward pass may be pending.
+        # Writing through `data` keeps a pending backward pass valid.
         self.parameter.data.zero_()
 
     def _calibrate(self, args: Args, kwargs: Mapping[str, Any]) -> Any:  # noqa: ANN401
@@ -235,13 +234,10 @@ class Prepared:
         if self._calibration is None:
             self.telling_batches = ()
         result, tape = self.record(args, kwargs, calibration, known=calibration.known)
-        depends_on_data = any(guard.is_live for guard in tape.guards) or any(
-            call.has_varying_shape for call in tape.calls
-        )
+        depends_on_data = tape.has_live_guard or tape.has_varying_shape
         if depends_on_data and len(self.telling_batches) < MOST_TELLING_BATCHES:
-            self.telling_batches += (
-                tree_map_only(Tensor, lambda one: one.detach().to("cpu", copy=True), args),
-            )
+            batch = tree_map_only(Tensor, lambda one: one.detach().to("cpu", copy=True), args)
+            self.telling_batches += (batch,)
         if new_calls(tape, calibration.known, is_training=self.model.training):
             calibration.add_path(tape, self.model)
         calibration.batches += 1
@@ -268,7 +264,7 @@ class Prepared:
             )
 
     def _depending_on_parameter(self, result: Any) -> Any:  # noqa: ANN401
-        """DistributedDataParallel waits for a gradient of every parameter."""
+        """Give the scales a zero gradient, since DistributedDataParallel waits for one of each parameter."""
         trained = [tensor for tensor in named_outputs(result).values() if tensor.requires_grad]
         return with_tensors(result, [(tensor, tensor + 0 * self.parameter[0]) for tensor in trained])
 
@@ -294,16 +290,15 @@ class Prepared:
         if recorder is None:
             return result
         try:
-            stub = next(
-                (STUBS[kind.__name__] for kind in type(module).__mro__ if kind.__name__ in STUBS), None
-            )
+            stubs = (STUBS[kind.__name__] for kind in type(module).__mro__ if kind.__name__ in STUBS)
+            stub = next(stubs, None)
             return stub(result) if stub and isinstance(result, Tensor) else result
         finally:
             recorder.leave_module()
 
 
 def prepared_of(model: nn.Module) -> Prepared:
-    """It looks through a wrapper such as DistributedDataParallel."""
+    """Find a model's `Prepared`, also inside a wrapper such as DistributedDataParallel."""
     inner: object = model
     while isinstance(inner, nn.Module):
         if isinstance(forward := inner.__dict__.get("forward"), Prepared):

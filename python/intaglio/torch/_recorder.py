@@ -23,10 +23,10 @@ _LIBRARIES = tuple(f"{Path(file).parent}/" for file in (torch.__file__, __file__
 
 @dataclass
 class _Value:
-    # Weak, so that a run without gradients frees its activations as usual.
+    # The reference is weak, so that a run without gradients frees its activations as usual.
     tensor: weakref.ref[Tensor]
     slot: int
-    # The key of the call that made it, or an input's name.
+    # The key of the call that made the tensor, or "" for an input or a constant.
     origin: str = ""
     follows_dequant: bool = False
 
@@ -50,7 +50,7 @@ class Recorder(TorchFunctionMode):
         frozen: Sequence[Guard] | None = None,
         notes_lengths: bool = False,
     ) -> None:
-        """Calls whose edges are not `known` get their line. `frozen` answers in place of symbolic tensors."""
+        """A call gets its source line unless its edge is `known`. `frozen` replays guards during export."""
         super().__init__()
         self.tape = Tape()
         self._known, self._reader, self._watcher = known, reader, watcher
@@ -127,12 +127,11 @@ class Recorder(TorchFunctionMode):
 
     def _note_length(self, tensor: Tensor) -> None:
         if self.tape.storages[self._value_of(tensor).slot].is_live:
-            self.tape.lengths.append(
-                Guard(tuple(tensor.shape), self._scopes[-1][0], users_line(), is_live=True)
-            )
+            length = Guard(tuple(tensor.shape), self._scopes[-1][0], users_line(), is_live=True)
+            self.tape.lengths.append(length)
 
     def _with_plain_sizes(self, value: Any) -> Any:  # noqa: ANN401
-        """The exporter cannot read the value of a tensor, even a constant one."""
+        """Turn constant integer tensors into ints, since the exporter cannot read any tensor's value."""
         if type(value) in (tuple, list):
             return type(value)(map(self._with_plain_sizes, value))
         if isinstance(value, slice):
@@ -163,7 +162,7 @@ class Recorder(TorchFunctionMode):
         )
         weight = call.layer and self._weights.get(id(tensors[call.layer.weight]))
         if weight:
-            # The weights name a layer whatever calls it, and in every branch.
+            # A layer is named after its weights, so it has one name whatever calls it, in every branch.
             call.module = weight.rpartition(".")[0]
             call.key = self._numbered("key", weight.removesuffix(".weight"), "@")
         elif call.is_stub:

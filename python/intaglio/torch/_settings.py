@@ -1,7 +1,7 @@
 """What the user asked of a prepared model."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from intaglio import _native
@@ -9,12 +9,12 @@ from intaglio import _native
 
 @dataclass(frozen=True)
 class ModuleRule:
-    """For the calls of one module. The words are those of `intaglio compile`."""
+    """The user's choices for the calls of one module, in the words of `intaglio compile`."""
 
-    # The precisions of what they read and of what they give.
+    # The precisions of the calls' arguments and of their results.
     reads: str | None = None
     gives: str | None = None
-    # How the ranges of what they give are chosen.
+    # The range method, or the fixed range, of the calls' results.
     range: str | None = None
     learns: bool = True
 
@@ -23,7 +23,7 @@ class ModuleRule:
         return self.range is not None and not self.range[0].isalpha()
 
     def without(self, usual: "ModuleRule") -> "ModuleRule":
-        """Less what holds for the whole model, which would otherwise outrank a neighbour's wish."""
+        """Drop the choices that hold for the whole model, which would otherwise outrank a neighbour's."""
         return replace(
             self,
             reads=None if self.reads == usual.gives else self.reads,
@@ -50,7 +50,7 @@ class Settings:
     symmetric: bool = False
     ranges: str = "auto"
     learns: bool = True
-    # By the module's whole name. A module takes nothing over from its parent here.
+    # Keyed by the module's full name. A module inherits no rule from its parent here.
     rules: Mapping[str, ModuleRule] = field(default_factory=dict)
 
     def rule(self, module: str) -> ModuleRule:
@@ -69,7 +69,7 @@ class Settings:
         return words
 
     def differences(self, other: "Settings") -> list[str]:
-        """Those that change where and how finely the model is rounded."""
+        """Name the differing settings that change where and how finely the model is rounded."""
         names = ["march", "precision", "activation_scales", "symmetric"]
         changed = [name for name in names if getattr(self, name) != getattr(other, name)]
         for module in sorted({*self.rules, *other.rules}):
@@ -77,9 +77,6 @@ class Settings:
             if (ours.reads, ours.gives) != (theirs.reads, theirs.gives):
                 changed.append(f"the precision of {module!r}")
         return changed
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
     @staticmethod
     def from_json(saved: Mapping[str, Any]) -> "Settings":

@@ -21,7 +21,7 @@ GAIN = 16
 
 
 def factors_of(parameter: Tensor, table: Table) -> list[float]:
-    """For each group. They are computed on the CPU, so that every device and the file have the same."""
+    """Give each group's learned factor. The CPU computes them, so that all devices and the file agree."""
     logarithms = parameter.detach()[: len(table.modules)].tolist()
     if not all(abs(GAIN * value) < 30 for value in logarithms):
         raise Error(
@@ -52,7 +52,7 @@ class Grid:
 
 
 class Grids:
-    """Those of a table, made once for each device."""
+    """The grids of a table's readings, each made once for each device."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
         self.table, self.settings = table, settings
@@ -95,7 +95,7 @@ def _dot(first: Tensor, second: Tensor) -> Tensor:
 
 
 class _RoundActivations(torch.autograd.Function):
-    """With the gradients of learned step size quantization (Esser et al., 2020), for the scale's logarithm."""
+    """Fake-quantizes, with the gradients of LSQ (Esser et al., 2020) taken for the scale's logarithm."""
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, parameter: Tensor | None, grid: Grid, scales: Tensor) -> Tensor:  # noqa: ANN401
@@ -103,14 +103,14 @@ class _RoundActivations(torch.autograd.Function):
         rounded = grid.codes(errors)
         errors.sub_(rounded)
         rounded.mul_(scales)
-        # Not `values`, which the model may go on to overwrite.
+        # `values` is not saved, since the model may go on to overwrite it.
         ctx.save_for_backward(errors, scales, None if parameter is None else rounded)
         return rounded
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None, None]:  # noqa: ANN401
         errors, scales, rounded = ctx.saved_tensors
-        # Only what was clipped is more than half the scale from its code.
+        # Only a clipped value is more than half the scale away from its code.
         passed = torch.ops.aten.hardtanh_backward(gradient, errors, -0.500001, 0.500001)
         if rounded is None:
             return passed, None, None, None
@@ -132,7 +132,7 @@ class _RoundWeights(torch.autograd.Function):
 
 
 class Simulation:
-    """A `Reader` for one run."""
+    """A `Reader` that fake-quantizes the arguments of calls, for one run."""
 
     def __init__(self, grids: Grids, parameter: Tensor) -> None:
         self.grids = grids
@@ -140,7 +140,7 @@ class Simulation:
         self._factors = factors_of(parameter, grids.table)
         is_trained = parameter.requires_grad and torch.is_grad_enabled()
         self._parameters = parameter[: len(self._factors)].float().unbind() if is_trained else ()
-        # A residual block reads its input twice.
+        # The last few roundings are cached, since a residual block reads its input twice.
         self._recent: deque[tuple[Tensor, Grid, bool, Tensor]] = deque(maxlen=4)
 
     def scales(self, grid: Grid) -> Tensor:
@@ -168,8 +168,7 @@ class Simulation:
         is_trained = grid.is_learned and has_gradient and grid.group < len(self._parameters)
         self.has_used_parameter |= is_trained
         parameter = self._parameters[grid.group] if is_trained else None
-        result: Tensor = _RoundActivations.apply(tensor.float(), parameter, grid, self.scales(grid)).to(
-            tensor.dtype
-        )
+        result: Tensor = _RoundActivations.apply(tensor.float(), parameter, grid, self.scales(grid))
+        result = result.to(tensor.dtype)
         self._recent.append((tensor, grid, has_gradient, result))
         return result

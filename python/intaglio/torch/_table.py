@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 class Scale:
     # A pickled model holds these names, so the scale stays `step`, as in a tensor's description.
     step: float
-    # Among signed codes.
+    # The zero point counts in signed codes.
     zero_point: int
     # The scales of a group exchange codes, so they have one precision. They are learned together.
     group: int
@@ -45,7 +45,7 @@ class Scale:
 
 @dataclass(frozen=True)
 class Reading:
-    # Counted from the end. None where there is one scale.
+    # The axis of per-channel scales, counted from the end. It is None if there is one scale.
     axis: int | None
     scales: tuple[int, ...]
 
@@ -57,12 +57,13 @@ class Reading:
 
 
 def marks_of(call: Call) -> list[str]:
-    """What is known once the call has been planned. An empty tensor shows no range, so it will be again."""
+    """Give a call's entries in `Table.known`. A call that saw only an empty tensor is planned again later."""
     return [f"empty {call.edge}"] if call.reads_nothing else [call.edge, call.identity]
 
 
 def new_calls(tape: Tape, known: set[str], *, is_training: bool) -> list[Call]:
-    """Training takes paths that are never deployed, as with stochastic depth. There only layers count."""
+    """Find the unplanned calls. Only layers and stubs count in training, whose paths may never be deployed,
+    as with stochastic depth."""
     return [
         call
         for call in tape.keyed_calls
@@ -88,11 +89,11 @@ class _Partition:
 
 @dataclass
 class Table:
-    # Those that it was calibrated with.
+    # The settings that the table was calibrated with.
     settings: Settings
     known: set[str] = field(default_factory=set)
     scales: list[Scale] = field(default_factory=list)
-    # By the call's identity and the argument's position.
+    # Keyed by the call's identity, and then by the argument's position.
     readings: dict[str, dict[int, Reading]] = field(default_factory=dict)
     # By scope: the scales of what a module gives.
     results: dict[str, Reading] = field(default_factory=dict)
@@ -100,7 +101,7 @@ class Table:
     modules: list[set[str]] = field(default_factory=list)
 
     def scaled(self, factors: Sequence[float]) -> "Table":
-        """With the steps of each group multiplied by its factor."""
+        """Give a table with each group's scales multiplied by the group's factor."""
         scales = [
             replace(scale, step=float(np.float32(scale.step) * np.float32(factors[scale.group])))
             for scale in self.scales
@@ -114,7 +115,7 @@ class Table:
         return {number for reading in readings for number in reading.scales}
 
     def joined(self, other: "Table", *, widens: bool) -> "Table":
-        """Both paths. Where they meet, our scale stays, or `widens` to cover the other's too."""
+        """Join two paths' tables. A scale that both have keeps our value, or `widens` to cover both."""
         numbers = range(len(self.scales), len(self.scales) + len(other.scales))
         scales = self.scales + [replace(one, group=one.group + len(self.modules)) for one in other.scales]
         same = _Partition(len(scales))
@@ -123,10 +124,8 @@ class Table:
             for position, reading in arguments.items():
                 theirs = reading.renumbered(numbers)
                 ours = readings.setdefault(identity, {}).setdefault(position, theirs)
-                for entry in range(max(len(ours.scales), len(theirs.scales))):
-                    same.join(
-                        ours.scales[entry % len(ours.scales)], theirs.scales[entry % len(theirs.scales)]
-                    )
+                for at in range(max(len(ours.scales), len(theirs.scales))):
+                    same.join(ours.scales[at % len(ours.scales)], theirs.scales[at % len(theirs.scales)])
         results = {scope: reading.renumbered(numbers) for scope, reading in other.results.items()}
         both = Table(
             self.settings,
@@ -139,7 +138,7 @@ class Table:
         return both._merged(same, len(scales) if widens else len(self.scales))
 
     def _merged(self, same: _Partition, counted: int) -> "Table":
-        """Each part becomes one scale, which covers its first member and those below `counted`."""
+        """Make each part one scale, which covers its first member and those numbered below `counted`."""
         groups = _Partition(len(self.modules))
         for number, scale in enumerate(self.scales):
             groups.join(scale.group, self.scales[same.first_of(number)].group)
@@ -170,7 +169,7 @@ class Table:
     def to_bytes(self) -> bytes:
         saved = {
             "format": FORMAT_VERSION,
-            "settings": self.settings.to_json(),
+            "settings": asdict(self.settings),
             "known": sorted(self.known),
             "scales": [(scale.step, scale.zero_point, scale.group, scale.bits) for scale in self.scales],
             "readings": {
@@ -212,6 +211,6 @@ class Table:
 
 
 def _dense(labels: Iterable[int]) -> list[int]:
-    """Numbers them from 0, in the order in which they first come."""
+    """Renumber the labels from 0, in the order of their first appearance."""
     numbers: dict[int, int] = {}
     return [numbers.setdefault(label, len(numbers)) for label in labels]

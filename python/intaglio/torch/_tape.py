@@ -1,6 +1,6 @@
 """One run of a `forward`, as a list of torch calls that can be run again."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,7 @@ class _Hole:
 
 
 def take_tensors(value: object, tensors: list[Tensor]) -> Any:  # noqa: ANN401
-    """Appends the tensors in `value`, and gives it with holes in their place."""
+    """Append the tensors in `value` to `tensors`, and give `value` with holes in their place."""
     if isinstance(value, Tensor):
         tensors.append(value)
         return _Hole
@@ -44,11 +44,11 @@ def _filled(value: object, tensors: Iterator[Tensor], widens: bool) -> Any:  # n
 
 @dataclass
 class Storage:
-    """What a tensor shares with its views."""
+    """The state that a tensor shares with its views."""
 
-    # Its values depend on those of the model's inputs.
+    # A tensor is live if its values depend on those of the model's inputs.
     is_live: bool
-    # The slot of the tensor that brought it, if no call made it.
+    # The slot of the input or constant that owns the storage, or None if a call made it.
     source: int | None = None
 
 
@@ -58,21 +58,21 @@ class Call:
     name: str
     # The args and the kwargs, with holes.
     template: tuple[tuple[Any, ...], dict[str, Any]]
-    # The slots of its tensors, and of its results.
+    # The slots of the call's tensor arguments, and of its results.
     arguments: list[int]
     results: list[int] = field(default_factory=list)
-    # The position of the argument that it writes into.
+    # The position of the argument that the call writes into.
     target: int | None = None
 
-    # The rest is for calls that read live tensors. The key is unique in a run, and is "" for the others.
+    # Only calls that read live tensors have the fields from here on. A key is unique in a run.
     key: str = ""
-    # The key, and those of the calls that it reads from.
+    # The call's key, followed by the keys of the calls that it reads from.
     edge: str = ""
     module: str = ""
     # The module's name, and which of its runs this is.
     scope: str = ""
     line: str = ""
-    # The positions of its live floats.
+    # The positions of the arguments that are live float tensors.
     roundable: list[int] = field(default_factory=list)
     layer: Layer | None = None
     is_stub: bool = False
@@ -87,12 +87,12 @@ class Call:
 
     @property
     def identity(self) -> str:
-        """What its scales are kept under. In another branch, the same key may be another `mul`."""
+        """The name of the call's scales in the table. In another branch, one key may be another `mul`."""
         return self.key if self.has_own_scales else self.edge
 
     @property
     def training_switch(self) -> str | None:
-        """The keyword that is on, and that `eval()` would turn off. A norm needs statistics for that."""
+        """The true keyword that `eval()` would turn off. A norm without running statistics has none."""
         args, kwargs = self.template
         if self.name in ("batch_norm", "instance_norm"):
             means = args[1] if len(args) > 1 else kwargs.get("running_mean")
@@ -110,7 +110,7 @@ class Call:
         return self.function(*args, **kwargs)
 
     def tensors_made(self, tensors: list[Tensor], result: object) -> list[Tensor]:
-        """Those in what `run` gave. An assignment gives nothing, so its target counts."""
+        """Give the tensors in the result of `run`. An assignment returns nothing, so its target counts."""
         if self.target is not None and result is None:
             return [tensors[self.target]]
         made: list[Tensor] = []
@@ -119,9 +119,9 @@ class Call:
 
 
 Reader = Callable[[Call, list[Tensor]], None]
-"""Sees the tensors of a call that has a key, and may put others in the list."""
+"""A reader sees the tensor arguments of each call that has a key, and may replace them in the list."""
 Watcher = Callable[[Call, list[Tensor]], None]
-"""Sees its results."""
+"""A watcher sees the results of each call that has a key."""
 
 
 @dataclass(frozen=True)
@@ -131,13 +131,13 @@ class Guard:
     value: object
     module: str
     line: str
-    # Otherwise the tensor follows from constants and shapes.
+    # Whether the value depends on the inputs' values, and not only on constants and shapes.
     is_live: bool
 
 
 @dataclass
 class Tape:
-    """Each tensor has a slot, and gets another when it is written into."""
+    """The calls of a run. Each tensor has a numbered slot, and gets a new one when a call writes into it."""
 
     calls: list[Call] = field(default_factory=list)
     storages: list[Storage] = field(default_factory=list)
@@ -154,8 +154,16 @@ class Tape:
     def keyed_calls(self) -> list[Call]:
         return [call for call in self.calls if call.key]
 
+    @property
+    def has_varying_shape(self) -> bool:
+        return any(call.has_varying_shape for call in self.calls)
+
+    @property
+    def has_live_guard(self) -> bool:
+        return any(guard.is_live for guard in self.guards)
+
     def pruned(self, outputs: Mapping[str, int]) -> "Tape":
-        """Only what these need."""
+        """Give a tape with only the calls and sources that `outputs` depend on."""
         needed = {id(self.storages[slot]) for slot in outputs.values()}
         calls = []
         for call in reversed(self.calls):
@@ -186,7 +194,8 @@ class Tape:
             values.update(zip(call.results, results, strict=True))
             if watcher and call.key:
                 watcher(call, results)
-            for slot in _finished(call, last_readers, self.outputs.values()):
+            finished = {slot for slot in call.arguments if last_readers[slot] is call}
+            for slot in finished.difference(self.outputs.values()):
                 del values[slot]
         return {name: values[slot] for name, slot in self.outputs.items()}
 
@@ -197,7 +206,3 @@ def share_memory(first: Tensor, second: Tensor) -> bool:
 
 def widened(tensor: Tensor) -> Tensor:
     return tensor.float() if tensor.dtype in (torch.float16, torch.bfloat16) else tensor
-
-
-def _finished(call: Call, last_readers: Mapping[int, Call], kept: Iterable[int]) -> set[int]:
-    return {slot for slot in call.arguments if last_readers[slot] is call}.difference(kept)

@@ -38,7 +38,7 @@ def _leaves(value: object, place: Place, ancestors: tuple[int, ...]) -> Iterator
 
 
 def named_tensors(tree: object) -> dict[str, Tensor]:
-    """Private members are left out of a name where it stays unique: `data.x`, not `data._store.x`."""
+    """Name each tensor by its place, less private members if unambiguous: `data.x`, not `data._store.x`."""
     named: dict[str, Tensor] = {}
     for place, leaf in _leaves(tree, (), ()):
         if isinstance(leaf, Tensor):
@@ -68,7 +68,7 @@ def named_outputs(result: object) -> dict[str, Tensor]:
 
 
 def structure_of(tree: object, names: Iterator[str], ancestors: tuple[int, ...] = ()) -> object:
-    """As JSON can hold it, with the next name for each tensor. Objects are dicts, and other values None."""
+    """Give the tree as JSON, with the next name for each tensor. Objects become dicts, other values None."""
     if isinstance(tree, Tensor):
         return next(names)
     if _is_leaf(tree) or id(tree) in ancestors:
@@ -80,7 +80,7 @@ def structure_of(tree: object, names: Iterator[str], ancestors: tuple[int, ...] 
 
 
 def with_tensors(tree: T, replacements: Iterable[tuple[Tensor, Tensor]]) -> T:
-    """A copy of the containers. The tensors that are not replaced are shared."""
+    """Copy the containers, with the given tensors replaced. The copy shares all other tensors."""
     copies: dict[int, Any] = {id(leaf): leaf for _, leaf in _leaves(tree, (), ())}
     for old, new in replacements:
         copies[id(old)] = new

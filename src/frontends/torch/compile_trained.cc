@@ -21,7 +21,7 @@ namespace {
 
 using quantize::QuantParams;
 
-/// Training counts codes from their middle.
+/// Training uses signed codes, so its zero points count from the middle of the type.
 QuantParams params_of(const QuantizedType& type, float scale, int32_t signed_zero_point) {
   const int32_t zero_point = signed_zero_point + type.middle();
   return {.scale = scale,
@@ -88,8 +88,7 @@ class TrainedPlanner {
     }
   }
 
-  /// The graph may join scales that training kept apart, where it has other shapes than those that were
-  /// trained on.
+  /// A graph with other shapes than those of training may join scales that training kept apart.
   void take_scales() {
     std::set<std::string> joined;
     for (const Reading& reading : layout_.readings) {
@@ -176,14 +175,14 @@ class TrainedPlanner {
 
   const Request& request_;
   const ImportedModel& model_;
-  /// It may be null.
+  /// Null if there is no example.
   const SampleSet* example_;
   const Recording& recording_;
   const Trained& trained_;
   CompileSummary& summary_;
   Layout layout_;
   quantize::Plan plan_;
-  /// By their numbers in the structure.
+  /// Indexed by the scale's number in the structure.
   std::vector<std::optional<QuantParams>> scales_;
 };
 

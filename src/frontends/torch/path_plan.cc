@@ -39,15 +39,15 @@ void PathPlan::note_float_layers(const Recording& recording) {
   for (const auto& [id, reason] : layout_.structure.float_layers) {
     const Node& layer = *layout_.graph.nodes()[id];
     const std::set<size_t> calls = recording.calls_of(layer);
-    if (calls.empty() || recording.calls()[*calls.begin()].is_float || !quantize::multiplies_codes(layer))
-      continue;
-    const std::string line = text(quote(recording.calls()[*calls.begin()].key), " (", reason, ")");
-    if (std::ranges::count(layers, line) == 0) layers.push_back(line);
+    if (calls.empty() || !quantize::multiplies_codes(layer)) continue;
+    const Call& call = recording.calls()[*calls.begin()];
+    const std::string line = text(quote(call.key), " (", reason, ")");
+    if (!call.is_float && std::ranges::count(layers, line) == 0) layers.push_back(line);
   }
   if (!layers.empty()) notes_.push_back("these layers stay in float: " + quantize::some_of(layers));
 }
 
-/// Masks and positions show in any one sample, and precisions must be known before calibration.
+/// Precisions must be known before calibration. One sample is enough to reveal masks and positions.
 void PathPlan::pin_for_chip(const std::vector<TensorSpec>& inputs, const TensorMap& example) {
   auto spool = std::make_unique<SampleSpool>();
   spool->add(example);
@@ -68,7 +68,7 @@ void PathPlan::pin_for_user(const Recording& recording) {
     if (call.gives || call.range)
       pins.push_back({.value = value->id, .precision = call.gives, .rule = call.range, .rank = 1});
   }
-  // A fixed scale holds for all that shares it, whatever their observers.
+  // Fixed ranges go last, since one holds for all values that share the scale, whatever their observers.
   std::ranges::stable_sort(
       pins, {}, [](const quantize::Pin& pin) { return pin.rule && pin.rule->method == RangeMethod::fixed; });
 }

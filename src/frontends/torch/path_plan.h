@@ -9,21 +9,20 @@ namespace intaglio::training {
 
 class PathPlan {
  public:
-  /// `example` is the inputs that the path was recorded with.
+  /// `example` holds the inputs that the path was recorded with.
   PathPlan(onnx::SourceModel model, std::vector<Call> calls, CompileOptions options,
            const TargetChoice& target, const TensorMap& example);
 
-  /// Without the readings of what stays in float.
+  /// The layout leaves out the readings and results of values that stay in float.
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  /// By the number of the group.
+  /// Indexed by the group's number.
   [[nodiscard]] const std::vector<quantize::GroupChoice>& groups() const { return groups_; }
   [[nodiscard]] const QuantizedType& type_of(Precision precision) const {
     return request_.target.rungs.at(precision).operands.activations;
   }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  /// From what each reading has seen in so many batches, where null is nothing. It gives every scale of the
-  /// structure.
+  /// Chooses every scale of the structure. `seen` has each reading's statistics, or null if it saw no values.
   [[nodiscard]] std::vector<quantize::QuantParams> choose_scales(
       std::span<const quantize::ValueStatistics* const> seen, size_t batches) const;
 

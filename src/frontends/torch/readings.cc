@@ -80,7 +80,7 @@ class LayoutPlanner {
     if (!constraints.shared.empty()) layout_.structure = quantize::plan_structure(graph_, constraints);
   }
 
-  /// Those that it would read rounded if it read any so. A model's input exists in float anyway.
+  /// The inputs that a node could read rounded. A model's input with no boundary exists in float anyway.
   [[nodiscard]] std::vector<const Node*> coded_inputs(const Node& node) const {
     std::vector<const Node*> inputs;
     if (is_boundary(node) || layout_.structure.kernels.contains(node.id)) return inputs;
@@ -134,7 +134,7 @@ class LayoutPlanner {
 
   void add_readings(const Node& value, const Node& reader) {
     for (const Label& label : labels_between(value, reader, recording_)) {
-      const Call& call = calls_[recording_.argument_of(label).call];
+      const Call& call = recording_.call_of(label);
       if (!call.is_view && !call.layer_input) add_reading(untransposed(value), label);
     }
   }
@@ -150,10 +150,10 @@ class LayoutPlanner {
             Reading{{call, *position}, node->input(0), {}, layout_.structure.input_scales(*node)});
       }
       for (const Label& label : node->labels) {
-        if (calls_[recording_.argument_of(label).call].is_stub && is_coded(*node)) add_reading(*node, label);
+        if (recording_.call_of(label).is_stub && is_coded(*node)) add_reading(*node, label);
       }
       for (const Node* input : coded_inputs(*node)) {
-        // What joins a stub's result is rounded there and then, since no call may follow before the output.
+        // A value joined to a stub's result is rounded at the join, since no later call may read it.
         const bool joins_stub = stubbed.contains(node->id) && !stubbed.contains(input->id) &&
                                 is_coded(*node) && !node->moved_inputs().empty();
         if (layout_.structure.reads_rounded[node->id] || joins_stub) add_readings(*input, *node);

@@ -1,4 +1,4 @@
-// The planner's structure, as the arguments that training must round.
+// Translates the planner's structure into the arguments that training must round.
 //
 // Rounding commutes with every op that only moves elements. So training leaves each tensor as it is, and
 // gives a rounded copy to those calls that read codes once deployed. A rounding that no argument stands for
@@ -16,7 +16,7 @@ struct Reading {
   Argument argument;
   /// The coded value that holds its elements.
   const Node* value;
-  /// As in a `Label`. Absent for a layer's input, whose value has its channels last.
+  /// The order of the axes, as in a `Label`. A layer's input has none, since its value has its channels last.
   std::optional<Shape> order;
   /// The number of the scale of each entry along `axis` of the argument, or of each of a layer's channels.
   std::vector<int> scales;
@@ -24,12 +24,12 @@ struct Reading {
 };
 
 struct Layout {
-  /// The float graph with its boundaries. The nodes below are its.
+  /// The float graph with its boundaries. It owns the nodes that the other members point to.
   Graph graph;
   quantize::Pins pins;
   quantize::Structure structure;
   std::vector<Reading> readings;
-  /// By call: the coded value that is its result, or that is fused with it.
+  /// By the call's index: the coded value that is the call's result, or that the result is fused into.
   std::map<size_t, const Node*> results;
 };
 

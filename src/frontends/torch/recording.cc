@@ -22,7 +22,7 @@ class NodeClaims {
     return tensor;
   }
 
-  /// In the model's order.
+  /// Claims the unclaimed nodes that the debug outputs depend on, and gives them in the model's order.
   std::set<onnx::SourceNode*> claim(const std::vector<std::string>& debug_outputs) {
     std::set<onnx::SourceNode*> nodes;
     std::vector<std::string_view> wanted(debug_outputs.begin(), debug_outputs.end());
@@ -52,7 +52,7 @@ Recording::Recording(onnx::SourceModel& model, std::vector<Call> calls) : calls_
       model.labelled.push_back(claims.original_of(call.arguments[position]));
       arguments_.push_back({index, position});
     }
-    // What only now comes to light, such as a write through a view, is no work of this call's.
+    // Nodes that first appear behind an argument, such as a write through a view, are not this call's work.
     claims.claim(call.arguments);
     std::set<onnx::SourceNode*> nodes = claims.claim(call.results);
     std::erase_if(

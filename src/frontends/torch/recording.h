@@ -9,28 +9,26 @@
 
 namespace intaglio::training {
 
-/// A call of one torch function. The ONNX model gives its tensors as further outputs, which are its *debug
-/// outputs*.
+/// A call of one torch function. The ONNX model exposes the call's tensors as extra, *debug* outputs.
 struct Call {
   std::string key;
-  /// The debug outputs of the tensors that it takes, or "" for those that cannot be rounded, and of those
-  /// that it gives.
+  /// The names of the debug outputs that hold the call's tensors. An argument that cannot be rounded has "".
   std::vector<std::string> arguments;
   std::vector<std::string> results;
 
-  /// Set if training can round the call's weights: the argument that they multiply.
+  /// The position of the argument that the weights multiply, if training can round those weights.
   std::optional<size_t> layer_input;
   /// A stub rounds its argument, for everything that reads it.
   bool is_stub = false;
-  /// Its result shares memory with its argument, so training cannot give it a rounded copy.
+  /// A view's result shares memory with its argument, so training cannot give the call a rounded copy.
   bool is_view = false;
   bool is_float = false;
 
-  /// What the user asks of the tensors that it reads, and of its result.
+  /// What the user asks of the call's arguments (`reads`) and of its result (`gives` and `range`).
   std::optional<Precision> reads;
   std::optional<Precision> gives;
   std::optional<RangeRule> range;
-  /// The results of the calls that have one such name share a scale.
+  /// Calls with the same non-empty name here share the scale of their results.
   std::string shared_scale;
 };
 
@@ -49,14 +47,15 @@ class Recording {
   Recording(onnx::SourceModel& model, std::vector<Call> calls);
 
   [[nodiscard]] const std::vector<Call>& calls() const { return calls_; }
-  /// Those whose work the node does.
+  /// The indices of the calls whose work the node does.
   [[nodiscard]] std::set<size_t> calls_of(const Node& node) const;
   [[nodiscard]] Argument argument_of(const Label& label) const { return arguments_[label.number]; }
+  [[nodiscard]] const Call& call_of(const Label& label) const { return calls_[argument_of(label).call]; }
 
  private:
   std::vector<Call> calls_;
   std::map<std::string, size_t> calls_by_node_;
-  /// By the number of the label.
+  /// Indexed by the label's number.
   std::vector<Argument> arguments_;
 };
 

@@ -9,8 +9,7 @@ namespace {
 bool can_simulate(const Node& value, const Node& reader, const Recording& recording) {
   const std::vector<Label> labels = labels_between(value, reader, recording);
   return !labels.empty() && std::ranges::none_of(labels, [&](const Label& label) {
-    const Call& call = recording.calls()[recording.argument_of(label).call];
-    return call.is_float || call.is_view;
+    return recording.call_of(label).is_float || recording.call_of(label).is_view;
   });
 }
 
@@ -36,9 +35,7 @@ std::vector<Label> labels_between(const Node& value, const Node& reader, const R
 
 std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording) {
   std::set<size_t> stubbed;
-  const auto is_stub = [&](const Label& label) {
-    return recording.calls()[recording.argument_of(label).call].is_stub;
-  };
+  const auto is_stub = [&](const Label& label) { return recording.call_of(label).is_stub; };
   const auto is_stubbed = [&](const Node* value) { return stubbed.contains(value->id); };
   for (const Node* node : graph.nodes()) {
     if (node->dtype() != DType::f32 || node->is_constant()) continue;
@@ -50,9 +47,8 @@ std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording) {
 
 void mark_roundings(Graph& graph, const TargetDescription& target, const Placements& placements,
                     const Recording& recording) {
-  std::set<quantize::Edge> edges = target.rounds_between_ops()
-                                       ? quantize::find_boundaries(graph, target, placements)
-                                       : std::set<quantize::Edge>();
+  std::set<quantize::Edge> edges;
+  if (target.rounds_between_ops()) edges = quantize::find_boundaries(graph, target, placements);
   std::erase_if(edges, [&](const quantize::Edge& edge) {
     const Node& reader = *graph.nodes()[edge.node];
     return !can_simulate(*reader.input(edge.input), reader, recording);

@@ -6,13 +6,13 @@
 
 namespace intaglio::training {
 
-/// Before any transposes, which is where labels are.
+/// Looks through transposes to the value that carries the labels.
 const Node& untransposed(const Node& value);
 
 /// The labels by which the reader's calls take `value`.
 std::vector<Label> labels_between(const Node& value, const Node& reader, const Recording& recording);
 
-/// The values that stubs round, and all that their elements are moved into.
+/// The ids of the values that stubs round, and of all values that those elements are moved into.
 std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording);
 
 /// Marks a boundary wherever a stubbed value is read, and wherever the chip rounds between two calls.

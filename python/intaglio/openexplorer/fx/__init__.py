@@ -1,4 +1,4 @@
-"""The vendor's tracing, of which nothing is needed here."""
+"""Stands in for the vendor's tracing package. Intaglio does not trace, so the names have no effect."""
 
 from intaglio.openexplorer._missing import explain_missing
 

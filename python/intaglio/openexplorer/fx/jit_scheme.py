@@ -1,4 +1,4 @@
-"""Marked loops and branches for the vendor's tracer. Here each path is planned when it is first taken."""
+"""Scripts mark loops and branches for the vendor's tracer. Intaglio plans a path when it is first taken."""
 
 from contextlib import AbstractContextManager, nullcontext
 

@@ -1,4 +1,4 @@
-"""The last steps of a script. Whatever they are asked to write, they write an .itg file."""
+"""Stands in for `hbdk4.compiler`. Whatever file a script asks for, these functions write an .itg file."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def load(path: Path) -> Module:
 def convert(
     m: Module, march: str | None, advice: bool = False, advice_path: str = "", **options: object
 ) -> Module:
-    """The model is in integers already."""
+    """Only check the march, since the model is in integers already."""
     asked, planned = checked_march(march), json.loads(m._model.info_json())["march"]
     if asked and asked != planned:
         log_notes(
@@ -55,7 +55,7 @@ def convert(
 
 
 def compile(m: Module, path: Path, march: str | None, *args: object, **options: object) -> None:
-    """The further arguments are for the BPU's compiler."""
+    """Write the .itg file. The further arguments are for the BPU's compiler, and have no effect."""
     save(convert(m, march), path)
 
 

@@ -1,4 +1,4 @@
-"""A module in place of a function. Here it only gives the call a name, by which it can be configured."""
+"""`FloatFunctional` wraps a function in a module, which only gives the call a name to configure it by."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""The last step of the older scripts."""
+"""The functions with which the vendor's older scripts check and compile a model."""
 
 from torch import nn
 
@@ -10,7 +10,7 @@ from intaglio.openexplorer.quantization.hbdk4 import export
 def check_model(
     module: nn.Module, example_inputs: object, march: str | None = None, **options: object
 ) -> int:
-    """Give 0 if it compiles. Otherwise the error says why not."""
+    """Give 0 if the model compiles. Otherwise raise an error that says why it does not."""
     compiler.convert(_exported(module, example_inputs), march)
     return 0
 
@@ -33,5 +33,5 @@ def compile_model(
 
 
 def _exported(module: nn.Module, example_inputs: object) -> compiler.Module:
-    """These take a list for the arguments, as torch.jit.trace does."""
+    """The older functions accept a list for the arguments, as torch.jit.trace does."""
     return export(module, tuple(example_inputs) if isinstance(example_inputs, list) else example_inputs)

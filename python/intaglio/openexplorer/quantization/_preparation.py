@@ -1,4 +1,4 @@
-"""The vendor's ways to prepare and convert a model. All come to the same, and none traces."""
+"""The vendor's functions that prepare and convert a model. The variants are equivalent, and none traces."""
 
 from collections.abc import Mapping
 from enum import Enum
@@ -26,7 +26,7 @@ class PrepareMethod(Enum):
 
 
 class ScaleView:
-    """A module's `activation_post_process`. Each member is None while its result is not rounded."""
+    """Stands in for `activation_post_process`. Its members are None unless the module's result is rounded."""
 
     def __init__(self, model: nn.Module, name: str) -> None:
         self._model, self._name = model, name
@@ -131,7 +131,7 @@ def convert(
 def fuse_modules(
     model: M, modules_to_fuse: object = None, inplace: bool = False, fuser_func: object = None
 ) -> M:
-    """The planner fuses all that can be, so the modules and their names stay."""
+    """Fuse nothing, since the planner does all fusion. The modules and their names stay."""
     return model if inplace else copy_of(model)
 
 

@@ -1,4 +1,4 @@
-"""From all the ways in which the vendor gives qconfigs, to the settings of `intaglio.torch`."""
+"""Translates the vendor's several ways of giving qconfigs into the settings of `intaglio.torch`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +38,7 @@ def settings_for(model: nn.Module, qconfig_dict: Mapping[str, Any] | None, sette
 
     rules = {name: _rule(name, module, configs[name]) for name, module in model.named_modules()}
     whole = rules[""]
-    precision = "int16" if whole.gives == "int16" else "int8"
+    precision = whole.gives or "int8"
     ranges = whole.range if whole.range and not whole.has_fixed_range else "min-max"
     usual = ModuleRule(gives=precision, range=ranges)
     return Settings(
@@ -80,9 +80,9 @@ def _rule(name: str, module: nn.Module, config: object) -> ModuleRule:
         return ModuleRule(reads=reads)
     gives = precision_of(dtype_of(config._result))
     if gives == "float":
-        # Unless it is asked to read codes, as a last convolution is.
+        # The module runs in float, unless it sets an input type or gives qint32, as a last convolution does.
         return ModuleRule(reads=reads or (None if dtype_of(config._result) == qint32 else "float"))
-    half = 32768 if gives == "int16" else 128
+    half = 2 ** (int(gives.removeprefix("int")) - 1)
     if isinstance(module, QuantStub) and module.scale is not None:
         return ModuleRule(reads, gives, fixed_range(float(module.scale), half), learns=False)
     return ModuleRule(reads, gives, config._result.observer._range_words(half), config._result._learns)

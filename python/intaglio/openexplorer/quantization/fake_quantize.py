@@ -21,17 +21,17 @@ class FakeQuantState(Enum):
 
 
 def set_fake_quantize(model: nn.Module, mode: FakeQuantState) -> None:
-    """QAT and VALIDATION are one here, since only an optimizer moves the scales."""
+    """Set the state. QAT and VALIDATION are the same here, since only an optimizer moves the scales."""
     if not isinstance(mode, FakeQuantState):
         raise Error(f"the state is {mode!r}. Give FakeQuantState.CALIBRATION, QAT or VALIDATION.")
-    is_float = mode is FakeQuantState._FLOAT
-    set_mode(
-        model, "calibrate" if mode is FakeQuantState.CALIBRATION else "float" if is_float else "quantize"
-    )
+    if mode is FakeQuantState.CALIBRATION:
+        set_mode(model, "calibrate")
+    else:
+        set_mode(model, "float" if mode is FakeQuantState._FLOAT else "quantize")
 
 
 class FakeQuantize:
-    """`observer`, `dtype`, and the observer's options."""
+    """Describes one rounding by the options `observer` and `dtype`, and by the observer's own options."""
 
     def __init__(self, **options: Any) -> None:  # noqa: ANN401
         self.options = options
@@ -49,9 +49,8 @@ class FakeQuantize:
 
     @property
     def _learns(self) -> bool:
-        return self.options.get("averaging_constant") != 0 and not isinstance(
-            self.observer, FixedScaleObserver
-        )
+        is_frozen = self.options.get("averaging_constant") == 0
+        return not is_frozen and not isinstance(self.observer, FixedScaleObserver)
 
 
 __getattr__ = explain_missing(__name__)

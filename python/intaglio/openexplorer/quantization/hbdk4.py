@@ -1,4 +1,4 @@
-"""From a prepared model to what `hbdk4.compiler` takes."""
+"""Turns a prepared model into the module that `hbdk4.compiler` takes."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ def export(
     output_descs: object = None,
     native_pytree: bool = True,
 ) -> Module:
-    """This is where it is compiled. The later steps only check the march and write the file."""
+    """Compile the model. The functions of `hbdk4.compiler` then only check the march and write the file."""
     prepared_of(model)
     inputs, outputs = _flat(input_names), _flat(output_names)
     annotations = {**_by_name(input_descs, inputs, "input"), **_by_name(output_descs, outputs, "output")}
@@ -37,7 +37,7 @@ def export(
 
 
 def pre_export(model: M) -> M:
-    """It builds the vendor's lookup tables, of which there are none here."""
+    """Give the model unchanged. The vendor builds its lookup tables here, and Intaglio needs none."""
     return model
 
 
@@ -46,7 +46,7 @@ def _flat(names: object) -> Sequence[str] | None:
 
 
 def _by_name(descriptions: object, names: Sequence[str] | None, kind: str) -> dict[str, str]:
-    """They come as a dict by name, or in the same form as the names."""
+    """Descriptions come as a dict by name, or in the same structure as the names."""
     if not descriptions:
         return {}
     if isinstance(descriptions, dict) and (names is None or descriptions.keys() <= set(names)):

@@ -53,7 +53,7 @@ class HistogramObserver(Observer):
 
 class FixedScaleObserver(Observer):
     def _range_words(self, half: int) -> str:
-        """With no scale, it keeps the one that is calibrated or loaded."""
+        """Without a `scale` option, the observer keeps the scale that is calibrated or loaded."""
         scale = self.options.get("scale")
         return self._method if scale is None else fixed_range(float(scale), half)
 

@@ -62,7 +62,7 @@ def check_weight_dtype(dtype: object) -> None:
 
 @dataclass(frozen=True)
 class QConfig:
-    """Without an `output`, which was once called `activation`, the result is not rounded for its own sake."""
+    """Without an `output` or its alias `activation`, the result is rounded only if a reader needs codes."""
 
     activation: FakeQuantize | None = None
     weight: object = None

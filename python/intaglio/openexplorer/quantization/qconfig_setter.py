@@ -1,4 +1,4 @@
-"""The newer setter, whose templates change one qconfig in turn."""
+"""The vendor's newer setter. It starts from one qconfig, which its templates change in turn."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,9 +36,8 @@ class ModuleNameTemplate:
     freeze: bool = False
 
     def _change(self, model: nn.Module, configs: dict[str, QConfig]) -> None:
-        for selector, value in sorted(
-            self.module_name_to_dtype.items(), key=lambda entry: depth_of(entry[0])
-        ):
+        entries = sorted(self.module_name_to_dtype.items(), key=lambda entry: depth_of(entry[0]))
+        for selector, value in entries:
             given = value if isinstance(value, Mapping) else {"dtype": value}
             dtypes, thresholds = _by_side(given.get("dtype")), _by_side(given.get("threshold"))
             check_weight_dtype(dtypes.get("weight"))
@@ -60,8 +59,10 @@ def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig
     config = config if dtype is None else config._with_result(dtype=dtype)
     if threshold is None:
         return config
-    is_wide = config._result and precision_of(dtype_of(config._result)) == "int16"
-    return config._with_result(observer=FixedScaleObserver, scale=threshold / (32768 if is_wide else 128))
+    precision = precision_of(dtype_of(config._result)) if config._result else "float"
+    # A result that has no integer type yet counts as the default, qint8.
+    bits = 8 if precision == "float" else int(precision.removeprefix("int"))
+    return config._with_result(observer=FixedScaleObserver, scale=threshold / 2 ** (bits - 1))
 
 
 @dataclass(frozen=True)

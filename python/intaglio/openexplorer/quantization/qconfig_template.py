@@ -1,4 +1,4 @@
-"""The older setters, which give modules their qconfigs. In a tuple of them, the first wins."""
+"""The vendor's older setters, which give modules their qconfigs. In a tuple of setters, the first wins."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ __all__ = [
 ]
 
 QConfigs = dict[str, QConfig | None]
-"""By the module's name. None keeps it in float."""
+"""Maps a module's name to its qconfig. None keeps the module in float."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ModuleNameQconfigSetter:
     module_name_to_qconfig: Mapping[Selector, QConfig | None]
 
     def _qconfigs(self, model: nn.Module) -> QConfigs:
-        """A module inside another that is named has its own say, whatever their order."""
+        """The entry for an inner module outranks the entry for an outer one, whatever their order."""
         entries = sorted(self.module_name_to_qconfig.items(), key=lambda entry: depth_of(entry[0]))
         return {name: config for selector, config in entries for name in select_modules(model, selector)}
 

@@ -1,4 +1,4 @@
-"""Optional marks. What passes a QuantStub is rounded, and what passes a DeQuantStub stays in float."""
+"""Stubs are optional. What passes a QuantStub is rounded, and what passes a DeQuantStub stays in float."""
 
 from torch import Tensor, nn
 

@@ -1,4 +1,4 @@
-"""Hid code from the vendor's tracer. Nothing is traced here."""
+"""Scripts use `wrap` to hide code from the vendor's tracer. Intaglio does not trace."""
 
 from collections.abc import Callable
 from typing import Any
