@@ -16,14 +16,13 @@ struct Stages;
 
 inline constexpr double kDefaultTargetDecibels = 23;
 
-/// Gives the next sample, one full set of inputs, or nothing at the end. It is read once.
+/// Returns the next sample (one full set of inputs), or nothing at the end. A stream is read only once.
 using SampleStream = std::function<std::optional<TensorMap>()>;
 
-/// No samples, which is enough for `Precision::float32`; a folder of photographs, .npy or .npz files; or a
-/// stream.
+/// A folder of photographs, .npy or .npz files; a stream; or no samples, which suits `Precision::float32`.
 using Calibration = std::variant<std::monostate, std::filesystem::path, SampleStream>;
 
-/// Hears that `done` of a stage's `total` parts are finished. It may throw, which stops the work.
+/// Called when `done` of a stage's `total` parts are finished. It may throw, which stops the work.
 using ProgressCallback = std::function<void(std::string_view stage, size_t done, size_t total)>;
 
 struct InputShape {
@@ -31,7 +30,7 @@ struct InputShape {
       : shape(std::move(sizes)), bounded_axes(std::move(bounded)) {}
   InputShape(std::initializer_list<int64_t> sizes) : shape(sizes) {}
 
-  /// With the capacity of each bounded axis.
+  /// A bounded axis is given by its capacity.
   Shape shape;
   /// The axes whose length may be anything from 0 to their capacity.
   Shape bounded_axes;
@@ -51,35 +50,33 @@ struct CompileOptions {
   /// Needed for dynamic dimensions that the samples do not settle. Static ones may be repeated.
   std::map<std::string, InputShape> input_shapes;
   Precision precision = Precision::automatic;
-  /// What `Precision::automatic` brings every output to. With another precision it is only checked, if given.
+  /// The SQNR that `Precision::automatic` brings each output to. Other precisions only check it, if given.
   std::optional<double> target_decibels;
   ActivationScales activation_scales = ActivationScales::per_channel;
-  /// Puts zero in the middle of every range.
+  /// Makes every range symmetric about zero.
   bool symmetric = false;
   RangeRule ranges;
   Rounding rounding = Rounding::compensated;
-  /// Choices for parts of the model. They outrank the plan. docs/control.md describes these three.
+  /// Choices for parts of the model, which outrank the plan. See docs/control.md, also for the next two.
   std::vector<Override> overrides;
   /// A file from `Compilation::save_plan`, edited or not.
   std::optional<std::filesystem::path> plan;
-  /// A file from `Compilation::save_statistics`, which takes the place of calibration. Samples are then
-  /// optional.
+  /// A file from `Compilation::save_statistics`. It replaces calibration, so samples become optional.
   std::optional<std::filesystem::path> statistics;
   /// For photographs among the samples, and stored in the file for those given to `intaglio run`.
   Preprocessing preprocessing;
   Interface interface;
-  /// It implies one symmetric scale for each tensor.
+  /// A BPU to plan for, which implies one symmetric scale for each tensor.
   std::optional<Target> target;
   /// Calibrates on generated samples in place of real ones, and marks the file as good for timing only.
   bool timing_only = false;
-  /// As for a `Session`. It never changes the file.
+  /// Counted as for a `Session`. The number of threads never changes the file.
   int threads = 0;
   ProgressCallback progress;
-  /// What is not stated is taken from the model. If neither has a mean or a deviation, photographs are
-  /// refused.
+  /// Preprocessing that is not stated comes from the model. Photographs need a mean or a deviation from one.
   StatedPreprocessing stated;
-  /// By the name of an output: the input that it becomes in the next frame. The samples are then frames in
-  /// order, and are calibrated and judged in that loop.
+  /// Maps an output's name to the input that it becomes in the next frame. With feedback, the samples are
+  /// consecutive frames, and calibration and measurement run in that loop.
   std::map<std::string, std::string> feedback;
 };
 
@@ -101,26 +98,26 @@ struct SampleWarning {
 
 struct CompileSummary {
   size_t calibration_samples = 0;
-  /// Those that `errors` are from. With fewer than ten samples there are none, and calibration's are used.
+  /// The samples that `errors` come from. Under ten samples none is held out, and calibration's are used.
   size_t held_out_samples = 0;
-  /// One for each output, or none if nothing was measured. An output that is not float has the figure of the
+  /// One for each output, or none if nothing was measured. An output that is not float gets the SQNR of the
   /// floats that decide it.
   std::vector<OutputError> errors;
-  /// What else is judged: the small parts of an output beside large ones, the values that selections go
-  /// by, and all of those in other light.
+  /// Further SQNRs that must meet the target: of an output's small parts beside large ones, of the scores
+  /// that selections rank, and of all of these on copies of the images in other lighting.
   std::vector<OutputError> details;
-  /// Whether the model has a TopK, a filter or the like. The errors are then with the float model's choices.
+  /// Whether the model has a TopK, a threshold or the like. Errors are then measured with float's selections.
   bool selections_are_forced = false;
-  /// If there was one. When it is missed, a note names the cause.
+  /// The target SQNR, if there was one. When it is missed, a note names the cause.
   std::optional<double> target_decibels;
-  /// False too where there is no verdict. It stays true if there was no target.
+  /// Also false where there is no verdict. True if there was no target.
   bool meets_target = true;
   /// What the user should know, such as which files were skipped.
   std::vector<std::string> notes;
   std::vector<SampleWarning> warnings;
-  /// Near copies among the samples, such as the frames of one clip, count as one.
+  /// The number of distinct samples: near copies, such as the frames of one clip, count as one.
   size_t scenes = 0;
-  /// Why the samples cannot show that the target is met, though the errors reach it. Otherwise it is empty.
+  /// Why the samples cannot show that the target is met, though the SQNRs reach it. Otherwise empty.
   std::string reason_for_no_verdict;
   /// For each output of class ids or flags: the share of them that equal the float model's.
   std::map<std::string, double> agreements;
@@ -134,9 +131,9 @@ class Compilation {
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] const CompileSummary& summary() const { return summary_; }
 
-  /// Afterwards the path holds either what it held before or the whole file.
+  /// The write is atomic: the path ends up with either its old content or the whole file.
   void save(const std::filesystem::path& path) const;
-  /// As `save`. Both throw if the compiler chose no scales: in float, or for a model that came quantized.
+  /// Atomic too. Both throw if the compiler chose no scales: in float, or for a model that came quantized.
   void save_plan(const std::filesystem::path& path) const;
   void save_statistics(const std::filesystem::path& path) const;
 
@@ -155,7 +152,7 @@ class Compilation {
 Compilation compile(const std::filesystem::path& onnx_file, const Calibration& calibration,
                     const CompileOptions& options = {});
 
-/// From a serialized ModelProto that holds all its weights.
+/// Compiles a serialized ModelProto that holds all its weights.
 Compilation compile_bytes(std::span<const std::byte> onnx, const Calibration& calibration,
                           const CompileOptions& options = {});
 

@@ -13,7 +13,7 @@ enum class ErrorKind {
   internal,          ///< A bug in Intaglio.
 };
 
-/// Every failure. The message names the cause and the way out.
+/// The type of every failure. The message names the cause and the way out.
 class Error : public std::runtime_error {
  public:
   Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

@@ -14,12 +14,12 @@ struct Export {
   ExportFormat format;
   /// For `openexplorer`, a folder, or the ONNX file that the others go beside.
   std::filesystem::path path;
-  /// For `openexplorer`: a chain of parts for the BPU and for Intaglio's runtime.
+  /// For `openexplorer`: cuts the model into a chain of parts for the BPU and for Intaglio's runtime.
   bool split = false;
 };
 
 struct ExportSummary {
-  /// Without the samples.
+  /// The files that were written, apart from calibration samples.
   std::vector<std::filesystem::path> files;
   std::vector<std::string> notes;
 };

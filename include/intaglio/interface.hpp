@@ -19,14 +19,14 @@ enum class PixelFormat : uint8_t {
 
 /// An image input that takes bytes. The model converts the colours, and applies the mean and the deviation.
 struct Camera {
-  /// It may be empty if the model has one input.
+  /// The input's name, which may be empty if the model has one input.
   std::string input;
   PixelFormat format = PixelFormat::rgb;
   /// For yuv444 and nv12: Y runs from 16 to 235, and not from 0 to 255.
   bool is_video_range = false;
   /// For rgb, bgr and yuv444: NCHW, and not NHWC.
   bool has_channels_first = false;
-  /// In place of `CompileOptions::preprocessing`.
+  /// If set, it replaces `CompileOptions::preprocessing` for this input.
   std::optional<Preprocessing> preprocessing;
 };
 
@@ -39,10 +39,10 @@ struct Interface {
   std::vector<std::string> separate_batch;
   /// The results of these nodes replace the outputs.
   std::vector<std::string> output_nodes;
-  /// Nodes at the inputs and outputs that are left to the caller: Transpose, Reshape, Cast and Softmax, in
-  /// this list's order. Quantize makes float inputs codes, and Dequantize float outputs.
+  /// Types of node at the inputs and outputs to leave to the caller: Transpose, Reshape, Cast and Softmax,
+  /// removed in this list's order. Quantize makes float inputs quantized, and Dequantize float outputs.
   std::vector<std::string> removed_types;
-  /// The same for single nodes.
+  /// Single nodes to remove in the same way.
   std::vector<std::string> removed_names;
 };
 

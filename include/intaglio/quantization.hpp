@@ -39,12 +39,12 @@ struct RangeRule {
   bool operator==(const RangeRule&) const = default;
 };
 
-/// How weights are rounded. Each also allows those before it: a layer takes whichever has the least error on
-/// held-out samples.
+/// How weights are rounded. Each method also allows those listed before it: a layer takes whichever has the
+/// least error on held-out samples.
 enum class Rounding : uint8_t {
   nearest,
   bias_corrected,  ///< The mean error of each output moves into its bias.
-  compensated,     ///< And each weight makes up for the errors of those rounded before it, as in GPTQ.
+  compensated,     ///< Each weight also makes up for the errors of those rounded before it, as in GPTQ.
 };
 
 /// A choice for part of the model. Where two disagree, the later one counts.
@@ -56,9 +56,9 @@ struct Override {
   std::optional<RangeRule> range;
   /// True gives all the selected tensors one scale. False lets the inputs of a Concat keep their own.
   std::optional<bool> share_scale;
-  /// Selected together with the first.
+  /// Further selectors, whose matches form one set with those of `selector`.
   std::vector<std::string> more_selectors;
-  /// For reasons and notes, in place of the flag: "node_info".
+  /// What reasons and notes call this override in place of its flag, such as "node_info".
   std::string origin;
 };
 

@@ -14,8 +14,7 @@ class Report {
   /// One page that needs no other file and no network.
   [[nodiscard]] const std::string& html() const { return html_; }
 
-  /// By the extension: .html or .json. Afterwards the path holds either what it held before or the whole
-  /// file.
+  /// Writes HTML or JSON, as the extension says (.html or .json). The write is atomic.
   void save(const std::filesystem::path& path) const;
 
  private:

@@ -46,17 +46,16 @@ typedef struct intaglio_tensor_info {
   const char* name;
   intaglio_dtype dtype;
   size_t rank;
-  /* With the capacity of each bounded axis, and the bytes that it takes at full capacity. */
+  /* A bounded axis is given by its capacity, and `bytes` is the size at full capacity. */
   const int64_t* shape;
   size_t bytes;
   /* The axes whose length varies from run to run, from 0 to their capacity. */
   size_t bounded_axis_count;
   const int64_t* bounded_axes;
-  /* Not zero for one that holds codes, where the ONNX model has floats: value = (code - zero_point) * step.
-   */
+  /* The scale, or 0 unless the tensor is a quantized ONNX float: value = (code - zero_point) * step. */
   float step;
   int32_t zero_point;
-  /* What the model's author says of it, or "". */
+  /* The model author's description of the tensor, or "". */
   const char* annotation;
 } intaglio_tensor_info;
 
@@ -84,7 +83,7 @@ intaglio_status intaglio_model_load_memory(const void* data, size_t bytes, intag
 /* Sessions of the model stay usable. NULL is ignored. */
 void intaglio_model_free(intaglio_model* model);
 
-/* 0 for NULL. */
+/* Both return 0 for NULL. */
 size_t intaglio_model_input_count(const intaglio_model* model);
 size_t intaglio_model_output_count(const intaglio_model* model);
 intaglio_status intaglio_model_input(const intaglio_model* model, size_t index, intaglio_tensor_info* info);

@@ -31,7 +31,7 @@ class Model {
   [[nodiscard]] const Preprocessing& preprocessing() const;
   /// How the file was made. docs/format.md lists the keys.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const;
-  /// The file. The first call unpacks the weights, which then take their memory twice.
+  /// The bytes of the file. The first call unpacks the weights, which doubles the memory that they take.
   [[nodiscard]] std::span<const std::byte> bytes() const;
 
   /// For Intaglio's own tools.
@@ -61,7 +61,7 @@ class Session {
   /// `step_seconds` is empty, or receives the time of each step.
   void run(const TensorMap& inputs, TensorMap& outputs, std::span<double> step_seconds = {});
 
-  /// As `intaglio_session_run`: on the caller's buffers, with no allocation.
+  /// Like `intaglio_session_run`, this works on the caller's buffers and allocates nothing.
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
            std::span<double> step_seconds = {});
   /// The true shape of an output in the latest run.

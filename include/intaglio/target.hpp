@@ -5,12 +5,11 @@
 
 namespace intaglio {
 
-/// One of Horizon's BPUs, to plan within its rules. The file still runs on the CPU. docs/bpu.md has the
-/// rules.
+/// A Horizon BPU whose rules the plan must follow (docs/bpu.md). The compiled file still runs on the CPU.
 struct Target {
   /// Such as "bayes-e" or "nash-m".
   std::string march;
-  /// Names of nodes. Those on the CPU stay in float. `on_bpu` is for operators that go there only when asked.
+  /// Node names. Nodes on the CPU stay in float. `on_bpu` is for operators that use the BPU only on request.
   std::vector<std::string> on_cpu;
   std::vector<std::string> on_bpu;
 };

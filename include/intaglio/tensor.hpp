@@ -93,15 +93,14 @@ using TensorMap = std::map<std::string, Tensor>;
 struct TensorSpec {
   std::string name;
   DType dtype = DType::f32;
-  /// With the capacity of each bounded axis.
+  /// A bounded axis is given by its capacity.
   Shape shape;
   /// In ascending order: the axes whose length varies from run to run, from 0 to their capacity.
   Shape bounded_axes;
-  /// Not zero for one that holds codes, where the ONNX model has floats: value = (code - zero_point) * step.
-  /// So `step` is the scale.
+  /// The scale, or 0 unless the tensor is a quantized ONNX float: value = (code - zero_point) * step.
   float step = 0;
   int32_t zero_point = 0;
-  /// What the model's author says of it. Intaglio only carries it.
+  /// The model author's description of the tensor. Intaglio only carries it.
   std::string annotation;
 
   /// Whether a tensor of this shape can be the input or output.

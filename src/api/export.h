@@ -4,8 +4,8 @@
 
 namespace intaglio {
 
-/// Throws what `export_model` would, as far as that can be known before compiling. Gives the ONNX file and
-/// the config that it would write.
+/// Throws what `export_model` would, as far as that can be known before compiling. Returns the paths of the
+/// ONNX file and config that it would write, or none for a split, whose parts are not known yet.
 std::vector<std::filesystem::path> check_export(const Export& request, const CompileOptions& options);
 
 }  // namespace intaglio

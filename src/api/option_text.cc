@@ -9,7 +9,7 @@
 namespace intaglio {
 namespace {
 
-/// Empty if a part is missing or is not a number.
+/// Returns no numbers if any item is missing or is not a number.
 template <class Number>
 std::vector<Number> parse_list(std::string_view words, std::string_view separators) {
   const auto skip = [&](std::string_view characters) {
@@ -33,7 +33,7 @@ std::vector<Number> parse_list(std::string_view words, std::string_view separato
   }
 }
 
-/// Adds an override for each SELECTOR=VALUE. A selector may hold = too, but no value does.
+/// Adds an override for each SELECTOR=VALUE. The last = divides them, since only a selector may hold one.
 template <class Value>
 void add_overrides(const std::vector<std::string>& words, std::string_view flag, std::string_view example,
                    std::optional<Value> Override::* choice,
@@ -134,7 +134,7 @@ InputShape parse_shape(std::string_view words) {
 std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::vector<std::string>& flags) {
   std::vector<std::pair<std::string, std::string>> shapes;
   for (const std::string& flag : flags) {
-    size_t equals = flag.rfind('=');  // a name may hold one too
+    size_t equals = flag.rfind('=');  // The last = that is not part of <=, since a name may hold one too.
     while (equals != std::string::npos && equals > 0 && flag[equals - 1] == '<')
       equals = flag.rfind('=', equals - 1);
     if (equals == std::string::npos) {

@@ -1,5 +1,4 @@
-// Options as people write them. The command line and Python both go through these, so they take the same
-// values.
+// Parses options from text. The command line and Python both use this, so they accept the same values.
 #pragma once
 
 #include "intaglio/compiler.hpp"
@@ -8,7 +7,7 @@ namespace intaglio {
 
 /// The flags of `intaglio compile` that become `CompileOptions`, with their defaults.
 struct OptionWords {
-  /// Each a name and a shape.
+  /// Pairs of an input's name and its shape.
   std::vector<std::pair<std::string, std::string>> input_shapes;
   std::string precision = "auto";
   std::optional<std::string> target_db;
@@ -16,7 +15,7 @@ struct OptionWords {
   bool symmetric = false;
   std::string ranges = "auto";
   std::string rounding = "compensated";
-  /// Each SELECTOR=VALUE.
+  /// Each entry of these three is SELECTOR=VALUE.
   std::vector<std::string> set_precision;
   std::vector<std::string> set_range;
   std::vector<std::string> share_scale;
@@ -39,7 +38,7 @@ struct OptionWords {
   int threads = 0;
 };
 
-/// From flags of the form NAME=1x3x320x320.
+/// Splits flags of the form NAME=1x3x320x320 into names and shapes.
 std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::vector<std::string>& flags);
 
 CompileOptions parse_options(const OptionWords& words);

@@ -4,7 +4,7 @@
 
 #include "intaglio/runtime.h"
 #include "tools/cli/commands.h"
-#include "tools/report/operators.h"
+#include "tools/report/info.h"
 #include "tools/terminal/parsing.h"
 #include "tools/terminal/terminal.h"
 
@@ -14,32 +14,28 @@ namespace {
 void add_run(CLI::App& app) {
   auto [command, arguments] = add_command(app, run_command, "run", "Run a model on photographs or arrays",
                                           "yolox.itg street.jpg -o results");
-  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
-  command
-      .add_option("inputs", arguments.inputs,
-                  "Samples or folders of them; for several inputs, .npz files or NAME=FILE for each")
-      ->required()
-      ->type_name("INPUT");
-  command
-      .add_option("-o,--output", arguments.output_folder,
-                  "Write DIR/OUTPUT.npy, or DIR/SAMPLE/OUTPUT.npy for several samples")
-      ->type_name("DIR");
+  add_value(command, "model", arguments.model, "MODEL.itg", "The compiled model")->required();
+  add_value(command, "inputs", arguments.inputs, "INPUT",
+            "Samples or folders of them; for several inputs, .npz files or NAME=FILE for each")
+      ->required();
+  add_value(command, "-o,--output", arguments.output_folder, "DIR",
+            "Write DIR/OUTPUT.npy, or DIR/SAMPLE/OUTPUT.npy for several samples");
   add_threads(command, arguments.threads);
 }
 
 void add_bench(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, bench_command, "bench", "Time a model on this CPU", "yolox.itg --threads 1 --steps");
-  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
+  add_value(command, "model", arguments.model, "MODEL.itg", "The compiled model")->required();
   command.add_flag("--steps", arguments.steps, "Give the time and GMAC/s of each step");
-  command.add_option("--seconds", arguments.seconds, "How long to measure; by default 1")->type_name("S");
+  add_value(command, "--seconds", arguments.seconds, "S", "How long to measure; by default 1");
   add_threads(command, arguments.threads);
 }
 
 void add_info(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, info_command, "info", "Describe an .itg or ONNX file", "yolox.itg --json");
-  command.add_option("model", arguments.model, "The model")->required()->type_name("MODEL.itg|MODEL.onnx");
+  add_value(command, "model", arguments.model, "MODEL.itg|MODEL.onnx", "The model")->required();
   command.add_flag("--json", arguments.json, "Print JSON, with every step");
 }
 
@@ -47,22 +43,15 @@ void add_verify(CLI::App& app) {
   auto [command, arguments] =
       add_command(app, verify_command, "verify", "Compare a compiled model with its float original",
                   "yolox.itg --against yolox.onnx --data photos --min-db 20");
-  command.add_option("model", arguments.model, "The compiled model")->required()->type_name("MODEL.itg");
-  command.add_option("--against", arguments.against, "The ONNX model that it came from")
-      ->required()
-      ->type_name("MODEL.onnx");
-  command.add_option("--data", arguments.data, "A folder of samples, as for --calib")
-      ->required()
-      ->type_name("DIR");
-  command
-      .add_option(
-          "--min-db", arguments.min_decibels,
-          "Fail if an output is under this; by default 3 under the file's target, or 10 if it had none")
-      ->type_name("DB");
-  command.add_option("--report", arguments.report, "Also write a report, with each sample's error")
-      ->type_name("FILE.html|FILE.json");
-  command.add_option("--min-cosine", arguments.min_cosine, "Fail if an output's cosine is under this")
-      ->type_name("C");
+  add_value(command, "model", arguments.model, "MODEL.itg", "The compiled model")->required();
+  add_value(command, "--against", arguments.against, "MODEL.onnx", "The ONNX model that it came from")
+      ->required();
+  add_value(command, "--data", arguments.data, "DIR", "A folder of samples, as for --calib")->required();
+  add_value(command, "--min-db", arguments.min_decibels, "DB",
+            "Fail if an SQNR is under this; by default 3 under the file's target, or 10 if it had none");
+  add_value(command, "--report", arguments.report, "FILE.html|FILE.json",
+            "Also write a report, with each sample's SQNR");
+  add_value(command, "--min-cosine", arguments.min_cosine, "C", "Fail if an output's cosine is under this");
   add_threads(command, arguments.threads);
 }
 
@@ -72,8 +61,7 @@ void add_operators(CLI::App& app) {
       ->callback([] { print(report::operators_markdown()); });
 }
 
-/// Makes `--mean 1 2 3` one value. An option that took several words would take the model's path after it
-/// too.
+/// Joins `--mean 1 2 3` into one value. An option of several words would swallow the model's path too.
 void join_channel_values(std::vector<std::string>& words) {
   const auto is_number = [](const std::string& word) {
     return word.find_first_not_of("0123456789+-.,eE") == std::string::npos &&
@@ -103,7 +91,7 @@ int run_command_line(const std::vector<std::string>& program, std::vector<std::s
   add_vendor_commands(app, program);
   try {
     join_channel_values(arguments);
-    std::ranges::reverse(arguments);  // as CLI11 takes them
+    std::ranges::reverse(arguments);  // CLI11 takes a vector in reverse order.
     app.parse(arguments);
     if (!app.get_subcommands().empty()) return 0;
     std::fputs(app.help().c_str(), stderr);

@@ -34,7 +34,7 @@ Compilation compile_onnx(const CompileArguments& arguments, const CompileOptions
   if (arguments.model.empty())
     fail(ErrorKind::invalid_argument, "there is no model. Give MODEL.onnx, or --config FILE.");
   if (!outputs.model) outputs.model = fs::path(arguments.model).replace_extension(".itg");
-  // That the model is missing, or is compiled already, says more than what follows for the default output.
+  // Report a missing or already compiled model first: that says more than an error about the default output.
   if (!arguments.output && (!is_there(arguments.model) || is_same_file(arguments.model, *outputs.model)))
     onnx::read_model(arguments.model);
   check_outputs(outputs, arguments.model, options);
@@ -63,12 +63,12 @@ void compile_command(const CompileArguments& arguments) {
   const CompileSummary& summary = compilation.summary();
   const bool has_failed =
       options.target_decibels && !summary.meets_target && summary.reason_for_no_verdict.empty();
-  // These tell why it failed, and nobody would deploy them.
+  // After a missed target, write only the files that explain the miss, and none that could be deployed.
   if (has_failed)
     outputs = {.plan = outputs.plan, .statistics = outputs.statistics, .report = outputs.report};
   const ExportSummary written = write_outputs(compilation, outputs, options.progress);
   progress.clear();
-  print_remarks(compilation.summary());
+  print_remarks(summary);
   print_notes(written.notes);
   print_written(written.files);
   print(report::summary_text(compilation));

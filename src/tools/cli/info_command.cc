@@ -13,7 +13,7 @@ void info_command(const InfoArguments& arguments) {
   const auto describe = [&](const auto& model) {
     return arguments.json ? report::info_json(model) + '\n' : report::info_text(model);
   };
-  // By its name too, so that an .itg file with a damaged start is not reported as bad ONNX.
+  // The extension counts too, so that an .itg file with a damaged start is not reported as bad ONNX.
   const bool is_compiled = has_container_magic(bytes) || path.extension() == ".itg";
   print(with_context(quote(path), [&] {
     return is_compiled ? describe(Model::from_bytes(std::move(bytes)))

@@ -6,7 +6,6 @@
 #include "samples/input_names.h"
 #include "samples/sources/sample_files.h"
 #include "tools/cli/commands.h"
-#include "tools/report/page.h"
 #include "tools/report/report.h"
 #include "tools/report/report_json.h"
 #include "tools/report/verification.h"
@@ -15,7 +14,7 @@
 namespace intaglio::cli {
 namespace {
 
-/// A file that had no target fails only if it is broken.
+/// The default minimum SQNR for a file that had no target, so low that only a broken file fails.
 constexpr double kBrokenDecibels = 10;
 
 std::vector<std::string> find_failures(const Verdict& verdict, double min_decibels, double min_cosine) {
@@ -77,7 +76,7 @@ void verify_command(const VerifyArguments& arguments) {
     fail(ErrorKind::invalid_argument, join(failures, "; "),
          ". Calibrate on samples more like these, or compile with a higher --target-db.");
   }
-  print(text("It passes: every figure is at least ", min_decibels, " dB.\n"));
+  print(text("It passes: every SQNR is at least ", min_decibels, " dB.\n"));
 }
 
 }  // namespace intaglio::cli

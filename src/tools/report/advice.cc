@@ -22,7 +22,7 @@ std::string flag_to_widen(const LayerFinding& layer, const TargetDescription& ta
 std::vector<Advice> advise(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const CompileOptions& options = compilation.stages().request.options;
-  const std::vector<LayerFinding>& layers = compilation.stages().quantized.planned.findings.layers;
+  const Findings& findings = compilation.stages().quantized.planned.findings;
   std::vector<Advice> advice;
   if (summary.errors.empty()) return advice;
 
@@ -34,8 +34,7 @@ std::vector<Advice> advise(const Compilation& compilation) {
   if (misses && !searches)
     advice.push_back({"Let the compiler widen the layers that the target needs.", "--precision auto"});
 
-  const std::vector<LayerFinding> sensitive =
-      compilation.stages().quantized.planned.findings.most_sensitive_layers();
+  const std::vector<LayerFinding> sensitive = findings.most_sensitive_layers();
   if (!sensitive.empty()) {
     advice.push_back({text(!misses    ? "For less error, widen the "
                            : searches ? "Widen the "
@@ -50,7 +49,7 @@ std::vector<Advice> advise(const Compilation& compilation) {
     return layer.precision != Precision::int8 && layer.int8_sensitivity.has_value();
   };
   if (searches && summary.meets_target && summary.target_decibels > 6 &&
-      std::ranges::any_of(layers, is_promoted)) {
+      std::ranges::any_of(findings.layers, is_promoted)) {
     advice.push_back({"For speed, accept more error, so that more layers stay in int8.",
                       text("--target-db ", std::nearbyint(*summary.target_decibels - 3))});
   }

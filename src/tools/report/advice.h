@@ -7,11 +7,11 @@ namespace intaglio::report {
 
 struct Advice {
   std::string text;
-  /// For `intaglio compile`, quoted for a shell. It may be empty.
+  /// Flags for `intaglio compile`, quoted for a shell. There may be none.
   std::string flags;
 };
 
-/// The most useful first.
+/// The most useful advice comes first.
 std::vector<Advice> advise(const Compilation& compilation);
 
 }  // namespace intaglio::report

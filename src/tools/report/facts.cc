@@ -48,14 +48,9 @@ std::string format_text(const Camera& camera) {
               camera.has_channels_first ? ":nchw" : "");
 }
 
-std::string_view name_of(ColorOrder color) {
-  return std::array{"rgb", "bgr", "yuv"}[static_cast<size_t>(color)];
-}
-std::string_view name_of(ResizeMode resize) { return control::word_for(resize); }
-
 static std::string preprocessing_text(const Preprocessing& preprocessing) {
   const auto& [mean, deviation, color, resize] = preprocessing;
-  return text(name_of(resize), ", ", name_of(color), ", mean ", join(mean, ","), ", std ",
+  return text(control::word_for(resize), ", ", control::word_for(color), ", mean ", join(mean, ","), ", std ",
               join(deviation, ","));
 }
 

@@ -17,11 +17,8 @@ std::string precision_text(const Program& program);
 std::map<std::string, int64_t> operator_counts(const onnx::SourceModel& model);
 bool is_supported(const std::string& operator_name);
 
-/// As --input-format takes it: "nv12:video".
+/// The camera's format as --input-format spells it, such as "nv12:video".
 std::string format_text(const Camera& camera);
-
-std::string_view name_of(ColorOrder color);
-std::string_view name_of(ResizeMode resize);
 
 /// Lines that say how the file makes its inputs from pixels. `remark` ends each.
 std::string pixels_text(const Model& model, std::string_view remark = "");

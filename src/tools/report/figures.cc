@@ -12,7 +12,7 @@ Json figure(std::optional<double> value) {
   std::array<char, 32> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), *value, std::chars_format::general, 6).ptr;
   std::from_chars(digits.begin(), end, *value);
-  return *value + 0.0;  // no negative zero
+  return *value + 0.0;  // Adding zero turns -0 into 0.
 }
 
 Json error_json(const OutputError& error) {

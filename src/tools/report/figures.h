@@ -1,4 +1,4 @@
-// Errors as JSON, for the reports of `compile` and of `verify`.
+// SQNRs and cosines as JSON, for the reports of `compile` and of `verify`.
 #pragma once
 
 #include "intaglio/compiler.hpp"
@@ -6,13 +6,13 @@
 
 namespace intaglio::report {
 
-/// To six digits. JSON has no infinity, so that is a string which Python's float() and JavaScript's Number()
-/// both read.
+/// Rounds to six digits. JSON has no infinity or NaN, so these become strings that Python's float() and
+/// JavaScript's Number() both read.
 Json figure(std::optional<double> value);
 
 Json error_json(const OutputError& error);
 
-/// One for each of the program's outputs, with null for what was not measured.
+/// An entry for each of the program's outputs, with null for what was not measured.
 Json outputs_json(const Program& program, std::span<const OutputError> errors,
                   const std::map<std::string, double>& agreements);
 

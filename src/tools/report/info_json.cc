@@ -1,4 +1,5 @@
 #include "compiler/io_adapters/stored.h"
+#include "compiler/quantize/control/words.h"
 #include "program/program.h"
 #include "runtime/executable.h"
 #include "tools/report/facts.h"
@@ -8,7 +9,7 @@
 namespace intaglio::report {
 namespace {
 
-/// 123.675, and not the 123.67500305175781 that the float is as a double.
+/// Writes each float in its shortest form: 123.675, and not the double 123.67500305175781.
 Json numbers(const std::vector<float>& values) {
   return array_of(values, [](float value) { return Json::parse(number_text(value)); });
 }
@@ -30,7 +31,7 @@ Json value_json(const onnx::SourceValue& value) {
           {"shape", value.shape ? array_of(*value.shape, size_json) : Json()}};
 }
 
-/// Null if there is none, or it is not JSON of a sane depth.
+/// Returns null if the model has no output structure, or if that is not JSON of a sane depth.
 Json output_structure(const Model& model) {
   constexpr int kDeepest = 100;
   const auto found = model.metadata().find(kOutputStructureKey);
@@ -43,11 +44,20 @@ Json output_structure(const Model& model) {
   return structure.is_discarded() || is_too_deep ? Json() : std::move(structure);
 }
 
+/// Returns null if the model takes no photographs.
+Json preprocessing_json(const Model& model) {
+  if (!io_adapters::takes_photographs(model)) return nullptr;
+  const auto& [mean, deviation, color, resize] = model.preprocessing();
+  return {{"mean", numbers(mean)},
+          {"std", numbers(deviation)},
+          {"color", control::word_for(color)},
+          {"resize", control::word_for(resize)}};
+}
+
 }  // namespace
 
 std::string info_json(const Model& model) {
   const Program& program = model.executable().program();
-  const auto& [mean, deviation, color, resize] = program.preprocessing;
   Json formats = Json::object();
   for (const auto& [name, camera] : io_adapters::adapter_of(model).cameras)
     formats[name] = format_text(camera);
@@ -62,11 +72,7 @@ std::string info_json(const Model& model) {
       {"inputs", array_of(program.inputs, spec_json)},
       {"outputs", array_of(program.outputs, spec_json)},
       {"output_structure", output_structure(model)},
-      {"preprocessing", !io_adapters::takes_photographs(model) ? Json()
-                                                               : Json{{"mean", numbers(mean)},
-                                                                      {"std", numbers(deviation)},
-                                                                      {"color", name_of(color)},
-                                                                      {"resize", name_of(resize)}}},
+      {"preprocessing", preprocessing_json(model)},
       {"input_formats", formats},
       {"march",
        model.metadata().contains(kTargetNameKey) ? Json(model.metadata().at(kTargetNameKey)) : Json()},

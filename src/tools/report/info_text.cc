@@ -20,7 +20,6 @@ std::string interface_text(const std::vector<Value>& inputs, const std::vector<V
   for (const auto& [role, values] : {std::pair("input", &inputs), std::pair("output", &outputs)}) {
     for (const Value& value : *values) {
       const std::optional<DType> dtype = value.dtype;
-
       table.add({role, value.name, dtype ? text(*dtype) : "?", shape_of(value)});
       if (!value.annotation.empty())
         annotations += text("Annotation of ", quote(value.name), ": ", printable(value.annotation), '\n');

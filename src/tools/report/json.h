@@ -1,4 +1,4 @@
-// What all of Intaglio's JSON is written with.
+// Helpers for writing JSON.
 #pragma once
 
 #include <nlohmann/json.hpp>

@@ -1,7 +1,6 @@
-#include "tools/report/operators.h"
-
 #include "frontends/onnx/import.h"
 #include "frontends/onnx/importer.h"
+#include "tools/report/info.h"
 
 namespace intaglio::report {
 namespace {

@@ -24,6 +24,7 @@ std::vector<File> files_of(const OutputPaths& outputs) {
           {"report", outputs.report, "--report"}};
 }
 
+/// Throws if the output would replace a file that the compile reads.
 void check_spares(const OutputFiles& read, const File& output) {
   if (output.path) read.check(*output.path, text("Give another path with ", output.flag));
 }
@@ -79,7 +80,7 @@ void check_outputs(const OutputPaths& outputs, const std::optional<fs::path>& on
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress) {
   const Stages& stages = compilation.stages();
-  // Only now are the samples and the model's side files known.
+  // Check again, since the samples and the model's side files were not known before the compile.
   for (const File& output : files_of(outputs)) check_spares(stages.files, output);
   if (stages.quantized.source != ScaleSource::calibrated && (outputs.plan || outputs.statistics))
     fail_without_scales();

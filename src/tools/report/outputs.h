@@ -15,14 +15,14 @@ struct OutputPaths {
   bool is_model_picked = false;
 };
 
-/// From words of the form FORMAT=PATH.
+/// Parses words of the form FORMAT=PATH.
 std::vector<Export> parse_exports(std::span<const std::string> words, bool split);
 
-/// Before the work: each must be writable, and be neither another of them nor a file that the compile reads.
+/// Before compiling, checks that each output is writable, and is neither another output nor an input.
 void check_outputs(const OutputPaths& outputs, const std::optional<std::filesystem::path>& onnx_file,
                    const CompileOptions& options, const std::optional<std::filesystem::path>& config = {});
 
-/// Gives the files, and the exports' notes.
+/// Returns the files that it wrote, and the exports' notes.
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress);
 

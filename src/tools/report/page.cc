@@ -1,10 +1,9 @@
 // Histograms and channels are most of the data, so the page gets only the heights that it draws, one
 // character each. page/range_card.js unpacks them.
-#include "tools/report/page.h"
-
 #include <cmath>
 
 #include "tools/report/page_template.h"
+#include "tools/report/report_json.h"
 
 namespace intaglio::report {
 namespace {
@@ -25,7 +24,7 @@ std::string pack_histogram(const Json& counts) {
   return digits;
 }
 
-/// The two ends of each column, between `low` and `high`. Neighbours share a column if there are many.
+/// Packs each column's two ends, scaled from `low` to `high`. If ranges are many, neighbours share a column.
 std::string pack_ranges(const Json& ranges, double low, double high) {
   constexpr size_t kMostColumns = 48;
   const size_t columns = std::min(ranges.size(), kMostColumns);
@@ -53,7 +52,7 @@ Json pack_channels(const Json& tensor) {
           {"covered", pack_ranges(channels["covered"], low, high)}};
 }
 
-/// Without any "<", no name can end the script element or open a comment in it.
+/// Escapes every "<", so that no name can end the script element or open a comment in it.
 std::string script_text(const Json& data) {
   std::string result;
   for (const char letter : dump(data, -1))

@@ -2,7 +2,6 @@
 
 #include "support/fail.h"
 #include "support/file.h"
-#include "tools/report/page.h"
 #include "tools/report/report_json.h"
 
 namespace intaglio {

@@ -4,7 +4,7 @@
 
 namespace intaglio {
 
-/// By the extension. Throws if that is neither .html nor .json.
+/// Whether the extension is .html. Throws if it is neither that nor .json.
 bool names_a_page(const std::filesystem::path& path);
 
 /// Throws what `Report::save` would, as far as that can be known before compiling.

@@ -12,10 +12,10 @@
 namespace intaglio::report {
 namespace {
 
-/// It goes up when a key is removed or changes its meaning.
+/// Raise this when a key is removed or changes its meaning.
 constexpr int kFormatVersion = 1;
 
-/// Each in the order of its enum.
+/// Each list is in the order of its enum.
 constexpr auto kRangeMethods = std::to_array({"auto", "min-max", "percentile", "kl", "least-error", "fixed"});
 constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
 
@@ -82,7 +82,7 @@ Json advice_json(const Advice& advice) {
   return {{"text", advice.text}, {"flags", advice.flags.empty() ? Json() : Json(advice.flags)}};
 }
 
-/// Nothing if the model refuses made-up inputs, which should not cost the user the rest of the report.
+/// Returns nothing if the model refuses made-up inputs, which should not cost the rest of the report.
 std::optional<Timing> time_briefly(const Compilation& compilation) {
   const Stages& stages = compilation.stages();
   const Model& model = compilation.model();

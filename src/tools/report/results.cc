@@ -25,7 +25,7 @@ std::string_view source_text(PreprocessingSource source) {
   return source == PreprocessingSource::statistics ? " (from the statistics)" : "";
 }
 
-/// What the figures were measured on.
+/// The sentence that says which samples the SQNRs were measured on.
 std::string method_text(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const Stages& stages = compilation.stages();

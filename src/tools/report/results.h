@@ -1,4 +1,4 @@
-// What the commands print of their work.
+// The results that the commands print.
 #pragma once
 
 #include "intaglio/compiler.hpp"
@@ -12,10 +12,10 @@ std::string decibels_text(double decibels);
 std::string errors_text(std::vector<OutputError> errors, std::span<const OutputError> details,
                         const std::map<std::string, double>& agreements, bool selections_are_forced);
 
-/// The precisions, the file's size, each output's error and the rescales.
+/// The file's size, its precisions, each output's SQNR and the rescales.
 std::string summary_text(const Compilation& compilation);
 
-/// All but "too few samples", which is normal in a first try, and so is left to the summary.
+/// All warnings but "too few samples", which is normal in a first try and is left to the summary.
 std::vector<std::string> urgent_warnings(const CompileSummary& summary);
 
 /// `seconds` has one time for each of the model's steps.

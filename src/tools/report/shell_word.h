@@ -5,7 +5,7 @@
 
 namespace intaglio::report {
 
-/// Quoted for bash, if it needs that.
+/// Quotes the word for bash, if it needs that.
 std::string shell_word(std::string_view word);
 
 }  // namespace intaglio::report

@@ -7,7 +7,7 @@ namespace intaglio::report {
 
 struct TimingOptions {
   int threads = 0;
-  /// After one run to warm up, it runs for about this long, and at least `fewest_runs` times.
+  /// After one warm-up run, the model runs for about this long, and at least `fewest_runs` times.
   double seconds = 1;
   size_t fewest_runs = 5;
   /// Whether to time each step too, which slows a run a little.
@@ -19,11 +19,11 @@ struct Timing {
   double best_seconds;
   size_t runs;
   int threads;
-  /// The median of each step, if they were timed.
+  /// The median time of each step, if the steps were timed.
   std::vector<double> step_seconds;
 };
 
-/// Noise for floats. Anything else is zero, which is a valid index.
+/// Fills float32 inputs with noise, and others with zeros, which are valid indices.
 TensorMap made_up_inputs(const Model& model);
 
 Timing time_model(const Model& model, const TensorMap& inputs, const TimingOptions& options);

@@ -1,4 +1,4 @@
-// What the files that declare flags share.
+// CLI11 helpers for the files that declare commands and flags.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -7,7 +7,7 @@
 
 namespace intaglio::cli {
 
-/// A subcommand that calls `command` with what its options are bound to.
+/// Adds a subcommand that calls `command`. Returns it with the arguments to bind its options to.
 template <class Arguments>
 std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, void (*command)(const Arguments&),
                                              const char* name, const char* summary, const char* example) {
@@ -19,8 +19,15 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, void (*command)(cons
   return {subcommand, *arguments};
 }
 
-/// An option that may be repeated. A callback for each use keeps CLI11 from reading lists into the brackets
-/// and commas of a name.
+/// Adds an option that takes a value, which the help calls `value`.
+template <class Variable>
+CLI::Option* add_value(CLI::App& command, const char* flag, Variable& variable, const char* value,
+                       const std::string& help) {
+  return command.add_option(flag, variable, help)->type_name(value);
+}
+
+/// Adds an option that may be repeated. A callback for each use keeps CLI11 from parsing the brackets and
+/// commas in a name as a list.
 inline CLI::Option* add_repeated(CLI::App& command, const char* flag, std::vector<std::string>& words,
                                  const char* value, const char* help) {
   return command
@@ -31,8 +38,7 @@ inline CLI::Option* add_repeated(CLI::App& command, const char* flag, std::vecto
 }
 
 inline void add_threads(CLI::App& command, int& threads) {
-  command.add_option("--threads", threads, "Threads to use; by default one for each core, up to 8")
-      ->type_name("N");
+  add_value(command, "--threads", threads, "N", "Threads to use; by default one for each core, up to 8");
 }
 
 void add_compile(CLI::App& app);

@@ -13,7 +13,7 @@ namespace intaglio::cli {
 
 namespace {
 
-/// Not null while a command keeps a log.
+/// Collects all that is printed while `with_log` runs, and is null otherwise.
 thread_local std::string* transcript = nullptr;
 
 }  // namespace

@@ -8,16 +8,16 @@
 
 namespace intaglio::cli {
 
-/// To standard output. Throws if that fails, as on a full disk.
+/// Prints to standard output. Throws if that fails, as on a full disk.
 void print(std::string_view lines);
-/// To standard error.
+/// Prints to standard error.
 void print_notes(std::span<const std::string> notes, std::string_view label = "note");
 
-/// The notes, and the warnings that cannot wait for the summary.
+/// Prints the notes, and the warnings that cannot wait for the summary.
 void print_remarks(const CompileSummary& summary);
 void print_written(std::span<const std::filesystem::path> files);
 
-/// Writes a file whose name the command picked, and says so if an earlier one is kept.
+/// Writes a file whose name the command picked, with a note if an earlier file had to be moved aside.
 void write_picked(const std::filesystem::path& path, OutputFiles::Content content,
                   const OutputFiles& files = {});
 

@@ -17,8 +17,10 @@ function svg(tag, attributes, ...children) {
 }
 
 const PRECISIONS = ["int8", "int16", "float"];
+const widthOf = (precision) => PRECISIONS.indexOf(precision);
 const toneOf = (precision) => (PRECISIONS.includes(precision) ? precision : "plain");
-const precisionLabel = (precision, ...rest) => html(`span.precision.${toneOf(precision)}`, precision, ...rest);
+const precisionLabel = (precision, ...rest) =>
+  html(`span.precision.${toneOf(precision)}`, precision, ...rest);
 
 function bar(share, tone) {
   const filled = html("div");
@@ -43,7 +45,8 @@ function copyable(flag) {
 
 /** Draws only the items that are asked for, so the page opens as fast for any size of model. */
 function listing(items, { frame, holder, draw, first }) {
-  const filter = fill(html("input"), { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name" }, []);
+  const prompt = "Filter by name";
+  const filter = fill(html("input"), { type: "search", placeholder: prompt, "aria-label": prompt }, []);
   const count = html("span.quiet");
   const more = html("button.more", "Show more");
   let limit = first;
@@ -53,7 +56,8 @@ function listing(items, { frame, holder, draw, first }) {
       [item.name, item.tensor, item.concat, item.op, item.precision, ...(item.sources ?? [])].some(
         (name) => name?.toLowerCase().includes(wanted)));
     holder.replaceChildren(...matches.slice(0, limit).map(draw));
-    count.textContent = matches.length ? `${Math.min(limit, matches.length)} of ${matches.length}` : "No match";
+    const shown = Math.min(limit, matches.length);
+    count.textContent = matches.length ? `${shown} of ${matches.length}` : "No match";
     more.hidden = matches.length <= limit;
   };
   filter.oninput = () => { limit = first; update(); };

@@ -26,6 +26,7 @@ const shareText = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${Number((
 const shapeText = (shape) => shape.join("×") || "scalar";
 const rangeText = ([low, high]) => `${numberText(low)} to ${numberText(high)}`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const cpuText = ({ isa, threads }) => `${isa}, ${counted(threads, "thread")}`;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const largest = (values) => values.reduce((most, value) => Math.max(most, value), -Infinity);
 const smallest = (values) => values.reduce((least, value) => Math.min(least, value), Infinity);

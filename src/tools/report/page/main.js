@@ -1,4 +1,4 @@
-// [id, label in the header, heading, contents].
+// Each section is [id, label in the header, heading, function that gives the contents].
 const SECTIONS = [
   ["warnings", "Warnings", "Warnings and notes", warningsSection],
   ["outputs", "Outputs", "Error of each output", outputsSection],
@@ -19,8 +19,9 @@ function showReport(report) {
   const links = shown.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
   const sections = shown.map(([id, , heading, contents]) =>
     fill(html("section", html("h2", heading)), { id }, contents(report)));
+  const title = html("span.name", report.title);
   document.body.append(
-    html("header", html("div", html("b", "Intaglio report"), html("span.name", report.title), html("nav", links))),
+    html("header", html("div", html("b", "Intaglio report"), title, html("nav", links))),
     html("main", (isVerification ? verificationVerdict : verdict)(report), sections));
 }
 

@@ -6,9 +6,10 @@ const unpack = (digits) => [...digits].map((digit) => DIGITS.indexOf(digit));
 const box = (left, right, low, high) => `M${left} ${TOP - low}H${right}V${TOP - high}H${left}z`;
 
 function drawing(kind, width, label, shapes) {
-  const paths = Object.entries(shapes).map(([name, boxes]) => svg("path", { class: name, d: boxes.join("") }));
-  return svg("svg",
-    { class: kind, viewBox: `0 0 ${width} ${TOP}`, preserveAspectRatio: "none", role: "img", "aria-label": label }, paths);
+  const paths = Object.entries(shapes).map(([name, boxes]) =>
+    svg("path", { class: name, d: boxes.join("") }));
+  const frame = { viewBox: `0 0 ${width} ${TOP}`, preserveAspectRatio: "none" };
+  return svg("svg", { class: kind, ...frame, role: "img", "aria-label": label }, paths);
 }
 
 function histogram({ seen, covered, histogram: digits }) {
@@ -18,12 +19,14 @@ function histogram({ seen, covered, histogram: digits }) {
   const low = Math.max(Math.min(seen[0], covered?.[0] ?? 0), seen[0] - width / 4);
   const high = Math.min(Math.max(seen[1], covered?.[1] ?? 0), seen[1] + width / 4);
   const x = (value) => (100 * (value - low)) / (high - low);
-  const shapes = { covered: covered ? [box(x(covered[0]), x(covered[1]), 0, TOP)] : [], seen: [], clipped: [] };
-  const step = width / digits.length;
+  const band = covered ? [box(x(covered[0]), x(covered[1]), 0, TOP)] : [];
+  const shapes = { covered: band, seen: [], clipped: [] };
+  const binWidth = width / digits.length;
   unpack(digits).forEach((height, bin) => {
-    const start = seen[0] + bin * step;
-    const isClipped = covered && (start + step / 2 < covered[0] || start + step / 2 > covered[1]);
-    shapes[isClipped ? "clipped" : "seen"].push(box(x(start), x(start + 0.85 * step), 0, 0.92 * height));
+    const start = seen[0] + bin * binWidth;
+    const middle = start + binWidth / 2;
+    const isClipped = covered && (middle < covered[0] || middle > covered[1]);
+    shapes[isClipped ? "clipped" : "seen"].push(box(x(start), x(start + 0.85 * binWidth), 0, 0.92 * height));
   });
   return [
     drawing("histogram", 100, "Histogram", shapes),
@@ -34,7 +37,8 @@ function histogram({ seen, covered, histogram: digits }) {
 function channelRanges({ count, seen, covered }) {
   const boxes = (digits, inset) => {
     const ends = unpack(digits);
-    return Array.from({ length: ends.length / 2 }, (_, i) => box(i + inset, i + 1 - inset, ends[2 * i], ends[2 * i + 1]));
+    return Array.from({ length: ends.length / 2 }, (_, i) =>
+      box(i + inset, i + 1 - inset, ends[2 * i], ends[2 * i + 1]));
   };
   const columns = seen.length / 2;
   return [
@@ -42,12 +46,12 @@ function channelRanges({ count, seen, covered }) {
       covered: boxes(covered, 0.05),
       seen: boxes(seen, Math.max(0.3, 0.5 - columns / 100)),
     }),
-    html("div.ends", `${counted(count, "channel")}${columns < count ? `, pooled into ${columns} columns` : ""}`),
+    html("div.ends", counted(count, "channel") + (columns < count ? `, pooled into ${columns} columns` : "")),
   ];
 }
 
 function rangeCard(tensor) {
-  const method = tensor.percentile === null ? tensor.range_method : `${tensor.range_method} ${tensor.percentile}`;
+  const method = tensor.range_method + (tensor.percentile === null ? "" : ` ${tensor.percentile}`);
   return html(`figure.${toneOf(tensor.precision)}`,
     html("figcaption", html("span.name", tensor.name), precisionLabel(tensor.precision)),
     html("p.quiet", `Seen ${rangeText(tensor.seen)}${tensor.equalized ? " (equalized)" : ""}`),

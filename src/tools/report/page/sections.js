@@ -17,38 +17,45 @@ function nothingToShow(report) {
 
 function warningsSection({ warnings, notes, samples }) {
   const message = (tone, label, words) => html(`p.message.${tone}`, html("b", label), " ", words);
+  const allWell = samples.calibration ? "Nothing looks wrong with the samples." : "No samples were used.";
   return [
-    !warnings.length && lead(samples.calibration ? "Nothing looks wrong with the samples." : "No samples were used."),
+    !warnings.length && lead(allWell),
     ...warnings.map((warning) => message("warn", "Warning:", warning.message)),
     ...notes.map((note) => message("plain", "Note:", note)),
   ];
 }
 
 const errorsLead = (report, method) => [
-  "Signal to error against the float model, worst first. Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
+  "SQNR against the float model, worst first. " +
+    "Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
   method,
-  report.details.length > 0 && "Rows without a shape are parts of an output, values that a selection goes by, or the worst of all in other light. ",
+  report.details.length > 0 && "Rows without a shape are parts of an output, " +
+    "scores that a selection ranks, or the worst of all in other lighting. ",
   report.selections_are_forced && "Each TopK or filter makes the float model’s choices.",
 ];
 
-/** `bar` is in dB, or null. */
-function errorsTable({ outputs, details }, bar, barName) {
-  const status = ({ decibels }) => bar !== null && decibels !== null &&
-    (Number(decibels) >= bar ? html("span.status.good", `reaches ${barName}`) : html("span.status.bad", `under ${barName}`));
-  const worstFirst = [...outputs, ...details].sort((a, b) => Number(a.decibels ?? Infinity) - Number(b.decibels ?? Infinity));
+/** `threshold` is the SQNR that each row should reach, in dB, or null. */
+function errorsTable({ outputs, details }, threshold, thresholdName) {
+  const status = ({ decibels }) => threshold !== null && decibels !== null &&
+    (Number(decibels) >= threshold ? html("span.status.good", `reaches ${thresholdName}`)
+      : html("span.status.bad", `under ${thresholdName}`));
+  const sqnrOf = (output) => Number(output.decibels ?? Infinity);
+  const worstFirst = [...outputs, ...details].sort((a, b) => sqnrOf(a) - sqnrOf(b));
   const hasIds = outputs.some((output) => output.agreement !== null);
+  const agreementText = ({ agreement }) => typeof agreement === "number" && shareText(agreement);
   return table(worstFirst, [
     nameColumn("Output"), shapeColumn,
-    ["Signal to error", "number", (output) => decibelText(output.decibels)],
+    ["SQNR", "number", (output) => decibelText(output.decibels)],
     ["Cosine", "number", (output) => (output.cosine === null ? "–" : Number(output.cosine).toFixed(6))],
-    ...(hasIds ? [["Agreement", "number", ({ agreement }) => typeof agreement === "number" && shareText(agreement)]] : []),
+    ...(hasIds ? [["Agreement", "number", agreementText]] : []),
     ["", "number", status],
   ]);
 }
 
 function outputsSection(report) {
   const { outputs, samples } = report;
-  if (!worstOutput(report)) return [lead("No error was measured."), table(outputs, [nameColumn("Output"), shapeColumn])];
+  if (!worstOutput(report))
+    return [lead("No error was measured."), table(outputs, [nameColumn("Output"), shapeColumn])];
   const method = samples.held_out ? `Measured on ${counted(samples.held_out, "held-out sample")}. `
     : "Measured on the calibration samples, so it is optimistic. ";
   return [lead(errorsLead(report, method)), errorsTable(report, report.target_decibels, "the target")];
@@ -59,7 +66,9 @@ function networkSection(report) {
   if (!layers.length) return nothingToShow(report);
   const used = PRECISIONS.filter((precision) => layers.some((layer) => layer.precision === precision));
   return [
-    lead(`Each layer’s ${report.quantization === "trained" ? "input" : "result"} against the float model’s, with all the rounding before it. Higher is better, and a lasting drop shows where error enters. Point at a layer for its name.`),
+    lead(`The SQNR of each layer’s ${report.quantization === "trained" ? "input" : "result"} against the ` +
+      "float model, with all the quantization before it. Higher is better, and a lasting drop shows where " +
+      "error enters. Point at a layer for its name."),
     html("div.legend", used.map((precision) => precisionLabel(precision))),
     errorPlot(layers, report.target_decibels),
   ];
@@ -73,7 +82,8 @@ function layersSection(report) {
   const layers = [...report.layers].sort((a, b) =>
     share(b) - share(a) || noise(b.alone_in_int8_decibels) - noise(a.alone_in_int8_decibels));
   return [
-    lead("Where the outputs would be if only that layer were rounded: as it is now, and in int8. The layers that add the most error come first."),
+    lead("Single-layer sensitivity: the SQNR of the outputs if only that layer were quantized, at its " +
+      "present precision and in int8. The layers that add the most error come first."),
     table(layers, [
       nameColumn("Layer"), precisionColumn,
       ["Sensitivity", "number", (layer) => decibelText(layer.alone_decibels)],
@@ -89,7 +99,9 @@ function layersSection(report) {
 function comparisonSection({ comparison }) {
   const ifMeasured = (value, show) => (value === null ? "–" : show(value));
   return [
-    lead("What each call reads, and then the outputs: in training’s fake quantization and in the deployed model, both against float. For the last two columns, every layer before was given the deployed model’s codes."),
+    lead("The SQNR of each call’s input, and then of the outputs: in training’s fake quantization and in " +
+      "the deployed model, both against float. For the last two columns, every layer before was given " +
+      "the deployed model’s codes."),
     table(comparison, [
       nameColumn("Call"),
       ["Fake-quantized", "number", (row) => decibelText(row.fake_quantized_decibels)],
@@ -103,17 +115,22 @@ function comparisonSection({ comparison }) {
 function rangesSection(report) {
   if (!report.tensors.length) return nothingToShow(report);
   return [
-    lead(`The values that ${report.quantization === "trained" ? "the example gave" : "calibration saw"}, with counts on a log scale. The tinted band is what the codes cover, and red bars are clipped. Where each channel has its own scale, the lower drawing shows what each saw (grey) and covers (tinted).`),
+    lead(`The values that ${report.quantization === "trained" ? "the example gave" : "calibration saw"}, ` +
+      "with counts on a log scale. The tinted band is what the codes cover, and red bars are clipped. " +
+      "Where each channel has its own scale, the lower drawing shows what each saw (grey) and covers " +
+      "(tinted)."),
     listing(report.tensors, { holder: html("div.cards"), draw: rangeCard, first: 8 }),
   ];
 }
 
 function tensorsSection(report) {
   if (!report.tensors.length) return nothingToShow(report);
-  const widestFirst = [...report.tensors].sort((a, b) => PRECISIONS.indexOf(b.precision) - PRECISIONS.indexOf(a.precision));
+  const widestFirst = [...report.tensors].sort((a, b) => widthOf(b.precision) - widthOf(a.precision));
+  const groupColumn = ["Group", "number", (tensor) => String(tensor.group)];
   return [
-    lead("Every tensor that is rounded or could be, the widest precisions first. Those of one group exchange codes, and so have one precision. Shapes have their channels last."),
-    table(widestFirst, [nameColumn("Tensor"), shapeColumn, ["Group", "number", (tensor) => String(tensor.group)], precisionColumn, reasonColumn]),
+    lead("Every tensor that is quantized or could be, the widest precisions first. Those of one group " +
+      "exchange codes, and so have one precision. Shapes have their channels last."),
+    table(widestFirst, [nameColumn("Tensor"), shapeColumn, groupColumn, precisionColumn, reasonColumn]),
   ];
 }
 
@@ -134,9 +151,13 @@ function timeSection({ timing, steps }) {
   if (!timing) return [lead("The model does not run on made-up inputs, so it was not timed.")];
   const total = sum(steps.map((step) => step.seconds)) || 1;
   const slowestFirst = steps.map((step, index) => ({ ...step, index })).sort((a, b) => b.seconds - a.seconds);
-  const nodes = ({ sources }) => sources.slice(0, 3).join(", ") + (sources.length > 3 ? ` and ${sources.length - 3} more` : "");
+  const nodes = ({ sources }) =>
+    sources.slice(0, 3).join(", ") + (sources.length > 3 ? ` and ${sources.length - 3} more` : "");
+  const inputs = timing.inputs === "sample" ? "a calibration sample" : "made-up inputs";
   return [
-    lead(`The median of ${counted(timing.runs, "run")} on ${timing.inputs === "sample" ? "a calibration sample" : "made-up inputs"}, slowest first. These times are from the CPU that made this report (${timing.isa}, ${counted(timing.threads, "thread")}); run “intaglio bench --steps” on the one that matters.`),
+    lead(`The median of ${counted(timing.runs, "run")} on ${inputs}, slowest first. These times are from ` +
+      `the CPU that made this report (${cpuText(timing)}); run “intaglio bench --steps” on the one that ` +
+      "matters."),
     table(slowestFirst, [
       ["Step", "short", (step) => String(step.index)],
       ["Op", "short", (step) => step.op],
