@@ -1,4 +1,4 @@
-# cmake -DFOLDER=src/report/page -DOUTPUT=page_template.cc -P EmbedPage.cmake
+# cmake -DFOLDER=src/tools/report/page -DOUTPUT=page_template.cc -P EmbedPage.cmake
 # Joins the report's template, style and scripts into one page, as a C++ string.
 cmake_minimum_required(VERSION 3.22)
 

@@ -62,3 +62,18 @@ def test_a_proto_without_its_data_asks_for_the_path():
     save_model()
     with raises_naming("weights.bin", "path"):
         compiled_weights(onnx.load("folder/model.onnx", load_external_data=False))
+
+
+def test_no_output_replaces_the_indices_of_a_sparse_tensor():
+    b = Builder()
+    model = b.model(y=b.op("MatMul", b.input("x", [4, 4]), WEIGHTS))
+    values = onnx.numpy_helper.from_array(WEIGHTS.ravel(), model.graph.initializer.pop().name)
+    indices = onnx.numpy_helper.from_array(np.arange(16))
+    Path("indices.itg").write_bytes(indices.raw_data)
+    set_external_data(indices, "indices.itg")
+    indices.ClearField("raw_data")
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [4, 4]))
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    with raises_naming("indices.itg", "weights"):
+        intaglio.compile("model.onnx", precision="float", output="indices.itg")
+    np.testing.assert_array_equal(compiled_weights("model.onnx"), WEIGHTS)

@@ -54,10 +54,12 @@ class EdgeFinder {
 
   /// Makes outputs give codes. A config names a Dequantize after the node or the tensor before it.
   bool code_outputs(const std::string& name) {
+    // Its suffix is the word that ends in "Dequantize", as in NAME_Dequantize or NAME_QDequantize.
+    const std::string stem = name.substr(0, name.rfind('_', name.rfind("Dequantize")));
+    const bool has_suffix = name.find("Dequantize", stem.size()) != std::string::npos;
     return code(output_ends_, adapter_.coded_outputs, [&](const std::string& end) {
-      return name.empty() || name.starts_with(end + "_Hz") ||
-             (producers_[end] != nullptr && name.starts_with(producers_[end]->name + "_Hz")) ||
-             (producers_[end] != nullptr && name == producers_[end]->name);
+      return name.empty() || (has_suffix && stem == end) ||
+             (producers_[end] != nullptr && producers_[end]->name == (has_suffix ? stem : name));
     });
   }
 

@@ -87,7 +87,7 @@ int64_t count_nodes(const wire::GraphProto& graph, int depth) {
 
 void find_side_files(const SourceGraph& graph, std::set<std::filesystem::path>& files) {
   const auto add = [&](const SourceTensor& tensor) {
-    if (!tensor.side_file.empty()) files.insert(tensor.side_file);
+    files.insert(tensor.side_files.begin(), tensor.side_files.end());
   };
   for (const auto& [name, tensor] : graph.initializers) add(tensor);
   for (const SourceNode& node : graph.nodes) {

@@ -51,7 +51,7 @@ SourceTensor read_external(const wire::TensorProto& proto, const TensorSpec& spe
   }
   // Constructing a tensor from bytes turns every nonzero boolean into 1.
   if (spec.dtype == DType::boolean) tensor = Tensor(spec.dtype, spec.shape, tensor.bytes());
-  return {.value = std::move(tensor), .side_file = path};
+  return {.value = std::move(tensor), .side_files = {path}};
 }
 
 /// Reads the typed fields. ONNX stores narrow types in the wider fields, one element in each entry.
@@ -112,7 +112,8 @@ SourceTensor read_tensor(const wire::SparseTensorProto& proto, const Folder& fol
   SourceTensor values = read_tensor(proto.values(), folder);
   if (!values.problem.empty()) return values;
   Tensor dense(values.value.dtype(), {proto.dims().begin(), proto.dims().end()});
-  const Tensor indices = read_tensor(proto.indices(), folder).value;
+  const SourceTensor places = read_tensor(proto.indices(), folder);
+  const Tensor& indices = places.value;
   const Shape coordinates = to_vector<int64_t>(indices);
   const Shape strides = indices.shape().size() == 2 ? dense_strides(dense.shape()) : Shape{1};
   require(std::ssize(coordinates) == values.value.size() * std::ssize(strides) &&
@@ -125,7 +126,8 @@ SourceTensor read_tensor(const wire::SparseTensorProto& proto, const Folder& fol
     require(place < dense.size(), "a sparse tensor's indices do not fit it");
     std::ranges::copy(values.value.bytes().subspan(i * bytes, bytes), dense.bytes().begin() + place * bytes);
   }
-  return {.value = std::move(dense), .side_file = values.side_file};
+  std::ranges::copy(places.side_files, std::back_inserter(values.side_files));
+  return {.value = std::move(dense), .side_files = std::move(values.side_files)};
 }
 
 }  // namespace intaglio::onnx

@@ -18,7 +18,7 @@ struct SourceTensor {
   Tensor value;
   std::string problem;
   /// Empty unless the tensor is stored as external data.
-  std::filesystem::path side_file;
+  std::vector<std::filesystem::path> side_files;
 };
 
 using SourceAttribute =

@@ -55,6 +55,24 @@ def test_a_missed_target_names_the_output_and_the_layer(options, caplog):
     assert layer_precisions(compilation)["stem"] == "int8"
 
 
+def test_float_is_not_chosen_where_int16_meets_the_target():
+    # Each gate is shut in float, so its gradient is zero, and only the noise of int8 opens it.
+    b = Builder()
+    x = b.input("x", [1, 32, 12, 12])
+    y = x
+    for _ in range(4):
+        y = b.op("Relu", b.conv(y, 32, 3))
+    for _ in range(4):
+        first, second = b.weights(4, 32, 1, 1), b.weights(4, 32, 1, 1)
+        terms = b.op("Conv", b.op("Tanh", b.conv(x, 32)), np.concatenate([first, second, first + second]))
+        zero = b.op("Conv", terms, np.float32(np.kron([1, 1, -1], np.ones((32, 4))))[:, :, None, None])
+        y = b.op("Add", y, b.op("Mul", b.op("Relu", b.op("Sub", zero, 0.005)), 100.0))
+    model = b.model(y=y)
+    compilation = intaglio.compile(model, samples_for(model, 30))
+    assert compilation.report()["meets_target"]
+    assert "float" not in layer_precisions(compilation).values()
+
+
 def test_the_reported_error_is_that_of_the_held_out_samples():
     compilation = intaglio.compile(MODEL, SAMPLES)
     (output,) = compilation.report()["outputs"]

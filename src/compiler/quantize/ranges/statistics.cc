@@ -113,7 +113,7 @@ void ValueStatistics::observe_background(const Tensor& value) {
       const float element = elements[(i / inner * size + channel) * inner + i % inner];
       line[i] = std::isfinite(element) ? element : 0;
     }
-    // What more than half of them are is their median.
+    // A value that more than half of the elements have is also their median.
     std::ranges::nth_element(line, line.begin() + std::ssize(line) / 2);
     const float median = line[line.size() / 2];
     if (2 * std::ranges::count(line, median) > std::ssize(line)) channels[channel].background = median;

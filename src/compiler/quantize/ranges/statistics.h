@@ -16,7 +16,8 @@ struct Range {
   [[nodiscard]] Range joined(Range other) const {
     return {std::min(low, other.low), std::max(high, other.high)};
   }
-  /// It stays finite.
+  /// The ends saturate at the largest float.
+
   [[nodiscard]] Range times(double factor) const;
 
   bool operator==(const Range&) const = default;
@@ -24,7 +25,7 @@ struct Range {
 
 inline constexpr size_t kPeaks = 8;
 
-/// Of the finite elements of one channel.
+/// What calibration has seen of the finite elements of one channel.
 struct ChannelStatistics {
   /// The positive elements, and the negative ones.
   std::array<Histogram, 2> sides;
@@ -52,7 +53,7 @@ struct ChannelStatistics {
   }
 };
 
-/// Of one rounded value.
+/// What calibration has seen of one tensor that is rounded.
 struct ValueStatistics {
   /// The axis of the channels, or -1 if all elements count as one channel.
   int64_t axis = -1;
@@ -60,7 +61,7 @@ struct ValueStatistics {
   int64_t non_finite = 0;
 
   void observe(const Tensor& value);
-  /// Takes the value as it is for empty inputs.
+  /// Sets each channel's `background` from the value that the tensor has when the inputs are empty.
   void observe_background(const Tensor& value);
   [[nodiscard]] Range range() const;
 };
@@ -70,7 +71,7 @@ struct Statistics {
   std::map<size_t, ValueStatistics> values;
   /// The kernels that would read nothing in any sample, as a selection or an input was always empty.
   std::set<size_t> unreached;
-  /// Without their copies in other light.
+  /// The copies in other light are not counted.
   size_t samples = 0;
   size_t scenes = 0;
 };
@@ -78,17 +79,17 @@ struct Statistics {
 /// The channels whose elements get one scale's codes.
 using Members = std::vector<const ChannelStatistics*>;
 
-/// By the number of the scale.
+/// The result is indexed by the number of the scale.
 std::vector<Members> members_of_scales(const Graph& graph, const Structure& structure,
                                        const Statistics& statistics);
 
 Range range_of(const Members& members);
 
-/// How far beyond each end of that range a new sample goes on average, if it goes beyond it.
+/// The mean distance by which a new sample passes each end of the members' range, if it passes it.
 Range overshoot_of(const Members& members, size_t samples);
 
 /// Whether each of the `kPeaks` furthest samples, or each of all if there were fewer, reached a quarter of
-/// that range.
+/// the members' range.
 bool is_steady(const Members& members, size_t samples);
 
 /// The mean of the variances within the channels.

@@ -38,7 +38,7 @@ std::string reason_for(const quantize::Promotion& promotion) {
               std::lround(std::clamp(decibels_of(promotion.from.error), -999.0, 999.0)), " dB");
 }
 
-/// The plan with the first so many of a list of promotions.
+/// Measures a plan with prefixes of a ranked list of promotions, each at most once.
 class Search {
  public:
   Search(const Graph& graph, quantize::Plan& plan, const Judge& judge,
@@ -52,7 +52,7 @@ class Search {
 
   [[nodiscard]] size_t size() const { return promotions_.size(); }
 
-  /// Leaves the plan at that count.
+  /// Applies the first `count` promotions to the plan, and measures it.
   const Verdict& verdict_on(size_t count) {
     plan_.groups = unpromoted_;
     for (const quantize::Promotion& promotion : std::span(promotions_).first(count)) {
@@ -64,7 +64,7 @@ class Search {
     return verdicts_[count];
   }
 
-  /// `enough` is known to reach it.
+  /// Bisects for the fewest promotions that reach an SQNR. A count of `enough` is known to reach it.
   size_t fewest_reaching(double decibels, size_t enough) {
     for (size_t fewest = 1; fewest < enough;) {
       const size_t middle = std::midpoint(fewest, enough);
@@ -92,8 +92,10 @@ class Search {
     std::erase_if(verdicts_, [&](const auto& entry) { return entry.first > 0 && entry.first < count; });
   }
 
-  /// The count after those of the next promotions to wider integers that together cost no more than `budget`,
-  /// and those of groups that alone are estimated at more than `allowed_error`.
+  /// Moves further promotions to wider integers behind the first `count`, up to a cost of `budget`, and gives
+  /// the
+  /// new count. A group whose error alone exceeds `allowed_error` is free, since the errors of many layers
+  /// average out, but that of a single one varies widely from scene to scene.
   size_t add_margin(size_t count, double budget, double allowed_error) {
     for (size_t next = count; next < size(); ++next) {
       const quantize::Promotion& promotion = promotions_[next];
@@ -117,12 +119,10 @@ class Search {
   std::map<size_t, Verdict> verdicts_;
 };
 
-}  // namespace
-
-Verdict search_precisions(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
-                          const std::vector<Precision>& highest,
-                          const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
-                          double target_decibels, double margin, const Verdict& verdict) {
+Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
+                      const std::vector<Precision>& highest,
+                      const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
+                      double target_decibels, double margin, const Verdict& verdict) {
   double aim = target_decibels + margin;
   Search search(graph, plan, judge, list_promotions(graph, target, plan, highest, sensitivity), verdict);
   // If every group may be float, the last promotion leaves the float model, which needs no measuring.
@@ -143,14 +143,50 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
     count = search.fewest_reaching(aim, count);
   }
 
-  // The search has stopped where these few samples just pass. What is nearly free is a margin for others.
-  // The errors of many layers average out, but that of a single one varies widely from scene to scene.
+  // The bisection stops where the held-out samples only just pass, so nearly free promotions are added as a
+  // margin for other scenes: more of them where a few samples hold most of an output's energy.
+
   const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs =
       quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
   const size_t with_margin =
       search.add_margin(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), error_at(aim));
   return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
+}
+
+}  // namespace
+
+Verdict search_precisions(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
+                          const std::vector<Precision>& highest,
+                          const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
+                          double target_decibels, double margin, const Verdict& verdict) {
+  const auto search = [&](quantize::Plan& promoted, const std::vector<Precision>& limits) {
+    return promote_up_to(graph, target, promoted, limits, sensitivity, judge, target_decibels, margin,
+                         verdict);
+  };
+  quantize::Plan in_integers = plan;
+  Verdict found = search(plan, highest);
+
+  // The sensitivities are estimates, and may rank a float promotion ahead of the integer ones that are
+  // needed. A plan that is slower than the widest integers throughout is the sign of that.
+  std::map<Precision, std::vector<double>> costs;
+  const auto cost_of = [&](size_t group, Precision precision) {
+    if (!costs.contains(precision))
+      costs[precision] = quantize::group_costs(graph, plan.structure, target.costs(precision));
+    return costs[precision][group];
+  };
+  std::vector<Precision> widest_integers;
+  double excess = 0;
+  for (size_t group = 0; group < highest.size(); ++group) {
+    widest_integers.push_back(
+        std::max(in_integers.groups[group].precision, std::min(highest[group], target.highest())));
+    excess += cost_of(group, plan.groups[group].precision) - cost_of(group, widest_integers.back());
+  }
+  if (excess <= 0) return found;
+  Verdict without_float = search(in_integers, widest_integers);
+  if (without_float.worst().decibels < target_decibels + margin) return found;
+  plan = std::move(in_integers);
+  return without_float;
 }
 
 }  // namespace intaglio

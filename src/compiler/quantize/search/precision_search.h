@@ -8,8 +8,9 @@ namespace intaglio {
 /// target met with `margin` dB to spare. It bisects on how many promotions are needed, so the runs grow with
 /// the logarithm of the layers.
 ///
-/// If the other groups put that out of reach, it stops within 1 dB of the best, but meets the target if it
-/// can. `verdict` is on the plan as it comes, and the result is on the plan as it leaves.
+/// If `highest` puts the margin out of reach, the search stops within 1 dB of the best SQNR, but still meets
+/// the target if it can. `verdict` is the judge's on the plan before the search, and the result is that after
+/// it.
 Verdict search_precisions(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
                           const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,

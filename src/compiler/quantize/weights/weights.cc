@@ -14,8 +14,9 @@ namespace {
 /// For each group, a row for each place in its patch and a column for each of its outputs.
 using Weights = std::vector<Matrix>;
 
-/// The scale of the int8 grid that the magnitudes lie on. Their largest need not have the code 127: a
-/// transposed convolution is split into several. Gives the finest scale if there is no such grid.
+/// The scale of the int8 grid that trained weights lie on, or the finest scale if there is none. Training's
+/// own scale does not survive the passes, which fold normalizations into weights, select among them and split
+/// a transposed convolution into several. After a split, the largest weight need not have the code 127.
 double scale_of_grid(std::span<const double> magnitudes) {
   const double largest = std::ranges::max(magnitudes);
   for (int count = INT8_MAX; count > 0 && largest > 0; --count) {
@@ -28,7 +29,7 @@ double scale_of_grid(std::span<const double> magnitudes) {
   return largest / INT8_MAX;
 }
 
-/// The weights in units of its multipliers, to be applied to codes.
+/// A convolution's weights with its input scales folded in, in units of each output's multiplier.
 class FoldedWeights {
  public:
   FoldedWeights(const Node& conv, std::span<const QuantParams> scales, OperandTypes types,
@@ -116,7 +117,7 @@ class FoldedWeights {
     return error > 0 ? share_for_pairs_ * weights_error / error : 0;
   }
 
-  /// `corrections` is taken from each output's sum.
+  /// Each output's bias takes its entry of `corrections` away from the sum, along with the zero points.
   [[nodiscard]] QuantizedWeights finish(const Weights& rounded, std::vector<double> corrections) const {
     Tensor weights(DType::i16, conv_.input(1)->shape());
     const std::span stored = weights.values<int16_t>();

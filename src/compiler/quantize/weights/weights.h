@@ -19,14 +19,14 @@ struct QuantizedWeights {
 /// and folds the zero points into the biases. int8 weights reach 127, and int16 ones as far as their sums
 /// allow.
 ///
-/// It tries each rounding up to `most`, and keeps the one with the least error on the held-out patches.
-/// Without `patches` it rounds to nearest. int16 weights are too fine to gain from compensation.
+/// Each rounding up to `most` is tried, and the one with the least error on the held-out patches is kept.
+/// Without `patches`, weights are rounded to nearest. int16 weights are too fine to gain from compensation.
 /// Only patches can show that small pairs cost little, so weights rounded to nearest have none.
 QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
                                   OperandTypes types, const PatchStatistics* patches = nullptr,
                                   Rounding most = Rounding::compensated);
 
-/// The same for weights that training has rounded, which keep their codes.
+/// Like `quantize_weights`, for weights that training has rounded already. They keep their codes.
 QuantizedWeights encode_trained_weights(const Node& conv, std::span<const QuantParams> input_scales,
                                         OperandTypes types);
 

@@ -82,12 +82,14 @@ Storage storage_of(DType dtype) {
 
 const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
                               bool has_small_pairs) {
-  const auto holds = [](DType packed, DType given) {
-    return packed == given || (packed == DType::i16 && size_of(given) == 1);
+  // Staging widens unsigned codes, and packing widens signed weights.
+  const auto holds = [](DType packed, DType given, DType widened) {
+    return packed == given || (packed == DType::i16 && given == widened);
   };
   const Product* best = nullptr;
   for (const Product& product : std::span(kernels.products).first(kernels.product_count)) {
-    const bool is_exact = holds(product.activations, activations) && holds(product.weights, weights) &&
+    const bool is_exact = holds(product.activations, activations, DType::u8) &&
+                          holds(product.weights, weights, DType::i8) &&
                           (has_small_pairs || !product.needs_small_pairs);
     if (is_exact && !product.is_narrow &&
         (best == nullptr || product.cost * best->tile_depth < best->cost * product.tile_depth))

@@ -29,6 +29,11 @@ TEST(Registry, RefusesAnUnknownName) {
               FailsWith("INTAGLIO_ISA", "'mmx'", "not an instruction set", "scalar"));
 }
 
+TEST(Registry, HasNoProductForSignedCodesOrUnsignedWeights) {
+  EXPECT_THAT([] { choose_product(default_kernels(), DType::i8, DType::i8); }, FailsWith("no kernel"));
+  EXPECT_THAT([] { choose_product(default_kernels(), DType::u8, DType::u8); }, FailsWith("no kernel"));
+}
+
 #if defined(__x86_64__)
 TEST(Registry, NeedsTheOperatingSystemToSaveTheRegisters) {
   const auto with_state = [](uint32_t xcr0) { return support_of({~0U, ~0U, ~0U, xcr0}); };
