@@ -199,3 +199,12 @@ def test_the_forums_command_line_shares_a_scale(text):
         return len(json.loads(Path("output/cat.json").read_text())["rescales"])
 
     assert (rescales(), rescales("--quant-config", "quant.yaml")) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["boxes_HzDequantize", "box_head_HzDequantize", "box_head"])
+def test_a_dequantize_is_removed_by_the_vendors_name_for_it(name):
+    outputs = compile_config(write_config(model=f"remove_node_name: {name}")).info()["outputs"]
+    assert {output["name"]: output["dtype"] != "float32" for output in outputs} == {
+        "boxes": True,
+        "scores": False,
+    }

@@ -217,3 +217,14 @@ def test_a_template_may_set_what_a_module_reads():
 def test_a_qconfig_that_cannot_be_followed_is_refused(action, message):
     with refused(message):
         action()
+
+
+def test_a_threshold_holds_when_a_later_template_changes_the_dtype():
+    templates = [
+        qconfig_setter.ModuleNameTemplate({"0": {"threshold": 4.0}}),
+        qconfig_setter.ModuleNameTemplate({"0": qint16}),
+    ]
+    setter = qconfig_setter.QconfigSetter(qconfig.get_default_qconfig(), templates)
+    model = prepare(nn.Sequential(nn.Conv2d(3, 4, 1), nn.Conv2d(4, 4, 3)), None, setter)
+    it.calibrate(model, images(1))
+    assert it.fixed_scales(model)["0"]["threshold"] == pytest.approx(4.0)

@@ -53,8 +53,8 @@ class HistogramObserver(Observer):
 
 class FixedScaleObserver(Observer):
     def _range_words(self, half: int) -> str:
-        """Without a `scale` option, the observer keeps the scale that is calibrated or loaded."""
-        scale = self.options.get("scale")
+        """Without a `scale` or a `threshold`, the observer keeps the scale that is calibrated or loaded."""
+        scale = self.options["threshold"] / half if "threshold" in self.options else self.options.get("scale")
         return self._method if scale is None else fixed_range(float(scale), half)
 
 

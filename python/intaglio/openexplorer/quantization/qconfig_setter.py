@@ -14,9 +14,7 @@ from intaglio.openexplorer.quantization.observer_v2 import FixedScaleObserver
 from intaglio.openexplorer.quantization.qconfig import (
     QConfig,
     check_weight_dtype,
-    dtype_of,
     get_qconfig,
-    precision_of,
 )
 from intaglio.openexplorer.quantization.qconfig_template import QConfigs, depth_of
 from intaglio.torch._preparation import select_modules
@@ -59,10 +57,8 @@ def _changed(config: QConfig, dtype: object, threshold: float | None) -> QConfig
     config = config if dtype is None else config._with_result(dtype=dtype)
     if threshold is None:
         return config
-    precision = precision_of(dtype_of(config._result)) if config._result else "float"
-    # A result that has no integer type yet counts as the default, qint8.
-    bits = 8 if precision == "float" else int(precision.removeprefix("int"))
-    return config._with_result(observer=FixedScaleObserver, scale=threshold / 2 ** (bits - 1))
+    # It becomes a scale only at the end, since a later template may change the dtype.
+    return config._with_result(observer=FixedScaleObserver, threshold=threshold)
 
 
 @dataclass(frozen=True)
