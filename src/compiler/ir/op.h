@@ -1,4 +1,5 @@
-// The traits that each op declares. Passes, the planner and exports read these, and keep no lists of ops.
+// The traits that each op declares, for the rules that must treat every op rightly. A rule that names ops
+// instead leaves alone those that it does not know.
 #pragma once
 
 #include <optional>

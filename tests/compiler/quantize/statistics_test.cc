@@ -17,6 +17,32 @@ ValueStatistics seen(const std::vector<Tensor>& samples) {
   return statistics;
 }
 
+TEST(Statistics, AreTheSameWithChannelsFirstOrLast) {
+  constexpr int64_t kChannels = 35;
+  constexpr int64_t kPixels = 2000;
+  std::mt19937 random(1);
+  ValueStatistics first{.axis = 0};
+  ValueStatistics last{.axis = 1};
+  for (const float size : {1.0F, 1e-3F, 50.0F}) {
+    Tensor planes(DType::f32, {kChannels, kPixels});
+    Tensor rows(DType::f32, {kPixels, kChannels});
+    for (int64_t i = 0; i < rows.size(); ++i) {
+      const std::array rare = {0.0F, -0.0F, 1e-42F, -1e-9F, NAN, -INFINITY};
+      const size_t pick = random() % 300;
+      rows.values<float>()[i] =
+          pick < rare.size() ? rare[pick] : size * std::normal_distribution<float>()(random);
+      planes.values<float>()[i % kChannels * kPixels + i / kChannels] = rows.values<float>()[i];
+    }
+    first.observe(planes);
+    last.observe(rows);
+  }
+  EXPECT_EQ(first.non_finite, last.non_finite);
+  for (int64_t channel = 0; channel < kChannels; ++channel) {
+    EXPECT_EQ(first.channels[channel].sides, last.channels[channel].sides);
+    EXPECT_EQ(first.channels[channel].peaks, last.channels[channel].peaks);
+  }
+}
+
 /// Where the rule ends the range of a value with one channel.
 double end_of_range(const ValueStatistics& statistics, RangeRule rule) {
   const double magnitude = statistics.range().magnitude();

@@ -30,8 +30,11 @@ struct Histogram {
     largest = magnitude;
   }
   void add(uint32_t magnitude) {
-    const int below_top = static_cast<int>((largest >> kShift) - (magnitude >> kShift));
-    ++counts[std::max(kBins - 1 - below_top, 1) * static_cast<int>(magnitude != 0)];
+    ++counts[bin_of(static_cast<int32_t>(magnitude), static_cast<int32_t>(largest))];
+  }
+  static int32_t bin_of(int32_t magnitude, int32_t top) {
+    return std::max(kBins - 1 - ((top >> kShift) - (magnitude >> kShift)), 1) &
+           -static_cast<int32_t>(magnitude != 0);
   }
 
   /// Calls `visit(low, high, count)` for each bin that holds a magnitude other than zero.

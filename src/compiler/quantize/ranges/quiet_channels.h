@@ -17,8 +17,8 @@ struct ChannelRange {
 /// The `weight_norm` of each scale, by its number.
 std::vector<double> weight_norms_of(const Graph& graph, const Structure& structure);
 
-/// Widens the channels of one tensor towards `caution` times its typical one. Without that factor, only those
-/// that never fired are widened.
+/// Widens each narrow channel of a tensor towards the range of the tensor's typical channel, multiplied by
+/// `caution`. If `caution` is absent, only the channels that never fired are widened.
 void widen_quiet_channels(std::span<ChannelRange> channels, std::optional<double> caution);
 
 /// Gives each side at least half the range's magnitude, for a layer's result that no activation bounds. The

@@ -30,6 +30,32 @@ void insert_peak(std::span<float> descending, float peak) {
   }
 }
 
+/// So many channels' histograms fit the first-level cache.
+constexpr size_t kChannelsAtOnce = 16;
+/// The bits of a magnitude, for each side and each of those channels.
+using Magnitudes = std::array<std::array<int32_t, kChannelsAtOnce>, 2>;
+
+/// Counts one element of each channel, unless one passes its peak so far. The first loop compiles to vectors.
+/// `largest` is a copy of each histogram's.
+bool add_row_within(const Magnitudes& peaks, const Magnitudes& largest, const float* row,
+                    ChannelStatistics* channels) {
+  std::array<int32_t, kChannelsAtOnce> bins;
+  int32_t passes = 0;
+  for (size_t i = 0; i < kChannelsAtOnce; ++i) {
+    const auto bits = std::bit_cast<int32_t>(row[i]);
+    const auto on_its_side = [&](const Magnitudes& sides) {
+      return (sides[1][i] & (bits >> 31)) | (sides[0][i] & ~(bits >> 31));
+    };
+    passes |= on_its_side(peaks) - (bits & INT32_MAX);
+    bins[i] = Histogram::bin_of(bits & INT32_MAX, on_its_side(largest));
+  }
+  if (passes < 0) return false;
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kChannelsAtOnce; ++i)
+    ++channels[i].sides[std::bit_cast<uint32_t>(row[i]) >> 31].counts[bins[i]];
+  return true;
+}
+
 std::array<float, kPeaks> peaks_of(const Members& members, int side) {
   std::array<float, kPeaks> peaks{};
   for (const ChannelStatistics* channel : members) {
@@ -69,24 +95,27 @@ void ValueStatistics::observe(const Tensor& value) {
   channels.resize(split.size);
   keep_examples(elements, split, channels);
 
-  // So many channels' histograms fit the first-level cache.
-  constexpr int64_t kChannelsAtOnce = 16;
-  constexpr uint32_t kInfinity = 0x7f800000;
-  for (int64_t first = 0; first < split.size; first += kChannelsAtOnce) {
-    const std::span some = std::span(channels).subspan(first, std::min(kChannelsAtOnce, split.size - first));
-    std::array<std::array<uint32_t, 2>, kChannelsAtOnce> peaks{};
+  constexpr int32_t kInfinity = 0x7f800000;
+  for (size_t first = 0; first < channels.size(); first += kChannelsAtOnce) {
+    const std::span some =
+        std::span(channels).subspan(first, std::min(kChannelsAtOnce, channels.size() - first));
+    Magnitudes peaks{};
+    Magnitudes largest{};
     const auto add = [&](size_t channel, float element) {
       const auto bits = std::bit_cast<uint32_t>(element);
-      const uint32_t magnitude = bits & INT32_MAX;
+      const auto magnitude = static_cast<int32_t>(bits & INT32_MAX);
       Histogram& side = some[channel].sides[bits >> 31];
-      if (uint32_t& peak = peaks[channel][bits >> 31]; magnitude > peak) [[unlikely]] {
+      if (int32_t& peak = peaks[bits >> 31][channel]; magnitude > peak) [[unlikely]] {
         if (magnitude >= kInfinity) return void(++non_finite);
         side.make_room_for(peak = magnitude);
+        largest[bits >> 31][channel] = static_cast<int32_t>(side.largest);
       }
       side.add(magnitude);
     };
+    const bool has_whole_rows = split.inner == 1 && some.size() == kChannelsAtOnce;
     for (int64_t block = 0; block < split.outer; ++block) {
       const float* next = elements.data() + (block * split.size + first) * split.inner;
+      if (has_whole_rows && add_row_within(peaks, largest, next, some.data())) continue;
       for (size_t channel = 0; channel < some.size(); ++channel) {
         if (split.inner == 1) {
           add(channel, next[channel]);
@@ -98,7 +127,7 @@ void ValueStatistics::observe(const Tensor& value) {
     }
     for (size_t channel = 0; channel < some.size(); ++channel) {
       for (const int side : {0, 1})
-        insert_peak(some[channel].peaks[side], std::bit_cast<float>(peaks[channel][side]));
+        insert_peak(some[channel].peaks[side], std::bit_cast<float>(peaks[side][channel]));
     }
   }
 }

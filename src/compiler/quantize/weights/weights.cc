@@ -215,7 +215,9 @@ class FoldedWeights {
     }
     const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
     if (!std::isfinite(damping)) variances.assign(size, 0);
-    // The loudest inputs are rounded first, while many others are left to make up for them.
+    // Rounding goes from the last row to the first. So the inputs with the most variance are rounded first,
+    // while
+    // many others are left to make up for their error.
     Shape order = iota(size);
     std::ranges::stable_sort(order, {}, [&](int64_t i) { return variances[i]; });
 
@@ -245,7 +247,8 @@ class FoldedWeights {
   int64_t taps_;
   Weights exact_;
   std::vector<float> multipliers_;
-  /// Of the squared error of the weights, in the mean over the outputs.
+  /// The share of the weights' squared error that is due to the pairs' coarser scale, averaged over the
+  /// outputs.
   double share_for_pairs_ = 0;
 };
 
@@ -303,7 +306,8 @@ Rounded round_best(const FoldedWeights& folded, const PatchStatistics& patches, 
 QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
                                   OperandTypes types, const PatchStatistics* patches, Rounding most) {
   const int64_t channels = conv.input(1)->shape().back();
-  // An odd number of channels, as in a stem, leaves words part empty, so pairs gain half as much there.
+  // Pairs may cause this share of a layer's error. With an odd number of channels, as in a stem, the kernel
+  // multiplies padding too and gains half as much from pairs.
   const double most_cost_of_pairs = channels % 2 == 0 ? 0.2 : 0.1;
   const bool is_measured = patches != nullptr && patches->count() > 0 && most != Rounding::nearest;
   const bool may_compensate = most == Rounding::compensated && !types.weights.has_spare_bits();
