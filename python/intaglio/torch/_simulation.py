@@ -117,7 +117,7 @@ class _RoundActivations(torch.autograd.Function):
         errors = errors.clamp(-1, 1)
         inside = _dot(passed, errors) * scales if scales.ndim == 0 else _dot(passed, errors.mul_(scales))
         clipped = _dot(gradient, rounded) - _dot(passed, rounded)
-        # The chain rule would multiply by GAIN. Dividing instead keeps SGD's step on the logarithm at its rate.
+        # The chain rule would multiply by GAIN. Dividing keeps SGD's step on the logarithm at its rate.
         return passed, (clipped - inside) / GAIN, None, None
 
 
