@@ -111,8 +111,12 @@ def compile_case(model, inputs):
     freezable = set(list(live)[1 if has_data else 0 :])
     frozen = {}
     while True:
+        # Whether float32 has enough digits for a float64 input is measured on samples. They cannot hold NaN.
+        doubles = [array for array in live.values() if array.dtype == np.float64]
+        samples = [live] if doubles and not any(np.isnan(array).any() for array in doubles) else None
         try:
-            return intaglio.compile(_with_inputs(model, live, frozen), precision="float", threads=1), live
+            ready = _with_inputs(model, live, frozen)
+            return intaglio.compile(ready, samples, precision="float", threads=1), live
         except intaglio.Error as error:
             wanted = freezable & set(live)
             if "known at compile time" not in str(error) or not wanted:
