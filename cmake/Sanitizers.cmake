@@ -14,7 +14,14 @@ elseif(INTAGLIO_SANITIZE)
 endif()
 
 function(intaglio_sanitize_module module)
-  if(INTAGLIO_SANITIZE STREQUAL "address" AND NOT module STREQUAL "kernels")
+  if(INTAGLIO_SANITIZE STREQUAL "address" AND module STREQUAL "kernels")
+    # Instrumenting the AVX-512 kernels takes minutes, and finds nothing on a CPU that cannot run them.
+    file(STRINGS /proc/cpuinfo has_avx512 REGEX avx512vl LIMIT_COUNT 1)
+    if(NOT has_avx512)
+      set_source_files_properties(runtime/cpu/kernels/avx512/table.cc runtime/cpu/kernels/avx512vnni/multiply.cc
+        PROPERTIES COMPILE_FLAGS -fno-sanitize=all)
+    endif()
+  elseif(INTAGLIO_SANITIZE STREQUAL "address")
     # The kernels' loops would tell a fuzzer little, and slow it much.
     target_compile_options(intaglio_${module} PRIVATE -fsanitize=fuzzer-no-link)
     # So would the edit distance's.

@@ -1,5 +1,7 @@
 #include "compiler/ops/window.h"
 
+#include <numeric>
+
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/reduce.h"
@@ -74,6 +76,7 @@ Type infer_quantized_conv(const Node& node) {
 }
 
 /// `dot(patch, weights, channel)` gives one output from its im2col row, `patch`.
+/// Those functions loop over pointers, since checked subscripts make the sanitized tests take minutes longer.
 template <class T, class Dot>
 void convolve(const Node& node, Arguments arguments, const std::vector<T>& padding, Tensor& result, Dot dot) {
   const std::vector<T> x = to_vector<T>(*arguments[0]);
@@ -107,7 +110,8 @@ void evaluate_conv(const Node& node, Arguments arguments, Tensor& result) {
   convolve(node, arguments, zeros, result,
            [&](const std::vector<float>& patch, const float* weights, int64_t channel) {
              float sum = 0;
-             for (size_t k = 0; k < patch.size(); ++k) sum = arithmetic::fma(patch[k], weights[k], sum);
+             for (const float *x = patch.data(), *end = x + patch.size(); x != end; ++x)
+               sum = arithmetic::fma(*x, *weights++, sum);
              return sum + biases[channel];
            });
 }
@@ -121,10 +125,9 @@ void evaluate_quantized_conv(const Node& node, Arguments arguments, Tensor& resu
              float total = 0;
              for (size_t first = 0; first < patch.size(); first += chunk) {
                // The sum has 64 bits, so that an overflow in a kernel shows as a mismatch.
-               int64_t sum = 0;
-               for (size_t k = first; k < std::min(first + chunk, patch.size()); ++k)
-                 sum += patch[k] * weights[k];
-               total += static_cast<float>(sum);
+               const int32_t* end = patch.data() + std::min(first + chunk, patch.size());
+               total += static_cast<float>(
+                   std::inner_product(patch.data() + first, end, weights + first, int64_t{0}));
              }
              return arithmetic::fma(total, multipliers[channel], biases[channel]);
            });
