@@ -76,7 +76,7 @@ Type infer_quantized_conv(const Node& node) {
 }
 
 /// `dot(patch, weights, channel)` gives one output from its im2col row, `patch`.
-/// Those functions loop over pointers, since checked subscripts make the sanitized tests take minutes longer.
+/// Those functions loop over pointers, since checked subscripts are slow under the sanitizers.
 template <class T, class Dot>
 void convolve(const Node& node, Arguments arguments, const std::vector<T>& padding, Tensor& result, Dot dot) {
   const std::vector<T> x = to_vector<T>(*arguments[0]);
