@@ -69,7 +69,8 @@ nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::V
   for (size_t number = 0; number < scales.size(); ++number) {
     const int group = plan.layout().structure.groups[number];
     const Precision precision = plan.groups()[group].precision;
-    const QuantizedType type = precision == Precision::float32 ? kUint8Activations : plan.type_of(precision);
+    const QuantizedType type =
+        precision == Precision::float32 ? kUint8Activations : plan.target().activations(precision);
     rows.append(
         nb::make_tuple(scales[number].scale, scales[number].zero_point - type.middle(), group, type.bits));
   }

@@ -27,9 +27,7 @@ inline Function combiner_of(const Node& node) {
 /// Whether a pool or a scatter only selects among its elements. Quantization is monotonic, so the maximum of
 /// the codes is the code of the maximum.
 inline bool only_picks(const Node& node) {
-  const int64_t reduction = node.integer("reduction");
-  return reduction != static_cast<int64_t>(Reduction::sum) &&
-         reduction != static_cast<int64_t>(Reduction::product);
+  return reduction_of(node) == Reduction::min || reduction_of(node) == Reduction::max;
 }
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction);

@@ -56,6 +56,9 @@ struct TargetDescription {
     const auto next = rungs.upper_bound(precision);
     return next == rungs.end() ? Precision::float32 : next->first;
   }
+  [[nodiscard]] const QuantizedType& activations(Precision precision) const {
+    return rungs.at(precision).operands.activations;
+  }
   [[nodiscard]] const Costs& costs(Precision precision) const {
     return precision == Precision::float32 ? float_costs : rungs.at(precision).costs;
   }

@@ -68,10 +68,6 @@ class TrainedPlanner {
   }
 
  private:
-  [[nodiscard]] const QuantizedType& type_of(Precision precision) const {
-    return request_.target.rungs.at(precision).operands.activations;
-  }
-
   [[nodiscard]] Precision precision_of(int scale) const {
     return plan_.groups[plan_.structure.groups[scale]].precision;
   }
@@ -93,8 +89,8 @@ class TrainedPlanner {
     std::set<std::string> joined;
     for (const Reading& reading : layout_.readings) {
       const auto& [learned_precision, scales, zero_points] = trained_.learned.at(reading.argument);
-      const QuantizedType& type = type_of(precision_of(reading.scales[0]));
-      const int32_t finer = 1 << (type.bits - type_of(learned_precision).bits);
+      const QuantizedType& type = request_.target.activations(precision_of(reading.scales[0]));
+      const int32_t finer = 1 << (type.bits - request_.target.activations(learned_precision).bits);
       for (size_t entry = 0; entry < std::max(scales.size(), reading.scales.size()); ++entry) {
         const size_t place = entry % scales.size();
         const QuantParams wanted =
@@ -114,10 +110,11 @@ class TrainedPlanner {
 
   void add_coding(Precision precision) {
     // Training rounds weights to int8 at every precision.
-    quantize::Coding& coding = plan_.codings[precision] = {{type_of(precision), kInt8Weights}};
+    quantize::Coding& coding =
+        plan_.codings[precision] = {{request_.target.activations(precision), kInt8Weights}};
     // Only channels that nothing reads have no scale.
     for (const std::optional<QuantParams>& params : scales_)
-      coding.params.push_back(params.value_or(params_of(type_of(precision), 1, 0)));
+      coding.params.push_back(params.value_or(params_of(request_.target.activations(precision), 1, 0)));
     for (const size_t id : plan_.structure.kernels) {
       const Node& kernel = *layout_.graph.nodes()[id];
       if (plan_.precision_of_layer(kernel) == precision)

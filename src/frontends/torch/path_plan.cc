@@ -96,7 +96,8 @@ std::vector<quantize::QuantParams> PathPlan::choose_scales(
     if (precision == Precision::float32) precision = request_.target.lowest();
     std::vector<quantize::QuantParams>& all = by_precision[precision];
     if (all.empty())
-      all = quantize::choose_params(layout_.graph, structure, members, batches, {type_of(precision)},
+      all = quantize::choose_params(layout_.graph, structure, members, batches,
+                                    {request_.target.activations(precision)},
                                     {options.ranges, options.symmetric, false}, layout_.pins.values);
     scales.push_back(all[number]);
   }

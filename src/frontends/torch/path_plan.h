@@ -17,9 +17,7 @@ class PathPlan {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   /// Indexed by the group's number.
   [[nodiscard]] const std::vector<quantize::GroupChoice>& groups() const { return groups_; }
-  [[nodiscard]] const QuantizedType& type_of(Precision precision) const {
-    return request_.target.rungs.at(precision).operands.activations;
-  }
+  [[nodiscard]] const TargetDescription& target() const { return request_.target; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
   /// Chooses every scale of the structure. `seen` has each reading's statistics, or null if it saw no values.

@@ -93,9 +93,8 @@ class Search {
   }
 
   /// Moves further promotions to wider integers behind the first `count`, up to a cost of `budget`, and gives
-  /// the
-  /// new count. A group whose error alone exceeds `allowed_error` is free, since the errors of many layers
-  /// average out, but that of a single one varies widely from scene to scene.
+  /// the new count. A group whose error alone exceeds `allowed_error` is free, since the errors of many
+  /// layers average out, but that of a single one varies widely from scene to scene.
   size_t add_margin(size_t count, double budget, double allowed_error) {
     for (size_t next = count; next < size(); ++next) {
       const quantize::Promotion& promotion = promotions_[next];
@@ -145,7 +144,6 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
 
   // The bisection stops where the held-out samples only just pass, so nearly free promotions are added as a
   // margin for other scenes: more of them where a few samples hold most of an output's energy.
-
   const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs =
       quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
@@ -160,12 +158,11 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
                           const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
                           double target_decibels, double margin, const Verdict& verdict) {
-  const auto search = [&](quantize::Plan& promoted, const std::vector<Precision>& limits) {
-    return promote_up_to(graph, target, promoted, limits, sensitivity, judge, target_decibels, margin,
-                         verdict);
+  const auto search = [&](const std::vector<Precision>& limits) {
+    return promote_up_to(graph, target, plan, limits, sensitivity, judge, target_decibels, margin, verdict);
   };
-  quantize::Plan in_integers = plan;
-  Verdict found = search(plan, highest);
+  const std::vector<quantize::GroupChoice> unpromoted = plan.groups;
+  Verdict found = search(highest);
 
   // The sensitivities are estimates, and may rank a float promotion ahead of the integer ones that are
   // needed. A plan that is slower than the widest integers throughout is the sign of that.
@@ -179,14 +176,15 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
   double excess = 0;
   for (size_t group = 0; group < highest.size(); ++group) {
     widest_integers.push_back(
-        std::max(in_integers.groups[group].precision, std::min(highest[group], target.highest())));
+        std::max(unpromoted[group].precision, std::min(highest[group], target.highest())));
     excess += cost_of(group, plan.groups[group].precision) - cost_of(group, widest_integers.back());
   }
   if (excess <= 0) return found;
-  Verdict without_float = search(in_integers, widest_integers);
-  if (without_float.worst().decibels < target_decibels + margin) return found;
-  plan = std::move(in_integers);
-  return without_float;
+  std::vector<quantize::GroupChoice> with_float = std::exchange(plan.groups, unpromoted);
+  Verdict without_float = search(widest_integers);
+  if (without_float.worst().decibels >= target_decibels + margin) return without_float;
+  plan.groups = std::move(with_float);
+  return found;
 }
 
 }  // namespace intaglio
