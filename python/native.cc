@@ -126,6 +126,7 @@ void define_options(nb::module_& module) {
       .def_rw("symmetric", &OptionWords::symmetric)
       .def_rw("ranges", &OptionWords::ranges)
       .def_rw("rounding", &OptionWords::rounding)
+      .def_rw("effort", &OptionWords::effort)
       .def("set_precisions", setter(&OptionWords::set_precision))
       .def("set_ranges", setter(&OptionWords::set_range))
       .def("set_shared_scales", setter(&OptionWords::share_scale))

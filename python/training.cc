@@ -133,6 +133,8 @@ void define_training(nb::module_& module) {
       .def("readings", readings_of)
       .def("results", results_of)
       .def("notes", &PathPlan::notes)
+      .def("add_sample", [](PathPlan& plan, const Arrays& inputs) { plan.add_sample(to_tensors(inputs)); })
+      .def("search", [](PathPlan& plan) { without_gil([&] { plan.search(); }); })
       .def("choose_scales", choose_scales);
   module.def("plan_path", plan_path);
   module.def("compile_trained", compile_learned, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),

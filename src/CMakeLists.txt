@@ -88,7 +88,7 @@ intaglio_module(io_adapters FOLDERS compiler/io_adapters USES onnx runtime sampl
 intaglio_module(import FOLDERS compiler/import USES control io_adapters passes COLD)
 intaglio_module(evaluate FOLDERS compiler/evaluate USES io_adapters lower quantize)
 intaglio_module(calibration FOLDERS ${quantize}/calibration USES evaluate import)
-intaglio_module(search FOLDERS ${quantize}/search USES autodiff calibration COLD)
+intaglio_module(search FOLDERS ${quantize}/search ${quantize}/learn USES autodiff calibration COLD)
 intaglio_module(compiler FOLDERS compiler USES search COLD)
 
 intaglio_module(torch FOLDERS frontends/torch USES compiler COLD)

@@ -78,6 +78,7 @@ struct CompileOptions {
   /// Maps an output's name to the input that it becomes in the next frame. With feedback, the samples are
   /// consecutive frames, and calibration and measurement run in that loop.
   std::map<std::string, std::string> feedback;
+  Effort effort = Effort::medium;
 };
 
 /// How close one output is to the float model's, pooled over samples.

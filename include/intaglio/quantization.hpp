@@ -47,6 +47,14 @@ enum class Rounding : uint8_t {
   compensated,     ///< Each weight also makes up for the errors of those rounded before it, as in GPTQ.
 };
 
+/// How much time the compiler spends on ranges, where those from calibration alone miss the target.
+enum class Effort : uint8_t {
+  none,
+  low,     ///< Several ranges are tried for each tensor, and judged by the outputs' error.
+  medium,  ///< Both ends of each range are then learned by gradient descent.
+  high,    ///< Learning takes four times as many steps.
+};
+
 /// A choice for part of the model. Where two disagree, the later one counts.
 struct Override {
   /// The name of a node or a tensor; a pattern with * and ?; or "op:" and an ONNX operator, as in "op:Conv".

@@ -116,6 +116,7 @@ def compile(
     symmetric: bool = False,
     ranges: str = "auto",
     rounding: Literal["nearest", "bias-corrected", "compensated"] = "compensated",
+    effort: Literal["none", "low", "medium", "high"] = "medium",
     set_precision: Mapping[str, str] | Sequence[str] | str | None = None,
     set_range: Mapping[str, Sequence[float] | str] | Sequence[str] | str | None = None,
     share_scale: Mapping[str, bool | str] | Sequence[str] | str | None = None,
@@ -173,6 +174,7 @@ def compile(
     words.symmetric = checked_flag(symmetric, "symmetric")
     words.ranges = option_text(ranges)
     words.rounding = option_text(rounding)
+    words.effort = option_text(effort)
     words.threads = thread_count(threads)
     words.set_precisions(repeated_words(set_precision, "set_precision"))
     words.set_ranges(repeated_words(set_range, "set_range"))

@@ -166,7 +166,8 @@ CompileOptions parse_options(const OptionWords& words) {
       .threads = words.threads,
       .stated = {words.mean.has_value(), words.deviation.has_value(), words.color.has_value(),
                  words.resize.has_value()},
-      .feedback = parse_feedback(words.feedback)};
+      .feedback = parse_feedback(words.feedback),
+      .effort = control::parse_effort(words.effort, "--effort")};
   if (words.march) options.target = {*words.march};
   if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
     fail(ErrorKind::invalid_argument,

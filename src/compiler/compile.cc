@@ -13,6 +13,7 @@
 #include "compiler/quantize/calibration/sample_warnings.h"
 #include "compiler/quantize/calibration/samples.h"
 #include "compiler/quantize/imported.h"
+#include "compiler/quantize/ranges/gates.h"
 #include "compiler/quantize/structure/boundaries.h"
 #include "compiler/quantize/structure/detection_filters.h"
 #include "frontends/onnx/float64.h"
@@ -63,6 +64,7 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   quantize::mark_boundaries(graph, request.target.rounds_between_ops()
                                        ? quantize::find_boundaries(graph, request.target, model.placements)
                                        : quantize::find_filter_inputs(graph));
+  if (request.target.rounds_between_ops()) quantize::separate_gates(graph, controls.unequalized(graph));
   calibrated.pins = controls.pins(graph, request, model, summary.notes);
 
   std::optional<quantize::Statistics> saved = controls.statistics(graph);

@@ -45,6 +45,10 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
   }
 }
 
+std::set<size_t> Controls::unequalized(const Graph& graph) const {
+  return plan_ ? control::find_unequalized(*plan_, graph) : std::set<size_t>();
+}
+
 quantize::Pins Controls::pins(const Graph& graph, const Request& request, const ImportedModel& model,
                               std::vector<std::string>& notes) const {
   quantize::Pins pins = plan_ ? control::pins_of(*plan_, graph) : quantize::Pins();
@@ -90,6 +94,7 @@ void check_unused_options(const CompileOptions& options, const TargetDescription
   if (options.symmetric != defaults.symmetric) unused.emplace_back("--symmetric");
   if (options.ranges != defaults.ranges) unused.emplace_back("--ranges");
   if (options.rounding != defaults.rounding) unused.emplace_back("--rounding");
+  if (options.effort != defaults.effort) unused.emplace_back("--effort");
   if (options.statistics) unused.emplace_back("--statistics");
   if (!unused.empty())
     notes.push_back(

@@ -1,9 +1,9 @@
 """Asks the planner which arguments each path through a model must round, and gathers their ranges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from torch import Tensor, nn
+from torch import Size, Tensor, nn
 
 from intaglio import _native
 from intaglio._native import Error
@@ -28,6 +28,19 @@ class _Path:
     calls: list[Call]
     # One entry for each of the plan's readings.
     watched: list[_Watched]
+    # By the name of each of the plan's inputs: its place among the arguments, and its shape.
+    inputs: dict[str, tuple[str, Size]]
+    # The marks of all calls of the run that was planned.
+    marks: list[list[str]] = field(default_factory=list)
+
+    def inputs_of(self, tape: Tape) -> dict[str, Tensor] | None:
+        """Give the plan's inputs in another run, or None if that took another path or had other shapes."""
+        inputs = {}
+        for name, (place, shape) in self.inputs.items():
+            if place not in tape.inputs or tape.sources[tape.inputs[place]].shape != shape:
+                return None
+            inputs[name] = tape.sources[tape.inputs[place]]
+        return inputs if [marks_of(call) for call in tape.keyed_calls] == self.marks else None
 
 
 class Calibration:
@@ -57,19 +70,40 @@ class Calibration:
             path = self._plan(tape.pruned(layers), model)
         if path is None:
             return
+        path.marks = [marks_of(call) for call in tape.keyed_calls]
         self._paths.append(path)
         for watched in path.watched:
             self._observers.setdefault(watched.identity, {}).setdefault(watched, _native.Observer())
-        log_notes([note for note in path.plan.notes() if note not in self._notes])
-        self._notes.update(path.plan.notes())
+        self._log(path.plan.notes())
         with as_deployed():
             tape.replay(lambda call, tensors: self._observe(call, tensors, earlier))
+
+    def add_batch(self, tape: Tape) -> None:
+        self.batches += 1
+        if self._settings.precision != "auto":
+            return
+        for path in self._paths:
+            if inputs := path.inputs_of(tape):
+                path.plan.add_sample(to_native(inputs))
+                return
+        self._log(
+            [
+                "precision='auto' leaves out the batches whose shapes are not those of the first, or depend "
+                "on the data. If that is all of them, the model starts in int8"
+            ]
+        )
 
     def table(self) -> Table:
         table = Table(self._settings, set(self.known))
         for path in self._paths:
+            path.plan.search()
+            self._log(path.plan.notes())
             table = table.joined(self._table_of(path), widens=True)
         return table
+
+    def _log(self, notes: list[str]) -> None:
+        log_notes([note for note in notes if note not in self._notes])
+        self._notes.update(notes)
 
     def _observe(self, call: Call, tensors: list[Tensor], skipped: set[_Watched]) -> None:
         for watched, observer in self._observers.get(call.identity, {}).items():
@@ -101,7 +135,8 @@ class Calibration:
         for index, position, axis, _ in plan.readings():
             call = exported.calls[index]
             watched.append(_Watched(call.identity, position, call.layer.channel_axis if call.layer else axis))
-        return _Path(plan, exported.calls, watched)
+        places = {f"input {slot}": (place, tape.sources[slot].shape) for place, slot in tape.inputs.items()}
+        return _Path(plan, exported.calls, watched, places)
 
     def _table_of(self, path: _Path) -> Table:
         seen = [self._observers[one.identity][one] if one in self._filled else None for one in path.watched]

@@ -79,7 +79,7 @@ def compile(
             prepared = prepared_of(prepare_in_place(copy_of(model), Settings()))
         prepared.model.cpu().float().eval()
         prepared.set_mode("quantize")
-        run = Example.run(prepared, as_arguments(example), kwargs or {}, rounds=is_trained)
+        run = Example.run(prepared, as_arguments(example, prepared), kwargs or {}, rounds=is_trained)
         run = run.named(input_shapes or {}, input_names, output_names)
         run.annotate(annotations or {})
         log_notes(run.frozen_notes())
@@ -87,7 +87,7 @@ def compile(
     paths.check_variations(prepared_of(model).telling_batches if is_trained else ())
 
     def samples_of(batches: Iterable[object]) -> Iterator[Inputs]:
-        for index, args in enumerate(each_batch(batches)):
+        for index, args in enumerate(each_batch(batches, prepared)):
             inputs = to_numpy(run.inputs_of(args))
             paths.check_batch(args, f"batch {index}")
             yield inputs

@@ -52,7 +52,7 @@ def distill(
     optimizer = optimizer or torch.optim.Adam(model.parameters(), lr=1e-5)
     losses = []
     with evaluating(model), evaluating(teacher), torch.enable_grad():
-        for args in each_batch(batches):
+        for args in each_batch(batches, prepared):
             with torch.no_grad(), explaining_batch(args):
                 expected = teacher(*copy_of(args))
             error = loss(model(*args), expected)

@@ -1,6 +1,7 @@
 """Preparing and calibrating a model."""
 
 import difflib
+import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,7 +27,7 @@ def prepare(
     model: M,
     *,
     march: str | None = None,
-    precision: Literal["int8", "int16"] = "int8",
+    precision: Literal["auto", "int8", "int16"] = "int8",
     activation_scales: Literal["per-channel", "per-tensor"] | None = None,
     symmetric: bool = False,
     ranges: str = "auto",
@@ -37,11 +38,12 @@ def prepare(
     """Give a copy of the model that rounds as the compiled one will. It needs no example.
 
     The keywords are those of `intaglio.compile`. A selector is a module's name, a pattern with `*`, or a
-    class, and includes the modules inside. Later entries outrank earlier ones.
+    class, and includes the modules inside. Later entries outrank earlier ones. With `precision="auto"`,
+    calibration searches for precisions and learns ranges as the compiler does.
     """
     check_preparable(model)
-    if precision not in ("int8", "int16"):
-        raise Error(f"precision is {precision!r}. Give 'int8' or 'int16'.")
+    if precision not in ("auto", "int8", "int16"):
+        raise Error(f"precision is {precision!r}. Give 'auto', 'int8' or 'int16'.")
     rules: dict[str, ModuleRule] = {}
 
     def change(selector: Selector, **changes: Any) -> None:  # noqa: ANN401
@@ -127,10 +129,11 @@ def set_mode(model: nn.Module, mode: Mode) -> None:
 
 
 def calibrate(model: nn.Module, batches: Iterable[object]) -> None:
-    """Set the scales from `batches`. A batch is the argument of `forward`, or a tuple of its arguments."""
+    """Set the scales from `batches`. A batch is the argument of `forward`, a tuple of its arguments, or a
+    dict of its keywords."""
     prepared = prepared_of(model)
     with prepared.calibrating(), evaluating(prepared.model), torch.no_grad():
-        for args in each_batch(batches):
+        for args in each_batch(batches, prepared):
             with explaining_batch(args):
                 prepared.model(*args)
 
@@ -143,11 +146,21 @@ def synchronize(model: nn.Module, group: "distributed.ProcessGroup | None" = Non
     prepared_of(model).synchronize(group)
 
 
-def as_arguments(batch: object) -> tuple[Any, ...]:
-    return batch if type(batch) is tuple else (batch,)
+def as_arguments(batch: object, prepared: Prepared) -> tuple[Any, ...]:
+    """A dict holds keywords, as Hugging Face's batches do, if `forward` has several and the keys name them."""
+    if not isinstance(batch, Mapping):
+        return batch if type(batch) is tuple else (batch,)
+    parameters = inspect.signature(prepared.__wrapped__).parameters.values()
+    named = [parameter for parameter in parameters if parameter.kind is parameter.POSITIONAL_OR_KEYWORD]
+    if len(named) < 2 or not batch or not batch.keys() <= {parameter.name for parameter in named}:
+        return (batch,)
+    if missing := [one.name for one in named if one.default is one.empty and one.name not in batch]:
+        raise Error(f"a batch has the keywords {list(batch)}, but forward needs {missing[0]!r} too.")
+    last = max(place for place, parameter in enumerate(named) if parameter.name in batch)
+    return tuple(batch.get(parameter.name, parameter.default) for parameter in named[: last + 1])
 
 
-def each_batch(batches: Iterable[object]) -> Iterator[tuple[Any, ...]]:
+def each_batch(batches: Iterable[object], prepared: Prepared) -> Iterator[tuple[Any, ...]]:
     if isinstance(batches, torch.Tensor | Mapping) or not isinstance(batches, Iterable):
         raise Error(
             f"the batches are one {type(batches).__name__}. Give an iterable of them, such as [batch]."
@@ -155,7 +168,7 @@ def each_batch(batches: Iterable[object]) -> Iterator[tuple[Any, ...]]:
     is_empty = True
     for batch in batches:
         is_empty = False
-        yield as_arguments(batch)
+        yield as_arguments(batch, prepared)
     if is_empty:
         raise Error("there are no batches. If they come from a generator, it may have been used up.")
 
@@ -170,8 +183,8 @@ def explaining_batch(args: tuple[Any, ...]) -> Iterator[None]:
             raise
         raise Error(
             f"forward failed on a batch that is a {type(args[0]).__name__}, which it got as one argument: "
-            f"{error}. Leave out labels, and give several arguments as a tuple. For keywords, call the model "
-            "in a loop of your own: see set_mode()."
+            f"{error}. Leave out labels, and give several arguments as a tuple, or as a dict whose keys are "
+            "all parameters of forward."
         ) from error
 
 

@@ -240,7 +240,7 @@ class Prepared:
             self.telling_batches += (batch,)
         if new_calls(tape, calibration.known, is_training=self.model.training):
             calibration.add_path(tape, self.model)
-        calibration.batches += 1
+        calibration.add_batch(tape)
         if self._calibration is None:
             self._calibration, self._batches_in_table = calibration, 0
             self.parameter.data.zero_()

@@ -69,7 +69,7 @@ std::vector<Node*> backpropagate(Graph& graph, std::span<const Seed> seeds, std:
     if (gradient == nullptr) continue;
     for (const size_t index : places[id]) {
       results[index] = ops::cast(gradient, node.dtype());
-      if (read) read(index, results[index]);
+      if (read) gradient = ops::cast(read(index, results[index]), DType::f32);
     }
     graph.set_sources(node.sources);
     for (size_t index = 0; index < node.inputs.size(); ++index) {

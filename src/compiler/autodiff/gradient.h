@@ -17,8 +17,8 @@ struct Seed {
 /// Adds to the graph a float value of the given value's type, whose elements are 1 or -1 at random.
 using RandomSigns = std::function<Node*(Node* like)>;
 
-/// Receives a value's index in `wanted`, and its gradient.
-using GradientReader = std::function<void(size_t index, Node* gradient)>;
+/// Receives a value's index in `wanted` and its gradient, and returns the gradient to pass on to its inputs.
+using GradientReader = std::function<Node*(size_t index, Node* gradient)>;
 
 /// Adds the backward pass to the graph, and gives the gradient with respect to each of `wanted`, in its type.
 /// An entry is null where no seed depends on the value. `read` is called as soon as each gradient exists. The

@@ -48,4 +48,6 @@ double decibels_of(double relative_noise) {
   return -10.0 * elementary::log(static_cast<float>(relative_noise)) / elementary::log(10);
 }
 
+double relative_noise_at(double decibels) { return elementary::pow(10, static_cast<float>(-decibels / 10)); }
+
 }  // namespace intaglio

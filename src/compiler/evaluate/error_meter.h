@@ -47,5 +47,7 @@ struct AgreementMeter {
 
 /// The SQNR in dB, for noise that is this share of the signal's energy.
 double decibels_of(double relative_noise);
+/// The inverse of `decibels_of`.
+double relative_noise_at(double decibels);
 
 }  // namespace intaglio

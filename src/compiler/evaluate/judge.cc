@@ -31,6 +31,7 @@ Node* as_probed(const quantize::JudgedValue& judged, Node* value) {
 
 /// Pads the elements with zeros from their lengths to the capacity.
 std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
+  if (elements.empty() || lengths == capacity) return {elements.begin(), elements.end()};
   std::vector<float> all(element_count(capacity));
   const Shape strides = dense_strides(capacity);
   const float* next = elements.data();
@@ -68,6 +69,14 @@ OutputError Verdict::worst() const {
     for (const OutputError& error : *errors) worst = error.decibels < worst.decibels ? error : worst;
   }
   return worst;
+}
+
+double Verdict::total_error() const {
+  double total = 0;
+  for (const auto* errors : {&outputs, &details}) {
+    for (const OutputError& error : *errors) total += relative_noise_at(error.decibels);
+  }
+  return total;
 }
 
 Judge::Judge(const Graph& graph, SamplePass pass, std::map<std::string, std::string> feedback)
@@ -150,18 +159,31 @@ bool Judge::rests_on_few_samples() const {
 }
 
 void Judge::weigh(size_t value, const PassItem& item, const TensorMap& sample, Tensor& signs) const {
-  const Shape& lengths = sample.at(probe::value_key(criteria_.values[value])).shape();
-  std::span labels = labels_of(value, sample);
-  std::vector<float> at_capacity;
-  if (!labels.empty() && lengths != signs.shape())
-    labels = at_capacity = padded(labels, lengths, signs.shape());
-  values_[value].scorer.weigh(signs, labels, values_[value].usual[item.kind()]);
+  const Tensor& wanted = sample.at(probe::value_key(criteria_.values[value]));
+  const std::vector labels = padded(labels_of(value, sample), wanted.shape(), signs.shape());
+  values_[value].scorer.weigh(signs, wanted, labels, values_[value].usual[item.kind()]);
+  values_[value].scorer.discount_offsets(signs, labels, values_[value].usual[item.kind()]);
 }
 
-Model Judge::build(quantize::Rebuilt probe) const {
+std::pair<Tensor, Tensor> Judge::goal(size_t value, const PassItem& item, const TensorMap& sample,
+                                      const Shape& capacity) const {
+  const Tensor& wanted = sample.at(probe::value_key(criteria_.values[value]));
+  Tensor goal(DType::f32, capacity);
+  std::ranges::copy(padded(wanted.values<float>(), wanted.shape(), capacity), goal.values<float>().begin());
+  Tensor weights(DType::f32, capacity);
+  std::ranges::transform(goal.values<float>(), weights.values<float>().begin(),
+                         [](float element) { return std::isfinite(element) ? 1.0F : 0.0F; });
+  values_[value].scorer.weigh(weights, wanted, padded(labels_of(value, sample), wanted.shape(), capacity),
+                              values_[value].usual[item.kind()]);
+  for (float& weight : weights.values<float>()) weight *= weight;
+  return {std::move(goal), std::move(weights)};
+}
+
+Model Judge::build(quantize::Rebuilt probe, const Graph::Rule& rule) const {
   std::map<const Node*, size_t> selections;
   for (const size_t id : criteria_.selections) selections.emplace(probe.forms[id].exact, id);
   probe.graph.rewrite([&](Node& node) {
+    if (Node* replacement = rule ? rule(node) : nullptr) return replacement;
     // The identities that marked roundings are no longer needed, and each would be lowered to a copy.
     if (node.is(Function::identity)) return node.input(0);
     const auto found = selections.find(&node);
@@ -170,16 +192,33 @@ Model Judge::build(quantize::Rebuilt probe) const {
   return build_model(probe.graph);
 }
 
-void Judge::for_each_sample(std::string_view stage, size_t count,
-                            const std::function<void(const PassItem&, TensorMap&)>& visit) const {
-  const SamplePass some = pass_.at_most(count);
-  size_t done = 0;
+void Judge::visit_places(std::string_view stage, const std::vector<size_t>& places,
+                         const SampleVisitor& visit) const {
+  SamplePass some = pass_;
+  some.items.clear();
+  for (const size_t place : places) some.items.push_back(pass_.items[place]);
+  auto place = places.begin();
   some.for_each(stage, [&](const PassItem& item) {
     TensorMap sample;
-    for (auto& [name, input] : spool_.read(done++ * pass_.items.size() / some.items.size()))
+    for (auto& [name, input] : spool_.read(*place++))
       sample[name] = std::move(std::get<Tensor>(input.content));
     with_context(pass_.describe(item), [&] { visit(item, sample); });
   });
+}
+
+void Judge::for_each_sample(std::string_view stage, size_t count, const SampleVisitor& visit) const {
+  std::vector<size_t> places(std::min(count, pass_.items.size()));
+  for (size_t i = 0; i < places.size(); ++i) places[i] = i * pass_.items.size() / places.size();
+  visit_places(stage, places, visit);
+}
+
+void Judge::repeat_samples(std::string_view stage, size_t count, const SampleVisitor& visit) const {
+  const size_t size = pass_.items.size();
+  size_t stride = size * 5 / 8;
+  while (std::gcd(stride, size) != 1) ++stride;
+  std::vector<size_t> places(count);
+  for (size_t i = 0; i < count; ++i) places[i] = i * stride % size;
+  visit_places(stage, places, visit);
 }
 
 Verdict Judge::measure(quantize::Rebuilt candidate, std::string_view stage) const {

@@ -30,6 +30,8 @@ struct Verdict {
   std::vector<SampleError> samples;
 
   [[nodiscard]] OutputError worst() const;
+  /// The sum over all figures of the noise, as a share of the signal.
+  [[nodiscard]] double total_error() const;
 };
 
 /// The names of a probe's inputs and outputs. A probe is a model that takes the float model's selections
@@ -48,6 +50,8 @@ std::string own_mask_key(size_t id);
 /// Measures models against a float graph, as `quantize::Criteria` describes.
 class Judge {
  public:
+  using SampleVisitor = std::function<void(const PassItem& item, TensorMap& sample)>;
+
   /// Runs the float graph once on each item, and keeps the results on disk. `feedback` is as in `Loop`.
   Judge(const Graph& graph, SamplePass pass, std::map<std::string, std::string> feedback = {});
 
@@ -57,11 +61,13 @@ class Judge {
                                 const std::function<TensorMap(const PassItem&)>& inputs_for = {}) const;
 
   /// Builds a probe from a graph that already has its outputs. The selections become further inputs.
-  [[nodiscard]] Model build(quantize::Rebuilt probe) const;
+  /// `rule` may replace other nodes.
+  [[nodiscard]] Model build(quantize::Rebuilt probe, const Graph::Rule& rule = {}) const;
   /// Gives `visit` up to `count` items, evenly spread: each with its inputs, its selections and the float
   /// model's results.
-  void for_each_sample(std::string_view stage, size_t count,
-                       const std::function<void(const PassItem& item, TensorMap& sample)>& visit) const;
+  void for_each_sample(std::string_view stage, size_t count, const SampleVisitor& visit) const;
+  /// The same for exactly `count` items, in an order that mixes their kinds and repeats them evenly.
+  void repeat_samples(std::string_view stage, size_t count, const SampleVisitor& visit) const;
   [[nodiscard]] int threads() const { return pass_.threads; }
 
   /// Whether a quarter of the samples or fewer hold some value's energy, as with a detector's scores where
@@ -71,6 +77,10 @@ class Judge {
   [[nodiscard]] const quantize::Criteria& criteria() const { return criteria_; }
   /// Scales each of a judged value's random signs so that its squared error is a share of its band's energy.
   void weigh(size_t value, const PassItem& item, const TensorMap& sample, Tensor& signs) const;
+
+  /// The float model's value, and what a squared error in each element counts for, both at this capacity.
+  [[nodiscard]] std::pair<Tensor, Tensor> goal(size_t value, const PassItem& item, const TensorMap& sample,
+                                               const Shape& capacity) const;
 
  private:
   struct Value {
@@ -87,6 +97,8 @@ class Judge {
 
   [[nodiscard]] Graph reference_for(const Graph& graph);
   void find_usual_energies();
+  void visit_places(std::string_view stage, const std::vector<size_t>& places,
+                    const SampleVisitor& visit) const;
   [[nodiscard]] std::span<const float> labels_of(size_t value, const TensorMap& sample) const;
   void add_figures(const PassItem& item, const TensorMap& sample, const TensorMap& found, Tally& tally,
                    Verdict& verdict) const;

@@ -93,6 +93,11 @@ Parts label_parts(const Node& value) {
     parts.origins.push_back({id, size, size == origin.size()});
     labels[id] = label_channels(origin, axis, std::exchange(count, count + size));
   }
+  const auto passes = [&](auto op) {
+    return std::ranges::any_of(moves, [&](size_t id) { return graph.nodes()[id]->is(op); });
+  };
+  parts.could_be_detections =
+      value.type.is_static() && passes(Function::sigmoid) && passes(std::cref(ops::kConcat));
   if (count == 1) return parts;
 
   for (const size_t id : moves) {

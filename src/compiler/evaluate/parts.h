@@ -21,6 +21,8 @@ struct Parts {
   Node* labels = nullptr;
   /// The axis that a softmax after the model would take, if the value could be logits.
   std::optional<int64_t> class_axis;
+  /// Whether the value has a fixed shape, and joins the results of a sigmoid with others.
+  bool could_be_detections = false;
 };
 
 /// Adds nodes to the value's graph that send the labels through the same moves as the elements.

@@ -17,6 +17,12 @@ constexpr double kLeastEvidence = 120;
 
 double level_of(double power) { return -decibels_of(std::clamp(power, 1e-37, 1e37)); }
 
+float per_signal(double signal) { return signal > 0x1p-120 ? static_cast<float>(1 / std::sqrt(signal)) : 0; }
+
+float weight_of(const BandMeter& band) {
+  return per_signal(band.has_offset() ? band.centred().signal : band.whole.signal);
+}
+
 }  // namespace
 
 void BandMeter::add(const BandMeter& other) {
@@ -53,9 +59,11 @@ ValueScorer::ValueScorer(const quantize::Parts& parts, const Shape& shape,
       parts_.push_back({origin_names_.size(), channel});
     origin_names_.push_back(names[origin.id]);
   }
+  if (parts.could_be_detections) finder_.emplace();
 }
 
 void ValueScorer::observe(const Tensor& wanted, std::span<const float> labels) {
+  if (finder_) finder_->observe(wanted);
   const std::span values = wanted.values<float>();
   std::vector<Part> here(parts_.size());
   for (size_t element = 0; element < values.size(); ++element) {
@@ -115,6 +123,13 @@ std::string ValueScorer::name_of(const Group& group) const {
 }
 
 void ValueScorer::sort_into_bands() {
+  if (finder_) detections_ = std::exchange(finder_, {})->table();
+  if (detections_) {
+    bands_ = {DetectionTable::box, DetectionTable::confidence, DetectionTable::score};
+    band_names_.assign(DetectionTable::kNames.begin(), DetectionTable::kNames.begin() + detections_->kinds());
+    class_axis_.reset();
+    return;
+  }
   std::vector<Group> groups;
   for (size_t origin = 0; origin < origins_.size(); ++origin)
     std::ranges::move(split_by_size(origin), std::back_inserter(groups));
@@ -158,6 +173,13 @@ void ValueScorer::for_each_position(const Shape& shape, Visit visit) const {
 
 std::vector<BandMeter> ValueScorer::score(const Tensor& wanted, const Tensor& found,
                                           std::span<const float> labels) const {
+  if (!detections_ || wanted.shape() != found.shape()) return measure(wanted, found, labels);
+  const auto [reference, candidate] = detections_->as_judged(wanted, found);
+  return measure(reference, candidate, detections_->labels());
+}
+
+std::vector<BandMeter> ValueScorer::measure(const Tensor& wanted, const Tensor& found,
+                                            std::span<const float> labels) const {
   std::vector<BandMeter> meters(band_names_.size());
   if (wanted.shape() != found.shape()) {
     meters[0].whole.add(wanted, found);
@@ -197,22 +219,26 @@ std::vector<BandMeter> ValueScorer::score(const Tensor& wanted, const Tensor& fo
   return meters;
 }
 
-void ValueScorer::weigh(Tensor& signs, std::span<const float> labels,
+void ValueScorer::weigh(Tensor& signs, const Tensor& wanted, std::span<const float> labels,
                         std::span<const BandMeter> usual) const {
-  const auto per_signal = [](double signal) {
-    return signal > 0x1p-120 ? static_cast<float>(1 / std::sqrt(signal)) : 0;
-  };
-  std::vector<float> weights;
-  for (const BandMeter& band : usual)
-    weights.push_back(per_signal(band.has_offset() ? band.centred().signal : band.whole.signal));
+  std::vector<float> weights(usual.size());
+  std::ranges::transform(usual, weights.begin(), weight_of);
   const std::span values = signs.values<float>();
+  if (detections_) {
+    labels = detections_->labels();
+    std::ranges::transform(values, detections_->error_weights(wanted), values.begin(), std::multiplies());
+  }
   for (size_t element = 0; element < values.size(); ++element)
     values[element] *= weights[band_at(labels, element)];
+}
 
+void ValueScorer::discount_offsets(Tensor& signs, std::span<const float> labels,
+                                   std::span<const BandMeter> usual) const {
+  const std::span values = signs.values<float>();
   for (size_t band = 0; band < usual.size(); ++band) {
     if (!usual[band].has_offset()) continue;
-    // An error in the offset counts only against the whole signal.
-    const double ignored = 1 - per_signal(usual[band].whole.signal) / std::max(weights[band], 1e-37F);
+    const double ignored =
+        1 - per_signal(usual[band].whole.signal) / std::max(weight_of(usual[band]), 1e-37F);
     for_each_position(signs.shape(), [&](int64_t first, int64_t count, int64_t stride) {
       double sum = 0;
       double members = 0;

@@ -5,6 +5,7 @@
 // logits get no credit for that offset.
 #pragma once
 
+#include "compiler/evaluate/detection_table.h"
 #include "compiler/evaluate/error_meter.h"
 #include "compiler/evaluate/parts.h"
 
@@ -42,7 +43,11 @@ class ValueScorer {
                                              std::span<const float> labels) const;
   /// Makes a gradient of random signs weigh each error as the score does. `usual` has the float model's
   /// meters for a mean sample.
-  void weigh(Tensor& signs, std::span<const float> labels, std::span<const BandMeter> usual) const;
+  void weigh(Tensor& signs, const Tensor& wanted, std::span<const float> labels,
+             std::span<const BandMeter> usual) const;
+
+  /// Follows `weigh`, since an error in an offset counts only against the whole signal.
+  void discount_offsets(Tensor& signs, std::span<const float> labels, std::span<const BandMeter> usual) const;
 
  private:
   struct Part {
@@ -57,6 +62,8 @@ class ValueScorer {
   };
   using Group = std::vector<size_t>;
 
+  [[nodiscard]] std::vector<BandMeter> measure(const Tensor& wanted, const Tensor& found,
+                                               std::span<const float> labels) const;
   [[nodiscard]] std::vector<Group> split_by_size(size_t origin) const;
   [[nodiscard]] std::string name_of(const Group& group) const;
   [[nodiscard]] size_t band_at(std::span<const float> labels, size_t element) const;
@@ -73,6 +80,9 @@ class ValueScorer {
   /// The band of each part.
   std::vector<size_t> bands_;
   std::vector<std::string> band_names_;
+  std::optional<DetectionTableFinder> finder_;
+  /// If the value is such a table, its kinds of column are the parts and the bands.
+  std::optional<DetectionTable> detections_;
 };
 
 }  // namespace intaglio

@@ -1,7 +1,6 @@
 #include "compiler/quantize/apply.h"
 
 #include "compiler/ops/ops.h"
-#include "compiler/quantize/coder.h"
 #include "compiler/quantize/structure/boundaries.h"
 
 namespace intaglio::quantize {
@@ -9,8 +8,9 @@ namespace {
 
 class Rebuilder {
  public:
-  /// Without a plan, the rebuilder only marks the roundings with identities.
-  Rebuilder(const Structure& structure, const Plan* plan) : structure_(structure), plan_(plan) {}
+  /// Without `coder_for`, the rebuilder only marks the roundings with identities.
+  Rebuilder(const Structure& structure, CoderChoice coder_for)
+      : structure_(structure), coder_for_(std::move(coder_for)) {}
 
   Rebuilt run(const Graph& source) {
     forms_.resize(source.nodes().size());
@@ -26,10 +26,10 @@ class Rebuilder {
       if (layout == structure_.coded.end()) continue;
       // Constants and inputs exist as floats anyway, so their other readers need not see them rounded.
       const bool is_given = node->is_constant() || (node->is(kInput) && !before_boundaries.contains(node));
-      if (plan_ == nullptr && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
+      if (!coder_for_ && !is_given) forms.stored = ops::apply(Function::identity, {forms.exact});
 
-      const std::optional coder = coder_for(*node);
-      if (!coder) continue;
+      Coder* coder = coder_for(*node);
+      if (coder == nullptr) continue;
       forms.codes = node->moved_inputs().empty() ? coder->encode(forms.exact, layout->second)
                                                  : move_codes(*node, *coder);
       forms.codes->name = node->name;
@@ -39,10 +39,7 @@ class Rebuilder {
   }
 
  private:
-  [[nodiscard]] std::optional<Coder> coder_for(const Node& value) const {
-    const Coding* coding = plan_ == nullptr ? nullptr : plan_->coding_of(value);
-    return coding == nullptr ? std::nullopt : std::optional(Coder(structure_, *coding));
-  }
+  [[nodiscard]] Coder* coder_for(const Node& value) const { return coder_for_ ? coder_for_(value) : nullptr; }
 
   [[nodiscard]] std::vector<Node*> inputs_of(const Node& node, Node* Forms::* form) const {
     std::vector<Node*> inputs = node.inputs;
@@ -59,16 +56,15 @@ class Rebuilder {
       return input;
     }
     if (node.is_constant()) return graph_.add_constant(node.value);
-    const std::optional coder =
-        structure_.kernels.contains(node.id) ? coder_for(*node.input(0)) : std::nullopt;
+    Coder* coder = structure_.kernels.contains(node.id) ? coder_for(*node.input(0)) : nullptr;
     Node* Forms::* form = structure_.reads_rounded[node.id] ? &Forms::stored : &Forms::exact;
-    Node* result = coder ? coder->multiply(forms_[node.input(0)->id].codes, node)
-                         : graph_.add(*node.op, inputs_of(node, form), node.attributes);
+    Node* result = coder != nullptr ? coder->multiply(forms_[node.input(0)->id].codes, node)
+                                    : graph_.add(*node.op, inputs_of(node, form), node.attributes);
     result->name = node.name;
     return result;
   }
 
-  Node* move_codes(const Node& node, const Coder& coder) {
+  Node* move_codes(const Node& node, Coder& coder) {
     std::vector<Node*> inputs = inputs_of(node, &Forms::stored);
     for (size_t i = 0; i < node.moved_inputs().size(); ++i) {
       const auto rescale = structure_.rescales.find({node.id, i});
@@ -79,17 +75,27 @@ class Rebuilder {
   }
 
   const Structure& structure_;
-  const Plan* plan_;
+  CoderChoice coder_for_;
   Graph graph_;
   std::vector<Forms> forms_;
 };
 
 }  // namespace
 
-Rebuilt rebuild(const Graph& graph, const Plan& plan) { return Rebuilder(plan.structure, &plan).run(graph); }
+Rebuilt rebuild(const Graph& graph, const Structure& structure, CoderChoice coder_for) {
+  return Rebuilder(structure, std::move(coder_for)).run(graph);
+}
+
+Rebuilt rebuild(const Graph& graph, const Plan& plan) {
+  std::map<const Coding*, IntegerCoder> coders;
+  return rebuild(graph, plan.structure, [&](const Node& value) {
+    const Coding* coding = plan.coding_of(value);
+    return coding == nullptr ? nullptr : &coders.try_emplace(coding, plan.structure, *coding).first->second;
+  });
+}
 
 Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure) {
-  return Rebuilder(structure, nullptr).run(graph);
+  return rebuild(graph, structure, nullptr);
 }
 
 Graph apply_plan(const Graph& graph, const Plan& plan) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/quantize/plan.h"
+#include "compiler/quantize/coder.h"
 
 namespace intaglio::quantize {
 
@@ -19,6 +19,11 @@ struct Rebuilt {
   /// By node id in the float graph.
   std::vector<Forms> forms;
 };
+
+/// Gives the coder of a coded value, or null to leave the value in float.
+using CoderChoice = std::function<Coder*(const Node& value)>;
+
+Rebuilt rebuild(const Graph& graph, const Structure& structure, CoderChoice coder_for);
 
 /// Rebuilds the graph with the plan's roundings written out as quantize, dequantize and quantized_conv nodes.
 Rebuilt rebuild(const Graph& graph, const Plan& plan);

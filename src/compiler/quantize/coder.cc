@@ -6,12 +6,12 @@
 namespace intaglio::quantize {
 
 template <class T>
-Node* Coder::operand(T QuantParams::* field, DType dtype, const Node& value,
-                     const ScaleLayout& layout) const {
+Node* IntegerCoder::operand(T QuantParams::* field, DType dtype, const Node& value,
+                            const ScaleLayout& layout) const {
   std::vector<T> values;
   for (const int number : layout.scales) values.push_back(coding_.params[number].*field);
   Shape shape(value.rank(), 1);
-  if (std::ranges::count(layout.scales, layout.scales[0]) == std::ssize(values)) {
+  if (layout.is_uniform()) {
     values.resize(1);
   } else {
     shape[layout.axis] = std::ssize(values);
@@ -19,7 +19,7 @@ Node* Coder::operand(T QuantParams::* field, DType dtype, const Node& value,
   return value.graph->add_constant(convert(Tensor(shape, values), dtype));
 }
 
-Node* Coder::encode(Node* floats, const ScaleLayout& layout) const {
+Node* IntegerCoder::encode(Node* floats, const ScaleLayout& layout) {
   Node* offsets = operand(&QuantParams::offset, DType::f32, *floats, layout);
   if (offsets->uniform_value() != 0) floats = ops::sub(floats, offsets);
   const QuantizedType& type = coding_.types.activations;
@@ -37,7 +37,7 @@ Node* Coder::encode(Node* floats, const ScaleLayout& layout) const {
       {floats, inverse_scales, operand(&QuantParams::zero_point, type.storage, *floats, layout)});
 }
 
-Node* Coder::decode(Node* codes, const ScaleLayout& layout) const {
+Node* IntegerCoder::decode(Node* codes, const ScaleLayout& layout) {
   Node* floats = codes->graph->add(
       ops::kDequantize,
       {codes, operand(&QuantParams::scale, DType::f32, *codes, layout),
@@ -46,7 +46,7 @@ Node* Coder::decode(Node* codes, const ScaleLayout& layout) const {
   return offsets->uniform_value() == 0 ? floats : ops::add(floats, offsets);
 }
 
-Node* Coder::multiply(Node* codes, const Node& kernel) const {
+Node* IntegerCoder::multiply(Node* codes, const Node& kernel) {
   const QuantizedWeights& quantized = coding_.weights.at(kernel.id);
   std::vector<int32_t> zero_points;
   for (const int scale : structure_.input_scales(kernel))

@@ -4,15 +4,25 @@
 
 namespace intaglio::quantize {
 
-/// Writes the nodes of one coding. `layout` and `kernel` describe the float graph; the other arguments are in
-/// the graph that is being written.
+/// Writes the nodes that go to codes and back. `layout` and `kernel` describe the float graph; the other
+/// arguments are in the graph that is being written.
 class Coder {
  public:
-  Coder(const Structure& structure, const Coding& coding) : structure_(structure), coding_(coding) {}
+  virtual ~Coder() = default;
 
-  Node* encode(Node* floats, const ScaleLayout& layout) const;
-  Node* decode(Node* codes, const ScaleLayout& layout) const;
-  Node* multiply(Node* codes, const Node& kernel) const;
+  virtual Node* encode(Node* floats, const ScaleLayout& layout) = 0;
+  virtual Node* decode(Node* codes, const ScaleLayout& layout) = 0;
+  virtual Node* multiply(Node* codes, const Node& kernel) = 0;
+};
+
+/// Writes the integer arithmetic of one coding.
+class IntegerCoder final : public Coder {
+ public:
+  IntegerCoder(const Structure& structure, const Coding& coding) : structure_(structure), coding_(coding) {}
+
+  Node* encode(Node* floats, const ScaleLayout& layout) override;
+  Node* decode(Node* codes, const ScaleLayout& layout) override;
+  Node* multiply(Node* codes, const Node& kernel) override;
 
  private:
   /// A constant with one field of each scale's `QuantParams`, shaped to broadcast over `value`.

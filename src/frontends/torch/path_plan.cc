@@ -17,11 +17,12 @@ PathPlan::PathPlan(onnx::SourceModel model, std::vector<Call> calls, CompileOpti
   const IeeeMode mode;
   request_.target.restrict(request_.options);
   const Recording recording(model, std::move(calls));
-  const std::vector<TensorSpec> inputs = settle_inputs(model, request_.options, nullptr);
-  layout_ = lay_out(request_, import_and_simplify(std::move(model), inputs, request_, notes_), recording);
+  inputs_ = settle_inputs(model, request_.options, nullptr);
+  model_ = import_and_simplify(std::move(model), inputs_, request_, notes_);
+  layout_ = lay_out(request_, model_, recording);
   note_float_layers(recording);
 
-  if (request_.target.rounds_between_ops()) pin_for_chip(inputs, example);
+  if (request_.target.rounds_between_ops()) pin_for_chip(example);
   pin_for_user(recording);
   quantize::Plan plan{layout_.structure};
   choose_first_precisions(layout_.graph, layout_.pins, request_.options.precision, request_.target, plan,
@@ -48,10 +49,10 @@ void PathPlan::note_float_layers(const Recording& recording) {
 }
 
 /// Precisions must be known before calibration. One sample is enough to reveal masks and positions.
-void PathPlan::pin_for_chip(const std::vector<TensorSpec>& inputs, const TensorMap& example) {
+void PathPlan::pin_for_chip(const TensorMap& example) {
   auto spool = std::make_unique<SampleSpool>();
   spool->add(example);
-  const SampleSet samples(std::move(spool), inputs, {});
+  const SampleSet samples(std::move(spool), inputs_, {});
   const Graph& graph = layout_.graph;
   layout_.pins.values = quantize::pins_from_readers(
       graph, calibrate(graph, all_samples(samples, request_.options.threads, {})));
@@ -71,6 +72,21 @@ void PathPlan::pin_for_user(const Recording& recording) {
   // Fixed ranges go last, since one holds for all values that share the scale, whatever their observers.
   std::ranges::stable_sort(
       pins, {}, [](const quantize::Pin& pin) { return pin.rule && pin.rule->method == RangeMethod::fixed; });
+}
+
+void PathPlan::add_sample(const TensorMap& inputs) {
+  if (samples_ == nullptr) samples_ = std::make_unique<SampleSpool>();
+  samples_->add(inputs);
+}
+
+void PathPlan::search() {
+  if (samples_ == nullptr) return;
+  const IeeeMode mode;
+  const Samples samples{std::make_shared<const SampleSet>(std::move(samples_), inputs_, Preprocessing(),
+                                                          std::map<std::string, Preprocessing>(), false)};
+  searched_ = search_scales(request_, model_, layout_, samples, notes_);
+  for (const auto& [number, scale] : searched_)
+    groups_[layout_.structure.groups[number]].precision = scale.precision;
 }
 
 std::vector<quantize::QuantParams> PathPlan::choose_scales(
@@ -94,6 +110,11 @@ std::vector<quantize::QuantParams> PathPlan::choose_scales(
     Precision precision = groups_[structure.groups[number]].precision;
     // Nothing reads the scales of what stays in float.
     if (precision == Precision::float32) precision = request_.target.lowest();
+    if (const auto found = searched_.find(static_cast<int>(number)); found != searched_.end()) {
+      scales.push_back(quantize::params_covering(found->second.range, request_.target.activations(precision),
+                                                 options.symmetric));
+      continue;
+    }
     std::vector<quantize::QuantParams>& all = by_precision[precision];
     if (all.empty())
       all = quantize::choose_params(layout_.graph, structure, members, batches,

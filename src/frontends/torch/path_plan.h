@@ -3,7 +3,9 @@
 
 #include "compiler/quantize/plan.h"
 #include "compiler/quantize/ranges/quant_params.h"
+#include "frontends/torch/path_search.h"
 #include "frontends/torch/readings.h"
+#include "samples/sources/sample_spool.h"
 
 namespace intaglio::training {
 
@@ -20,19 +22,29 @@ class PathPlan {
   [[nodiscard]] const TargetDescription& target() const { return request_.target; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  /// Chooses every scale of the structure. `seen` has each reading's statistics, or null if it saw no values.
+  /// Keeps the inputs of a run of this path on disk, for `search`.
+  void add_sample(const TensorMap& inputs);
+  /// Lets the compiler's planner choose precisions and ranges on those samples, if there are any.
+  void search();
+
+  /// Chooses every scale of the structure that `search` has not. `seen` has each reading's statistics, or
+  /// null if it saw no values.
   [[nodiscard]] std::vector<quantize::QuantParams> choose_scales(
       std::span<const quantize::ValueStatistics* const> seen, size_t batches) const;
 
  private:
-  void pin_for_chip(const std::vector<TensorSpec>& inputs, const TensorMap& example);
+  void pin_for_chip(const TensorMap& example);
   void pin_for_user(const Recording& recording);
   void note_float_layers(const Recording& recording);
 
   Request request_;
+  std::vector<TensorSpec> inputs_;
+  ImportedModel model_;
   Layout layout_;
   std::vector<quantize::GroupChoice> groups_;
   std::vector<std::string> notes_;
+  std::unique_ptr<SampleSpool> samples_;
+  std::map<int, SearchedScale> searched_;
 };
 
 }  // namespace intaglio::training

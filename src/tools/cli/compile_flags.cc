@@ -16,6 +16,8 @@ void add_quantization(CLI::App& command, OptionWords& words) {
             "How ranges are chosen; auto takes the best for each tensor");
   add_value(command, "--rounding", words.rounding, "nearest|bias-corrected|compensated",
             "How weights are rounded; by default compensated");
+  add_value(command, "--effort", words.effort, "none|low|medium|high",
+            "The time to spend on learning ranges, where the target is missed; by default medium");
 }
 
 void add_control(CLI::App& command, CompileArguments& arguments) {

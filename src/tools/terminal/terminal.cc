@@ -16,6 +16,14 @@ namespace {
 /// Collects all that is printed while `with_log` runs, and is null otherwise.
 thread_local std::string* transcript = nullptr;
 
+/// Empty until the stage has run long enough to tell.
+std::string time_left(double seconds, size_t done, size_t total) {
+  if (seconds < 2 || done == 0 || done >= total) return "";
+  const auto left =
+      static_cast<int64_t>(seconds * static_cast<double>(total - done) / static_cast<double>(done)) + 1;
+  return left < 120 ? text(", about ", left, " s left") : text(", about ", (left + 30) / 60, " min left");
+}
+
 }  // namespace
 
 void print(std::string_view lines) {
@@ -75,7 +83,11 @@ ProgressCallback ProgressLine::callback() {
     constexpr size_t kWidth = 24;
     const size_t filled = total == 0 ? kWidth : kWidth * done / total;
     const std::string bar = std::string(filled, '#') + std::string(kWidth - filled, '.');
-    std::fputs(text("\r[", bar, "] ", stage, ' ', done, '/', total, "\x1b[K").c_str(), stderr);
+    const auto now = std::chrono::steady_clock::now();
+    if (done == 0 || !shown_) stage_start_ = now;
+    const std::string left =
+        time_left(std::chrono::duration<double>(now - stage_start_).count(), done, total);
+    std::fputs(text("\r[", bar, "] ", stage, ' ', done, '/', total, left, "\x1b[K").c_str(), stderr);
     shown_ = true;
   };
 }

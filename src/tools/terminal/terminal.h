@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <span>
 #include <string>
 
@@ -37,6 +38,7 @@ class ProgressLine {
 
  private:
   bool shown_ = false;
+  std::chrono::steady_clock::time_point stage_start_;
 };
 
 }  // namespace intaglio::cli

@@ -10,6 +10,9 @@ constexpr size_t kFewestToHoldOut = 10;
 constexpr size_t kMostJudgedSamples = 40;
 /// Calibration gets this many copies in each kind of light.
 constexpr size_t kCalibrationRounds = 3;
+/// Learning keeps these samples on disk, with the float model's results, and so many copies in each light.
+constexpr size_t kMostLearningSamples = 128;
+constexpr size_t kLearningRounds = 6;
 /// A state's error may build up over many frames.
 constexpr size_t kMostLoopedFrames = 200;
 
@@ -67,7 +70,7 @@ void add_blank_copies(const SampleSurvey& survey, SamplePass& judging) {
 
 SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey) {
   const size_t scenes = survey.scene_count();
-  SampleSplit split{.calibration = all, .judging = all, .calibration_scenes = scenes};
+  SampleSplit split{.calibration = all, .judging = all, .learning = all, .calibration_scenes = scenes};
   const bool holds_out = all.items.size() >= kFewestToHoldOut && scenes > 1;
   if (holds_out) {
     // Every fifth scene is held out, or the last one if there are under five.
@@ -82,6 +85,8 @@ SampleSplit split_samples(const SamplePass& all, const SampleSurvey& survey) {
   split.calibration_samples = split.calibration.items.size();
   split.held_out_samples = holds_out ? split.judging.items.size() : 0;
   if (!survey.continues.empty()) lead_up_to(survey, split.judging);
+  split.learning.items = split.calibration.at_most(kMostLearningSamples).items;
+  add_copies(kLearningRounds, survey, split.learning);
   add_copies(kCalibrationRounds, survey, split.calibration);
   add_copies(1, survey, split.judging);
   add_blank_copies(survey, split.judging);

@@ -26,6 +26,8 @@ struct SampleSplit {
   SamplePass calibration;
   /// Holds every fifth scene. With one scene or under ten samples, it reuses the calibration samples.
   SamplePass judging;
+  /// Some of the calibration samples, and more copies than calibration has.
+  SamplePass learning;
   size_t calibration_samples = 0;
   size_t calibration_scenes = 0;
   /// How many of the judged samples calibration has not seen.

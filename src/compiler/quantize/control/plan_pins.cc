@@ -146,4 +146,17 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph) { return PlanResolver(plan, graph).run(); }
 
+std::set<size_t> find_unequalized(const PlanFile& plan, const Graph& graph) {
+  std::set<std::string> spellings;
+  for (const PlanEntry& entry : plan.tensors) {
+    if (entry.equalized == false) spellings.insert(entry.name.spelling);
+  }
+  const std::vector<std::string> names = quantize::name_values(graph);
+  std::set<size_t> ids;
+  for (size_t id = 0; id < names.size(); ++id) {
+    if (spellings.contains(spelling_of(names[id]))) ids.insert(id);
+  }
+  return ids;
+}
+
 }  // namespace intaglio::control

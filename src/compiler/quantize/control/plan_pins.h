@@ -13,4 +13,7 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 /// Resolves the plan's names in the graph. All the pins have rank 0.
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph);
 
+/// The ids of the values that the plan has as `equalized: false`. It may name others that the graph lacks.
+std::set<size_t> find_unequalized(const PlanFile& plan, const Graph& graph);
+
 }  // namespace intaglio::control

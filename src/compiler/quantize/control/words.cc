@@ -50,6 +50,10 @@ Rounding parse_rounding(std::string_view word, std::string_view what) {
   return static_cast<Rounding>(parse_choice(word, what, kRoundings));
 }
 
+Effort parse_effort(std::string_view word, std::string_view what) {
+  return parse_choice<Effort>(word, what, {"none", "low", "medium", "high"});
+}
+
 ColorOrder parse_color(std::string_view word, std::string_view what) {
   return static_cast<ColorOrder>(parse_choice(word, what, kColors));
 }

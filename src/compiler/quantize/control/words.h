@@ -25,6 +25,7 @@ bool parse_boolean(std::string_view word, std::string_view what);
 Precision parse_precision(std::string_view word, std::string_view what);
 ActivationScales parse_activation_scales(std::string_view word, std::string_view what);
 Rounding parse_rounding(std::string_view word, std::string_view what);
+Effort parse_effort(std::string_view word, std::string_view what);
 ColorOrder parse_color(std::string_view word, std::string_view what);
 ResizeMode parse_resize(std::string_view word, std::string_view what);
 /// "kl", "percentile:99.9" and so on.

@@ -40,12 +40,13 @@ void multiply_elements(Node& constant, Factor factor_at) {
 
 }  // namespace
 
-ChannelFactors::ChannelFactors(Graph& graph) : variables_(graph.nodes().size()) {
+ChannelFactors::ChannelFactors(Graph& graph, const std::set<size_t>& passed)
+    : variables_(graph.nodes().size()) {
   sets_.add(1);
   for (const Node* node : graph.nodes()) {
     if (node->dtype() == DType::f32 && node->rank() > 0 && node->size() > 0 && !node->inputs.empty() &&
         node->type.dim(node->rank() - 1).length == nullptr) {
-      variables_[node->id] = follow(*node);
+      variables_[node->id] = passed.contains(node->id) ? variables_of(*node->input(0)) : follow(*node);
     }
     if (!variables_[node->id].empty()) continue;
     for (const Node* input : node->inputs) hold(*input);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "compiler/ir/graph.h"
 #include "support/disjoint_sets.h"
 
@@ -11,7 +13,8 @@ namespace intaglio::quantize {
 /// sums, moves), and ends in the weights of the convolutions that read it. Any other reader holds it at 1.
 class ChannelFactors {
  public:
-  explicit ChannelFactors(Graph& graph);
+  /// Factors also pass the nodes whose ids are in `passed`, which then changes the function.
+  explicit ChannelFactors(Graph& graph, const std::set<size_t>& passed = {});
 
   /// Holds the factors of all the value's channels at 1.
   void hold(const Node& value);

@@ -54,13 +54,12 @@ void PooledChannels::add(const ChannelStatistics& channel, double magnitude, dou
   });
 }
 
-double PooledChannels::at_percentile(double percentile) const {
-  double beyond = (counts_.total() + zeros_) * (1 - percentile / 100);
+double PooledChannels::limit_clipping(double beyond) const {
   for (size_t bin = counts_.bins() - 1; bin > 0; --bin) {
     beyond -= counts_.mass(bin);
     if (beyond < 0) return Distribution::upper_edge(bin);
   }
-  return 1;  // The percentile is at zero, which would leave no range at all.
+  return 1;  // The limit is at zero, which would leave no range at all.
 }
 
 double PooledChannels::error(double limit, double clipping_weight) const {
@@ -79,14 +78,19 @@ double PooledChannels::error(double limit, double clipping_weight) const {
 Clipping PooledChannels::choose(const RangeRule& rule) const {
   using enum RangeMethod;
   if (rule.method == min_max || !(cost_times_codes_ > 0)) return {};
-  if (rule.method == percentile) return {at_percentile(rule.percentile), rule};
+  if (rule.method == percentile)
+    return {limit_clipping((counts_.total() + zeros_) * (1 - rule.percentile / 100)), rule};
   // Below this limit, a few heavy bins always look like a perfect fit.
   constexpr double kLowestForKl = 1.0 / 16;
   if (rule.method == kl)
     return {best_limit(counts_, kLowestForKl, 2, [&](double limit) { return divergence(counts_, limit); }),
             rule};
+  // However much one quiet channel weighs, the others keep nearly all their values.
+  constexpr double kMostClipped = 0.05;
   if (rule.method == least_error)
-    return {best_limit(costs_, 0, 1, [&](double limit) { return error(limit, 1); }), rule};
+    return {best_limit(costs_, limit_clipping(counts_.total() * kMostClipped), 1,
+                       [&](double limit) { return error(limit, 1); }),
+            rule};
 
   const std::array candidates = {Clipping{}, choose({percentile, 99.999}), choose({percentile, 99.99}),
                                  choose({kl}), choose({least_error})};

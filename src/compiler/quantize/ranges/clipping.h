@@ -29,7 +29,8 @@ class PooledChannels {
   [[nodiscard]] Clipping choose(const RangeRule& rule) const;
 
  private:
-  [[nodiscard]] double at_percentile(double percentile) const;
+  /// The limit that leaves this many values beyond it.
+  [[nodiscard]] double limit_clipping(double beyond) const;
   [[nodiscard]] double error(double limit, double clipping_weight) const;
 
   Distribution counts_;

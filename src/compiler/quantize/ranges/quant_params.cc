@@ -23,10 +23,21 @@ std::vector<double> variances_of(const std::vector<Members>& members) {
   return variances;
 }
 
+/// An error counts against the variance of the output that it reaches. In a depthwise layer, a channel that
+/// is nearly dead would so outweigh all others, unless its variance is raised.
+void discount_dead_channels(const std::vector<int>& scales, std::vector<double>& variances) {
+  constexpr double kLeastShare = 1e-3;
+  double mean = 0;
+  for (const int number : scales) mean += variances[number] / static_cast<double>(scales.size());
+  for (const int number : scales) variances[number] = std::max(variances[number], kLeastShare * mean);
+}
+
 /// What the kernels that read each channel multiply the square of its error by.
 Importance importance_of_channels(const Graph& graph, const Structure& structure,
                                   const std::vector<Members>& members) {
-  const std::vector<double> variances = variances_of(members);
+  std::vector<double> variances = variances_of(members);
+  for (const size_t id : structure.kernels)
+    discount_dead_channels(structure.input_scales(*graph.nodes()[id]), variances);
   Importance importance;
   for (const size_t id : structure.kernels) {
     const Node& kernel = *graph.nodes()[id];
@@ -59,6 +70,13 @@ Range bounds_of(const Node& value) {
   return {ops::parameters_of(value).first, ops::parameters_of(value).second};
 }
 
+double scale_covering(Range range, const QuantizedType& codes, bool symmetric) {
+  const double scale =
+      symmetric ? range.magnitude() / (codes.max - codes.middle()) : range.width() / codes.intervals();
+  // The bound keeps the scale, its inverse and their products with weights far from overflow and denormals.
+  return std::max(scale, 0x1p-80);
+}
+
 class ScalePlanner {
  public:
   ScalePlanner(const Graph& graph, const Structure& structure, std::vector<Members> members,
@@ -80,6 +98,7 @@ class ScalePlanner {
     for (const size_t id : structure_.rounded)
       choose(structure_.coded.at(id).scales, settings_.ranges, graph_.nodes()[id]);
     for (const auto& [edge, number] : structure_.rescales) choose({number}, settings_.ranges);
+    take_learned_ranges();
     balance();
     for (size_t number = 0; number < choices_.size(); ++number) fit_background(number);
     std::vector<QuantParams> params;
@@ -93,14 +112,11 @@ class ScalePlanner {
     RangeRule rule;
     bool may_widen = false;
     bool is_pixel_levels = false;
+    bool is_learnable = false;
   };
 
   [[nodiscard]] double scale_for(Range range) const {
-    const QuantizedType& codes = types_.activations;
-    const double scale = settings_.symmetric ? range.magnitude() / (codes.max - codes.middle())
-                                             : range.width() / codes.intervals();
-    // The bound keeps the scale, its inverse and their products with weights far from overflow and denormals.
-    return std::max(scale, 0x1p-80);
+    return scale_covering(range, types_.activations, settings_.symmetric);
   }
 
   [[nodiscard]] bool has_pixel_levels() const { return types_.activations.intervals() == UINT8_MAX; }
@@ -179,6 +195,7 @@ class ScalePlanner {
     auto channel = channels.begin();
     for (const int number : scales) {
       Range& range = choices_[number]->range = channel++->range;
+      choices_[number]->is_learnable = widens && choices_[number]->may_widen;
       if (widens && value->is(ops::kConv)) range = with_both_signs(range);
       // Headroom beyond a ReLU6 would be codes that never occur, unless other tensors share the scale.
       if (value != nullptr && members_[number].size() == 1 && members_[number][0]->factor == 1) {
@@ -253,6 +270,14 @@ class ScalePlanner {
     return pooled;
   }
 
+  void take_learned_ranges() {
+    for (size_t number = 0; number < settings_.learned.size(); ++number) {
+      Choice& choice = *choices_[number];
+      if (choice.is_learnable)
+        std::tie(choice.range, choice.rule) = std::pair(settings_.learned[number], RangeRule());
+    }
+  }
+
   void balance() {
     const std::vector<double> variances = variances_of(members_);
     std::vector<double> factors(choices_.size(), 1);
@@ -285,15 +310,12 @@ class ScalePlanner {
 
   [[nodiscard]] QuantParams finish(int number) const {
     const Choice& choice = *choices_[number];
-    const double scale = choice.is_pixel_levels ? choice.range.width() / UINT8_MAX : scale_for(choice.range);
-    const double below_zero = std::nearbyint(-choice.range.low / scale);
-    QuantParams params{.scale = static_cast<float>(scale),
-                       .zero_point = settings_.symmetric && !choice.is_pixel_levels
-                                         ? types_.activations.middle()
-                                         : types_.activations.min + static_cast<int32_t>(below_zero),
-                       .range = choice.range,
-                       .rule = choice.rule};
-    const double offset = choice.range.low + below_zero * scale;
+    const bool symmetric = settings_.symmetric && !choice.is_pixel_levels;
+    QuantParams params = params_covering(choice.range, types_.activations, symmetric);
+    params.rule = choice.rule;
+    params.is_learnable = choice.is_learnable;
+    const double scale = scale_covering(choice.range, types_.activations, symmetric);
+    const double offset = choice.range.low + (params.zero_point - types_.activations.min) * scale;
     const bool has_levels =
         choice.is_pixel_levels || (settings_.allows_offsets && fits_image_levels(number, choice.range));
     if (std::fabs(offset) > scale / 64 && has_levels) params.offset = static_cast<float>(offset);
@@ -313,6 +335,14 @@ class ScalePlanner {
 };
 
 }  // namespace
+
+QuantParams params_covering(Range range, const QuantizedType& codes, bool symmetric) {
+  const double scale = scale_covering(range, codes, symmetric);
+  const auto below_zero = static_cast<int32_t>(std::nearbyint(-range.low / scale));
+  return {.scale = static_cast<float>(scale),
+          .zero_point = symmetric ? codes.middle() : codes.min + below_zero,
+          .range = range};
+}
 
 std::vector<QuantParams> choose_params(const Graph& graph, const Structure& structure,
                                        const Statistics& statistics, OperandTypes types,

@@ -17,7 +17,12 @@ struct QuantParams {
   Range range;
   /// How the range was chosen.
   RangeRule rule;
+  /// Whether the outputs' error may change the range: it is a layer's, and nobody has asked for it.
+  bool is_learnable = false;
 };
+
+/// The scale and zero point whose codes just cover the range.
+QuantParams params_covering(Range range, const QuantizedType& codes, bool symmetric);
 
 /// The `most_headroom` for a scale of one channel, which may seldom fire and then go far beyond calibration.
 inline constexpr double kChannelHeadroom = 3;
@@ -35,6 +40,8 @@ struct ScaleSettings {
   double most_headroom = 0.25;
   /// A quiet channel widens towards this many times its tensor's typical channel. int16 uses at least 2.
   double caution = 1;
+  /// By the number of the scale, what the outputs' error has chosen for the learnable ranges. May be empty.
+  std::vector<Range> learned;
 };
 
 /// Returns the parameters by scale number, as if every group had these types.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "compiler/quantize/ranges/weight_energies.h"
+
 namespace intaglio::quantize {
 namespace {
 
@@ -26,15 +28,8 @@ std::vector<double> weight_norms_of(const Graph& graph, const Structure& structu
   for (const size_t id : structure.kernels) {
     const Node& kernel = *graph.nodes()[id];
     const std::vector<int> scales = structure.input_scales(kernel);
-    const Tensor& weights = *kernel.input(1)->value;
-    const int64_t channels = weights.shape().back();
-    const int64_t per_group = weights.size() / kernel.integer("groups");
-    const std::span values = weights.values<float>();
-    for (int64_t first = 0; first < weights.size(); first += channels) {
-      const int* of_group = &scales[first / per_group * channels];
-      for (int64_t channel = 0; channel < channels; ++channel)
-        norms[of_group[channel]] += double{values[first + channel]} * values[first + channel];
-    }
+    const std::vector<double> energies = energies_by_input(kernel);
+    for (size_t channel = 0; channel < scales.size(); ++channel) norms[scales[channel]] += energies[channel];
   }
   for (double& norm : norms) norm = std::sqrt(norm);
   return norms;

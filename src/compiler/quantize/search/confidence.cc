@@ -5,12 +5,6 @@
 #include "support/text.h"
 
 namespace intaglio {
-namespace {
-
-/// A verdict needs this many scenes, of which four are held out.
-constexpr size_t kFewestScenes = 20;
-
-}  // namespace
 
 double margin_for(size_t scenes) {
   // The error of a mean falls with the root of the count. From 100 scenes on, the tolerance covers it.

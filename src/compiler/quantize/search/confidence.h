@@ -5,6 +5,9 @@
 
 namespace intaglio {
 
+/// A verdict needs this many scenes, of which four are held out.
+inline constexpr size_t kFewestScenes = 20;
+
 /// A verdict promises that unseen scenes are within this many dB of the target.
 inline constexpr double kToleratedDecibels = 3;
 

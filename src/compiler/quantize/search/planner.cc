@@ -5,6 +5,7 @@
 #include "compiler/quantize/calibration/calibrate.h"
 #include "compiler/quantize/control/plan_conflicts.h"
 #include "compiler/quantize/control/plan_text.h"
+#include "compiler/quantize/learn/learn_ranges.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/per_tensor.h"
 #include "compiler/quantize/search/confidence.h"
@@ -168,13 +169,14 @@ class Planner {
     }
   }
 
-  void add_coding(Precision precision) {
+  void add_coding(Precision precision, std::vector<quantize::Range> learned = {}) {
     if (precision == Precision::float32 || plan_.codings.contains(precision)) return;
     const Rung& rung = target_.rungs.at(precision);
     const OperandTypes& types = rung.operands;
     const auto progress = [&](size_t done, size_t total) {
       if (options_.progress) options_.progress("rounding the weights", done, total);
     };
+    settings_.learned = std::move(learned);
     auto scales =
         quantize::choose_params(graph_, plan_.structure, statistics_, types, settings_, pins_.values);
     plan_.codings[precision] = quantize::make_coding(graph_, plan_.structure, types, std::move(scales),
@@ -208,6 +210,40 @@ class Planner {
     return !kernels.empty();
   }
 
+  /// With few scenes, wider precisions are the safer cure, so ranges are learned only if there is no other.
+  [[nodiscard]] bool may_learn(const SampleSplit& split, bool may_search) const {
+    const auto is_learnable = [&](size_t id) {
+      const Node& value = *graph_.nodes()[id];
+      return plan_.groups[plan_.structure.group_of(value)].precision == target_.lowest() &&
+             plan_.coding_of(value)->params[plan_.structure.coded.at(id).scales[0]].is_learnable;
+    };
+    return options_.effort != Effort::none && split.held_out_samples > 0 &&
+           (calibrated_.survey.scene_count() >= kFewestScenes || !may_search) &&
+           std::ranges::any_of(plan_.structure.rounded, is_learnable);
+  }
+
+  /// Chooses the ranges of the lowest precision by the outputs' error, until `judge` finds the aim reached.
+  Verdict learn(const SamplePass& samples, const Judge& judge, double aim, Verdict verdict) {
+    const Precision precision = target_.lowest();
+    const Judge teacher(graph_, samples);
+    const quantize::RangeProblem problem{graph_, plan_, precision, options_.symmetric, teacher};
+    const auto keep_if_better = [&](std::vector<quantize::Range> ranges) {
+      quantize::Coding before = std::move(plan_.codings.extract(precision).mapped());
+      add_coding(precision, std::move(ranges));
+      Verdict found = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
+      if (found.total_error() < verdict.total_error()) {
+        verdict = std::move(found);
+      } else {
+        plan_.codings.at(precision) = std::move(before);
+      }
+    };
+    keep_if_better(quantize::search_ranges(problem));
+    constexpr size_t kSteps = 400;
+    if (options_.effort > Effort::low && verdict.worst().decibels < aim)
+      keep_if_better(quantize::learn_ranges(problem, options_.effort == Effort::high ? 4 * kSteps : kSteps));
+    return verdict;
+  }
+
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
     const Judge judge(graph_, split.judging, samples_.loop.feedback);
     Verdict verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
@@ -218,7 +254,9 @@ class Planner {
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
     const double margin = margin_for(calibrated_.survey.scene_count());
-    const double aim = target.value_or(0) + margin;
+    const double aim = target.value_or(kDefaultTargetDecibels) + margin;
+    if (verdict.worst().decibels < aim && may_learn(split, may_search))
+      verdict = learn(split.learning, judge, may_search ? aim : INFINITY, verdict);
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.worst().decibels < aim;
     for (const auto& [precision, rung] : target_.rungs) {

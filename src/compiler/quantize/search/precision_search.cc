@@ -5,7 +5,6 @@
 
 #include "compiler/quantize/search/costs.h"
 #include "compiler/quantize/search/promotions.h"
-#include "numerics/elementary.h"
 
 namespace intaglio {
 namespace {
@@ -27,9 +26,6 @@ std::vector<quantize::Promotion> list_promotions(const Graph& graph, const Targe
   }
   return quantize::rank_promotions(tradeoffs);
 }
-
-/// The inverse of `decibels_of`.
-double error_at(double decibels) { return elementary::pow(10, static_cast<float>(-decibels / 10)); }
 
 std::string reason_for(const quantize::Promotion& promotion) {
   const std::string_view before = quantize::name_of(promotion.from.precision);
@@ -129,7 +125,7 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
     const double best = search.verdict_on(search.size()).worst().decibels;
     if (best < aim) {
       aim = best < target_decibels ? best - 1 : std::max(best - 1, target_decibels);
-      if (best < target_decibels) search.drop_negligible(error_at(best));
+      if (best < target_decibels) search.drop_negligible(relative_noise_at(best));
     }
     if (verdict.worst().decibels >= aim || search.size() == 0) return search.verdict_on(0);
   }
@@ -147,8 +143,8 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
   const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
   const std::vector<double> costs =
       quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
-  const size_t with_margin =
-      search.add_margin(count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), error_at(aim));
+  const size_t with_margin = search.add_margin(
+      count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), relative_noise_at(aim));
   return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
 }
 

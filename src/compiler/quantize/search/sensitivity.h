@@ -15,10 +15,6 @@ struct Sensitivity {
 
 /// Measures the sensitivity under each of the plan's codings. It takes one forward and one backward pass on
 /// each of up to 20 samples, however many layers there are.
-///
-/// The outputs are given random signs as their gradient. The product of a layer's gradient with its real
-/// rounding error is then a random projection of that error's effect, and its square is on average the
-/// effect's energy.
 std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const quantize::Plan& plan,
                                                      const Judge& judge);
 

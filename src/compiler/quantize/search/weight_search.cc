@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "compiler/ops/matrix.h"
-#include "numerics/elementary.h"
 
 namespace intaglio {
 
@@ -30,7 +29,7 @@ std::set<size_t> choose_wide_weights(const Graph& graph, quantize::Plan plan,
   });
 
   // Half of what the target allows is left for the layers that stay int8.
-  const double share = elementary::pow(10, static_cast<float>(best - target_decibels) / 10) / 2;
+  const double share = relative_noise_at(target_decibels - best) / 2;
   const double enough = std::max(error * share, 1.05 * beyond_help);
   std::set<size_t> chosen;
   for (const Node* kernel : candidates) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/ops/ops.h"
+#include "compiler/quantize/structure/box_decoding.h"
 #include "compiler/quantize/structure/exact_paths.h"
 
 namespace intaglio::quantize {
@@ -127,7 +128,7 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
 }
 
 std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics) {
-  std::vector<Pin> pins;
+  std::vector<Pin> pins = pins_for_box_decoding(graph);
   for (const Node* reader : graph.nodes()) {
     for (const Node* boundary : reader->inputs) {
       if (!is_boundary(*boundary)) continue;

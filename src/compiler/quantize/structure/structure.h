@@ -40,6 +40,10 @@ struct ScaleLayout {
   int64_t axis = -1;
   /// For each entry, the number of its scale. Entries with the same number share a scale.
   std::vector<int> scales;
+
+  [[nodiscard]] bool is_uniform() const {
+    return std::ranges::count(scales, scales[0]) == std::ssize(scales);
+  }
 };
 
 struct Structure {

@@ -216,8 +216,7 @@ class FoldedWeights {
     const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
     if (!std::isfinite(damping)) variances.assign(size, 0);
     // Rounding goes from the last row to the first. So the inputs with the most variance are rounded first,
-    // while
-    // many others are left to make up for their error.
+    // while many others are left to make up for their error.
     Shape order = iota(size);
     std::ranges::stable_sort(order, {}, [&](int64_t i) { return variances[i]; });
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/quantize/structure/pins.h"
+
+namespace intaglio::quantize {
+
+/// Many detectors turn their last layers' results into boxes within the model, by adding a constant grid. A
+/// target that rounds between operators would round those boxes too, and 256 codes cannot hold a position in
+/// an image. So these pins give int16 to all that follows the last layers, which has no multiply-adds.
+/// Positions stay in float if the target has no int16 for them.
+std::vector<Pin> pins_for_box_decoding(const Graph& graph);
+
+}  // namespace intaglio::quantize

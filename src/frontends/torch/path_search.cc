@@ -1,0 +1,49 @@
+#include "frontends/torch/path_search.h"
+
+#include "compiler/quantize/calibration/calibrate.h"
+#include "compiler/quantize/calibration/sample_survey.h"
+#include "compiler/quantize/search/confidence.h"
+#include "compiler/quantize/search/planner.h"
+#include "runtime/workers.h"
+
+namespace intaglio::training {
+
+std::map<int, SearchedScale> search_scales(Request request, const ImportedModel& model, const Layout& layout,
+                                           const Samples& samples, std::vector<std::string>& notes) {
+  request.options.rounding = Rounding::nearest;
+  request.options.threads = runtime::default_thread_count();
+  request.target.has_float = false;
+  for (auto& [precision, rung] : request.target.rungs) rung = {{rung.operands.activations}, rung.costs};
+
+  Calibrated calibrated{layout.graph.clone(), layout.pins};
+  for (const auto& [id, scales] : layout.structure.coded) {
+    calibrated.pins.values.push_back({.value = id, .units = quantize::Units::model});
+    calibrated.pins.settled_concats.insert(id);
+  }
+  CompileSummary summary;
+  const SamplePass all = all_samples(*samples.set, request.options.threads, {});
+  calibrated.survey = survey_samples(all, {}, request, model, summary);
+  calibrated.statistics = calibrate(calibrated.graph, split_samples(all, calibrated.survey));
+  const Planned planned = plan_graph(request, model, samples, calibrated, summary);
+  if (summary.scenes < kFewestScenes) {
+    notes.push_back(
+        text("precision='auto' takes each batch as one scene, and found only ", summary.scenes,
+             " that differ, so it widens more than it may need to. Give about 100 batches of one sample"));
+  }
+
+  std::map<int, SearchedScale> searched;
+  for (const auto& [id, own] : layout.structure.coded) {
+    const Node& value = *planned.graph.nodes()[id];
+    const quantize::Coding* coding = planned.plan.coding_of(value);
+    if (coding == nullptr) continue;
+    const std::vector<int>& theirs = planned.plan.structure.coded.at(id).scales;
+    for (size_t entry = 0; entry < std::max(own.scales.size(), theirs.size()); ++entry) {
+      SearchedScale& scale = searched[own.scales[entry % own.scales.size()]];
+      scale = {planned.plan.groups[planned.plan.structure.group_of(value)].precision,
+               scale.range.joined(coding->params[theirs[entry % theirs.size()]].range)};
+    }
+  }
+  return searched;
+}
+
+}  // namespace intaglio::training
