@@ -8,6 +8,7 @@ from benchmarks.accuracy import accuracy_table
 from benchmarks.cameras import cameras_table
 from benchmarks.classifiers import CLASSIFIERS
 from benchmarks.compile_cost import compile_table
+from benchmarks.efforts import efforts_table
 from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
 from benchmarks.exports import exports_table
@@ -23,6 +24,7 @@ from examples.resnet18.resnet18_onnx import DownloadError
 
 ENGINE_TABLES = {"accuracy": accuracy_table, "latency": latency_table, "fidelity": fidelity_table}
 OWN_TABLES = {
+    "efforts": efforts_table,
     "exports": exports_table,
     "cameras": cameras_table,
     "footprint": footprint_table,

@@ -1,7 +1,9 @@
 #include "compiler/evaluate/detection_table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <set>
 
 namespace intaglio {
 namespace {
@@ -35,25 +37,50 @@ bool are_conditional(std::span<const float> table, AxisSplit layout, int64_t beg
 
 }  // namespace
 
-DetectionTable::DetectionTable(AxisSplit layout, std::vector<Kind> columns, std::vector<float> means)
-    : layout_(layout), columns_(std::move(columns)), labels_(means.size()), means_(std::move(means)) {
-  for (size_t element = 0; element < means_.size(); ++element) {
-    const Kind kind = columns_[element / layout_.inner % layout_.size];
-    labels_[element] = kind;
-    if (kind != box || !std::isfinite(means_[element])) means_[element] = 0;
+DetectionTable::DetectionTable(AxisSplit layout, const std::vector<Kind>& columns, const Moments& moments)
+    : layout_(layout),
+      columns_(columns),
+      labels_(layout.outer * layout.size * layout.inner),
+      offsets_(labels_.size()),
+      gains_(labels_.size(), 1) {
+  constexpr std::array kNames = {"boxes", "confidences", "other scores", "other geometry"};
+  std::array<float, kNames.size()> labels{};
+  for (const Kind kind : std::set(columns.begin(), columns.end())) {
+    labels[kind] = static_cast<float>(part_names_.size());
+    part_names_.emplace_back(kNames[kind]);
+  }
+  for (size_t element = 0; element < labels_.size(); ++element)
+    labels_[element] = labels[columns[element / layout.inner % layout.size]];
+  if (moments.means.empty()) return;
+  for (const Kind kind : {box, geometry})
+    for_each_row(layout, [&](int64_t first) { standardize(first, kind, moments); });
+}
+
+void DetectionTable::standardize(int64_t first, Kind kind, const Moments& moments) {
+  float sum = 0;
+  float count = 0;
+  for (int64_t column = 0; column < layout_.size; ++column) {
+    if (columns_[column] == kind) sum += moments.variances[first + column * layout_.inner], ++count;
+  }
+  for (int64_t column = 0; column < layout_.size && std::isnormal(sum); ++column) {
+    if (columns_[column] != kind) continue;
+    const int64_t element = first + column * layout_.inner;
+    offsets_[element] = moments.means[element];
+    gains_[element] = std::sqrt(count / sum);
   }
 }
 
 std::vector<float> DetectionTable::error_weights(const Tensor& wanted) const {
   const std::span table = wanted.values<float>();
-  std::vector<float> weights(table.size());
+
+  std::vector<float> weights = gains_;
   for_each_row(layout_, [&](int64_t first) {
     float best = 0;
     for (int64_t column = 0; column < layout_.size; ++column) {
       if (columns_[column] == confidence) best = std::max(best, table[first + column * layout_.inner]);
     }
     for (int64_t column = 0; column < layout_.size; ++column)
-      weights[first + column * layout_.inner] = columns_[column] == confidence ? 0.5F : best;
+      weights[first + column * layout_.inner] *= columns_[column] == confidence ? 0.5F : best;
   });
   return weights;
 }
@@ -67,7 +94,7 @@ std::pair<Tensor, Tensor> DetectionTable::as_judged(const Tensor& wanted, const 
     if (!std::isfinite(reference[element])) continue;
     const float error = (candidate[element] - reference[element]) * weights[element];
     if (labels_[element] != static_cast<float>(confidence))
-      reference[element] = (reference[element] - means_[element]) * weights[element];
+      reference[element] = (reference[element] - offsets_[element]) * weights[element];
     candidate[element] = reference[element] + error;
   }
   return judged;
@@ -76,11 +103,15 @@ std::pair<Tensor, Tensor> DetectionTable::as_judged(const Tensor& wanted, const 
 void DetectionTableFinder::observe(const Tensor& value) {
   if (samples_++ == 0) example_ = value;
   const std::span values = value.values<float>();
-  means_.resize(values.size());
+  auto& [means, variances] = moments_;
+  means.resize(values.size());
+  variances.resize(values.size());
   is_no_probability_.resize(values.size());
   const float share = 1 / static_cast<float>(samples_);
   for (size_t element = 0; element < values.size(); ++element) {
-    means_[element] += (values[element] - means_[element]) * share;
+    const float deviation = values[element] - means[element];
+    means[element] += deviation * share;
+    variances[element] = (1 - share) * (variances[element] + deviation * deviation * share);
     is_no_probability_[element] |= values[element] >= 0 && values[element] <= 1 ? 0 : 1;
   }
 }
@@ -96,18 +127,19 @@ std::optional<DetectionTable> DetectionTableFinder::table_along(int64_t axis) co
   const AxisSplit layout = split_at(example_.shape(), axis);
   if (layout.outer * layout.inner < std::max(kFewestRows, layout.size)) return std::nullopt;
   std::vector columns(layout.size, score);
-  for (size_t element = 0; element < means_.size(); ++element) {
-    if (is_no_probability_[element] != 0) columns[element / layout.inner % layout.size] = box;
+  for (size_t element = 0; element < is_no_probability_.size(); ++element) {
+    if (is_no_probability_[element] != 0) columns[element / layout.inner % layout.size] = geometry;
   }
   // The first probabilities are an objectness, or class scores, or the one and then the others.
   const auto begin = std::ranges::find(columns, score);
-  if (begin == columns.end() || std::ranges::count(columns, box) < kBoxColumns) return std::nullopt;
-  const auto end = std::find(begin, columns.end(), box);
+  const auto boxes = std::ranges::search_n(columns, kBoxColumns, geometry);
+  if (begin == columns.end() || boxes.empty()) return std::nullopt;
+  const auto end = std::find(begin, columns.end(), geometry);
+  std::ranges::fill(boxes, box);
   const bool has_objectness =
       are_conditional(example_.values<float>(), layout, begin + 1 - columns.begin(), end - columns.begin());
   std::fill(begin, has_objectness ? begin + 1 : end, confidence);
-  return DetectionTable(layout, std::move(columns),
-                        samples_ < kFewestForMean ? std::vector<float>(means_.size()) : means_);
+  return DetectionTable(layout, columns, samples_ < kFewestForMean ? DetectionTable::Moments() : moments_);
 }
 
 }  // namespace intaglio

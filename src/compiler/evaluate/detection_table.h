@@ -3,9 +3,8 @@
 // of the table says little about mAP.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <optional>
+#include <string>
 
 #include "intaglio/tensor.hpp"
 #include "support/shape.h"
@@ -15,33 +14,42 @@ namespace intaglio {
 /// Weighs a table's elements by what decoding makes of them.
 class DetectionTable {
  public:
-  /// The kinds of column.
-  enum Kind : uint8_t { box, confidence, score };
-  /// By kind.
-  static constexpr std::array<std::string_view, 3> kNames = {"boxes", "confidences", "other scores"};
+  /// The kinds of column. `geometry` is for keypoints, mask coefficients and the like.
+  enum Kind : uint8_t { box, confidence, score, geometry };
 
-  /// `columns` has each column's kind, and `means` the mean of each element.
-  DetectionTable(AxisSplit layout, std::vector<Kind> columns, std::vector<float> means);
+  /// The mean and the variance of each element over the samples. Both are empty if there were too few.
+  struct Moments {
+    std::vector<float> means;
+    std::vector<float> variances;
+  };
 
-  /// How many of the kinds the table has. Only the last may be missing.
-  [[nodiscard]] int kinds() const { return std::ranges::max(columns_) + 1; }
-  /// Each element's kind.
+  /// `columns` has each column's kind.
+  DetectionTable(AxisSplit layout, const std::vector<Kind>& columns, const Moments& moments);
+
+  /// A name for each kind that the table has, starting with the boxes.
+  [[nodiscard]] const std::vector<std::string>& part_names() const { return part_names_; }
+  /// For each element, the place of its kind among those names.
   [[nodiscard]] std::span<const float> labels() const { return labels_; }
 
   /// The float model's table and another one, changed so that their plain SQNR is the figure:
   /// - All but the confidences are multiplied by their row's confidence in the float model.
-  /// - Boxes lose their mean, since the grid of anchors is no signal.
+  /// - Boxes and geometry lose their mean, since the grid of anchors is no signal. They are divided by their
+  ///   row's spread, so that small objects count as much as large ones.
   /// - The error of a confidence counts half, since it only ranks the rows.
   [[nodiscard]] std::pair<Tensor, Tensor> as_judged(const Tensor& wanted, const Tensor& found) const;
   /// What `as_judged` multiplies each element's error by.
   [[nodiscard]] std::vector<float> error_weights(const Tensor& wanted) const;
 
  private:
+  void standardize(int64_t first, Kind kind, const Moments& moments);
+
   AxisSplit layout_;
   std::vector<Kind> columns_;
+  std::vector<std::string> part_names_;
   std::vector<float> labels_;
-  /// Zero for all but boxes.
-  std::vector<float> means_;
+  /// An element is judged as (value - offset) * gain.
+  std::vector<float> offsets_;
+  std::vector<float> gains_;
 };
 
 /// Tells from the float model's results whether a value is such a table.
@@ -54,7 +62,7 @@ class DetectionTableFinder {
   [[nodiscard]] std::optional<DetectionTable> table_along(int64_t axis) const;
 
   Tensor example_;
-  std::vector<float> means_;
+  DetectionTable::Moments moments_;
   /// For each element, whether it has left the range from 0 to 1.
   std::vector<uint8_t> is_no_probability_;
   size_t samples_ = 0;

@@ -1,5 +1,7 @@
 #include "compiler/evaluate/value_scorer.h"
 
+#include <numeric>
+
 #include "compiler/quantize/names.h"
 #include "support/shape.h"
 #include "support/text.h"
@@ -125,8 +127,9 @@ std::string ValueScorer::name_of(const Group& group) const {
 void ValueScorer::sort_into_bands() {
   if (finder_) detections_ = std::exchange(finder_, {})->table();
   if (detections_) {
-    bands_ = {DetectionTable::box, DetectionTable::confidence, DetectionTable::score};
-    band_names_.assign(DetectionTable::kNames.begin(), DetectionTable::kNames.begin() + detections_->kinds());
+    band_names_ = detections_->part_names();
+    bands_.resize(band_names_.size());
+    std::iota(bands_.begin(), bands_.end(), 0);
     class_axis_.reset();
     return;
   }

@@ -16,7 +16,8 @@ namespace {
 constexpr int kFormatVersion = 1;
 
 /// Each list is in the order of its enum.
-constexpr auto kRangeMethods = std::to_array({"auto", "min-max", "percentile", "kl", "least-error", "fixed"});
+constexpr auto kRangeMethods =
+    std::to_array({"learned", "min-max", "percentile", "kl", "least-error", "fixed"});
 constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
 
 Json range_json(quantize::Range range) { return Json::array({figure(range.low), figure(range.high)}); }

@@ -76,7 +76,8 @@ Node* with_own_gate(const Node& activation) {
 void separate_gates(Graph& graph, const std::set<size_t>& held) {
   std::set<size_t> gates;
   for (const Node* node : graph.nodes()) {
-    if (const Node* layer = gated_layer(*node); layer != nullptr && !held.contains(layer->id)) gates.insert(node->id);
+    if (const Node* layer = gated_layer(*node); layer != nullptr && !held.contains(layer->id))
+      gates.insert(node->id);
   }
   // A gate that stays may hold the factors of another, as at a residual sum, so the choice is repeated.
   for (size_t count = 0; std::exchange(count, gates.size()) != gates.size();)

@@ -2,8 +2,9 @@
 // units. But it can pass the product, once the gate has a copy of x.
 #pragma once
 
-#include "compiler/ir/graph.h"
 #include <set>
+
+#include "compiler/ir/graph.h"
 
 namespace intaglio::quantize {
 

@@ -5,6 +5,7 @@
 #include "compiler/quantize/calibration/calibrate.h"
 #include "compiler/quantize/control/plan_conflicts.h"
 #include "compiler/quantize/control/plan_text.h"
+#include "compiler/quantize/learn/effort.h"
 #include "compiler/quantize/learn/learn_ranges.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/per_tensor.h"
@@ -128,6 +129,8 @@ class Planner {
     for (const size_t id : statistics_.unreached)
       constraints.float_layers.emplace(id, "calibration never reached it");
     if (options_.precision == Precision::automatic && target_.has_float) leave_recurrences_in_float();
+    if (!options_.plan) share_scales_across_rectifiers();
+    const std::vector<std::vector<size_t>> shared_in_plan = constraints.shared;
     for (const Node* input : graph_.inputs()) {
       if (model_.adapter.coded_inputs.contains(input->name)) constraints.shared.push_back({input->id});
     }
@@ -141,8 +144,18 @@ class Planner {
       }
     }
     plan_.structure = quantize::plan_structure(graph_, constraints);
-    constraints.shared = calibrated_.pins.constraints.shared;
+    constraints.shared = shared_in_plan;
     control::drop_stale_ranges(graph_, plan_.structure, equalized_, pins_, summary_.notes);
+  }
+
+  void share_scales_across_rectifiers() {
+    const quantize::Structure structure = quantize::plan_structure(graph_, pins_.constraints);
+    const auto is_free = [&](size_t id) {
+      return structure.coded.contains(id) && std::ranges::count(pins_.values, id, &quantize::Pin::value) == 0;
+    };
+    for (const std::vector<size_t>& pair : quantize::find_rectified_pairs(graph_)) {
+      if (std::ranges::all_of(pair, is_free)) pins_.constraints.shared.push_back(pair);
+    }
   }
 
   void leave_recurrences_in_float() {
@@ -222,10 +235,10 @@ class Planner {
            std::ranges::any_of(plan_.structure.rounded, is_learnable);
   }
 
-  /// Chooses the ranges of the lowest precision by the outputs' error, until `judge` finds the aim reached.
-  Verdict learn(const SamplePass& samples, const Judge& judge, double aim, Verdict verdict) {
+  /// Chooses the ranges of the lowest precision by the outputs' error, and keeps what `judge` confirms.
+  Verdict learn(const SamplePass& samples, const Judge& judge, double aim, bool may_search, Verdict verdict) {
     const Precision precision = target_.lowest();
-    const Judge teacher(graph_, samples);
+    const Judge teacher(graph_, quantize::within_disk_budget(graph_, samples));
     const quantize::RangeProblem problem{graph_, plan_, precision, options_.symmetric, teacher};
     const auto keep_if_better = [&](std::vector<quantize::Range> ranges) {
       quantize::Coding before = std::move(plan_.codings.extract(precision).mapped());
@@ -238,9 +251,10 @@ class Planner {
       }
     };
     keep_if_better(quantize::search_ranges(problem));
-    constexpr size_t kSteps = 400;
-    if (options_.effort > Effort::low && verdict.worst().decibels < aim)
-      keep_if_better(quantize::learn_ranges(problem, options_.effort == Effort::high ? 4 * kSteps : kSteps));
+    // A precision that the user has fixed gets all that learning can give.
+    const size_t steps = quantize::descent_steps(graph_, options_.effort, may_search);
+    if (steps > 0 && (!may_search || verdict.worst().decibels < aim))
+      keep_if_better(quantize::learn_ranges(problem, steps));
     return verdict;
   }
 
@@ -256,7 +270,7 @@ class Planner {
     const double margin = margin_for(calibrated_.survey.scene_count());
     const double aim = target.value_or(kDefaultTargetDecibels) + margin;
     if (verdict.worst().decibels < aim && may_learn(split, may_search))
-      verdict = learn(split.learning, judge, may_search ? aim : INFINITY, verdict);
+      verdict = learn(split.learning, judge, aim, may_search, verdict);
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.worst().decibels < aim;
     for (const auto& [precision, rung] : target_.rungs) {

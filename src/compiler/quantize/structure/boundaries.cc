@@ -127,6 +127,18 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
   });
 }
 
+std::vector<std::vector<size_t>> find_rectified_pairs(const Graph& graph) {
+  std::vector<std::vector<size_t>> pairs;
+  for (const Node* node : graph.nodes()) {
+    if (!(node->is(Function::leaky_relu) || node->is(Function::prelu)) || !is_boundary(*node->input(0)))
+      continue;
+    const Node& value = *node->input(0)->input(0);
+    if (node->input(0)->readers == 1 && value.readers == 1 && value.is(ops::kConv))
+      pairs.push_back({value.id, node->id});
+  }
+  return pairs;
+}
+
 std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics) {
   std::vector<Pin> pins = pins_for_box_decoding(graph);
   for (const Node* reader : graph.nodes()) {

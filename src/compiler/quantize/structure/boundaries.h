@@ -21,6 +21,10 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges);
 
+/// The pairs of a LeakyRelu or PRelu and the layer that only it reads. If both have one scale,
+/// positive codes pass unchanged, and so are rounded once and not twice.
+std::vector<std::vector<size_t>> find_rectified_pairs(const Graph& graph);
+
 /// Pins for the values that boundaries read: a narrower range where the reader can use no more, and more
 /// precision where the value holds positions or infinities, or would cause infinities.
 std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics);

@@ -1,0 +1,79 @@
+"""A detector's table is judged by what decoding keeps of it."""
+
+import json
+from pathlib import Path
+
+import intaglio
+import numpy as np
+import onnx
+import pytest
+from command import succeed
+from models import Builder, samples_for, save_samples
+
+SIDE = 20
+GRID = np.tile(np.stack(np.meshgrid(*[8 * np.arange(SIDE, dtype="f")] * 2)), (2, 1, 1))[None]
+
+
+def detector(channels_last=True, has_objectness=True, fault=None, change=0.3):
+    """There is an object where the input's first channel is high. A `fault` changes one kind of column."""
+    b = Builder()
+    x = b.input("x", [1, 8, SIDE, SIDE])
+    first = np.eye(8, dtype="f")[:1, :, None, None]
+    found = b.op("Conv", x, 8 * first, [-16.0])
+    background = b.op("Relu", b.op("Conv", x, -first))
+    boxes = b.op("Add", b.conv(x, 4), GRID)
+    classes = b.conv(x, 3)
+    if fault == "background":
+        boxes, classes = b.op("Add", boxes, b.op("Mul", background, 50.0)), b.op("Add", classes, background)
+    if fault == "boxes":
+        boxes = b.op("Add", boxes, change)
+    if fault == "classes":
+        classes = b.op("Neg", classes)
+    scores = [found, classes] if has_objectness else [b.op("Add", found, classes)]
+    table = b.op("Concat", boxes, *(b.op("Sigmoid", logits) for logits in scores), axis=1)
+    table = b.op("Reshape", table, [1, -1, SIDE * SIDE])
+    return b.model(y=b.op("Transpose", table, perm=[0, 2, 1]) if channels_last else table)
+
+
+def figures(fault, **form):
+    model = detector(**form)
+    onnx.save(model, "model.onnx")
+    save_samples("data", samples_for(model, 12))
+    intaglio.compile(detector(fault=fault, **form), precision="float", output="model.itg")
+    succeed(
+        "verify",
+        "model.itg",
+        "--against",
+        "model.onnx",
+        "--data",
+        "data",
+        "--min-db",
+        "-99",
+        "--report",
+        "r.json",
+    )
+    report = json.loads(Path("r.json").read_text())
+    return {row["name"]: float(row["decibels"]) for row in report["outputs"] + report["details"]}
+
+
+@pytest.mark.parametrize("channels_last", [True, False])
+def test_errors_in_the_background_do_not_count(channels_last):
+    found = figures("background", channels_last=channels_last)
+    assert list(found) == ["y", "y, confidences", "y, other scores"]
+    assert min(found.values()) > 60
+
+
+@pytest.mark.parametrize("has_objectness", [True, False])
+def test_the_grid_does_not_hide_an_error_in_the_boxes(has_objectness):
+    # The plain SQNR of these boxes is 50 dB. They vary by 1 about their grid, and are 0.3 off.
+    assert figures("boxes", has_objectness=has_objectness)["y"] == pytest.approx(10.5, abs=3)
+
+
+def test_the_classes_of_objects_count():
+    assert figures("classes")["y, other scores"] < 8
+
+
+def test_without_an_objectness_every_class_is_a_confidence():
+    found = figures("classes", has_objectness=False)
+    assert list(found) == ["y", "y, confidences"]
+    assert found["y, confidences"] < 20

@@ -1,0 +1,93 @@
+"""What keeps a detector accurate with one symmetric int8 scale for each tensor."""
+
+import intaglio
+import numpy as np
+import pytest
+import yaml
+from checks import file_bytes, fresh_decibels, run_onnxruntime
+from exported import check_float_export, op_types
+from models import Builder, samples_for
+
+CHIP = {"march": "bayes-e", "precision": "int8", "effort": "none"}
+ACTIVATIONS = {
+    "silu": lambda b, x: b.op("Mul", x, b.op("Sigmoid", x)),
+    "hard swish": lambda b, x: b.op("HardSwish", x),
+}
+
+
+def gated(activation, spread):
+    """The stem's channels differ in size `spread` times, and the next layer evens them out again."""
+    b = Builder()
+    sizes = np.geomspace(10, 10 / spread, 16, dtype="f")[:, None, None, None]
+    stem = b.op("Conv", b.input("x", [1, 8, 12, 12]), sizes * b.weights(16, 8, 1, 1), name="stem")
+    x = b.op("Conv", ACTIVATIONS[activation](b, stem), b.weights(16, 1, 3, 3) / sizes, group=16)
+    return b.model(y=b.conv(x, 4))
+
+
+def layer_count(compilation):
+    return len(compilation.report()["layers"])
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_channels_of_very_different_sizes_pass_a_gate(activation):
+    model = gated(activation, 300)
+    compilation = intaglio.compile(model, samples_for(model, 20), save_plan="plan.yaml", **CHIP)
+    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 25
+    assert layer_count(compilation) == 4
+    assert file_bytes(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == file_bytes(
+        compilation
+    )
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("march", ["bayes-e", "nash-m"])
+def test_the_export_has_the_separate_gate_and_the_same_function(activation, march):
+    assert list(op_types(check_float_export(gated(activation, 300), march))).count("Conv") == 4
+
+
+@pytest.mark.parametrize(("spread", "options"), [(3, CHIP), (300, {})])
+def test_a_gate_stays_whole_where_that_costs_little(spread, options):
+    model = gated("silu", spread)
+    assert layer_count(intaglio.compile(model, samples_for(model, 20), **options)) == 3
+
+
+def test_so_it_does_where_a_plan_rules_out_equalization(tmp_path):
+    model = gated("silu", 300)
+    plan = {"version": 1, "march": "bayes-e", "tensors": [{"name": "stem_out0", "equalized": False}]}
+    (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
+    assert layer_count(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == 3
+
+
+@pytest.mark.parametrize("march", ["bayes-e", "bernoulli2"])
+def test_decoded_positions_keep_a_fraction_of_a_cell(march):
+    b = Builder()
+    offsets = b.op("Sigmoid", b.conv(b.input("x", [1, 8, 80, 80]), 2))
+    grid = np.stack(np.meshgrid(*[np.arange(80, dtype="f")] * 2))[None]
+    model = b.model(y=b.op("Mul", b.op("Add", offsets, grid), 8.0))
+    compilation = intaglio.compile(model, samples_for(model, 4), **{**CHIP, "march": march})
+    sample = samples_for(model, 1, seed=2)[0]
+    # int8 would leave an error of up to 2.5 pixels.
+    assert np.abs(compilation.run(sample)["y"] - run_onnxruntime(model, sample)["y"]).max() < 0.5
+    assert {layer["precision"] for layer in compilation.report()["layers"]} == {"int8"}
+
+
+def test_a_leaky_relu_does_not_round_a_second_time():
+    b = Builder()
+    x = b.op("LeakyRelu", b.conv(b.input("x", [1, 8, 12, 12]), 8, name="before"), alpha=0.1, name="after")
+    model = b.model(y=b.conv(x, 4))
+    compilation = intaglio.compile(model, samples_for(model, 20), save_plan="plan.yaml", **CHIP)
+    _, before, after = compilation.report()["tensors"]
+    assert before["covered"] == after["covered"]
+    assert file_bytes(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == file_bytes(
+        compilation
+    )
+
+
+@pytest.mark.parametrize("size", [1e-7, 1e-9, 1e-11])
+def test_a_channel_that_is_nearly_dead_does_not_set_its_tensors_range(size):
+    b = Builder()
+    sizes = np.float32([size] + [1] * 15)[:, None, None, None]
+    x = b.op("Relu", b.op("Conv", b.input("x", [1, 8, 12, 12]), sizes * b.weights(16, 8, 1, 1)))
+    model = b.model(y=b.conv(b.conv(x, 16, 3, group=16), 4))
+    compilation = intaglio.compile(model, samples_for(model, 20), **CHIP)
+    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 28

@@ -1,0 +1,80 @@
+"""Training can start from the compiler's search, and takes batches as Hugging Face gives them."""
+
+from collections import UserDict
+
+import intaglio.torch as it
+import pytest
+import torch
+from torch import nn
+from torch_networks import Residual, assert_codes_agree, calibrated, closeness, images, refused, train
+
+
+def fragile():
+    """The third layer takes the small difference of two large channels, which int8 loses."""
+    model = nn.Sequential(
+        nn.Conv2d(3, 16, 3),
+        nn.ReLU(),
+        nn.Conv2d(16, 8, 1, bias=False),
+        nn.Conv2d(8, 4, 1),
+        nn.ReLU(),
+        nn.Conv2d(4, 6, 1),
+    )
+    model[2].weight.data[:4] = 0
+    model[2].weight.data[:4, :4, 0, 0] = 20 * torch.eye(4)
+    model[2].weight.data[4:] += model[2].weight.data[:4]
+    model[3].weight.data = torch.hstack([-torch.eye(4), torch.eye(4)])[:, :, None, None]
+    for layer in (model[3], model[5]):
+        layer.bias.data.zero_()
+    return model.eval()
+
+
+@pytest.mark.parametrize("options", [{}, {"activation_scales": "per-tensor", "symmetric": True}])
+def test_calibration_widens_only_what_needs_it(options):
+    original, batches, x = fragile(), images(30, batch=1), images(1)[0]
+    plain, searched = (calibrated(original, batches, precision=word, **options) for word in ("int8", "auto"))
+    assert closeness(original(x), searched(x)) > closeness(original(x), plain(x)) + 3
+    compilation = it.compile(searched, x)
+    assert_codes_agree(compilation)
+    precisions = [layer["precision"] for layer in compilation.report()["layers"]]
+    assert (precisions[2], precisions[3]) == ("int16", "int8")
+
+
+@pytest.mark.parametrize("march", [None, "nash-m"])
+def test_it_trains_and_its_checkpoint_loads(march):
+    model, x = calibrated(Residual(), images(20, batch=1), precision="auto", march=march), images(1)[0]
+    train(model, images())
+    again = it.prepare(Residual(), precision="auto", march=march).eval()
+    again.load_state_dict(model.state_dict())
+    assert torch.equal(again(x), model(x))
+    assert_codes_agree(it.compile(again, images(1, batch=32)[0]))
+
+
+def test_few_batches_and_those_of_other_shapes_get_a_note(notes):
+    calibrated(Residual(), [*images(3), *images(1, batch=2)], precision="auto")
+    assert "found only 3 that differ" in notes()
+    assert "leaves out the batches whose shapes" in notes()
+
+
+class WithKeywords(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Conv2d(3, 4, 3)
+
+    def forward(self, pixel_values, head_mask=None, gain=1, pixel_mask=None):
+        assert head_mask is None
+        return self.stem(pixel_values if pixel_mask is None else pixel_values * pixel_mask) * gain
+
+
+def test_a_dict_of_keywords_is_a_batch():
+    original, mask = WithKeywords(), torch.rand(4, 1, 16, 16)
+    batches = [UserDict(pixel_mask=mask, pixel_values=x) for x in images()]
+    model = calibrated(original, batches)
+    by_position = calibrated(original, [(batch["pixel_values"], None, 1, mask) for batch in batches])
+    assert torch.equal(model(**batches[0]), by_position(**batches[0]))
+    assert len(it.distill(model, batches)) == len(batches)
+    assert_codes_agree(it.compile(model, batches[0], held_out=batches[1:]))
+
+
+def test_a_missing_keyword_is_named():
+    with refused("forward needs 'pixel_values' too"):
+        calibrated(WithKeywords(), [{"gain": 2}])
