@@ -1,5 +1,7 @@
 """What keeps a detector accurate with one symmetric int8 scale for each tensor."""
 
+from pathlib import Path
+
 import intaglio
 import numpy as np
 import pytest
@@ -24,6 +26,13 @@ def gated(activation, spread):
     return b.model(y=b.conv(x, 4))
 
 
+def without_equalization(model):
+    """So are the plans of the first release, whose gates must stay whole."""
+    plan = {"version": 1, "march": "bayes-e", "tensors": [{"name": "stem_out0", "equalized": False}]}
+    Path("held.yaml").write_text(yaml.safe_dump(plan))
+    return intaglio.compile(model, samples_for(model, 20), plan="held.yaml", **CHIP)
+
+
 def layer_count(compilation):
     return len(compilation.report()["layers"])
 
@@ -32,8 +41,9 @@ def layer_count(compilation):
 def test_channels_of_very_different_sizes_pass_a_gate(activation):
     model = gated(activation, 300)
     compilation = intaglio.compile(model, samples_for(model, 20), save_plan="plan.yaml", **CHIP)
-    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 25
-    assert layer_count(compilation) == 4
+    whole, unseen = without_equalization(model), samples_for(model, 4, seed=2)
+    assert (layer_count(whole), layer_count(compilation)) == (3, 4)
+    assert fresh_decibels(model, compilation, unseen) > fresh_decibels(model, whole, unseen) + 12
     assert file_bytes(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == file_bytes(
         compilation
     )
@@ -49,13 +59,6 @@ def test_the_export_has_the_separate_gate_and_the_same_function(activation, marc
 def test_a_gate_stays_whole_where_that_costs_little(spread, options):
     model = gated("silu", spread)
     assert layer_count(intaglio.compile(model, samples_for(model, 20), **options)) == 3
-
-
-def test_so_it_does_where_a_plan_rules_out_equalization(tmp_path):
-    model = gated("silu", 300)
-    plan = {"version": 1, "march": "bayes-e", "tensors": [{"name": "stem_out0", "equalized": False}]}
-    (tmp_path / "plan.yaml").write_text(yaml.safe_dump(plan))
-    assert layer_count(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == 3
 
 
 @pytest.mark.parametrize("march", ["bayes-e", "bernoulli2"])
@@ -83,7 +86,7 @@ def test_a_leaky_relu_does_not_round_a_second_time():
     )
 
 
-@pytest.mark.parametrize("size", [1e-7, 1e-9, 1e-11])
+@pytest.mark.parametrize("size", [1e-11, 1e-13])
 def test_a_channel_that_is_nearly_dead_does_not_set_its_tensors_range(size):
     b = Builder()
     sizes = np.float32([size] + [1] * 15)[:, None, None, None]

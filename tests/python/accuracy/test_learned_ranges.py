@@ -111,16 +111,11 @@ def test_the_file_is_the_same_on_every_instruction_set_and_thread_count():
     assert len(files) == 1
 
 
-def test_ranges_that_gain_nothing_on_held_out_scenes_are_dropped():
-    model = saturating_model()
-    # Only the held-out scenes drive the quiet channel far, so clipping its tail would pass unnoticed.
-    gains = np.float32([[1, 1], [1, 1], [1, 1], [1, 1], [0.02, 1.5]])[:, None, :, None, None]
+def test_ranges_that_lose_on_held_out_scenes_are_dropped():
+    # Every fifth sample is held out. In those the outputs depend on the tails that the others ignore.
+    gains = np.float32([[1, 1]] * 4 + [[0.02, 1.5]])[:, None, :, None, None]
     samples = [{"x": noise(1, 2, 24, 24, seed=seed) * gains[seed % 5]} for seed in range(30)]
-    none, medium = (
-        intaglio.compile(model, samples, precision="int8", target_db=60, effort=effort).report()["outputs"][0]
-        for effort in ("none", "medium")
-    )
-    assert medium["decibels"] >= none["decibels"]
+    assert file_bytes(in_int8(samples)) == file_bytes(in_int8(samples, effort="none"))
 
 
 def test_very_negative_logits_are_not_clipped_for_their_flat_slope():
