@@ -13,6 +13,7 @@
 #include "compiler/quantize/calibration/sample_warnings.h"
 #include "compiler/quantize/calibration/samples.h"
 #include "compiler/quantize/imported.h"
+#include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/gates.h"
 #include "compiler/quantize/structure/boundaries.h"
 #include "compiler/quantize/structure/detection_filters.h"
@@ -64,7 +65,11 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   quantize::mark_boundaries(graph, request.target.rounds_between_ops()
                                        ? quantize::find_boundaries(graph, request.target, model.placements)
                                        : quantize::find_filter_inputs(graph));
-  if (request.target.rounds_between_ops()) quantize::separate_gates(graph, controls.unequalized(graph));
+  const std::set<size_t> gated =
+      request.target.rounds_between_ops() ? controls.gates_to_separate(graph) : std::set<size_t>();
+  const std::vector<std::string> names = quantize::name_values(graph);
+  for (const size_t id : gated) calibrated.separate_gates.push_back(names[id]);
+  quantize::separate_gates(graph, gated);
   calibrated.pins = controls.pins(graph, request, model, summary.notes);
 
   std::optional<quantize::Statistics> saved = controls.statistics(graph);

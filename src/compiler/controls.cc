@@ -4,6 +4,7 @@
 #include "compiler/quantize/control/plan_conflicts.h"
 #include "compiler/quantize/control/plan_pins.h"
 #include "compiler/quantize/control/words.h"
+#include "compiler/quantize/ranges/gates.h"
 #include "support/file.h"
 
 namespace intaglio {
@@ -45,8 +46,8 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
   }
 }
 
-std::set<size_t> Controls::unequalized(const Graph& graph) const {
-  return plan_ ? control::find_unequalized(*plan_, graph) : std::set<size_t>();
+std::set<size_t> Controls::gates_to_separate(Graph& graph) const {
+  return plan_ ? control::separate_gates_of(*plan_, graph) : quantize::choose_gates_to_separate(graph);
 }
 
 quantize::Pins Controls::pins(const Graph& graph, const Request& request, const ImportedModel& model,

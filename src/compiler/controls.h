@@ -18,8 +18,8 @@ class Controls {
   /// Where there are no samples, takes the sizes of dynamic dimensions from the saved statistics.
   void add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const;
 
-  /// The ids of the values that the plan keeps in the model's units.
-  [[nodiscard]] std::set<size_t> unequalized(const Graph& graph) const;
+  /// The ids of the layers whose gates are separated: those that the plan lists, if there is one.
+  [[nodiscard]] std::set<size_t> gates_to_separate(Graph& graph) const;
   [[nodiscard]] quantize::Pins pins(const Graph& graph, const Request& request, const ImportedModel& model,
                                     std::vector<std::string>& notes) const;
 

@@ -192,3 +192,13 @@ def test_29_residual_blocks_do_not_drift(precision):
         x = b.op("Add", x, b.op("Mul", b.conv(b.op("Relu", b.conv(x, 8, 3)), 8, 3), 0.2))
     # 59 roundings leave less than the usual four do.
     check_quantized(b.model(y=x), precision, 25)
+
+
+def test_a_plain_scatter_moves_codes():
+    b = Builder()
+    x = b.input("x", [1, 4, 6, 6])
+    canvas, updates = b.conv(x, 4, name="canvas"), b.conv(x, 4, name="updates")
+    rows = np.zeros((1, 4, 6, 6), np.int64) + np.arange(6)[::-1, None]
+    model = b.model(y=b.conv(b.op("ScatterElements", canvas, rows, updates, axis=2), 4))
+    tensors = intaglio.compile(model, samples_for(model, 4)).report()["tensors"]
+    assert [tensor["name"] for tensor in tensors] == ["x", "canvas_out0", "updates_out0"]

@@ -11,8 +11,6 @@ namespace {
 constexpr int64_t kBoxColumns = 4;
 /// Models that give fewer rows have chosen them already.
 constexpr int64_t kFewestRows = 256;
-/// The mean of fewer tables would hold much of their signal.
-constexpr size_t kFewestForMean = 4;
 
 /// Calls `visit(first)` for each row. Its columns are `layout.inner` elements apart.
 template <class Visit>
@@ -20,6 +18,27 @@ void for_each_row(AxisSplit layout, Visit visit) {
   for (int64_t outer = 0; outer < layout.outer; ++outer) {
     for (int64_t inner = 0; inner < layout.inner; ++inner) visit(outer * layout.size * layout.inner + inner);
   }
+}
+
+bool is_constant(std::span<const float> table, AxisSplit layout, int64_t column) {
+  bool is_same = true;
+  for_each_row(layout, [&](int64_t first) {
+    is_same &= table[first + column * layout.inner] == table[column * layout.inner];
+  });
+  return is_same;
+}
+
+/// Whether objects lie in other places from sample to sample. If they do not, as in the frames of one clip,
+/// the mean of the boxes holds their signal too.
+bool objects_move(const DetectionTable::Moments& moments, AxisSplit layout, int64_t confidence) {
+  double variance = 0;
+  double squared_mean = 0;
+  for_each_row(layout, [&](int64_t first) {
+    const int64_t element = first + confidence * layout.inner;
+    variance += moments.variances[element];
+    squared_mean += moments.means[element] * moments.means[element];
+  });
+  return 2 * variance > squared_mean;
 }
 
 /// Class scores that hold only if there is an object are high in the background too, unlike confidences.
@@ -93,7 +112,7 @@ std::pair<Tensor, Tensor> DetectionTable::as_judged(const Tensor& wanted, const 
   for (size_t element = 0; element < weights.size(); ++element) {
     if (!std::isfinite(reference[element])) continue;
     const float error = (candidate[element] - reference[element]) * weights[element];
-    if (labels_[element] != static_cast<float>(confidence))
+    if (columns_[element / layout_.inner % layout_.size] != confidence)
       reference[element] = (reference[element] - offsets_[element]) * weights[element];
     candidate[element] = reference[element] + error;
   }
@@ -130,16 +149,20 @@ std::optional<DetectionTable> DetectionTableFinder::table_along(int64_t axis) co
   for (size_t element = 0; element < is_no_probability_.size(); ++element) {
     if (is_no_probability_[element] != 0) columns[element / layout.inner % layout.size] = geometry;
   }
-  // The first probabilities are an objectness, or class scores, or the one and then the others.
-  const auto begin = std::ranges::find(columns, score);
+  // The first probabilities are an objectness, or class scores, or the one and then the others. They follow
+  // the box, though an objectness alone may come before it.
+  const int64_t begin = std::ranges::find(columns, score) - columns.begin();
+  const int64_t end = std::find(columns.begin() + begin, columns.end(), geometry) - columns.begin();
   const auto boxes = std::ranges::search_n(columns, kBoxColumns, geometry);
-  if (begin == columns.end() || boxes.empty()) return std::nullopt;
-  const auto end = std::find(begin, columns.end(), geometry);
+  const int64_t first_box = boxes.begin() - columns.begin();
+  const bool adjoins = (first_box == 0 && begin == kBoxColumns) || (begin == 0 && first_box == 1);
+  const std::span example = example_.values<float>();
+  if (begin == end || boxes.empty() || !adjoins || is_constant(example, layout, begin)) return std::nullopt;
   std::ranges::fill(boxes, box);
-  const bool has_objectness =
-      are_conditional(example_.values<float>(), layout, begin + 1 - columns.begin(), end - columns.begin());
-  std::fill(begin, has_objectness ? begin + 1 : end, confidence);
-  return DetectionTable(layout, columns, samples_ < kFewestForMean ? DetectionTable::Moments() : moments_);
+  std::fill_n(columns.begin() + begin, are_conditional(example, layout, begin + 1, end) ? 1 : end - begin,
+              confidence);
+  return DetectionTable(layout, columns,
+                        objects_move(moments_, layout, begin) ? moments_ : DetectionTable::Moments());
 }
 
 }  // namespace intaglio

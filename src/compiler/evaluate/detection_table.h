@@ -17,7 +17,8 @@ class DetectionTable {
   /// The kinds of column. `geometry` is for keypoints, mask coefficients and the like.
   enum Kind : uint8_t { box, confidence, score, geometry };
 
-  /// The mean and the variance of each element over the samples. Both are empty if there were too few.
+  /// The mean and the variance of each element over the samples. Both are empty if the samples are too much
+  /// alike.
   struct Moments {
     std::vector<float> means;
     std::vector<float> variances;

@@ -304,7 +304,7 @@ void Judge::report(const Tally& tally, Verdict& verdict) const {
     for (const BandMeter& band : meters) whole.add(band);
     const OutputError error = whole.result(value.name);
     criteria_.values[index].output ? void(outputs[value.name] = error) : verdict.details.push_back(error);
-    for (size_t band = 1; band < meters.size(); ++band)
+    for (size_t band = value.scorer.first_band_is_loudest() ? 1 : 0; band < meters.size(); ++band)
       verdict.details.push_back(meters[band].result(text(value.name, ", ", value.scorer.band_names()[band])));
     for (const std::string& name : criteria_.values[index].decided_outputs)
       keep_lower(error, outputs.at(name));

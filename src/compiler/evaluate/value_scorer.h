@@ -39,6 +39,8 @@ class ValueScorer {
 
   /// The bands' names, loudest first: "from conv7, channel 4".
   [[nodiscard]] const std::vector<std::string>& band_names() const { return band_names_; }
+  /// Whether the first band sets the figure of the whole value, and so needs none of its own.
+  [[nodiscard]] bool first_band_is_loudest() const { return !detections_; }
   [[nodiscard]] std::vector<BandMeter> score(const Tensor& wanted, const Tensor& found,
                                              std::span<const float> labels) const;
   /// Makes a gradient of random signs weigh each error as the score does. `usual` has the float model's

@@ -25,9 +25,11 @@ inline Function combiner_of(const Node& node) {
   return std::array{Function::add, Function::mul, Function::min, Function::max}.at(node.integer("reduction"));
 }
 /// Whether a pool or a scatter only selects among its elements. Quantization is monotonic, so the maximum of
-/// the codes is the code of the maximum.
+/// the codes is the code of the maximum. A scatter may have no reduction at all.
 inline bool only_picks(const Node& node) {
-  return reduction_of(node) == Reduction::min || reduction_of(node) == Reduction::max;
+  const int64_t reduction = node.integer("reduction");
+  return reduction != static_cast<int64_t>(Reduction::sum) &&
+         reduction != static_cast<int64_t>(Reduction::product);
 }
 
 Node* reduce(Node* x, int64_t axis, Reduction reduction);

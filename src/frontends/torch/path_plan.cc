@@ -75,16 +75,20 @@ void PathPlan::pin_for_user(const Recording& recording) {
 }
 
 void PathPlan::add_sample(const TensorMap& inputs) {
-  if (samples_ == nullptr) samples_ = std::make_unique<SampleSpool>();
-  samples_->add(inputs);
+  if (spool_ == nullptr) {
+    auto spool = std::make_unique<SampleSpool>();
+    spool_ = spool.get();
+    samples_.set = std::make_shared<const SampleSet>(std::move(spool), inputs_, Preprocessing(),
+                                                     std::map<std::string, Preprocessing>(), false);
+  }
+  spool_->add(inputs);
 }
 
 void PathPlan::search() {
-  if (samples_ == nullptr) return;
+  if (spool_ == nullptr || spool_->size() == searched_samples_) return;
   const IeeeMode mode;
-  const Samples samples{std::make_shared<const SampleSet>(std::move(samples_), inputs_, Preprocessing(),
-                                                          std::map<std::string, Preprocessing>(), false)};
-  searched_ = search_scales(request_, model_, layout_, samples, notes_);
+  searched_ = search_scales(request_, model_, layout_, samples_, notes_);
+  searched_samples_ = spool_->size();
   for (const auto& [number, scale] : searched_)
     groups_[layout_.structure.groups[number]].precision = scale.precision;
 }

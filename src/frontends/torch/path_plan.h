@@ -24,7 +24,7 @@ class PathPlan {
 
   /// Keeps the inputs of a run of this path on disk, for `search`.
   void add_sample(const TensorMap& inputs);
-  /// Lets the compiler's planner choose precisions and ranges on those samples, if there are any.
+  /// Lets the compiler's planner choose precisions and ranges on those samples, if there are new ones.
   void search();
 
   /// Chooses every scale of the structure that `search` has not. `seen` has each reading's statistics, or
@@ -43,7 +43,10 @@ class PathPlan {
   Layout layout_;
   std::vector<quantize::GroupChoice> groups_;
   std::vector<std::string> notes_;
-  std::unique_ptr<SampleSpool> samples_;
+  Samples samples_;
+  /// The source of `samples_`, which owns it.
+  SampleSpool* spool_ = nullptr;
+  size_t searched_samples_ = 0;
   std::map<int, SearchedScale> searched_;
 };
 

@@ -16,8 +16,11 @@ std::map<int, SearchedScale> search_scales(Request request, const ImportedModel&
   for (auto& [precision, rung] : request.target.rungs) rung = {{rung.operands.activations}, rung.costs};
 
   Calibrated calibrated{layout.graph.clone(), layout.pins};
+  // On the CPU the planner takes a boundary for a filter's, and widens it. Here it is a stub's.
+  const std::optional unpinned =
+      request.target.rounds_between_ops() ? std::nullopt : std::optional(Precision::automatic);
   for (const auto& [id, scales] : layout.structure.coded) {
-    calibrated.pins.values.push_back({.value = id, .units = quantize::Units::model});
+    calibrated.pins.values.push_back({.value = id, .precision = unpinned, .units = quantize::Units::model});
     calibrated.pins.settled_concats.insert(id);
   }
   CompileSummary summary;

@@ -124,7 +124,7 @@ class LayoutPlanner {
   void add_reading(const Node& value, const Label& label) {
     const quantize::ScaleLayout& scales = layout_.structure.coded.at(value.id);
     Reading reading{recording_.argument_of(label), &value, label.order, scales.scales};
-    if (std::ranges::count(scales.scales, scales.scales[0]) == std::ssize(scales.scales)) {
+    if (scales.is_uniform()) {
       reading.scales.resize(1);
     } else {
       reading.axis = inverse_order(label.order)[scales.axis] - value.rank();

@@ -14,7 +14,7 @@ SIDE = 20
 GRID = np.tile(np.stack(np.meshgrid(*[8 * np.arange(SIDE, dtype="f")] * 2)), (2, 1, 1))[None]
 
 
-def detector(channels_last=True, has_objectness=True, fault=None, change=0.3):
+def detector(channels_last=True, has_objectness=True, fault=None, constant=None):
     """There is an object where the input's first channel is high. A `fault` changes one kind of column."""
     b = Builder()
     x = b.input("x", [1, 8, SIDE, SIDE])
@@ -26,19 +26,20 @@ def detector(channels_last=True, has_objectness=True, fault=None, change=0.3):
     if fault == "background":
         boxes, classes = b.op("Add", boxes, b.op("Mul", background, 50.0)), b.op("Add", classes, background)
     if fault == "boxes":
-        boxes = b.op("Add", boxes, change)
+        boxes = b.op("Add", boxes, 0.3)
     if fault == "classes":
         classes = b.op("Neg", classes)
     scores = [found, classes] if has_objectness else [b.op("Add", found, classes)]
-    table = b.op("Concat", boxes, *(b.op("Sigmoid", logits) for logits in scores), axis=1)
+    padding = [] if constant is None else [np.full((1, 1, SIDE, SIDE), constant, "f")]
+    table = b.op("Concat", boxes, *padding, *(b.op("Sigmoid", logits) for logits in scores), axis=1)
     table = b.op("Reshape", table, [1, -1, SIDE * SIDE])
     return b.model(y=b.op("Transpose", table, perm=[0, 2, 1]) if channels_last else table)
 
 
-def figures(fault, **form):
+def figures(fault, samples=None, **form):
     model = detector(**form)
     onnx.save(model, "model.onnx")
-    save_samples("data", samples_for(model, 12))
+    save_samples("data", samples or samples_for(model, 12))
     intaglio.compile(detector(fault=fault, **form), precision="float", output="model.itg")
     succeed(
         "verify",
@@ -59,14 +60,14 @@ def figures(fault, **form):
 @pytest.mark.parametrize("channels_last", [True, False])
 def test_errors_in_the_background_do_not_count(channels_last):
     found = figures("background", channels_last=channels_last)
-    assert list(found) == ["y", "y, confidences", "y, other scores"]
+    assert list(found) == ["y", "y, boxes", "y, confidences", "y, other scores"]
     assert min(found.values()) > 60
 
 
 @pytest.mark.parametrize("has_objectness", [True, False])
 def test_the_grid_does_not_hide_an_error_in_the_boxes(has_objectness):
     # The plain SQNR of these boxes is 50 dB. They vary by 1 about their grid, and are 0.3 off.
-    assert figures("boxes", has_objectness=has_objectness)["y"] == pytest.approx(10.5, abs=3)
+    assert figures("boxes", has_objectness=has_objectness)["y, boxes"] == pytest.approx(10.5, abs=1.5)
 
 
 def test_the_classes_of_objects_count():
@@ -75,5 +76,15 @@ def test_the_classes_of_objects_count():
 
 def test_without_an_objectness_every_class_is_a_confidence():
     found = figures("classes", has_objectness=False)
-    assert list(found) == ["y", "y, confidences"]
+    assert list(found) == ["y", "y, boxes", "y, confidences"]
     assert found["y, confidences"] < 20
+
+
+@pytest.mark.parametrize("constant", [0, 1])
+def test_a_constant_column_is_no_confidence(constant):
+    assert "y, confidences" not in figures("classes", constant=constant)
+
+
+def test_the_frames_of_a_still_scene_do_not_magnify_an_error():
+    still, *changes = (sample["x"] for sample in samples_for(detector(), 9))
+    assert figures("boxes", [{"x": still + 0.01 * change} for change in changes])["y, boxes"] > 30

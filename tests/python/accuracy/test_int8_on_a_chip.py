@@ -5,7 +5,6 @@ from pathlib import Path
 import intaglio
 import numpy as np
 import pytest
-import yaml
 from checks import file_bytes, fresh_decibels, run_onnxruntime
 from exported import check_float_export, op_types
 from models import Builder, samples_for
@@ -26,11 +25,10 @@ def gated(activation, spread):
     return b.model(y=b.conv(x, 4))
 
 
-def without_equalization(model):
-    """So are the plans of the first release, whose gates must stay whole."""
-    plan = {"version": 1, "march": "bayes-e", "tensors": [{"name": "stem_out0", "equalized": False}]}
-    Path("held.yaml").write_text(yaml.safe_dump(plan))
-    return intaglio.compile(model, samples_for(model, 20), plan="held.yaml", **CHIP)
+def with_whole_gates(model):
+    """The plans of the first release list no gates."""
+    Path("whole.yaml").write_text("version: 1\nmarch: bayes-e\n")
+    return intaglio.compile(model, samples_for(model, 20), plan="whole.yaml", **CHIP)
 
 
 def layer_count(compilation):
@@ -41,7 +39,7 @@ def layer_count(compilation):
 def test_channels_of_very_different_sizes_pass_a_gate(activation):
     model = gated(activation, 300)
     compilation = intaglio.compile(model, samples_for(model, 20), save_plan="plan.yaml", **CHIP)
-    whole, unseen = without_equalization(model), samples_for(model, 4, seed=2)
+    whole, unseen = with_whole_gates(model), samples_for(model, 4, seed=2)
     assert (layer_count(whole), layer_count(compilation)) == (3, 4)
     assert fresh_decibels(model, compilation, unseen) > fresh_decibels(model, whole, unseen) + 12
     assert file_bytes(intaglio.compile(model, samples_for(model, 20), plan="plan.yaml")) == file_bytes(
@@ -94,3 +92,20 @@ def test_a_channel_that_is_nearly_dead_does_not_set_its_tensors_range(size):
     model = b.model(y=b.conv(b.conv(x, 16, 3, group=16), 4))
     compilation = intaglio.compile(model, samples_for(model, 20), **CHIP)
     assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 28
+
+
+def test_a_plan_keeps_a_separate_gate_whose_tensor_has_a_fixed_range():
+    model = gated("silu", 300)
+    samples = samples_for(model, 20)
+    first = intaglio.compile(
+        model, samples, set_range={"stem_out0": (-40, 40)}, save_plan="plan.yaml", **CHIP
+    )
+    assert file_bytes(intaglio.compile(model, samples, plan="plan.yaml")) == file_bytes(first)
+
+
+def test_what_a_tanh_can_use_does_not_clip_the_layer_before_a_leaky_relu():
+    b = Builder()
+    loud = b.op("Conv", b.input("x", [1, 8, 12, 12]), 10 * b.weights(8, 8, 1, 1))
+    model = b.model(y=b.op("Tanh", b.op("LeakyRelu", loud, alpha=0.1)))
+    compilation = intaglio.compile(model, samples_for(model, 20), **CHIP)
+    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 22

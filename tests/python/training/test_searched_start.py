@@ -78,3 +78,15 @@ def test_a_dict_of_keywords_is_a_batch():
 def test_a_missing_keyword_is_named():
     with refused("forward needs 'pixel_values' too"):
         calibrated(WithKeywords(), [{"gain": 2}])
+
+
+def test_reading_the_scales_during_calibration_loses_no_batch():
+    original, batches = fragile(), images(12, batch=1)
+    model = it.prepare(original, precision="auto")
+    it.set_mode(model, "calibrate")
+    for index, batch in enumerate(batches):
+        model(batch)
+        if index == 9:
+            model.state_dict()
+    it.set_mode(model, "quantize")
+    assert torch.equal(model(batches[0]), calibrated(original, batches, precision="auto")(batches[0]))

@@ -25,9 +25,10 @@ class PlanReader {
     const Item root{parse_yaml(read_yaml_file(plan_.path), text("the plan ", quote(plan_.path))), 1,
                     "a plan"};
     check_version(root);
-    const Fields fields = fields_of(
-        root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
-               "rounding", "float_layers", "int16_weights", "shared_scales", "rescales", "tensors"});
+    const Fields fields =
+        fields_of(root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
+                         "rounding", "float_layers", "int16_weights", "separate_gates", "shared_scales",
+                         "rescales", "tensors"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
@@ -36,6 +37,8 @@ class PlanReader {
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);
     for (const Item& item : list_field(fields, "float_layers")) plan_.float_layers.push_back(name_of(item));
     for (const Item& item : list_field(fields, "int16_weights")) plan_.int16_weights.push_back(name_of(item));
+    for (const Item& item : list_field(fields, "separate_gates"))
+      plan_.separate_gates.push_back(name_of(item));
     for (const Item& list : list_field(fields, "shared_scales")) {
       std::vector<PlanName>& names = plan_.shared_scales.emplace_back();
       for (const Item& item : items_of(list)) names.push_back(name_of(item));

@@ -43,6 +43,7 @@ struct PlanFile {
   std::optional<Rounding> rounding;
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
+  std::vector<PlanName> separate_gates;
   std::vector<std::vector<PlanName>> shared_scales;
   /// If the plan has no such list, the compiler chooses the rescales.
   std::optional<std::vector<PlanEntry>> rescales;

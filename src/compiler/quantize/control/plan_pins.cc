@@ -3,12 +3,23 @@
 #include "compiler/ops/ops.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/names.h"
+#include "compiler/quantize/ranges/gates.h"
 #include "support/nearest.h"
 
 namespace intaglio::control {
 namespace {
 
 constexpr std::string_view kOrigin = "set by the plan";
+
+using Ids = std::map<std::string, size_t>;
+
+size_t find_id(const PlanFile& plan, const PlanName& name, const Ids& ids, std::string_view kind) {
+  if (const auto found = ids.find(name.spelling); found != ids.end()) return found->second;
+  std::vector<std::string> known;
+  for (const auto& [spelling, id] : ids) known.push_back(spelling);
+  plan.refuse(name.line, "the model has no ", kind, " named ", quote(name.spelling), ". ",
+              suggest_nearest(name.spelling, known));
+}
 
 class PlanResolver {
  public:
@@ -29,14 +40,14 @@ class PlanResolver {
   quantize::Pins run() {
     quantize::Constraints& constraints = pins_.constraints;
     for (const PlanName& name : plan_.float_layers)
-      constraints.float_layers[find(name, layers_, "layer with weights")] = kOrigin;
+      constraints.float_layers[find_id(plan_, name, layers_, "layer with weights")] = kOrigin;
     for (const PlanName& name : plan_.int16_weights)
-      constraints.wide_weights.insert(find(name, layers_, "layer with weights"));
+      constraints.wide_weights.insert(find_id(plan_, name, layers_, "layer with weights"));
     // Fewer kernels may want a tensor's scales along another axis.
     const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
     for (const std::vector<PlanName>& names : plan_.shared_scales) {
       std::vector<size_t>& ids = constraints.shared.emplace_back();
-      for (const PlanName& name : names) ids.push_back(find(name, values_, "rounded tensor"));
+      for (const PlanName& name : names) ids.push_back(find_id(plan_, name, values_, "rounded tensor"));
     }
     for (const PlanEntry& entry : plan_.tensors) add_tensor(entry, unshared);
     if (plan_.rescales) {
@@ -47,16 +58,6 @@ class PlanResolver {
   }
 
  private:
-  using Ids = std::map<std::string, size_t>;
-
-  [[nodiscard]] size_t find(const PlanName& name, const Ids& ids, std::string_view kind) const {
-    if (const auto found = ids.find(name.spelling); found != ids.end()) return found->second;
-    std::vector<std::string> known;
-    for (const auto& [spelling, id] : ids) known.push_back(spelling);
-    plan_.refuse(name.line, "the model has no ", kind, " named ", quote(name.spelling), ". ",
-                 suggest_nearest(name.spelling, known));
-  }
-
   quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {
     if (const auto [first, is_new] = lines_.try_emplace({id, entry.input}, entry.name.line); !is_new)
       plan_.refuse(entry.name.line, quote(entry.name.spelling), " is also on line ", first->second,
@@ -71,7 +72,7 @@ class PlanResolver {
   }
 
   void add_tensor(const PlanEntry& entry, const quantize::Structure& unshared) {
-    const size_t id = find(entry.name, values_, "rounded tensor");
+    const size_t id = find_id(plan_, entry.name, values_, "rounded tensor");
     const size_t channels = (unshared.coded.contains(id) ? unshared : widest_).coded.at(id).scales.size();
     if (const size_t count = entry.ranges.size();
         count > 1 && count != channels && count != widest_.coded.at(id).scales.size()) {
@@ -87,7 +88,7 @@ class PlanResolver {
   }
 
   void add_rescale(const PlanEntry& entry) {
-    const Node& concat = *graph_.nodes()[find(entry.name, concats_, "Concat of rounded tensors")];
+    const Node& concat = *graph_.nodes()[find_id(plan_, entry.name, concats_, "Concat of rounded tensors")];
     if (*entry.input >= concat.inputs.size() || concat.input(*entry.input)->size() == 0) {
       plan_.refuse(entry.name.line, quote(entry.name.spelling), " has no input ", *entry.input,
                    " with elements. Its inputs are 0 to ", concat.inputs.size() - 1, ".");
@@ -146,16 +147,13 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph) { return PlanResolver(plan, graph).run(); }
 
-std::set<size_t> find_unequalized(const PlanFile& plan, const Graph& graph) {
-  std::set<std::string> spellings;
-  for (const PlanEntry& entry : plan.tensors) {
-    if (entry.equalized == false) spellings.insert(entry.name.spelling);
-  }
+std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph) {
   const std::vector<std::string> names = quantize::name_values(graph);
+  Ids layers;
+  for (const size_t id : quantize::find_gated_layers(graph)) layers[spelling_of(names[id])] = id;
   std::set<size_t> ids;
-  for (size_t id = 0; id < names.size(); ++id) {
-    if (spellings.contains(spelling_of(names[id]))) ids.insert(id);
-  }
+  for (const PlanName& name : plan.separate_gates)
+    ids.insert(find_id(plan, name, layers, "tensor before a SiLU or a hard swish on a chip"));
   return ids;
 }
 

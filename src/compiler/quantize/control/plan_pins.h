@@ -13,7 +13,7 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 /// Resolves the plan's names in the graph. All the pins have rank 0.
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph);
 
-/// The ids of the values that the plan has as `equalized: false`. It may name others that the graph lacks.
-std::set<size_t> find_unequalized(const PlanFile& plan, const Graph& graph);
+/// The ids of the layers that the plan lists under `separate_gates`, in a graph whose gates are still whole.
+std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph);
 
 }  // namespace intaglio::control

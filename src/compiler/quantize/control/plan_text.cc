@@ -96,8 +96,8 @@ class PlanWriter {
 
 std::string plan_text(const Graph& graph, const quantize::Plan& plan,
                       const quantize::Constraints& constraints, const std::set<size_t>& equalized,
-                      const CompileOptions& options, std::string_view target_name,
-                      std::string_view weights_digest) {
+                      std::span<const std::string> separate_gates, const CompileOptions& options,
+                      std::string_view target_name, std::string_view weights_digest) {
   PlanWriter writer(graph, plan);
   const auto name = [&](size_t id) { return writer.name(id); };
   const std::map<size_t, std::string> layers = quantize::name_layers(graph);
@@ -105,6 +105,9 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string float_layers =
       join(constraints.float_layers, "", [&](const auto& entry) { return layer(entry.first); });
   const std::string int16_weights = join(constraints.wide_weights, "", layer);
+  const std::string gates = join(separate_gates, "", [](const std::string& tensor) {
+    return text("  - ", yaml_string(spelling_of(tensor)), '\n');
+  });
   const std::string shared = join(constraints.shared, "", [&](const std::vector<size_t>& ids) {
     return text("  - [", join(ids, ", ", name), "]\n");
   });
@@ -122,8 +125,8 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
               "\nsymmetric: ", options.symmetric ? "true" : "false",
               "\nrounding: ", word_for(options.rounding), '\n', list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),
-              list_text("shared_scales", shared), list_text("tensors", tensors),
-              list_text("rescales", rescales));
+              gates.empty() ? "" : list_text("separate_gates", gates), list_text("shared_scales", shared),
+              list_text("tensors", tensors), list_text("rescales", rescales));
 }
 
 }  // namespace intaglio::control

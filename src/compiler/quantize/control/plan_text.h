@@ -9,7 +9,7 @@ namespace intaglio::control {
 /// user asked for: the compiler finds the others again. `equalized` is what `quantize::equalize` gave.
 std::string plan_text(const Graph& graph, const quantize::Plan& plan,
                       const quantize::Constraints& constraints, const std::set<size_t>& equalized,
-                      const CompileOptions& options, std::string_view target_name,
-                      std::string_view weights_digest);
+                      std::span<const std::string> separate_gates, const CompileOptions& options,
+                      std::string_view target_name, std::string_view weights_digest);
 
 }  // namespace intaglio::control

@@ -16,6 +16,15 @@ Node* gated_layer(const Node& node) {
   return multiplies_codes(*layer) && layer->input(1)->rank() > 2 ? layer : nullptr;
 }
 
+std::set<size_t> gates_of(const Graph& graph, const std::set<size_t>& layers) {
+  std::set<size_t> gates;
+  for (const Node* node : graph.nodes()) {
+    if (const Node* layer = gated_layer(*node); layer != nullptr && layers.contains(layer->id))
+      gates.insert(node->id);
+  }
+  return gates;
+}
+
 /// By variable, the sum of the squares of the weights that read its channels.
 std::map<int, double> reading_energies(const Graph& graph, ChannelFactors& factors) {
   std::map<int, double> energies;
@@ -30,15 +39,15 @@ std::map<int, double> reading_energies(const Graph& graph, ChannelFactors& facto
   return energies;
 }
 
-/// Those of `gates` that equalization would spare enough noise, if it passed them all. A channel's size is
-/// taken to be that of the weights that compute it.
-std::set<size_t> worth_separating(Graph& graph, const std::set<size_t>& gates) {
+/// Those of `layers` that equalization would spare enough noise, if it passed all their gates. A channel's
+/// size is taken to be that of the weights that compute it.
+std::set<size_t> worth_separating(Graph& graph, const std::set<size_t>& layers) {
   constexpr double kLeastGain = 64;
-  ChannelFactors factors(graph, gates);
+  ChannelFactors factors(graph, gates_of(graph, layers));
   std::map<int, double> reading = reading_energies(graph, factors);
   std::set<size_t> chosen;
-  for (const size_t id : gates) {
-    const Node& layer = *gated_layer(*graph.nodes()[id]);
+  for (const size_t id : layers) {
+    const Node& layer = *graph.nodes()[id];
     const std::vector<double> sizes = energies_by_output(layer);
     const double largest = std::ranges::max(sizes);
     double shared_noise = 0;
@@ -73,15 +82,24 @@ Node* with_own_gate(const Node& activation) {
 
 }  // namespace
 
-void separate_gates(Graph& graph, const std::set<size_t>& held) {
-  std::set<size_t> gates;
+std::set<size_t> find_gated_layers(const Graph& graph) {
+  std::set<size_t> layers;
   for (const Node* node : graph.nodes()) {
-    if (const Node* layer = gated_layer(*node); layer != nullptr && !held.contains(layer->id))
-      gates.insert(node->id);
+    if (const Node* layer = gated_layer(*node)) layers.insert(layer->id);
   }
+  return layers;
+}
+
+std::set<size_t> choose_gates_to_separate(Graph& graph) {
+  std::set<size_t> layers = find_gated_layers(graph);
   // A gate that stays may hold the factors of another, as at a residual sum, so the choice is repeated.
-  for (size_t count = 0; std::exchange(count, gates.size()) != gates.size();)
-    gates = worth_separating(graph, gates);
+  for (size_t count = 0; std::exchange(count, layers.size()) != layers.size();)
+    layers = worth_separating(graph, layers);
+  return layers;
+}
+
+void separate_gates(Graph& graph, const std::set<size_t>& layers) {
+  const std::set<size_t> gates = gates_of(graph, layers);
   if (!gates.empty())
     graph.rewrite([&](Node& node) { return gates.contains(node.id) ? with_own_gate(node) : nullptr; });
 }

@@ -8,11 +8,14 @@
 
 namespace intaglio::quantize {
 
-/// Rewrites x * gate(x) as x * gate(d(x)), where d is a depthwise layer of ones that equalization can then
-/// change. That costs two more operators, so it is done only where one scale for all channels would lose over
-/// three bits. The choice goes by the weights alone, so plans and statistics need not record it.
-///
-/// The graph has its boundaries already. `held` has the ids of the values that equalization may not change.
-void separate_gates(Graph& graph, const std::set<size_t>& held);
+/// The ids of the layers whose rounded result a SiLU or a hard swish reads. The graph has its boundaries.
+std::set<size_t> find_gated_layers(const Graph& graph);
+
+/// Those of them for which one scale for all channels would lose over three bits, as their weights tell.
+std::set<size_t> choose_gates_to_separate(Graph& graph);
+
+/// Rewrites x * gate(x) after these layers as x * gate(d(x)), where d is a depthwise layer that equalization
+/// can then change. That costs two more operators.
+void separate_gates(Graph& graph, const std::set<size_t>& layers);
 
 }  // namespace intaglio::quantize

@@ -14,6 +14,7 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
   for (const quantize::Pin& pin : pins.values) {
     if (!pin.precision || !structure.coded.contains(pin.value)) continue;
     const int group = structure.group_of(*graph.nodes()[pin.value]);
+    if (strongest[group] == std::pair(pin.rank, *pin.precision) && pin.is_least) is_least[group] = true;
     if (strongest[group] >= std::pair(pin.rank, *pin.precision)) continue;
     strongest[group] = {pin.rank, *pin.precision};
     plan.groups[group] = {*pin.precision, pin.origin};

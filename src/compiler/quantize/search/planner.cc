@@ -112,8 +112,9 @@ class Planner {
                   [&](size_t id) { return !plan_.has_wide_weights(*graph_.nodes()[id]); });
     CompileOptions settled = options_;
     if (!settled.plan) settled.target_decibels = summary_.target_decibels;
-    std::string plan_text = control::plan_text(graph_, plan_, pins_.constraints, equalized_, settled,
-                                               target_.name, model_.weights_digest);
+    std::string plan_text =
+        control::plan_text(graph_, plan_, pins_.constraints, equalized_, calibrated_.separate_gates, settled,
+                           target_.name, model_.weights_digest);
     drop_unused_weights();
     return {std::move(graph_), std::move(plan_), std::move(findings), std::move(plan_text)};
   }
@@ -129,7 +130,7 @@ class Planner {
     for (const size_t id : statistics_.unreached)
       constraints.float_layers.emplace(id, "calibration never reached it");
     if (options_.precision == Precision::automatic && target_.has_float) leave_recurrences_in_float();
-    if (!options_.plan) share_scales_across_rectifiers();
+    if (!options_.plan && target_.rounds_between_ops()) share_scales_across_rectifiers();
     const std::vector<std::vector<size_t>> shared_in_plan = constraints.shared;
     for (const Node* input : graph_.inputs()) {
       if (model_.adapter.coded_inputs.contains(input->name)) constraints.shared.push_back({input->id});
@@ -139,7 +140,10 @@ class Planner {
       // The float layers are fixed first, so that they do not depend on weights that equalization changes.
       constraints.float_layers = quantize::plan_structure(graph_, constraints).float_layers;
       equalized_ = quantize::equalize(graph_, statistics_, pins_, options_.symmetric);
-      for (const auto& rescale : quantize::find_rescales(graph_, constraints, statistics_)) {
+      // Only the user's shared scales forbid a rescale.
+      quantize::Constraints asked = constraints;
+      asked.shared = calibrated_.pins.constraints.shared;
+      for (const auto& rescale : quantize::find_rescales(graph_, asked, statistics_)) {
         if (!pins_.settled_concats.contains(rescale.first.node)) constraints.rescales.insert(rescale);
       }
     }
@@ -150,8 +154,10 @@ class Planner {
 
   void share_scales_across_rectifiers() {
     const quantize::Structure structure = quantize::plan_structure(graph_, pins_.constraints);
+    std::vector<quantize::Pin> pins = quantize::pins_from_readers(graph_, statistics_);
+    pins.insert(pins.end(), pins_.values.begin(), pins_.values.end());
     const auto is_free = [&](size_t id) {
-      return structure.coded.contains(id) && std::ranges::count(pins_.values, id, &quantize::Pin::value) == 0;
+      return structure.coded.contains(id) && std::ranges::count(pins, id, &quantize::Pin::value) == 0;
     };
     for (const std::vector<size_t>& pair : quantize::find_rectified_pairs(graph_)) {
       if (std::ranges::all_of(pair, is_free)) pins_.constraints.shared.push_back(pair);
@@ -244,7 +250,9 @@ class Planner {
       quantize::Coding before = std::move(plan_.codings.extract(precision).mapped());
       add_coding(precision, std::move(ranges));
       Verdict found = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
-      if (found.total_error() < verdict.total_error()) {
+      const double target = options_.target_decibels.value_or(kDefaultTargetDecibels);
+      const bool loses_target = verdict.worst().decibels >= target && found.worst().decibels < target;
+      if (found.total_error() < verdict.total_error() && !loses_target) {
         verdict = std::move(found);
       } else {
         plan_.codings.at(precision) = std::move(before);

@@ -15,6 +15,8 @@ struct Calibrated {
   quantize::Pins pins;
   quantize::Statistics statistics;
   SampleSurvey survey;
+  /// The names of the tensors whose gates have been separated in the graph.
+  std::vector<std::string> separate_gates;
 };
 
 /// A float graph, and how it is quantized.
