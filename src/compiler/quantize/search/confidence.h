@@ -8,6 +8,10 @@ namespace intaglio {
 /// A verdict needs this many scenes, of which four are held out.
 inline constexpr size_t kFewestScenes = 20;
 
+/// The search aims this many dB higher with learned ranges. They clip more, so their error varies more from
+/// scene to scene, and the held-out scenes have had a say in them.
+inline constexpr double kMarginForLearning = 2;
+
 /// A verdict promises that unseen scenes are within this many dB of the target.
 inline constexpr double kToleratedDecibels = 3;
 

@@ -205,6 +205,10 @@ class Planner {
                                   plan_.codings.at(precision));
   }
 
+  [[nodiscard]] double target_decibels() const {
+    return options_.target_decibels.value_or(kDefaultTargetDecibels);
+  }
+
   [[nodiscard]] bool has_choice_of_weights() const {
     return target_.rungs.at(target_.highest()).wide_weights.has_value();
   }
@@ -242,7 +246,10 @@ class Planner {
   }
 
   /// Chooses the ranges of the lowest precision by the outputs' error, and keeps what `judge` confirms.
-  Verdict learn(const SamplePass& samples, const Judge& judge, double aim, bool may_search, Verdict verdict) {
+  /// Returns whether that is anything, and then updates the verdict.
+  bool learn(const SamplePass& samples, const Judge& judge, double margin, bool may_search,
+             Verdict& verdict) {
+    bool has_learned = false;
     const Precision precision = target_.lowest();
     const Judge teacher(graph_, quantize::within_disk_budget(graph_, samples));
     const quantize::RangeProblem problem{graph_, plan_, precision, options_.symmetric, teacher};
@@ -250,10 +257,11 @@ class Planner {
       quantize::Coding before = std::move(plan_.codings.extract(precision).mapped());
       add_coding(precision, std::move(ranges));
       Verdict found = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
-      const double target = options_.target_decibels.value_or(kDefaultTargetDecibels);
-      const bool loses_target = verdict.worst().decibels >= target && found.worst().decibels < target;
+      const bool loses_target =
+          verdict.worst().decibels >= target_decibels() && found.worst().decibels < target_decibels();
       if (found.total_error() < verdict.total_error() && !loses_target) {
         verdict = std::move(found);
+        has_learned = true;
       } else {
         plan_.codings.at(precision) = std::move(before);
       }
@@ -261,9 +269,9 @@ class Planner {
     keep_if_better(quantize::search_ranges(problem));
     // A precision that the user has fixed gets all that learning can give.
     const size_t steps = quantize::descent_steps(graph_, options_.effort, may_search);
-    if (steps > 0 && (!may_search || verdict.worst().decibels < aim))
+    if (steps > 0 && (!may_search || verdict.worst().decibels < target_decibels() + margin))
       keep_if_better(quantize::learn_ranges(problem, steps));
-    return verdict;
+    return has_learned;
   }
 
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
@@ -274,11 +282,12 @@ class Planner {
         !std::ranges::equal(highest, plan_.groups, {}, {}, &quantize::GroupChoice::precision);
     std::optional<double>& target = summary_.target_decibels;
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
-      target = options_.target_decibels.value_or(kDefaultTargetDecibels);
-    const double margin = margin_for(calibrated_.survey.scene_count());
-    const double aim = target.value_or(kDefaultTargetDecibels) + margin;
-    if (verdict.worst().decibels < aim && may_learn(split, may_search))
-      verdict = learn(split.learning, judge, aim, may_search, verdict);
+      target = target_decibels();
+    double margin = margin_for(calibrated_.survey.scene_count());
+    if (verdict.worst().decibels < target_decibels() + margin && may_learn(split, may_search) &&
+        learn(split.learning, judge, margin + kMarginForLearning, may_search, verdict))
+      margin += kMarginForLearning;
+    const double aim = target_decibels() + margin;
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.worst().decibels < aim;
     for (const auto& [precision, rung] : target_.rungs) {
