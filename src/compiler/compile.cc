@@ -65,11 +65,12 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   quantize::mark_boundaries(graph, request.target.rounds_between_ops()
                                        ? quantize::find_boundaries(graph, request.target, model.placements)
                                        : quantize::find_filter_inputs(graph));
-  const std::set<size_t> gated =
-      request.target.rounds_between_ops() ? controls.gates_to_separate(graph) : std::set<size_t>();
-  const std::vector<std::string> names = quantize::name_values(graph);
-  for (const size_t id : gated) calibrated.separate_gates.push_back(names[id]);
-  quantize::separate_gates(graph, gated);
+  if (request.target.rounds_between_ops()) {
+    const std::set<size_t> layers = controls.gates_to_separate(graph);
+    const std::vector<std::string> names = quantize::name_values(graph);
+    for (const size_t id : layers) calibrated.separate_gates.push_back(names[id]);
+    quantize::separate_gates(graph, layers);
+  }
   calibrated.pins = controls.pins(graph, request, model, summary.notes);
 
   std::optional<quantize::Statistics> saved = controls.statistics(graph);

@@ -91,7 +91,6 @@ void DetectionTable::standardize(int64_t first, Kind kind, const Moments& moment
 
 std::vector<float> DetectionTable::error_weights(const Tensor& wanted) const {
   const std::span table = wanted.values<float>();
-
   std::vector<float> weights = gains_;
   for_each_row(layout_, [&](int64_t first) {
     float best = 0;

@@ -214,6 +214,7 @@ void Judge::for_each_sample(std::string_view stage, size_t count, const SampleVi
 
 void Judge::repeat_samples(std::string_view stage, size_t count, const SampleVisitor& visit) const {
   const size_t size = pass_.items.size();
+  // A stride near the golden ratio keeps like items apart, and one that is coprime visits them all.
   size_t stride = size * 5 / 8;
   while (std::gcd(stride, size) != 1) ++stride;
   std::vector<size_t> places(count);

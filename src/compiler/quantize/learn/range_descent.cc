@@ -35,7 +35,7 @@ struct LogFactor {
 
 }  // namespace
 
-std::vector<Range> learn_ranges(const RangeProblem& problem, size_t steps) {
+std::vector<Range> descend_ranges(const RangeProblem& problem, size_t steps) {
   const std::vector<QuantParams>& first = problem.coding().params;
   std::vector<Range> ranges = problem.ranges();
   std::vector<std::array<LogFactor, 2>> factors(ranges.size());

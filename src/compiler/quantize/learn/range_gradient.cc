@@ -75,7 +75,8 @@ Node* RangeGradientProbe::differentiate(size_t index, Node* gradient) {
     add_sum(slope_key(index, end), autodiff::scaled(gradient, motion), site.shape);
   };
 
-  // A clipped value moves with its end. The error of any other grows with the scale.
+  // The slopes are of half the error. A clipped value moves with its end. The error of any other grows with
+  // the scale.
   add_slope("both", choose(ops::add(is_below(), is_above()), clipped(), ops::sub(rounded, x)));
   const auto has_low_end = [&](int number) { return problem_.coding().params[number].range.low < 0; };
   if (!problem_.symmetric && std::ranges::any_of(site.scales, has_low_end)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/quantize/learn/learn_ranges.h"
+#include "compiler/quantize/learn/range_methods.h"
 #include "compiler/quantize/learn/simulation.h"
 #include "compiler/quantize/search/projection.h"
 

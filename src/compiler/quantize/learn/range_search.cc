@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "compiler/ops/ops.h"
-#include "compiler/quantize/learn/learn_ranges.h"
+#include "compiler/quantize/learn/range_methods.h"
 #include "compiler/quantize/learn/simulation.h"
 #include "compiler/quantize/search/projection.h"
 

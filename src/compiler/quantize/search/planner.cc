@@ -5,8 +5,7 @@
 #include "compiler/quantize/calibration/calibrate.h"
 #include "compiler/quantize/control/plan_conflicts.h"
 #include "compiler/quantize/control/plan_text.h"
-#include "compiler/quantize/learn/effort.h"
-#include "compiler/quantize/learn/learn_ranges.h"
+#include "compiler/quantize/learn/learn.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/per_tensor.h"
 #include "compiler/quantize/search/confidence.h"
@@ -188,25 +187,27 @@ class Planner {
     }
   }
 
-  void add_coding(Precision precision, std::vector<quantize::Range> learned = {}) {
-    if (precision == Precision::float32 || plan_.codings.contains(precision)) return;
+  [[nodiscard]] quantize::Coding coding_for(Precision precision,
+                                            std::vector<quantize::Range> learned = {}) const {
     const Rung& rung = target_.rungs.at(precision);
-    const OperandTypes& types = rung.operands;
     const auto progress = [&](size_t done, size_t total) {
       if (options_.progress) options_.progress("rounding the weights", done, total);
     };
-    settings_.learned = std::move(learned);
+    quantize::ScaleSettings settings = settings_;
+    settings.learned = std::move(learned);
     auto scales =
-        quantize::choose_params(graph_, plan_.structure, statistics_, types, settings_, pins_.values);
-    plan_.codings[precision] = quantize::make_coding(graph_, plan_.structure, types, std::move(scales),
-                                                     patches_, options_.rounding, options_.threads, progress);
+        quantize::choose_params(graph_, plan_.structure, statistics_, rung.operands, settings, pins_.values);
+    quantize::Coding coding = quantize::make_coding(graph_, plan_.structure, rung.operands, std::move(scales),
+                                                    patches_, options_.rounding, options_.threads, progress);
     if (rung.wide_weights)
       quantize::give_wide_weights(graph_, plan_.structure, pins_.constraints.wide_weights, *rung.wide_weights,
-                                  plan_.codings.at(precision));
+                                  coding);
+    return coding;
   }
 
-  [[nodiscard]] double target_decibels() const {
-    return options_.target_decibels.value_or(kDefaultTargetDecibels);
+  void add_coding(Precision precision) {
+    if (precision != Precision::float32 && !plan_.codings.contains(precision))
+      plan_.codings[precision] = coding_for(precision);
   }
 
   [[nodiscard]] bool has_choice_of_weights() const {
@@ -233,45 +234,19 @@ class Planner {
     return !kernels.empty();
   }
 
-  /// With few scenes, wider precisions are the safer cure, so ranges are learned only if there is no other.
-  [[nodiscard]] bool may_learn(const SampleSplit& split, bool may_search) const {
-    const auto is_learnable = [&](size_t id) {
-      const Node& value = *graph_.nodes()[id];
-      return plan_.groups[plan_.structure.group_of(value)].precision == target_.lowest() &&
-             plan_.coding_of(value)->params[plan_.structure.coded.at(id).scales[0]].is_learnable;
+  /// Learns ranges if the verdict misses the target by the margin. Returns whether it kept any.
+  bool learn(const SampleSplit& split, const Judge& judge, double margin, bool may_search, Verdict& verdict) {
+    const double target = options_.target_decibels.value_or(kDefaultTargetDecibels);
+    // With few scenes, wider precisions are the safer cure.
+    if (verdict.worst().decibels >= target + margin ||
+        (may_search && calibrated_.survey.scene_count() < kFewestScenes))
+      return false;
+    const auto recode = [&](std::vector<quantize::Range> ranges) {
+      return coding_for(target_.lowest(), std::move(ranges));
     };
-    return options_.effort != Effort::none && split.held_out_samples > 0 &&
-           (calibrated_.survey.scene_count() >= kFewestScenes || !may_search) &&
-           std::ranges::any_of(plan_.structure.rounded, is_learnable);
-  }
-
-  /// Chooses the ranges of the lowest precision by the outputs' error, and keeps what `judge` confirms.
-  /// Returns whether that is anything, and then updates the verdict.
-  bool learn(const SamplePass& samples, const Judge& judge, double margin, bool may_search,
-             Verdict& verdict) {
-    bool has_learned = false;
-    const Precision precision = target_.lowest();
-    const Judge teacher(graph_, quantize::within_disk_budget(graph_, samples));
-    const quantize::RangeProblem problem{graph_, plan_, precision, options_.symmetric, teacher};
-    const auto keep_if_better = [&](std::vector<quantize::Range> ranges) {
-      quantize::Coding before = std::move(plan_.codings.extract(precision).mapped());
-      add_coding(precision, std::move(ranges));
-      Verdict found = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
-      const bool loses_target =
-          verdict.worst().decibels >= target_decibels() && found.worst().decibels < target_decibels();
-      if (found.total_error() < verdict.total_error() && !loses_target) {
-        verdict = std::move(found);
-        has_learned = true;
-      } else {
-        plan_.codings.at(precision) = std::move(before);
-      }
-    };
-    keep_if_better(quantize::search_ranges(problem));
-    // A precision that the user has fixed gets all that learning can give.
-    const size_t steps = quantize::descent_steps(graph_, options_.effort, may_search);
-    if (steps > 0 && (!may_search || verdict.worst().decibels < target_decibels() + margin))
-      keep_if_better(quantize::learn_ranges(problem, steps));
-    return has_learned;
+    return quantize::learn_ranges({graph_, options_, split, judge, target_.lowest(), recode, target,
+                                   target + margin + kMarginForLearning, may_search},
+                                  plan_, verdict);
   }
 
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
@@ -282,12 +257,10 @@ class Planner {
         !std::ranges::equal(highest, plan_.groups, {}, {}, &quantize::GroupChoice::precision);
     std::optional<double>& target = summary_.target_decibels;
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
-      target = target_decibels();
+      target = options_.target_decibels.value_or(kDefaultTargetDecibels);
     double margin = margin_for(calibrated_.survey.scene_count());
-    if (verdict.worst().decibels < target_decibels() + margin && may_learn(split, may_search) &&
-        learn(split.learning, judge, margin + kMarginForLearning, may_search, verdict))
-      margin += kMarginForLearning;
-    const double aim = target_decibels() + margin;
+    if (learn(split, judge, margin, may_search, verdict)) margin += kMarginForLearning;
+    const double aim = target.value_or(0) + margin;
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.worst().decibels < aim;
     for (const auto& [precision, rung] : target_.rungs) {

@@ -30,6 +30,6 @@ std::vector<Range> search_ranges(const RangeProblem& problem);
 
 /// Learns both ends of each range by gradient descent on the fake-quantized model's error, as in LSQ. Each of
 /// the `steps` takes one sample.
-std::vector<Range> learn_ranges(const RangeProblem& problem, size_t steps);
+std::vector<Range> descend_ranges(const RangeProblem& problem, size_t steps);
 
 }  // namespace intaglio::quantize

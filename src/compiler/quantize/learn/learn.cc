@@ -1,0 +1,68 @@
+// The work is bounded in samples and multiply-adds and never in seconds, so that the file does not depend on
+// the machine.
+#include "compiler/quantize/learn/learn.h"
+
+#include "compiler/ops/matrix.h"
+#include "compiler/quantize/learn/range_methods.h"
+
+namespace intaglio::quantize {
+namespace {
+
+bool has_learnable_ranges(const LearningTask& task, const Plan& plan) {
+  return std::ranges::any_of(plan.structure.rounded, [&](size_t id) {
+    const int number = plan.structure.coded.at(id).scales[0];
+    return plan.groups[plan.structure.groups[number]].precision == task.precision &&
+           plan.codings.at(task.precision).params[number].is_learnable;
+  });
+}
+
+SamplePass within_disk_budget(const Graph& graph, const SamplePass& samples) {
+  constexpr int64_t kMostElements = int64_t{1} << 30;
+  constexpr int64_t kFewestSamples = 32;
+  int64_t elements = 1;
+  for (const Node* input : graph.inputs()) elements += input->size();
+  for (const GraphOutput& output : graph.outputs()) elements += output.value->size();
+  return samples.at_most(std::max(kMostElements / elements, kFewestSamples));
+}
+
+size_t descent_steps(const LearningTask& task) {
+  constexpr size_t kSteps = 400;
+  // A larger model would take many minutes, where a few promotions do as well.
+  constexpr int64_t kMostMultiplyAdds = int64_t{1} << 31;
+  if (task.options.effort != Effort::medium) return task.options.effort == Effort::high ? 4 * kSteps : 0;
+  int64_t multiply_adds = 0;
+  for (const Node* node : task.graph.nodes()) multiply_adds += ops::multiply_adds(*node);
+  return task.may_promote && multiply_adds > kMostMultiplyAdds ? 0 : kSteps;
+}
+
+bool keep_if_better(const LearningTask& task, std::vector<Range> ranges, Plan& plan, Verdict& verdict) {
+  Coding& coding = plan.codings.at(task.precision);
+  Coding before = std::exchange(coding, task.recode(std::move(ranges)));
+  Verdict found = task.judge.measure(rebuild(task.graph, plan), "measuring the error");
+  const bool loses_target = verdict.worst().decibels >= task.target && found.worst().decibels < task.target;
+  const bool is_better = found.total_error() < verdict.total_error() && !loses_target;
+  if (is_better) {
+    verdict = std::move(found);
+  } else {
+    coding = std::move(before);
+  }
+  return is_better;
+}
+
+}  // namespace
+
+bool learn_ranges(const LearningTask& task, Plan& plan, Verdict& verdict) {
+  if (task.options.effort == Effort::none || task.samples.held_out_samples == 0 ||
+      !has_learnable_ranges(task, plan))
+    return false;
+  const Judge teacher(task.graph, within_disk_budget(task.graph, task.samples.learning));
+  const RangeProblem problem{task.graph, plan, task.precision, task.options.symmetric, teacher};
+  bool has_learned = keep_if_better(task, search_ranges(problem), plan, verdict);
+  // A precision that the user has fixed gets all that learning can give.
+  if (const size_t steps = descent_steps(task);
+      steps > 0 && (!task.may_promote || verdict.worst().decibels < task.aim))
+    has_learned |= keep_if_better(task, descend_ranges(problem, steps), plan, verdict);
+  return has_learned;
+}
+
+}  // namespace intaglio::quantize
