@@ -118,6 +118,19 @@ def test_ranges_that_lose_on_held_out_scenes_are_dropped():
     assert file_bytes(in_int8(samples)) == file_bytes(in_int8(samples, effort="none"))
 
 
+def test_no_output_pays_for_the_gain_of_another():
+    b = Builder()
+    x = b.op("Pow", b.op("Conv", b.input("x", [1, 1, 24, 24]), np.ones((1, 1, 1, 1), "f")), 3.0)
+    middle = b.op("Conv", x, np.full((1, 1, 1, 1), 8, "f"))
+    rare = b.op("Add", b.op("Mul", middle, b.input("is_on", [1, 1, 1, 1])), 3000.0)
+    model = b.model(y=b.op("Tanh", middle), rare=rare)
+    samples = [
+        {"x": noise(1, 1, 24, 24, seed=n), "is_on": np.full((1, 1, 1, 1), n % 5 == 4, "f")} for n in range(30)
+    ]
+    assert learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=90)) == []
+    assert learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=35))
+
+
 def test_very_negative_logits_are_not_clipped_for_their_flat_slope():
     b = Builder()
     x = b.op("Relu", b.conv(b.input("x", [1, 8, 24, 24]), 16))

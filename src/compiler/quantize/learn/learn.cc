@@ -35,12 +35,23 @@ size_t descent_steps(const LearningTask& task) {
   return task.may_promote && multiply_adds > kMostMultiplyAdds ? 0 : kSteps;
 }
 
+/// Whether an output that the rare samples decide has paid for the others' gain, as by clipping a large
+/// object.
+bool sacrifices_an_output(const Verdict& before, const Verdict& after, double aim) {
+  constexpr double kMostLoss = 1;
+  return !std::ranges::equal(before.outputs, after.outputs,
+                             [&](const OutputError& was, const OutputError& is) {
+                               return is.decibels >= std::min(was.decibels - kMostLoss, aim);
+                             });
+}
+
 bool keep_if_better(const LearningTask& task, std::vector<Range> ranges, Plan& plan, Verdict& verdict) {
   Coding& coding = plan.codings.at(task.precision);
   Coding before = std::exchange(coding, task.recode(std::move(ranges)));
   Verdict found = task.judge.measure(rebuild(task.graph, plan), "measuring the error");
   const bool loses_target = verdict.worst().decibels >= task.target && found.worst().decibels < task.target;
-  const bool is_better = found.total_error() < verdict.total_error() && !loses_target;
+  const bool is_better = found.total_error() < verdict.total_error() && !loses_target &&
+                         !sacrifices_an_output(verdict, found, task.aim);
   if (is_better) {
     verdict = std::move(found);
   } else {
