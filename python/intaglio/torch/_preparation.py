@@ -147,7 +147,7 @@ def synchronize(model: nn.Module, group: "distributed.ProcessGroup | None" = Non
 
 
 def as_arguments(batch: object, prepared: Prepared) -> tuple[Any, ...]:
-    """A dict holds keywords, as Hugging Face's batches do, if `forward` has several and the keys name them."""
+    """A dict holds keywords, as Hugging Face's do, if `forward` has several and the keys name them."""
     if not isinstance(batch, Mapping):
         return batch if type(batch) is tuple else (batch,)
     parameters = inspect.signature(prepared.__wrapped__).parameters.values()

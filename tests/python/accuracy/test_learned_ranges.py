@@ -127,8 +127,10 @@ def test_no_output_pays_for_the_gain_of_another():
     samples = [
         {"x": noise(1, 1, 24, 24, seed=n), "is_on": np.full((1, 1, 1, 1), n % 5 == 4, "f")} for n in range(30)
     ]
-    assert learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=90)) == []
-    assert learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=35))
+    assert (
+        learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=90, effort="low")) == []
+    )
+    assert learned_tensors(intaglio.compile(model, samples, precision="int8", target_db=35, effort="low"))
 
 
 def test_very_negative_logits_are_not_clipped_for_their_flat_slope():

@@ -50,7 +50,9 @@ bool keep_if_better(const LearningTask& task, std::vector<Range> ranges, Plan& p
   Coding before = std::exchange(coding, task.recode(std::move(ranges)));
   Verdict found = task.judge.measure(rebuild(task.graph, plan), "measuring the error");
   const bool loses_target = verdict.worst().decibels >= task.target && found.worst().decibels < task.target;
-  const bool is_better = found.total_error() < verdict.total_error() && !loses_target &&
+  // A smaller gain than this half a dB may be chance, and is not worth the headroom that it costs.
+  constexpr double kMostErrorLeft = 0.89;
+  const bool is_better = found.total_error() < kMostErrorLeft * verdict.total_error() && !loses_target &&
                          !sacrifices_an_output(verdict, found, task.aim);
   if (is_better) {
     verdict = std::move(found);
