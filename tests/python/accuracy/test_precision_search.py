@@ -44,7 +44,8 @@ def test_the_target_is_met_on_fresh_samples(target, widest):
 
 
 @pytest.mark.parametrize(
-    "options", [{"precision": "int8", "target_db": 23}, {"set_precision": {"fragile": "int8"}}]
+    "options",
+    [{"precision": "int8", "target_db": 23, "effort": "none"}, {"set_precision": {"fragile": "int8"}}],
 )
 def test_a_missed_target_names_the_output_and_the_layer(options, caplog):
     compilation = intaglio.compile(MODEL, SAMPLES, **options)
@@ -53,6 +54,12 @@ def test_a_missed_target_names_the_output_and_the_layer(options, caplog):
     assert compilation.report()["meets_target"] is False
     # Promoting the others would not help, so it is not done.
     assert layer_precisions(compilation)["stem"] == "int8"
+
+
+def test_it_names_the_layer_after_learning_too(caplog):
+    # Learned ranges bring the fragile layer level with the one before it, so either may come first.
+    intaglio.compile(MODEL, SAMPLES, precision="int8", target_db=23)
+    assert all(f"'{name}' in int8" in caplog.text for name in ("fragile", "pairs"))
 
 
 def test_float_is_not_chosen_where_int16_meets_the_target():
