@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.accuracy import accuracy_table
 from benchmarks.cameras import cameras_table
-from benchmarks.classifiers import CLASSIFIERS
+from benchmarks.hub import HUB_MODELS
 from benchmarks.compile_cost import compile_table
 from benchmarks.efforts import efforts_table
 from benchmarks.engines import ENGINES
@@ -50,7 +50,7 @@ def _parse_arguments() -> argparse.Namespace:
         "--models",
         type=_comma_separated,
         metavar="A,B",
-        help=f"names in models.yaml, or {', '.join(CLASSIFIERS)} (default: all)",
+        help=f"names in models.yaml, or {', '.join(HUB_MODELS)} (default: all)",
     )
     parser.add_argument(
         "--engines",
@@ -65,7 +65,7 @@ def _parse_arguments() -> argparse.Namespace:
         type=Path,
         default=Path("build/benchmarks"),
         metavar="DIR",
-        help="keeps the classifiers, and the peers' quantized models and scores (default: %(default)s)",
+        help="keeps the hub's models, and the peers' quantized models and scores (default: %(default)s)",
     )
     arguments = parser.parse_args()
     if arguments.table == "compile":

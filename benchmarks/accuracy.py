@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmarks.engines.engine import Engine, Failure, Loader, Settings
 from benchmarks.engines.intaglio_engine import PRECISIONS, IntaglioRunner
+from benchmarks.hub import HUB_MODELS
 from benchmarks.judges import DECIBEL_PHOTOGRAPHS, Judge, Score, judge_for
 from benchmarks.peer_results import PeerResults
 from benchmarks.table import Table
@@ -30,7 +31,7 @@ class Outcome:
 def accuracy_table(workloads: list[Workload], engines: list[Engine], settings: Settings) -> Table:
     titles = [title for engine in engines for title in _columns(engine, engine.title, SHARES_TITLE)]
     table = Table(CAPTION, ["Model", *titles])
-    listed = [workload for workload in workloads if not workload.is_classifier]
+    listed = [workload for workload in workloads if workload.name not in HUB_MODELS]
     listed_outcomes: dict[Engine, list[Outcome]] = {engine: [] for engine in engines}
     for workload in workloads:
         peers = PeerResults(workload, settings)

@@ -15,10 +15,10 @@ import onnx
 import yaml
 
 from benchmarks.cache import cached_file
-from benchmarks.classifiers import CLASSIFIERS
+from benchmarks.hub import HUB_MODELS
 from benchmarks.preprocessing import ImageInput
 from benchmarks.workload import Workload
-from examples.resnet18.resnet18_onnx import INPUT_NAME, INPUT_SHAPE
+from examples.resnet18.resnet18_onnx import INPUT_NAME
 
 
 def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Workload]:
@@ -27,11 +27,11 @@ def load_workloads(suite: Path, names: list[str] | None, cache: Path) -> list[Wo
     if not index.is_file():
         raise SystemExit(f"error: {index} does not exist; --suite takes the folder that holds models.yaml")
     entries = yaml.safe_load(index.read_text())
-    known = [*entries, *CLASSIFIERS]
+    known = [*entries, *HUB_MODELS]
     if unknown := [name for name in names or [] if name not in known]:
         raise SystemExit(f"error: unknown model {', '.join(unknown)}; choose from {', '.join(known)}")
     return [
-        _listed_workload(suite, name, entries[name]) if name in entries else _classifier(suite, name, cache)
+        _listed_workload(suite, name, entries[name]) if name in entries else _hub_workload(suite, name, cache)
         for name in names or known
     ]
 
@@ -50,25 +50,26 @@ def _listed_workload(suite: Path, name: str, entry: dict[str, Any]) -> Workload:
     )
 
 
-def _classifier(suite: Path, name: str, cache: Path) -> Workload:
-    classifier = CLASSIFIERS[name]
-    source = Path(inspect.getfile(classifier.build)).read_bytes()
+def _hub_workload(suite: Path, name: str, cache: Path) -> Workload:
+    entry = HUB_MODELS[name]
+    source = Path(inspect.getfile(entry.build)).read_bytes()
     version = hashlib.sha256(source).hexdigest()[:12]
-    model = cached_file(cache / version / f"{name}.onnx", lambda path: onnx.save(classifier.build(), path))
+    model = cached_file(cache / version / f"{name}.onnx", lambda path: onnx.save(entry.build(), path))
     image = ImageInput(
         name=INPUT_NAME,
-        shape=list(INPUT_SHAPE),
+        shape=list(entry.shape),
         layout="NCHW",
         color="rgb",
         resize="stretch",
-        mean=list(classifier.mean),
-        std=list(classifier.std),
+        mean=list(entry.mean),
+        std=list(entry.std),
     )
     return Workload(
         name,
         model,
         image,
-        dataset=suite / "imagenet",
-        is_classifier=True,
-        is_transformer=classifier.is_transformer,
+        dataset=suite / ("imagenet" if entry.is_classifier else "coco"),
+        decoder=entry.decoder,
+        is_classifier=entry.is_classifier,
+        is_transformer=entry.is_transformer,
     )

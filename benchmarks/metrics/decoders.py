@@ -13,6 +13,7 @@ Size = tuple[int, int]
 CLASSES = 80
 STRIDES = (8, 16, 32)
 GFL_BINS = 8
+UNUSED_COCO_NUMBERS = [0, 12, 26, 29, 30, 45, 66, 68, 69, 71, 83]
 
 
 def _yolox(outputs: Tensors, image: ImageInput, photograph: Size) -> list[Detection]:
@@ -66,6 +67,18 @@ def _detr(outputs: Tensors, _image: ImageInput, _photograph: Size) -> list[Detec
     return [Detection(box.tolist(), int(label), float(score)) for box, label, score in rows]
 
 
+def _detr_queries(outputs: Tensors, _image: ImageInput, photograph: Size) -> list[Detection]:
+    """Each query has logits by COCO's own numbers, then one for no object, and a box in shares of the image."""
+    logits, rows = outputs["logits"][0], outputs["boxes"][0]
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    scores = np.delete(weights / weights.sum(axis=-1, keepdims=True), [*UNUSED_COCO_NUMBERS, -1], axis=-1)
+    boxes = _corners(rows[:, :2], rows[:, 2:]) * np.tile(photograph, 2)
+    return [
+        Detection(box.tolist(), int(own.argmax()), float(own.max()))
+        for box, own in zip(boxes, scores, strict=True)
+    ]
+
+
 DECODERS: dict[str, Callable[[Tensors, ImageInput, Size], list[Detection]]] = {
     "yolox": _yolox,
     "gfl": _gfl,
@@ -73,6 +86,7 @@ DECODERS: dict[str, Callable[[Tensors, ImageInput, Size], list[Detection]]] = {
     "yolov5": _yolov5,
     "yolo_pose": _yolo_pose,
     "detr": _detr,
+    "detr_queries": _detr_queries,
 }
 
 
