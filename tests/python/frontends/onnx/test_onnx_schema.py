@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-FOLDER = Path(__file__).parents[2] / "src" / "frontends" / "onnx"
+FOLDER = Path(__file__).parents[4] / "src" / "frontends" / "onnx"
 
 
 def assert_part_of(ours, theirs):

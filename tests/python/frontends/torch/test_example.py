@@ -9,7 +9,7 @@ from pathlib import Path
 import intaglio
 import pytest
 
-EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
+EXAMPLES = Path(__file__).resolve().parents[4] / "examples"
 
 
 def test_training_wins_back_error_on_photographs_that_it_did_not_see(monkeypatch):
