@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "numerics/quantized_type.h"
+#include "numerics/saturation.h"
 #include "runtime/cpu/kernels/registry.h"
 #include "support/convert.h"
 
@@ -95,10 +96,10 @@ std::optional<CompiledRegisterEpilogue::Link> CompiledRegisterEpilogue::link_to(
 
 bool CompiledRegisterEpilogue::absorb(const Term& clamp) {
   const auto [low, high] = clamp.parameters;
-  const int lowest = codes_of(kernels::kStorageTypes[storage_]).min;
+  const QuantizedType codes = codes_of(kernels::kStorageTypes[storage_]);
   const auto saturates = [&](float inverse_scale, int32_t zero_point) {
-    return std::isnormal(inverse_scale) && inverse_scale > 0 &&
-           std::nearbyint(clamp.parameters.first * inverse_scale) + zero_point <= lowest;
+    return std::isnormal(inverse_scale) &&
+           saturates_below(clamp.parameters.first, inverse_scale, static_cast<float>(zero_point), codes);
   };
   if (clamp.kind != Term::Kind::apply || clamp.function != Function::clamp || !(low <= high) ||
       !std::ranges::equal(inverse_scales_, zero_points_, saturates)) {

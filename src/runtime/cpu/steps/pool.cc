@@ -78,21 +78,17 @@ class MaxOfCodes final : public Operation {
       }
     }
 
-    const auto pad = [&](int64_t first, int64_t pixels) {
-      kernels_.copy_bytes(lowest_.data(), 0, staged + first * bytes_, bytes_, pixels, bytes_);
-    };
     const Staging::Across across = staging_.across(region);
-    if (count == 0 || across.pixels == 0) return pad(0, across.before + across.pixels + across.after);
-    pad(0, across.before);
-    kernel()({.input = input.at(image * input.strides[0] + across.offset),
-              .input_stride = across.stride * input.element_bytes,
-              .pixels = across.pixels,
-              .taps = lines,
-              .tap_count = count,
-              .bytes = bytes_,
-              .output = staged + across.before * bytes_,
-              .output_stride = bytes_});
-    pad(across.before + across.pixels, across.after);
+    staging_.fill_line(across, count > 0, lowest_.data(), staged, [&](std::byte* place) {
+      kernel()({.input = input.at(image * input.strides[0] + across.offset),
+                .input_stride = across.stride * input.element_bytes,
+                .pixels = across.pixels,
+                .taps = lines,
+                .tap_count = count,
+                .bytes = bytes_,
+                .output = place,
+                .output_stride = bytes_});
+    });
   }
 
   const kernels::Kernels& kernels_;

@@ -81,19 +81,13 @@ Staging::Across Staging::across(const Region& region) const {
 void Staging::fill(const Operand& input, const Region& region, const Channels& channels,
                    std::byte* staged) const {
   const WindowAxis& height = window_.height;
-  const int64_t bytes = pixel_.bytes();
-  const auto pad = [&](std::byte* place, int64_t count) {
-    if (count > 0) copy_(channels.padding, 0, place, bytes, count, bytes);
-  };
   const Across parts = across(region);
   for_each_line(input, region, staged, [&](std::byte* line, int64_t index, int64_t plane) {
     const int64_t y = height.source(region.first_line, 0) + index * spacing(height);
-    if (plane < 0 || !height.holds(y) || parts.pixels == 0)
-      return pad(line, parts.before + parts.pixels + parts.after);
-    pad(line, parts.before);
-    pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first,
-                          parts.stride, parts.pixels, line + parts.before * bytes, bytes);
-    pad(line + (parts.before + parts.pixels) * bytes, parts.after);
+    fill_line(parts, plane >= 0 && height.holds(y), channels.padding, line, [&](std::byte* place) {
+      pixel_.convert_pixels(input, plane + y * height.input_stride + parts.offset + channels.first,
+                            parts.stride, parts.pixels, place, pixel_.bytes());
+    });
   });
 }
 

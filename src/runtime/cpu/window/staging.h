@@ -92,6 +92,19 @@ class Staging {
     }
   }
 
+  /// Writes a staged line's padding, and calls `copy(place)` for the input's pixels if the line has any.
+  template <class Copy>
+  void fill_line(const Across& parts, bool is_inside, const void* padding, std::byte* line, Copy copy) const {
+    const int64_t bytes = pixel_.bytes();
+    const auto pad = [&](int64_t first, int64_t count) {
+      if (count > 0) copy_(padding, 0, line + first * bytes, bytes, count, bytes);
+    };
+    if (!is_inside || parts.pixels == 0) return pad(0, parts.before + parts.pixels + parts.after);
+    pad(0, parts.before);
+    copy(line + parts.before * bytes);
+    pad(parts.before + parts.pixels, parts.after);
+  }
+
   void fill(const Operand& input, const Region& region, const Channels& channels, std::byte* staged) const;
 
  private:
