@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/runtime"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/compiler/quantize"))
 
 import intaglio
 import numpy as np
