@@ -117,6 +117,7 @@ Compilation compile_learned(const nb::bytes& onnx, const std::vector<Call>& call
 void define_training(nb::module_& module) {
   nb::class_<Call>(module, "Call")
       .def(nb::new_(&make_call), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_rw("output_channels", &Call::output_channels)
       .def_rw("is_stub", &Call::is_stub)
       .def_rw("is_view", &Call::is_view)
       .def_rw("is_float", &Call::is_float)

@@ -30,7 +30,7 @@ class OptionWords:
     symmetric: bool
     ranges: str
     rounding: str
-    effort: str
+    effort: str | None
     mean: str | None
     std: str | None
     color: str | None
@@ -72,6 +72,7 @@ class Compilation:
     def save_statistics(self, path: bytes, /) -> None: ...
 
 class Call:
+    output_channels: int
     is_stub: bool
     is_view: bool
     is_float: bool

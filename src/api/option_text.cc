@@ -167,7 +167,7 @@ CompileOptions parse_options(const OptionWords& words) {
       .stated = {words.mean.has_value(), words.deviation.has_value(), words.color.has_value(),
                  words.resize.has_value()},
       .feedback = parse_feedback(words.feedback),
-      .effort = control::parse_effort(words.effort, "--effort")};
+      .effort = control::parse_effort(words.effort.value_or("medium"), "--effort")};
   if (words.march) options.target = {*words.march};
   if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
     fail(ErrorKind::invalid_argument,

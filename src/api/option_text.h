@@ -15,7 +15,7 @@ struct OptionWords {
   bool symmetric = false;
   std::string ranges = "auto";
   std::string rounding = "compensated";
-  std::string effort = "medium";
+  std::optional<std::string> effort;
   /// Each entry of these three is SELECTOR=VALUE.
   std::vector<std::string> set_precision;
   std::vector<std::string> set_range;

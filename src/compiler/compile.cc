@@ -79,8 +79,10 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   if (samples.set != nullptr) {
     const SamplePass all = all_samples(*samples.set, options.threads, options.progress);
     if (!options.timing_only) calibrated.survey = survey_samples(all, samples.loop, request, model, summary);
-    calibrated.statistics =
-        saved ? std::move(*saved) : calibrate(graph, split_samples(all, calibrated.survey));
+    SampleSplit split = split_samples(all, calibrated.survey);
+    if (calibrated.pins.lack_factors())
+      std::erase_if(split.calibration.items, [](const PassItem& item) { return item.light.has_value(); });
+    calibrated.statistics = saved ? std::move(*saved) : calibrate(graph, split);
   } else if (saved) {
     summary.notes.emplace_back(
         "there are statistics but no samples, so weights are rounded to nearest, no precision is searched "

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import skimage.data
+from models import Builder
 from PIL import Image
 
 REAL = ("astronaut", "cat", "coffee", "rocket", "immunohistochemistry")
@@ -42,3 +43,10 @@ def save_photographs(folder, photographs):
     for index, pixels in enumerate(photographs):
         Image.fromarray(pixels).save(Path(folder, f"{index:03}.png"))
     return folder
+
+
+def model_sensitive_to_light():
+    """Its normalization magnifies the noise of a dim picture."""
+    b = Builder()
+    edges = b.conv(b.op("Relu", b.conv(b.input("image", (1, 3, SIDE, SIDE)), 8, 3)), 4)
+    return b.model(y=b.op("InstanceNormalization", edges, np.ones(4, "f"), np.zeros(4, "f")))

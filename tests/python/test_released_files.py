@@ -5,9 +5,19 @@ from pathlib import Path
 import intaglio
 import intaglio.torch as it
 import numpy as np
+import onnx
 import pytest
 import torch
-from checks import assert_same_bytes, forced_isa, instruction_sets, layer_precisions
+import yaml
+from checks import (
+    assert_same_bytes,
+    decibels,
+    forced_isa,
+    fresh_decibels,
+    instruction_sets,
+    layer_precisions,
+    run_onnxruntime,
+)
 from torch import nn
 
 RELEASED = Path(__file__).resolve().parents[1] / "released"
@@ -42,6 +52,18 @@ def test_a_plan_gives_its_exact_outputs(file):
     compilation = intaglio.compile(file.with_suffix(".onnx"), [inputs], plan=file)
     assert set(layer_precisions(compilation).values()) == {"int8", "int16", "float"}
     assert_same_bytes(outputs, compilation.run(inputs))
+
+
+@stored("equalized.yaml")
+def test_a_plan_without_its_factors_keeps_its_ranges_and_its_accuracy(file):
+    """The factors are found again from the samples, as the first release found them."""
+    inputs, outputs = recorded_run(file)
+    samples, model = [{"image": image} for image in inputs["image"]], onnx.load(file.with_suffix(".onnx"))
+    compilation = intaglio.compile(model, samples, plan=file)
+    then = decibels([run_onnxruntime(model, sample)["y"] for sample in samples], list(outputs["y"]))
+    assert fresh_decibels(model, compilation, samples) > then - 0.2
+    ranges = [tensor["range"] for tensor in yaml.safe_load(file.read_text())["tensors"]]
+    assert np.allclose([tensor["covered"] for tensor in compilation.report()["tensors"]], ranges)
 
 
 class Checkpointed(nn.Module):

@@ -157,6 +157,7 @@ def export(
     for call, arguments, results in module.found.calls:
         native = _native.Call(call.key, arguments, results, call.layer.input if call.layer else None)
         native.is_stub, native.is_view, native.is_float = call.is_stub, call.is_view, call.follows_dequant
+        native.output_channels = call.layer.output_channels if call.layer else 0
         describe(call, native)
         native_calls.append(native)
     return Exported(onnx, [call for call, _, _ in module.found.calls], native_calls, lengths)

@@ -29,6 +29,7 @@ class Layer:
     # Whether the weights' first axis is the input's channels, and not the output's.
     is_transposed: bool
     groups: int
+    output_channels: int
 
     def round_weights(self, weights: Tensor, input_scales: Tensor) -> Tensor:
         """Fake-quantize the weights to int8 per output channel, with the input's scales folded in.
@@ -66,6 +67,10 @@ def find_layer(
         return None
     if not weights.is_floating_point():
         return None
-    if name.startswith("conv"):
-        return Layer(source, weight, 1 - weights.ndim, "transpose" in name, argument(6, "groups") or 1)
-    return Layer(source, weight, -1, name != "linear", 1) if weights.ndim == 2 else None
+    is_convolution = name.startswith("conv")
+    if not is_convolution and weights.ndim != 2:
+        return None
+    is_transposed = "transpose" in name if is_convolution else name != "linear"
+    groups = (argument(6, "groups") or 1) if is_convolution else 1
+    outputs = weights.shape[1] * groups if is_transposed else weights.shape[0]
+    return Layer(source, weight, 1 - weights.ndim, is_transposed, groups, outputs)

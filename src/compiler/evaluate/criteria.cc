@@ -52,6 +52,28 @@ bool is_ranked(const Node& value) {
   });
 }
 
+/// As `origins_of`. A chip's boundaries must not matter, since `verify` has a graph without them.
+std::set<size_t> origins_across_boundaries(const Node& value) {
+  return walk_back(value, [](const Node& node) {
+    return node.is(ops::kBoundary)
+               ? node.inputs
+               : std::vector<Node*>(node.moved_inputs().begin(), node.moved_inputs().end());
+  });
+}
+
+void mark_confidences(const Graph& graph, Criteria& criteria) {
+  std::set<size_t> ranked;
+  for (const size_t id : criteria.selections) {
+    const Node& selection = *graph.nodes()[id];
+    if (selection.is(ops::kTopIndices)) ranked.merge(origins_across_boundaries(*selection.input(0)));
+    if (selection.is(ops::kSuppress)) ranked.merge(origins_across_boundaries(*selection.input(1)));
+  }
+  std::erase_if(ranked, [&](size_t id) { return !graph.nodes()[id]->is(Function::sigmoid); });
+  for (JudgedValue& value : criteria.values)
+    value.holds_confidences =
+        std::ranges::includes(ranked, origins_across_boundaries(*graph.nodes()[value.id]));
+}
+
 }  // namespace
 
 Criteria find_criteria(const Graph& graph) {
@@ -88,6 +110,7 @@ Criteria find_criteria(const Graph& graph) {
       output->decided_outputs = std::move(stand_in.decided_outputs);
     }
   }
+  mark_confidences(graph, criteria);
   return criteria;
 }
 

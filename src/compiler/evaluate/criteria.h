@@ -12,6 +12,8 @@ struct JudgedValue {
   std::optional<std::string> output;
   /// The integer outputs that this value decides through a selection.
   std::vector<std::string> decided_outputs;
+  /// Whether it holds only results of a sigmoid that a TopK or NMS ranks.
+  bool holds_confidences = false;
 };
 
 /// After a TopK, two rows that swap places would look like a large error, and an index has no SQNR at all. So

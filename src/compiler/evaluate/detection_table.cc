@@ -12,6 +12,10 @@ constexpr int64_t kBoxColumns = 4;
 /// Models that give fewer rows have chosen them already.
 constexpr int64_t kFewestRows = 256;
 
+/// By the kind of column. In YOLOv5n and YOLOX, nearly all the loss of mAP comes from the boxes: an error of
+/// 4% in their sizes costs a point, where one of 10% in the scores costs nothing.
+constexpr std::array kErrorWeights = {1.5F, kConfidenceWeight, kConfidenceWeight, 1.0F};
+
 /// Calls `visit(first)` for each row. Its columns are `layout.inner` elements apart.
 template <class Visit>
 void for_each_row(AxisSplit layout, Visit visit) {
@@ -98,7 +102,8 @@ std::vector<float> DetectionTable::error_weights(const Tensor& wanted) const {
       if (columns_[column] == confidence) best = std::max(best, table[first + column * layout_.inner]);
     }
     for (int64_t column = 0; column < layout_.size; ++column)
-      weights[first + column * layout_.inner] *= columns_[column] == confidence ? 0.5F : best;
+      weights[first + column * layout_.inner] *=
+          kErrorWeights[columns_[column]] * (columns_[column] == confidence ? 1 : best);
   });
   return weights;
 }
@@ -110,9 +115,10 @@ std::pair<Tensor, Tensor> DetectionTable::as_judged(const Tensor& wanted, const 
   const std::span candidate = judged.second.values<float>();
   for (size_t element = 0; element < weights.size(); ++element) {
     if (!std::isfinite(reference[element])) continue;
+    const Kind kind = columns_[element / layout_.inner % layout_.size];
     const float error = (candidate[element] - reference[element]) * weights[element];
-    if (columns_[element / layout_.inner % layout_.size] != confidence)
-      reference[element] = (reference[element] - offsets_[element]) * weights[element];
+    if (kind != confidence)
+      reference[element] = (reference[element] - offsets_[element]) * weights[element] / kErrorWeights[kind];
     candidate[element] = reference[element] + error;
   }
   return judged;

@@ -11,6 +11,9 @@
 
 namespace intaglio {
 
+/// What the error of a confidence is multiplied by, since it only ranks the detections.
+inline constexpr float kConfidenceWeight = 0.5F;
+
 /// Weighs a table's elements by what decoding makes of them.
 class DetectionTable {
  public:
@@ -36,7 +39,7 @@ class DetectionTable {
   /// - All but the confidences are multiplied by their row's confidence in the float model.
   /// - Boxes and geometry lose their mean, since the grid of anchors is no signal. They are divided by their
   ///   row's spread, so that small objects count as much as large ones.
-  /// - The error of a confidence counts half, since it only ranks the rows.
+  /// - The errors of confidences and other scores count for less, and that of a box for more.
   [[nodiscard]] std::pair<Tensor, Tensor> as_judged(const Tensor& wanted, const Tensor& found) const;
   /// What `as_judged` multiplies each element's error by.
   [[nodiscard]] std::vector<float> error_weights(const Tensor& wanted) const;

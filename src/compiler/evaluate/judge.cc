@@ -51,6 +51,25 @@ void keep_lower(const OutputError& other, OutputError& error) {
   if (other.decibels < error.decibels) error = {error.name, other.decibels, other.cosine};
 }
 
+/// Calls `visit(figure, the highest target that it meets)` for each.
+template <class Visit>
+void for_each_figure(const Verdict& verdict, Visit visit) {
+  for (const auto* errors : {&verdict.outputs, &verdict.details}) {
+    for (const OutputError& error : *errors) visit(error, error.decibels);
+  }
+  if (verdict.in_other_light)
+    visit(*verdict.in_other_light, verdict.in_other_light->decibels + kLightAllowance);
+}
+
+/// The figure that a rising target would miss first, with the highest target that it meets.
+std::pair<OutputError, double> first_to_miss(const Verdict& verdict) {
+  std::pair<OutputError, double> first = {{"", INFINITY, 1}, INFINITY};
+  for_each_figure(verdict, [&](const OutputError& error, double met) {
+    if (met < first.second) first = {error, met};
+  });
+  return first;
+}
+
 }  // namespace
 
 /// The sums over the samples of one kind.
@@ -63,19 +82,13 @@ struct Judge::Tally {
   std::map<size_t, AgreementMeter> masks;
 };
 
-OutputError Verdict::worst() const {
-  OutputError worst{"", INFINITY, 1};
-  for (const auto* errors : {&outputs, &details}) {
-    for (const OutputError& error : *errors) worst = error.decibels < worst.decibels ? error : worst;
-  }
-  return worst;
-}
+OutputError Verdict::worst() const { return first_to_miss(*this).first; }
+
+double Verdict::decibels() const { return first_to_miss(*this).second; }
 
 double Verdict::total_error() const {
   double total = 0;
-  for (const auto* errors : {&outputs, &details}) {
-    for (const OutputError& error : *errors) total += relative_noise_at(error.decibels);
-  }
+  for_each_figure(*this, [&](const OutputError& /*error*/, double met) { total += relative_noise_at(met); });
   return total;
 }
 
@@ -106,7 +119,7 @@ Graph Judge::reference_for(const Graph& graph) {
     if (parts.labels != nullptr && !has_fixed_labels)
       reference.add_output(label_key(values_.size()), as_probed(judged, parts.labels));
     values_.push_back({judged.output.value_or(names[judged.id] + ", before a selection"),
-                       {parts, value->shape(), names},
+                       {parts, value->shape(), names, judged.holds_confidences},
                        has_fixed_labels ? to_vector<float>(*parts.labels->value) : std::vector<float>()});
   }
   for (const auto& [name, value] : graph.outputs()) {
@@ -252,7 +265,9 @@ Verdict Judge::measure(const Model& probe, std::string_view stage,
     if (std::ranges::count(pass_.items, kind, &PassItem::kind) == 0) continue;
     Verdict of_copies;
     report(tallies[kind], of_copies);
-    OutputError& worst = verdict.details.emplace_back(of_copies.worst());
+    OutputError& worst =
+        kind == kLightKind ? verdict.in_other_light.emplace() : verdict.details.emplace_back();
+    worst = of_copies.worst();
     worst.name = text(worst.name.empty() ? verdict.outputs[0].name : worst.name, ", ", kItemKinds[kind]);
   }
   return verdict;

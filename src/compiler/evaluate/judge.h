@@ -18,18 +18,27 @@ struct SampleError {
   double decibels;
 };
 
+/// Copies in other light may be this many dB under a target. They are harsh enough to cost the float model up
+/// to half of its accuracy, and its own error there hides more noise.
+inline constexpr double kLightAllowance = 3;
+
 struct Verdict {
   /// One for each of the model's outputs.
   std::vector<OutputError> outputs;
   /// The other figures that must meet the target: the smaller parts of outputs, the values that selections
-  /// are based on, and the worst figure of each kind of copied sample.
+  /// are based on, and the worst figure with a blank state.
   std::vector<OutputError> details;
+  /// The worst of all figures on the copies in other light.
+  std::optional<OutputError> in_other_light;
   /// As in `CompileSummary`.
   std::map<std::string, double> agreements;
   /// Each sample's error, worst first, without the copies in other light.
   std::vector<SampleError> samples;
 
+  /// The figure that a rising target would miss first.
   [[nodiscard]] OutputError worst() const;
+  /// The highest target that all figures meet.
+  [[nodiscard]] double decibels() const;
   /// The sum over all figures of the noise, as a share of the signal.
   [[nodiscard]] double total_error() const;
 };

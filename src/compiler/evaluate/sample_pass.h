@@ -6,6 +6,8 @@
 
 namespace intaglio {
 
+inline constexpr size_t kLightKind = 1;
+
 /// One run of a model in a pass.
 struct PassItem {
   size_t sample;
@@ -19,7 +21,7 @@ struct PassItem {
   bool is_blank = false;
 
   /// Each kind is judged apart: the samples, their copies in other light, and those with a blank state.
-  [[nodiscard]] size_t kind() const { return is_blank ? 2 : light ? 1 : 0; }
+  [[nodiscard]] size_t kind() const { return is_blank ? 2 : light ? kLightKind : 0; }
 };
 
 /// What follows the name of a sample or of a figure, by `PassItem::kind`.

@@ -52,16 +52,17 @@ OutputError BandMeter::result(std::string name) const {
 }
 
 ValueScorer::ValueScorer(const quantize::Parts& parts, const Shape& shape,
-                         const std::vector<std::string>& names)
+                         const std::vector<std::string>& names, bool holds_confidences)
     : origins_(parts.origins),
       class_axis_(parts.class_axis),
-      could_be_picture_(class_axis_ && shape.size() >= 4 && shape[*class_axis_] == 3) {
+      could_be_picture_(class_axis_ && shape.size() >= 4 && shape[*class_axis_] == 3),
+      error_weight_(holds_confidences ? kConfidenceWeight : 1) {
   for (const quantize::Origin& origin : origins_) {
     for (int64_t channel = 0; channel < origin.channels; ++channel)
       parts_.push_back({origin_names_.size(), channel});
     origin_names_.push_back(names[origin.id]);
   }
-  if (parts.could_be_detections) finder_.emplace();
+  if (parts.could_be_detections && !holds_confidences) finder_.emplace();
 }
 
 void ValueScorer::observe(const Tensor& wanted, std::span<const float> labels) {
@@ -176,7 +177,11 @@ void ValueScorer::for_each_position(const Shape& shape, Visit visit) const {
 
 std::vector<BandMeter> ValueScorer::score(const Tensor& wanted, const Tensor& found,
                                           std::span<const float> labels) const {
-  if (!detections_ || wanted.shape() != found.shape()) return measure(wanted, found, labels);
+  if (!detections_ || wanted.shape() != found.shape()) {
+    std::vector<BandMeter> meters = measure(wanted, found, labels);
+    for (BandMeter& meter : meters) meter.whole.noise *= error_weight_ * error_weight_;
+    return meters;
+  }
   const auto [reference, candidate] = detections_->as_judged(wanted, found);
   return measure(reference, candidate, detections_->labels());
 }
@@ -225,7 +230,8 @@ std::vector<BandMeter> ValueScorer::measure(const Tensor& wanted, const Tensor& 
 void ValueScorer::weigh(Tensor& signs, const Tensor& wanted, std::span<const float> labels,
                         std::span<const BandMeter> usual) const {
   std::vector<float> weights(usual.size());
-  std::ranges::transform(usual, weights.begin(), weight_of);
+  std::ranges::transform(usual, weights.begin(),
+                         [&](const BandMeter& band) { return weight_of(band) * error_weight_; });
   const std::span values = signs.values<float>();
   if (detections_) {
     labels = detections_->labels();

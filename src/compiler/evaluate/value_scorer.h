@@ -30,7 +30,8 @@ struct BandMeter {
 class ValueScorer {
  public:
   /// `names` has the name of each node in the value's graph, by id.
-  ValueScorer(const quantize::Parts& parts, const Shape& shape, const std::vector<std::string>& names);
+  ValueScorer(const quantize::Parts& parts, const Shape& shape, const std::vector<std::string>& names,
+              bool holds_confidences);
 
   /// Call `observe` on each of the float model's results, then `sort_into_bands`, and only then the rest.
   /// `labels` are those of `quantize::Parts`, or empty.
@@ -77,6 +78,7 @@ class ValueScorer {
   std::vector<std::string> origin_names_;
   std::optional<int64_t> class_axis_;
   bool could_be_picture_;
+  float error_weight_;
   std::vector<Part> parts_;
   size_t samples_ = 0;
   /// The band of each part.

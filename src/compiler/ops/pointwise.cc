@@ -10,6 +10,7 @@
 #include "numerics/arithmetic.h"
 #include "numerics/integer_arithmetic.h"
 #include "numerics/quantized_type.h"
+#include "numerics/saturation.h"
 #include "support/convert.h"
 #include "support/dtype.h"
 
@@ -147,9 +148,8 @@ bool saturates_within(const Node& quantize, FunctionParameters bounds) {
     return false;
   const QuantizedType codes = codes_of(quantize.dtype());
   const auto saturates = [&](float inverse_scale, float zero_point) {
-    return inverse_scale > 0 &&
-           std::nearbyint(bounds.first * inverse_scale) + zero_point <= static_cast<float>(codes.min) &&
-           std::nearbyint(bounds.second * inverse_scale) + zero_point >= static_cast<float>(codes.max);
+    return saturates_below(bounds.first, inverse_scale, zero_point, codes) &&
+           saturates_above(bounds.second, inverse_scale, zero_point, codes);
   };
   return std::ranges::equal(to_vector<float>(*inverse_scales.value), to_vector<float>(*zero_points.value),
                             saturates);

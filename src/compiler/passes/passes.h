@@ -44,6 +44,10 @@ void simplify(Graph& graph);
 /// Samples of images that are weighted and summed, as in deformable attention, become one op.
 void fuse_sampling(Graph& graph);
 
+/// A mask that is inverted as booleans and then used as floats becomes one minus the mask. So a comparison,
+/// as in PyTorch's guard against NaN after a softmax, stays in its epilogue.
+void invert_in_float(Graph& graph);
+
 /// A threshold on the maximum of dequantized scores is tested on their codes. A gather by computed indices
 /// reads codes, and dequantizes only the entries that it picks.
 void filter_codes(Graph& graph);

@@ -12,8 +12,8 @@ void simplify(Graph& graph) {
 }
 
 void specialize(Graph& graph) {
-  for (const auto pass :
-       {fuse_sampling, filter_codes, round_before_maximum, stack_vectors, fold_output_scales, fuse_attention})
+  for (const auto pass : {fuse_sampling, invert_in_float, filter_codes, round_before_maximum, stack_vectors,
+                          fold_output_scales, fuse_attention})
     pass(graph);
   graph.verify();
 }

@@ -10,12 +10,8 @@ Node* IntegerCoder::operand(T QuantParams::* field, DType dtype, const Node& val
                             const ScaleLayout& layout) const {
   std::vector<T> values;
   for (const int number : layout.scales) values.push_back(coding_.params[number].*field);
-  Shape shape(value.rank(), 1);
-  if (layout.is_uniform()) {
-    values.resize(1);
-  } else {
-    shape[layout.axis] = std::ssize(values);
-  }
+  const Shape shape = layout.broadcast_shape(value.rank());
+  values.resize(element_count(shape));
   return value.graph->add_constant(convert(Tensor(shape, values), dtype));
 }
 

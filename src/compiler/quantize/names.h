@@ -18,4 +18,7 @@ std::map<size_t, std::string> name_layers(const Graph& graph);
 /// Lists the first few items for a message, and says how many more there are.
 std::string some_of(const std::vector<std::string>& items);
 
+/// For messages: the name of a value in the user's model, or else the nodes that compute it.
+std::string describe_value(const Node& value);
+
 }  // namespace intaglio::quantize

@@ -13,6 +13,8 @@ struct Coding {
   std::vector<QuantParams> params;
   /// By the id of the kernel.
   std::map<size_t, QuantizedWeights> weights;
+  /// Whether the biases also make up for the mean error of rounding the activations.
+  bool has_learned_biases = false;
 };
 
 struct GroupChoice {

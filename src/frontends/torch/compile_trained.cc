@@ -118,8 +118,34 @@ class TrainedPlanner {
     for (const size_t id : plan_.structure.kernels) {
       const Node& kernel = *layout_.graph.nodes()[id];
       if (plan_.precision_of_layer(kernel) == precision)
-        coding.weights[id] = quantize::encode_trained_weights(
-            kernel, input_params_of(kernel, plan_.structure, coding), coding.types);
+        coding.weights[id] =
+            quantize_weights(kernel, input_params_of(kernel, plan_.structure, coding), coding.types);
+    }
+    share_scales_between_phases(coding);
+  }
+
+  /// Training gives each output channel's largest weight the code 127, as `quantize_weights` does. But a
+  /// transposed convolution has become an output for each phase of a channel, and those need the channel's
+  /// scale.
+  void share_scales_between_phases(quantize::Coding& coding) const {
+    const auto call_of = [&](size_t id) { return *recording_.layer_of(*layout_.graph.nodes()[id]); };
+    std::map<size_t, std::vector<float>> scales_by_call;
+    for (const auto& [id, weights] : coding.weights) {
+      std::vector<float>& scales = scales_by_call[call_of(id)];
+      scales.resize(recording_.calls()[call_of(id)].output_channels);
+      const std::span own = weights.multipliers.values<float>();
+      for (size_t output = 0; output < own.size(); ++output)
+        scales[output % scales.size()] = std::max(scales[output % scales.size()], own[output]);
+    }
+    for (auto& [id, weights] : coding.weights) {
+      const std::vector<float>& scales = scales_by_call.at(call_of(id));
+      std::vector<float> multipliers(weights.multipliers.size());
+      for (size_t output = 0; output < multipliers.size(); ++output)
+        multipliers[output] = scales[output % scales.size()];
+      if (std::ranges::equal(multipliers, weights.multipliers.values<float>())) continue;
+      const Node& kernel = *layout_.graph.nodes()[id];
+      weights = quantize_weights_at(kernel, input_params_of(kernel, plan_.structure, coding), coding.types,
+                                    multipliers);
     }
   }
 

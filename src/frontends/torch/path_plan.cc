@@ -17,8 +17,8 @@ PathPlan::PathPlan(onnx::SourceModel model, std::vector<Call> calls, CompileOpti
   const IeeeMode mode;
   request_.target.restrict(request_.options);
   const Recording recording(model, std::move(calls));
-  inputs_ = settle_inputs(model, request_.options, nullptr);
-  model_ = import_and_simplify(std::move(model), inputs_, request_, notes_);
+  const std::vector<TensorSpec> inputs = settle_inputs(model, request_.options, nullptr);
+  model_ = import_and_simplify(std::move(model), inputs, request_, notes_);
   layout_ = lay_out(request_, model_, recording);
   note_float_layers(recording);
 
@@ -52,7 +52,7 @@ void PathPlan::note_float_layers(const Recording& recording) {
 void PathPlan::pin_for_chip(const TensorMap& example) {
   auto spool = std::make_unique<SampleSpool>();
   spool->add(example);
-  const SampleSet samples(std::move(spool), inputs_, {});
+  const SampleSet samples(std::move(spool), model_.adapter.inputs, {});
   const Graph& graph = layout_.graph;
   layout_.pins.values = quantize::pins_from_readers(
       graph, calibrate(graph, all_samples(samples, request_.options.threads, {})));
@@ -78,7 +78,7 @@ void PathPlan::add_sample(const TensorMap& inputs) {
   if (spool_ == nullptr) {
     auto spool = std::make_unique<SampleSpool>();
     spool_ = spool.get();
-    samples_.set = std::make_shared<const SampleSet>(std::move(spool), inputs_, Preprocessing(),
+    samples_.set = std::make_shared<const SampleSet>(std::move(spool), model_.adapter.inputs, Preprocessing(),
                                                      std::map<std::string, Preprocessing>(), false);
   }
   spool_->add(inputs);

@@ -38,7 +38,6 @@ class PathPlan {
   void note_float_layers(const Recording& recording);
 
   Request request_;
-  std::vector<TensorSpec> inputs_;
   ImportedModel model_;
   Layout layout_;
   std::vector<quantize::GroupChoice> groups_;

@@ -34,6 +34,12 @@ std::map<int, SearchedScale> search_scales(Request request, const ImportedModel&
              " that differ, so it widens more than it may need to. Give about 100 batches of one sample"));
   }
 
+  if (summary.target_decibels && !summary.meets_target && summary.reason_for_no_verdict.empty()) {
+    notes.push_back(text(
+        "precision='auto' starts under the target of ", *summary.target_decibels,
+        " dB. Train or distill to make up for that, or widen the most sensitive modules with set_precision"));
+  }
+
   std::map<int, SearchedScale> searched;
   for (const auto& [id, own] : layout.structure.coded) {
     const Node& value = *planned.graph.nodes()[id];

@@ -35,10 +35,8 @@ class LayoutPlanner {
   void keep_layers_in_float(quantize::Constraints& constraints) const {
     for (const Node* node : graph_.nodes()) {
       if (!quantize::multiplies_codes(*node)) continue;
-      const std::set<size_t> calls = recording_.calls_of(*node);
-      const auto layer =
-          std::ranges::find_if(calls, [&](size_t call) { return calls_[call].layer_input.has_value(); });
-      if (layer == calls.end()) {
+      const std::optional layer = recording_.layer_of(*node);
+      if (!layer) {
         constraints.float_layers[node->id] = "training cannot round the weights inside this function";
       } else if (calls_[*layer].is_float) {
         constraints.float_layers[node->id] = "its module was prepared in float";

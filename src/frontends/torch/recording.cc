@@ -82,4 +82,11 @@ std::set<size_t> Recording::calls_of(const Node& node) const {
   return calls;
 }
 
+std::optional<size_t> Recording::layer_of(const Node& node) const {
+  for (const size_t call : calls_of(node)) {
+    if (calls_[call].layer_input) return call;
+  }
+  return std::nullopt;
+}
+
 }  // namespace intaglio::training

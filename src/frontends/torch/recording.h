@@ -18,6 +18,8 @@ struct Call {
 
   /// The position of the argument that the weights multiply, if training can round those weights.
   std::optional<size_t> layer_input;
+  /// The output channels of such a layer. Training gives the weights of each a scale.
+  size_t output_channels = 0;
   /// A stub rounds its argument, for everything that reads it.
   bool is_stub = false;
   /// A view's result shares memory with its argument, so training cannot give the call a rounded copy.
@@ -49,6 +51,8 @@ class Recording {
   [[nodiscard]] const std::vector<Call>& calls() const { return calls_; }
   /// The indices of the calls whose work the node does.
   [[nodiscard]] std::set<size_t> calls_of(const Node& node) const;
+  /// The one among them whose weights training rounds, if any.
+  [[nodiscard]] std::optional<size_t> layer_of(const Node& node) const;
   [[nodiscard]] Argument argument_of(const Label& label) const { return arguments_[label.number]; }
   [[nodiscard]] const Call& call_of(const Label& label) const { return calls_[argument_of(label).call]; }
 

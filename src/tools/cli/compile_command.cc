@@ -18,7 +18,7 @@ Compilation compile_config(const CompileArguments& arguments, const CompileOptio
   std::tie(options.target_decibels, options.plan, options.statistics, options.threads, options.progress) =
       std::tie(flags.target_decibels, flags.plan, flags.statistics, flags.threads, flags.progress);
   options.feedback = flags.feedback;
-  if (flags.effort != CompileOptions().effort) options.effort = flags.effort;
+  if (arguments.options.effort) options.effort = flags.effort;
   options.timing_only |= flags.timing_only;
   options.overrides.insert(options.overrides.end(), flags.overrides.begin(), flags.overrides.end());
   check_outputs(outputs, job.config().model, options, job.config().path);

@@ -1,5 +1,6 @@
 #include "tools/report/report_json.h"
 
+#include "compiler/evaluate/judge.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/plan.h"
 #include "compiler/stages.h"
@@ -21,6 +22,12 @@ constexpr auto kRangeMethods =
 constexpr auto kWarningKinds = std::to_array({"too_few", "all_alike", "constant_input", "preprocessing"});
 
 Json range_json(quantize::Range range) { return Json::array({figure(range.low), figure(range.high)}); }
+
+Json details_json(const CompileSummary& summary, const Findings& findings) {
+  Json details = array_of(summary.details, error_json);
+  if (findings.has_light_figure) details.back()["allowance"] = kLightAllowance;
+  return details;
+}
 
 Json layer_json(const LayerFinding& layer) {
   return {{"name", layer.name},
@@ -144,7 +151,7 @@ Json report_json(const Compilation& compilation, std::string_view title) {
       {"arena_bytes", program.arena_bytes},
       {"multiply_adds", multiply_adds_by_precision(program)},
       {"outputs", outputs_json(program, summary.errors, summary.agreements)},
-      {"details", array_of(summary.details, error_json)},
+      {"details", details_json(summary, findings)},
       {"selections_are_forced", summary.selections_are_forced},
       {"layers", array_of(findings.layers, layer_json)},
       {"tensors", array_of(findings.tensors, tensor_json)},

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/evaluate/judge.h"
 #include "compiler/stages.h"
 #include "runtime/executable.h"
 #include "tools/report/facts.h"
@@ -41,13 +42,14 @@ std::string method_text(const Compilation& compilation) {
                   : "They are one scene, so none is held out, and this error against float is optimistic:\n");
 }
 
-std::string verdict_text(const CompileSummary& summary) {
+std::string verdict_text(const CompileSummary& summary, bool has_copies) {
   if (!summary.target_decibels) return "";
   if (!summary.reason_for_no_verdict.empty())
     return text("There is no verdict on the target of ", *summary.target_decibels,
                 " dB: ", summary.reason_for_no_verdict, ".\n");
   return text("The target of ", *summary.target_decibels, " dB is ", summary.meets_target ? "met" : "not met",
-              ".\n");
+              ".", has_copies ? text(" Copies in other light may be ", kLightAllowance, " dB under it.") : "",
+              '\n');
 }
 
 }  // namespace
@@ -82,7 +84,7 @@ std::string summary_text(const Compilation& compilation) {
   if (summary.errors.empty()) return result;
   result += method_text(compilation);
   result += errors_text(summary.errors, summary.details, summary.agreements, summary.selections_are_forced);
-  result += verdict_text(summary);
+  result += verdict_text(summary, compilation.stages().quantized.planned.findings.has_light_figure);
   result += rescales_text(compilation.stages().quantized.planned.findings.rescales);
   for (const auto& [kind, message] : summary.warnings) {
     if (kind == SampleWarning::Kind::too_few && summary.reason_for_no_verdict.empty())

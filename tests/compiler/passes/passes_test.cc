@@ -395,6 +395,16 @@ TEST(FilterCodes, DecidesAsTheFloatsDoEvenWhereTheyEqualTheThreshold) {
   }
 }
 
+TEST(InvertInFloat, KeepsAGuardAgainstNanOutOfBooleans) {
+  const Rewrites rewrites(invert_in_float, R"(%x = input "x" float32[3]
+                                              %same = equal(%x, %x))");
+  rewrites.turn(R"(%flags = cast(%same) {to=7}
+                   %true = constant bool[1] [1]
+                   %others = bit_xor(%flags, %true)
+                   %y = cast(%others) {to=0})",
+                "%one = constant float32[1] [1]\n%y = sub(%one, %same)");
+}
+
 TEST(TurnAttention, PutsTheSoftmaxOnTheLeft) {
   const Rewrites rewrites(turn_attention, R"(%values = input "values" float32[2,3,5]
                                              %scores = input "scores" float32[2,4,5]

@@ -9,7 +9,7 @@
 namespace intaglio::quantize {
 namespace {
 
-std::set<size_t> equalize_per_tensor(Graph& graph, bool symmetric = false) {
+Equalized equalize_per_tensor(Graph& graph, bool symmetric = false) {
   Statistics statistics = statistics_for(graph);
   return equalize(graph, statistics, {.constraints = {.one_scale_per_tensor = true}}, symmetric);
 }

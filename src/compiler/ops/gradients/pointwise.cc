@@ -12,7 +12,6 @@ namespace {
 using namespace ops;
 
 Node* negated(Node* x) { return apply(Function::negate, {x}); }
-Node* choose(Node* condition, Argument a, Argument b) { return apply(Function::select, {condition, a, b}); }
 
 /// The quotient is zero at a pole, as of a square root at 0: one infinity would spoil all earlier layers.
 Node* divided(Node* gradient, Node* divisor) {

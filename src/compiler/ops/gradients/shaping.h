@@ -36,6 +36,9 @@ Node* masked(Node* mask, ops::Argument x);
 /// outputs ignore is often infinite or NaN: a masked logit, or the branch that a select does not take.
 Node* scaled(Node* gradient, Node* slope);
 
+inline Node* choose(Node* condition, ops::Argument a, ops::Argument b) {
+  return ops::apply(Function::select, {condition, a, b});
+}
 inline Node* is_equal(ops::Argument a, ops::Argument b) { return ops::apply(Function::equal, {a, b}); }
 inline Node* is_less(ops::Argument a, ops::Argument b) { return ops::apply(Function::less, {a, b}); }
 

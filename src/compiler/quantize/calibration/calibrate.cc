@@ -123,8 +123,7 @@ void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::
   for (const auto& [id, seen] : statistics.values) {
     const Node& node = *graph.nodes()[id];
     if (seen.non_finite == 0 || node.is_constant()) continue;
-    tensors.push_back(
-        text(seen.non_finite, " in ", node.name.empty() ? describe_sources(node) : quote(node.name)));
+    tensors.push_back(text(seen.non_finite, " in ", quantize::describe_value(node)));
   }
   if (!tensors.empty())
     notes.push_back("calibration met infinities or NaN, and left them out of the ranges: " +

@@ -93,7 +93,7 @@ RangeConflicts find_range_conflicts(const Names& names, const quantize::Plan& pl
 }  // namespace
 
 void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
-                       const std::set<size_t>& equalized, quantize::Pins& pins,
+                       const quantize::Equalized& equalized, quantize::Pins& pins,
                        std::vector<std::string>& notes) {
   const Names names = quantize::name_values(graph);
   std::set<size_t> overridden;
@@ -118,6 +118,8 @@ void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
 bool drop_saved_ranges(quantize::Pins& pins) {
   bool has_dropped = false;
   for (Pin& pin : pins.values) {
+    // Factors stay only with a range of the user's own, which is in their units.
+    if (pin.ranges_for || pin.ranges.empty()) pin.factors.clear();
     if (!pin.ranges_for || pin.ranges.empty()) continue;
     pin.ranges.clear();
     pin.units = quantize::Units::any;

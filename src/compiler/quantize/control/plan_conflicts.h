@@ -8,7 +8,7 @@ namespace intaglio::control {
 /// Drops the ranges that are for units or channels which their tensors no longer have. `equalized` are the
 /// ids of the tensors whose units are now not the model's.
 void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
-                       const std::set<size_t>& equalized, quantize::Pins& pins,
+                       const quantize::Equalized& equalized, quantize::Pins& pins,
                        std::vector<std::string>& notes);
 
 /// Drops the ranges that the compiler wrote into a plan, and keeps the user's, which have no `range_for`.

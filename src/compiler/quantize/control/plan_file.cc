@@ -4,6 +4,7 @@
 
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/control/yaml_text.h"
+#include "compiler/quantize/ranges/per_tensor.h"
 #include "support/nearest.h"
 
 namespace intaglio::control {
@@ -27,14 +28,15 @@ class PlanReader {
     check_version(root);
     const Fields fields =
         fields_of(root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
-                         "rounding", "float_layers", "int16_weights", "separate_gates", "shared_scales",
-                         "rescales", "tensors"});
+                         "rounding", "learned_biases", "float_layers", "int16_weights", "separate_gates",
+                         "shared_scales", "rescales", "tensors"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
     plan_.activation_scales = parse_field(fields, "activation_scales", parse_activation_scales);
     plan_.symmetric = parse_field(fields, "symmetric", parse_boolean);
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);
+    plan_.learned_biases = parse_field(fields, "learned_biases", parse_boolean).value_or(false);
     for (const Item& item : list_field(fields, "float_layers")) plan_.float_layers.push_back(name_of(item));
     for (const Item& item : list_field(fields, "int16_weights")) plan_.int16_weights.push_back(name_of(item));
     for (const Item& item : list_field(fields, "separate_gates"))
@@ -154,9 +156,17 @@ class PlanReader {
   }
 
   [[nodiscard]] PlanEntry read_tensor(const Item& item) const {
-    const Fields fields =
-        fields_of(item, {"name", "precision", "reason", "group", "equalized", "range_for", "range"});
-    return read_entry(fields, required(fields, "name", item));
+    const Fields fields = fields_of(
+        item, {"name", "precision", "reason", "group", "equalized", "factors", "range_for", "range"});
+    PlanEntry entry = read_entry(fields, required(fields, "name", item));
+    for (const Item& factor : list_field(fields, "factors")) {
+      entry.factors_line = fields.at("factors").line;
+      const float value = entry.factors.emplace_back(parse_word(factor, parse_number<float>));
+      if (!(value >= 1 / quantize::kLargestFactor && value <= quantize::kLargestFactor))
+        plan_.refuse(factor.line, "a factor lies between 1/", quantize::kLargestFactor, " and ",
+                     quantize::kLargestFactor, ". Delete `factors` to have them chosen anew.");
+    }
+    return entry;
   }
 
   [[nodiscard]] PlanEntry read_rescale(const Item& item) const {

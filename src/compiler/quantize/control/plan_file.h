@@ -29,6 +29,8 @@ struct PlanEntry {
   int range_line = 0;
   std::optional<Precision> range_for;
   std::optional<bool> equalized;
+  std::vector<float> factors;
+  int factors_line = 0;
 };
 
 struct PlanFile {
@@ -41,6 +43,7 @@ struct PlanFile {
   std::optional<ActivationScales> activation_scales;
   std::optional<bool> symmetric;
   std::optional<Rounding> rounding;
+  bool learned_biases = false;
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
   std::vector<PlanName> separate_gates;

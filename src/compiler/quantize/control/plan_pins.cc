@@ -38,6 +38,7 @@ class PlanResolver {
   }
 
   quantize::Pins run() {
+    pins_.has_learned_biases = plan_.learned_biases;
     quantize::Constraints& constraints = pins_.constraints;
     for (const PlanName& name : plan_.float_layers)
       constraints.float_layers[find_id(plan_, name, layers_, "layer with weights")] = kOrigin;
@@ -82,6 +83,13 @@ class PlanResolver {
     quantize::Pin& pin = add_pin(id, entry);
     if (entry.equalized == true) {
       pin.units = quantize::Units::equalized;
+      pin.factors = entry.factors;
+      if (const size_t count = widest_.coded.at(id).scales.size();
+          !entry.factors.empty() && entry.factors.size() != count) {
+        plan_.refuse(entry.factors_line, quote(entry.name.spelling), " has ", counted(count, "channel"),
+                     ", but ", counted(entry.factors.size(), "factor"),
+                     ". Delete `factors` to have them chosen anew.");
+      }
     } else if (entry.equalized == false || !entry.ranges.empty()) {
       pin.units = quantize::Units::model;
     }

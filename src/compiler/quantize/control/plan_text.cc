@@ -13,6 +13,8 @@ constexpr std::string_view kHeader =
 #   range      [low, high], a list with one for each channel, or a method: auto, min-max,
 #              percentile:99.99, kl or least-error. Delete it when you change the precision.
 #   equalized  If true, the range is not in the model's units. To give one that is, write false.
+#   factors    What equalization multiplied each channel by, and so the units of the range.
+#   learned_biases  If true, biases make up for the activations' mean error. Without it they do not.
 #   weights    For a model with other weights, each range that has a range_for is chosen anew.
 # reason and group only inform.
 )";
@@ -39,12 +41,17 @@ class PlanWriter {
 
   [[nodiscard]] std::string name(size_t id) const { return yaml_string(spelling_of(names_[id])); }
 
-  std::string tensor(size_t id, std::optional<bool> is_equalized) {
+  /// `equalized` is null unless each tensor has one scale.
+  std::string tensor(size_t id, const quantize::Equalized* equalized) {
     const int group = plan_.structure.group_of(*graph_.nodes()[id]);
     std::string entry = text("  - name: ", name(id), '\n', precision(group),
                              "    reason: ", yaml_string(printable(plan_.groups[group].reason)), '\n');
     if (group_sizes_.at(group) > 1) entry += text("    group: ", group, '\n');
-    if (is_equalized) entry += text("    equalized: ", *is_equalized ? "true" : "false", '\n');
+    if (equalized != nullptr) {
+      entry += equalized->contains(id) ? text("    equalized: true\n    factors: [",
+                                              join(equalized->at(id), ", ", float_text), "]\n")
+                                       : "    equalized: false\n";
+    }
     return entry + range(id, plan_.structure.coded.at(id).scales);
   }
 
@@ -95,7 +102,7 @@ class PlanWriter {
 }  // namespace
 
 std::string plan_text(const Graph& graph, const quantize::Plan& plan,
-                      const quantize::Constraints& constraints, const std::set<size_t>& equalized,
+                      const quantize::Constraints& constraints, const quantize::Equalized& equalized,
                       std::span<const std::string> separate_gates, const CompileOptions& options,
                       std::string_view target_name, std::string_view weights_digest) {
   PlanWriter writer(graph, plan);
@@ -112,18 +119,20 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
     return text("  - [", join(ids, ", ", name), "]\n");
   });
   const std::string tensors = join(plan.structure.rounded, "", [&](size_t id) {
-    return writer.tensor(
-        id, constraints.one_scale_per_tensor ? std::optional(equalized.contains(id)) : std::nullopt);
+    return writer.tensor(id, constraints.one_scale_per_tensor ? &equalized : nullptr);
   });
   const std::string rescales = join(plan.structure.rescales, "", [&](const auto& rescale) {
     return writer.rescale(rescale.first, rescale.second, constraints.rescales.at(rescale.first));
   });
+  const bool has_learned_biases =
+      std::ranges::any_of(plan.codings, [](const auto& coding) { return coding.second.has_learned_biases; });
   return text(kHeader, "version: ", kPlanVersion, "\nweights: ", yaml_string(weights_digest),
               options.target_decibels ? text("\ntarget_db: ", *options.target_decibels) : "",
               target_name.empty() ? "" : text('\n', kTargetNameKey, ": ", target_name),
               "\nactivation_scales: ", word_for(options.activation_scales),
               "\nsymmetric: ", options.symmetric ? "true" : "false",
-              "\nrounding: ", word_for(options.rounding), '\n', list_text("float_layers", float_layers),
+              "\nrounding: ", word_for(options.rounding), '\n',
+              has_learned_biases ? "learned_biases: true\n" : "", list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),
               gates.empty() ? "" : list_text("separate_gates", gates), list_text("shared_scales", shared),
               list_text("tensors", tensors), list_text("rescales", rescales));

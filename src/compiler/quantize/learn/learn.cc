@@ -3,7 +3,9 @@
 #include "compiler/quantize/learn/learn.h"
 
 #include "compiler/ops/matrix.h"
+#include "compiler/quantize/learn/bias_correction.h"
 #include "compiler/quantize/learn/range_methods.h"
+#include "compiler/quantize/search/confidence.h"
 
 namespace intaglio::quantize {
 namespace {
@@ -15,6 +17,8 @@ bool has_learnable_ranges(const LearningTask& task, const Plan& plan) {
            plan.codings.at(task.precision).params[number].is_learnable;
   });
 }
+
+bool learns_biases(const LearningTask& task) { return task.options.rounding != Rounding::nearest; }
 
 SamplePass within_disk_budget(const Graph& graph, const SamplePass& samples) {
   constexpr int64_t kMostElements = int64_t{1} << 30;
@@ -45,15 +49,17 @@ bool sacrifices_an_output(const Verdict& before, const Verdict& after, double ai
                              });
 }
 
-bool keep_if_better(const LearningTask& task, std::vector<Range> ranges, Plan& plan, Verdict& verdict) {
+bool keep_if_better(const LearningTask& task, Coding candidate, bool with_biases, Plan& plan,
+                    Verdict& verdict) {
   Coding& coding = plan.codings.at(task.precision);
-  Coding before = std::exchange(coding, task.recode(std::move(ranges)));
+  Coding before = std::exchange(coding, std::move(candidate));
+  if (with_biases) learn_biases(task.graph, task.samples.learning, task.precision, plan);
   Verdict found = task.judge.measure(rebuild(task.graph, plan), "measuring the error");
-  const bool loses_target = verdict.worst().decibels >= task.target && found.worst().decibels < task.target;
+  const bool loses_target = verdict.decibels() >= task.target && found.decibels() < task.target;
   // A smaller gain than this half a dB may be chance, and is not worth the headroom that it costs.
   constexpr double kMostErrorLeft = 0.89;
   const bool is_better = found.total_error() < kMostErrorLeft * verdict.total_error() && !loses_target &&
-                         !sacrifices_an_output(verdict, found, task.aim);
+                         !sacrifices_an_output(verdict, found, task.aim + kMostMarginForLearning);
   if (is_better) {
     verdict = std::move(found);
   } else {
@@ -64,17 +70,26 @@ bool keep_if_better(const LearningTask& task, std::vector<Range> ranges, Plan& p
 
 }  // namespace
 
-bool learn_ranges(const LearningTask& task, Plan& plan, Verdict& verdict) {
+bool learn(const LearningTask& task, Plan& plan, Verdict& verdict) {
   if (task.options.effort == Effort::none || task.samples.held_out_samples == 0 ||
       !has_learnable_ranges(task, plan))
     return false;
+  // A precision that the user has fixed gets all that learning can give.
+  const auto goes_on = [&](double aim) { return !task.may_promote || verdict.decibels() < aim; };
+  if (const Coding& first = plan.codings.at(task.precision); learns_biases(task) && !first.has_learned_biases)
+    keep_if_better(task, first, true, plan, verdict);
+  if (!goes_on(task.aim)) return false;
+
   const Judge teacher(task.graph, within_disk_budget(task.graph, task.samples.learning));
   const RangeProblem problem{task.graph, plan, task.precision, task.options.symmetric, teacher};
-  bool has_learned = keep_if_better(task, search_ranges(problem), plan, verdict);
-  // A precision that the user has fixed gets all that learning can give.
-  if (const size_t steps = descent_steps(task);
-      steps > 0 && (!task.may_promote || verdict.worst().decibels < task.aim))
-    has_learned |= keep_if_better(task, descend_ranges(problem, steps), plan, verdict);
+  const auto keep_ranges = [&](std::vector<Range> ranges) {
+    Coding candidate = task.recode(std::move(ranges));
+    return (learns_biases(task) && keep_if_better(task, candidate, true, plan, verdict)) ||
+           keep_if_better(task, std::move(candidate), false, plan, verdict);
+  };
+  bool has_learned = keep_ranges(search_ranges(problem));
+  if (const size_t steps = descent_steps(task); steps > 0 && goes_on(task.aim + kMostMarginForLearning))
+    has_learned |= keep_ranges(descend_ranges(problem, steps));
   return has_learned;
 }
 

@@ -16,15 +16,15 @@ struct LearningTask {
   Precision precision;
   /// Makes that precision's coding from other ranges, by the number of the scale.
   std::function<Coding(std::vector<Range>)> recode;
-  /// The SQNR that the model must reach, and the higher one at which learning stops.
+  /// The SQNR that the model must reach, and that plus the margin for few scenes.
   double target;
   double aim;
   /// Whether wider precisions can make up for what learning leaves.
   bool may_promote;
 };
 
-/// Chooses ranges by the outputs' error, and keeps those that the judge confirms. Returns whether it kept
-/// any. `verdict` is the judge's on the plan, before and after.
-bool learn_ranges(const LearningTask& task, Plan& plan, Verdict& verdict);
+/// Corrects biases, chooses ranges by the outputs' error, and keeps what the judge confirms. Returns whether
+/// it kept any ranges. `verdict` is the judge's on the plan, before and after.
+bool learn(const LearningTask& task, Plan& plan, Verdict& verdict);
 
 }  // namespace intaglio::quantize

@@ -6,6 +6,7 @@
 namespace intaglio::quantize {
 namespace {
 
+using autodiff::choose;
 using autodiff::is_less;
 
 /// Clipping counts this many times, since the samples hold fewer extremes than the scenes to come.
@@ -16,10 +17,6 @@ std::string goal_key(size_t value) { return text("intaglio: goal ", value); }
 std::string weight_key(size_t value) { return text("intaglio: weights ", value); }
 std::string slope_key(size_t site, std::string_view end) { return text("slope ", site, ' ', end); }
 std::string error_key(size_t value) { return text("error ", value); }
-
-Node* choose(Node* condition, ops::Argument a, ops::Argument b) {
-  return ops::apply(Function::select, {condition, a, b});
-}
 
 void add_sum(std::string key, Node* terms, const Shape& shape) {
   terms->graph->add_output(std::move(key), autodiff::summed_to(terms, Type(DType::f32, shape)));

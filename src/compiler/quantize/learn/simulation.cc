@@ -14,12 +14,8 @@ class MarkingCoder final : public Coder {
   Node* encode(Node* floats, const ScaleLayout& layout) override {
     const auto is_free = [&](int number) { return coding_.params[number].is_learnable; };
     if (floats->is_constant() || std::ranges::none_of(layout.scales, is_free)) return floats;
-    RoundingSite site{.shape = Shape(floats->rank(), 1), .scales = layout.scales};
-    if (layout.is_uniform()) {
-      site.scales.resize(1);
-    } else {
-      site.shape[layout.axis] = std::ssize(site.scales);
-    }
+    RoundingSite site{.shape = layout.broadcast_shape(floats->rank()), .scales = layout.scales};
+    site.scales.resize(element_count(site.shape));
     if (hook_) hook_(*floats->graph, site.shape);
     return sites_.emplace_back(std::move(site)).marker = ops::apply(Function::identity, {floats});
   }

@@ -20,14 +20,11 @@ struct Channel {
 };
 
 std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, const Constraints& constraints,
-                                   bool symmetric, ChannelFactors& factors) {
+                                   const ScaleSettings& settings, ChannelFactors& factors) {
   const Structure coarse = plan_structure(graph, constraints);
   const Structure fine = plan_structure(graph, {.float_layers = constraints.float_layers});
-  // With per-channel headroom, a channel that has a long tail or seldom fires is stretched less. The slack
-  // that it keeps under the shared scale saves it from clipping.
   const std::vector<QuantParams> scales =
-      choose_params(graph, fine, statistics, {kUint8Activations},
-                    {.symmetric = symmetric, .most_headroom = kChannelHeadroom});
+      choose_params(graph, fine, statistics, {kUint8Activations}, settings);
   for (const size_t id : fine.rounded) {
     const int64_t last = graph.nodes()[id]->rank() - 1;
     if (statistics.values.at(id).axis != last || fine.coded.at(id).axis != last)
@@ -48,6 +45,19 @@ std::vector<Channel> list_channels(const Graph& graph, Statistics& statistics, c
   return channels;
 }
 
+void take_planned_factors(const Graph& graph, const Pins& pins, ChannelFactors& factors,
+                          std::map<int, double>& chosen) {
+  for (const Pin& pin : pins.values) {
+    const Node& value = *graph.nodes()[pin.value];
+    if (value.rank() == 0 || std::ssize(pin.factors) != value.shape().back()) continue;
+    for (int64_t channel = 0; channel < std::ssize(pin.factors); ++channel) {
+      if (const auto found = chosen.find(factors.variable_of(value, channel).value_or(-1));
+          found != chosen.end())
+        found->second = pin.factors[channel];
+    }
+  }
+}
+
 Range range_reaching(const Node& value, const Statistics& statistics) {
   Range range;
   for (const size_t id : origins_of(value)) range = range.joined(statistics.values.at(id).range());
@@ -62,7 +72,7 @@ bool was_told_to_share(const Node& value, const Constraints& constraints) {
 
 }  // namespace
 
-std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
+Equalized equalize(Graph& graph, Statistics& statistics, const Pins& pins, bool symmetric) {
   // Rescales are found after equalization. A plan brings them, but must lead to the same factors as before.
   Constraints constraints = pins.constraints;
   constraints.rescales.clear();
@@ -74,26 +84,37 @@ std::set<size_t> equalize(Graph& graph, Statistics& statistics, const Pins& pins
     // Whole tensors are held, never single channels, so that a plan can say which are equalized.
     for (const size_t id : origins_of(*graph.nodes()[pin.value])) factors.hold(*graph.nodes()[id]);
   }
-  const std::vector<Channel> channels = list_channels(graph, statistics, constraints, symmetric, factors);
+  // With per-channel headroom, a channel that has a long tail or seldom fires is stretched less. The slack
+  // that it keeps under the shared scale saves it from clipping.
+  const ScaleSettings settings{.symmetric = symmetric,
+                               .most_headroom = kChannelHeadroom,
+                               .widens_quiet_channels = !pins.lack_factors()};
+  const std::vector<Channel> channels = list_channels(graph, statistics, constraints, settings, factors);
 
   // Channels that cannot be rescaled set their tensor's range. Where all can be, the widest sets it.
   std::map<int, std::pair<bool, double>> targets;
   for (const Channel& channel : channels)
     targets[channel.scale] = std::max(targets[channel.scale], {!channel.variable, channel.magnitude});
-  // This bound stays far from where floats overflow or lose digits, even after many layers.
-  constexpr double kLargestFactor = 1 << 12;
   std::map<int, double> chosen;
   for (const Channel& channel : channels) {
     if (!channel.variable) continue;
     double& factor = chosen.try_emplace(*channel.variable, kLargestFactor).first->second;
-    factor = std::clamp(targets[channel.scale].second / channel.magnitude, 1 / kLargestFactor, factor);
+    factor = std::clamp(targets[channel.scale].second / channel.magnitude, 1.0 / kLargestFactor, factor);
   }
+
+  // A plan holds the factors as floats.
+  for (auto& [variable, factor] : chosen) factor = static_cast<float>(factor);
+  take_planned_factors(graph, pins, factors, chosen);
   factors.apply(chosen);
-  std::set<size_t> equalized;
+  Equalized equalized;
   for (const Channel& channel : channels) {
     if (!channel.variable) continue;
     channel.seen->factor *= chosen[*channel.variable];
-    equalized.insert(channel.value);
+    equalized[channel.value];
+  }
+  for (auto& [id, own] : equalized) {
+    for (const ChannelStatistics& channel : statistics.values.at(id).channels)
+      own.push_back(static_cast<float>(channel.factor));
   }
   return equalized;
 }

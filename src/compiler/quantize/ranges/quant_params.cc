@@ -189,7 +189,8 @@ class ScalePlanner {
           {choices_[number]->range, weight_norms_[number], is_steady(members_[number], samples_)});
     }
     // Quiet channels are widened only after a layer: an input's channels may hold metres beside intensities.
-    const bool widens = is_free && value != nullptr && is_learned_[value->id];
+    const bool widens =
+        settings_.widens_quiet_channels && is_free && value != nullptr && is_learned_[value->id];
     const double caution = std::max(settings_.caution, types_.activations.has_spare_bits() ? 2.0 : 1.0);
     widen_quiet_channels(channels, widens ? std::optional(caution) : std::nullopt);
     auto channel = channels.begin();

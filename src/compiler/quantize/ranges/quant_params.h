@@ -40,6 +40,7 @@ struct ScaleSettings {
   double most_headroom = 0.25;
   /// A quiet channel widens towards this many times its tensor's typical channel. int16 uses at least 2.
   double caution = 1;
+  bool widens_quiet_channels = true;
   /// By the number of the scale, what the outputs' error has chosen for the learnable ranges. May be empty.
   std::vector<Range> learned;
 };

@@ -12,6 +12,22 @@ double margin_for(size_t scenes) {
   return kToleratedDecibels * (std::sqrt(100 / count) - 1);
 }
 
+double margin_for_learning(std::span<const SampleError> samples, size_t scenes) {
+  double sum = 0;
+  double squares = 0;
+  for (const SampleError& sample : samples) {
+    const double noise = relative_noise_at(sample.decibels);
+    sum += noise;
+    squares += noise * noise;
+  }
+  const size_t independent = std::min(samples.size(), scenes);
+  if (independent < 2 || !std::isnormal(sum)) return kMostMarginForLearning;
+  const double relative_variance =
+      std::max(static_cast<double>(samples.size()) * squares / (sum * sum) - 1, 0.0);
+  const double relative_error = std::sqrt(relative_variance / static_cast<double>(independent - 1));
+  return std::min(-decibels_of(1 + 2 * relative_error), kMostMarginForLearning);
+}
+
 std::string reason_for_no_verdict(const SampleSurvey& survey, double surplus) {
   const size_t scenes = survey.scene_count();
   if (survey.look_wrong) return "the samples look wrong. See to the warnings";

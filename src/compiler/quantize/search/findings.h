@@ -70,6 +70,8 @@ struct Findings {
   std::vector<TensorFinding> tensors;
   std::vector<RescaleFinding> rescales;
   std::vector<ComparisonFinding> comparison;
+  /// Whether the last of the summary's details is the figure in other light.
+  bool has_light_figure = false;
 
   /// Up to three layers, worst first. A layer with under a tenth of the worst one's error is left out.
   [[nodiscard]] std::vector<LayerFinding> most_sensitive_layers() const;

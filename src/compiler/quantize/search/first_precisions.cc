@@ -28,7 +28,6 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
     if (is_free) choice = {target.lowest(), "the default"};
   }
 
-  const std::vector<std::string> names = quantize::name_values(graph);
   std::map<size_t, Precision> ceilings = pins.ceilings;
   for (const size_t id : structure.rounded) ceilings.emplace(id, target.highest());
   std::map<std::pair<Precision, Precision>, std::vector<std::string>> narrowed;
@@ -41,7 +40,8 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
       highest[group] = choice.precision = Precision::float32;
       continue;
     }
-    if (choice.precision > ceiling) narrowed[{choice.precision, ceiling}].push_back(quote(names[id]));
+    if (choice.precision > ceiling)
+      narrowed[{choice.precision, ceiling}].push_back(quantize::describe_value(*graph.nodes()[id]));
     choice = {std::min(choice.precision, ceiling),
               text("the chip has no ", quantize::name_of(highest[group]), " for an operator that reads it")};
     highest[group] = ceiling;

@@ -5,6 +5,7 @@
 #include "compiler/quantize/calibration/calibrate.h"
 #include "compiler/quantize/control/plan_conflicts.h"
 #include "compiler/quantize/control/plan_text.h"
+#include "compiler/quantize/learn/bias_correction.h"
 #include "compiler/quantize/learn/learn.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/per_tensor.h"
@@ -21,18 +22,20 @@ namespace intaglio {
 namespace {
 
 /// Names the layers that hold the outputs under the target.
-std::string explain_miss(const Findings& findings, const OutputError& worst, double target,
-                         bool is_for_chip) {
+std::string explain_miss(const Findings& findings, const Verdict& verdict, double target, bool is_for_chip) {
+  const OutputError worst = verdict.worst();
   const std::vector<LayerFinding> layers = findings.most_sensitive_layers();
   const auto describe = [](const LayerFinding& layer) {
     return text(quote(layer.name), " in ", quantize::name_of(layer.precision), " (", layer.reason, ")");
   };
-  return text("the target of ", target, " dB is not met: ", quote(worst.name), " is at ",
-              std::nearbyint(worst.decibels * 10) / 10, " dB. ",
-              layers.empty() ? "" : text("Most of the error comes from ", join(layers, ", ", describe), ". "),
-              is_for_chip ? "Put such nodes in float, which runs on the board's CPU"
-                          : "Leave the precision of those layers to the search",
-              ", or lower --target-db");
+  return text(
+      "the target of ", target, " dB is not met: ", quote(worst.name), " is at ",
+      std::nearbyint(worst.decibels * 10) / 10, " dB",
+      verdict.decibels() > worst.decibels ? text(", and may be only ", kLightAllowance, " dB under it") : "",
+      ". ", layers.empty() ? "" : text("Most of the error comes from ", join(layers, ", ", describe), ". "),
+      is_for_chip ? "Put such nodes in float, which runs on the board's CPU"
+                  : "Leave the precision of those layers to the search",
+      ", or lower --target-db");
 }
 
 /// What 0 and 255 become in each channel. Empty if a range would lack zero, which padding needs.
@@ -100,6 +103,8 @@ class Planner {
     if (split && options_.rounding != Rounding::nearest)
       patches_ = observe_patches(graph_, plan_.structure, *split);
     for (const quantize::GroupChoice& group : plan_.groups) add_coding(group.precision);
+    if (split && pins_.has_learned_biases && plan_.codings.contains(target_.lowest()))
+      quantize::learn_biases(graph_, split->learning, target_.lowest(), plan_);
     Findings findings = split && !options_.timing_only
                             ? measure_and_search(*split, highest)
                             : explain_plan(graph_, plan_, statistics_, pins_.constraints);
@@ -152,13 +157,15 @@ class Planner {
   }
 
   void share_scales_across_rectifiers() {
+    const std::vector<std::vector<size_t>> pairs = quantize::find_rectified_pairs(graph_);
+    if (pairs.empty()) return;
     const quantize::Structure structure = quantize::plan_structure(graph_, pins_.constraints);
     std::vector<quantize::Pin> pins = quantize::pins_from_readers(graph_, statistics_);
     pins.insert(pins.end(), pins_.values.begin(), pins_.values.end());
     const auto is_free = [&](size_t id) {
       return structure.coded.contains(id) && std::ranges::count(pins, id, &quantize::Pin::value) == 0;
     };
-    for (const std::vector<size_t>& pair : quantize::find_rectified_pairs(graph_)) {
+    for (const std::vector<size_t>& pair : pairs) {
       if (std::ranges::all_of(pair, is_free)) pins_.constraints.shared.push_back(pair);
     }
   }
@@ -238,15 +245,15 @@ class Planner {
   bool learn(const SampleSplit& split, const Judge& judge, double margin, bool may_search, Verdict& verdict) {
     const double target = options_.target_decibels.value_or(kDefaultTargetDecibels);
     // With few scenes, wider precisions are the safer cure.
-    if (verdict.worst().decibels >= target + margin ||
+    if (verdict.decibels() >= target + margin ||
         (may_search && calibrated_.survey.scene_count() < kFewestScenes))
       return false;
     const auto recode = [&](std::vector<quantize::Range> ranges) {
       return coding_for(target_.lowest(), std::move(ranges));
     };
-    return quantize::learn_ranges({graph_, options_, split, judge, target_.lowest(), recode, target,
-                                   target + margin + kMarginForLearning, may_search},
-                                  plan_, verdict);
+    return quantize::learn(
+        {graph_, options_, split, judge, target_.lowest(), recode, target, target + margin, may_search},
+        plan_, verdict);
   }
 
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
@@ -259,10 +266,12 @@ class Planner {
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
     double margin = margin_for(calibrated_.survey.scene_count());
-    if (learn(split, judge, margin, may_search, verdict)) margin += kMarginForLearning;
+    if (learn(split, judge, margin, may_search, verdict))
+      margin +=
+          margin_for_learning(verdict.samples, calibrated_.survey.scene_count() - split.calibration_scenes);
     const double aim = target.value_or(0) + margin;
     // A model that reaches the aim with its first precisions is left alone.
-    const bool searches = may_search && verdict.worst().decibels < aim;
+    const bool searches = may_search && verdict.decibels() < aim;
     for (const auto& [precision, rung] : target_.rungs) {
       if (searches) add_coding(precision);
     }
@@ -283,12 +292,14 @@ class Planner {
     summary_.held_out_samples = split.held_out_samples;
     summary_.errors = verdict.outputs;
     summary_.details = verdict.details;
+    findings.has_light_figure = verdict.in_other_light.has_value();
+    if (verdict.in_other_light) summary_.details.push_back(*verdict.in_other_light);
     summary_.agreements = verdict.agreements;
     summary_.selections_are_forced = !judge.criteria().selections.empty();
     if (!target) return findings;
-    const double surplus = verdict.worst().decibels - *target;
+    const double surplus = verdict.decibels() - *target;
     if (surplus < 0) {
-      summary_.notes.push_back(explain_miss(findings, verdict.worst(), *target, !target_.has_float));
+      summary_.notes.push_back(explain_miss(findings, verdict, *target, !target_.has_float));
     } else {
       summary_.reason_for_no_verdict = reason_for_no_verdict(calibrated_.survey, surplus);
     }
@@ -314,8 +325,7 @@ class Planner {
   quantize::Pins pins_;
   quantize::Statistics statistics_;
   quantize::ScaleSettings settings_;
-  /// The ids of the tensors whose units are no longer the model's.
-  std::set<size_t> equalized_;
+  quantize::Equalized equalized_;
   quantize::Patches patches_;
   quantize::Plan plan_;
 };

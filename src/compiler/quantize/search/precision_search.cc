@@ -64,7 +64,7 @@ class Search {
   size_t fewest_reaching(double decibels, size_t enough) {
     for (size_t fewest = 1; fewest < enough;) {
       const size_t middle = std::midpoint(fewest, enough);
-      if (verdict_on(middle).worst().decibels >= decibels) {
+      if (verdict_on(middle).decibels() >= decibels) {
         enough = middle;
       } else {
         fewest = middle + 1;
@@ -89,9 +89,13 @@ class Search {
   }
 
   /// Moves further promotions to wider integers behind the first `count`, up to a cost of `budget`, and gives
-  /// the new count. A group whose error alone exceeds `allowed_error` is free, since the errors of many
-  /// layers average out, but that of a single one varies widely from scene to scene.
+  /// the new count. A group is free if its error alone exceeds `allowed_error` and a third of all that is
+  /// left. The errors of many layers average out, but that of a single one varies widely from scene to scene.
   size_t add_margin(size_t count, double budget, double allowed_error) {
+    double left = 0;
+    for (const quantize::Promotion& promotion : std::span(promotions_).subspan(count))
+      left += promotion.from.error - promotion.to.error;
+    allowed_error = std::max(allowed_error, left / 3);
     for (size_t next = count; next < size(); ++next) {
       const quantize::Promotion& promotion = promotions_[next];
       const double cost = promotion.from.error > allowed_error ? 0 : promotion.to.cost - promotion.from.cost;
@@ -122,21 +126,27 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
   Search search(graph, plan, judge, list_promotions(graph, target, plan, highest, sensitivity), verdict);
   // If every group may be float, the last promotion leaves the float model, which needs no measuring.
   if (std::ranges::min(highest) != Precision::float32) {
-    const double best = search.verdict_on(search.size()).worst().decibels;
+    const double best = search.verdict_on(search.size()).decibels();
     if (best < aim) {
       aim = best < target_decibels ? best - 1 : std::max(best - 1, target_decibels);
       if (best < target_decibels) search.drop_negligible(relative_noise_at(best));
     }
-    if (verdict.worst().decibels >= aim || search.size() == 0) return search.verdict_on(0);
+    if (verdict.decibels() >= aim || search.size() == 0) return search.verdict_on(0);
   }
   size_t count = search.fewest_reaching(aim, search.size());
 
   // A last promotion that overshoots the target may make some of those before it needless.
   constexpr int kMostRetries = 2;
-  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).worst().decibels > aim + 1; ++retry) {
+  for (int retry = 0; retry < kMostRetries && search.verdict_on(count).decibels() > aim + 1; ++retry) {
     search.bring_forward(count);
     count = search.fewest_reaching(aim, count);
   }
+
+  // Where the copies in other light have set the count, the samples themselves have margin enough.
+  constexpr double kAmpleMargin = 4;
+  Verdict of_samples = search.verdict_on(count);
+  if (std::exchange(of_samples.in_other_light, {}) && of_samples.decibels() >= aim + kAmpleMargin)
+    return search.verdict_on(count);
 
   // The bisection stops where the held-out samples only just pass, so nearly free promotions are added as a
   // margin for other scenes: more of them where a few samples hold most of an output's energy.
@@ -145,7 +155,7 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
       quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
   const size_t with_margin = search.add_margin(
       count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), relative_noise_at(aim));
-  return search.verdict_on(search.verdict_on(with_margin).worst().decibels >= aim ? with_margin : count);
+  return search.verdict_on(search.verdict_on(with_margin).decibels() >= aim ? with_margin : count);
 }
 
 }  // namespace
@@ -178,7 +188,7 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
   if (excess <= 0) return found;
   std::vector<quantize::GroupChoice> with_float = std::exchange(plan.groups, unpromoted);
   Verdict without_float = search(widest_integers);
-  if (without_float.worst().decibels >= target_decibels + margin) return without_float;
+  if (without_float.decibels() >= target_decibels + margin) return without_float;
   plan.groups = std::move(with_float);
   return found;
 }

@@ -11,7 +11,7 @@ std::set<size_t> choose_wide_weights(const Graph& graph, quantize::Plan plan,
                                      const Sensitivity& sensitivity, const Judge& judge,
                                      double target_decibels) {
   for (size_t group = 0; group < highest.size(); ++group) plan.groups[group].precision = highest[group];
-  const double best = judge.measure(quantize::rebuild(graph, plan), "choosing precisions").worst().decibels;
+  const double best = judge.measure(quantize::rebuild(graph, plan), "choosing precisions").decibels();
   if (best >= target_decibels) return {};
 
   const auto error_of = [&](const Node* kernel) { return sensitivity.layers.at(kernel->id); };

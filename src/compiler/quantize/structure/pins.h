@@ -9,6 +9,9 @@ namespace intaglio::quantize {
 /// The units that a pinned tensor must be in. A fixed rule is always in the model's units.
 enum class Units : uint8_t { any, model, equalized };
 
+/// By the id of each tensor whose units are no longer the model's: what each channel has been multiplied by.
+using Equalized = std::map<size_t, std::vector<float>>;
+
 /// The rank of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
 inline constexpr int kCompilersRank = -1;
 
@@ -27,6 +30,8 @@ struct Pin {
   /// If set, the value is a Concat, and the range is only for the scale that this input is brought to.
   std::optional<size_t> rescaled_input;
   Units units = Units::any;
+  /// What equalization had multiplied each channel by when `ranges` were chosen, if a plan tells.
+  std::vector<float> factors;
   /// The precision that `ranges` were chosen for, if a plan tells.
   std::optional<Precision> ranges_for;
   /// Whether `precision` is a minimum: if the target cannot give it, the value stays in float.
@@ -49,6 +54,16 @@ struct Pins {
   std::set<size_t> settled_concats;
   /// By id, the highest integer precision of the values whose readers lack the target's highest.
   std::map<size_t, Precision> ceilings;
+  /// Set by a plan whose file had learned biases.
+  bool has_learned_biases = false;
+
+  /// The first release's plans have equalized ranges without the factors that are their units. Those are
+  /// found again as they were chosen: with no copies in other light, and no room for quiet channels.
+  [[nodiscard]] bool lack_factors() const {
+    return std::ranges::any_of(values, [](const Pin& pin) {
+      return pin.units == Units::equalized && pin.ranges_for && !pin.ranges.empty() && pin.factors.empty();
+    });
+  }
 };
 
 }  // namespace intaglio::quantize

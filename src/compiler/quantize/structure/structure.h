@@ -44,6 +44,12 @@ struct ScaleLayout {
   [[nodiscard]] bool is_uniform() const {
     return std::ranges::count(scales, scales[0]) == std::ssize(scales);
   }
+  /// The shape with an element for each entry, or just one if they are alike, that broadcasts over the value.
+  [[nodiscard]] Shape broadcast_shape(int64_t rank) const {
+    Shape shape(rank, 1);
+    if (!is_uniform()) shape[axis] = std::ssize(scales);
+    return shape;
+  }
 };
 
 struct Structure {

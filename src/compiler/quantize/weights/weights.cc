@@ -14,29 +14,13 @@ namespace {
 /// For each group, a row for each place in its patch and a column for each of its outputs.
 using Weights = std::vector<Matrix>;
 
-/// The scale of the int8 grid that trained weights lie on, or the finest scale if there is none. Training's
-/// own scale does not survive the passes, which fold normalizations into weights, select among them and split
-/// a transposed convolution into several. After a split, the largest weight need not have the code 127.
-double scale_of_grid(std::span<const double> magnitudes) {
-  const double largest = std::ranges::max(magnitudes);
-  for (int count = INT8_MAX; count > 0 && largest > 0; --count) {
-    const auto is_on_grid = [&](double magnitude) {
-      const double code = magnitude / largest * count;
-      return std::fabs(code - std::nearbyint(code)) < 1e-3;
-    };
-    if (std::ranges::all_of(magnitudes, is_on_grid)) return largest / count;
-  }
-  return largest / INT8_MAX;
-}
-
 /// A convolution's weights with its input scales folded in, in units of each output's multiplier.
 class FoldedWeights {
  public:
   FoldedWeights(const Node& conv, std::span<const QuantParams> scales, OperandTypes types,
-                bool keeps_grid = false)
+                std::span<const float> given_multipliers = {})
       : conv_(conv),
         types_(types),
-        keeps_grid_(keeps_grid),
         scales_(scales),
         groups_(conv.integer("groups")),
         columns_(conv.input(1)->shape().front() / groups_),
@@ -50,7 +34,8 @@ class FoldedWeights {
     for_each_weight([&](const Place& at) {
       folded.push_back(double{real[at.stored]} * at.params.scale);
       if (std::ssize(folded) < depth_) return;
-      const double finest = finest_multiplier(folded);
+      const double finest =
+          given_multipliers.empty() ? finest_multiplier(folded) : given_multipliers[at.output];
       const double multiplier = types.has_small_pairs ? scale_for_small_pairs(folded, channels_) : finest;
       multipliers_[at.output] = static_cast<float>(std::clamp(multiplier, 0x1p-120, 0x1p120));
       if (multiplier > 0)
@@ -175,7 +160,6 @@ class FoldedWeights {
 
   [[nodiscard]] double finest_multiplier(std::vector<double> magnitudes) const {
     for (double& magnitude : magnitudes) magnitude = std::fabs(magnitude);
-    if (keeps_grid_) return scale_of_grid(magnitudes);
     double multiplier = std::ranges::max(magnitudes) / largest_weight();
     if (!types_.weights.has_spare_bits()) return multiplier;
     // Rounding may add up to half a unit to each weight.
@@ -237,7 +221,6 @@ class FoldedWeights {
 
   const Node& conv_;
   OperandTypes types_;
-  bool keeps_grid_;
   std::span<const QuantParams> scales_;
   int64_t groups_;
   int64_t columns_;
@@ -321,9 +304,9 @@ QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams>
                      : folded.finish(folded.nearest(), {});
 }
 
-QuantizedWeights encode_trained_weights(const Node& conv, std::span<const QuantParams> input_scales,
-                                        OperandTypes types) {
-  const FoldedWeights folded(conv, input_scales, types, true);
+QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantParams> input_scales,
+                                     OperandTypes types, std::span<const float> multipliers) {
+  const FoldedWeights folded(conv, input_scales, types, multipliers);
   return folded.finish(folded.nearest(), {});
 }
 

@@ -26,8 +26,8 @@ QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams>
                                   OperandTypes types, const PatchStatistics* patches = nullptr,
                                   Rounding most = Rounding::compensated);
 
-/// Like `quantize_weights`, for weights that training has rounded already. They keep their codes.
-QuantizedWeights encode_trained_weights(const Node& conv, std::span<const QuantParams> input_scales,
-                                        OperandTypes types);
+/// Rounds to nearest, with these multipliers for the outputs.
+QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantParams> input_scales,
+                                     OperandTypes types, std::span<const float> multipliers);
 
 }  // namespace intaglio::quantize

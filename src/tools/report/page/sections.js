@@ -36,9 +36,12 @@ const errorsLead = (report, method) => [
 
 /** `threshold` is the SQNR that each row should reach, in dB, or null. */
 function errorsTable({ outputs, details }, threshold, thresholdName) {
-  const status = ({ decibels }) => threshold !== null && decibels !== null &&
-    (Number(decibels) >= threshold ? html("span.status.good", `reaches ${thresholdName}`)
-      : html("span.status.bad", `under ${thresholdName}`));
+  const status = ({ decibels, allowance = 0 }) => {
+    if (threshold === null || decibels === null) return false;
+    const bar = allowance ? `${thresholdName} less ${allowance} dB` : thresholdName;
+    return Number(decibels) + allowance >= threshold ? html("span.status.good", `reaches ${bar}`)
+      : html("span.status.bad", `under ${bar}`);
+  };
   const sqnrOf = (output) => Number(output.decibels ?? Infinity);
   const worstFirst = [...outputs, ...details].sort((a, b) => sqnrOf(a) - sqnrOf(b));
   const hasIds = outputs.some((output) => output.agreement !== null);

@@ -1,8 +1,10 @@
 // The top of the page: did it work, and what to try next.
 
+/** The figure that a rising target would miss first. */
 function worstOutput({ outputs, details }) {
   const measured = [...outputs, ...details].filter((output) => output.decibels !== null);
-  const worse = (worst, output) => (Number(output.decibels) >= Number(worst.decibels) ? worst : output);
+  const targetMet = ({ decibels, allowance = 0 }) => Number(decibels) + allowance;
+  const worse = (worst, output) => (targetMet(output) >= targetMet(worst) ? worst : output);
   return measured.reduce(worse, measured[0]);
 }
 
@@ -39,7 +41,7 @@ function tiles(report, worst) {
   const tile = (label, figure, remark) =>
     html("div", html("span.quiet", label), html("b", figure), html("span.quiet", remark));
   const { samples, timing, target_decibels: target } = report;
-  const targetText = target === null ? "no target" : `target ${target} dB`;
+  const targetText = target === null ? "no target" : `target ${target - (worst?.allowance ?? 0)} dB`;
   return html("div.tiles",
     worst && tile("Worst SQNR", decibelText(worst.decibels), targetText),
     timing && tile("Time on this CPU", timeText(timing.seconds), cpuText(timing)),

@@ -66,12 +66,13 @@ def test_errors_in_the_background_do_not_count(channels_last):
 
 @pytest.mark.parametrize("has_objectness", [True, False])
 def test_the_grid_does_not_hide_an_error_in_the_boxes(has_objectness):
-    # The plain SQNR of these boxes is 50 dB. They vary by 1 about their grid, and are 0.3 off.
-    assert figures("boxes", has_objectness=has_objectness)["y, boxes"] == pytest.approx(10.5, abs=1.5)
+    # The plain SQNR of these boxes is 50 dB. They vary by 1 about their grid, and are 0.3 off, which
+    # counts for 0.45.
+    assert figures("boxes", has_objectness=has_objectness)["y, boxes"] == pytest.approx(7, abs=1.5)
 
 
 def test_the_classes_of_objects_count():
-    assert figures("classes")["y, other scores"] < 8
+    assert figures("classes")["y, other scores"] < 14
 
 
 def test_without_an_objectness_every_class_is_a_confidence():

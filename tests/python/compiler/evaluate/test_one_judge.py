@@ -204,3 +204,14 @@ def test_training_gives_no_figure_from_what_it_was_calibrated_on():
     )
     assert figures(judged.report())["output"] == pytest.approx(expected, abs=0.01)
     assert judged.report()["meets_target"] is None
+
+
+def test_the_error_of_a_ranked_confidence_counts_half():
+    model = ranked_rows()
+    found = figures(compile_for_verify(model, precision="int8").report())
+    (confidences,) = (name for name in found if name.endswith("before a selection"))
+    b = Builder()
+    unranked = b.model(y=b.op("Sigmoid", b.op("MatMul", b.input("x", [200, 8]), b.weights(5, 8).T)))
+    plain = figures(intaglio.compile(unranked, samples_for(unranked, 30), precision="int8").report())["y"]
+    assert found[confidences] == pytest.approx(plain + 6, abs=1)
+    assert found["scores"] > plain + 6

@@ -145,6 +145,18 @@ def test_very_negative_logits_are_not_clipped_for_their_flat_slope():
     assert compilation.run(sample)["y"][run_onnxruntime(model, sample)["y"] < 1e-6].max() < 1e-4
 
 
+def test_a_bounded_input_learns_too():
+    b = Builder()
+    x = b.op("Pow", b.op("MatMul", b.input("x", ["rows", 2]), np.eye(2, dtype="f")), 3.0)
+    model = b.model(y=b.op("Tanh", b.op("MatMul", x, np.diag(np.float32([8, 4])))))
+    samples = [{"x": noise(300 + 10 * seed, 2, seed=seed)} for seed in range(30)]
+    options = {"input_shapes": {"x": ("<=600", 2)}, "precision": "int8", "target_db": 60}
+    plain, learned = (
+        intaglio.compile(model, samples, effort=effort, **options) for effort in ("none", "medium")
+    )
+    assert learned.report()["outputs"][0]["decibels"] > plain.report()["outputs"][0]["decibels"] + 6
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_graphs_with_bounded_dimensions(seed):
     graph = BoundedGraph(seed)

@@ -9,7 +9,7 @@ import torch
 from checks import decibels, fresh_decibels, layer_precisions, run_onnxruntime
 from command import execute, refuse, succeed
 from models import Builder, model_with_a_fragile_layer, noise, samples_for, save_samples, small_model
-from pictures import REAL, SIDE, as_sample, clip, made_up, save_photographs
+from pictures import REAL, SIDE, as_sample, clip, made_up, model_sensitive_to_light, save_photographs
 
 IMAGE = (1, 3, SIDE, SIDE)
 
@@ -165,3 +165,15 @@ def test_the_layer_after_a_merge_is_quantized_though_one_branch_never_ran():
     assert layer_precisions(compilation) == {"small": "int8", "large": "float", "head": "int8"}
     mixed = {"rows": noise(24, 8), "size": np.linspace(0, 200, 24, dtype="f")}
     assert decibels(run_onnxruntime(model, mixed)["y"], compilation.run(mixed)["y"]) > 28
+
+
+def test_copies_in_other_light_may_be_three_decibels_under_the_target():
+    model, samples = model_sensitive_to_light(), [as_sample(made_up(seed)) for seed in range(100)]
+
+    def report(target):
+        return intaglio.compile(model, samples, precision="int8", effort="none", target_db=target).report()
+
+    (clean,), (copies,) = report(0)["outputs"], report(0)["details"]
+    assert clean["decibels"] > copies["decibels"] + 2.9
+    assert report(copies["decibels"] + 2.9)["meets_target"]
+    assert report(copies["decibels"] + 3.1)["meets_target"] is False

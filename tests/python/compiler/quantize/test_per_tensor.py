@@ -39,6 +39,16 @@ def test_scale_moves_between_neighbours_so_that_quiet_channels_survive():
     assert by_name(compilation.report()["tensors"])[x]["equalized"]
 
 
+@pytest.mark.parametrize("options", [{"activation_scales": "per-tensor"}, {"march": "bayes-e"}], ids=str)
+def test_scale_moves_from_a_layer_normalization_into_the_next_weights(options):
+    b = Builder()
+    gains = np.float32([200] + [1] * 15)
+    x = b.op("LayerNormalization", b.input("x", [1, 20, 16]), gains, 0.1 * gains, name="normalized")
+    model = b.model(y=b.op("MatMul", x, (b.weights(8, 16) / gains).T))
+    compilation = intaglio.compile(model, samples_for(model, 30), precision="int8", effort="none", **options)
+    assert fresh_decibels(model, compilation, samples_for(model, 4, seed=2)) > 28
+
+
 def test_moving_scale_keeps_a_clip_at_six():
     b = Builder()
     gains = np.float32([1, 20] * 4)[:, None, None, None]

@@ -43,6 +43,15 @@ def test_each_layer_gets_the_codes_that_were_simulated(network, settings):
     assert compilation.report()["quantization"] == "trained"
 
 
+@pytest.mark.parametrize("groups", [1, 4])
+def test_the_phases_of_a_transposed_layer_keep_their_trained_weights(groups):
+    norm = torch.nn.BatchNorm2d(8)
+    norm.weight.data.normal_()
+    layers = torch.nn.Conv2d(3, 4, 1), torch.nn.ConvTranspose2d(4, 8, 3, stride=2, groups=groups), norm
+    model, x = calibrated(torch.nn.Sequential(*layers), images()), images(1)[0]
+    assert closeness(model(x), it.compile(model, x).run({"input": x})["output"]) > 70
+
+
 def test_a_model_needs_no_edits(notes):
     def frame():
         return Frame(torch.randn(4, 3, 8, 8), {"shift": torch.randn(8), "label": torch.zeros(4), "name": "a"})

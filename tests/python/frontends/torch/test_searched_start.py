@@ -55,6 +55,11 @@ def test_few_batches_and_those_of_other_shapes_get_a_note(notes):
     assert "leaves out the batches whose shapes" in notes()
 
 
+def test_a_start_under_the_target_gets_a_note(notes):
+    calibrated(fragile(), images(30, batch=1), precision="auto", set_precision={"3": "int8"})
+    assert "starts under the target of 23 dB" in notes()
+
+
 class WithKeywords(nn.Module):
     def __init__(self):
         super().__init__()

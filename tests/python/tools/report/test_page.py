@@ -8,6 +8,7 @@ import onnx
 import pytest
 from command import execute
 from models import Builder, model_with_a_fragile_layer, samples_for, save_samples
+from pictures import as_sample, made_up, model_sensitive_to_light
 from playwright.sync_api import sync_playwright
 
 FRAGILE = model_with_a_fragile_layer()
@@ -61,6 +62,17 @@ def test_a_success_gives_the_reason_for_each_promotion(show):
     page = show(FRAGILE)
     assert page.inner_text("h1") == "The target of 23 dB is met"
     assert "promoted to meet the target" in page.inner_text("#tensors")
+
+
+def test_a_met_target_shows_no_miss_in_other_light(show):
+    model, samples = model_sensitive_to_light(), [as_sample(made_up(seed)) for seed in range(100)]
+    (copies,) = intaglio.compile(model, samples, precision="int8", effort="none").report()["details"]
+    target = int(copies["decibels"]) + 2
+    intaglio.compile(model, samples, precision="int8", effort="none", target_db=target, report="report.html")
+    page = show()
+    assert page.inner_text("h1") == f"The target of {target} dB is met"
+    assert "reaches the target less 3 dB" in page.inner_text("#outputs")
+    assert f"target {target - 3} dB" in page.inner_text("#verdict")
 
 
 def test_too_few_scenes_get_no_verdict(show):

@@ -123,6 +123,13 @@ def test_a_chip_without_int16_gets_none_and_the_miss_is_explained(caplog):
     assert "so int8 is used there" in caplog.text
 
 
+def test_a_note_names_the_users_node_for_a_value_that_has_no_name(caplog):
+    b = Builder()
+    model = b.model(y=b.conv(b.op("Sigmoid", b.conv(b.input("x", SHAPE), 8, name="first")), 4))
+    intaglio.compile(model, samples_for(model, 4), march="bernoulli2", precision="int16")
+    assert "a value inside node 'first'" in caplog.text
+
+
 @pytest.mark.parametrize("fill", [-np.inf, -3.4e38, -1e4])
 def test_a_mask_does_not_take_the_range_of_a_softmax(fill):
     b = Builder()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import intaglio
+import numpy as np
 import pytest
 import yaml
 from checks import by_name, file_bytes, layer_precisions, raises_naming
@@ -25,6 +26,28 @@ def test_a_plan_alone_gives_the_same_file_again(network, options):
     samples = samples_for(model, 10)
     first = intaglio.compile(model, samples, save_plan=PLAN, **options)
     assert file_bytes(intaglio.compile(model, samples, plan=PLAN)) == file_bytes(first)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_other_samples_leave_the_units_of_its_ranges_alone(network):
+    model = network()
+    options = {"activation_scales": "per-tensor", "rounding": "nearest"}
+    first = intaglio.compile(model, samples_for(model, 10), save_plan=PLAN, **options)
+    assert file_bytes(intaglio.compile(model, samples_for(model, 10, seed=2), plan=PLAN)) == file_bytes(first)
+
+
+def test_other_weights_get_their_own_factors_in_every_part_of_a_concat():
+    def joined(gain):
+        b = Builder()
+        x = b.input("x", [1, 8, 6, 6])
+        gains = np.float32([1, gain] * 2)[:, None, None, None]
+        parts = [b.op("Relu", b.op("Conv", x, gains * b.weights(4, 8, 1, 1))) for _ in range(2)]
+        return b.model(y=b.conv(b.op("Concat", *parts, axis=1), 4))
+
+    samples, options = samples_for(joined(1), 10), {"precision": "int8", "activation_scales": "per-tensor"}
+    intaglio.compile(joined(0.01), samples, save_plan=PLAN, **options)
+    anew = intaglio.compile(joined(100), samples, **options)
+    assert file_bytes(intaglio.compile(joined(100), samples, plan=PLAN)) == file_bytes(anew)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +114,11 @@ def test_any_name_comes_back(name):
         ("version: 1\ntensors:\n- name: x\n  precision: int4", ["line 4", "'int4'"]),
         ("version: 1\ntensors:\n- name: x\n  range: [1, -1]", ["line 4", "lower one first"]),
         ("version: 1\ntensors:\n- name: x\n  range: [[0, 1], [0, 2]]", ["line 4", "8 scales", "2 ranges"]),
+        ("version: 1\ntensors:\n- name: x\n  factors: [1, 0]", ["line 4", "between", "Delete `factors`"]),
+        (
+            "version: 1\ntensors:\n- name: x\n  equalized: true\n  factors: [2]",
+            ["line 5", "8 channels", "1 factor"],
+        ),
         ("version: 1\nfloat_layers: [haed]", ["line 2", "'head'"]),
     ],
 )

@@ -1,13 +1,14 @@
 """What the keys of a config do."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from checks import by_name, layer_precisions
-from command import refuse, succeed
+from command import COMMAND, TIMEOUT, refuse, succeed
 from intaglio.openexplorer import compile_config
 from models import Builder, samples_for, save_samples
 from vendor_files import PIXELS, normalized, write_config
@@ -208,3 +209,14 @@ def test_a_dequantize_is_removed_by_the_vendors_name_for_it(name):
         "boxes": True,
         "scores": False,
     }
+
+
+def test_an_effort_that_is_given_outranks_run_fast():
+    config = write_config(calibration="optimization: run_fast")
+
+    def learns(*flags):
+        flags = ["--config", config, "--target-db", "90", "--report", "r.json", *flags]
+        subprocess.run([*COMMAND, "compile", *flags], check=False, capture_output=True, timeout=TIMEOUT)
+        return "learned" in Path("r.json").read_text()
+
+    assert (learns(), learns("--effort", "medium")) == (False, True)
