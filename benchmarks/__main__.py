@@ -6,7 +6,6 @@ from pathlib import Path
 
 from benchmarks.accuracy import accuracy_table
 from benchmarks.cameras import cameras_table
-from benchmarks.hub import HUB_MODELS
 from benchmarks.compile_cost import compile_table
 from benchmarks.efforts import efforts_table
 from benchmarks.engines import ENGINES
@@ -15,7 +14,9 @@ from benchmarks.exports import exports_table
 from benchmarks.fidelity import fidelity_table
 from benchmarks.footprint import footprint_table
 from benchmarks.heading import heading
+from benchmarks.hub import HUB_MODELS
 from benchmarks.latency import latency_table
+from benchmarks.ranking import ranking_table
 from benchmarks.scenes import scenes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
@@ -29,6 +30,7 @@ OWN_TABLES = {
     "cameras": cameras_table,
     "footprint": footprint_table,
     "threads": threads_table,
+    "ranking": ranking_table,
     "scenes": scenes_table,
     "verdicts": verdicts_table,
 }

@@ -82,7 +82,7 @@ def _mean_row(
 
 
 def _loss_cell(outcomes: list[Outcome], detectors: int) -> str:
-    losses = [outcome.score.map_loss for outcome in outcomes if outcome.score.map_loss is not None]
+    losses = [outcome.score.loss for outcome in outcomes if outcome.score.loss is not None]
     return f"{statistics.mean(losses):z.2f} mAP lost{_count(len(losses), detectors)}" if losses else ""
 
 

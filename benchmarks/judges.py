@@ -20,8 +20,8 @@ class Score:
     value: float
     """Higher is better."""
     text: str
-    map_loss: float | None = None
-    """A detector's points below float."""
+    loss: float | None = None
+    """The points of mAP or top-1 below float."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def _classification_judge(workload: Workload, peers: PeerResults) -> Judge[list[
 
     def score(predictions: list[int]) -> Score:
         top1 = imagenet.percent_equal(predictions, labels)
-        return Score(top1, f"{top1:.1f}% ({imagenet.percent_equal(predictions, float_predictions):.1f}%)")
+        text = f"{top1:.1f}% ({imagenet.percent_equal(predictions, float_predictions):.1f}%)"
+        return Score(top1, text, imagenet.percent_equal(float_predictions, labels) - top1)
 
     return Judge(measure, score)
 

@@ -3,16 +3,19 @@
 Those packages take seconds to import, so each is imported only when a model is built.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import onnx
 
 from examples.resnet18.resnet18_onnx import INPUT_NAME, INPUT_SHAPE, OUTPUT_NAME
 
+if TYPE_CHECKING:
+    from torch import nn
+
 DETR_SHAPE = (1, 3, 320, 416)
 
 
-def _export(network: Any, shape: tuple[int, ...], outputs: list[str]) -> onnx.ModelProto:
+def _export(network: "nn.Module", shape: tuple[int, ...], outputs: list[str]) -> onnx.ModelProto:
     import torch
 
     program = torch.onnx.export(

@@ -68,7 +68,7 @@ def _detr(outputs: Tensors, _image: ImageInput, _photograph: Size) -> list[Detec
 
 
 def _detr_queries(outputs: Tensors, _image: ImageInput, photograph: Size) -> list[Detection]:
-    """Each query has logits by COCO's own numbers, then one for no object, and a box in shares of the image."""
+    """Each query has logits by COCO's numbers, then one for no object, and a box in shares of the image."""
     logits, rows = outputs["logits"][0], outputs["boxes"][0]
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     scores = np.delete(weights / weights.sum(axis=-1, keepdims=True), [*UNUSED_COCO_NUMBERS, -1], axis=-1)
