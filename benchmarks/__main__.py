@@ -20,6 +20,7 @@ from benchmarks.ranking import ranking_table
 from benchmarks.scenes import scenes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
+from benchmarks.vendor import vendor_alone_table, vendor_table
 from benchmarks.verdicts import verdicts_table
 from examples.resnet18.resnet18_onnx import DownloadError
 
@@ -32,6 +33,8 @@ OWN_TABLES = {
     "threads": threads_table,
     "ranking": ranking_table,
     "scenes": scenes_table,
+    "vendor": vendor_table,
+    "vendor-alone": vendor_alone_table,
     "verdicts": verdicts_table,
 }
 

@@ -13,6 +13,9 @@ struct OperandTypes {
   QuantizedType weights = kInt8Weights;
   /// Dense weights are rounded in small pairs (numerics/small_pairs.h), unless that costs much accuracy.
   bool has_small_pairs = false;
+  /// Each output's largest weight keeps the largest code, for a compiler that finds their scale again from
+  /// it.
+  bool keeps_largest_weights = false;
 };
 
 /// Times, in units of the target's fastest multiply-add. They come from a table and are never measured, so
@@ -46,6 +49,8 @@ struct TargetDescription {
   bool takes_pixel_codes = true;
   /// Whether `reader` fuses with `value`, and so reads it unrounded. Null if only product kernels read codes.
   bool (*fuses)(const Node& value, const Node& reader) = nullptr;
+  /// The most that a layer with a fused add can read, as its input and as the add's other term.
+  std::optional<Precision> highest_with_residual;
   /// Splits a model between the accelerator and the CPU. Null if the target runs every node.
   std::function<Placements(const onnx::SourceModel&, const onnx::ModelFacts&)> place;
 

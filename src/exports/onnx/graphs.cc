@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "compiler/quantize/search/planner.h"
-#include "exports/onnx/marks.h"
 
 namespace intaglio::exports {
 
@@ -33,10 +32,10 @@ Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vec
   return mark_plan(planned.graph, planned.plan, options.symmetric, Weights::coded);
 }
 
-Graph planned_float_graph(const Stages& stages) {
+Graph planned_float_graph(const Stages& stages, Weights weights) {
   if (!stages.quantized.has_plan()) return stages.model.graph.clone();
   return mark_plan(stages.quantized.planned.graph, stages.quantized.planned.plan,
-                   stages.request.options.symmetric, Weights::exact);
+                   stages.request.options.symmetric, weights);
 }
 
 }  // namespace intaglio::exports

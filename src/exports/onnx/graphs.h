@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/stages.h"
+#include "exports/onnx/marks.h"
 
 namespace intaglio::exports {
 
@@ -10,6 +11,6 @@ namespace intaglio::exports {
 Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vector<std::string>& notes);
 
 /// The float graph. If there was a plan, it is after cross-layer equalization, and marks tell the precisions.
-Graph planned_float_graph(const Stages& stages);
+Graph planned_float_graph(const Stages& stages, Weights weights);
 
 }  // namespace intaglio::exports

@@ -25,6 +25,13 @@ struct CodedWeights {
   std::shared_ptr<const Tensor> weights;
   std::vector<float> biases;
   std::vector<float> scales;
+
+  [[nodiscard]] std::shared_ptr<const Tensor> as_floats() const {
+    std::vector<float> values = to_vector<float>(*weights);
+    const size_t depth = values.size() / scales.size();
+    for (size_t place = 0; place < values.size(); ++place) values[place] *= scales[place / depth];
+    return std::make_shared<const Tensor>(weights->shape(), values);
+  }
 };
 
 /// Other runtimes round a bias to int32 at the accumulator's scale, and do not check that it fits. So weights
@@ -164,6 +171,10 @@ class Marker {
       const auto [weights, biases, scales] = unfold(conv, *coding);
       inputs = {inputs[0], graph_.add_constant(weights), ops::list(graph_, biases),
                 ops::list(graph_, scales)};
+    }
+    if (coding != nullptr && weights_ == Weights::rounded) {
+      const CodedWeights coded = unfold(conv, *coding);
+      inputs = {inputs[0], graph_.add_constant(coded.as_floats()), ops::list(graph_, coded.biases)};
     }
     Attributes attributes = conv.attributes;
     if (!is_coded && plan_.has_wide_weights(conv)) attributes[kHasInt16Weights] = int64_t{1};

@@ -16,7 +16,11 @@ extern const Op kCodedConv;
 /// The attribute of a convolution whose weights are still floats, but are planned as int16.
 inline constexpr char kHasInt16Weights[] = "has_int16_weights";
 
-enum class Weights : uint8_t { exact, coded };
+enum class Weights : uint8_t {
+  exact,
+  rounded,  ///< Floats that have the values of the codes.
+  coded,
+};
 
 /// The plan must have per-tensor scales, except for a camera's pixels. With `symmetric`, codes are signed.
 Graph mark_plan(const Graph& graph, const quantize::Plan& plan, bool symmetric, Weights weights);

@@ -82,6 +82,7 @@ Written to_onnx(const Graph& graph, const OnnxStyle& style) {
 
   Draft draft(opset, std::move(reserved));
   Writer writer(draft, style.writes_marks);
+  writer.avoids_average_pools = style.avoids_average_pools;
   const std::span open_inputs =
       std::span(padded.input_counts).first(style.keeps_lengths ? padded.input_counts.size() : 0);
   for (const Node* input :

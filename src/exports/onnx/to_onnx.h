@@ -12,6 +12,8 @@ struct OnnxStyle {
   bool writes_marks = false;
   /// Whether bounded inputs and outputs have dynamic axes. Otherwise they are padded, and come with counts.
   bool keeps_lengths = true;
+  /// Whether averages become means and convolutions, for a compiler that gives a pool its input's scale.
+  bool avoids_average_pools = false;
 };
 
 struct Written {

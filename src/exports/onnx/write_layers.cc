@@ -43,14 +43,10 @@ Value write_conv(Writer& writer, const Node& node) {
 
 Value write_pool(Writer& writer, const Node& node) {
   const std::string x = writer.read_channels_first(*node.input(0));
-  OnnxAttributes attributes = window_attributes(node);
-  if (ops::reduction_of(node) == Reduction::max)
-    return {writer.draft.add("MaxPool", {x}, attributes), channels_first_order(node.rank())};
-  Shape shape = {node.shape().back(), 1};
-  std::ranges::copy(node.integers("kernel"), std::back_inserter(shape));
-  attributes["group"] = shape[0];
-  const std::string ones = writer.draft.constant(Tensor(shape, std::vector<float>(element_count(shape), 1)));
-  return {writer.draft.add("Conv", {x, ones}, attributes), channels_first_order(node.rank())};
+  return {ops::reduction_of(node) == Reduction::max
+              ? writer.draft.add("MaxPool", {x}, window_attributes(node))
+              : write_window_sums(writer.draft, x, node.shape().back(), 1, window_attributes(node)),
+          channels_first_order(node.rank())};
 }
 
 Value write_reduce(Writer& writer, const Node& node) {
@@ -127,6 +123,15 @@ Value write_roi_align(Writer& writer, const Node& node) {
 }
 
 }  // namespace
+
+std::string write_window_sums(Draft& draft, const std::string& image, int64_t channels, float weight,
+                              OnnxAttributes window) {
+  Shape shape = {channels, 1};
+  std::ranges::copy(std::get<Shape>(window.at("kernel_shape")), std::back_inserter(shape));
+  window["group"] = channels;
+  const std::string weights = draft.constant(Tensor(shape, std::vector<float>(element_count(shape), weight)));
+  return draft.add("Conv", {image, weights}, std::move(window));
+}
 
 OnnxAttributes window_attributes(const Node& node) {
   const ops::Window window = ops::Window::of(node);

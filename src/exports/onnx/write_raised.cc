@@ -10,6 +10,9 @@
 namespace intaglio::exports {
 namespace {
 
+/// Every chip has convolutions of this size.
+constexpr int64_t kLargestKernel = 7;
+
 std::optional<Value> write_mean(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
   Node* x = node.input(0);
@@ -20,7 +23,14 @@ std::optional<Value> write_mean(Writer& writer, const Node& node) {
   axes = permuted(order, axes);
   std::ranges::sort(axes);
   const std::string tensor = writer.read(*x, order);
-  if (node.rank() == 4 && axes == Shape{2, 3}) return Value{draft.add("GlobalAveragePool", {tensor}), order};
+  if (node.rank() == 4 && axes == Shape{2, 3}) {
+    if (!writer.avoids_average_pools) return Value{draft.add("GlobalAveragePool", {tensor}), order};
+    const Shape image = stored_shape(*x, order);
+    if (const Shape kernel = {image[2], image[3]}; std::ranges::max(kernel) <= kLargestKernel) {
+      const float weight = 1 / static_cast<float>(element_count(kernel));
+      return Value{write_window_sums(draft, tensor, image[1], weight, {{"kernel_shape", kernel}}), order};
+    }
+  }
   return Value{draft.opset() >= 18 ? draft.add("ReduceMean", {tensor, draft.list(axes)})
                                    : draft.add("ReduceMean", {tensor}, {{"axes", axes}}),
                order};
@@ -33,6 +43,12 @@ std::optional<Value> write_average_pool(Writer& writer, const Node& node) {
   OnnxAttributes attributes = window_attributes(pool);
   if (attributes.contains("dilations")) return std::nullopt;
   const bool counts_padding = node.input(1)->uniform_value() == element_count(window.kernel);
+  if (writer.avoids_average_pools && counts_padding && node.rank() == 4 &&
+      std::ranges::max(window.kernel) <= kLargestKernel)
+    return Value{
+        write_window_sums(writer.draft, writer.read_channels_first(*pool.input(0)), pool.shape().back(),
+                          1 / static_cast<float>(element_count(window.kernel)), attributes),
+        channels_first_order(4)};
   if (!counts_padding) {
     Graph scratch;
     Shape image = pool.input(0)->shape();

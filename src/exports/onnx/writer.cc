@@ -43,8 +43,10 @@ void Writer::write(const Node& node) {
 
   for (const onnx::SourceNode& written : std::span(draft.graph().nodes).subspan(first)) {
     for (size_t input = 0; input < written.inputs.size(); ++input) {
-      if (marks_read_.contains(written.inputs[input]))
-        marked_inputs.push_back({written.name, input, marks_read_.at(written.inputs[input])});
+      if (!marks_read_.contains(written.inputs[input])) continue;
+      const Node& mark = *marks_read_.at(written.inputs[input]);
+      marked_inputs.push_back(
+          {written.name, input, type_of(mark), type_of(mark) == DType::f32 ? 0 : mark.real("scale")});
     }
     if (node.attributes.contains(kHasInt16Weights) && is_layer(written.op_type))
       marked_inputs.push_back({written.name, 1, DType::i16});
@@ -96,8 +98,7 @@ std::string Writer::read(const Node& node, const Shape& order) {
     // Runtimes look for a DequantizeLinear just before each layer.
     if (tensor != stored.tensor && stored.rounding != nullptr) tensor = round(tensor, *stored.rounding);
   }
-  if (const Node* mark = mark_of(&node); mark != nullptr && !writes_marks_)
-    marks_read_[tensor] = type_of(*mark);
+  if (const Node* mark = mark_of(&node); mark != nullptr && !writes_marks_) marks_read_[tensor] = mark;
   return tensor;
 }
 

@@ -23,6 +23,8 @@ struct MarkedInput {
   std::string node;
   size_t input;
   DType type;
+  /// Zero for float, and for weights.
+  float scale = 0;
 };
 
 class Writer {
@@ -45,6 +47,8 @@ class Writer {
   std::string read_indices(const Node& indices, const Shape& order, int64_t axis_size);
 
   Draft& draft;
+  /// As in `OnnxStyle`.
+  bool avoids_average_pools = false;
   std::vector<MarkedInput> marked_inputs;
   /// The names of the nodes that stand in for a NonZero.
   std::set<std::string> filters;
@@ -57,7 +61,7 @@ class Writer {
   std::map<const Node*, Value> values_;
   std::map<std::pair<const Node*, Shape>, std::string> reordered_;
   /// The marked tensors that the current node has read.
-  std::map<std::string, DType> marks_read_;
+  std::map<std::string, const Node*> marks_read_;
 };
 
 /// The order of an image whose tensor is NCHW.
@@ -71,6 +75,10 @@ std::optional<Value> write_pointwise(Writer& writer, const Node& node);
 std::optional<Value> write_layout(Writer& writer, const Node& node);
 std::optional<Value> write_layer(Writer& writer, const Node& node);
 std::optional<Value> write_indexing(Writer& writer, const Node& node);
+
+/// The sum of each window times `weight`, as a depthwise convolution.
+std::string write_window_sums(Draft& draft, const std::string& image, int64_t channels, float weight,
+                              OnnxAttributes window);
 
 /// The attributes of a convolution or a pool.
 OnnxAttributes window_attributes(const Node& node);

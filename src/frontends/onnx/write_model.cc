@@ -42,6 +42,7 @@ void write_node(const SourceNode& node, wire::NodeProto& proto) {
   proto.set_name(node.name);
   proto.set_op_type(node.op_type);
   for (const std::string& input : node.inputs) proto.add_input(input);
+  if (!node.domain.empty()) proto.set_domain(node.domain);
   for (const std::string& output : node.outputs) proto.add_output(output);
   for (const auto& [name, attribute] : node.attributes) {
     wire::AttributeProto& stored = *proto.add_attribute();
@@ -73,7 +74,11 @@ std::vector<std::byte> serialize_model(const SourceModel& model) {
   wire::ModelProto proto;
   proto.set_ir_version(ir_version_for(model.opsets.at("")));
   proto.set_producer_name(model.producer);
-  proto.add_opset_import()->set_version(model.opsets.at(""));
+  for (const auto& [domain, version] : model.opsets) {
+    auto& opset = *proto.add_opset_import();
+    if (!domain.empty()) opset.set_domain(domain);
+    opset.set_version(version);
+  }
   for (const auto& [key, value] : model.metadata) {
     wire::StringStringEntryProto& property = *proto.add_metadata_props();
     property.set_key(key);

@@ -68,6 +68,22 @@ std::optional<Precision> precision_off_zero(const Node& reader, const Node& oper
   return std::nullopt;
 }
 
+void lower_ceiling(const Node& value, Precision highest, Pins& pins) {
+  Precision& ceiling = pins.ceilings.try_emplace(value.id, highest).first->second;
+  ceiling = std::min(ceiling, highest);
+}
+
+/// Limits what a layer reads if this node is an add that is fused with it, and so has no boundary on that
+/// side.
+void limit_residual(const Node& node, Precision highest, Pins& pins) {
+  if (!node.is(Function::add)) return;
+  for (const int side : {0, 1}) {
+    if (!multiplies_codes(*node.input(side)) || !is_boundary(*node.input(1 - side))) continue;
+    lower_ceiling(*node.input(side)->input(0), highest, pins);
+    lower_ceiling(*node.input(1 - side)->input(0), highest, pins);
+  }
+}
+
 }  // namespace
 
 std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& target,
@@ -99,11 +115,10 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
     if (!placement->is_on_chip() && node->is(ops::kConv))
       pins.constraints.float_layers.emplace(
           node->id, text("on ", target.name, " it runs on the CPU: ", placement->reason));
-    if (!placement->is_on_chip() || !placement->highest) continue;
-    const auto limit = [&](const Node* value) {
-      Precision& ceiling = pins.ceilings.try_emplace(value->id, *placement->highest).first->second;
-      ceiling = std::min(ceiling, *placement->highest);
-    };
+    if (!placement->is_on_chip()) continue;
+    if (target.highest_with_residual) limit_residual(*node, *target.highest_with_residual, pins);
+    if (!placement->highest) continue;
+    const auto limit = [&](const Node* value) { lower_ceiling(*value, *placement->highest, pins); };
     if (multiplies_codes(*node)) limit(node->input(0));
     if (!node->moved_inputs().empty()) limit(node);
     for (const Node* input : node->inputs) {

@@ -184,6 +184,12 @@ class FoldedWeights {
         share_with_partners(group.row(row), group.row(partner % channels_ * taps_ + partner / channels_), i,
                             bounds);
     }
+    for (int64_t i = 0; types_.keeps_largest_weights && i < std::ssize(order); ++i) {
+      for (int64_t column = 0; column < columns_; ++column) {
+        const float code = std::rint(group(block.first % depth_ + order[i], column));
+        if (std::fabs(code) == largest_weight()) bounds.lowest(i, column) = bounds.highest(i, column) = code;
+      }
+    }
     return bounds;
   }
 

@@ -6,7 +6,7 @@ import intaglio
 import numpy as np
 import pytest
 from checks import file_bytes, fresh_decibels, run_onnxruntime
-from exported import check_float_export, op_types
+from exported import check_vendor_export, op_types
 from models import Builder, samples_for
 
 CHIP = {"march": "bayes-e", "precision": "int8", "effort": "none"}
@@ -50,7 +50,7 @@ def test_channels_of_very_different_sizes_pass_a_gate(activation):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("march", ["bayes-e", "nash-m"])
 def test_the_export_has_the_separate_gate_and_the_same_function(activation, march):
-    assert list(op_types(check_float_export(gated(activation, 300), march))).count("Conv") == 4
+    assert list(op_types(check_vendor_export(gated(activation, 300), march))).count("Conv") == 4
 
 
 @pytest.mark.parametrize(("spread", "options"), [(3, CHIP), (300, {})])

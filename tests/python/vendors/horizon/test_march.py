@@ -194,3 +194,14 @@ def test_nash_gives_int16_weights_to_the_layer_that_needs_them(caplog):
     settings = yaml.safe_load(Path("out/model.yaml").read_text())["calibration_parameters"]["quant_config"]
     assert settings["node_config"]["uneven"] == {"input0": "int16", "input1": "int16"}
     assert "input1" not in settings["node_config"].get("plain", {})
+
+
+@pytest.mark.parametrize(("march", "precision"), [("bayes-e", "int8"), ("nash-m", "int16")])
+def test_hb_mapper_has_no_int16_for_a_strided_depthwise_layer_or_one_with_a_residual(march, precision):
+    b = Builder()
+    x = b.conv(b.conv(b.input("x", [1, 8, 8, 8]), 8, name="first"), 8, 3, stride=2, group=8, name="strided")
+    y = b.op("Add", b.conv(b.op("Tanh", x), 8, name="residual"), b.op("Sigmoid", x))
+    model = b.model(y=b.conv(y, 4, name="last"))
+    compilation = intaglio.compile(model, samples_for(model, 4), march=march, precision="int16")
+    wanted = {"first": "int16", "strided": precision, "residual": precision, "last": "int16"}
+    assert layer_precisions(compilation) == wanted

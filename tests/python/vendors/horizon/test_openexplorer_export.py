@@ -1,4 +1,7 @@
-"""The export for the vendor's last step is the same function, in forms that its compiler takes."""
+"""The export for the vendor's last step is the same function, in forms that its compiler takes.
+
+For hb_mapper it is the quantized function, and tests/vendor runs that tool on it.
+"""
 
 import json
 from pathlib import Path
@@ -9,9 +12,18 @@ import onnx
 import pytest
 import yaml
 from bounded_graphs import BoundedGraph
-from checks import by_name, layer_precisions, run_onnxruntime
+from checks import assert_close, by_name, layer_precisions, run_onnxruntime
 from command import succeed
-from exported import assert_padded, check_float_export, load_checked, op_types, run_chain, run_padded
+from exported import (
+    assert_padded,
+    check_vendor_export,
+    load_checked,
+    op_types,
+    operators,
+    run_chain,
+    run_padded,
+    without_vendor_pairs,
+)
 from intaglio.openexplorer import compile_config
 from models import Builder, model_with_a_fragile_layer, noise, samples_for, small_model
 from networks import NETWORKS, mobilenet
@@ -23,7 +35,7 @@ SHAPE = [1, 8, 6, 6]
 @pytest.mark.parametrize(("march", "opset"), [("bernoulli2", 11), ("bayes-e", 11), ("nash-m", 17)])
 @pytest.mark.parametrize("network", NETWORKS)
 def test_networks_keep_their_function_and_their_config_passes(network, march, opset):
-    exported = check_float_export(network(), march)
+    exported = check_vendor_export(network(), march)
     assert exported.opset_import[0].version == opset
     assert "Its calibration data fits too: 2 samples" in succeed("check", "--config", "out/model.yaml").stdout
 
@@ -32,15 +44,14 @@ def test_a_deformable_convolution_becomes_a_grid_sample():
     b = Builder(19)
     x = b.input("x", SHAPE)
     y = b.op("DeformConv", x, b.weights(4, 8, 3, 3), b.conv(x, 18, 3), pads=[1] * 4)
-    assert "GridSample" in op_types(check_float_export(b.model(y=y)))
+    assert "GridSample" in op_types(check_vendor_export(b.model(y=y)))
 
 
 @pytest.mark.parametrize("seed", range(60))
 def test_varying_lengths_become_padding_and_counts(seed):
     graph = BoundedGraph(seed)
-    check_float_export(
-        graph.model(), ["nash-m", "bayes"][seed % 2], graph.samples(), input_shapes=graph.input_shapes
-    )
+    target = {"march": "bayes", "precision": "float"} if seed % 2 else {"march": "nash-m"}
+    check_vendor_export(graph.model(), samples=graph.samples(), input_shapes=graph.input_shapes, **target)
 
 
 @pytest.mark.parametrize(
@@ -67,13 +78,16 @@ def test_varying_lengths_become_padding_and_counts(seed):
 def test_what_import_takes_apart_is_whole_again(op_type, constants, attributes):
     b = Builder()
     x = b.op(op_type, b.conv(b.input("x", SHAPE), 8), *constants, **attributes)
-    assert op_types(check_float_export(b.model(y=b.conv(x, 4)), "bayes-e")) == ["Conv", op_type, "Conv"]
+    model = b.model(y=b.conv(x, 4))
+    assert op_types(check_vendor_export(model, "bayes-e", precision="float")) == ["Conv", op_type, "Conv"]
+    assert op_types(check_vendor_export(model, "nash-m")) == ["Conv", op_type, "Conv"]
+    assert len(operators(check_vendor_export(model, "bayes-e", precision="int8"))) == 3
 
 
 def test_a_transposed_convolution_stays_on_the_bpu():
     b = Builder()
     x = b.op("ConvTranspose", b.conv(b.input("x", SHAPE), 8), b.weights(8, 4, 2, 2), strides=[2, 2])
-    check_float_export(b.model(y=b.conv(b.op("Relu", x), 4)), "bernoulli2")
+    check_vendor_export(b.model(y=b.conv(b.op("Relu", x), 4)), "bernoulli2")
     assert ", 0 on the CPU, 0 unknown" in succeed("check", "out/model.onnx", "--march", "bernoulli2").stdout
 
 
@@ -94,7 +108,7 @@ def scatter_samples(model):
 
 def test_axes_are_not_negative_and_indices_are_int32():
     model = scatter_model()
-    exported = onnx.shape_inference.infer_shapes(check_float_export(model, samples=scatter_samples(model)))
+    exported = onnx.shape_inference.infer_shapes(check_vendor_export(model, samples=scatter_samples(model)))
     (scatter,) = (node for node in exported.graph.node if node.op_type == "ScatterElements")
     assert scatter.attribute[0].i == 3
     types = {value.name: value.type.tensor_type.elem_type for value in exported.graph.value_info}
@@ -104,14 +118,14 @@ def test_axes_are_not_negative_and_indices_are_int32():
 @pytest.mark.parametrize("reduction", ["none", "add", "mul", "max"])
 @pytest.mark.parametrize("indices", [[2, 3], [-1, 0], [1, 1], [0, 5, 3, 2, 4, 1]], ids=str)
 def test_a_scatter_with_constant_indices_is_replaced(indices, reduction):
-    assert "ScatterElements" not in op_types(check_float_export(scatter_model(indices, reduction=reduction)))
+    assert "ScatterElements" not in op_types(check_vendor_export(scatter_model(indices, reduction=reduction)))
 
 
 def test_nested_concats_are_flattened():
     b = Builder()
     x = b.input("x", SHAPE)
     inner = b.op("Concat", b.op("Concat", b.conv(x, 2), b.conv(x, 3), axis=1), b.conv(x, 4), axis=-3)
-    exported = check_float_export(b.model(y=b.conv(b.op("Concat", inner, x, axis=1), 4)))
+    exported = check_vendor_export(b.model(y=b.conv(b.op("Concat", inner, x, axis=1), 4)))
     assert [len(node.input) for node in exported.graph.node if node.op_type == "Concat"] == [4]
 
 
@@ -119,7 +133,7 @@ def test_scale_has_moved_between_layers():
     b = Builder()
     gains = np.float32([1, 300] * 4)[:, None, None, None]
     x = b.op("Relu", b.op("Conv", b.input("x", SHAPE), b.weights(8, 8, 1, 1) * gains))
-    exported = check_float_export(b.model(y=b.op("Conv", x, b.weights(8, 1, 3, 3) / gains, group=8)))
+    exported = check_vendor_export(b.model(y=b.op("Conv", x, b.weights(8, 1, 3, 3) / gains, group=8)))
     weights = next(
         tensor for tensor in exported.graph.initializer if tensor.name == exported.graph.node[0].input[1]
     )
@@ -140,34 +154,42 @@ def test_the_config_carries_the_precisions_and_builds(march):
     )
     config = yaml.safe_load(Path("out/net.yaml").read_text())
     if march == "bayes-e":
-        assert config["model_parameters"]["node_info"] == {"fragile": {"ON": "BPU", "InputType0": "int16"}}
+        assert config["calibration_parameters"]["calibration_type"] == "load"
+        nodes = onnx.load("out/net.onnx").graph.node
+        (fragile,) = (node for node in nodes if node.name == "fragile")
+        assert [node.op_type for node in nodes if node.output == fragile.input[:1]] == ["HzDequantize"]
     else:
         assert config["calibration_parameters"]["quant_config"] == {
             "node_config": {"fragile": {"input0": "int16"}}
         }
     assert config["calibration_parameters"]["run_on_cpu"] == "head"
-    rebuilt = layer_precisions(compile_config("out/net.yaml"))
-    assert (
-        (rebuilt["fragile"], rebuilt["head"])
-        == ("int16", "float")
-        == tuple(map(layer_precisions(compilation).get, ["fragile", "head"]))
-    )
+    assert [layer_precisions(compilation)[name] for name in ("fragile", "head")] == ["int16", "float"]
+    rebuilt, (sample,) = compile_config("out/net.yaml"), samples_for(model, 1)
+    if march == "bayes-e":
+        assert_close(compilation.run(sample), rebuilt.run(sample), least_decibels=50)
+    else:
+        assert [layer_precisions(rebuilt)[name] for name in ("fragile", "head")] == ["int16", "float"]
 
 
 @pytest.mark.parametrize("march", ["bayes-e", "nash-m"])
 def test_a_camera_goes_into_the_config_and_its_samples_follow_the_vendors_convention(march, caplog):
     pixels = np.random.default_rng(0).integers(0, 256, (20, 1, 3, 8, 8))
     samples = [{"image": np.float32((image - 120) / 60)} for image in pixels]
-    check_float_export(small_model(), march, samples, input_format="nv12", mean=120, std=60, color="bgr")
+    camera = {"input_format": "nv12", "mean": 120, "std": 60, "color": "bgr"}
+    intaglio.compile(small_model(), samples, march=march, export={"openexplorer": "out"}, **camera)
     rebuilt = compile_config("out/model.yaml")
     assert "twice" not in caplog.text
     assert rebuilt.info()["input_formats"]["image"].startswith("nv12")
-    assert by_name(rebuilt.report()["tensors"])["image"]["seen"] == pytest.approx([-2, 2.25], abs=1e-4)
+    if march == "bayes-e":
+        (first, *_) = sorted(Path("out/model_calibration/image").iterdir())
+        assert np.fromfile(first, np.float32) == pytest.approx(pixels[0].ravel(), abs=1e-3)
+    else:
+        assert by_name(rebuilt.report()["tensors"])["image"]["seen"] == pytest.approx([-2, 2.25], abs=1e-4)
 
 
 def test_a_second_export_leaves_no_samples_of_the_first():
     for count in (5, 2):
-        check_float_export(small_model(), samples=samples_for(small_model(), count))
+        check_vendor_export(small_model(), samples=samples_for(small_model(), count))
     assert len(list(Path("out/model_calibration/image").iterdir())) == 2
 
 
@@ -195,18 +217,23 @@ def test_a_splits_parts_together_equal_the_whole(march):
         {"points": noise(30, 5, seed=seed), "cells": np.random.default_rng(seed).permutation(36)[:30]}
         for seed in range(4)
     ]
-    check_float_export(detector(), march, samples)
+    whole = without_vendor_pairs(check_vendor_export(detector(), march, samples))
     intaglio.compile(detector(), samples, march=march, export={"openexplorer": "split"}, split=True)
     parts = json.loads(Path("split/model_parts.json").read_text())["parts"]
     assert [part["device"] for part in parts] == ["bpu", "cpu", "bpu", "cpu"]
     for part in parts[::2]:
         assert "4 samples" in succeed("check", "--config", Path("split", part["config"])).stdout
-        operators = set(op_types(load_checked(Path("split", part["onnx"]))))
-        assert not operators & {"ScatterElements", "TopK", "NonMaxSuppression", "Cast"}
+        present = set(op_types(load_checked(Path("split", part["onnx"]))))
+        assert not present & {
+            "ScatterElements",
+            "TopK",
+            "NonMaxSuppression",
+            "Cast",
+        }
     for sample in samples:
-        wanted = run_onnxruntime(detector(), sample)
-        assert 0 < len(wanted["chosen"]) <= len(wanted["boxes"]) < 36
-        assert_padded(wanted, run_chain("split", sample))
+        wanted = run_onnxruntime(whole, sample)
+        assert 0 < wanted["chosen_count"] <= wanted["boxes_count"] < 36
+        assert_close(wanted, run_chain("split", sample))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -52,8 +52,8 @@ def test_a_config_that_an_export_would_replace_is_kept():
     [{"calibration_type": "kl"}, {"calibration_type": "max", "max_percentile": 0.99995}],
     ids=["kl", "percentile"],
 )
-def test_the_method_of_calibration_reaches_the_vendor(keys):
-    config = write_config(calibration=yaml.safe_dump(keys))
+def test_the_method_of_calibration_reaches_a_vendors_tool_that_calibrates_again(keys):
+    config = write_config(model="march: nash-m", calibration=yaml.safe_dump(keys))
     succeed("compile", "--config", config, "--export", "openexplorer=out")
     assert (
         keys.items() <= yaml.safe_load(Path("out/model.yaml").read_text())["calibration_parameters"].items()
