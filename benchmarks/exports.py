@@ -16,20 +16,20 @@ from benchmarks.selections import with_forced_selections
 from benchmarks.table import Table
 from benchmarks.workload import Workload
 
-MARCHES = ("bayes-e", "nash-m")
+MARCH = "nash-m"
 PHOTOGRAPHS = 4
 CAPTION = (
     "A per-tensor compilation, and its Q/DQ export, which passes onnx.checker, scored as for accuracy. "
-    f"Then the openexplorer exports in ORT against the source model, over {PHOTOGRAPHS} photographs."
+    f"Then the float export for {MARCH} in ORT against the source model, over {PHOTOGRAPHS} photographs."
 )
 
 
 def exports_table(workloads: list[Workload], settings: Settings) -> Table:
-    table = Table(CAPTION, ["Model", "Intaglio", "Q/DQ in ORT", "Q/DQ in OpenVINO", *MARCHES])
+    table = Table(CAPTION, ["Model", "Intaglio", "Q/DQ in ORT", "Q/DQ in OpenVINO", MARCH])
     for workload in workloads:
         with tempfile.TemporaryDirectory() as folder:
-            floats = [_float_cell(workload, settings, march, Path(folder)) for march in MARCHES]
-            table.add_row([workload.name, *_qdq_cells(workload, settings, Path(folder)), *floats])
+            in_float = _float_cell(workload, settings, Path(folder))
+            table.add_row([workload.name, *_qdq_cells(workload, settings, Path(folder)), in_float])
     return table
 
 
@@ -53,7 +53,7 @@ def _qdq_cells(workload: Workload, settings: Settings, folder: Path) -> list[str
     return [judge.score(judge.measure(run)).text for run in runners]
 
 
-def _float_cell(workload: Workload, settings: Settings, march: str, folder: Path) -> str:
+def _float_cell(workload: Workload, settings: Settings, folder: Path) -> str:
     workload, samples = with_forced_selections(
         workload, list(workload.samples("val", PHOTOGRAPHS)), settings, folder
     )
@@ -63,10 +63,10 @@ def _float_cell(workload: Workload, settings: Settings, march: str, folder: Path
         input_shapes=workload.input_shapes,
         precision="int8",
         rounding="nearest",
-        march=march,
+        march=MARCH,
         threads=settings.threads,
-        export={"openexplorer": folder / march},
+        export={"openexplorer": folder},
     )
-    exported = onnxruntime_engine.runner((folder / march / "model.onnx").read_bytes(), settings.threads)
+    exported = onnxruntime_engine.runner((folder / "model.onnx").read_bytes(), settings.threads)
     source = onnxruntime_engine.load_float(workload, settings)
     return format_decibels(worst_decibels(map(source, samples), map(exported, samples)))

@@ -7,7 +7,7 @@ namespace intaglio {
 
 enum class ExportFormat : uint8_t {
   qdq,           ///< ONNX with QuantizeLinear and DequantizeLinear.
-  openexplorer,  ///< A float ONNX model for the target, its config and its calibration data.
+  openexplorer,  ///< An ONNX model for the target, its config and its calibration data.
 };
 
 struct Export {

@@ -10,7 +10,7 @@ namespace intaglio::exports {
 /// again with per-tensor ones.
 Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vector<std::string>& notes);
 
-/// The float graph. If there was a plan, it is after cross-layer equalization, and marks tell the precisions.
+/// The float graph. If there was a plan, it is after cross-layer equalization, and marks tell the scales.
 Graph planned_float_graph(const Stages& stages, Weights weights);
 
 }  // namespace intaglio::exports
