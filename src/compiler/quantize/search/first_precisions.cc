@@ -11,6 +11,7 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
   plan.groups.assign(structure.group_count, {asked, "the precision given for the whole model"});
   std::vector<std::optional<std::pair<int, Precision>>> strongest(plan.groups.size());
   std::vector<bool> is_least(plan.groups.size());
+  std::vector<bool> is_saved(plan.groups.size());
   for (const quantize::Pin& pin : pins.values) {
     if (!pin.precision || !structure.coded.contains(pin.value)) continue;
     const int group = structure.group_of(*graph.nodes()[pin.value]);
@@ -19,6 +20,7 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
     strongest[group] = {pin.rank, *pin.precision};
     plan.groups[group] = {*pin.precision, pin.origin};
     is_least[group] = pin.is_least;
+    is_saved[group] = pins.keeps_saved_precisions && pin.ranges_for == pin.precision;
   }
 
   std::vector<Precision> highest;
@@ -31,11 +33,16 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
   std::map<size_t, Precision> ceilings = pins.ceilings;
   for (const size_t id : structure.rounded) ceilings.emplace(id, target.highest());
   std::map<std::pair<Precision, Precision>, std::vector<std::string>> narrowed;
+  std::vector<std::string> kept;
   for (const auto& [id, ceiling] : ceilings) {
     if (!structure.coded.contains(id)) continue;
     const int group = structure.group_of(*graph.nodes()[id]);
     if (highest[group] <= ceiling || highest[group] == Precision::float32) continue;
     quantize::GroupChoice& choice = plan.groups[group];
+    if (is_saved[group] && choice.precision <= target.highest()) {
+      kept.push_back(quantize::describe_value(*graph.nodes()[id]));
+      continue;
+    }
     if (is_least[group]) {
       highest[group] = choice.precision = Precision::float32;
       continue;
@@ -51,6 +58,10 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
                          quantize::some_of(tensors), ", so ", quantize::name_of(change.second),
                          " is used there"));
   }
+  if (!kept.empty())
+    notes.push_back(
+        text("the chip will read ", quantize::some_of(kept),
+             " with less precision than the plan gives. Compile without the plan before you export"));
   return highest;
 }
 

@@ -56,6 +56,8 @@ struct Pins {
   std::map<size_t, Precision> ceilings;
   /// Set by a plan whose file had learned biases.
   bool has_learned_biases = false;
+  /// The first release knew fewer ceilings. The precisions that its plans saved stay, with a note.
+  bool keeps_saved_precisions = false;
 
   /// The first release's plans have equalized ranges without the factors that are their units. Those are
   /// found again as they were chosen: with no copies in other light, and no room for quiet channels.

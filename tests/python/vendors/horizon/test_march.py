@@ -205,3 +205,13 @@ def test_hb_mapper_has_no_int16_for_a_strided_depthwise_layer_or_one_with_a_resi
     compilation = intaglio.compile(model, samples_for(model, 4), march=march, precision="int16")
     wanted = {"first": "int16", "strided": precision, "residual": precision, "last": "int16"}
     assert layer_precisions(compilation) == wanted
+
+
+def test_a_plan_of_the_first_release_keeps_an_int16_that_the_chip_lacks():
+    b = Builder()
+    model = b.model(y=b.conv(b.input("x", [1, 8, 8, 8]), 8, 3, stride=2, group=8, name="strided"))
+    tensor = "{name: x, precision: int16, range_for: int16, range: [-16, 16]}"
+    Path("plan.yaml").write_text(f"version: 1\nmarch: bayes-e\ntensors: [{tensor}]\n")
+    compilation = intaglio.compile(model, samples_for(model, 4), plan="plan.yaml")
+    assert layer_precisions(compilation) == {"strided": "int16"}
+    assert any("less precision than the plan gives" in note for note in compilation.report()["notes"])
