@@ -1,11 +1,12 @@
-"""Stands in for OpenExplorer's packages: `horizon_tc_ui`, `horizon_plugin_pytorch`, and `hbdk4` inside it.
+"""Stands in for OpenExplorer's `horizon_tc_ui` and `horizon_plugin_pytorch`, and holds `hbdk4` and `hmct`.
 
-Everything runs on this CPU, and what is compiled is an .itg file. The submodules need `intaglio[torch]`.
+Everything runs on this CPU, and what is compiled is an .itg file. The plugin's modules need PyTorch.
 """
 
 from intaglio import __version__
 from intaglio.openexplorer._missing import explain_missing as _explain_missing
-from intaglio.openexplorer._runtimes import HB_ONNXRuntime, HBRuntime, NodeArg, compile_config
+from intaglio.openexplorer._runtimes import HBRuntime, NodeArg, compile_config
+from intaglio.openexplorer.hb_onnxruntime import HB_ONNXRuntime
 from intaglio.openexplorer.march import March, get_march, set_march
 
 __all__ = [

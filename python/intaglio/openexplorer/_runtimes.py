@@ -1,4 +1,4 @@
-"""OpenExplorer's configs, and the classes of its `horizon_tc_ui` package. Everything runs on this CPU."""
+"""OpenExplorer's configs, and the class `HBRuntime` of `horizon_tc_ui`. Everything runs on this CPU."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from intaglio._model import Model, load
 from intaglio._native import Error
 from intaglio._values import Inputs, Path, numpy_dtype, option_text, path_bytes, thread_count
 
-__all__ = ["HBRuntime", "HB_ONNXRuntime", "compile_config"]
+__all__ = ["HBRuntime", "compile_config"]
 
 Arrays = list[NDArray[Any]]
 
@@ -28,11 +28,14 @@ def compile_config(path: Path, *, threads: int | None = None) -> Compilation:
 
 @dataclass(frozen=True)
 class NodeArg:
-    """An input or an output, as ONNX Runtime describes one. A dynamic size is None."""
+    """An input or an output. `HBRuntime` describes it as ONNX Runtime does, and a dynamic size is None.
+
+    `HB_ONNXRuntime` gives ONNX's number for the type, and "?" for a dynamic size.
+    """
 
     name: str
-    shape: list[int | None]
-    type: str
+    shape: list[int | str | None]
+    type: str | int
 
 
 class HBRuntime:
@@ -49,14 +52,15 @@ class HBRuntime:
         else:
             self._model = load(os.fsdecode(_native.find_compiled(self._path)))
             info = self._model.info()
+        self._producer = info.get("producer")
         self._inputs: dict[str, Any] = {spec["name"]: spec for spec in info["inputs"]}
         self._outputs: dict[str, Any] = {spec["name"]: spec for spec in info["outputs"]}
         self.input_names, self.output_names = list(self._inputs), list(self._outputs)
         self.input_num, self.output_num = len(self._inputs), len(self._outputs)
         self.input_shapes = [spec["shape"] for spec in self._inputs.values()]
         self.output_shapes = [spec["shape"] for spec in self._outputs.values()]
-        self.input_types = [_type_of(spec) for spec in self._inputs.values()]
-        self.output_types = [_type_of(spec) for spec in self._outputs.values()]
+        self.input_types: list[Any] = [_type_of(spec) for spec in self._inputs.values()]
+        self.output_types: list[Any] = [_type_of(spec) for spec in self._outputs.values()]
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(spec) for spec in self._inputs.values()]
@@ -69,7 +73,7 @@ class HBRuntime:
         names = [output_names] if isinstance(output_names, str) else list(output_names or self.output_names)
         if unknown := [name for name in names if name not in self._outputs]:
             raise Error(f"the model has no output {unknown[0]!r}. Its outputs are {self.output_names}.")
-        inputs = {name: self._fitted(name, array) for name, array in _arrays_of(input_feed).items()}
+        inputs = {name: self._fitted(name, array) for name, array in arrays_of(input_feed).items()}
         model = self._model_for(inputs)
         model._model.expect_meaningful_outputs()
         outputs = model.run(inputs)
@@ -104,32 +108,7 @@ class HBRuntime:
         ]
 
 
-class HB_ONNXRuntime(HBRuntime):
-    """An `HBRuntime` for hb_mapper's ONNX files, whose image inputs take bytes less 128."""
-
-    def run(
-        self,
-        output_names: Sequence[str] | None = None,
-        input_feed: Inputs | None = None,
-        input_offset: int | None = 128,
-    ) -> Arrays:
-        """Subtract `input_offset` from the array for each int8 input, unless the array is int8 already."""
-        arrays = _arrays_of(input_feed)
-        for name, array in arrays.items():
-            if self._inputs.get(name, {}).get("dtype") == "int8" and array.dtype != np.int8:
-                arrays[name] = np.rint(array.astype(np.float32)) - (input_offset or 0)
-        return super().run(output_names, arrays)
-
-    def run_feature(
-        self,
-        output_names: Sequence[str] | None = None,
-        input_feed: Inputs | None = None,
-        input_offset: int | None = 0,
-    ) -> Arrays:
-        return self.run(output_names, input_feed, input_offset)
-
-
-def _arrays_of(feed: Inputs | None) -> dict[str, NDArray[Any]]:
+def arrays_of(feed: Inputs | None) -> dict[str, NDArray[Any]]:
     if not isinstance(feed, Mapping):
         raise Error(f"the inputs are {type(feed).__name__}. Call run(output_names, {{name: array}}).")
     arrays = {name: np.asarray(value) for name, value in feed.items()}

@@ -118,7 +118,7 @@ def build_for_x5():
         ("quantized", yuv444(PIXELS[0])),
     ]:
         runtime = HB_ONNXRuntime(model_file=f"model_output/net_{stage}_model.onnx")
-        assert runtime.get_inputs()[0].shape == list(pixels.shape)
+        assert runtime.get_inputs()[0].shape == ["?", *pixels.shape[1:]]
         assert_detects(runtime.run(runtime.output_names, {"image": pixels}, input_offset=128))
     assert_detects(HB_ONNXRuntime("model.onnx").run_feature(None, IMAGE), 80)
     frame = np.concatenate([plane.ravel() for plane in nv12_planes(PIXELS[0])])
