@@ -8,17 +8,21 @@ from typing import Any
 
 _IN_GENERAL = "Plain torch modules and functions need no replacement. docs/training.md lists the names."
 _ALTERNATIVES = {
-    "QuantAnalysis visualize_model visualize statistics check_qat_model": (
+    "QuantAnalysis visualize_model visualize check_qat_model": (
         "Use the report: intaglio.torch.compile(model, example, report='report.html')."
     ),
     "perf_model hbm_perf": "Time the .itg file on this CPU with `intaglio bench`.",
     "Hbm": "Run the .itg file with intaglio.load or HBRuntime.",
-    "link": "Keep one .itg file for each model.",
     "export_hbir": "Use quantization.hbdk4.export.",
     "export_to_onnx export_quantized_onnx onnx_helper": (
         "Use intaglio.torch.compile(model, example, export={'qdq': 'model.onnx'})."
     ),
-    "onnx": "Compile an ONNX model with intaglio.compile.",
+    "PIL PadTransformer LongSideCrop ShortLongResize WarpAffine dataloader dataset_loader": (
+        "Read and reshape images with Pillow or OpenCV. docs/openexplorer.md lists the transformers."
+    ),
+    "builder ModelBuilder load_model save_model": (
+        "Use hmct.api.build_model, and read or write its result with the package onnx."
+    ),
     "qint4": "Use qint8 or qint16.",
     "SensitivityTemplate sensitive_op_": (
         "intaglio.torch.compile's report shows where the error enters. Give those modules qint16 by name."
