@@ -187,8 +187,11 @@ def test_a_name_that_is_missing_gives_the_alternative():
         prepare_qat_fx(Stubbed(), {"module_names": {}})
 
 
-def test_the_runtimes_need_no_torch():
-    script = "import sys, intaglio.openexplorer as h; print(h.__version__, 'torch' in sys.modules)"
+def test_only_the_plugins_modules_need_torch():
+    modules = "h.hb_runtime, h.utils.tool_utils, h.data.transformer, h.hbdk4.compiler.onnx, h.hmct.api"
+    script = (
+        f"import sys, intaglio.openexplorer as h; {modules}; print(h.__version__, 'torch' in sys.modules)"
+    )
     printed = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
