@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from benchmarks.workload import Workload
 MARCH = "bayes-e"
 CAPTION = (
     f"Scores in the vendor's simulation of {MARCH}, with its estimate of the BPU's time, the number of parts "
-    "that this is the sum of, and the seconds of building."
+    "that this is the sum of, and the CPU seconds of building."
 )
 
 
@@ -28,7 +27,7 @@ def vendor_table(workloads: list[Workload], settings: Settings) -> Table:
     for workload in workloads:
         judge = judge_for(workload, PeerResults(workload, settings))
         with tempfile.TemporaryDirectory() as name:
-            start = time.perf_counter()
+            start = vendor_tool.processor_seconds()
             compilation = intaglio.compile(
                 workload.model,
                 workload.samples("calibration"),
@@ -37,7 +36,7 @@ def vendor_table(workloads: list[Workload], settings: Settings) -> Table:
                 threads=settings.threads,
                 export={"openexplorer": name},
             )
-            through = _cell(Path(name, "model.yaml"), judge, time.perf_counter() - start)
+            through = _cell(Path(name, "model.yaml"), judge, vendor_tool.processor_seconds() - start)
         table.add_row([workload.name, through, judge.score(judge.measure(IntaglioRunner(compilation))).text])
     return table
 

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +22,11 @@ def _programs() -> Path:
 def _environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     return kept | {"PATH": f"{_programs()}{os.pathsep}{os.environ['PATH']}"}
+
+
+def processor_seconds() -> float:
+    """Of this process and its finished children. They do not grow when other work shares the machine."""
+    return sum(os.times()[:4])
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def build(config: Path) -> Build:
     settings = yaml.safe_load(config.read_text())
     settings["compiler_parameters"]["optimize_level"] = "O0"
     config.write_text(yaml.safe_dump(settings))
-    start = time.perf_counter()
+    start = processor_seconds()
     result = subprocess.run(
         [str(_programs() / "hb_mapper"), "makertbin", "--model-type", "onnx", "-c", config.name],
         cwd=config.parent,
@@ -81,4 +85,4 @@ def build(config: Path) -> Build:
         raise RuntimeError(f"hb_mapper failed on {config}:\n{result.stdout[-3000:]}")
     model = settings["model_parameters"]
     prefix = config.parent.resolve() / model["working_dir"] / model["output_model_file_prefix"]
-    return Build(prefix, result.stdout, time.perf_counter() - start)
+    return Build(prefix, result.stdout, processor_seconds() - start)

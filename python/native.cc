@@ -114,8 +114,9 @@ void define_options(nb::module_& module) {
       .def("set_report", setter(&OutputPaths::report))
       .def("set_plan", setter(&OutputPaths::plan))
       .def("set_statistics", setter(&OutputPaths::statistics))
-      .def("set_exports", [](OutputPaths& outputs, const std::vector<nb::bytes>& words, bool split) {
-        outputs.exports = parse_exports(strings_of(words), split);
+      .def("set_exports", [](OutputPaths& outputs, const std::vector<nb::bytes>& words, bool split,
+                             const nb::bytes& hb_mapper, const std::string& level) {
+        outputs.exports = parse_exports({strings_of(words), split, string_of(hb_mapper), level});
       });
   nb::class_<OptionWords>(module, "OptionWords")
       .def(nb::init())
@@ -164,9 +165,11 @@ Compilation compile_source(const nb::bytes& source, bool is_path, nb::handle sam
   });
 }
 
-/// Writes every file that `outputs` names, and gives the exports' notes.
+/// Writes every file that `outputs` names, and gives the exports' notes and reports.
 std::vector<std::string> write_all(const Compilation& compilation, const OutputPaths& outputs) {
-  return without_gil([&] { return write_outputs(compilation, outputs, {}).notes; });
+  ExportSummary written = without_gil([&] { return write_outputs(compilation, outputs, {}); });
+  if (!written.report.empty()) written.notes.push_back(written.report.substr(0, written.report.size() - 1));
+  return written.notes;
 }
 
 void define_openexplorer(nb::module_& module) {

@@ -93,7 +93,8 @@ intaglio_module(compiler FOLDERS compiler USES search COLD)
 
 intaglio_module(torch FOLDERS frontends/torch USES compiler COLD)
 intaglio_module(exports FOLDERS exports/onnx USES compiler COLD)
-intaglio_module(horizon FOLDERS vendors/horizon/rules vendors/horizon/export USES exports LIBRARIES ${json} COLD)
+intaglio_module(horizon FOLDERS vendors/horizon/rules vendors/horizon/export vendors/horizon/bin USES exports
+  LIBRARIES ${json} COLD)
 intaglio_module(api FOLDERS api USES horizon COLD)
 
 intaglio_module(report FOLDERS tools/report USES api LIBRARIES fmt::fmt ${json} COLD)

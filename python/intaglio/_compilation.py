@@ -29,6 +29,8 @@ from intaglio._values import (
 SampleReader = Callable[[], NativeArrays | None]
 """Gives the next sample, or None at the end."""
 
+OptimizeLevel = Literal["O0", "O1", "O2", "O3"]
+
 
 class ModelProto(Protocol):
     """The part of `onnx.ModelProto` that Intaglio needs, so that it does not depend on that package."""
@@ -68,11 +70,16 @@ class Compilation:
         self._compilation.save_statistics(path_bytes(path, "the statistics"))
 
     def export(
-        self, path: Path, format: Literal["qdq", "openexplorer"] = "qdq", *, split: bool = False
+        self,
+        path: Path,
+        format: Literal["qdq", "openexplorer", "bin"] = "qdq",
+        *,
+        split: bool = False,
+        hb_mapper: Path | None = None,
+        optimize_level: OptimizeLevel | None = None,
     ) -> None:
-        """Write Q/DQ ONNX, or a folder for the vendor's compiler. This reads the samples again."""
-        outputs = _native.OutputPaths()
-        outputs.set_exports(_export_words({format: path}), checked_flag(split, "split"))
+        """Write Q/DQ ONNX, a folder for the vendor's compiler, or its .bin. This reads the samples again."""
+        outputs = _outputs_with({format: path}, split, hb_mapper, optimize_level)
         log_notes(self._compilation.write_all(outputs))
 
     def run(self, inputs: Inputs) -> Outputs:
@@ -138,6 +145,8 @@ def compile(
     fast_perf: bool = False,
     export: Mapping[str, Path] | None = None,
     split: bool = False,
+    hb_mapper: Path | None = None,
+    optimize_level: OptimizeLevel | None = None,
     threads: int | None = None,
     output: Path | None = None,
     report: Path | None = None,
@@ -179,8 +188,7 @@ def compile(
     words.set_precisions(repeated_words(set_precision, "set_precision"))
     words.set_ranges(repeated_words(set_range, "set_range"))
     words.set_shared_scales(repeated_words(share_scale, "share_scale"))
-    outputs = _native.OutputPaths()
-    outputs.set_exports(_export_words({} if export is None else export), checked_flag(split, "split"))
+    outputs = _outputs_with({} if export is None else export, split, hb_mapper, optimize_level)
     for path, role, take in [
         (plan, "the plan", words.set_plan),
         (statistics, "the statistics", words.set_statistics),
@@ -201,12 +209,17 @@ def compile(
     return compilation
 
 
-def _export_words(exports: Mapping[str, Path]) -> list[bytes]:
+def _outputs_with(exports: Mapping[str, Path], split: bool, hb_mapper: Path | None, level: str | None) -> _native.OutputPaths:
     if not isinstance(exports, Mapping):
         raise Error(f"export is {exports!r}. Give a dict from formats to paths: {{'qdq': 'model_qdq.onnx'}}.")
-    return [
-        option_text(name).encode() + b"=" + path_bytes(path, "the export") for name, path in exports.items()
-    ]
+    outputs = _native.OutputPaths()
+    outputs.set_exports(
+        [option_text(name).encode() + b"=" + path_bytes(path, "the export") for name, path in exports.items()],
+        checked_flag(split, "split"),
+        b"" if hb_mapper is None else path_bytes(hb_mapper, "hb_mapper"),
+        "" if level is None else option_text(level),
+    )
+    return outputs
 
 
 def _model_source(model: Path | ModelProto) -> tuple[bytes, bool]:

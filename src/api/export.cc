@@ -6,6 +6,7 @@
 #include "program/program.h"
 #include "support/file.h"
 #include "support/float_mode.h"
+#include "vendors/horizon/bin/bin_export.h"
 #include "vendors/horizon/export/openexplorer_export.h"
 
 namespace intaglio {
@@ -20,16 +21,27 @@ std::vector<std::filesystem::path> check_export(const Export& request, const Com
            "a float model has no scales to export as qdq. Choose another precision.");
     if (request.split)
       fail(ErrorKind::invalid_argument,
-           "only an openexplorer export can be split. Add one, or leave out --split.");
+           "only an openexplorer or bin export can be split. Add one, or leave out --split.");
     check_writable(onnx_file);
     return {onnx_file};
   }
   if (!options.target && !options.plan)
     fail(ErrorKind::invalid_argument,
-         "an openexplorer export is for one chip. Compile with --march, such as bayes-e or nash-m.");
+         "an openexplorer or bin export is for one chip. Compile with --march, such as bayes-e or nash-m.");
+  if (request.optimize_level && (*request.optimize_level < 0 || *request.optimize_level > 3))
+    fail(ErrorKind::invalid_argument, "the level of optimization is ", *request.optimize_level,
+         ". Give 0 to 3.");
+  if (request.format == ExportFormat::bin) {
+    if (options.precision == Precision::float32)
+      fail(ErrorKind::invalid_argument, "a BPU runs no float model. Choose another precision.");
+    horizon::check_bin_export(request, options.target ? options.target->march : "");
+    check_writable(request.path);
+  }
   if (is_there(onnx_file.parent_path())) check_writable(onnx_file);
   if (request.split) return {};
-  return {onnx_file, std::filesystem::path(onnx_file).replace_extension(".yaml")};
+  std::vector paths = {onnx_file, std::filesystem::path(onnx_file).replace_extension(".yaml")};
+  if (request.format == ExportFormat::bin) paths.push_back(request.path);
+  return paths;
 }
 
 ExportSummary export_model(const Compilation& compilation, const Export& request,
@@ -46,7 +58,8 @@ ExportSummary export_model(const Compilation& compilation, const Export& request
          "float model.");
   const IeeeMode mode;
   if (request.format == ExportFormat::openexplorer)
-    return exports::export_for_openexplorer(compilation, request, progress);
+    return exports::export_for_openexplorer(compilation, request, progress).summary;
+  if (request.format == ExportFormat::bin) return horizon::export_bin(compilation, request, progress);
   ExportSummary summary{.files = {request.path}};
   const Graph graph = exports::qdq_graph(stages, progress, summary.notes);
   onnx::SourceModel model = exports::to_onnx(graph, {.writes_marks = true}).model;

@@ -65,6 +65,7 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   quantize::mark_boundaries(graph, request.target.rounds_between_ops()
                                        ? quantize::find_boundaries(graph, request.target, model.placements)
                                        : quantize::find_filter_inputs(graph));
+  if (request.target.divides_by_tables) quantize::split_divisions(graph, model.placements);
   if (request.target.rounds_between_ops()) {
     const std::set<size_t> layers = controls.gates_to_separate(graph);
     const std::vector<std::string> names = quantize::name_values(graph);

@@ -37,6 +37,8 @@ _FOR_TRAINED_MODELS = frozenset(
         "remove_node_type",
         "export",
         "split",
+        "hb_mapper",
+        "optimize_level",
         "threads",
         "output",
         "report",

@@ -29,6 +29,7 @@ Placements place_nodes(const onnx::SourceModel& model, const onnx::ModelFacts& f
     for (const std::string_view input : onnx::names_read_by(*node)) {
       if (!producers.contains(input)) continue;
       const Placement& before = placements.nodes[producers.at(input)];
+      if (placement.is_removed) placement.device = before.device;
       if (before.is_on_chip() != placement.is_on_chip()) crossing.insert(input);
       const bool leaves_chip = before.is_on_chip() && !placement.is_on_chip();
       placement.subgraph = std::max(placement.subgraph, before.subgraph + (leaves_chip ? 1 : 0));

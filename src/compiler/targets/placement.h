@@ -22,6 +22,8 @@ struct Placement {
   std::optional<Precision> highest;
   /// The accelerator's subgraph that the node is in. A new one begins after each part that runs on the CPU.
   int subgraph = 0;
+  /// The node does nothing, and so counts as being where its input is.
+  bool is_removed = false;
 
   /// An unknown node counts as one on the accelerator.
   [[nodiscard]] bool is_on_chip() const { return device != Device::cpu; }

@@ -51,6 +51,10 @@ struct TargetDescription {
   bool (*fuses)(const Node& value, const Node& reader) = nullptr;
   /// The most that a layer with a fused add can read, as its input and as the add's other term.
   std::optional<Precision> highest_with_residual;
+  /// Whether a division is a table of reciprocals and a product, with a rounding between them.
+  bool divides_by_tables = false;
+  /// Whether a linear Resize gives its result at the scale of its input.
+  bool interpolates_codes = false;
   /// Splits a model between the accelerator and the CPU. Null if the target runs every node.
   std::function<Placements(const onnx::SourceModel&, const onnx::ModelFacts&)> place;
 

@@ -75,8 +75,9 @@ Written to_onnx(const Graph& graph, const OnnxStyle& style) {
   }
   int64_t opset = style.opset;
   std::set<std::string> reserved;
-  for (const Node* node : padded.graph.nodes())
-    opset = std::max(opset, oldest_opset_for(*node, style.writes_marks));
+  for (const Node* node : padded.graph.nodes()) {
+    if (!style.keeps_opset) opset = std::max(opset, oldest_opset_for(*node, style.writes_marks));
+  }
   for (const Node* input : padded.graph.inputs()) reserved.insert(input->name);
   for (const GraphOutput& output : padded.graph.outputs()) reserved.insert(output.name);
 
@@ -91,14 +92,21 @@ Written to_onnx(const Graph& graph, const OnnxStyle& style) {
     writer.define(*input, {input->name, iota(input->rank())});
   }
   if (style.keeps_lengths) measure_inputs(padded, writer);
+  std::set<std::string> newer_nodes;
   for (const Node* node : padded.graph.nodes()) {
-    if (!node->is(kInput) && !node->is_constant()) writer.write(*node);
+    if (node->is(kInput) || node->is_constant()) continue;
+    const size_t first = draft.graph().nodes.size();
+    writer.write(*node);
+    if (oldest_opset_for(*node, style.writes_marks) <= opset) continue;
+    for (const onnx::SourceNode& written : std::span(draft.graph().nodes).subspan(first)) {
+      if (written.op_type != "Transpose" && written.op_type != "Reshape") newer_nodes.insert(written.name);
+    }
   }
   add_outputs(padded,
               std::span(padded.output_counts).first(style.keeps_lengths ? padded.output_counts.size() : 0),
               writer);
-  return {std::move(draft).finish(), std::move(writer.marked_inputs), std::move(writer.filters),
-          std::move(padded.input_counts), std::move(padded.output_counts)};
+  return {std::move(draft).finish(),      std::move(writer.marked_inputs), std::move(writer.filters),
+          std::move(padded.input_counts), std::move(padded.output_counts), std::move(newer_nodes)};
 }
 
 }  // namespace intaglio::exports

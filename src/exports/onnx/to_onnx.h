@@ -6,7 +6,7 @@
 namespace intaglio::exports {
 
 struct OnnxStyle {
-  /// The export uses a newer opset if an operator needs one.
+  /// The export uses a newer opset if an operator needs one, unless `keeps_opset` is set.
   int64_t opset = 17;
   /// Whether marks become QuantizeLinear and DequantizeLinear. Otherwise they are only listed.
   bool writes_marks = false;
@@ -14,6 +14,7 @@ struct OnnxStyle {
   bool keeps_lengths = true;
   /// Whether averages become means and convolutions, for a compiler that gives a pool its input's scale.
   bool avoids_average_pools = false;
+  bool keeps_opset = false;
 };
 
 struct Written {
@@ -22,6 +23,8 @@ struct Written {
   std::set<std::string> filters;
   std::vector<Count> input_counts;
   std::vector<Count> output_counts;
+  /// With `keeps_opset`: the nodes that are written as a newer opset has them.
+  std::set<std::string> newer_nodes;
 };
 
 /// The graph is in float, and may have marks.

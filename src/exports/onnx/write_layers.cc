@@ -61,7 +61,7 @@ Value write_reduce(Writer& writer, const Node& node) {
   const char* op_type =
       std::array{"ReduceSum", "ReduceProd", "ReduceMin", "ReduceMax"}.at(node.integer("reduction"));
   const std::string result =
-      node.is(ops::kScan) ? draft.add("CumSum", {x, draft.scalar(DType::i64, static_cast<double>(axis))})
+      node.is(ops::kScan) ? draft.add("CumSum", {x, draft.scalar(DType::i32, static_cast<double>(axis))})
       : draft.opset() >= (is_sum ? 13 : 18) ? draft.add(op_type, {x, draft.list({axis})})
                                             : draft.add(op_type, {x}, {{"axes", Shape{axis}}});
   return {draft.cast(result, dtype, node.dtype()), order};
@@ -112,7 +112,7 @@ Value write_roi_align(Writer& writer, const Node& node) {
                                {"output_width", node.integer("width")},
                                {"sampling_ratio", node.integer("samples")},
                                {"mode", text(node.integer("maximum") != 0 ? "max" : "avg")}};
-  if (writer.draft.opset() >= 16)
+  if (writer.draft.opset() >= 16 || node.integer("half_pixel") != 0)
     attributes["coordinate_transformation_mode"] =
         text(node.integer("half_pixel") != 0 ? "half_pixel" : "output_half_pixel");
   return {writer.draft.add("RoiAlign",

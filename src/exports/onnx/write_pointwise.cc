@@ -39,7 +39,7 @@ std::optional<std::string_view> operator_for(Function function, DType dtype) {
                                                                    {bit_xor, "BitwiseXor"}};
 
   static const std::map<Function, std::string_view> kForBooleans = {
-      {min, "And"}, {mul, "And"}, {bit_and, "And"}, {max, "Or"}, {bit_or, "Or"}, {bit_xor, "Xor"}};
+      {min, "And"}, {mul, "And"}, {bit_and, "And"}, {max, "Or"}, {bit_or, "Or"}};
   const auto& operators = dtype == DType::boolean ? kForBooleans : kForNumbers;
   return operators.contains(function) ? std::optional(operators.at(function)) : std::nullopt;
 }
@@ -65,7 +65,8 @@ std::optional<std::string> write_activation(Draft& draft, const Node& node, cons
     case log1p: return draft.add("Log", {draft.add("Add", {x, number(1)})});
     case expm1: return draft.add("Sub", {draft.add("Exp", {x}), number(1)});
     case gelu: {
-      const std::string curve = draft.add("Erf", {draft.add("Mul", {x, number(1 / std::numbers::sqrt2)})});
+      // Compilers that fuse a GELU look for PyTorch's form, which divides.
+      const std::string curve = draft.add("Erf", {draft.add("Div", {x, number(std::numbers::sqrt2)})});
       const std::string product = draft.add("Mul", {x, draft.add("Add", {curve, number(1)})});
       return draft.add("Mul", {product, number(0.5)});
     }
@@ -97,6 +98,8 @@ std::string write_function(Draft& draft, const Node& node, const Tensors& argume
     return draft.add(
         "Where", {draft.add(function == min ? "Less" : "Greater", arguments), arguments[0], arguments[1]});
   if (dtype == DType::f32) {
+    if (function == div && node.input(0)->size() == 1 && node.input(0)->uniform_value() == 1)
+      return draft.add("Reciprocal", {arguments[1]});
     if (std::optional written = write_activation(draft, node, arguments[0])) return *written;
   }
   const std::optional op_type = operator_for(function, dtype);
@@ -118,6 +121,11 @@ std::optional<Value> write_pointwise(Writer& writer, const Node& node) {
   }
   if (node.is(ops::kCast))
     return Value{draft.cast(arguments[0], node.input(0)->dtype(), node.dtype()), order};
+  // Some runtimes lack Xor.
+  if (node.is(Function::bit_xor) && node.dtype() == DType::boolean)
+    return Value{
+        draft.add("And", {draft.add("Or", arguments), draft.add("Not", {draft.add("And", arguments)})}),
+        order};
   if (const std::optional op_type = operator_for(*node.op->function, node.dtype());
       op_type && node.dtype() == DType::boolean)
     return Value{draft.add(*op_type, arguments), order};

@@ -35,7 +35,8 @@ void Writer::write(const Node& node) {
   std::optional<Value> result;
   if (node.size() == 0) result = {draft.constant(Tensor(node.dtype(), node.shape())), iota(node.rank())};
   if (node.is(kMark) && !result) result = write_mark(node);
-  for (const auto family : {write_raised, write_pointwise, write_layout, write_layer, write_indexing}) {
+  for (const auto family :
+       {write_raised, write_whole_activation, write_pointwise, write_layout, write_layer, write_indexing}) {
     if (!result) result = family(*this, node);
   }
   if (!result) refuse_export(node, "ONNX has no form of its ", node.op->name);

@@ -71,6 +71,7 @@ Shape stored_shape(const Node& node, const Shape& order);
 
 /// Each of these writes one family of ops, and gives nothing for an op of another.
 std::optional<Value> write_raised(Writer& writer, const Node& node);
+std::optional<Value> write_whole_activation(Writer& writer, const Node& node);
 std::optional<Value> write_pointwise(Writer& writer, const Node& node);
 std::optional<Value> write_layout(Writer& writer, const Node& node);
 std::optional<Value> write_layer(Writer& writer, const Node& node);

@@ -123,7 +123,9 @@ SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) 
   inline_functions(proto);
   require(count_nodes(proto.graph(), 0) <= kMostNodes, "it is over the limit of ", kMostNodes,
           " nodes. Compile it in parts.");
-  SourceModel model{.graph = read_graph(proto.graph(), folder), .producer = proto.producer_name()};
+  SourceModel model{.graph = read_graph(proto.graph(), folder),
+                    .producer = proto.producer_name(),
+                    .ir_version = proto.ir_version()};
   if (!proto.producer_version().empty()) model.producer += ' ' + proto.producer_version();
   for (const auto& opset : proto.opset_import())
     model.opsets.try_emplace(standard_as_empty(opset.domain()), opset.version());

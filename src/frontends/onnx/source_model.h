@@ -71,6 +71,8 @@ struct SourceModel {
   std::map<std::string, std::string, std::less<>> metadata;
   /// The external data files that the weights were read from.
   std::vector<std::filesystem::path> side_files;
+  /// Of the file that the model was read from.
+  int64_t ir_version = 0;
 };
 
 /// Metadata properties, with the meanings that docs/format.md gives those of an .itg file.

@@ -7,14 +7,14 @@
 #include <vector>
 
 #include "api/option_text.h"
+#include "tools/report/outputs.h"
 
 namespace intaglio::cli {
 
 struct CompileArguments {
   std::string model;
   std::optional<std::string> config;
-  std::vector<std::string> exports;
-  bool split = false;
+  ExportWords exports;
   std::optional<std::string> calibration;
   std::optional<std::string> output;
   std::optional<std::string> save_plan;

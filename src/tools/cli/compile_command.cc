@@ -56,7 +56,7 @@ void compile_command(const CompileArguments& arguments) {
                       arguments.save_plan,
                       arguments.save_statistics,
                       arguments.report,
-                      parse_exports(arguments.exports, arguments.split),
+                      parse_exports(arguments.exports),
                       !arguments.output};
 
   const Compilation compilation =
@@ -72,7 +72,7 @@ void compile_command(const CompileArguments& arguments) {
   print_remarks(summary);
   print_notes(written.notes);
   print_written(written.files);
-  print(report::summary_text(compilation));
+  print(report::summary_text(compilation) + written.report);
   if (has_failed) {
     fail(ErrorKind::invalid_argument, "--target-db ", *options.target_decibels,
          " is not met, so no model was written. Follow the note above, or leave the flag out to take the "

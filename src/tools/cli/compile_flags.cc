@@ -55,10 +55,14 @@ void add_targets(CLI::App& command, CompileArguments& arguments) {
       .add_flag("--fast-perf", arguments.options.fast_perf,
                 "Calibrate on generated samples; the file is good for timing only")
       ->excludes("--calib");
-  add_repeated(command, "--export", arguments.exports, "qdq=FILE|openexplorer=DIR",
+  add_repeated(command, "--export", arguments.exports.exports, "bin=FILE|qdq=FILE|openexplorer=DIR",
                "Also write files for other toolchains; may be repeated");
-  command.add_flag("--split", arguments.split,
-                   "Cut an openexplorer export into parts for the BPU and for Intaglio's runtime");
+  command.add_flag("--split", arguments.exports.split,
+                   "Cut a bin or openexplorer export into parts for the BPU and for Intaglio's runtime");
+  add_value(command, "--hb-mapper", arguments.exports.hb_mapper, "FILE",
+            "The vendor's program, if it is not on the PATH");
+  add_value(command, "--optimize-level", arguments.exports.optimize_level, "O0|O1|O2|O3",
+            "For the vendor's compiler: O0 builds soonest, and O3 runs fastest");
   CLI::Option* config =
       add_value(command, "--config", arguments.config, "FILE", "Build from an OpenExplorer config");
   for (const char* settled :

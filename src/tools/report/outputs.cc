@@ -31,20 +31,31 @@ void check_spares(const OutputFiles& read, const File& output) {
 
 }  // namespace
 
-std::vector<Export> parse_exports(std::span<const std::string> words, bool split) {
+std::vector<Export> parse_exports(const ExportWords& words) {
+  std::optional<int> level;
+  if (!words.optimize_level.empty())
+    level = control::parse_choice<int>(words.optimize_level, "the level of optimization",
+                                       {"O0", "O1", "O2", "O3"});
   std::vector<Export> exports;
-  for (const std::string& word : words) {
+  for (const std::string& word : words.exports) {
     const size_t equals = word.find('=');
     if (equals == std::string::npos)
       fail(ErrorKind::invalid_argument, "--export ", quote(word),
            " needs a format and a path, as in qdq=model_qdq.onnx.");
     const auto format = control::parse_choice<ExportFormat>(word.substr(0, equals), "the export's format",
-                                                            {"qdq", "openexplorer"});
-    exports.push_back({format, word.substr(equals + 1), split && format == ExportFormat::openexplorer});
+                                                            {"qdq", "openexplorer", "bin"});
+    exports.push_back({format, word.substr(equals + 1), words.split && format != ExportFormat::qdq,
+                       words.hb_mapper, level});
   }
-  if (split && std::ranges::none_of(exports, &Export::split))
+  if (words.split && std::ranges::none_of(exports, &Export::split))
     fail(ErrorKind::invalid_argument,
-         "only an openexplorer export can be split. Add --export openexplorer=PATH, or leave out --split.");
+         "only an openexplorer or bin export can be split. Add --export openexplorer=PATH, or leave out "
+         "--split.");
+  if (!words.hb_mapper.empty() && std::ranges::count(exports, ExportFormat::bin, &Export::format) == 0)
+    fail(ErrorKind::invalid_argument, "--hb-mapper is for a .bin. Add --export bin=PATH, or leave it out.");
+  if (level && std::ranges::count(exports, ExportFormat::qdq, &Export::format) == std::ssize(exports))
+    fail(ErrorKind::invalid_argument,
+         "--optimize-level is for the vendor's compiler. Add --export bin=PATH, or leave it out.");
   return exports;
 }
 
@@ -89,6 +100,7 @@ ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& o
     const ExportSummary summary = export_model(compilation, request, progress);
     written.files.insert(written.files.end(), summary.files.begin(), summary.files.end());
     written.notes.insert(written.notes.end(), summary.notes.begin(), summary.notes.end());
+    written.report += summary.report;
   }
   if (outputs.plan) stages.files.write_named(*outputs.plan, stages.quantized.planned.text, written.notes);
   if (outputs.statistics)

@@ -15,14 +15,22 @@ struct OutputPaths {
   bool is_model_picked = false;
 };
 
-/// Parses words of the form FORMAT=PATH.
-std::vector<Export> parse_exports(std::span<const std::string> words, bool split);
+/// The flags that describe exports, as they were typed.
+struct ExportWords {
+  /// Each is FORMAT=PATH.
+  std::vector<std::string> exports;
+  bool split = false;
+  std::string hb_mapper;
+  std::string optimize_level;
+};
+
+std::vector<Export> parse_exports(const ExportWords& words);
 
 /// Before compiling, checks that each output is writable, and is neither another output nor an input.
 void check_outputs(const OutputPaths& outputs, const std::optional<std::filesystem::path>& onnx_file,
                    const CompileOptions& options, const std::optional<std::filesystem::path>& config = {});
 
-/// Returns the files that it wrote, and the exports' notes.
+/// Returns the files that it wrote, and the exports' notes and reports.
 ExportSummary write_outputs(const Compilation& compilation, const OutputPaths& outputs,
                             const ProgressCallback& progress);
 

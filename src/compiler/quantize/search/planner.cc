@@ -134,7 +134,7 @@ class Planner {
     for (const size_t id : statistics_.unreached)
       constraints.float_layers.emplace(id, "calibration never reached it");
     if (options_.precision == Precision::automatic && target_.has_float) leave_recurrences_in_float();
-    if (!options_.plan && target_.rounds_between_ops()) share_scales_across_rectifiers();
+    if (!options_.plan && target_.rounds_between_ops()) share_scales_across_operators();
     const std::vector<std::vector<size_t>> shared_in_plan = constraints.shared;
     for (const Node* input : graph_.inputs()) {
       if (model_.adapter.coded_inputs.contains(input->name)) constraints.shared.push_back({input->id});
@@ -156,8 +156,10 @@ class Planner {
     control::drop_stale_ranges(graph_, plan_.structure, equalized_, pins_, summary_.notes);
   }
 
-  void share_scales_across_rectifiers() {
-    const std::vector<std::vector<size_t>> pairs = quantize::find_rectified_pairs(graph_);
+  void share_scales_across_operators() {
+    std::vector<std::vector<size_t>> pairs = quantize::find_rectified_pairs(graph_);
+    if (target_.interpolates_codes)
+      std::ranges::move(quantize::find_interpolated_pairs(graph_), std::back_inserter(pairs));
     if (pairs.empty()) return;
     const quantize::Structure structure = quantize::plan_structure(graph_, pins_.constraints);
     std::vector<quantize::Pin> pins = quantize::pins_from_readers(graph_, statistics_);

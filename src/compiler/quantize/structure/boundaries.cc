@@ -54,19 +54,29 @@ bool has_one_reader(const Node& value) {
   return value.readers - std::ranges::count(value.graph->outputs(), &value, &GraphOutput::value) == 1;
 }
 
+bool is_reciprocal(const Node& node) { return node.is(Function::div) && node.input(0)->uniform_value() == 1; }
+
+/// The largest magnitude that was seen, as a multiple of the smallest.
+double spread_of(const ValueStatistics& seen) {
+  const double largest = seen.range().magnitude();
+  double smallest = largest;
+  for (const ChannelStatistics& channel : seen.channels)
+    channel.for_each_bin([&](double low, double, double, int) { smallest = std::min(smallest, low); });
+  return largest / smallest;
+}
+
 /// The precision that keeps a value from rounding to a zero at which its reader is infinite.
 std::optional<Precision> precision_off_zero(const Node& reader, const Node& operand,
                                             const ValueStatistics& seen) {
   if (!reader.is(Function::log) && !(reader.is(Function::div) && &operand == reader.input(1)))
     return std::nullopt;
-  const double largest = seen.range().magnitude();
-  double smallest = largest;
-  for (const ChannelStatistics& channel : seen.channels)
-    channel.for_each_bin([&](double low, double, double, int) { smallest = std::min(smallest, low); });
-  if (smallest * INT16_MAX < 2 * largest) return Precision::float32;
-  if (smallest * INT8_MAX < 2 * largest) return Precision::int16;
+  if (2 * spread_of(seen) > INT16_MAX) return Precision::float32;
+  if (2 * spread_of(seen) > INT8_MAX) return Precision::int16;
   return std::nullopt;
 }
+
+/// A product shows the relative error of its smallest factors, which keep about 30 codes at this spread.
+constexpr double kWidestReciprocal = 256;
 
 void lower_ceiling(const Node& value, Precision highest, Pins& pins) {
   Precision& ceiling = pins.ceilings.try_emplace(value.id, highest).first->second;
@@ -142,6 +152,26 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
   });
 }
 
+void split_divisions(Graph& graph, const Placements& placements) {
+  graph.rewrite([&](Node& node) -> Node* {
+    const Placement* placement = placements.of(node);
+    if (!node.is(Function::div) || is_reciprocal(node) || !is_boundary(*node.input(1)) ||
+        placement == nullptr || placement->op_type != "Div")
+      return nullptr;
+    return ops::mul(node.input(0), graph.add(ops::kBoundary, {ops::div(1.0, node.input(1))}));
+  });
+}
+
+std::vector<std::vector<size_t>> find_interpolated_pairs(const Graph& graph) {
+  std::vector<std::vector<size_t>> pairs;
+  for (const Node* node : graph.nodes()) {
+    const Node* first = node;
+    while (first->is(ops::kResample)) first = first->input(0);
+    if (first != node && is_boundary(*first)) pairs.push_back({first->input(0)->id, node->id});
+  }
+  return pairs;
+}
+
 std::vector<std::vector<size_t>> find_rectified_pairs(const Graph& graph) {
   std::vector<std::vector<size_t>> pairs;
   for (const Node* node : graph.nodes()) {
@@ -175,6 +205,13 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
                         .rank = kCompilersRank,
                         .origin = "a logarithm or a division would read a rounded zero",
                         .is_least = true});
+      } else if (is_reciprocal(*value) && reader->is(Function::mul) && value->sources == reader->sources) {
+        pins.push_back(
+            {.value = value->id,
+             .precision = spread_of(seen) <= kWidestReciprocal ? Precision::int16 : Precision::float32,
+             .rank = kCompilersRank,
+             .origin = "it is the reciprocal of a divisor",
+             .is_least = true});
       } else if (useful && has_one_reader(*value) && useful->joined(range) != *useful) {
         const Range narrowed{std::max(range.low, useful->low), std::min(range.high, useful->high)};
         pins.push_back({.value = value->id, .ranges = {narrowed}, .rank = kCompilersRank});
