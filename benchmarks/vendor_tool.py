@@ -14,14 +14,12 @@ import yaml
 
 from benchmarks.workload import Tensors
 
-
-def _programs() -> Path:
-    return Path(os.environ.get("INTAGLIO_VENDOR", "build/vendor"), "bin").resolve()
+HB_MAPPER = Path(os.environ.get("INTAGLIO_VENDOR", "build/vendor"), "bin", "hb_mapper").resolve()
 
 
 def _environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return kept | {"PATH": f"{_programs()}{os.pathsep}{os.environ['PATH']}"}
+    return kept | {"PATH": f"{HB_MAPPER.parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def processor_seconds() -> float:
@@ -45,7 +43,7 @@ class Build:
         model = f"{self.prefix}_quantized_model.onnx"
         names = [output.name for output in onnx.load(model).graph.output]
         exchange = Path(f"{self.prefix}_exchange.npz")
-        command = [_programs() / "python", Path(__file__).with_name("vendor_worker.py"), Path(model)]
+        command = [HB_MAPPER.with_name("python"), Path(__file__).with_name("vendor_worker.py"), Path(model)]
         with subprocess.Popen(
             command,
             cwd=self.prefix.parent,
@@ -67,20 +65,29 @@ class Build:
             yield run
 
 
+def run_hb_mapper(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [str(HB_MAPPER), *arguments, "--model-type", "onnx"],
+        cwd=folder,
+        env=_environment(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def devices_in(log: str) -> dict[str, str]:
+    """Where each node of a log's table runs: BPU or CPU."""
+    return dict(re.findall(r"^(\S+) +(BPU|CPU) ", log, re.MULTILINE))
+
+
 def build(config: Path) -> Build:
     """Sets the lowest level of optimization first, which is many times quicker and changes no result."""
     settings = yaml.safe_load(config.read_text())
     settings["compiler_parameters"]["optimize_level"] = "O0"
     config.write_text(yaml.safe_dump(settings))
     start = processor_seconds()
-    result = subprocess.run(
-        [str(_programs() / "hb_mapper"), "makertbin", "--model-type", "onnx", "-c", config.name],
-        cwd=config.parent,
-        env=_environment(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
+    result = run_hb_mapper(config.parent, "makertbin", "-c", config.name)
     if result.returncode != 0:
         raise RuntimeError(f"hb_mapper failed on {config}:\n{result.stdout[-3000:]}")
     model = settings["model_parameters"]

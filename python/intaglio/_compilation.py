@@ -209,12 +209,17 @@ def compile(
     return compilation
 
 
-def _outputs_with(exports: Mapping[str, Path], split: bool, hb_mapper: Path | None, level: str | None) -> _native.OutputPaths:
+def _outputs_with(
+    exports: Mapping[str, Path], split: bool, hb_mapper: Path | None, level: str | None
+) -> _native.OutputPaths:
     if not isinstance(exports, Mapping):
         raise Error(f"export is {exports!r}. Give a dict from formats to paths: {{'qdq': 'model_qdq.onnx'}}.")
     outputs = _native.OutputPaths()
     outputs.set_exports(
-        [option_text(name).encode() + b"=" + path_bytes(path, "the export") for name, path in exports.items()],
+        [
+            option_text(name).encode() + b"=" + path_bytes(path, "the export")
+            for name, path in exports.items()
+        ],
         checked_flag(split, "split"),
         b"" if hb_mapper is None else path_bytes(hb_mapper, "hb_mapper"),
         "" if level is None else option_text(level),

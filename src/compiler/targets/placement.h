@@ -24,6 +24,8 @@ struct Placement {
   int subgraph = 0;
   /// The node does nothing, and so counts as being where its input is.
   bool is_removed = false;
+  /// Set if the node cannot give all of the target's precisions.
+  std::optional<Precision> highest_result;
 
   /// An unknown node counts as one on the accelerator.
   [[nodiscard]] bool is_on_chip() const { return device != Device::cpu; }

@@ -53,7 +53,7 @@ struct TargetDescription {
   std::optional<Precision> highest_with_residual;
   /// Whether a division is a table of reciprocals and a product, with a rounding between them.
   bool divides_by_tables = false;
-  /// Whether a linear Resize gives its result at the scale of its input.
+  /// Whether a linear Resize and a sampler give their results at the scale of their inputs.
   bool interpolates_codes = false;
   /// Splits a model between the accelerator and the CPU. Null if the target runs every node.
   std::function<Placements(const onnx::SourceModel&, const onnx::ModelFacts&)> place;

@@ -8,6 +8,9 @@
 namespace intaglio::exports {
 namespace {
 
+/// The operators that only prepare the inputs of a node of a newer opset.
+const std::set<std::string_view> kHelpers = {"Cast", "Mul", "Reshape", "Transpose"};
+
 int64_t oldest_opset_for(const Node& node, bool writes_marks) {
   if (node.is(kMark) && writes_marks) return size_of(static_cast<DType>(node.integer("type"))) == 2 ? 21 : 13;
   if (node.is(ops::kGridSample)) return node.input(0)->rank() == 4 ? 16 : 20;
@@ -84,6 +87,7 @@ Written to_onnx(const Graph& graph, const OnnxStyle& style) {
   Draft draft(opset, std::move(reserved));
   Writer writer(draft, style.writes_marks);
   writer.avoids_average_pools = style.avoids_average_pools;
+  writer.aligns_corners = style.aligns_corners;
   const std::span open_inputs =
       std::span(padded.input_counts).first(style.keeps_lengths ? padded.input_counts.size() : 0);
   for (const Node* input :
@@ -99,7 +103,7 @@ Written to_onnx(const Graph& graph, const OnnxStyle& style) {
     writer.write(*node);
     if (oldest_opset_for(*node, style.writes_marks) <= opset) continue;
     for (const onnx::SourceNode& written : std::span(draft.graph().nodes).subspan(first)) {
-      if (written.op_type != "Transpose" && written.op_type != "Reshape") newer_nodes.insert(written.name);
+      if (!kHelpers.contains(written.op_type)) newer_nodes.insert(written.name);
     }
   }
   add_outputs(padded,

@@ -15,6 +15,8 @@ struct OnnxStyle {
   /// Whether averages become means and convolutions, for a compiler that gives a pool its input's scale.
   bool avoids_average_pools = false;
   bool keeps_opset = false;
+  /// Whether samplers get align_corners and a grid to match, for a compiler that ignores that attribute.
+  bool aligns_corners = false;
 };
 
 struct Written {

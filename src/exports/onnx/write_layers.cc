@@ -81,17 +81,27 @@ Value write_grid_sample(Writer& writer, const Node& node) {
   const int64_t mode = node.integer("mode");
   const bool has_prefix =
       writer.draft.opset() < 20 && mode != static_cast<int64_t>(GridSampling::Mode::nearest);
+  const Node& image = *node.input(0);
+  const Node& grid = *node.input(1);
+  const bool realigns = writer.aligns_corners && node.integer("align_corners") == 0 && image.rank() == 4 &&
+                        std::min(image.shape()[1], image.shape()[2]) > 1 &&
+                        node.integer("padding") != static_cast<int64_t>(GridSampling::Padding::reflection);
+  const auto read_grid = [&] {
+    if (!realigns) return writer.read(grid);
+    const auto stretch = [&](int axis) {
+      return static_cast<float>(image.shape()[axis]) / static_cast<float>(image.shape()[axis] - 1);
+    };
+    return writer.scaled(writer.read(grid), {stretch(2), stretch(1)});
+  };
   const OnnxAttributes attributes = {
       {"mode", text(has_prefix ? "bi" : "", std::array{"linear", "nearest", "cubic"}.at(mode))},
       {"padding_mode", text(std::array{"zeros", "border", "reflection"}.at(node.integer("padding")))},
-      {"align_corners", node.integer("align_corners")}};
-  const Node& image = *node.input(0);
-  const Node& grid = *node.input(1);
+      {"align_corners", realigns ? 1 : node.integer("align_corners")}};
   const auto sample_at = [&](const std::string& points) {
     return writer.draft.add("GridSample", {writer.read_channels_first(image), points}, attributes);
   };
   const Shape order = channels_first_order(node.rank());
-  if (grid.rank() == image.rank()) return {sample_at(writer.read(grid)), order};
+  if (grid.rank() == image.rank()) return {sample_at(read_grid()), order};
 
   // ONNX wants as many axes of points as the image has.
   Shape row(image.rank(), 1);
@@ -102,7 +112,7 @@ Value write_grid_sample(Writer& writer, const Node& node) {
   sampled[0] = row[0];
   sampled[1] = image.shape().back();
   sampled[2] = row[1];
-  const std::string values = sample_at(writer.draft.reshape(writer.read(grid), grid.shape(), row));
+  const std::string values = sample_at(writer.draft.reshape(read_grid(), grid.shape(), row));
   return {writer.draft.reshape(values, sampled, stored_shape(node, order)), order};
 }
 

@@ -12,6 +12,8 @@ namespace {
 
 /// Every chip has convolutions of this size.
 constexpr int64_t kLargestKernel = 7;
+/// A chip that has a pool of this size also has such a convolution.
+constexpr int64_t kLargestPoolKernel = 31;
 
 std::optional<Value> write_mean(Writer& writer, const Node& node) {
   Draft& draft = writer.draft;
@@ -36,6 +38,19 @@ std::optional<Value> write_mean(Writer& writer, const Node& node) {
                order};
 }
 
+/// A convolution, and a product that makes up for the padding if that is not counted.
+Value write_window_means(Writer& writer, const Node& node, bool counts_padding) {
+  const Node& pool = *node.input(0);
+  const auto area = static_cast<float>(element_count(ops::Window::of(pool).kernel));
+  const Shape order = channels_first_order(4);
+  const std::string means = write_window_sums(writer.draft, writer.read(*pool.input(0), order),
+                                              pool.shape().back(), 1 / area, window_attributes(pool));
+  if (counts_padding) return {means, order};
+  Tensor factors = writer.draft.graph().initializers.at(writer.read(*node.input(1), order)).value;
+  for (float& count : factors.values<float>()) count = area / count;
+  return {writer.draft.add("Mul", {means, writer.draft.constant(std::move(factors))}), order};
+}
+
 /// Matches if the divisors either count the padding, or are exactly what leaving it out gives.
 std::optional<Value> write_average_pool(Writer& writer, const Node& node) {
   const Node& pool = *node.input(0);
@@ -43,12 +58,10 @@ std::optional<Value> write_average_pool(Writer& writer, const Node& node) {
   OnnxAttributes attributes = window_attributes(pool);
   if (attributes.contains("dilations")) return std::nullopt;
   const bool counts_padding = node.input(1)->uniform_value() == element_count(window.kernel);
-  if (writer.avoids_average_pools && counts_padding && node.rank() == 4 &&
-      std::ranges::max(window.kernel) <= kLargestKernel)
-    return Value{
-        write_window_sums(writer.draft, writer.read_channels_first(*pool.input(0)), pool.shape().back(),
-                          1 / static_cast<float>(element_count(window.kernel)), attributes),
-        channels_first_order(4)};
+  // Such a compiler also counts the padding, whatever it is told.
+  if (writer.avoids_average_pools && node.rank() == 4 &&
+      (!counts_padding || std::ranges::max(window.kernel) <= kLargestPoolKernel))
+    return write_window_means(writer, node, counts_padding);
   if (!counts_padding) {
     Graph scratch;
     Shape image = pool.input(0)->shape();

@@ -45,9 +45,8 @@ void Writer::write(const Node& node) {
   for (const onnx::SourceNode& written : std::span(draft.graph().nodes).subspan(first)) {
     for (size_t input = 0; input < written.inputs.size(); ++input) {
       if (!marks_read_.contains(written.inputs[input])) continue;
-      const Node& mark = *marks_read_.at(written.inputs[input]);
-      marked_inputs.push_back(
-          {written.name, input, type_of(mark), type_of(mark) == DType::f32 ? 0 : mark.real("scale")});
+      const auto [type, scale] = marks_read_.at(written.inputs[input]);
+      marked_inputs.push_back({written.name, input, type, scale});
     }
     if (node.attributes.contains(kHasInt16Weights) && is_layer(written.op_type))
       marked_inputs.push_back({written.name, 1, DType::i16});
@@ -79,6 +78,17 @@ Shape Writer::order_of(std::span<Node* const> values) const {
   return largest == nullptr ? iota(values[0]->rank()) : value(*largest).order;
 }
 
+std::string Writer::reorder(const Node& node, const Value& stored, const Shape& order) {
+  const Shape shape = stored_shape(node, stored.order);
+  const Shape permutation = permuted(stored.order, inverse_order(order));
+  if (draft.graph().initializers.contains(stored.tensor))
+    return draft.constant(transposed(
+        std::make_shared<Tensor>(draft.graph().initializers.at(stored.tensor).value), permutation));
+  return ops::moves_nothing(shape, permutation)
+             ? draft.reshape(stored.tensor, shape, stored_shape(node, order))
+             : draft.add("Transpose", {stored.tensor}, {{"perm", permutation}});
+}
+
 std::string Writer::read(const Node& node, const Shape& order) {
   const auto [place, is_new] = reordered_.try_emplace({&node, order});
   std::string& tensor = place->second;
@@ -86,20 +96,12 @@ std::string Writer::read(const Node& node, const Shape& order) {
     tensor = draft.constant(transposed(node.value, inverse_order(order)));
   } else if (is_new) {
     const Value& stored = value(node);
-    const Shape shape = stored_shape(node, stored.order);
-    const Shape permutation = permuted(stored.order, inverse_order(order));
-    if (draft.graph().initializers.contains(stored.tensor)) {
-      tensor = draft.constant(transposed(
-          std::make_shared<Tensor>(draft.graph().initializers.at(stored.tensor).value), permutation));
-    } else {
-      tensor = ops::moves_nothing(shape, permutation)
-                   ? draft.reshape(stored.tensor, shape, stored_shape(node, order))
-                   : draft.add("Transpose", {stored.tensor}, {{"perm", permutation}});
-    }
+    tensor = reorder(node, stored, order);
     // Runtimes look for a DequantizeLinear just before each layer.
     if (tensor != stored.tensor && stored.rounding != nullptr) tensor = round(tensor, *stored.rounding);
   }
-  if (const Node* mark = mark_of(&node); mark != nullptr && !writes_marks_) marks_read_[tensor] = mark;
+  if (const Node* mark = mark_of(&node); mark != nullptr && !writes_marks_)
+    marks_read_[tensor] = {type_of(*mark), type_of(*mark) == DType::f32 ? 0 : mark->real("scale")};
   return tensor;
 }
 
@@ -108,8 +110,19 @@ std::string Writer::read_channels_first(const Node& node) {
   return read(node, channels_first_order(node.rank()));
 }
 
+std::string Writer::scaled(const std::string& tensor, const std::vector<float>& factors) {
+  std::string product = draft.add("Mul", {tensor, draft.constant(Tensor({std::ssize(factors)}, factors))});
+  if (const auto mark = marks_read_.find(tensor); mark != marks_read_.end())
+    marks_read_[product] = {mark->second.first, mark->second.second * std::ranges::max(factors)};
+  return product;
+}
+
 std::string Writer::read_indices(const Node& indices, const Shape& order, int64_t axis_size) {
-  return draft.cast(read(indices, order), DType::i64, axis_size <= INT32_MAX ? DType::i32 : DType::i64);
+  const DType type = axis_size <= INT32_MAX ? DType::i32 : DType::i64;
+  if (indices.is_constant()) return draft.cast(read(indices, order), DType::i64, type);
+  // The cast comes first, since such chips cannot transpose int64 either.
+  const Value& stored = value(indices);
+  return reorder(indices, {draft.cast(stored.tensor, DType::i64, type), stored.order}, order);
 }
 
 }  // namespace intaglio::exports

@@ -46,22 +46,27 @@ class Writer {
   /// Casts the indices to int32 if the axis allows it, since some chips take nothing wider.
   std::string read_indices(const Node& indices, const Shape& order, int64_t axis_size);
 
+  /// Multiplies a tensor that the current node has read. If that has a mark, the product gets a wider one.
+  std::string scaled(const std::string& tensor, const std::vector<float>& factors);
+
   Draft& draft;
-  /// As in `OnnxStyle`.
+  /// These two are as in `OnnxStyle`.
   bool avoids_average_pools = false;
+  bool aligns_corners = false;
   std::vector<MarkedInput> marked_inputs;
   /// The names of the nodes that stand in for a NonZero.
   std::set<std::string> filters;
 
  private:
   Value write_mark(const Node& mark);
+  std::string reorder(const Node& node, const Value& stored, const Shape& order);
   std::string round(const std::string& tensor, const Node& mark);
 
   bool writes_marks_;
   std::map<const Node*, Value> values_;
   std::map<std::pair<const Node*, Shape>, std::string> reordered_;
-  /// The marked tensors that the current node has read.
-  std::map<std::string, const Node*> marks_read_;
+  /// The type and the scale of each marked tensor that the current node has read.
+  std::map<std::string, std::pair<DType, float>> marks_read_;
 };
 
 /// The order of an image whose tensor is NCHW.

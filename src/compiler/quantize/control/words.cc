@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 3> kResizeModes = {"stretch", "letterbox"
 }  // namespace
 
 size_t parse_choice(std::string_view word, std::string_view what, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, lower_case(word));
+  const auto found = std::ranges::find(names, lower_case(word), lower_case);
   if (found == names.end())
     fail(ErrorKind::invalid_argument, what, " is ", quote(word), ". Choose from: ", join(names, ", "), ".");
   return found - names.begin();

@@ -71,7 +71,7 @@ std::optional<Precision> precision_off_zero(const Node& reader, const Node& oper
   if (!reader.is(Function::log) && !(reader.is(Function::div) && &operand == reader.input(1)))
     return std::nullopt;
   if (2 * spread_of(seen) > INT16_MAX) return Precision::float32;
-  if (2 * spread_of(seen) > INT8_MAX) return Precision::int16;
+  if (2 * spread_of(seen) > INT8_MAX || is_reciprocal(reader)) return Precision::int16;
   return std::nullopt;
 }
 
@@ -81,6 +81,17 @@ constexpr double kWidestReciprocal = 256;
 void lower_ceiling(const Node& value, Precision highest, Pins& pins) {
   Precision& ceiling = pins.ceilings.try_emplace(value.id, highest).first->second;
   ceiling = std::min(ceiling, highest);
+}
+
+/// Limits the node's result if it is that of a limited layer, or of what is fused with one.
+void limit_result(const Node& node, const Placement& placement, std::map<size_t, Precision>& limited,
+                  Pins& pins) {
+  if (placement.highest_result && multiplies_codes(node)) limited[node.id] = *placement.highest_result;
+  for (const Node* input : node.inputs) {
+    if (limited.contains(input->id) && (node.is(Function::add) || node.is(Function::clamp)))
+      limited[node.id] = limited.at(input->id);
+  }
+  if (limited.contains(node.id)) lower_ceiling(node, limited.at(node.id), pins);
 }
 
 /// Limits what a layer reads if this node is an add that is fused with it, and so has no boundary on that
@@ -119,6 +130,7 @@ std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& targ
 
 void constrain_to_placements(const Graph& graph, const TargetDescription& target,
                              const Placements& placements, Pins& pins) {
+  std::map<size_t, Precision> limited_results;
   for (const Node* node : graph.nodes()) {
     const Placement* placement = placements.of(*node);
     if (placement == nullptr || node->is(ops::kTranspose) || node->is(ops::kReshape)) continue;
@@ -127,6 +139,7 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
           node->id, text("on ", target.name, " it runs on the CPU: ", placement->reason));
     if (!placement->is_on_chip()) continue;
     if (target.highest_with_residual) limit_residual(*node, *target.highest_with_residual, pins);
+    limit_result(*node, *placement, limited_results, pins);
     if (!placement->highest) continue;
     const auto limit = [&](const Node* value) { lower_ceiling(*value, *placement->highest, pins); };
     if (multiplies_codes(*node)) limit(node->input(0));
@@ -153,19 +166,22 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
 }
 
 void split_divisions(Graph& graph, const Placements& placements) {
+  std::map<const Node*, Node*> reciprocals;
   graph.rewrite([&](Node& node) -> Node* {
     const Placement* placement = placements.of(node);
     if (!node.is(Function::div) || is_reciprocal(node) || !is_boundary(*node.input(1)) ||
         placement == nullptr || placement->op_type != "Div")
       return nullptr;
-    return ops::mul(node.input(0), graph.add(ops::kBoundary, {ops::div(1.0, node.input(1))}));
+    Node*& reciprocal = reciprocals[node.input(1)];
+    if (reciprocal == nullptr) reciprocal = graph.add(ops::kBoundary, {ops::div(1.0, node.input(1))});
+    return ops::mul(node.input(0), reciprocal);
   });
 }
 
 std::vector<std::vector<size_t>> find_interpolated_pairs(const Graph& graph) {
   std::vector<std::vector<size_t>> pairs;
   for (const Node* node : graph.nodes()) {
-    const Node* first = node;
+    const Node* first = node->is(ops::kGridSample) ? node->input(0) : node;
     while (first->is(ops::kResample)) first = first->input(0);
     if (first != node && is_boundary(*first)) pairs.push_back({first->input(0)->id, node->id});
   }

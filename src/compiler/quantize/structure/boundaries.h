@@ -24,7 +24,7 @@ void mark_boundaries(Graph& graph, const std::set<Edge>& edges);
 /// Turns each of the user's divisions by a rounded value into a product with its rounded reciprocal.
 void split_divisions(Graph& graph, const Placements& placements);
 
-/// The pairs of a linear Resize's input and result, which must have one scale if it works on codes.
+/// The pairs of a linear Resize's or a sampler's input and result, which have one scale if it works on codes.
 std::vector<std::vector<size_t>> find_interpolated_pairs(const Graph& graph);
 
 /// The pairs of a LeakyRelu or PRelu and the layer that only it reads. If both have one scale,

@@ -36,19 +36,29 @@ def conv(*kernel, **attributes):
         (conv(9, 9), "bernoulli2", "CPU", "its kernel is 9x9, but the BPU takes 1 to 7"),
         (conv(9, 9), "bayes-e", "BPU", ""),
         (conv(3, 3, dilations=[3, 3]), "bernoulli2", "CPU", "powers of 2"),
-        (conv(3, 3, dilations=[3, 3]), "bayes", "CPU", "height and width that it divides"),
-        (conv(3, 3, dilations=[4, 4]), "bayes", "BPU", ""),
+        (conv(3, 3, dilations=[2, 2], strides=[2, 2]), "bayes", "CPU", "a stride of 1 with a dilation"),
+        (conv(3, 3, dilations=[3, 3]), "bayes", "BPU", ""),
         (node("Sub", 1.0), "bernoulli2", "CPU", "no such operator"),
-        (node("Erf"), "bayes", "CPU", "no such operator"),
+        (node("Erf"), "bernoulli2", "CPU", "no such operator"),
         (node("Erf"), "bayes-e", "BPU", ""),
-        (node("Div", 2.0), "bayes", "CPU", "constant inputs"),
+        (node("Div", 2.0), "bernoulli2", "CPU", "constant inputs"),
         (node("Pad", [0, 0, 1, 1, 0, 0, 1, 1], mode="reflect"), "bayes-e", "CPU", "'reflect'"),
         (node("Resize", [], [1.0, 1.0, 3.0, 3.0]), "bayes-e", "CPU", "powers of 2"),
         (node("Resize", [], [1.0, 1.0, 3.0, 3.0], mode="linear"), "bayes-e", "BPU", ""),
         (node("Softmax", axis=3), "bayes-e", "CPU", "only if node_info or run_on_bpu"),
         (node("Hardmax", axis=3), "bayes-e", "CPU", "does not implement"),
         (node("Add", 1.0), "nash-m", "BPU", ""),
-        (node("Softmax", axis=3), "NASH_E", "unknown", "does not say"),
+        (node("Slice", [15], [-17], [3], [-1]), "bayes-e", "CPU", "its step is -1"),
+        (
+            node("MaxPool", kernel_shape=[2, 2], dilations=[2, 2]),
+            "bayes-e",
+            "CPU",
+            "lacks it with a dilation",
+        ),
+        (node("Identity"), "bayes-e", "BPU", "removes it"),
+        (node("Softmax", axis=3), "nash-m", "BPU", ""),
+        (node("LRN", size=3), "nash-p", "CPU", "does not implement"),
+        (node("Pow", 2.0), "NASH_E", "unknown", "does not say"),
     ],
 )
 def test_a_node_is_placed_by_the_vendors_limits(layer, march, device, reason):
@@ -215,3 +225,11 @@ def test_a_plan_of_the_first_release_keeps_an_int16_that_the_chip_lacks():
     compilation = intaglio.compile(model, samples_for(model, 4), plan="plan.yaml")
     assert layer_precisions(compilation) == {"strided": "int16"}
     assert any("less precision than the plan gives" in note for note in compilation.report()["notes"])
+
+
+def test_a_dilated_layer_reads_and_gives_only_int8():
+    b = Builder()
+    x = b.op("Conv", b.input("x", SHAPE), b.weights(8, 8, 3, 3), dilations=[2, 2], name="dilated")
+    model = b.model(y=b.conv(b.conv(b.op("Relu", x), 8, name="next"), 4, name="last"))
+    compilation = intaglio.compile(model, samples_for(model, 4), march="bayes-e", precision="int16")
+    assert layer_precisions(compilation) == {"dilated": "int8", "next": "int8", "last": "int16"}

@@ -50,8 +50,18 @@ def test_a_deformable_convolution_becomes_a_grid_sample():
 @pytest.mark.parametrize("seed", range(60))
 def test_varying_lengths_become_padding_and_counts(seed):
     graph = BoundedGraph(seed)
-    target = {"march": "bayes", "precision": "float"} if seed % 2 else {"march": "nash-m"}
-    check_vendor_export(graph.model(), samples=graph.samples(), input_shapes=graph.input_shapes, **target)
+    model, shapes = graph.model(), graph.input_shapes
+    inputs = check_vendor_export(model, samples=graph.samples(), input_shapes=shapes).graph.input
+    if seed % 2:
+        # Opset 11 lacks some of these operators, so for hb_mapper the graph is split.
+        compilation = intaglio.compile(model, march="bayes", precision="float", input_shapes=shapes)
+        compilation.export("split", "openexplorer", split=True)
+        for part in json.loads(Path("split/model_parts.json").read_text())["parts"]:
+            opset = load_checked(Path("split", part["onnx"])).opset_import[0].version
+            assert opset == 11 or part["device"] == "cpu"
+        for sample in graph.samples():
+            found = run_padded(lambda feed: run_chain("split", feed), inputs, sample, shapes)
+            assert_padded(run_onnxruntime(model, sample), found)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +91,71 @@ def test_what_import_takes_apart_is_whole_again(op_type, constants, attributes):
     model = b.model(y=b.conv(x, 4))
     assert op_types(check_vendor_export(model, "bayes-e", precision="float")) == ["Conv", op_type, "Conv"]
     assert op_types(check_vendor_export(model, "nash-m")) == ["Conv", op_type, "Conv"]
-    assert len(operators(check_vendor_export(model, "bayes-e", precision="int8"))) == 3
+    # An average that leaves out its padding is a convolution and a product.
+    assert len(operators(check_vendor_export(model, "bayes-e", precision="int8"))) == 3 + (
+        "pads" in attributes
+    )
+
+
+@pytest.mark.parametrize(
+    ("op_type", "attributes"),
+    [
+        ("Elu", {"alpha": 0.7}),
+        ("HardSigmoid", {"alpha": 0.3, "beta": 0.4}),
+        ("Selu", {}),
+        ("Softplus", {}),
+        ("Sinh", {}),
+    ],
+)
+def test_an_activation_that_is_one_table_on_the_chip_is_one_node(op_type, attributes):
+    b = Builder()
+    model = b.model(y=b.conv(b.op(op_type, b.op("Tanh", b.conv(b.input("x", SHAPE), 8)), **attributes), 4))
+    assert operators(check_vendor_export(model, "bayes-e")) == ["Conv", "Tanh", op_type, "Conv"]
+
+
+def test_a_division_is_a_rounded_reciprocal_and_a_product():
+    b = Builder()
+    x = b.input("x", SHAPE)
+    model = b.model(y=b.conv(b.op("Div", b.conv(x, 8), b.op("Add", b.op("Sigmoid", x), 0.5)), 4))
+    written = op_types(check_vendor_export(model, "bayes-e"))
+    assert "Div" not in written
+    assert "HzQuantize" in written[written.index("Reciprocal") : written.index("Mul")]
+
+
+def test_an_operator_of_a_newer_opset_is_refused_unless_it_goes_into_a_cpu_part():
+    b = Builder(16)
+    rows = b.linear(b.input("x", [6, 4]), 4)
+    sums = b.op("ScatterND", np.zeros([3, 4], "f"), b.input("cells", [6, 1], np.int64), rows, reduction="add")
+    model = b.model(y=b.linear(sums, 2))
+    samples = [{"x": noise(6, 4, seed=seed), "cells": np.arange(6).reshape(6, 1) % 3} for seed in range(4)]
+    compilation = intaglio.compile(model, samples, march="bayes-e")
+    with pytest.raises(intaglio.Error, match=r"ScatterElements.*opset after 11.*--split"):
+        compilation.export("whole", "openexplorer")
+    assert not Path("whole").exists()
+    compilation.export("split", "openexplorer", split=True)
+    opsets = [load_checked(f"split/model_part{part}.onnx").opset_import[0].version for part in range(3)]
+    assert opsets == [11, 17, 11]
+
+
+def test_a_split_for_hb_mapper_leaves_a_recurrence_to_the_cpu():
+    b = Builder()
+    rows = b.linear(b.input("x", [5, 1, 4]), 4)
+    states = b.op("LSTM", rows, b.weights(1, 12, 4), b.weights(1, 12, 3), hidden_size=3)
+    model = b.model(y=b.linear(states, 2))
+    intaglio.compile(model, samples_for(model, 4), march="bayes-e").export("out", "openexplorer", split=True)
+    parts = json.loads(Path("out/model_parts.json").read_text())["parts"]
+    assert [part["device"] for part in parts] == ["bpu", "cpu", "bpu"]
+    assert "Sigmoid" in op_types(onnx.load("out/model_part1.onnx"))
+
+
+def test_an_export_for_nash_lists_the_thresholds():
+    model = small_model()
+    compilation = intaglio.compile(
+        model, samples_for(model, 4), march="nash-m", precision="int8", set_range={"image": (-3, 3)}
+    )
+    compilation.export("out", "openexplorer")
+    thresholds = json.loads(Path("out/model_thresholds.json").read_text())
+    assert thresholds["stem"] == {"input0": {"type": "int8", "threshold": pytest.approx(3, rel=0.01)}}
 
 
 def test_a_transposed_convolution_stays_on_the_bpu():

@@ -105,9 +105,9 @@ def inspect_for_j6():
 
 
 def build_for_x5():
-    assert row_of(bare("hb_mapper checker --model-type onnx --march bayes-e --model model.onnx"), "stem")[
-        :2
-    ] == ["BPU", "id(0)"]
+    checked = execute("hb_mapper", "checker", "--model-type", "onnx", "--model", "model.onnx")
+    assert row_of(checked.stdout, "stem")[:2] == ["BPU", "id(0)"]
+    assert (checked.returncode, "opset 17" in checked.stderr) == (1, True)
     table = bare(f"hb_mapper makertbin --config {write_config()} --model-type onnx")
     assert " ".join(row_of(table, "Output")) == "Cosine Similarity L1 Distance L2 Distance Chebyshev Distance"
     assert row_of(table, "stem")[-1] == "int8"
