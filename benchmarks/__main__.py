@@ -20,7 +20,7 @@ from benchmarks.ranking import ranking_table
 from benchmarks.scenes import scenes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
-from benchmarks.vendor import vendor_alone_table, vendor_table
+from benchmarks.vendor import vendor_alone_table, vendor_chips_table, vendor_table
 from benchmarks.verdicts import verdicts_table
 from examples.resnet18.resnet18_onnx import DownloadError
 
@@ -35,6 +35,7 @@ OWN_TABLES = {
     "scenes": scenes_table,
     "vendor": vendor_table,
     "vendor-alone": vendor_alone_table,
+    "vendor-chips": vendor_chips_table,
     "verdicts": verdicts_table,
 }
 

@@ -44,7 +44,7 @@ def _pixels(tensor: Array, image: ImageInput) -> Array:
     return np.rint(tensor[0].transpose(1, 2, 0) * image.std + image.mean)
 
 
-def _planes(tensor: Array, image: ImageInput) -> tuple[Array, Array]:
+def nv12_planes(tensor: Array, image: ImageInput) -> tuple[Array, Array]:
     yuv = _pixels(tensor, image)[..., :: -1 if image.color == "bgr" else 1] @ TO_YUV.T + CENTRE
     height, width, _ = yuv.shape
     chroma = yuv[..., 1:].reshape(height // 2, 2, width // 2, 2, 2).mean(axis=(1, 3))
@@ -54,7 +54,7 @@ def _planes(tensor: Array, image: ImageInput) -> tuple[Array, Array]:
 
 def _through_nv12(run: Runner, image: ImageInput) -> Runner:
     def converted(inputs: Tensors) -> Tensors:
-        luma, chroma = _planes(inputs[image.name], image)
+        luma, chroma = nv12_planes(inputs[image.name], image)
         yuv = np.concatenate([luma, chroma.repeat(2, 1).repeat(2, 2)], -1)
         pixels = ((yuv - CENTRE) @ np.linalg.inv(TO_YUV).T).clip(0, 255)[
             ..., :: -1 if image.color == "bgr" else 1
@@ -89,7 +89,7 @@ def _build(workload: Workload, march: str, takes_nv12: bool, settings: Settings)
         compilation = compile_config(Path(folder, "config.yaml"), threads=settings.threads)
 
     def from_camera(inputs: Tensors) -> Tensors:
-        luma, chroma = _planes(inputs[image.name], image)
+        luma, chroma = nv12_planes(inputs[image.name], image)
         if is_raw:
             return compilation.run(
                 {image.name: np.concatenate([luma, chroma.reshape(1, -1, *luma.shape[2:])], 1)}

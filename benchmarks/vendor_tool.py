@@ -32,7 +32,7 @@ class Build:
     prefix: Path
     """Of the files that hb_mapper wrote."""
     log: str
-    seconds: float
+    seconds: float = 0
 
     def milliseconds(self) -> list[float]:
         """The vendor's estimate for each part that is on the BPU."""

@@ -51,6 +51,8 @@ struct TargetDescription {
   bool (*fuses)(const Node& value, const Node& reader) = nullptr;
   /// The most that a layer with a fused add can read, as its input and as the add's other term.
   std::optional<Precision> highest_with_residual;
+  /// The most that a camera's input can have, if its bytes are not the codes.
+  std::optional<Precision> highest_from_camera;
   /// Whether a division is a table of reciprocals and a product, with a rounding between them.
   bool divides_by_tables = false;
   /// Whether a linear Resize and a sampler give their results at the scale of their inputs.

@@ -82,6 +82,8 @@ class Planner {
     const auto pixel_inputs =
         target_.takes_pixel_codes ? model_.adapter.preprocessing() : std::map<std::string, Preprocessing>();
     for (const Node* input : graph_.inputs()) {
+      if (target_.highest_from_camera && model_.adapter.cameras.contains(input->name))
+        pins_.ceilings[input->id] = *target_.highest_from_camera;
       if (!pixel_inputs.contains(input->name) || pixel_ranges(pixel_inputs.at(input->name)).empty()) continue;
       settings_.pixel_ranges[input->id] = pixel_ranges(pixel_inputs.at(input->name));
       pins_.constraints.pixel_inputs.insert(input->id);

@@ -22,7 +22,8 @@ if "error" in behaviour:
     sys.exit("\\x1b[91mERROR\\x1b[0m " + behaviour["error"])
 os.mkdir("model_output")
 thresholds = {"the layer": {"thresholds": [[behaviour.get("threshold", 4)]]}}
-for suffix, content in {".bin": "built", "_quantized_model.onnx": "", "_quant_info.json": json.dumps(thresholds)}.items():
+files = {".bin": "built", "_quantized_model.onnx": "", "_quant_info.json": json.dumps(thresholds)}
+for suffix, content in files.items():
     pathlib.Path("model_output/net" + suffix).write_text(content)
 print("Node       ON   Subgraph  Type")
 print("the layer ", behaviour.get("device", "BPU  id(0)"), " Conv")
