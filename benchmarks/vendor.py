@@ -10,6 +10,7 @@ from typing import Any
 
 import intaglio
 import numpy as np
+import onnx
 
 from benchmarks import vendor_tool
 from benchmarks.cameras import nv12_planes
@@ -49,7 +50,9 @@ def vendor_alone_table(workloads: list[Workload], settings: Settings) -> Table:
         with tempfile.TemporaryDirectory() as name:
             # A float build's export has the samples, and a config with the vendor's default calibration.
             _compile(workload, march=MARCH, precision="float", export={"openexplorer": name})
-            shutil.copyfile(workload.model, Path(name, "model.onnx"))
+            # Where the vendor refuses the model's opset, it gets that export's model.
+            if max(opset.version for opset in onnx.load(workload.model).opset_import) <= 11:
+                shutil.copyfile(workload.model, Path(name, "model.onnx"))
             build = vendor_tool.build(Path(name, "model.yaml"))
             with build.simulation() as run:
                 score = judge.score(judge.measure(run)).text
