@@ -83,6 +83,17 @@ void OutputFiles::write(const fs::path& path, Content content, bool keeps_earlie
   ::setxattr(path.c_str(), kAttribute, mark.data(), mark.size(), 0);
 }
 
+void OutputFiles::set_aside(const fs::path& path, std::vector<std::string>& notes) const {
+  check(path);
+  const fs::path spare = spare_name(path);
+  std::error_code error;
+  fs::rename(path, spare, error);
+  if (error)
+    fail(ErrorKind::io, quote(path), " is in the way, and cannot be moved aside: ", error.message(),
+         ". Give another folder.");
+  notes.push_back(kept_as(path, spare));
+}
+
 void OutputFiles::claim_folder(const fs::path& folder, std::vector<std::string>& notes) const {
   const fs::path inside = without_links(folder) / "";
   if (const auto first = read_.lower_bound(inside);
@@ -92,15 +103,8 @@ void OutputFiles::claim_folder(const fs::path& folder, std::vector<std::string>&
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
   if (!std::all_of(begin(entries), end(entries),
-                   [](const auto& entry) { return is_own_output(entry.path()); })) {
-    const fs::path spare = spare_name(folder);
-    fs::rename(folder, spare, error);
-    if (error) {
-      fail(ErrorKind::io, quote(folder), " holds other files, and cannot be moved aside: ", error.message(),
-           ". Give another folder.");
-    }
-    notes.push_back(kept_as(folder, spare));
-  }
+                   [](const auto& entry) { return is_own_output(entry.path()); }))
+    set_aside(folder, notes);
   make_folder(folder);
 }
 

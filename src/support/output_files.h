@@ -35,6 +35,9 @@ class OutputFiles {
   void write_picked(const std::filesystem::path& path, Content content,
                     std::vector<std::string>& notes) const;
 
+  /// Renames an output of an earlier run to PATH.1, so that it is not taken for one of this run.
+  void set_aside(const std::filesystem::path& path, std::vector<std::string>& notes) const;
+
   /// Makes a folder that holds only what Intaglio wrote. One with other files is kept as FOLDER.1.
   void claim_folder(const std::filesystem::path& folder, std::vector<std::string>& notes) const;
 

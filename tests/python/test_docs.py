@@ -29,10 +29,10 @@ def snippets(page):
 
 
 def intaglio_commands(snippet):
-    """Others build the project or take minutes. Those have scripts and tests of their own."""
+    """Others build the project, take minutes or need the vendor's compiler. Those have their own tests."""
     for line in snippet.replace("\\\n", "").splitlines():
         words = shlex.split(re.sub(r"\[(--[^]]*)]", r"\1", line), comments=True)
-        if words[:1] == ["intaglio"] and ">" not in words:
+        if words[:1] == ["intaglio"] and not {">", "--hb-mapper"} & set(words):
             yield [os.path.expanduser(word) for word in words[1:]]  # noqa: PTH111
 
 

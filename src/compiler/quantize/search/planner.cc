@@ -90,9 +90,10 @@ class Planner {
     }
     settle_structure();
     const quantize::Pins asked = pins_;
-    const std::vector<quantize::Pin> from_readers = target_.rounds_between_ops()
-                                                        ? quantize::pins_from_readers(graph_, statistics_)
-                                                        : quantize::pins_for_filters(graph_);
+    const std::vector<quantize::Pin> from_readers =
+        target_.rounds_between_ops()
+            ? quantize::pins_from_readers(graph_, statistics_, target_.divides_by_tables)
+            : quantize::pins_for_filters(graph_);
     pins_.values.insert(pins_.values.begin(), from_readers.begin(), from_readers.end());
     const std::vector<Precision> highest =
         choose_first_precisions(graph_, pins_, options_.precision, target_, plan_, summary_.notes);
@@ -164,7 +165,8 @@ class Planner {
       std::ranges::move(quantize::find_interpolated_pairs(graph_), std::back_inserter(pairs));
     if (pairs.empty()) return;
     const quantize::Structure structure = quantize::plan_structure(graph_, pins_.constraints);
-    std::vector<quantize::Pin> pins = quantize::pins_from_readers(graph_, statistics_);
+    std::vector<quantize::Pin> pins =
+        quantize::pins_from_readers(graph_, statistics_, target_.divides_by_tables);
     pins.insert(pins.end(), pins_.values.begin(), pins_.values.end());
     const auto is_free = [&](size_t id) {
       return structure.coded.contains(id) && std::ranges::count(pins, id, &quantize::Pin::value) == 0;

@@ -75,8 +75,9 @@ std::optional<Precision> precision_off_zero(const Node& reader, const Node& oper
   return std::nullopt;
 }
 
-/// A product shows the relative error of its smallest factors, which keep about 30 codes at this spread.
-constexpr double kWidestReciprocal = 256;
+/// A table of 64 straight pieces is within 2% of 1/x down to a 16th of its range, and int16 has a headroom
+/// of 4.
+constexpr double kWidestReciprocal = 4;
 
 void lower_ceiling(const Node& value, Precision highest, Pins& pins) {
   Precision& ceiling = pins.ceilings.try_emplace(value.id, highest).first->second;
@@ -200,7 +201,7 @@ std::vector<std::vector<size_t>> find_rectified_pairs(const Graph& graph) {
   return pairs;
 }
 
-std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics) {
+std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics, bool divides_by_tables) {
   std::vector<Pin> pins = pins_for_box_decoding(graph);
   for (const Node* reader : graph.nodes()) {
     for (const Node* boundary : reader->inputs) {
@@ -221,7 +222,7 @@ std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statist
                         .rank = kCompilersRank,
                         .origin = "a logarithm or a division would read a rounded zero",
                         .is_least = true});
-      } else if (is_reciprocal(*value) && reader->is(Function::mul) && value->sources == reader->sources) {
+      } else if (divides_by_tables && is_reciprocal(*value) && is_boundary(*value->input(1))) {
         pins.push_back(
             {.value = value->id,
              .precision = spread_of(seen) <= kWidestReciprocal ? Precision::int16 : Precision::float32,

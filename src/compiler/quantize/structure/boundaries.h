@@ -33,6 +33,7 @@ std::vector<std::vector<size_t>> find_rectified_pairs(const Graph& graph);
 
 /// Pins for the values that boundaries read: a narrower range where the reader can use no more, and more
 /// precision where the value holds positions or infinities, or would cause infinities.
-std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics);
+std::vector<Pin> pins_from_readers(const Graph& graph, const Statistics& statistics,
+                                   bool divides_by_tables = false);
 
 }  // namespace intaglio::quantize

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -15,9 +16,13 @@ COMPILE = ["compile", "model.onnx", "--calib", "samples", "--march", "bayes-e", 
 NO_TOOL = os.environ | {"PATH": "/nowhere"}
 
 STAND_IN = """
-import json, os, pathlib, sys
+import json, os, pathlib, sys, time
 behaviour = json.loads(pathlib.Path(__file__).with_name("behaviour.json").read_text())
 assert "PYTHONPATH" not in os.environ
+if "signal" in behaviour:
+    pathlib.Path(behaviour["marker"]).write_text(f"{os.getpid()} {os.getcwd()}")
+    os.kill(os.getppid(), behaviour["signal"])
+    time.sleep(100)
 if "error" in behaviour:
     sys.exit("\\x1b[91mERROR\\x1b[0m " + behaviour["error"])
 os.mkdir("model_output")
@@ -94,6 +99,25 @@ def test_a_bad_build_fails_and_leaves_the_earlier_file(behaviour, words):
     assert (result.returncode, words in result.stderr) == (1, True), result.stderr
     assert Path("net.bin").read_text() == "earlier"
     assert Path("net_vendor/net.log").exists()
+
+
+def test_a_signal_ends_the_vendors_program_and_deletes_its_folder():
+    result = build_with_stand_in(signal=signal.SIGTERM, marker=str(Path("marker").resolve()))
+    assert (result.returncode, "a signal stopped" in result.stderr) == (1, True)
+    process, folder = Path("marker").read_text().split(" ", 1)
+    assert not Path(folder).exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(process), 0)
+
+
+def test_a_build_without_the_tool_leaves_no_earlier_bin_to_be_taken_for_its_own():
+    Path("config.yaml").write_text(
+        "model_parameters: {onnx_model: model.onnx, march: bayes-e, working_dir: .}\n"
+        "calibration_parameters: {cal_data_dir: samples}\n"
+    )
+    Path("model.bin").write_text("earlier")
+    assert "No .bin was written" in succeed("hb_mapper", "makertbin", "-c", "config.yaml", env=NO_TOOL).stdout
+    assert [path.name for path in Path().glob("model.bin*")] == ["model.bin.1"]
 
 
 def test_without_the_tool_the_error_says_how_to_install_it():

@@ -21,7 +21,12 @@ WIDE_HEADS = INT8 | {"box_head": "int16", "score_head": "int16"}
     ("sections", "precisions"),
     [
         ({}, INT8),
-        ({"calibration": "optimization: set_all_nodes_int16"}, dict.fromkeys(INT8, "int16")),
+        # The stem reads a camera's input, which hb_mapper gives only int8.
+        ({"calibration": "optimization: set_all_nodes_int16"}, WIDE_HEADS),
+        (
+            {"calibration": "optimization: set_all_nodes_int16", "model": "march: nash-m"},
+            dict.fromkeys(INT8, "int16"),
+        ),
         ({"calibration": "optimization: set_Relu_output_int16,set_model_output_int8"}, WIDE_HEADS),
         ({"calibration": "run_on_cpu: box_head"}, INT8 | {"box_head": "float"}),
         ({"calibration": "run_on_cpu: box_head", "model": "node_info: {box_head: {'ON': BPU}}"}, INT8),

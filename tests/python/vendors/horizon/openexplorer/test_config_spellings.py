@@ -74,16 +74,16 @@ def test_one_bare_scale_and_a_deviation_mean_the_same():
 @pytest.mark.parametrize(
     "lines",
     [
-        "node_info: {\"stem\": {'ON': 'BPU',\n    \"InputType\": 'int16',\n  },\n}",
-        'node_info: {"stem": {"ON": "BPU", "InputType0": "int16"}}',
-        'node_info: \'{"stem": {"InputType": "int16"}}\'',
-        "node_info:\n  stem:\n    ON: BPU\n    InputType: int16",
-        "node_info:\n  stem: {InputType: int8}\n  stem: {InputType: int16}",
+        "node_info: {\"box_head\": {'ON': 'BPU',\n    \"InputType\": 'int16',\n  },\n}",
+        'node_info: {"box_head": {"ON": "BPU", "InputType0": "int16"}}',
+        'node_info: \'{"box_head": {"InputType": "int16"}}\'',
+        "node_info:\n  box_head:\n    ON: BPU\n    InputType: int16",
+        "node_info:\n  box_head: {InputType: int8}\n  box_head: {InputType: int16}",
     ],
     ids=["flow", "JSON", "JSON as text", "bare ON", "duplicate"],
 )
 def test_node_info_in_any_form(lines):
-    assert layer_precisions(compile_config(write_config(model=lines)))["stem"] == "int16"
+    assert layer_precisions(compile_config(write_config(model=lines)))["box_head"] == "int16"
 
 
 def test_several_inputs_with_odd_names_and_shapes():
