@@ -52,7 +52,7 @@ std::set<size_t> Controls::gates_to_separate(Graph& graph) const {
 
 quantize::Pins Controls::pins(const Graph& graph, const Request& request, const ImportedModel& model,
                               std::vector<std::string>& notes) const {
-  quantize::Pins pins = plan_ ? control::pins_of(*plan_, graph) : quantize::Pins();
+  quantize::Pins pins = plan_ ? control::pins_of(*plan_, graph, notes) : quantize::Pins();
   pins.keeps_saved_precisions = has_unsigned_plan();
   if (plan_ && !plan_->weights.empty() && plan_->weights != model.weights_digest &&
       control::drop_saved_ranges(pins))

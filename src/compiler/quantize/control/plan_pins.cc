@@ -30,14 +30,17 @@ class PlanResolver {
     }
     const std::vector<std::string> names = quantize::name_values(graph);
     for (const Node* node : graph.nodes()) {
-      if (!widest_.coded.contains(node->id)) continue;
       const std::string spelling = spelling_of(names[node->id]);
+      if (!widest_.coded.contains(node->id)) {
+        unrounded_.insert(spelling);
+        continue;
+      }
       values_[spelling] = node->id;
       if (node->is(ops::kConcat)) concats_[spelling] = node->id;
     }
   }
 
-  quantize::Pins run() {
+  quantize::Pins run(std::vector<std::string>& notes) {
     pins_.has_learned_biases = plan_.learned_biases;
     quantize::Constraints& constraints = pins_.constraints;
     for (const PlanName& name : plan_.float_layers)
@@ -46,19 +49,46 @@ class PlanResolver {
       constraints.wide_weights.insert(find_id(plan_, name, layers_, "layer with weights"));
     // Fewer kernels may want a tensor's scales along another axis.
     const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
+    const std::set<std::string> outdated = find_outdated(notes);
     for (const std::vector<PlanName>& names : plan_.shared_scales) {
       std::vector<size_t>& ids = constraints.shared.emplace_back();
-      for (const PlanName& name : names) ids.push_back(find_id(plan_, name, values_, "rounded tensor"));
+      for (const PlanName& name : names) {
+        if (!outdated.contains(name.spelling)) ids.push_back(find_id(plan_, name, values_, "rounded tensor"));
+      }
+      if (ids.empty()) constraints.shared.pop_back();
     }
-    for (const PlanEntry& entry : plan_.tensors) add_tensor(entry, unshared);
+    for (const PlanEntry& entry : plan_.tensors) {
+      if (!outdated.contains(entry.name.spelling)) add_tensor(entry, unshared);
+    }
     if (plan_.rescales) {
       for (const auto& [name, id] : concats_) pins_.settled_concats.insert(id);
-      for (const PlanEntry& entry : *plan_.rescales) add_rescale(entry);
+      for (const PlanEntry& entry : *plan_.rescales) {
+        if (!outdated.contains(entry.name.spelling)) add_rescale(entry);
+      }
     }
     return std::move(pins_);
   }
 
  private:
+  /// The tensors that were rounded when the plan was saved, and that the chip's corrected rules leave in
+  /// float. Only a saved entry has a reason.
+  [[nodiscard]] std::set<std::string> find_outdated(std::vector<std::string>& notes) const {
+    std::set<std::string> outdated;
+    std::vector<std::string> quoted;
+    for (const PlanEntry& entry : plan_.tensors) {
+      const std::string& name = entry.name.spelling;
+      if (plan_.target_name.empty() || entry.reason.empty() || !unrounded_.contains(name) ||
+          values_.contains(name))
+        continue;
+      outdated.insert(name);
+      quoted.push_back(quote(name));
+    }
+    if (!quoted.empty())
+      notes.push_back(
+          text("the plan rounds ", quantize::some_of(quoted), ", but only the CPU reads that, in float"));
+    return outdated;
+  }
+
   quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {
     if (const auto [first, is_new] = lines_.try_emplace({id, entry.input}, entry.name.line); !is_new)
       plan_.refuse(entry.name.line, quote(entry.name.spelling), " is also on line ", first->second,
@@ -114,6 +144,7 @@ class PlanResolver {
   Ids layers_;
   Ids values_;
   Ids concats_;
+  std::set<std::string> unrounded_;
   std::map<std::pair<size_t, std::optional<size_t>>, int> lines_;
   quantize::Pins pins_;
 };
@@ -153,7 +184,9 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
     notes.emplace_back("--ranges applies only to the tensors that have no range in the plan");
 }
 
-quantize::Pins pins_of(const PlanFile& plan, const Graph& graph) { return PlanResolver(plan, graph).run(); }
+quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes) {
+  return PlanResolver(plan, graph).run(notes);
+}
 
 std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph) {
   const std::vector<std::string> names = quantize::name_values(graph);

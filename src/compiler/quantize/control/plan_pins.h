@@ -11,7 +11,7 @@ namespace intaglio::control {
 void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<std::string>& notes);
 
 /// Resolves the plan's names in the graph. All the pins have rank 0.
-quantize::Pins pins_of(const PlanFile& plan, const Graph& graph);
+quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes);
 
 /// The ids of the layers that the plan lists under `separate_gates`, in a graph whose gates are still whole.
 std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph);

@@ -233,3 +233,13 @@ def test_a_dilated_layer_reads_and_gives_only_int8():
     model = b.model(y=b.conv(b.conv(b.op("Relu", x), 8, name="next"), 4, name="last"))
     compilation = intaglio.compile(model, samples_for(model, 4), march="bayes-e", precision="int16")
     assert layer_precisions(compilation) == {"dilated": "int8", "next": "int8", "last": "int16"}
+
+
+def test_a_saved_plan_opens_though_a_node_has_since_moved_to_the_cpu():
+    b = Builder()
+    x = b.conv(b.input("x", SHAPE), 8)
+    model = b.model(y=b.conv(b.op("LRN", x, size=3), 4))
+    tensor = f"{{name: {x}, precision: int8, reason: the default, range_for: int8, range: [-4, 4]}}"
+    Path("plan.yaml").write_text(f"version: 1\nmarch: nash-m\ntensors: [{tensor}]\n")
+    notes = intaglio.compile(model, samples_for(model, 4), plan="plan.yaml").report()["notes"]
+    assert any(f"the plan rounds '{x}', but only the CPU reads that" in note for note in notes)
