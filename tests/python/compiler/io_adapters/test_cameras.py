@@ -69,16 +69,25 @@ def test_other_formats_are_only_reordered_and_normalized():
     np.testing.assert_array_equal(grey, pixels[..., :1] / 2)
 
 
-@pytest.mark.parametrize("options", [{}, {"march": "bayes-e"}], ids=str)
+@pytest.mark.parametrize(
+    ("options", "first_arithmetic"),
+    [({}, "conv"), ({"march": "nash-m"}, "conv"), ({"march": "bayes-e"}, "sub+div")],
+    ids=str,
+)
 @pytest.mark.parametrize("layout", ["rgb", "bgr"])
-def test_bytes_go_straight_into_the_first_layer(layout, options):
+def test_bytes_go_straight_into_the_first_layer_unless_the_chip_rounds_them_again(
+    layout, options, first_arithmetic
+):
     model = small_model(SHAPE)
     images = [random_bytes(1, HEIGHT, WIDTH, 3, seed=seed) for seed in range(10)]
     samples = [{"image": normalized(image)} for image in images]
     compilation = intaglio.compile(
         model, samples, input_format=layout, mean=MEAN, std=STD, precision="int8", **options
     )
-    assert step_ops(compilation)[0] == "conv"
+    ops = step_ops(compilation)
+    if first_arithmetic != "conv":
+        ops = [op for op in ops if op not in ("copy", "gather")]
+    assert ops[0] == first_arithmetic
     found = run_everywhere(compilation, {"image": images[0][..., :: -1 if layout == "bgr" else 1]})
     assert_close(run_onnxruntime(model, samples[0]), found, 33)
 
