@@ -69,6 +69,7 @@ def _build(workload: Workload, march: str, takes_nv12: bool, settings: Settings)
     as_camera = {
         "input_type_rt": "nv12",
         "input_type_train": image.color,
+        "norm_type": "data_mean_and_scale",
         "mean_value": " ".join(map(str, np.ravel(image.mean))),
         "scale_value": " ".join(map(str, 1 / np.ravel(image.std))),
     }
