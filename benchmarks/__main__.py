@@ -47,7 +47,7 @@ def _comma_separated(text: str) -> list[str]:
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure Intaglio beside ONNX Runtime and OpenVINO, and print a Markdown table.",
+        description="Measure Intaglio beside its peers, and print a Markdown table.",
         epilog="The exit status is 1 if Intaglio fails on a model. A peer's failure is only noted.",
     )
     parser.add_argument("table", choices=[*ENGINE_TABLES, *OWN_TABLES, "compile"])
@@ -83,7 +83,9 @@ def _parse_arguments() -> argparse.Namespace:
     if arguments.table in OWN_TABLES and arguments.engines is not None:
         parser.error(f"{arguments.table} takes no --engines")
     known = [
-        name for name, engine in ENGINES.items() if arguments.table == "accuracy" or not engine.accuracy_only
+        name
+        for name, engine in ENGINES.items()
+        if arguments.table in engine.tables or arguments.table in OWN_TABLES
     ]
     if arguments.engines is None:
         arguments.engines = ["intaglio-float"] if arguments.table == "fidelity" else known

@@ -7,7 +7,12 @@ from pathlib import Path
 
 import intaglio
 
-PEER_PACKAGES = {"ONNX Runtime (ORT)": "onnxruntime", "OpenVINO": "openvino", "NNCF": "nncf"}
+PEER_PACKAGES = {
+    "ONNX Runtime (ORT)": "onnxruntime",
+    "OpenVINO": "openvino",
+    "NNCF": "nncf",
+    "LiteRT": "ai-edge-litert",
+}
 
 
 def heading(threads: int) -> str:

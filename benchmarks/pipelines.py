@@ -48,7 +48,7 @@ def main() -> None:
 
     compiled = intaglio_engine.IntaglioRunner(intaglio.load(folder / "model.itg", arguments.threads))
     ours = replace(ENGINES["intaglio-auto"], setups=lambda _: {"auto": lambda *_: compiled})
-    peers = [engine for engine in ENGINES.values() if engine.is_peer and not engine.accuracy_only]
+    peers = [engine for engine in ENGINES.values() if engine.is_peer and "latency" in engine.tables]
     workload = StoredWorkload(folder.name, folder / "model.onnx", image=None, dataset=folder)
     settings = Settings(arguments.threads, folder / "peers", timed=True)
     print(heading(arguments.threads), flush=True)

@@ -20,7 +20,7 @@ COLUMNS = ["Model", "One thread", "Two threads", "Four a core", "To peers on two
 
 def threads_table(workloads: list[Workload], settings: Settings) -> Table:
     table = Table(CAPTION, COLUMNS)
-    peers = [engine for engine in ENGINES.values() if engine.is_peer and not engine.accuracy_only]
+    peers = [engine for engine in ENGINES.values() if engine.is_peer and "latency" in engine.tables]
     for workload in workloads:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.itg")

@@ -2,7 +2,13 @@
 
 from functools import partial
 
-from benchmarks.engines import intaglio_engine, nncf_onnx_engine, onnxruntime_engine, openvino_engine
+from benchmarks.engines import (
+    intaglio_engine,
+    nncf_onnx_engine,
+    onnxruntime_engine,
+    openvino_engine,
+    xnnpack_engine,
+)
 from benchmarks.engines.engine import Engine
 
 
@@ -16,7 +22,8 @@ ENGINES = {
     "openvino-float": Engine("OpenVINO float", lambda _: {"f32": openvino_engine.load_float}, ("openvino",)),
     "ort-int8": Engine("ORT int8", onnxruntime_engine.int8_setups, ("onnxruntime",)),
     "openvino-int8": Engine("OpenVINO int8", openvino_engine.int8_setups, ("nncf", "openvino")),
-    "nncf-onnx": Engine("NNCF ONNX", nncf_onnx_engine.setups, ("nncf", "onnxruntime"), accuracy_only=True),
+    "nncf-onnx": Engine("NNCF ONNX", nncf_onnx_engine.setups, ("nncf", "onnxruntime"), tables=("accuracy",)),
+    "xnnpack-int8": Engine("XNNPACK int8", lambda _: {"int8": xnnpack_engine.load}, tables=("latency",)),
     **{
         f"intaglio-{precision}": _intaglio(precision, precision=precision)
         for precision in ("float", "int8", "int16", "auto")

@@ -33,7 +33,8 @@ class Engine:
     packages: tuple[str, ...] = ()
     """Those whose versions decide a peer's results."""
     is_peer: bool = True
-    accuracy_only: bool = False
+    tables: tuple[str, ...] = ("accuracy", "latency", "fidelity")
+    """Those in which its figures mean something."""
 
     def attempt(
         self, workload: Workload, settings: Settings, use: Callable[[Runner], Result]
