@@ -56,16 +56,32 @@ Type infer_suppress(const Node& node) {
   return {DType::i64, {node.integer("capacity"), 3}};
 }
 
+/// The boxes of one class that stay, best first.
+Shape survivors(const Suppression& suppression, const float* boxes, std::span<const float> scores) {
+  Shape order = iota(std::ssize(scores));
+  std::erase_if(order, [&](int64_t box) { return !(scores[box] > suppression.score_limit); });
+  std::ranges::sort(order, {}, [&](int64_t box) { return std::pair(-scores[box], box); });
+  Shape kept;
+  for (const int64_t box : order) {
+    if (std::ssize(kept) >= suppression.most) break;
+    const Corners corners = suppression.corners_of(boxes + 4 * box);
+    const auto hides = [&](int64_t better) {
+      return suppression.hides(suppression.corners_of(boxes + 4 * better), corners);
+    };
+    if (std::ranges::none_of(kept, hides)) kept.push_back(box);
+  }
+  return kept;
+}
+
 void evaluate_suppress(const Node& node, Arguments arguments, Tensor& result) {
   const Suppression suppression{node.integer("centered") != 0, arguments[2]->values<int64_t>()[0],
                                 arguments[3]->values<float>()[0], arguments[4]->values<float>()[0]};
   const auto [images, classes, boxes] = split_at(arguments[1]->shape(), 1);
-  Shape order(boxes);
   Shape rows;
   for (int64_t line = 0; line < images * classes; ++line) {
     for (const int64_t box :
-         suppress(suppression, arguments[0]->values<float>().data() + line / classes * boxes * 4, 4,
-                  arguments[1]->values<float>().data() + line * boxes, order)) {
+         survivors(suppression, arguments[0]->values<float>().data() + line / classes * boxes * 4,
+                   arguments[1]->values<float>().subspan(line * boxes, boxes))) {
       rows.insert(rows.end(), {line / classes, line % classes, box});
     }
   }

@@ -93,3 +93,15 @@ def test_suppression_of_filtered_boxes(most, centered):
     model = b.model(kept=kept, y=b.op("Gather", rows, b.op("Gather", kept, 2, axis=1)))
     for count in (0, 5, ROWS):
         check_float(model, keeping(count))
+
+
+@pytest.mark.parametrize("most", [300, 2**63 - 1])
+def test_suppression_of_many_boxes_with_tied_scores(most):
+    b = Builder()
+    boxes, scores = b.input("boxes", [1, 3000, 4]), b.input("scores", [1, 2, 3000])
+    model = b.model(kept=b.op("NonMaxSuppression", boxes, scores, [most], [0.3], [0.1], center_point_box=1))
+    inputs = {
+        "boxes": np.float32(b.random.uniform([0, 0, 2, 2], [100, 100, 9, 9], (1, 3000, 4))),
+        "scores": np.float32(b.random.integers(500, size=(1, 2, 3000)) / 500),
+    }
+    check_float(model, inputs)
