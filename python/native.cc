@@ -39,6 +39,7 @@ class Buffer {
 class Runner {
  public:
   Runner(Model model, int threads) : session_(std::move(model), threads) {}
+  Runner(Model model, const std::vector<int>& cores) : session_(Session::pinned(std::move(model), cores)) {}
 
   [[nodiscard]] const Model& model() const { return session_.model(); }
 
@@ -252,6 +253,7 @@ void define_module(nb::module_& module) {
       .def("info_json", [](const Model& model) { return report::info_json(model); });
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<Model, int>())
+      .def(nb::init<Model, const std::vector<int>&>())
       .def("run", &Runner::run)
       .def("run_in_order", &Runner::run_in_order);
 

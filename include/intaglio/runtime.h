@@ -89,8 +89,12 @@ size_t intaglio_model_output_count(const intaglio_model* model);
 intaglio_status intaglio_model_input(const intaglio_model* model, size_t index, intaglio_tensor_info* info);
 intaglio_status intaglio_model_output(const intaglio_model* model, size_t index, intaglio_tensor_info* info);
 
-/* `threads` counts the caller's own; 0 means one for each core, up to 8. On failure, *session is NULL. */
+/* `threads` counts the caller's own; 0 means one for each big core, up to 8 and within a cgroup's quota. On
+ * failure, *session is NULL. */
 intaglio_status intaglio_session_create(const intaglio_model* model, int threads, intaglio_session** session);
+/* The same, with one thread on each of these cores. The caller moves to the first for the time of a run. */
+intaglio_status intaglio_session_create_pinned(const intaglio_model* model, const int* cores,
+                                               size_t core_count, intaglio_session** session);
 void intaglio_session_free(intaglio_session* session);
 
 /* One buffer for each input and output, in the model's order. An input must have exactly its size, and an

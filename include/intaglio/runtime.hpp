@@ -46,8 +46,11 @@ class Model {
 /// The memory and threads to run a model, for one caller at a time.
 class Session {
  public:
-  /// `threads` counts the caller's own; 0 means one for each core, up to 8. It never changes the result.
+  /// `threads` counts the caller's own; 0 means one for each big core, up to 8 and within a cgroup's quota.
+  /// It never changes the result.
   explicit Session(Model model, int threads = 0);
+  /// A session with one thread on each of these cores. The caller moves to the first for the time of a run.
+  static Session pinned(Model model, std::span<const int> cores);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();

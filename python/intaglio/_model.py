@@ -4,6 +4,7 @@ import json
 import math
 import os
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from intaglio._values import (
     Outputs,
     Path,
     bytes_of,
+    core_numbers,
     log_notes,
     native_arrays,
     numpy_dtype,
@@ -71,9 +73,9 @@ def _out_of_memory(error: MemoryError) -> _native.Error:
 class Model:
     """A compiled model, as `load` gives it. Threads that share one take turns."""
 
-    def __init__(self, model: _native.Model, threads: int) -> None:
+    def __init__(self, model: _native.Model, threads_or_cores: int | list[int]) -> None:
         self._model = model
-        self._threads = threads
+        self._threads_or_cores = threads_or_cores
         info = self.info()
         self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
@@ -81,7 +83,7 @@ class Model:
         self._start()
 
     def _start(self) -> None:
-        self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads))
+        self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads_or_cores))
 
     def run_nested(self, inputs: Inputs) -> Any:  # noqa: ANN401
         """Run the model, and nest its outputs as the PyTorch model did, if the file records a structure."""
@@ -127,9 +129,17 @@ class Model:
         return info
 
 
-def load(path: Path, threads: int | None = None) -> Model:
-    """Read and check an .itg file. `threads` is by default one for each core, up to 8."""
-    model = Model(_native.Model.load(path_bytes(path, "the model")), thread_count(threads))
+def load(path: Path, threads: int | None = None, *, cores: Iterable[int] | None = None) -> Model:
+    """Read and check an .itg file.
+
+    `threads` is by default one for each big core, up to 8. `cores` gives one thread on each of those cores.
+    """
+    if threads is not None and cores is not None:
+        raise _native.Error(
+            "both threads and cores are given. Give only cores, which has one thread on each."
+        )
+    threads_or_cores = thread_count(threads) if cores is None else core_numbers(cores)
+    model = Model(_native.Model.load(path_bytes(path, "the model")), threads_or_cores)
     if model._is_timing_only:
         log_notes([f"{os.fsdecode(path)!r} is good for timing only. It gives NaN in place of results"])
     return model

@@ -3,7 +3,7 @@
 import logging
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,8 +32,17 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         return 0
     if not isinstance(threads, int | np.integer) or not 0 <= threads < 2**31:
-        raise Error(f"threads is {threads!r}. Give a positive whole number, or None for one on each core.")
+        raise Error(f"threads is {threads!r}. Give a positive whole number, or None for the default.")
     return operator.index(threads)
+
+
+def core_numbers(cores: Iterable[int]) -> list[int]:
+    numbers = list(cores) if isinstance(cores, Iterable) else None
+    if numbers is None or not all(
+        isinstance(core, int | np.integer) and 0 <= core < 2**31 for core in numbers
+    ):
+        raise Error(f"cores is {cores!r}. Give a list of the cores' numbers, such as [4, 5].")
+    return [operator.index(core) for core in numbers]
 
 
 def option_text(value: object) -> str:

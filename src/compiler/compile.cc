@@ -21,7 +21,7 @@
 #include "frontends/onnx/import.h"
 #include "program/program.h"
 #include "runtime/arguments.h"
-#include "runtime/workers.h"
+#include "runtime/cores.h"
 #include "samples/preprocess.h"
 #include "support/float_mode.h"
 

@@ -122,6 +122,15 @@ intaglio_status intaglio_session_create(const intaglio_model* model, int threads
   });
 }
 
+intaglio_status intaglio_session_create_pinned(const intaglio_model* model, const int* cores,
+                                               size_t core_count, intaglio_session** session) {
+  return guarded([&] {
+    *not_null(session, "session") = nullptr;
+    *session = new intaglio_session{
+        intaglio::Session::pinned(not_null(model, "model")->model, array_of(cores, core_count, "cores"))};
+  });
+}
+
 void intaglio_session_free(intaglio_session* session) { delete session; }
 
 intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_input* inputs,

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "runtime/arguments.h"
+#include "runtime/pinning.h"
 #include "support/float_mode.h"
 #include "support/interrupt.h"
 
@@ -35,6 +36,11 @@ Execution::Execution(const Executable& executable, int threads)
     for (const View& view : step.inputs) add_operand(view);
     for (const View& view : step.epilogue.operands) add_operand(view);
   }
+}
+
+void Execution::pin(std::span<const int> cores) {
+  callers_core_ = cores.front();
+  workers_.pin_own_threads(cores.subspan(1));
 }
 
 void Execution::add_operand(const View& view) {
@@ -81,6 +87,8 @@ void Execution::run(std::span<const intaglio_input> inputs, std::span<const inta
                     std::span<double> step_seconds) {
   using Clock = std::chrono::steady_clock;
   const IeeeMode mode;
+  std::optional<ScopedPin> pinned;
+  if (callers_core_) pinned.emplace(*callers_core_);
   const Awake awake(workers_);
   take_input_lengths(inputs);
   for (const size_t index : external_) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "intaglio/runtime.h"
 #include "runtime/executable.h"
 
@@ -12,6 +14,8 @@ class Execution {
   Execution(const Executable& executable, int threads);
 
   [[nodiscard]] int threads() const { return workers_.count(); }
+  /// Takes a core for each thread. The first is for whichever thread calls `run`.
+  void pin(std::span<const int> cores);
 
   /// The buffers are already checked.
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
@@ -45,6 +49,7 @@ class Execution {
   std::vector<const View*> views_;
   Shape lengths_;
   std::vector<Shape> output_shapes_;
+  std::optional<int> callers_core_;
   Workers workers_;
 };
 

@@ -1,6 +1,8 @@
 #include "intaglio/runtime.hpp"
 #include "runtime/arguments.h"
+#include "runtime/cores.h"
 #include "runtime/execution.h"
+#include "runtime/pinning.h"
 
 namespace intaglio {
 
@@ -8,6 +10,13 @@ Session::Session(Model model, int threads) : model_(std::move(model)) {
   runtime::check_threads(threads);
   execution_ = std::make_unique<runtime::Execution>(model_.executable(),
                                                     threads > 0 ? threads : runtime::default_thread_count());
+}
+
+Session Session::pinned(Model model, std::span<const int> cores) {
+  runtime::check_cores(cores);
+  Session session(std::move(model), static_cast<int>(cores.size()));
+  session.execution_->pin(cores);
+  return session;
 }
 
 Session::Session(Session&&) noexcept = default;

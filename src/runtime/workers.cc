@@ -1,10 +1,10 @@
 #include "runtime/workers.h"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "runtime/pinning.h"
 #include "support/fail.h"
 #include "support/float_mode.h"
 #include "support/shape.h"
@@ -58,6 +58,10 @@ void Workers::stop() {
     return;
   }
   for (std::thread& thread : threads_) thread.join();
+}
+
+void Workers::pin_own_threads(std::span<const int> cores) {
+  for (size_t index = 0; index < threads_.size(); ++index) pin(threads_[index].native_handle(), cores[index]);
 }
 
 void Workers::wake() {
@@ -125,13 +129,6 @@ void Workers::serve(int worker) {
       backoff.wait();
     }
   }
-}
-
-int default_thread_count() {
-  constexpr int kMostByDefault = 8;
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return kMostByDefault;  // over 1,024 cores
-  return std::min(CPU_COUNT(&allowed), kMostByDefault);
 }
 
 }  // namespace intaglio::runtime

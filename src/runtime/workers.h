@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -24,6 +25,9 @@ class Workers {
   ~Workers();
 
   [[nodiscard]] int count() const { return static_cast<int>(scratch_.size()); }
+
+  /// Takes a core for each thread but the caller's.
+  void pin_own_threads(std::span<const int> cores);
 
   void wake();
   void rest();
@@ -117,8 +121,5 @@ class Workers {
   alignas(kAlignment) std::atomic<int64_t> done_by_others_ = 0;
   alignas(kAlignment) int64_t left_to_others_ = 0;
 };
-
-/// The cores that this process may use, up to the number beyond which small networks gain nothing.
-int default_thread_count();
 
 }  // namespace intaglio::runtime

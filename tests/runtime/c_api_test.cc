@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include <thread>
 
@@ -74,6 +75,23 @@ class CApi : public testing::Test {
   ModelHandle model = load(graph);
   SessionHandle session = start(model, 2);
 };
+
+TEST_F(CApi, APinnedSessionGivesTheSameBytesAndLeavesTheCallersCores) {
+  cpu_set_t before{};
+  cpu_set_t after{};
+  ::sched_getaffinity(0, sizeof before, &before);
+  const int core = ::sched_getcpu();
+  intaglio_session* pinned = nullptr;
+  ASSERT_EQ(intaglio_session_create_pinned(model.get(), &core, 1, &pinned), INTAGLIO_OK);
+  expect_right_answer({pinned, intaglio_session_free});
+  ::sched_getaffinity(0, sizeof after, &after);
+  EXPECT_TRUE(CPU_EQUAL(&before, &after));
+
+  EXPECT_TRUE(refused(intaglio_session_create_pinned(model.get(), nullptr, 1, &pinned), "`cores`"));
+  EXPECT_EQ(pinned, nullptr);
+  const int negative = -1;
+  EXPECT_TRUE(refused(intaglio_session_create_pinned(model.get(), &negative, 1, &pinned), "core -1"));
+}
 
 TEST_F(CApi, DescribesTheInputsAndOutputs) {
   EXPECT_EQ(intaglio_model_input_count(model.get()), 1);

@@ -4,7 +4,7 @@
 #include "compiler/quantize/calibration/sample_survey.h"
 #include "compiler/quantize/search/confidence.h"
 #include "compiler/quantize/search/planner.h"
-#include "runtime/workers.h"
+#include "runtime/cores.h"
 
 namespace intaglio::training {
 

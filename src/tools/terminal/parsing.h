@@ -38,7 +38,7 @@ inline CLI::Option* add_repeated(CLI::App& command, const char* flag, std::vecto
 }
 
 inline void add_threads(CLI::App& command, int& threads) {
-  add_value(command, "--threads", threads, "N", "Threads to use; by default one for each core, up to 8");
+  add_value(command, "--threads", threads, "N", "Threads to use; by default one for each big core, up to 8");
 }
 
 void add_compile(CLI::App& app);
