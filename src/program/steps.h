@@ -178,6 +178,12 @@ struct Attention : Kind {
   }
 };
 
+/// Where a query's softmax is NaN, as when a mask hides all its keys, it is taken for zeros. This is a kind
+/// and not a parameter, since a runtime ignores the parameters that it does not know.
+struct GuardedAttention : Attention {
+  static constexpr std::string_view kName = "guarded_attention";
+};
+
 /// Nothing but an epilogue, which the verifier checks for every step.
 struct Pointwise : Kind {
   static constexpr std::string_view kName = "pointwise";
@@ -323,6 +329,17 @@ struct Softmax : Kind {
   void check(const auto& step) const {
     require_float_rows({&step.input(0), &step.output});
     require(step.input(0).shape == step.output.shape, "its input and output differ in shape");
+  }
+};
+
+/// A layer normalization along the last axis, without its scales and shifts. Input 1 is its epsilon.
+struct Standardize : Kind {
+  static constexpr std::string_view kName = "standardize";
+  static constexpr bool kTakesEpilogue = true;
+  void check(const auto& step) const {
+    require_float_rows({&step.input(0)});
+    require(step.input(0).shape == step.output.shape, "its input and output differ in shape");
+    require(step.output.shape.back() <= kLongestStandardizedRow, "its rows are too long");
   }
 };
 
@@ -478,10 +495,10 @@ struct AnyAtLeast : Kind {
   }
 };
 
-using AnyKind =
-    std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, Pointwise, Convert, Integers, Append,
-                 SameLength, Gather, GatherElements, Scatter, WrapIndices, Reduce, Fold, Softmax, Resample,
-                 GridSample, SampledSum, RoiAlign, TopIndices, TruePositions, Suppress, AnyAtLeast>;
+using AnyKind = std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, GuardedAttention, Pointwise,
+                             Convert, Integers, Append, SameLength, Gather, GatherElements, Scatter,
+                             WrapIndices, Reduce, Fold, Softmax, Standardize, Resample, GridSample,
+                             SampledSum, RoiAlign, TopIndices, TruePositions, Suppress, AnyAtLeast>;
 
 }  // namespace steps
 

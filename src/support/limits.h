@@ -15,6 +15,8 @@ inline constexpr int64_t kLargestArenaBytes = 32 * kGibibyte;
 inline constexpr int64_t kMostNodes = 1'000'000;
 /// Limits each side of a RoiAlign's bin. Its samples take time but no memory, so no other limit bounds them.
 inline constexpr int64_t kMostBinSamples = 1024;
+/// A longer row would not fit a tile, so its layer normalization is not fused.
+inline constexpr int64_t kLongestStandardizedRow = 4096;
 
 /// The bytes of a dense tensor. Throws if they are over the limit.
 int64_t checked_byte_size(DType dtype, std::span<const int64_t> shape);

@@ -279,6 +279,51 @@ std::vector<Case> scaled_attentions() {
   return cases;
 }
 
+/// The special values among the inputs make some rows of each softmax NaN.
+std::vector<Case> guarded_attentions() {
+  std::vector<Case> cases;
+  for (const int columns : {6, 40}) {
+    cases.push_back(
+        from(text("guarded attention with heads of ", columns), "[2,71,5]",
+             text("%k = constant float32[1,5,3] [0.5]\n%v = constant float32[1,3,", columns, R"(] [2]
+      %scores = matmul(%x, %k)
+      %shares = softmax(%scores) {axis=2}
+      %one = constant float32[1,1,1] [1]
+      %zero = constant float32[1,1,1] [0]
+      %is_number = equal(%shares, %shares)
+      %is_nan = sub(%one, %is_number)
+      %guarded = select(%is_nan, %zero, %shares)
+      %y = matmul(%guarded, %v))")));
+  }
+  return cases;
+}
+
+std::vector<Case> layer_norms() {
+  std::vector<Case> cases;
+  for (const int columns : {2, 19, 384, 1100, 4096, 4097}) {
+    cases.push_back(from(text("layer norm of ", columns),
+                         text("[3,", columns < 500 ? 150 : 3, ',', columns, ']'),
+                         text("%count = constant float32[1,1,1] [", columns, R"(]
+      %turned = transpose(%x) {order=[1,0,2]}
+      %sum = reduce(%turned) {axis=2, reduction=0}
+      %mean = div(%sum, %count)
+      %centered = sub(%turned, %mean)
+      %squares = mul(%centered, %centered)
+      %total = reduce(%squares) {axis=2, reduction=0}
+      %variance = div(%total, %count)
+      %epsilon = constant float32[1,1,1] [0.001]
+      %shifted = add(%variance, %epsilon)
+      %deviation = sqrt(%shifted)
+      %one = constant float32[1,1,1] [1]
+      %inverse = div(%one, %deviation)
+      %standard = mul(%centered, %inverse)
+      %scaled = mul(%standard, %epsilon)
+      %y = conv(%scaled) [3,)",
+                              columns, ']')));
+  }
+  return cases;
+}
+
 /// Copies that shuffle bytes, in elements of each size.
 std::vector<Case> picks() {
   std::vector<Case> cases;
@@ -477,9 +522,9 @@ std::vector<Case> networks() {
 
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
-  for (const auto family :
-       {convolutions, chains, pools, functions, broadcasts, along_one_axis, interpolations, attentions,
-        scaled_attentions, picks, upsamplings, filters, sampled_sums, networks}) {
+  for (const auto family : {convolutions, chains, pools, functions, broadcasts, along_one_axis,
+                            interpolations, attentions, scaled_attentions, guarded_attentions, layer_norms,
+                            picks, upsamplings, filters, sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

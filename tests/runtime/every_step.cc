@@ -20,8 +20,11 @@ std::string every_kind_of_step() {
     %y = transpose(%g) {order=[0,3,1,2]}
     %h = reduce(%f) {axis=2, reduction=0}
     %across = transpose(%h) {order=[0,1,3,2]}
-    %mixed = attention(%across, %h, %across, %h) {functions=[18]}
-    %z = tanh(%mixed)
+    %mixed = attention(%across, %h, %across, %h) {functions=[18], guarded=0}
+    %guarded = attention(%across, %h, %across) {functions=[], guarded=1}
+    %both = add(%mixed, %guarded)
+    %standard = standardize(%both) {epsilon=0.001}
+    %z = tanh(%standard)
     output %y
     output %z)";
 }

@@ -96,11 +96,20 @@ Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
   scores.back() = node.input(1)->shape().back();
   for (const Node* operand : std::span(node.inputs).subspan(3))
     inputs.push_back(broadcast(rows_or_repeats(emitter, operand), scores));
-  return emitter.emit(node, steps::Attention{{}, node.integers("functions")}, inputs, output);
+  const steps::Attention plain{{}, node.integers("functions")};
+  return emitter.emit(node, node.integer("guarded") != 0 ? StepKind(steps::GuardedAttention{plain}) : plain,
+                      inputs, output);
+}
+
+Step& emit_standardize(Emitter& emitter, const Node& node, const View& output) {
+  const Tensor epsilon(Shape(), std::vector{node.real("epsilon")});
+  return emitter.emit(node, steps::Standardize(), {emitter.rows(node.input(0)), emitter.constant(epsilon)},
+                      output);
 }
 
 Step& emit_kernel(Emitter& emitter, const Node& node, const View& output) {
   if (node.is(ops::kAttention)) return emit_attention(emitter, node, output);
+  if (node.is(ops::kStandardize)) return emit_standardize(emitter, node, output);
   if (node.is(ops::kMatMul)) return emit_matmul(emitter, node, output);
   if (node.is(ops::kResample)) return emit_resample(emitter, node, output);
   return node.is(ops::kPool) ? emit_pool(emitter, node, output) : emit_conv(emitter, node, output);

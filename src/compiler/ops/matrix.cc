@@ -65,12 +65,16 @@ std::optional<Neutral> zeros_along_the_sum(const Node& node, size_t input) {
 }
 
 /// The primitives that an attention stands for, on these inputs.
-Node* spell_attention(std::span<Node* const> inputs, const Shape& functions) {
+Node* spell_attention(std::span<Node* const> inputs, const Node& attention) {
+  const Shape& functions = attention.integers("functions");
   Graph& graph = *inputs[0]->graph;
   Node* scores = graph.add(kMatMul, {inputs[0], inputs[1]});
   for (size_t index = 0; index < functions.size(); ++index)
     scores = graph.add(op_for(static_cast<Function>(functions[index])), {scores, inputs[3 + index]});
-  return graph.add(kMatMul, {softmax(scores, scores->rank() - 1), inputs[2]});
+  Node* shares = softmax(scores, scores->rank() - 1);
+  if (attention.integer("guarded") != 0)
+    shares = where(compare(Function::equal, shares, shares), shares, 0.0);
+  return graph.add(kMatMul, {shares, inputs[2]});
 }
 
 Type infer_attention(const Node& node) {
@@ -96,7 +100,7 @@ void evaluate_attention(const Node& node, Arguments arguments, Tensor& result) {
     inputs.push_back(graph.add_input(text(inputs.size()), {argument->dtype(), argument->shape()}));
     tensors[inputs.back()->name] = *argument;
   }
-  graph.add_output("y", spell_attention(inputs, node.integers("functions")));
+  graph.add_output("y", spell_attention(inputs, node));
   result = std::move(evaluate(graph, tensors).at("y"));
 }
 

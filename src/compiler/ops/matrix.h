@@ -6,8 +6,9 @@ namespace intaglio::ops {
 
 /// ([batch..., M, K], [batch..., K, N]) in floats, with one rank. Batch axes of size 1 repeat.
 extern const Op kMatMul;
-/// (queries, keys, values, operands...) {functions}: softmax(queries * keys) * values. Before the softmax,
-/// each function takes the scores and one operand, such as a scale or a mask. Only `specialize` makes it.
+/// (queries, keys, values, operands...) {functions, guarded}: softmax(queries * keys) * values. Before the
+/// softmax, each function takes the scores and one operand, such as a scale or a mask. If it is guarded, a
+/// softmax that is NaN counts as zeros. Only `specialize` makes it.
 extern const Op kAttention;
 
 /// Both operands have at least two axes; missing batch axes are added in front. A product with a constant

@@ -65,6 +65,29 @@ void evaluate_softmax(const Node& node, Arguments arguments, Tensor& result) {
   });
 }
 
+Type infer_standardize(const Node& node) {
+  require_dtype(*node.input(0), DType::f32);
+  require(node.input(0)->rank() > 0, "a scalar has no axis to normalize");
+  return node.input(0)->type;
+}
+
+void evaluate_standardize(const Node& node, Arguments arguments, Tensor& result) {
+  const auto mean_of = [](const std::vector<float>& line) {
+    return reduce_in_partials(line, Reduction::sum, arithmetic::kPartials) / static_cast<float>(line.size());
+  };
+  map_lines<float>(*arguments[0], node.rank() - 1, result, [&](std::vector<float> line) {
+    const float mean = mean_of(line);
+    std::vector<float> squares;
+    for (float& value : line) {
+      value -= mean;
+      squares.push_back(value * value);
+    }
+    const float factor = 1 / arithmetic::square_root(mean_of(squares) + node.real("epsilon"));
+    for (float& value : line) value *= factor;
+    return line;
+  });
+}
+
 Type infer_resample(const Node& node) {
   const Node& indices = *node.input(1);
   require_dtype(*node.input(0), DType::f32);
@@ -105,6 +128,8 @@ const Op kScan{"scan",          infer_reduce,    evaluate_in_order,      compute
                Axes::along_one, ignores_padding, autodiff::through_scan, kOwnLowering};
 const Op kSoftmax{"softmax",       infer_softmax, evaluate_softmax,          computes,
                   Axes::along_one, lowest_logit,  autodiff::through_softmax, kOwnLowering};
+const Op kStandardize{"standardize", infer_standardize, evaluate_standardize, computes,
+                      Axes::fixed,   ignores_padding,   kEstimatedGradient,   kOwnLowering};
 const Op kResample{"resample",      infer_resample,  evaluate_resample,          computes,
                    Axes::along_one, ignores_padding, autodiff::through_resample, kOwnLowering};
 

@@ -11,6 +11,8 @@ extern const Op kReduce;
 extern const Op kScan;
 /// {axis}.
 extern const Op kSoftmax;
+/// {epsilon}: (x - mean) / sqrt(variance + epsilon) along the last axis. Only `specialize` makes it.
+extern const Op kStandardize;
 /// (x, indices, weights) {axis}: entry i of the result is the sum over t of weights[i][t] * x[indices[i][t]].
 /// Every kind of interpolation is one of these for each axis, so their many conventions end at import.
 extern const Op kResample;

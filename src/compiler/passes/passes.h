@@ -63,8 +63,12 @@ void stack_vectors(Graph& graph);
 /// for each output. A ReLU of any slope may lie before the quantize, or a ReLU6 that saturation implies.
 void fold_output_scales(Graph& graph);
 
-/// The product of queries and keys, its scales and masks, the softmax and the product with the values fuse.
+/// The product of queries and keys, its scales and masks, the softmax, its guard against NaN and the product
+/// with the values fuse.
 void fuse_attention(Graph& graph);
+
+/// The mean, the variance and the division of a layer normalization become one op, which takes an epilogue.
+void fuse_layer_norm(Graph& graph);
 
 /// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see
 /// the model as its author wrote it.

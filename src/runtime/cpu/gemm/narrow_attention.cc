@@ -13,7 +13,8 @@ int64_t NarrowAttention::scratch_floats(const kernels::Kernels& kernels, int64_t
 }
 
 NarrowAttention::NarrowAttention(const kernels::Kernels& kernels, const kernels::StridedMatrix<float>& keys,
-                                 const kernels::StridedMatrix<float>& values, Scale scale, float* scratch)
+                                 const kernels::StridedMatrix<float>& values, Scale scale, bool is_guarded,
+                                 float* scratch)
     : kernels_(kernels),
       queries_(scratch),
       args_{.queries = queries_,
@@ -21,7 +22,8 @@ NarrowAttention::NarrowAttention(const kernels::Kernels& kernels, const kernels:
             .key_count = keys.columns,
             .columns = round_up(values.columns, kValueBlock / 2),
             .scale = scale.value,
-            .divides = scale.divides} {
+            .divides = scale.divides,
+            .is_guarded = is_guarded} {
   args_.scores = queries_ + tile_rows() * keys.depth;
   args_.output = args_.scores + tile_rows() * round_up(keys.columns, kKeyBlock);
   float* packed = args_.output + tile_rows() * args_.columns;

@@ -22,7 +22,7 @@ class NarrowAttention {
 
   /// Packs the keys and the values into `scratch`.
   NarrowAttention(const kernels::Kernels& kernels, const kernels::StridedMatrix<float>& keys,
-                  const kernels::StridedMatrix<float>& values, Scale scale, float* scratch);
+                  const kernels::StridedMatrix<float>& values, Scale scale, bool is_guarded, float* scratch);
 
   [[nodiscard]] int64_t tile_rows() const { return 2 * kernels_.lanes; }
   /// Leaves the results for the tile's queries at `output`.

@@ -254,6 +254,8 @@ struct AttentionArgs {
   float scale;
   /// Whether the scores are divided by `scale`, and not multiplied.
   bool divides;
+  /// Whether a softmax that is NaN counts as zeros.
+  bool is_guarded;
   /// Room for [key][query], in whole blocks of keys.
   float* scores;
   /// [column][query].
@@ -321,6 +323,8 @@ struct Kernels {
   /// One result for each column.
   BlockKernel reduce_columns[kReductionCount];
   BlockKernel softmax_rows;
+  /// (x - mean) / sqrt(variance + parameters.first) in each row.
+  BlockKernel standardize_rows;
   void (*attend)(const AttentionArgs&);
   /// output[c] = sum over t of weights[t] * base[offsets[t] + c].
   void (*blend_rows)(const float* base, const int64_t* offsets, const float* weights, int64_t taps,

@@ -31,8 +31,11 @@ std::optional<Scale> plain_scale(const Preparation& preparation, const steps::At
 
 class Attention final : public Operation {
  public:
-  Attention(const Preparation& preparation, const steps::Attention& kind)
-      : kernels_(preparation.kernels), product_(preparation.kernels), epilogue_(preparation, true) {
+  Attention(const Preparation& preparation, const steps::Attention& kind, bool is_guarded)
+      : kernels_(preparation.kernels),
+        is_guarded_(is_guarded),
+        product_(preparation.kernels),
+        epilogue_(preparation, true) {
     const View& queries = preparation.input(kQueries);
     const View& output = preparation.step.output;
     const int64_t rank = std::ssize(output.shape);
@@ -146,7 +149,7 @@ class Attention final : public Operation {
                      std::byte* scratch) const {
     const NarrowAttention narrow(kernels_, head.matrix(kKeys, head.depth(), head.keys()),
                                  head.matrix(kValues, head.keys(), epilogue.columns()),
-                                 narrow_scale_.value_or(Scale()), head.scratch);
+                                 narrow_scale_.value_or(Scale()), is_guarded_, head.scratch);
     for (int64_t row = rows.begin; row < rows.end; row += narrow.tile_rows()) {
       const Tile tile{rows.head_start + row, std::min(narrow.tile_rows(), rows.end - row), 0,
                       epilogue.columns(), epilogue_.joins_rows()};
@@ -174,9 +177,15 @@ class Attention final : public Operation {
       adjustments_[index](in_place);
     }
     kernels_.softmax_rows(in_place);
+    // A softmax is NaN for all of its keys or for none.
+    for (int64_t row = 0; is_guarded_ && row < rows; ++row) {
+      float* const shares = scores(head) + row * score_stride_;
+      if (std::isnan(shares[0])) std::fill_n(shares, head.keys(), 0.0F);
+    }
   }
 
   const kernels::Kernels& kernels_;
+  bool is_guarded_;
   FloatProduct product_;
   /// This product's multiplier replaces an adjustment that only scales the scores.
   FloatProduct score_product_ = product_;
@@ -196,7 +205,12 @@ class Attention final : public Operation {
 
 template <>
 std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::Attention& kind) {
-  return std::make_unique<Attention>(preparation, kind);
+  return std::make_unique<Attention>(preparation, kind, false);
+}
+
+template <>
+std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const steps::GuardedAttention& kind) {
+  return std::make_unique<Attention>(preparation, kind, true);
 }
 
 }  // namespace intaglio::runtime

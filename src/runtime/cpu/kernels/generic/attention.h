@@ -14,7 +14,8 @@ class Attending {
   [[gnu::always_inline]] explicit Attending(const AttentionArgs& args) : args_(args) {}
 
   [[gnu::always_inline]] void run() const {
-    const Queries shares = Queries(1.0F) / exponentiate(score());
+    const Queries totals = exponentiate(score());
+    const Queries shares = Queries(1.0F) / (args_.is_guarded ? clear_nans(totals) : totals);
     if (args_.columns < kTogether) return weigh<kValueBlock / 2, true>(shares, 0);
     weigh<kTogether, true>(shares, 0);
     int64_t column = kTogether;
@@ -95,6 +96,18 @@ class Attending {
       for (int i = 0; i < half; ++i) partials[i] = partials[i] + partials[i + half];
     }
     return partials[0];
+  }
+
+  /// Gives each query whose total is NaN exponentials of zero, and a total of one.
+  [[nodiscard, gnu::always_inline]] Queries clear_nans(Queries totals) const {
+    float lanes[kQueries];
+    store(lanes, totals);
+    for (int64_t query = 0; query < kQueries; ++query) {
+      if (!__builtin_isnan(lanes[query])) continue;
+      lanes[query] = 1;
+      for (int64_t key = 0; key < args_.key_count; ++key) args_.scores[key * kQueries + query] = 0;
+    }
+    return load(lanes);
   }
 
   /// Multiplies by the values. The first block of columns normalizes the scores, and stores them for others.

@@ -6,9 +6,9 @@
 namespace intaglio::kernels {
 
 /// Element i joins partial result i % 16. Then the upper half of the partial results joins the lower, four
-/// times.
-template <class V, Reduction kReduction>
-[[gnu::always_inline]] inline float reduce_row(const float* row, int64_t count) {
+/// times. Each vector of elements first goes through `map`.
+template <class V, Reduction kReduction, class Map>
+[[gnu::always_inline]] inline float reduce_row(const float* row, int64_t count, Map map) {
   using arithmetic::combine;
   using arithmetic::kPartials;
   using Floats = typename V::Floats;
@@ -20,17 +20,22 @@ template <class V, Reduction kReduction>
   for (; count >= kPartials; count -= kPartials, row += kPartials) {
 #pragma GCC unroll 16
     for (int v = 0; v < kVectors; ++v)
-      partials[v] = combine<kReduction>(partials[v], V::load(row + v * V::kLanes));
+      partials[v] = combine<kReduction>(partials[v], map(V::load(row + v * V::kLanes)));
   }
   for_each_vector<V>(count, [&](int64_t column, auto lanes) {
     Floats& partial = partials[column / V::kLanes];
-    partial = V::blend(lanes, combine<kReduction>(partial, V::load(row + column, lanes)), partial);
+    partial = V::blend(lanes, combine<kReduction>(partial, map(V::load(row + column, lanes))), partial);
   });
 
   for (int half = kVectors / 2; half > 0; half /= 2) {
     for (int v = 0; v < half; ++v) partials[v] = combine<kReduction>(partials[v], partials[v + half]);
   }
   return V::fold_halves(partials[0], [](Floats low, Floats high) { return combine<kReduction>(low, high); });
+}
+
+template <class V, Reduction kReduction>
+[[gnu::always_inline]] inline float reduce_row(const float* row, int64_t count) {
+  return reduce_row<V, kReduction>(row, count, [](typename V::Floats values) { return values; });
 }
 
 template <class V, Reduction kReduction>
@@ -166,6 +171,38 @@ template <class V>
         V::store(output + column, V::load(output + column, lanes) * share, lanes);
       });
     });
+  }
+}
+
+/// As in the softmax, each pass takes a few rows.
+template <class V>
+[[gnu::flatten]] void standardize_rows(const BlockArgs& shared_args) {
+  using arithmetic::square_root;
+  using Floats = typename V::Floats;
+  constexpr int64_t kMostRows = 4;
+  const BlockArgs args = shared_args;
+  const auto count = static_cast<float>(args.columns);
+  for (int64_t first = 0; first < args.rows; first += kMostRows) {
+    const int64_t rows = args.rows - first < kMostRows ? args.rows - first : kMostRows;
+    const auto input = [&](int64_t row) {
+      return static_cast<const float*>(args.inputs[0].data) + (first + row) * args.inputs[0].row_stride;
+    };
+    Floats means[kMostRows];
+    Floats factors[kMostRows];
+    for (int64_t row = 0; row < rows; ++row)
+      means[row] = reduce_row<V, Reduction::sum>(input(row), args.columns) / count;
+    for (int64_t row = 0; row < rows; ++row) {
+      const float squares = reduce_row<V, Reduction::sum>(
+          input(row), args.columns, [mean = means[row]](Floats x) { return (x - mean) * (x - mean); });
+      factors[row] = Floats(1.0F) / square_root(Floats(squares / count + args.parameters.first));
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      float* const output = static_cast<float*>(args.output) + (first + row) * args.output_stride;
+      for_each_vector<V>(args.columns, [&, x = input(row), mean = means[row], factor = factors[row]](
+                                           int64_t column, auto lanes) {
+        V::store(output + column, (V::load(x + column, lanes) - mean) * factor, lanes);
+      });
+    }
   }
 }
 

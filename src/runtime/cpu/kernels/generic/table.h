@@ -29,7 +29,7 @@ constexpr void add_function(Kernels& table) {
 
 /// Adds the product whose words `Dot` multiplies, and then its narrow form if there is one.
 template <class V, class Dot>
-consteval void add_product(Kernels& table, int64_t cost, decltype(Product::multiply) plain,
+constexpr void add_product(Kernels& table, int64_t cost, decltype(Product::multiply) plain,
                            decltype(Product::multiply_into) into,
                            std::optional<decltype(Product::multiply)> narrow = {}) {
   using Weight = typename Dot::Weight;
@@ -103,6 +103,7 @@ consteval Kernels make_kernels(const char* name) {
     ((table.reduce_columns[kIndex] = reduce_columns<V, static_cast<Reduction>(kIndex)>), ...);
   }(std::make_index_sequence<kReductionCount>());
   table.softmax_rows = softmax_rows<V>;
+  table.standardize_rows = standardize_rows<V>;
   table.attend = attend<V>;
   table.blend_rows = blend_rows<V>;
 

@@ -1,7 +1,8 @@
+import intaglio
 import numpy as np
 import pytest
-from checks import check_layer
-from models import noise
+from checks import check_float, check_layer, step_ops
+from models import Builder, noise, samples_for
 
 TOKENS = [2, 7, 24]
 HIDDEN_KEYS = noise(7, 7) + 9 * np.eye(7) < 0
@@ -30,3 +31,18 @@ def test_rotary_embedding_between_quantized_layers(interleaved):
         return b.op("RotaryEmbedding", x, np.cos(angles), np.sin(angles), positions, **attributes)
 
     check_layer(layer, TOKENS, opset=23)
+
+
+@pytest.mark.parametrize("channels", [8, 48])
+def test_pytorchs_guard_against_nan_is_part_of_the_attention_step(channels):
+    b = Builder()
+    queries, keys, values = (b.input(name, [2, 40, channels]) for name in "qkv")
+    scores = b.op("MatMul", queries, b.op("Transpose", keys, perm=[0, 2, 1]))
+    shares = b.op("Softmax", b.op("Add", scores, b.input("mask", [40, 40])), axis=-1)
+    model = b.model(y=b.op("MatMul", b.op("Where", b.op("IsNaN", shares), 0.0, shares), values))
+    inputs = samples_for(model, 1)[0]
+    inputs["mask"][3] = -np.inf
+    check_float(model, inputs)
+    compilation = intaglio.compile(model, precision="float")
+    assert step_ops(compilation) == ["guarded_attention"]
+    assert not compilation.run(inputs)["y"][:, 3].any()

@@ -1,7 +1,7 @@
 import intaglio
 import numpy as np
 import pytest
-from checks import assert_close, check_float, check_op, run_everywhere
+from checks import assert_close, check_float, check_op, run_everywhere, step_ops
 from models import Builder, noise
 
 
@@ -88,3 +88,19 @@ def test_layer_normalization_far_from_zero():
 )
 def test_normalization_without_weights(op, attributes):
     check_op(op, [2, 9, 5, 7], **attributes)
+
+
+def spelled_layer_norm(b, x, scale, shift):
+    """As PyTorch exports it before opset 17."""
+    centered = b.op("Sub", x, b.op("ReduceMean", x, axes=[-1]))
+    variance = b.op("ReduceMean", b.op("Pow", centered, 2.0), axes=[-1])
+    standard = b.op("Div", centered, b.op("Sqrt", b.op("Add", variance, 1e-5)))
+    return b.op("Add", b.op("Mul", standard, scale), shift)
+
+
+@pytest.mark.parametrize("norm", [spelled_layer_norm, lambda b, *inputs: b.op("LayerNormalization", *inputs)])
+def test_a_layer_normalization_is_one_step(norm):
+    b = Builder(17)
+    model = b.model(y=norm(b, b.input("x", [2, 9, 50]), *noise(2, 50)))
+    check_float(model)
+    assert step_ops(intaglio.compile(model, precision="float")) == ["standardize"]
