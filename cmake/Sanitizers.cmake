@@ -21,6 +21,8 @@ function(intaglio_sanitize_module module)
       set_source_files_properties(runtime/cpu/kernels/avx512/table.cc runtime/cpu/kernels/avx512vnni/multiply.cc
         PROPERTIES COMPILE_FLAGS -fno-sanitize=all)
     endif()
+    # These have only the templates that the AVX2 kernels have.
+    set_source_files_properties(runtime/cpu/kernels/avxvnni/multiply.cc PROPERTIES COMPILE_FLAGS -fno-sanitize=all)
   elseif(INTAGLIO_SANITIZE STREQUAL "address")
     # The kernels' loops would tell a fuzzer little, and slow it much.
     target_compile_options(intaglio_${module} PRIVATE -fsanitize=fuzzer-no-link)

@@ -16,6 +16,7 @@ intaglio_module(kernels FOLDERS ${kernels} ${kernels}/* USES numerics NO_UNITY)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Only these files may hold instructions that some CPUs lack.
   set_source_files_properties(${kernels}/avx2/table.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(${kernels}/avxvnni/multiply.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavxvnni")
   set(avx512 "-mavx2;-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
   set_source_files_properties(${kernels}/avx512/table.cc PROPERTIES COMPILE_OPTIONS "${avx512}")
   set_source_files_properties(${kernels}/avx512vnni/multiply.cc PROPERTIES COMPILE_OPTIONS "${avx512};-mavx512vnni")
@@ -26,8 +27,8 @@ else()
   set_source_files_properties(${kernels}/neon/table.cc PROPERTIES COMPILE_OPTIONS "${tuning}")
   set_source_files_properties(${kernels}/neondot/multiply.cc PROPERTIES COMPILE_OPTIONS
     "${tuning};-march=armv8.2-a+dotprod")
-  set_source_files_properties(${kernels}/avx2/table.cc ${kernels}/avx512/table.cc ${kernels}/avx512vnni/multiply.cc
-    PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(${kernels}/avx2/table.cc ${kernels}/avxvnni/multiply.cc ${kernels}/avx512/table.cc
+    ${kernels}/avx512vnni/multiply.cc PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 intaglio_module(runtime FOLDERS runtime runtime/cpu runtime/cpu/epilogue runtime/cpu/gemm runtime/cpu/window

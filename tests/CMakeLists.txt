@@ -44,20 +44,21 @@ target_link_libraries(test_kernels PUBLIC intaglio_kernels)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   find_path(INTAGLIO_SIMDE_INCLUDE simde/x86/avx512.h REQUIRED)
   target_include_directories(test_kernels SYSTEM PRIVATE "${INTAGLIO_SIMDE_INCLUDE}")
-  target_sources(test_kernels PRIVATE helpers/emulated_avx512.cc)
+  target_sources(test_kernels PRIVATE helpers/emulated_avx512.cc helpers/emulated_avxvnni.cc)
   set(emulation -O1 -mavx2 -mfma -Wno-psabi)
   if(INTAGLIO_SANITIZE STREQUAL "address")
     # It would take minutes to compile, and has only the templates that the other instruction sets have.
     list(APPEND emulation -fno-sanitize=all)
   endif()
-  set_source_files_properties(helpers/emulated_avx512.cc PROPERTIES COMPILE_OPTIONS "${emulation}")
+  set_source_files_properties(helpers/emulated_avx512.cc helpers/emulated_avxvnni.cc
+    PROPERTIES COMPILE_OPTIONS "${emulation}")
 
   add_executable(kernel_speed "${PROJECT_SOURCE_DIR}/benchmarks/kernels.cc")
   target_link_libraries(kernel_speed PRIVATE intaglio_kernels)
   set_target_properties(kernel_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT INTAGLIO_SANITIZE)
-  foreach(set avx2 avx512 avx512vnni)
+  foreach(set avx2 avxvnni avx512 avx512vnni)
     add_test(NAME ${set}_symbols COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" -DSET=${set}
       "-DOBJECTS=$<FILTER:$<TARGET_OBJECTS:intaglio_kernels>,INCLUDE,/kernels/${set}/>"
       -P "${CMAKE_CURRENT_SOURCE_DIR}/runtime/cpu/kernels/check_symbols.cmake")

@@ -54,7 +54,7 @@ def instruction_sets():
             except intaglio.Error:
                 return False
 
-    return ("scalar", *filter(is_available, ["avx2", "avx512", "avx512vnni", "neon", "neondot"]))
+    return ("scalar", *filter(is_available, ["avx2", "avxvnni", "avx512", "avx512vnni", "neon", "neondot"]))
 
 
 def file_bytes(compilation):

@@ -25,6 +25,7 @@ struct Expectation {
 Expectation expectation(const std::string& name, const Graph& graph) {
   Graph fused = graph.clone();
   passes::fuse_attention(fused);
+  passes::fuse_layer_norm(fused);
   Expectation result{name, build_file(fused)};
   // Calibration saw neither, so some codes saturate.
   for (const TensorMap& inputs : {with_special_values(random_inputs(graph, 2)), random_inputs(graph, 3)}) {

@@ -101,6 +101,7 @@ def test_the_best_instruction_set_that_the_cpu_has_is_the_default(monkeypatch):
     needs = {
         "scalar": set(),
         "avx2": {"avx2", "fma"},
+        "avxvnni": {"avx2", "fma", "avx_vnni"},
         "avx512": {"avx512vl", "avx512bw"},
         "avx512vnni": {"avx512_vnni", "avx512vl", "avx512bw"},
     }
@@ -110,7 +111,7 @@ def test_the_best_instruction_set_that_the_cpu_has_is_the_default(monkeypatch):
 
 
 def test_forcing_an_unknown_or_absent_instruction_set_is_an_error(compilation):
-    for name in {"sse9", "avx2", "avx512", "avx512vnni"} - set(instruction_sets()):
+    for name in {"sse9", "avx2", "avxvnni", "avx512", "avx512vnni"} - set(instruction_sets()):
         with forced_isa(name), raises_naming("INTAGLIO_ISA", name, "scalar"):
             intaglio.load("model.itg")
 

@@ -17,7 +17,8 @@ extern const Kernels kTable;
 }
 namespace avx2 {
 extern const Kernels kTable;
-}
+extern const Kernels kTableWithVnni;
+}  // namespace avx2
 namespace avx512 {
 extern const Kernels kTable;
 extern const Kernels kTableWithVnni;
@@ -34,8 +35,9 @@ std::vector<InstructionSet> detect_instruction_sets() {
 #if defined(__x86_64__)
   const X86Support support = support_of(read_x86_registers());
   sets.push_back({&avx2::kTable, support.avx2});
+  sets.push_back({&avx2::kTableWithVnni, support.avx_vnni});
   sets.push_back({&avx512::kTable, support.avx512});
-  sets.push_back({&avx512::kTableWithVnni, support.vnni});
+  sets.push_back({&avx512::kTableWithVnni, support.avx512_vnni});
 #else
   sets.push_back({&neon::kTable, true});
   sets.push_back({&neon::kTableWithSdot, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0});

@@ -13,13 +13,15 @@ struct X86Registers {
   uint32_t leaf1_ecx = 0;
   uint32_t leaf7_ebx = 0;
   uint32_t leaf7_ecx = 0;
+  uint32_t leaf7_subleaf1_eax = 0;
   uint32_t xcr0 = 0;
 };
 
 struct X86Support {
   bool avx2;
+  bool avx_vnni;
   bool avx512;
-  bool vnni;
+  bool avx512_vnni;
 };
 
 inline X86Registers read_x86_registers() {
@@ -27,6 +29,8 @@ inline X86Registers read_x86_registers() {
   uint32_t unused = 0;
   __get_cpuid(1, &unused, &unused, &registers.leaf1_ecx, &unused);
   __get_cpuid_count(7, 0, &unused, &registers.leaf7_ebx, &registers.leaf7_ecx, &unused);
+  // A CPU that lacks this subleaf gives zeros for it.
+  __get_cpuid_count(7, 1, &registers.leaf7_subleaf1_eax, &unused, &unused, &unused);
   // Without this bit, the instruction faults.
   if ((registers.leaf1_ecx & bit_OSXSAVE) != 0)
     asm volatile("xgetbv" : "=a"(registers.xcr0), "=d"(unused) : "c"(0));
@@ -41,7 +45,8 @@ inline X86Support support_of(const X86Registers& registers) {
                     has(registers.leaf7_ebx, bit_AVX2);
   const bool avx512 = avx2 && has(registers.xcr0, kMasksAndZmm) &&
                       has(registers.leaf7_ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
-  return {avx2, avx512, avx512 && has(registers.leaf7_ecx, bit_AVX512VNNI)};
+  return {avx2, avx2 && has(registers.leaf7_subleaf1_eax, bit_AVXVNNI), avx512,
+          avx512 && has(registers.leaf7_ecx, bit_AVX512VNNI)};
 }
 
 }  // namespace intaglio::kernels

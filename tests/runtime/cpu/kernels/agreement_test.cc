@@ -291,6 +291,8 @@ void try_reductions(Trial& trial) {
       }
       run_block<float>(trial, "softmax", trial.use(trial.table.softmax_rows), block,
                        {.inputs = {source<float>(trial, block, kind)}});
+      run_block<float>(trial, "standardize", trial.use(trial.table.standardize_rows), block,
+                       {.inputs = {source<float>(trial, block, kind)}, .parameters = {1e-5F}});
 
       Shape offsets;
       for (int64_t row = block.rows - 1; row >= 0; --row) offsets.push_back(row * block.stride());
@@ -324,6 +326,7 @@ void try_attention(Trial& trial) {
                          .columns = columns,
                          .scale = 0.3F,
                          .divides = depth % 2 == 0,
+                         .is_guarded = key_count % 2 == 1,
                          .scores = trial.output<float>(round_up(key_count, kKeyBlock) * together),
                          .output = trial.output<float>(columns * together)};
       std::vector<float> results;

@@ -36,11 +36,16 @@ TEST(Registry, HasNoProductForSignedCodesOrUnsignedWeights) {
 
 #if defined(__x86_64__)
 TEST(Registry, NeedsTheOperatingSystemToSaveTheRegisters) {
-  const auto with_state = [](uint32_t xcr0) { return support_of({~0U, ~0U, ~0U, xcr0}); };
-  EXPECT_THAT(with_state(0xe7), testing::FieldsAre(true, true, true));
-  EXPECT_THAT(with_state(0x67), testing::FieldsAre(true, false, false));
-  EXPECT_THAT(with_state(0x07), testing::FieldsAre(true, false, false));
-  EXPECT_THAT(with_state(0xe3), testing::FieldsAre(false, false, false));
+  const auto with_state = [](uint32_t xcr0) { return support_of({~0U, ~0U, ~0U, ~0U, xcr0}); };
+  EXPECT_THAT(with_state(0xe7), testing::FieldsAre(true, true, true, true));
+  EXPECT_THAT(with_state(0x67), testing::FieldsAre(true, true, false, false));
+  EXPECT_THAT(with_state(0x07), testing::FieldsAre(true, true, false, false));
+  EXPECT_THAT(with_state(0xe3), testing::FieldsAre(false, false, false, false));
+}
+
+TEST(Registry, TellsAvxVnniFromTheVnniOfAvx512) {
+  EXPECT_THAT(support_of({~0U, 1U << 5, 0, 1U << 4, 0x07}), testing::FieldsAre(true, true, false, false));
+  EXPECT_THAT(support_of({~0U, ~0U, ~0U, ~(1U << 4), 0xe7}), testing::FieldsAre(true, false, true, true));
 }
 
 TEST(Registry, AgreesWithTheCompilerOnTheCpusThatItKnows) {
@@ -48,7 +53,7 @@ TEST(Registry, AgreesWithTheCompilerOnTheCpusThatItKnows) {
   const X86Support support = support_of(read_x86_registers());
   EXPECT_EQ(support.avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
   EXPECT_EQ(support.avx512, __builtin_cpu_supports("avx512vl") != 0);
-  EXPECT_EQ(support.vnni, __builtin_cpu_supports("avx512vnni") != 0);
+  EXPECT_EQ(support.avx512_vnni, __builtin_cpu_supports("avx512vnni") != 0);
 }
 #endif
 

@@ -1,6 +1,9 @@
-#include "runtime/cpu/kernels/generic/table.h"
-
 #include "runtime/cpu/kernels/avx2/vector.h"
+#include "runtime/cpu/kernels/generic/vnni.h"
+
+namespace intaglio::kernels::avxvnni {
+struct Vector;
+}
 
 namespace intaglio::kernels::avx2 {
 namespace {
@@ -15,5 +18,6 @@ consteval Kernels make_table() {
 }  // namespace
 
 extern constexpr Kernels kTable = make_table();
+extern constexpr Kernels kTableWithVnni = with_vnni<Vector, avxvnni::Vector>(kTable, "avxvnni");
 
 }  // namespace intaglio::kernels::avx2

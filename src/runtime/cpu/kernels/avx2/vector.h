@@ -194,10 +194,11 @@ struct Vector {
     return WideBytes(_mm256_shuffle_epi8(__m256i(values), __m256i(indices)));
   }
 
- private:
+ protected:
   static Ints ints(__m256i values) { return reinterpret_cast<Ints>(values); }
   static __m256i raw(Ints values) { return reinterpret_cast<__m256i>(values); }
 
+ private:
   static __m128i to_int16(Ints values) {
     return _mm_packs_epi32(_mm256_castsi256_si128(raw(values)), _mm256_extracti128_si256(raw(values), 1));
   }

@@ -34,9 +34,10 @@ template <class V>
   copy_piece<V, 32>(from + count - 32, bytes + count - 32);
 }
 
+/// It is static, since a set that extends another's vector type must not share its copy with that one.
 template <class V, int kParts>
-[[gnu::noinline]] void copy_short_parts(typename V::Ints values, char* to, int64_t stride, int64_t parts,
-                                        int64_t bytes) {
+[[gnu::noinline]] static void copy_short_parts(typename V::Ints values, char* to, int64_t stride,
+                                               int64_t parts, int64_t bytes) {
   constexpr int64_t kSize = sizeof values / kParts;
   for (int64_t part = 0; part < kParts && part < parts; ++part)
     copy_short<V, kSize>(reinterpret_cast<const char*>(&values) + part * kSize, to + part * stride, bytes);
