@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnx
+import onnxruntime
 from ai_edge_litert.interpreter import Interpreter
 
 from benchmarks.cache import cached_file, fingerprint
@@ -50,6 +50,14 @@ def _channels_last(workload: Workload, sample: Tensors) -> np.ndarray:
     return np.ascontiguousarray(pixels.transpose(0, 2, 3, 1)) if workload.image.layout == "NCHW" else pixels
 
 
+def _save_folded(workload: Workload, destination: Path) -> None:
+    """onnx2tf guesses the wrong layout for constants that the model computes."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(destination)
+    onnxruntime.InferenceSession(static_model(workload).SerializeToString(), options)
+
+
 def _convert(workload: Workload, destination: Path) -> None:
     if not CONVERTER.exists():
         raise RuntimeError(f"{CONVERTER} is missing. docs/benchmarks.md says how to install it")
@@ -64,7 +72,7 @@ def _convert(workload: Workload, destination: Path) -> None:
         command += ["-kt", image.name]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        onnx.save(static_model(workload), folder / "model.onnx")
+        _save_folded(workload, folder / "model.onnx")
         np.save(folder / "samples.npy", np.concatenate(samples))
         np.save(folder / DOWNLOADED_SAMPLES, np.zeros((20, 128, 128, 3), np.float32))
         environment = os.environ | {"PATH": f"{CONVERTER.parent}{os.pathsep}{os.environ['PATH']}"}
