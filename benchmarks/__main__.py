@@ -82,11 +82,7 @@ def _parse_arguments() -> argparse.Namespace:
         return arguments
     if arguments.table in OWN_TABLES and arguments.engines is not None:
         parser.error(f"{arguments.table} takes no --engines")
-    known = [
-        name
-        for name, engine in ENGINES.items()
-        if arguments.table in engine.tables or arguments.table in OWN_TABLES
-    ]
+    known = [name for name, engine in ENGINES.items() if arguments.table in engine.tables]
     if arguments.engines is None:
         arguments.engines = ["intaglio-float"] if arguments.table == "fidelity" else known
     if unknown := [name for name in arguments.engines if name not in known]:
