@@ -1,6 +1,8 @@
 """What the recorder must know of torch's functions, by name."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from types import FunctionType
 from typing import Any
 
 import torch
@@ -58,6 +60,13 @@ def full_name(function: Callable[..., Any]) -> str:
         member: str = getattr(getattr(function, "__self__", None), "__name__", name)
         return member if name == "__get__" else f"set {member}"
     return name.partition(".")[0]
+
+
+@cache
+def body_of(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a copy of a composite function that runs its body, and does not call the recorder again."""
+    names = function.__globals__ | {"has_torch_function": lambda _: False}
+    return FunctionType(function.__code__, names, argdefs=function.__defaults__)
 
 
 def reads_no_values(name: str) -> bool:

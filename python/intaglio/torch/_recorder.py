@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode, redispatch_function
+from torch.overrides import TorchFunctionMode
 
 from intaglio._native import Error
 from intaglio.torch import _functions
@@ -91,7 +91,7 @@ class Recorder(TorchFunctionMode):
             return func(*args, **kwargs)
         if full_name in _functions.COMPOSITE:
             with self:
-                return redispatch_function(func, types, args, kwargs)  # type: ignore[no-untyped-call]
+                return _functions.body_of(func)(*args, **kwargs)
         if full_name == "data":
             func, full_name = Tensor.detach, "detach"
         if full_name == "view_as" and len(args) == 2 and args[0] is args[1]:
