@@ -77,6 +77,13 @@ nb::list choose_scales(const PathPlan& plan, const std::vector<const quantize::V
   return rows;
 }
 
+/// The names are the indices of the calls.
+auto searched_weights(const PathPlan& plan) {
+  TensorMap codes;
+  for (auto& [call, own] : plan.searched_weights()) codes[text(call)] = std::move(own);
+  return to_python(codes);
+}
+
 /// `compare` takes the deployed codes and outputs, and gives the rows of the comparison.
 std::vector<ComparisonFinding> call_comparer(nb::handle compare, const Deployed& deployed) {
   using Row = std::tuple<std::string, double, double, std::optional<double>, std::optional<double>>;
@@ -136,6 +143,7 @@ void define_training(nb::module_& module) {
       .def("notes", &PathPlan::notes)
       .def("add_sample", [](PathPlan& plan, const Arrays& inputs) { plan.add_sample(to_tensors(inputs)); })
       .def("search", [](PathPlan& plan) { without_gil([&] { plan.search(); }); })
+      .def("searched_weights", searched_weights)
       .def("choose_scales", choose_scales);
   module.def("plan_path", plan_path);
   module.def("compile_trained", compile_learned, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),

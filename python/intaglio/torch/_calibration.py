@@ -1,15 +1,18 @@
 """Asks the planner which arguments each path through a model must round, and gathers their ranges."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import torch
 from torch import Size, Tensor, nn
 
 from intaglio import _native
 from intaglio._native import Error
 from intaglio._values import log_notes, option_text
-from intaglio.torch._arrays import to_native
+from intaglio.torch._arrays import from_native, to_native
 from intaglio.torch._export import as_deployed, describer, export
+from intaglio.torch._searched_weights import move_to_codes
 from intaglio.torch._settings import Settings
 from intaglio.torch._table import Reading, Scale, Table, marks_of
 from intaglio.torch._tape import Call, Reader, Tape, Watcher, widened
@@ -30,6 +33,8 @@ class _Path:
     watched: list[_Watched]
     # By the name of each of the plan's inputs: its place among the arguments, and its shape.
     inputs: dict[str, tuple[str, Size]]
+    # By the key of a layer's call: its weights, if they are a parameter that no other call reads.
+    weights: dict[str, Tensor]
     # The marks of all calls of the run that was planned.
     marks: list[list[str]] = field(default_factory=list)
 
@@ -101,6 +106,16 @@ class Calibration:
             table = table.joined(self._table_of(path), widens=True)
         return table
 
+    def take_searched_weights(self, table: Table) -> None:
+        """Change the model's weights to those of the search. `table` has the scales that they will meet."""
+        for path in self._paths[:1]:
+            for index, codes in from_native(path.plan.searched_weights()).items():
+                call = path.calls[int(index)]
+                if call.layer and call.key in path.weights and call.identity in table.readings:
+                    numbers = table.readings[call.identity][call.layer.input].scales
+                    scales = torch.tensor([table.scales[number].step for number in numbers])
+                    move_to_codes(call.layer, path.weights[call.key], codes, scales)
+
     def _log(self, notes: list[str]) -> None:
         log_notes([note for note in notes if note not in self._notes])
         self._notes.update(notes)
@@ -136,7 +151,7 @@ class Calibration:
             call = exported.calls[index]
             watched.append(_Watched(call.identity, position, call.layer.channel_axis if call.layer else axis))
         places = {f"input {slot}": (place, tape.sources[slot].shape) for place, slot in tape.inputs.items()}
-        return _Path(plan, exported.calls, watched, places)
+        return _Path(plan, exported.calls, watched, places, _own_weights(tape))
 
     def _table_of(self, path: _Path) -> Table:
         seen = [self._observers[one.identity][one] if one in self._filled else None for one in path.watched]
@@ -154,6 +169,15 @@ class Calibration:
                 table.results[call.key if call.has_own_scales else call.scope] = _reading(None, numbers)
                 table.modules[scales[numbers[0]].group].add(call.module)
         return table
+
+
+def _own_weights(tape: Tape) -> dict[str, Tensor]:
+    readers = Counter(slot for call in tape.calls for slot in call.arguments)
+    slots = {call.key: call.arguments[call.layer.weight] for call in tape.keyed_calls if call.layer}
+    found = {key: tape.sources.get(slot) for key, slot in slots.items() if readers[slot] == 1}
+    return {
+        key: one for key, one in found.items() if isinstance(one, nn.Parameter) and one.dtype == torch.float32
+    }
 
 
 def _reading(axis: int | None, numbers: Sequence[int]) -> Reading:

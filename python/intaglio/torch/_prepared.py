@@ -118,6 +118,9 @@ class Prepared:
 
     def set_mode(self, mode: Mode) -> None:
         if mode != self.mode:
+            # Each rank has its own batches, so their weights would drift apart.
+            if self._calibration and not (distributed.is_available() and distributed.is_initialized()):
+                self._calibration.take_searched_weights(self.table)
             self.load(self.table)
         self.mode = mode
 

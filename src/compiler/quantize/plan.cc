@@ -13,6 +13,16 @@ std::vector<QuantParams> input_params_of(const Node& kernel, const Structure& st
   return scales;
 }
 
+void Coding::shift_biases(BiasShifts shifts) {
+  // A plan may have shifts for a layer that has since been put in float.
+  std::erase_if(shifts, [&](const auto& entry) { return !weights.contains(entry.first); });
+  for (const auto& [id, own] : shifts) {
+    const std::span biases = weights.at(id).biases.values<float>();
+    std::ranges::transform(biases, own, biases.begin(), std::plus());
+  }
+  bias_shifts = std::move(shifts);
+}
+
 const Coding* Plan::coding_of(const Node& value) const {
   if (!structure.coded.contains(value.id)) return nullptr;
   const Precision precision = groups[structure.group_of(value)].precision;

@@ -1,6 +1,7 @@
 // All that the planner decides.
 #pragma once
 
+#include "compiler/quantize/structure/pins.h"
 #include "compiler/quantize/weights/weights.h"
 
 namespace intaglio::quantize {
@@ -13,8 +14,16 @@ struct Coding {
   std::vector<QuantParams> params;
   /// By the id of the kernel.
   std::map<size_t, QuantizedWeights> weights;
-  /// Whether the biases also make up for the mean error of rounding the activations.
-  bool has_learned_biases = false;
+  /// What has been added to the biases, to make up for rounding the activations.
+  BiasShifts bias_shifts;
+  /// Shifts from gradient descent take long to find, so a plan stores them. Others are measured again.
+  bool has_descended_shifts = false;
+
+  void shift_biases(BiasShifts shifts);
+  void take_descended_shifts(BiasShifts shifts) {
+    shift_biases(std::move(shifts));
+    has_descended_shifts = true;
+  }
 };
 
 struct GroupChoice {

@@ -16,6 +16,8 @@ struct OperandTypes {
   /// Each output's largest weight keeps the largest code, for a compiler that finds their scale again from
   /// it.
   bool keeps_largest_weights = false;
+  /// Biases stay as they are, as for a PyTorch layer, which may have none.
+  bool has_fixed_biases = false;
 };
 
 /// Times, in units of the target's fastest multiply-add. They come from a table and are never measured, so

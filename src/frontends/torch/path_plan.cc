@@ -21,6 +21,9 @@ PathPlan::PathPlan(onnx::SourceModel model, std::vector<Call> calls, CompileOpti
   model_ = import_and_simplify(std::move(model), inputs, request_, notes_);
   layout_ = lay_out(request_, model_, recording);
   note_float_layers(recording);
+  for (const size_t id : layout_.structure.kernels) {
+    if (const std::optional call = recording.layer_of(*layout_.graph.nodes()[id])) layers_[id] = *call;
+  }
 
   if (request_.target.rounds_between_ops()) pin_for_chip(example);
   pin_for_user(recording);
@@ -87,10 +90,18 @@ void PathPlan::add_sample(const TensorMap& inputs) {
 void PathPlan::search() {
   if (spool_ == nullptr || spool_->size() == searched_samples_) return;
   const IeeeMode mode;
-  searched_ = search_scales(request_, model_, layout_, samples_, notes_);
+  searched_ = search_path(request_, model_, layout_, samples_, notes_);
   searched_samples_ = spool_->size();
-  for (const auto& [number, scale] : searched_)
+  for (const auto& [number, scale] : searched_.scales)
     groups_[layout_.structure.groups[number]].precision = scale.precision;
+}
+
+std::map<size_t, Tensor> PathPlan::searched_weights() const {
+  std::map<size_t, Tensor> by_call;
+  for (const auto& [id, codes] : searched_.weights) {
+    if (layers_.contains(id)) by_call.emplace(layers_.at(id), *codes);
+  }
+  return by_call;
 }
 
 std::vector<quantize::QuantParams> PathPlan::choose_scales(
@@ -114,7 +125,7 @@ std::vector<quantize::QuantParams> PathPlan::choose_scales(
     Precision precision = groups_[structure.groups[number]].precision;
     // Nothing reads the scales of what stays in float.
     if (precision == Precision::float32) precision = request_.target.lowest();
-    if (const auto found = searched_.find(static_cast<int>(number)); found != searched_.end()) {
+    if (const auto found = searched_.scales.find(static_cast<int>(number)); found != searched_.scales.end()) {
       scales.push_back(quantize::params_covering(found->second.range, request_.target.activations(precision),
                                                  options.symmetric));
       continue;

@@ -24,8 +24,13 @@ class PathPlan {
 
   /// Keeps the inputs of a run of this path on disk, for `search`.
   void add_sample(const TensorMap& inputs);
-  /// Lets the compiler's planner choose precisions and ranges on those samples, if there are new ones.
+  /// Lets the compiler's planner choose precisions, ranges and weights on those samples, if there are new
+  /// ones.
   void search();
+
+  /// By the index of a layer's call: the codes that `search` chose for its weights, as [outputs, taps...,
+  /// inputs].
+  [[nodiscard]] std::map<size_t, Tensor> searched_weights() const;
 
   /// Chooses every scale of the structure that `search` has not. `seen` has each reading's statistics, or
   /// null if it saw no values.
@@ -46,7 +51,9 @@ class PathPlan {
   /// The source of `samples_`, which owns it.
   SampleSpool* spool_ = nullptr;
   size_t searched_samples_ = 0;
-  std::map<int, SearchedScale> searched_;
+  Searched searched_;
+  /// By the id of a kernel, the index of its call.
+  std::map<size_t, size_t> layers_;
 };
 
 }  // namespace intaglio::training

@@ -8,12 +8,16 @@
 
 namespace intaglio::training {
 
-std::map<int, SearchedScale> search_scales(Request request, const ImportedModel& model, const Layout& layout,
-                                           const Samples& samples, std::vector<std::string>& notes) {
-  request.options.rounding = Rounding::nearest;
+Searched search_path(Request request, const ImportedModel& model, const Layout& layout,
+                     const Samples& samples, std::vector<std::string>& notes) {
+  request.options.rounding = Rounding::compensated;
   request.options.threads = runtime::default_thread_count();
   request.target.has_float = false;
-  for (auto& [precision, rung] : request.target.rungs) rung = {{rung.operands.activations}, rung.costs};
+  for (auto& [precision, rung] : request.target.rungs) {
+    rung = {
+        {.activations = rung.operands.activations, .keeps_largest_weights = true, .has_fixed_biases = true},
+        rung.costs};
+  }
 
   Calibrated calibrated{layout.graph.clone(), layout.pins};
   // On the CPU the planner takes a boundary for a filter's, and widens it. Here it is a stub's.
@@ -40,14 +44,19 @@ std::map<int, SearchedScale> search_scales(Request request, const ImportedModel&
         " dB. Train or distill to make up for that, or widen the most sensitive modules with set_precision"));
   }
 
-  std::map<int, SearchedScale> searched;
+  Searched searched;
+  for (const auto& [precision, coding] : planned.plan.codings) {
+    for (const auto& [id, quantized] : coding.weights) {
+      if (quantized.rounding == Rounding::compensated) searched.weights[id] = quantized.weights;
+    }
+  }
   for (const auto& [id, own] : layout.structure.coded) {
     const Node& value = *planned.graph.nodes()[id];
     const quantize::Coding* coding = planned.plan.coding_of(value);
     if (coding == nullptr) continue;
     const std::vector<int>& theirs = planned.plan.structure.coded.at(id).scales;
     for (size_t entry = 0; entry < std::max(own.scales.size(), theirs.size()); ++entry) {
-      SearchedScale& scale = searched[own.scales[entry % own.scales.size()]];
+      SearchedScale& scale = searched.scales[own.scales[entry % own.scales.size()]];
       scale = {planned.plan.groups[planned.plan.structure.group_of(value)].precision,
                scale.range.joined(coding->params[theirs[entry % theirs.size()]].range)};
     }

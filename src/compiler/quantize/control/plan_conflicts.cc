@@ -125,6 +125,7 @@ bool drop_saved_ranges(quantize::Pins& pins) {
     pin.units = quantize::Units::any;
     has_dropped = true;
   }
+  if (has_dropped) pins.bias_shifts.clear();
   return has_dropped;
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/quantize/control/plan_file.h"
 
 #include <charconv>
+#include <cmath>
 
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/control/yaml_text.h"
@@ -29,7 +30,7 @@ class PlanReader {
     const Fields fields =
         fields_of(root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
                          "rounding", "learned_biases", "float_layers", "int16_weights", "separate_gates",
-                         "shared_scales", "rescales", "tensors"});
+                         "shared_scales", "rescales", "tensors", "bias_shifts"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
@@ -48,6 +49,7 @@ class PlanReader {
     if (fields.contains("rescales")) plan_.rescales.emplace();
     for (const Item& item : list_field(fields, "rescales")) plan_.rescales->push_back(read_rescale(item));
     for (const Item& item : list_field(fields, "tensors")) plan_.tensors.push_back(read_tensor(item));
+    for (const Item& item : list_field(fields, "bias_shifts")) plan_.bias_shifts.push_back(read_shifts(item));
     return std::move(plan_);
   }
 
@@ -178,6 +180,17 @@ class PlanReader {
     if (error != std::errc() || end != word.data() + word.size())
       plan_.refuse(input.line, "input is ", quote(word),
                    ". Give its place among the Concat's inputs, from 0.");
+    return entry;
+  }
+
+  [[nodiscard]] PlanShifts read_shifts(const Item& item) const {
+    const Fields fields = fields_of(item, {"layer", "shifts"});
+    PlanShifts entry{.layer = name_of(required(fields, "layer", item))};
+    for (const Item& shift : items_of(required(fields, "shifts", item))) {
+      if (!std::isfinite(entry.shifts.emplace_back(parse_word(shift, parse_number<float>))))
+        plan_.refuse(shift.line,
+                     "a shift must be finite. Delete `bias_shifts` to have the biases measured anew.");
+    }
     return entry;
   }
 

@@ -33,6 +33,11 @@ struct PlanEntry {
   int factors_line = 0;
 };
 
+struct PlanShifts {
+  PlanName layer;
+  std::vector<float> shifts;
+};
+
 struct PlanFile {
   std::filesystem::path path;
   /// Empty for the CPU.
@@ -51,6 +56,7 @@ struct PlanFile {
   /// If the plan has no such list, the compiler chooses the rescales.
   std::optional<std::vector<PlanEntry>> rescales;
   std::vector<PlanEntry> tensors;
+  std::vector<PlanShifts> bias_shifts;
 
   /// The prefix of a message about this line.
   [[nodiscard]] std::string place(int line) const { return text("the plan ", quote(path), ", line ", line); }

@@ -47,6 +47,7 @@ class PlanResolver {
       constraints.float_layers[find_id(plan_, name, layers_, "layer with weights")] = kOrigin;
     for (const PlanName& name : plan_.int16_weights)
       constraints.wide_weights.insert(find_id(plan_, name, layers_, "layer with weights"));
+    for (const PlanShifts& entry : plan_.bias_shifts) add_shifts(entry);
     // Fewer kernels may want a tensor's scales along another axis.
     const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
     const std::set<std::string> outdated = find_outdated(notes);
@@ -123,6 +124,16 @@ class PlanResolver {
     } else if (entry.equalized == false || !entry.ranges.empty()) {
       pin.units = quantize::Units::model;
     }
+  }
+
+  void add_shifts(const PlanShifts& entry) {
+    const size_t id = find_id(plan_, entry.layer, layers_, "layer with weights");
+    if (const size_t count = graph_.nodes()[id]->shape().back(); entry.shifts.size() != count) {
+      plan_.refuse(entry.layer.line, quote(entry.layer.spelling), " has ", counted(count, "channel"),
+                   ", but ", counted(entry.shifts.size(), "shift"),
+                   ". Delete `bias_shifts` to have the biases measured anew.");
+    }
+    pins_.bias_shifts[id] = entry.shifts;
   }
 
   void add_rescale(const PlanEntry& entry) {

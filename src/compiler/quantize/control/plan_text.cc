@@ -15,6 +15,7 @@ constexpr std::string_view kHeader =
 #   equalized  If true, the range is not in the model's units. To give one that is, write false.
 #   factors    What equalization multiplied each channel by, and so the units of the range.
 #   learned_biases  If true, biases make up for the activations' mean error. Without it they do not.
+#   bias_shifts     What gradient descent added to each layer's biases. Keep or delete them as a whole.
 #   weights    For a model with other weights, each range that has a range_for is chosen anew.
 # reason and group only inform.
 )";
@@ -124,8 +125,16 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string rescales = join(plan.structure.rescales, "", [&](const auto& rescale) {
     return writer.rescale(rescale.first, rescale.second, constraints.rescales.at(rescale.first));
   });
-  const bool has_learned_biases =
-      std::ranges::any_of(plan.codings, [](const auto& coding) { return coding.second.has_learned_biases; });
+  bool has_learned_biases = false;
+  std::string shifts;
+  for (const auto& [precision, coding] : plan.codings) {
+    has_learned_biases |= !coding.bias_shifts.empty();
+    if (!coding.has_descended_shifts) continue;
+    shifts += join(coding.bias_shifts, "", [&](const auto& entry) {
+      return text("  - layer: ", yaml_string(spelling_of(layers.at(entry.first))), "\n    shifts: [",
+                  join(entry.second, ", ", float_text), "]\n");
+    });
+  }
   return text(kHeader, "version: ", kPlanVersion, "\nweights: ", yaml_string(weights_digest),
               options.target_decibels ? text("\ntarget_db: ", *options.target_decibels) : "",
               target_name.empty() ? "" : text('\n', kTargetNameKey, ": ", target_name),
@@ -135,7 +144,8 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
               has_learned_biases ? "learned_biases: true\n" : "", list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),
               gates.empty() ? "" : list_text("separate_gates", gates), list_text("shared_scales", shared),
-              list_text("tensors", tensors), list_text("rescales", rescales));
+              list_text("tensors", tensors), list_text("rescales", rescales),
+              shifts.empty() ? "" : list_text("bias_shifts", shifts));
 }
 
 }  // namespace intaglio::control

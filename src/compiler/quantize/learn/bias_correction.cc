@@ -58,7 +58,6 @@ double interquartile_mean(std::vector<float> values) {
 
 void learn_biases(const Graph& graph, const SamplePass& samples, Precision precision, Plan& plan) {
   Coding& coding = plan.codings.at(precision);
-  coding.has_learned_biases = true;
   std::map<size_t, MeanErrors> by_kernel;
   for (const size_t id : plan.structure.kernels) {
     if (plan.precision_of_layer(*graph.nodes()[id]) == precision) by_kernel[id];
@@ -69,11 +68,12 @@ void learn_biases(const Graph& graph, const SamplePass& samples, Precision preci
            [&](size_t /*place*/, const TensorMap& /*inputs*/, const TensorMap& found) {
              for (auto& [id, means] : by_kernel) add_sample(found.at(text(id)), means);
            });
+  BiasShifts shifts;
   for (auto& [id, means] : by_kernel) {
-    const std::span biases = coding.weights.at(id).biases.values<float>();
-    for (size_t channel = 0; channel < means.size(); ++channel)
-      biases[channel] -= static_cast<float>(interquartile_mean(std::move(means[channel])));
+    for (std::vector<float>& channel : means)
+      shifts[id].push_back(-static_cast<float>(interquartile_mean(std::move(channel))));
   }
+  coding.shift_biases(std::move(shifts));
 }
 
 }  // namespace intaglio::quantize

@@ -18,7 +18,10 @@ bool has_learnable_ranges(const LearningTask& task, const Plan& plan) {
   });
 }
 
-bool learns_biases(const LearningTask& task) { return task.options.rounding != Rounding::nearest; }
+bool learns_biases(const LearningTask& task, const Plan& plan) {
+  return task.options.rounding != Rounding::nearest &&
+         !plan.codings.at(task.precision).types.has_fixed_biases;
+}
 
 SamplePass within_disk_budget(const Graph& graph, const SamplePass& samples) {
   constexpr int64_t kMostElements = int64_t{1} << 30;
@@ -68,6 +71,19 @@ bool keep_if_better(const LearningTask& task, Coding candidate, bool with_biases
   return is_better;
 }
 
+/// Tries the ranges with their descended biases, with measured ones, and with neither.
+bool keep_ranges(const LearningTask& task, Descended found, Plan& plan, Verdict& verdict) {
+  Coding plain = task.recode(std::move(found.ranges));
+  bool is_kept = false;
+  if (!found.bias_shifts.empty()) {
+    Coding shifted = plain;
+    shifted.take_descended_shifts(std::move(found.bias_shifts));
+    is_kept = keep_if_better(task, std::move(shifted), false, plan, verdict);
+  }
+  is_kept |= learns_biases(task, plan) && keep_if_better(task, plain, true, plan, verdict);
+  return is_kept || keep_if_better(task, std::move(plain), false, plan, verdict);
+}
+
 }  // namespace
 
 bool learn(const LearningTask& task, Plan& plan, Verdict& verdict) {
@@ -76,21 +92,25 @@ bool learn(const LearningTask& task, Plan& plan, Verdict& verdict) {
     return false;
   // A precision that the user has fixed gets all that learning can give.
   const auto goes_on = [&](double aim) { return !task.may_promote || verdict.decibels() < aim; };
-  if (const Coding& first = plan.codings.at(task.precision); learns_biases(task) && !first.has_learned_biases)
+  if (const Coding& first = plan.codings.at(task.precision);
+      learns_biases(task, plan) && first.bias_shifts.empty())
     keep_if_better(task, first, true, plan, verdict);
   if (!goes_on(task.aim)) return false;
 
   const Judge teacher(task.graph, within_disk_budget(task.graph, task.samples.learning));
-  const RangeProblem problem{task.graph, plan, task.precision, task.options.symmetric, teacher};
-  const auto keep_ranges = [&](std::vector<Range> ranges) {
-    Coding candidate = task.recode(std::move(ranges));
-    return (learns_biases(task) && keep_if_better(task, candidate, true, plan, verdict)) ||
-           keep_if_better(task, std::move(candidate), false, plan, verdict);
-  };
-  bool has_learned = keep_ranges(search_ranges(problem));
+  // A descended bias also makes up for the layers before it, so it would be wrong once those were promoted.
+  const RangeProblem problem{task.graph,     plan,
+                             task.precision, task.options.symmetric,
+                             teacher,        learns_biases(task, plan) && !task.may_promote};
+  bool has_learned = keep_ranges(task, {.ranges = search_ranges(problem)}, plan, verdict);
   if (const size_t steps = descent_steps(task); steps > 0 && goes_on(task.aim + kMostMarginForLearning))
-    has_learned |= keep_ranges(descend_ranges(problem, steps));
+    has_learned |= keep_ranges(task, descend(problem, steps), plan, verdict);
   return has_learned;
+}
+
+bool replace_stale_shifts(const LearningTask& task, Plan& plan, Verdict& verdict) {
+  return plan.codings.contains(task.precision) && plan.codings.at(task.precision).has_descended_shifts &&
+         keep_if_better(task, task.recode({}), true, plan, verdict);
 }
 
 }  // namespace intaglio::quantize

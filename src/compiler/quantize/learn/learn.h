@@ -27,4 +27,8 @@ struct LearningTask {
 /// it kept any ranges. `verdict` is the judge's on the plan, before and after.
 bool learn(const LearningTask& task, Plan& plan, Verdict& verdict);
 
+/// The bias shifts that a plan stores fit only the model as it was saved. Replaces them with measured ones if
+/// those are clearly better, and returns whether it did.
+bool replace_stale_shifts(const LearningTask& task, Plan& plan, Verdict& verdict);
+
 }  // namespace intaglio::quantize

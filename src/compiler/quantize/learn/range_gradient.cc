@@ -1,5 +1,7 @@
 #include "compiler/quantize/learn/range_gradient.h"
 
+#include <functional>
+
 #include "compiler/ops/gradients/shaping.h"
 #include "compiler/ops/ops.h"
 
@@ -13,6 +15,8 @@ using autodiff::is_less;
 constexpr double kClippingCaution = 2;
 
 std::string level_key(size_t site, size_t level) { return text("intaglio: levels ", site, ' ', level); }
+std::string shift_key(size_t kernel) { return text("intaglio: shift ", kernel); }
+std::string bias_slope_key(size_t kernel) { return text("bias slope ", kernel); }
 std::string goal_key(size_t value) { return text("intaglio: goal ", value); }
 std::string weight_key(size_t value) { return text("intaglio: weights ", value); }
 std::string slope_key(size_t site, std::string_view end) { return text("slope ", site, ' ', end); }
@@ -26,14 +30,31 @@ void add_sum(std::string key, Node* terms, const Shape& shape) {
 
 RangeGradientProbe::RangeGradientProbe(const RangeProblem& problem)
     : problem_(problem),
-      simulation_(problem.graph, problem.plan, problem.precision,
-                  [this](Graph& graph, const Shape& shape) {
-                    const auto input = [&](size_t level) {
-                      return graph.add_input(level_key(levels_.size(), level), {DType::f32, shape});
-                    };
-                    levels_.push_back({input(0), input(1), input(2)});
-                  }),
+      simulation_(
+          problem.graph, problem.plan, problem.precision,
+          [this](Graph& graph, const Shape& shape) {
+            const auto input = [&](size_t level) {
+              return graph.add_input(level_key(levels_.size(), level), {DType::f32, shape});
+            };
+            levels_.push_back({input(0), input(1), input(2)});
+          },
+          problem.moves_biases ? std::bind_front(&RangeGradientProbe::shifted_kernel, this)
+                               : Simulation::KernelHook()),
       session_(build(), problem.judge.threads()) {}
+
+/// The weights are the rounded ones, so that the shifts are learned for the model that is deployed.
+Node* RangeGradientProbe::shifted_kernel(const Node& kernel, Node* input) {
+  const Coding& coding = problem_.coding();
+  const auto [weights, biases] = dequantize_weights(
+      kernel, input_params_of(kernel, problem_.plan.structure, coding), coding.weights.at(kernel.id));
+  Graph& graph = *input->graph;
+  Node* result = graph.add(*kernel.op, {input, graph.add_constant(weights), graph.add_constant(biases)},
+                           kernel.attributes);
+  Shape shape(result->rank(), 1);
+  shape.back() = result->shape().back();
+  shifts_.emplace_back(kernel.id, graph.add_input(shift_key(kernel.id), {DType::f32, shape}));
+  return ops::add(result, shifts_.back().second);
+}
 
 Model RangeGradientProbe::build() {
   std::vector<autodiff::Seed> seeds;
@@ -47,8 +68,14 @@ Model RangeGradientProbe::build() {
     capacities_.push_back(value->shape());
   }
   const std::vector<Node*> markers = simulation_.markers();
-  autodiff::backpropagate(simulation_.rebuilt.graph, seeds, markers, signs_.adder(),
-                          [this](size_t index, Node* gradient) { return differentiate(index, gradient); });
+  std::vector<Node*> wanted = markers;
+  for (const auto& [kernel, shift] : shifts_) wanted.push_back(shift);
+  autodiff::backpropagate(
+      simulation_.rebuilt.graph, seeds, wanted, signs_.adder(), [&](size_t index, Node* gradient) {
+        if (index < markers.size()) return differentiate(index, gradient);
+        gradient->graph->add_output(bias_slope_key(shifts_[index - markers.size()].first), gradient);
+        return gradient;
+      });
 
   // The roundings come in only now, so that the backward pass goes straight through them.
   std::map<const Node*, Levels> roundings;
@@ -84,8 +111,8 @@ Node* RangeGradientProbe::differentiate(size_t index, Node* gradient) {
   return choose(ops::add(is_below(), is_above()), 0.0, gradient);
 }
 
-RangeGradient RangeGradientProbe::run(const PassItem& item, TensorMap& sample,
-                                      std::span<const Range> ranges) {
+RangeGradient RangeGradientProbe::run(const PassItem& item, TensorMap& sample, std::span<const Range> ranges,
+                                      const BiasShifts& shifts) {
   const std::vector<RoundingSite>& sites = simulation_.sites;
   for (size_t site = 0; site < sites.size(); ++site) {
     std::array levels = sites[site].levels(ranges, problem_.coding().types.activations, problem_.symmetric);
@@ -95,6 +122,11 @@ RangeGradient RangeGradientProbe::run(const PassItem& item, TensorMap& sample,
   for (size_t value = 0; value < capacities_.size(); ++value) {
     std::tie(sample[goal_key(value)], sample[weight_key(value)]) =
         problem_.judge.goal(value, item, sample, capacities_[value]);
+  }
+  for (const auto& [kernel, own] : shifts) {
+    Shape shape(problem_.graph.nodes()[kernel]->rank(), 1);
+    shape.back() = std::ssize(own);
+    sample[shift_key(kernel)] = Tensor(shape, own);
   }
   signs_.draw(problem_.judge, item, sample);
   const TensorMap outputs = run_on(session_, sample);
@@ -114,6 +146,10 @@ RangeGradient RangeGradientProbe::run(const PassItem& item, TensorMap& sample,
       slopes[0] += 2 * (problem_.symmetric ? both[entry] : of_low);
       slopes[1] += 2 * (both[entry] - of_low);
     }
+  }
+  for (const auto& [kernel, own] : shifts) {
+    for (const float slope : output(bias_slope_key(kernel)))
+      gradient.bias_slopes[kernel].push_back(2 * slope);
   }
   return gradient;
 }

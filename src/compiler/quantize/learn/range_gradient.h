@@ -14,16 +14,21 @@ struct RangeGradient {
   double error = 0;
   /// By the number of a scale: the error's derivative by the logarithm of each end.
   std::map<int, Ends> slopes;
+  /// By the id of a kernel: the error's derivative by each bias.
+  std::map<size_t, std::vector<double>> bias_slopes;
 };
 
-/// The fake-quantized model with its backward pass. The levels are inputs, so it is built only once.
+/// The fake-quantized model with its backward pass. The levels and shifts are inputs, so it is built only
+/// once.
 class RangeGradientProbe {
  public:
   explicit RangeGradientProbe(const RangeProblem& problem);
 
-  RangeGradient run(const PassItem& item, TensorMap& sample, std::span<const Range> ranges);
+  RangeGradient run(const PassItem& item, TensorMap& sample, std::span<const Range> ranges,
+                    const BiasShifts& shifts = {});
 
  private:
+  Node* shifted_kernel(const Node& kernel, Node* input);
   Model build();
   /// Adds outputs for the site's slopes, and returns the gradient before the rounding.
   Node* differentiate(size_t index, Node* gradient);
@@ -31,6 +36,8 @@ class RangeGradientProbe {
   const RangeProblem& problem_;
   /// For each site.
   std::vector<Levels> levels_;
+  /// The id of each kernel whose biases move, and the input that shifts them.
+  std::vector<std::pair<size_t, Node*>> shifts_;
   Simulation simulation_;
   /// The shape of each judged value.
   std::vector<Shape> capacities_;

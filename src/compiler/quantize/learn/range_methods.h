@@ -14,6 +14,8 @@ struct RangeProblem {
   bool symmetric;
   /// Has the samples to learn from, which must not be the held-out ones.
   const Judge& judge;
+  /// Whether gradient descent moves the biases too.
+  bool moves_biases = false;
 
   [[nodiscard]] const Coding& coding() const { return plan.codings.at(precision); }
   /// By the number of the scale.
@@ -28,8 +30,14 @@ struct RangeProblem {
 /// one backward pass on each of a few samples, for all tensors and limits at once.
 std::vector<Range> search_ranges(const RangeProblem& problem);
 
+struct Descended {
+  std::vector<Range> ranges;
+  /// They take the place of the coding's own. There are none unless the problem `moves_biases`.
+  BiasShifts bias_shifts;
+};
+
 /// Learns both ends of each range by gradient descent on the fake-quantized model's error, as in LSQ. Each of
 /// the `steps` takes one sample.
-std::vector<Range> descend_ranges(const RangeProblem& problem, size_t steps);
+Descended descend(const RangeProblem& problem, size_t steps);
 
 }  // namespace intaglio::quantize

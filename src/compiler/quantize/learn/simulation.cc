@@ -8,21 +8,23 @@ namespace {
 
 class MarkingCoder final : public Coder {
  public:
-  MarkingCoder(const Coding& coding, std::vector<RoundingSite>& sites, const Simulation::SiteHook& hook)
-      : coding_(coding), sites_(sites), hook_(hook) {}
+  MarkingCoder(const Coding& coding, std::vector<RoundingSite>& sites, const Simulation::SiteHook& site_hook,
+               const Simulation::KernelHook& kernel_hook)
+      : coding_(coding), sites_(sites), site_hook_(site_hook), kernel_hook_(kernel_hook) {}
 
   Node* encode(Node* floats, const ScaleLayout& layout) override {
     const auto is_free = [&](int number) { return coding_.params[number].is_learnable; };
     if (floats->is_constant() || std::ranges::none_of(layout.scales, is_free)) return floats;
     RoundingSite site{.shape = layout.broadcast_shape(floats->rank()), .scales = layout.scales};
     site.scales.resize(element_count(site.shape));
-    if (hook_) hook_(*floats->graph, site.shape);
+    if (site_hook_) site_hook_(*floats->graph, site.shape);
     return sites_.emplace_back(std::move(site)).marker = ops::apply(Function::identity, {floats});
   }
 
   Node* decode(Node* codes, const ScaleLayout& /*layout*/) override { return codes; }
 
   Node* multiply(Node* codes, const Node& kernel) override {
+    if (kernel_hook_) return kernel_hook_(kernel, codes);
     Graph& graph = *codes->graph;
     return graph.add(
         *kernel.op,
@@ -33,7 +35,8 @@ class MarkingCoder final : public Coder {
  private:
   const Coding& coding_;
   std::vector<RoundingSite>& sites_;
-  const Simulation::SiteHook& hook_;
+  const Simulation::SiteHook& site_hook_;
+  const Simulation::KernelHook& kernel_hook_;
 };
 
 }  // namespace
@@ -55,9 +58,10 @@ std::array<Tensor, 3> RoundingSite::levels(std::span<const Range> ranges, const 
   return {Tensor(shape, values[0]), Tensor(shape, values[1]), Tensor(shape, values[2])};
 }
 
-Simulation::Simulation(const Graph& graph, const Plan& plan, Precision precision, const SiteHook& hook) {
+Simulation::Simulation(const Graph& graph, const Plan& plan, Precision precision, const SiteHook& site_hook,
+                       const KernelHook& kernel_hook) {
   const Coding& coding = plan.codings.at(precision);
-  MarkingCoder coder(coding, sites, hook);
+  MarkingCoder coder(coding, sites, site_hook, kernel_hook);
   rebuilt = rebuild(graph, plan.structure,
                     [&](const Node& value) { return plan.coding_of(value) == &coding ? &coder : nullptr; });
   const std::vector<Destination> destinations = find_destinations(graph);

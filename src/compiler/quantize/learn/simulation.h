@@ -31,12 +31,17 @@ struct RoundingSite {
                                              bool symmetric) const;
 };
 
-/// A float graph with a marker for each rounding that may be changed. Weights are not rounded.
+/// A float graph with a marker for each rounding that may be changed. Weights are not rounded,
+/// unless a hook writes the kernels.
 struct Simulation {
   /// Is told of each site's shape before its marker is added, and so can add nodes that come before that.
   using SiteHook = std::function<void(Graph& graph, const Shape& shape)>;
 
-  Simulation(const Graph& graph, const Plan& plan, Precision precision, const SiteHook& hook = {});
+  /// Writes a kernel of the float graph into this one, on this input.
+  using KernelHook = std::function<Node*(const Node& kernel, Node* input)>;
+
+  Simulation(const Graph& graph, const Plan& plan, Precision precision, const SiteHook& site_hook = {},
+             const KernelHook& kernel_hook = {});
 
   [[nodiscard]] std::vector<Node*> markers() const;
 

@@ -42,7 +42,8 @@ std::map<int, double> reading_energies(const Graph& graph, ChannelFactors& facto
 /// Those of `layers` that equalization would spare enough noise, if it passed all their gates. A channel's
 /// size is taken to be that of the weights that compute it.
 std::set<size_t> worth_separating(Graph& graph, const std::set<size_t>& layers) {
-  constexpr double kLeastGain = 64;
+  // Each gate adds a few percent to the chip's time, which a smaller gain does not repay.
+  constexpr double kLeastGain = 128;
   ChannelFactors factors(graph, gates_of(graph, layers));
   std::map<int, double> reading = reading_energies(graph, factors);
   std::set<size_t> chosen;

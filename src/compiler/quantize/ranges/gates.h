@@ -11,7 +11,7 @@ namespace intaglio::quantize {
 /// The ids of the layers whose rounded result a SiLU or a hard swish reads. The graph has its boundaries.
 std::set<size_t> find_gated_layers(const Graph& graph);
 
-/// Those of them for which one scale for all channels would lose over three bits, as their weights tell.
+/// Those of them for which one scale for all channels would lose over 3.5 bits, as their weights tell.
 std::set<size_t> choose_gates_to_separate(Graph& graph);
 
 /// Rewrites x * gate(x) after these layers as x * gate(d(x)), where d is a depthwise layer that equalization

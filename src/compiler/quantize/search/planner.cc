@@ -38,6 +38,16 @@ std::string explain_miss(const Findings& findings, const Verdict& verdict, doubl
       ", or lower --target-db");
 }
 
+/// Every model that was measured under this SQNR had lost several points of mAP or top-1.
+constexpr double kCollapsedDecibels = 10;
+
+std::string explain_collapse(const Verdict& verdict) {
+  const OutputError worst = verdict.worst();
+  return text(quote(worst.name), " is at only ", std::nearbyint(worst.decibels * 10) / 10,
+              " dB, so expect a large loss of accuracy. Leave out --precision, and only the tensors that "
+              "need it are widened");
+}
+
 /// What 0 and 255 become in each channel. Empty if a range would lack zero, which padding needs.
 std::vector<quantize::Range> pixel_ranges(const Preprocessing& preprocessing) {
   std::vector<quantize::Range> ranges;
@@ -106,8 +116,7 @@ class Planner {
     if (split && options_.rounding != Rounding::nearest)
       patches_ = observe_patches(graph_, plan_.structure, *split);
     for (const quantize::GroupChoice& group : plan_.groups) add_coding(group.precision);
-    if (split && pins_.has_learned_biases && plan_.codings.contains(target_.lowest()))
-      quantize::learn_biases(graph_, split->learning, target_.lowest(), plan_);
+    if (split && pins_.has_learned_biases && plan_.codings.contains(target_.lowest())) restore_biases(*split);
     Findings findings = split && !options_.timing_only
                             ? measure_and_search(*split, highest)
                             : explain_plan(graph_, plan_, statistics_, pins_.constraints);
@@ -223,6 +232,14 @@ class Planner {
       plan_.codings[precision] = coding_for(precision);
   }
 
+  void restore_biases(const SampleSplit& split) {
+    if (pins_.bias_shifts.empty()) {
+      quantize::learn_biases(graph_, split.learning, target_.lowest(), plan_);
+    } else {
+      plan_.codings.at(target_.lowest()).take_descended_shifts(pins_.bias_shifts);
+    }
+  }
+
   [[nodiscard]] bool has_choice_of_weights() const {
     return target_.rungs.at(target_.highest()).wide_weights.has_value();
   }
@@ -250,16 +267,17 @@ class Planner {
   /// Learns ranges if the verdict misses the target by the margin. Returns whether it kept any.
   bool learn(const SampleSplit& split, const Judge& judge, double margin, bool may_search, Verdict& verdict) {
     const double target = options_.target_decibels.value_or(kDefaultTargetDecibels);
-    // With few scenes, wider precisions are the safer cure.
-    if (verdict.decibels() >= target + margin ||
-        (may_search && calibrated_.survey.scene_count() < kFewestScenes))
-      return false;
     const auto recode = [&](std::vector<quantize::Range> ranges) {
       return coding_for(target_.lowest(), std::move(ranges));
     };
-    return quantize::learn(
-        {graph_, options_, split, judge, target_.lowest(), recode, target, target + margin, may_search},
-        plan_, verdict);
+    const quantize::LearningTask task{graph_, options_, split,           judge,     target_.lowest(),
+                                      recode, target,   target + margin, may_search};
+    if (quantize::replace_stale_shifts(task, plan_, verdict))
+      summary_.notes.emplace_back("the plan's bias_shifts no longer fit, so the biases are measured anew");
+    // With few scenes, wider precisions are the safer cure.
+    if (verdict.decibels() >= task.aim || (may_search && calibrated_.survey.scene_count() < kFewestScenes))
+      return false;
+    return quantize::learn(task, plan_, verdict);
   }
 
   Findings measure_and_search(const SampleSplit& split, const std::vector<Precision>& highest) {
@@ -302,7 +320,10 @@ class Planner {
     if (verdict.in_other_light) summary_.details.push_back(*verdict.in_other_light);
     summary_.agreements = verdict.agreements;
     summary_.selections_are_forced = !judge.criteria().selections.empty();
-    if (!target) return findings;
+    if (!target) {
+      if (verdict.decibels() < kCollapsedDecibels) summary_.notes.push_back(explain_collapse(verdict));
+      return findings;
+    }
     const double surplus = verdict.decibels() - *target;
     if (surplus < 0) {
       summary_.notes.push_back(explain_miss(findings, verdict, *target, !target_.has_float));

@@ -12,6 +12,9 @@ enum class Units : uint8_t { any, model, equalized };
 /// By the id of each tensor whose units are no longer the model's: what each channel has been multiplied by.
 using Equalized = std::map<size_t, std::vector<float>>;
 
+/// By the id of a kernel, a number to add to each of its biases.
+using BiasShifts = std::map<size_t, std::vector<float>>;
+
 /// The rank of the pins that the compiler adds. A plan's have rank 0, and overrides count up from there.
 inline constexpr int kCompilersRank = -1;
 
@@ -56,6 +59,8 @@ struct Pins {
   std::map<size_t, Precision> ceilings;
   /// Set by a plan whose file had learned biases.
   bool has_learned_biases = false;
+  /// The shifts that a plan has stored.
+  BiasShifts bias_shifts;
   /// The first release knew fewer ceilings. The precisions that its plans saved stay, with a note.
   bool keeps_saved_precisions = false;
 

@@ -68,7 +68,7 @@ class FoldedWeights {
   [[nodiscard]] std::vector<double> mean_errors(const Weights& rounded,
                                                 const PatchStatistics& patches) const {
     std::vector<double> errors(multipliers_.size());
-    for (int64_t place = 0; place < groups_ * depth_; ++place) {
+    for (int64_t place = 0; !types_.has_fixed_biases && place < groups_ * depth_; ++place) {
       const double mean = patches.mean(place) / scale_at(place);
       const int64_t group = place / depth_;
       for (int64_t column = 0; column < columns_; ++column)
@@ -197,11 +197,16 @@ class FoldedWeights {
     // Keeps the feedback from trusting directions that the samples happen not to have.
     constexpr double kDamping = 0.01;
     const int64_t size = block.products.rows;
+    // Where no bias takes the mean error, the other weights must.
+    const auto product = [&](int64_t i, int64_t j) {
+      return patches.covariance(block, i, j) +
+             (types_.has_fixed_biases ? patches.mean(block.first + i) * patches.mean(block.first + j) : 0);
+    };
     std::vector<double> per_scale(size);
     std::vector<double> variances(size);
     for (int64_t i = 0; i < size; ++i) {
       per_scale[i] = 1.0 / scale_at(block.first + i);
-      variances[i] = patches.covariance(block, i, i) * per_scale[i] * per_scale[i];
+      variances[i] = product(i, i) * per_scale[i] * per_scale[i];
     }
     const double damping = kDamping * std::accumulate(variances.begin(), variances.end(), 0.0) / size;
     if (!std::isfinite(damping)) variances.assign(size, 0);
@@ -215,9 +220,8 @@ class FoldedWeights {
     const auto row_of = [&](int64_t i) { return &group(block.first % depth_ + order[i], 0); };
     for (int64_t i = 0; i < size; ++i) {
       for (int64_t j = 0; j <= i; ++j) {
-        covariance(i, j) = static_cast<float>(patches.covariance(block, order[i], order[j]) *
-                                                  per_scale[order[i]] * per_scale[order[j]] +
-                                              (i == j ? damping : 0));
+        covariance(i, j) = static_cast<float>(
+            product(order[i], order[j]) * per_scale[order[i]] * per_scale[order[j]] + (i == j ? damping : 0));
       }
       std::copy_n(row_of(i), columns_, &weights(i, 0));
     }
@@ -314,6 +318,27 @@ QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantPara
                                      OperandTypes types, std::span<const float> multipliers) {
   const FoldedWeights folded(conv, input_scales, types, multipliers);
   return folded.finish(folded.nearest(), {});
+}
+
+std::pair<Tensor, Tensor> dequantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                             const QuantizedWeights& quantized) {
+  Tensor weights = convert(*quantized.weights, DType::f32);
+  Tensor biases = quantized.biases;
+  const int64_t channels = weights.shape().back();
+  const int64_t depth = weights.size() / biases.size();
+  const int64_t columns = biases.size() / conv.integer("groups");
+  for (int64_t output = 0; output < biases.size(); ++output) {
+    const double multiplier = quantized.multipliers.values<float>()[output];
+    double bias = biases.values<float>()[output];
+    for (int64_t place = 0; place < depth; ++place) {
+      const QuantParams& input = input_scales[output / columns * channels + place % channels];
+      float& weight = weights.values<float>()[output * depth + place];
+      bias += multiplier * weight * (input.zero_point - double{input.offset} / input.scale);
+      weight = static_cast<float>(multiplier * weight / input.scale);
+    }
+    biases.values<float>()[output] = static_cast<float>(bias);
+  }
+  return {std::move(weights), std::move(biases)};
 }
 
 }  // namespace intaglio::quantize

@@ -30,4 +30,8 @@ QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams>
 QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantParams> input_scales,
                                      OperandTypes types, std::span<const float> multipliers);
 
+/// The float weights and biases with which `conv` gives the same results from dequantized inputs.
+std::pair<Tensor, Tensor> dequantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
+                                             const QuantizedWeights& quantized);
+
 }  // namespace intaglio::quantize

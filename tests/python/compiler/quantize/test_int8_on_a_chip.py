@@ -47,6 +47,12 @@ def test_channels_of_very_different_sizes_pass_a_gate(activation):
     )
 
 
+def test_a_collapse_gets_a_note_though_no_target_was_given():
+    model = gated("silu", 1000)
+    assert intaglio.compile(model, samples_for(model, 20), **CHIP).report()["notes"] == []
+    assert "large loss of accuracy" in " ".join(with_whole_gates(model).report()["notes"])
+
+
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("march", ["bayes-e", "nash-m"])
 def test_the_export_has_the_separate_gate_and_the_same_function(activation, march):

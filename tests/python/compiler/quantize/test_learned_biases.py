@@ -33,9 +33,10 @@ def test_an_error_that_all_pixels_share_is_taken_out():
 
 
 @pytest.mark.parametrize("march", [None, "bayes-e"])
-def test_a_plan_gives_them_again_only_if_it_says_so(march, tmp_path):
+@pytest.mark.parametrize("effort", ["low", "medium"])
+def test_a_plan_gives_them_again_only_if_it_says_so(march, effort, tmp_path):
     plan = tmp_path / "plan.yaml"
-    first = in_int8(march=march, save_plan=plan)
+    first = in_int8(march=march, effort=effort, save_plan=plan)
     assert file_bytes(intaglio.compile(MODEL, SAMPLES, plan=plan)) == file_bytes(first)
     plan.write_text(plan.read_text().replace("learned_biases: true\n", ""))
     assert file_bytes(intaglio.compile(MODEL, SAMPLES, plan=plan)) != file_bytes(first)

@@ -5,7 +5,7 @@ from collections import UserDict
 import intaglio.torch as it
 import pytest
 import torch
-from torch import nn
+from torch import distributed, nn
 from torch_networks import Residual, assert_codes_agree, calibrated, closeness, images, refused, train
 
 
@@ -47,6 +47,33 @@ def test_it_trains_and_its_checkpoint_loads(march):
     again.load_state_dict(model.state_dict())
     assert torch.equal(again(x), model(x))
     assert_codes_agree(it.compile(again, images(1, batch=32)[0]))
+
+
+def smoothing():
+    """Inputs are alike, so weights can make up for each other's rounding. Half the gains are negative."""
+    model = nn.Sequential(nn.Conv2d(8, 8, 5, groups=2, bias=False), nn.BatchNorm2d(8))
+    model[0].weight.data -= model[0].weight.data.mean((1, 2, 3), keepdim=True)
+    model[1].weight.data[::2] = -1
+    batches = [torch.randn(1, 1, 1, 1) + 0.1 * torch.randn(1, 8, 24, 24) for _ in range(30)]
+    return model.eval(), batches
+
+
+@pytest.mark.parametrize("options", [{}, {"activation_scales": "per-tensor", "symmetric": True}])
+def test_the_weights_start_where_error_compensation_puts_them(options):
+    original, batches = smoothing()
+    x = torch.cat(batches)
+    options = {"set_precision": {"0": "int16"}, **options}
+    plain, searched = (calibrated(original, batches, precision=word, **options) for word in ("int8", "auto"))
+    assert closeness(original(x), searched(x)) > closeness(original(x), plain(x)) + 6
+    assert closeness(original[0].weight, searched[0].weight) > 40
+    assert_codes_agree(it.compile(searched, x))
+
+
+def test_the_weights_stay_in_a_distributed_run(request):
+    distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
+    request.addfinalizer(distributed.destroy_process_group)
+    original, batches = smoothing()
+    assert torch.equal(calibrated(original, batches, precision="auto")[0].weight, original[0].weight)
 
 
 def test_few_batches_and_those_of_other_shapes_get_a_note(notes):

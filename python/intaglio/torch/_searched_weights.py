@@ -1,0 +1,29 @@
+"""Moves a layer's weights just far enough that they round to the codes that the planner chose."""
+
+import torch
+from torch import Tensor
+
+from intaglio.torch._layers import LARGEST_WEIGHT, Layer
+
+# A weight ends this near to its code, so that the first steps of training do not round it back.
+_REACH = 0.4
+
+
+@torch.no_grad()
+def move_to_codes(layer: Layer, weights: Tensor, codes: Tensor, input_scales: Tensor) -> None:
+    """`codes` are [outputs, taps..., inputs]. A layer that the compiler has rearranged is left as it is."""
+    codes = codes.movedim(-1, 1).to(weights)
+    if layer.is_transposed or codes.squeeze().shape != weights.squeeze().shape:
+        return
+    grouped = weights.reshape(layer.groups, len(weights) // layer.groups, weights.shape[1], -1)
+    codes = codes.reshape(grouped.shape)
+    input_scales = input_scales.to(weights).reshape(min(layer.groups, input_scales.numel()), 1, -1, 1)
+    largest = (grouped * input_scales).abs().amax((2, 3), keepdim=True).clamp_min(1e-20)
+    units = largest / LARGEST_WEIGHT / input_scales
+    exact = grouped / units
+    # A BatchNorm with a negative gain turns the signs of an output's codes.
+    codes = codes * (codes * exact).sum((2, 3), keepdim=True).sign()
+    if (codes - exact).square().sum() > exact.square().sum() / 100:
+        return
+    moved = exact.clamp(codes - _REACH, codes + _REACH)
+    weights += ((moved - exact) * units).reshape(weights.shape)
