@@ -10,11 +10,30 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-CORES = ["cortex-a53", "cortex-a55", "cortex-a78"]
-# For each instruction, the multiply-adds in one.
-MULTIPLIES = {"sdot": 16, "smlal": 4, "fmla": 4}
+CORES = ["cortex-a53", "cortex-a55", "cortex-a78", "cortex-a710"]
+
+
+@dataclass(frozen=True)
+class Product:
+    title: str
+    source: str
+    instruction: str
+    multiply_adds: int
+    """The model's multiply-adds in one instruction. Wide operands take several."""
+    oldest_core: str
+
+
+PRODUCTS = [
+    Product("int8", "neoni8mm/multiply", "usmmla", 32, "cortex-a710"),
+    Product("int8", "neondot/multiply", "sdot", 16, "cortex-a55"),
+    Product("int16 by int8", "neondot/multiply_wide", "sdot", 8, "cortex-a55"),
+    Product("int16 by int16", "neondot/multiply_wide", "sdot", 4, "cortex-a55"),
+    Product("int8 and int16", "neon/table", "smlal", 4, "cortex-a53"),
+    Product("float", "neon/table", "fmla", 4, "cortex-a53"),
+]
 
 
 def _output(command: list[str], given: str | None = None) -> str:
@@ -45,20 +64,33 @@ def _cycles(loop: list[str], core: str) -> float:
     return int(cycles) / 100
 
 
-def main() -> None:
-    objects = Path(sys.argv[1]).glob("src/**/kernels/neon*/*.o")
+def _main_loop(build: Path, product: Product) -> list[str]:
+    """The one that multiplies most. A whole panel has the fewest rows, and so the fewest `ld2`."""
+    objects = build.glob(f"src/**/kernels/{product.source}.cc.o")
     loops = [loop for path in objects for loop in inner_loops(path)]
     if not loops:
-        raise SystemExit(f"error: {sys.argv[1]} holds no Arm kernels. Build the preset arm first.")
-    print(f"| Product | Instructions | Multiplies | Spills | {' | '.join(CORES)} |\n|{' --- |' * 7}")
-    for multiply, size in MULTIPLIES.items():
-        loop = max(loops, key=lambda loop: _count(loop, multiply))
-        count = _count(loop, multiply)
+        raise SystemExit(f"error: {build} holds no Arm kernels. Build the preset arm first.")
+    return max(loops, key=lambda loop: (_count(loop, product.instruction), -_count(loop, "ld2")))
+
+
+def main() -> None:
+    print(f"| Product | Instructions | Multiplies | Spills | {' | '.join(CORES)} |\n|{' --- |' * 8}")
+    for product in PRODUCTS:
+        loop = _main_loop(Path(sys.argv[1]), product)
+        count = _count(loop, product.instruction)
         rates = [
-            "" if (multiply, core) == ("sdot", "cortex-a53") else f"{count * size / _cycles(loop, core):.1f}"
+            f"{count * product.multiply_adds / _cycles(loop, core):.1f}"
+            if CORES.index(core) >= CORES.index(product.oldest_core)
+            else ""
             for core in CORES
         ]
-        cells = [multiply, len(loop), count, sum("[sp" in line for line in loop), *rates]
+        cells = [
+            f"{product.title}, `{product.instruction}`",
+            len(loop),
+            count,
+            sum("[sp" in line for line in loop),
+            *rates,
+        ]
         print(f"| {' | '.join(map(str, cells))} |")
 
 

@@ -54,7 +54,10 @@ def instruction_sets():
             except intaglio.Error:
                 return False
 
-    return ("scalar", *filter(is_available, ["avx2", "avxvnni", "avx512", "avx512vnni", "neon", "neondot"]))
+    return (
+        "scalar",
+        *filter(is_available, ["avx2", "avxvnni", "avx512", "avx512vnni", "neon", "neondot", "neoni8mm"]),
+    )
 
 
 def file_bytes(compilation):

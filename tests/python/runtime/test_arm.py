@@ -6,14 +6,14 @@ from pathlib import Path
 
 import intaglio
 import pytest
-from models import samples_for
+from models import Builder, samples_for
 from networks import NETWORKS
 from test_random_graphs import precision_for, random_model
 
 PROGRAM = (
     Path(os.environ.get("INTAGLIO_BUILD_DIR", "")).resolve().parent / "arm-tests" / "tests" / "run_files"
 )
-KERNELS = {"cortex-a53": b"neon", "cortex-a76": b"neondot"}
+KERNELS = {"cortex-a53": b"neon", "cortex-a76": b"neondot", "max": b"neoni8mm"}
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the preset arm-tests has not been built")
 
 
@@ -34,6 +34,12 @@ def assert_same_on_arm(model, precision):
 @pytest.mark.parametrize("network", NETWORKS, ids=lambda network: network.__name__)
 def test_a_network(network, precision):
     assert_same_on_arm(network(), precision)
+
+
+def test_int16_weights_that_two_signed_bytes_cannot_hold():
+    """With sums this short, each output's largest weight has the code 32767."""
+    b = Builder()
+    assert_same_on_arm(b.model(y=b.conv(b.input("x", [1, 2, 6, 6]), 16)), "int16")
 
 
 @pytest.mark.parametrize("seed", range(20))

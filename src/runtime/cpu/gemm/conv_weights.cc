@@ -84,7 +84,12 @@ bool ConvWeights::has_small_pairs() const {
 }
 
 void ConvWeights::choose_product(const kernels::Kernels& kernels, DType input) {
-  product = &kernels::choose_product(kernels, input, weight_type, true);
+  product = &kernels::choose_product(kernels, input, weight_type, true, 0);
+  if (product->largest_weight < INT16_MAX && weight_type == DType::i16) {
+    const std::span all(reinterpret_cast<const int16_t*>(data), groups * group_outputs * depth());
+    if (std::ranges::any_of(all, [&](int16_t weight) { return weight > product->largest_weight; }))
+      product = &kernels::choose_product(kernels, input, weight_type);
+  }
   if (product->needs_small_pairs && !has_small_pairs())
     product = &kernels::choose_product(kernels, input, weight_type);
 }

@@ -132,6 +132,8 @@ struct Product {
   int64_t cost;
   /// Whether the kernel is exact only for weights in small pairs (numerics/small_pairs.h).
   bool needs_small_pairs;
+  /// The kernel is not exact for an integer weight above this.
+  int32_t largest_weight = INT16_MAX;
   /// A narrow kernel takes 1 or 3 times a power of two columns, where that power is below `tile_columns`.
   /// Each column has a *share* of tile_columns / that power lanes, and stretches are whole shares of words.
   /// Multipliers and biases repeat to fill whole vectors. The output is dense, and has room for a multiple of

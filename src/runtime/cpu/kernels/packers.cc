@@ -1,5 +1,6 @@
 #include "runtime/cpu/kernels/packers.h"
 
+#include <cstring>
 #include <numeric>
 
 #include "runtime/cpu/kernels/panels.h"
@@ -8,6 +9,8 @@
 namespace intaglio::kernels {
 
 namespace {
+
+constexpr int64_t kPlaneBytes = 16;
 
 /// Calls `visit` with the weights as a pointer to their own type, which is `Packed` or int8.
 template <class Packed, class Visit>
@@ -49,6 +52,29 @@ int64_t unpack_words(const Product& product, const std::byte* packed, const Stor
   return panel_bytes(product, stored);
 }
 
+int64_t pack_byte_planes(const Kernels& kernels, const Product& product, const StoredWeights& stored,
+                         std::byte* packed) {
+  const int64_t bytes = pack_words<int16_t, 4>(kernels, product, stored, packed);
+  for (std::byte* planes = packed; planes < packed + bytes; planes += 2 * kPlaneBytes) {
+    std::array<int16_t, kPlaneBytes> weights{};
+    std::memcpy(weights.data(), planes, sizeof weights);
+    for (int64_t i = 0; i < kPlaneBytes; ++i) {
+      planes[i] = static_cast<std::byte>((weights[i] + 128) >> 8);
+      planes[kPlaneBytes + i] = static_cast<std::byte>(weights[i]);
+    }
+  }
+  return bytes;
+}
+
+int64_t unpack_byte_planes(const Product& product, const std::byte* packed, const StoredWeights& stored) {
+  std::vector<int16_t> weights(panel_bytes(product, stored) / 2);
+  for (int64_t i = 0; i < std::ssize(weights); ++i) {
+    const auto* high = reinterpret_cast<const int8_t*>(packed) + 2 * i - i % kPlaneBytes;
+    weights[i] = static_cast<int16_t>(256 * high[0] + high[kPlaneBytes]);
+  }
+  return unpack_words<int16_t, 4>(product, reinterpret_cast<const std::byte*>(weights.data()), stored);
+}
+
 int64_t pack_shares(const Kernels& /*kernels*/, const Product& product, const StoredWeights& stored,
                     std::byte* packed) {
   const int64_t elements =
@@ -70,5 +96,7 @@ template int64_t pack_words<int16_t, 2>(const Kernels&, const Product&, const St
 template int64_t unpack_words<int16_t, 2>(const Product&, const std::byte*, const StoredWeights&);
 template int64_t pack_words<int8_t, 4>(const Kernels&, const Product&, const StoredWeights&, std::byte*);
 template int64_t unpack_words<int8_t, 4>(const Product&, const std::byte*, const StoredWeights&);
+template int64_t pack_words<int8_t, 8>(const Kernels&, const Product&, const StoredWeights&, std::byte*);
+template int64_t unpack_words<int8_t, 8>(const Product&, const std::byte*, const StoredWeights&);
 
 }  // namespace intaglio::kernels

@@ -26,6 +26,7 @@ extern const Kernels kTableWithVnni;
 namespace neon {
 extern const Kernels kTable;
 extern const Kernels kTableWithSdot;
+extern const Kernels kTableWithI8mm;
 }  // namespace neon
 
 namespace {
@@ -40,7 +41,9 @@ std::vector<InstructionSet> detect_instruction_sets() {
   sets.push_back({&avx512::kTableWithVnni, support.avx512_vnni});
 #else
   sets.push_back({&neon::kTable, true});
-  sets.push_back({&neon::kTableWithSdot, (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0});
+  const bool has_sdot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  sets.push_back({&neon::kTableWithSdot, has_sdot});
+  sets.push_back({&neon::kTableWithI8mm, has_sdot && (getauxval(AT_HWCAP2) & HWCAP2_I8MM) != 0});
 #endif
   return sets;
 }
@@ -82,19 +85,19 @@ Storage storage_of(DType dtype) {
   return static_cast<Storage>(found - kStorageTypes.begin());
 }
 
-const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
-                              bool has_small_pairs) {
+const Product& choose_product(const Kernels& kernels, DType activations, DType weights, bool has_small_pairs,
+                              int32_t largest_weight) {
   // Staging widens unsigned codes, and packing widens signed weights.
   const auto holds = [](DType packed, DType given, DType widened) {
     return packed == given || (packed == DType::i16 && given == widened);
   };
   const Product* best = nullptr;
   for (const Product& product : std::span(kernels.products).first(kernels.product_count)) {
-    const bool is_exact = holds(product.activations, activations, DType::u8) &&
-                          holds(product.weights, weights, DType::i8) &&
-                          (has_small_pairs || !product.needs_small_pairs);
+    const bool is_exact =
+        holds(product.activations, activations, DType::u8) && holds(product.weights, weights, DType::i8) &&
+        (has_small_pairs || !product.needs_small_pairs) && largest_weight <= product.largest_weight;
     if (is_exact && !product.is_narrow &&
-        (best == nullptr || product.cost * best->tile_depth < best->cost * product.tile_depth))
+        (best == nullptr || product.cost * best->tile_depth <= best->cost * product.tile_depth))
       best = &product;
   }
   require(best != nullptr, "no kernel multiplies ", activations, " by ", weights);

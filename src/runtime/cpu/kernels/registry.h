@@ -29,9 +29,10 @@ const Kernels& default_kernels();
 Storage storage_of(DType dtype);
 inline constexpr std::array<DType, kStorageCount> kStorageTypes = {DType::f32, DType::u8, DType::i16};
 
-/// The cheapest product that is exact for such operands, widened as needed. Throws if there is none.
+/// The cheapest product that is exact for such operands, widened as needed. Of equals it is the last. Throws
+/// if there is none.
 const Product& choose_product(const Kernels& kernels, DType activations, DType weights,
-                              bool has_small_pairs = false);
+                              bool has_small_pairs = false, int32_t largest_weight = INT16_MAX);
 /// The narrow form of `wide`, for few columns, or null if there is none.
 const Product* narrow_form(const Kernels& kernels, const Product& wide);
 

@@ -4,6 +4,7 @@
 #include "helpers/instruction_set_test.h"
 #include "numerics/small_pairs.h"
 #include "runtime/cpu/kernels/epilogue_trials.h"
+#include "runtime/cpu/kernels/packers.h"
 #include "support/shape.h"
 #include "support/text.h"
 
@@ -143,11 +144,19 @@ void try_product(Trial& trial, const Product& gemm, Sizes product) {
   std::vector<Weight> weights = trial.values<Weight>(columns * depth);
   if constexpr (std::is_same_v<Weight, int8_t>) {
     if (has_small_pairs) shrink_pairs(weights, depth);
+  } else if constexpr (std::is_same_v<Weight, int16_t>) {
+    for (Weight& weight : weights) weight = std::min<Weight>(weight, kLargestInPlanes);
   }
   auto* panels = trial.output<PackedWeight>(padded_columns * padded_depth);
   gemm.pack(trial.table, gemm,
             {reinterpret_cast<std::byte*>(weights.data()), dtype_of<Weight>(), depth, columns, depth},
             reinterpret_cast<std::byte*>(panels));
+  if (std::is_integral_v<Weight> && columns <= trial.table.lanes) {
+    std::vector<Weight> unpacked(weights.size());
+    gemm.unpack(gemm, reinterpret_cast<const std::byte*>(panels),
+                {reinterpret_cast<std::byte*>(unpacked.data()), dtype_of<Weight>(), depth, columns, depth});
+    EXPECT_EQ(unpacked, weights);
+  }
   const auto for_each_column = [&] {
     std::vector<float> values =
         trial.values<float>(columns, kind == Floats::tiny ? Floats::rare_specials : kind);
@@ -158,11 +167,12 @@ void try_product(Trial& trial, const Product& gemm, Sizes product) {
   // Each chunk is two stretches, where it has the words for that.
   const int64_t words = padded_depth / gemm.tile_depth;
   const int64_t chunk_words = chunk == 0 ? words : chunk / gemm.tile_depth;
+  const int64_t word_bytes = gemm.tile_depth * sizeof(PackedInput);
   std::vector<Stretch> stretches;
   for (int64_t word = 0; word < words; word += chunk_words) {
     const int64_t count = std::min(chunk_words, words - word);
-    if (count > 1) stretches.push_back({4 * word, count / 2, false});
-    stretches.push_back({4 * (word + count / 2), count - count / 2});
+    if (count > 1) stretches.push_back({word_bytes * word, count / 2, false});
+    stretches.push_back({word_bytes * (word + count / 2), count - count / 2});
   }
   std::vector<int32_t> backwards;
   for (int64_t row = rows - 1; row >= 0; --row) backwards.push_back(row * patch_stride * sizeof(PackedInput));
@@ -185,7 +195,13 @@ void try_product(Trial& trial, const Product& gemm, Sizes product) {
       text(dtype_of<Input>(), " product of ", rows, "x", depth, "x", columns, " in chunks of ", chunk);
   if (rows >= kEpilogueRows && chunk == 0 && !gives_sums && depth % 2 == 1) {
     const RegisterEpilogue epilogue = random_epilogue(trial, rows, columns);
-    gemm.multiply_into(args, epilogue);
+    if (gemm.multiply_into != nullptr) {
+      gemm.multiply_into(args, epilogue);
+    } else {
+      gemm.multiply(args);
+      trial.table.run_in_registers({.storage = kFloat32, .operand = output, .row_stride = padded_columns},
+                                   epilogue, rows);
+    }
     return keep_results(trial, name, epilogue, rows);
   }
   gemm.multiply(args);
@@ -195,8 +211,14 @@ void try_product(Trial& trial, const Product& gemm, Sizes product) {
 }
 
 void try_bytes(Trial& trial, const Product& gemm, const Sizes& product) {
-  if (gemm.tile_depth == 4) return try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm, product);
+  if (gemm.activations == DType::u8)
+    return try_product<uint8_t, int8_t, uint8_t, int8_t>(trial, gemm, product);
   try_product<uint8_t, int8_t, int16_t, int16_t>(trial, gemm, product);
+}
+
+void try_wide_codes(Trial& trial, const Product& gemm, const Sizes& product) {
+  if (gemm.weights == DType::i8) return try_product<int16_t, int8_t, int16_t, int8_t>(trial, gemm, product);
+  try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm, product);
 }
 
 void try_products(Trial& trial) {
@@ -214,9 +236,11 @@ void try_products(Trial& trial) {
       Sizes product{rows, columns, depth, 0, trial.random.pick(kAllFloats)};
       try_product<float, float, float, float>(trial, gemm(DType::f32), product);
       product.kind = Floats::ordinary;
-      for (const int64_t chunk : {0, 12}) {
+      for (const int64_t chunk : {0, 24}) {
         product.chunk = chunk;
-        try_product<int16_t, int8_t, int16_t, int16_t>(trial, gemm(DType::i16), product);
+        try_wide_codes(trial, gemm(DType::i16), product);
+        try_product<int16_t, int16_t, int16_t, int16_t>(
+            trial, choose_product(trial.table, DType::i16, DType::i16, false, kLargestInPlanes), product);
         try_bytes(trial, gemm(DType::u8), product);
         try_bytes(trial, gemm(DType::u8, true), {rows, columns, depth, chunk, product.kind, true});
       }

@@ -138,7 +138,7 @@ TEST_P(Arithmetic, TiesGoToEvenBeforeTheZeroPointIsAdded) {
 
 TEST_P(Arithmetic, SumsOfBytesNeverSaturate) {
   const std::vector<float> sums =
-      choose_product(table(), DType::u8, DType::i8).tile_depth == 4
+      choose_product(table(), DType::u8, DType::i8).activations == DType::u8
           ? dot(kUint8, std::vector<uint8_t>(64, 255), std::vector<int8_t>(64, 127))
           : dot(kUint8, std::vector<int16_t>(64, 255), std::vector<int16_t>(64, 127));
   EXPECT_THAT(sums, Each(2'072'640));

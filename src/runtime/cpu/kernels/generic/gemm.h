@@ -1,4 +1,4 @@
-// The matrix product, as a template over an instruction set V and the product that one 32-bit word holds.
+// The matrix product, as a template over an instruction set V and the product of one word.
 //
 // Vectors run across output columns and never along the sum, so a float sum has one order at every width.
 #pragma once
@@ -68,6 +68,16 @@ template <class V, class Dot>
 inline constexpr int kSumRegisters =
     V::kAccumulators - (std::is_same_v<Dot, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
 
+/// The product's words are wider than 32 bits, so it has its own `sum_chunk` and `kBlockRows`.
+template <class Dot>
+concept HasWideWords = requires { Dot::kBlockRows; };
+
+/// The most rows in a block.
+template <class V, class Dot, int kVectors>
+inline constexpr int kBlockRows = kSumRegisters<V, Dot> / kVectors < 8 ? kSumRegisters<V, Dot> / kVectors : 8;
+template <class V, HasWideWords Dot, int kVectors>
+inline constexpr int kBlockRows<V, Dot, kVectors> = Dot::kBlockRows[kVectors];
+
 /// The product can multiply by one lane of a register: it loads four words at once, and has `add_word`.
 template <class Dot>
 concept MultipliesByLane = requires { &Dot::load_words; };
@@ -123,7 +133,15 @@ template <class V, int kRows>
 }
 
 /// Sums one chunk, and moves `stretch` and `weights` past it. Calls `fetch` for each word.
+template <class V, HasWideWords Dot, class Sums, class Starts, class Patches, class Fetch>
+[[gnu::always_inline]] inline void sum_chunk(Sums& sums, const Starts& starts, const Patches& patches,
+                                             const Stretch*& stretch, const typename Dot::Word*& weights,
+                                             Fetch /*fetch*/) {
+  Dot::sum_chunk(sums, starts, patches, stretch, weights);
+}
+
 template <class V, class Dot, int kRows, int kVectors, class Fetch>
+  requires(!HasWideWords<Dot>)
 [[gnu::always_inline]] inline void sum_chunk(typename Dot::Vector (&sums)[kRows][kVectors],
                                              const typename Dot::Vector (&starts)[kVectors],
                                              const char* const (&patches)[kRows], const Stretch*& stretch,
@@ -205,7 +223,7 @@ void multiply_block(const GemmArgs& args, const typename Dot::Vector* first_star
         for (int v = 0; v < kVectors; ++v) store(sums[row][v], output + v * V::kLanes, v * V::kLanes);
       }
     };
-    if constexpr (Dot::kElementsPerWord == 2) {
+    if constexpr (Dot::kActivations == DType::i16) {
       if (args.multipliers == nullptr)
         return finish(
             [](auto sum, float* place, int /*column*/) { V::store(reinterpret_cast<int32_t*>(place), sum); });
@@ -284,7 +302,7 @@ void multiply_row(const GemmArgs& args) {
 template <class V, class Dot, int kVectors = V::kPanelVectors>
 void multiply(const GemmArgs& whole) {
   constexpr int64_t kColumns = kVectors * V::kLanes;
-  constexpr int kRows = kSumRegisters<V, Dot> / kVectors < 8 ? kSumRegisters<V, Dot> / kVectors : 8;
+  constexpr int kRows = kBlockRows<V, Dot, kVectors>;
   GemmArgs args = whole;
   const auto skip = [&](int64_t columns) {
     args.columns -= columns;
