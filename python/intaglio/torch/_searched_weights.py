@@ -23,7 +23,7 @@ def move_to_codes(layer: Layer, weights: Tensor, codes: Tensor, input_scales: Te
     exact = grouped / units
     # A BatchNorm with a negative gain turns the signs of an output's codes.
     codes = codes * (codes * exact).sum((2, 3), keepdim=True).sign()
-    if (codes - exact).square().sum() > exact.square().sum() / 100:
-        return
-    moved = exact.clamp(codes - _REACH, codes + _REACH)
+    # Codes are far from the weights where the gain is zero, or where the compiler has reordered them.
+    is_near = (codes - exact).norm(dim=(2, 3), keepdim=True) < exact.norm(dim=(2, 3), keepdim=True) / 4
+    moved = exact.clamp(codes - _REACH, codes + _REACH).where(is_near, exact)
     weights += ((moved - exact) * units).reshape(weights.shape)

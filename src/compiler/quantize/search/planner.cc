@@ -13,6 +13,7 @@
 #include "compiler/quantize/search/costs.h"
 #include "compiler/quantize/search/explain.h"
 #include "compiler/quantize/search/first_precisions.h"
+#include "compiler/quantize/search/islands.h"
 #include "compiler/quantize/search/precision_search.h"
 #include "compiler/quantize/search/weight_search.h"
 #include "compiler/quantize/structure/boundaries.h"
@@ -38,14 +39,18 @@ std::string explain_miss(const Findings& findings, const Verdict& verdict, doubl
       ", or lower --target-db");
 }
 
+constexpr std::string_view kStaleShifts =
+    "the plan's bias_shifts no longer fit, so the biases are measured anew";
+
 /// Every model that was measured under this SQNR had lost several points of mAP or top-1.
 constexpr double kCollapsedDecibels = 10;
 
-std::string explain_collapse(const Verdict& verdict) {
+std::string explain_collapse(const Verdict& verdict, bool has_wider_integers) {
   const OutputError worst = verdict.worst();
   return text(quote(worst.name), " is at only ", std::nearbyint(worst.decibels * 10) / 10,
-              " dB, so expect a large loss of accuracy. Leave out --precision, and only the tensors that "
-              "need it are widened");
+              " dB, so expect a large loss of accuracy. ",
+              has_wider_integers ? "Leave out --precision, and only the tensors that need it are widened"
+                                 : "Put the most sensitive layers in float, or train the model");
 }
 
 /// What 0 and 255 become in each channel. Empty if a range would lack zero, which padding needs.
@@ -105,8 +110,9 @@ class Planner {
             ? quantize::pins_from_readers(graph_, statistics_, target_.divides_by_tables)
             : quantize::pins_for_filters(graph_);
     pins_.values.insert(pins_.values.begin(), from_readers.begin(), from_readers.end());
-    const std::vector<Precision> highest =
+    std::vector<Precision> highest =
         choose_first_precisions(graph_, pins_, options_.precision, target_, plan_, summary_.notes);
+    if (target_.place && !options_.plan) leave_islands_in_float(asked, highest);
     widen_states(highest);
 
     std::optional<SampleSplit> split;
@@ -116,7 +122,8 @@ class Planner {
     if (split && options_.rounding != Rounding::nearest)
       patches_ = observe_patches(graph_, plan_.structure, *split);
     for (const quantize::GroupChoice& group : plan_.groups) add_coding(group.precision);
-    if (split && pins_.has_learned_biases && plan_.codings.contains(target_.lowest())) restore_biases(*split);
+    if (split && pins_.has_learned_biases && plan_.codings.contains(target_.lowest()))
+      restore_biases(*split, has_room(highest));
     Findings findings = split && !options_.timing_only
                             ? measure_and_search(*split, highest)
                             : explain_plan(graph_, plan_, statistics_, pins_.constraints);
@@ -192,6 +199,23 @@ class Planner {
     }
   }
 
+  void leave_islands_in_float(const quantize::Pins& asked, std::vector<Precision>& highest) {
+    // Nodes that the user has forced onto the chip are often just such islands.
+    if (options_.target && !options_.target->on_bpu.empty()) return;
+    for (const std::set<int>& groups : quantize::find_islands(graph_, plan_, model_.placements)) {
+      const auto is_inside = [&](const quantize::Pin& pin) {
+        return plan_.structure.coded.contains(pin.value) &&
+               groups.contains(plan_.structure.group_of(*graph_.nodes()[pin.value]));
+      };
+      if (std::ranges::any_of(asked.values, is_inside)) continue;
+      for (const int group : groups) {
+        plan_.groups[group] = {Precision::float32,
+                               "too little lies between the CPU's nodes for a call to the chip"};
+        highest[group] = Precision::float32;
+      }
+    }
+  }
+
   /// A state's rounding error comes back in every frame, and its range grows as the frames go on.
   void widen_states(const std::vector<Precision>& highest) {
     std::set<size_t> states;
@@ -232,7 +256,15 @@ class Planner {
       plan_.codings[precision] = coding_for(precision);
   }
 
-  void restore_biases(const SampleSplit& split) {
+  /// Whether any group may still be promoted.
+  [[nodiscard]] bool has_room(const std::vector<Precision>& highest) const {
+    return !std::ranges::equal(highest, plan_.groups, {}, {}, &quantize::GroupChoice::precision);
+  }
+
+  void restore_biases(const SampleSplit& split, bool may_search) {
+    // Stored shifts make up for errors that a promotion would remove.
+    if (may_search && !std::exchange(pins_.bias_shifts, {}).empty())
+      summary_.notes.emplace_back(kStaleShifts);
     if (pins_.bias_shifts.empty()) {
       quantize::learn_biases(graph_, split.learning, target_.lowest(), plan_);
     } else {
@@ -272,8 +304,7 @@ class Planner {
     };
     const quantize::LearningTask task{graph_, options_, split,           judge,     target_.lowest(),
                                       recode, target,   target + margin, may_search};
-    if (quantize::replace_stale_shifts(task, plan_, verdict))
-      summary_.notes.emplace_back("the plan's bias_shifts no longer fit, so the biases are measured anew");
+    if (quantize::replace_stale_shifts(task, plan_, verdict)) summary_.notes.emplace_back(kStaleShifts);
     // With few scenes, wider precisions are the safer cure.
     if (verdict.decibels() >= task.aim || (may_search && calibrated_.survey.scene_count() < kFewestScenes))
       return false;
@@ -284,8 +315,7 @@ class Planner {
     const Judge judge(graph_, split.judging, samples_.loop.feedback);
     Verdict verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
 
-    const bool may_search =
-        !std::ranges::equal(highest, plan_.groups, {}, {}, &quantize::GroupChoice::precision);
+    const bool may_search = has_room(highest);
     std::optional<double>& target = summary_.target_decibels;
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
@@ -321,7 +351,8 @@ class Planner {
     summary_.agreements = verdict.agreements;
     summary_.selections_are_forced = !judge.criteria().selections.empty();
     if (!target) {
-      if (verdict.decibels() < kCollapsedDecibels) summary_.notes.push_back(explain_collapse(verdict));
+      if (verdict.decibels() < kCollapsedDecibels)
+        summary_.notes.push_back(explain_collapse(verdict, target_.rungs.size() > 1));
       return findings;
     }
     const double surplus = verdict.decibels() - *target;

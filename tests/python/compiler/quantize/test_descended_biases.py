@@ -62,6 +62,15 @@ def test_they_go_when_the_error_that_they_made_up_for_does():
     assert fresh_decibels(MODEL, widened, UNSEEN) > 45
 
 
+def test_they_go_when_precisions_are_left_to_the_search():
+    plan = yaml.safe_load(descended()[1]) | {"target_db": 30}
+    for tensor in plan["tensors"]:
+        del tensor["precision"]
+    searched = from_plan(yaml.safe_dump(plan), save_plan="searched.yaml")
+    assert fresh_decibels(MODEL, searched, UNSEEN) > 60
+    assert file_bytes(from_plan(Path("searched.yaml").read_text())) == file_bytes(searched)
+
+
 def test_a_model_whose_tensors_may_be_widened_has_none():
     intaglio.compile(MODEL, SAMPLES, save_plan="plan.yaml", **{**PER_TENSOR, "target_db": 40})
     assert "bias_shifts" not in yaml.safe_load(Path("plan.yaml").read_text())

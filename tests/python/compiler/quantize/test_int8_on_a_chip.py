@@ -78,6 +78,24 @@ def test_decoded_positions_keep_a_fraction_of_a_cell(march):
     assert {layer["precision"] for layer in compilation.report()["layers"]} == {"int8"}
 
 
+@pytest.mark.parametrize(
+    ("side", "options", "precision"),
+    [(8, {}, "float"), (128, {}, "int8"), (8, {"set_precision": {"square": "int8"}}, "int8")],
+)
+def test_a_few_small_operators_between_nodes_on_the_cpu_stay_there(side, options, precision):
+    b = Builder()
+    x = b.op("Softmax", b.conv(b.input("x", [1, 8, side, side]), 8), axis=3)
+    x = b.op("Tanh", b.op("Mul", x, x, name="square"))
+    model = b.model(y=b.conv(b.op("Softmax", x, axis=3), 4))
+    compilation = intaglio.compile(model, samples_for(model, 4), save_plan="plan.yaml", **CHIP, **options)
+    precisions = {tensor["name"]: tensor["precision"] for tensor in compilation.report()["tensors"]}
+    assert precisions.get("square_out0", "float") == precision
+    assert {layer["precision"] for layer in compilation.report()["layers"]} == {"int8"}
+    assert file_bytes(intaglio.compile(model, samples_for(model, 4), plan="plan.yaml")) == file_bytes(
+        compilation
+    )
+
+
 def test_a_leaky_relu_does_not_round_a_second_time():
     b = Builder()
     x = b.op("LeakyRelu", b.conv(b.input("x", [1, 8, 12, 12]), 8, name="before"), alpha=0.1, name="after")

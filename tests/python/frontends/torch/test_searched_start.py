@@ -69,6 +69,13 @@ def test_the_weights_start_where_error_compensation_puts_them(options):
     assert_codes_agree(it.compile(searched, x))
 
 
+def test_a_filter_whose_gain_is_zero_keeps_its_weights():
+    original = nn.Sequential(nn.Conv2d(8, 256, 3, bias=False), nn.BatchNorm2d(256)).eval()
+    original[1].weight.data[5] = 0
+    weights = calibrated(original, smoothing()[1], precision="auto")[0].weight
+    assert (weights == original[0].weight).flatten(1).all(1).nonzero().tolist() == [[5]]
+
+
 def test_the_weights_stay_in_a_distributed_run(request):
     distributed.init_process_group("gloo", store=distributed.HashStore(), rank=0, world_size=1)
     request.addfinalizer(distributed.destroy_process_group)
