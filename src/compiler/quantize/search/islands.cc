@@ -28,8 +28,9 @@ std::vector<bool> find_nodes_on_chip(const Graph& graph, const Plan& plan, const
   std::vector<bool> is_on_chip;
   for (const Node* node : graph.nodes()) {
     const Placement* placement = placements.of(*node);
-    is_on_chip.push_back(!node->inputs.empty() && (placement == nullptr || placement->is_on_chip()) &&
-                         !is_float(node) && std::ranges::none_of(node->inputs, is_float));
+    is_on_chip.push_back(!node->inputs.empty() && !is_boundary(*node) &&
+                         (placement == nullptr || placement->is_on_chip()) && !is_float(node) &&
+                         std::ranges::none_of(node->inputs, is_float));
   }
   return is_on_chip;
 }
@@ -43,7 +44,10 @@ std::vector<std::set<int>> find_islands(const Graph& graph, const Plan& plan, co
   std::map<int, int> first_of_group;
   for (const Node* node : graph.nodes()) {
     for (const Node* input : node->inputs) {
-      if (is_on_chip[node->id] && is_on_chip[input->id]) sets.join(numbers[node->id], numbers[input->id]);
+      // What the CPU rounds for the chip belongs to the part that reads it.
+      const Node* value = is_boundary(*input) ? input->input(0) : input;
+      if (is_on_chip[node->id] && (is_on_chip[value->id] || plan.structure.coded.contains(value->id)))
+        sets.join(numbers[node->id], numbers[value->id]);
     }
     if (!plan.structure.coded.contains(node->id)) continue;
     const int group = plan.structure.group_of(*node);
@@ -58,7 +62,7 @@ std::vector<std::set<int>> find_islands(const Graph& graph, const Plan& plan, co
     part.follows_layer |= is_after_layer[node->id];
     if (plan.structure.kernels.contains(node->id))
       part.has_layer = parts[sets.find(numbers[node->input(0)->id])].has_layer = true;
-    if (is_on_chip[node->id] && !is_boundary(*node)) part.work += node->size() + ops::multiply_adds(*node);
+    if (is_on_chip[node->id]) part.work += node->size() + ops::multiply_adds(*node);
   }
   for (const auto& [group, number] : first_of_group) parts[sets.find(number)].groups.insert(group);
 

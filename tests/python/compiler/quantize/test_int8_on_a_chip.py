@@ -96,6 +96,16 @@ def test_a_few_small_operators_between_nodes_on_the_cpu_stay_there(side, options
     )
 
 
+def test_what_the_cpu_gives_to_a_product_of_attention_is_no_island():
+    b = Builder()
+    values = b.conv(b.input("x", [1, 8, 8, 8]), 8)
+    model = b.model(
+        y=b.conv(b.op("MatMul", b.op("Softmax", b.conv(values, 8), axis=3, name="weights"), values), 4)
+    )
+    tensors = intaglio.compile(model, samples_for(model, 4), **CHIP).report()["tensors"]
+    assert [tensor["precision"] for tensor in tensors if tensor["name"] == "weights_out0"] == ["int8"]
+
+
 def test_a_leaky_relu_does_not_round_a_second_time():
     b = Builder()
     x = b.op("LeakyRelu", b.conv(b.input("x", [1, 8, 12, 12]), 8, name="before"), alpha=0.1, name="after")
