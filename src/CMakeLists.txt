@@ -26,11 +26,8 @@ else()
   # Scheduling before registers are allocated hoists loads until sums spill. The in-order cores need the tuning.
   set(tuning "-mtune=cortex-a55;$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>")
   set_source_files_properties(${kernels}/neon/table.cc PROPERTIES COMPILE_OPTIONS "${tuning}")
-  set_source_files_properties(${kernels}/neondot/multiply.cc PROPERTIES COMPILE_OPTIONS
-    "${tuning};-march=armv8.2-a+dotprod")
-  # GCC would join the loads of weights into pairs, with which llvm-mca predicts a slower loop.
-  set_source_files_properties(${kernels}/neondot/multiply_wide.cc PROPERTIES COMPILE_OPTIONS
-    "${tuning};-march=armv8.2-a+dotprod;$<$<CXX_COMPILER_ID:GNU>:-fno-schedule-fusion;-fno-peephole2>")
+  set_source_files_properties(${kernels}/neondot/multiply.cc ${kernels}/neondot/multiply_wide.cc
+    PROPERTIES COMPILE_OPTIONS "${tuning};-march=armv8.2-a+dotprod")
   set_source_files_properties(${kernels}/neoni8mm/multiply.cc PROPERTIES COMPILE_OPTIONS
     "${tuning};-march=armv8.2-a+dotprod+i8mm")
   set_source_files_properties(${kernels}/avx2/table.cc ${kernels}/avxvnni/multiply.cc ${kernels}/avx512/table.cc

@@ -2,10 +2,13 @@
 
 #include <optional>
 
+#include "support/dtype.h"
+#include "support/elementwise.h"
+
 namespace intaglio::arithmetic {
 namespace {
 
-uint64_t power(int64_t base, int64_t exponent) {
+constexpr uint64_t power(int64_t base, int64_t exponent) {
   if (exponent < 0 && base != 1 && base != -1) return 0;
   uint64_t result = 1;
   auto square = static_cast<uint64_t>(base);
@@ -17,7 +20,7 @@ uint64_t power(int64_t base, int64_t exponent) {
 
 /// T is int64_t or uint64_t.
 template <class T>
-std::optional<int64_t> value_of(Function function, T a, T b, T c) {
+[[gnu::always_inline]] constexpr std::optional<int64_t> value_of(Function function, T a, T b, T c) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
   const bool negative = std::is_signed_v<T> && static_cast<int64_t>(a) < 0;
@@ -48,7 +51,41 @@ std::optional<int64_t> value_of(Function function, T a, T b, T c) {
   }
 }
 
+template <class T, Function kFunction>
+void evaluate_all(const std::array<const std::byte*, 3>& operands, std::byte* results, int64_t count) {
+  using Wide = std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>;
+  const auto typed = [&](size_t index) { return reinterpret_cast<const T*>(operands[index]); };
+  fill_elementwise(reinterpret_cast<T*>(results), count,
+                   [a = typed(0), b = typed(1), c = typed(2)](int64_t i) {
+                     // Compilers narrow the arithmetic back to T, but not a choice between values.
+                     const T x = a[i];
+                     const T y = b[i];
+                     const T z = c[i];
+                     if constexpr (kFunction == Function::min) return x < y ? x : y;
+                     if constexpr (kFunction == Function::max) return x < y ? y : x;
+                     if constexpr (kFunction == Function::select) return x != 0 ? y : z;
+                     return static_cast<T>(value_of<Wide>(kFunction, x, y, z).value_or(0));
+                   });
+}
+
+/// Functions that take no integers share the loop of one of them, which gives zeros.
+template <class T, size_t... kIndex>
+IntegerLoop loop_for(Function function, std::index_sequence<kIndex...> /*functions*/) {
+  static constexpr IntegerLoop kLoops[] = {evaluate_all < T, value_of<int64_t>(Function{kIndex}, 0, 0, 0)
+                                                                 ? Function{kIndex}
+                                                                 : Function::exp > ...};
+  return kLoops[static_cast<size_t>(function)];
+}
+
 }  // namespace
+
+IntegerLoop integer_loop(Function function, DType dtype) {
+  return visit_dtype(dtype, [&]<class T>(T) -> IntegerLoop {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
+      return loop_for<T>(function, std::make_index_sequence<kFunctionCount>());
+    fail(ErrorKind::unsupported, dtype, " is not an integer type");
+  });
+}
 
 bool takes_integers(Function function) { return value_of<int64_t>(function, 0, 0, 0).has_value(); }
 

@@ -1,6 +1,7 @@
 // Arithmetic on integers and booleans, and the reductions and ordering that they share with floats.
 #pragma once
 
+#include <array>
 #include <limits>
 
 #include "intaglio/tensor.hpp"
@@ -14,6 +15,12 @@ bool takes_integers(Function function);
 /// Evaluates a pointwise function on elements of `dtype`, which the caller widens to int64 and narrows again.
 /// Overflow wraps, division truncates, and division by zero gives 0.
 int64_t evaluate_integers(Function function, DType dtype, int64_t a, int64_t b, int64_t c);
+
+/// The same for `count` elements of an integer type, with results of that type. Operands that the function
+/// does not take must be readable too.
+using IntegerLoop = void (*)(const std::array<const std::byte*, 3>& operands, std::byte* results,
+                             int64_t count);
+IntegerLoop integer_loop(Function function, DType dtype);
 
 template <class T>
 T start_value(Reduction reduction) {

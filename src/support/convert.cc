@@ -1,8 +1,10 @@
 #include "support/convert.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "support/dtype.h"
+#include "support/elementwise.h"
 
 namespace intaglio {
 namespace {
@@ -28,20 +30,23 @@ auto read(const T* element) {
   } else if constexpr (std::is_same_v<T, BFloat>) {
     return bfloat_to_float(element->bits);
   } else if constexpr (std::is_same_v<T, bool>) {
-    return *reinterpret_cast<const uint8_t*>(element) != 0;  // a file may hold any byte here
+    return std::min<uint8_t>(*reinterpret_cast<const uint8_t*>(element),
+                             1);  // A file may hold any byte here.
   } else {
     return *element;
   }
 }
 
 template <class T>
-void write(T* element, auto value) {
+auto stored_as(auto value) {
   if constexpr (std::is_same_v<T, Half>) {
-    element->bits = float_to_half(static_cast<float>(value));
+    return float_to_half(static_cast<float>(value));
   } else if constexpr (std::is_same_v<T, BFloat>) {
-    element->bits = float_to_bfloat(static_cast<float>(value));
+    return float_to_bfloat(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return static_cast<uint8_t>(value != 0);
   } else {
-    *element = convert_element<T>(value);
+    return convert_element<T>(value);
   }
 }
 
@@ -79,9 +84,10 @@ uint16_t float_to_bfloat(float value) {
 void convert_elements(const std::byte* from, DType from_dtype, std::byte* to, DType to_dtype, int64_t count) {
   visit_stored_type(from_dtype, [&]<class From>(From) {
     visit_stored_type(to_dtype, [&]<class To>(To) {
-      for (int64_t i = 0; i < count; ++i) {
-        write(reinterpret_cast<To*>(to) + i, read(reinterpret_cast<const From*>(from) + i));
-      }
+      const auto converted = [first = reinterpret_cast<const From*>(from)](int64_t i) {
+        return stored_as<To>(read(first + i));
+      };
+      fill_elementwise(reinterpret_cast<decltype(converted(0))*>(to), count, converted);
     });
   });
 }

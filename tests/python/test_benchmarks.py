@@ -1,5 +1,6 @@
 """The parts of the benchmarks that turn outputs into figures, and that need no peer."""
 
+import itertools
 import math
 
 import intaglio
@@ -12,7 +13,7 @@ from models import small_model
 from pictures import made_up
 from PIL import Image
 
-from benchmarks import timing
+from benchmarks import cliffs, timing
 from benchmarks.metrics.decibels import worst_decibels
 from benchmarks.metrics.suppression import suppress
 from benchmarks.suite import load_workloads
@@ -40,6 +41,15 @@ def test_a_suites_model_is_fed_and_scored(tmp_path):
     found = list(map(intaglio.compile(workload.model, samples).run, samples))
     each = [decibels([run[name] for run in wanted], [run[name] for run in found]) for name in wanted[0]]
     assert worst_decibels(wanted, found) == pytest.approx(min(each))
+
+
+@pytest.mark.parametrize("case", cliffs.CASES, ids=lambda case: case.title)
+def test_each_operator_that_is_timed_gives_what_onnxruntime_does(case):
+    for dtype, columns in itertools.product(case.types, [1, 3, 64]):
+        inputs = cliffs.inputs_of(case, dtype, columns)
+        model = cliffs.model_of(case, inputs)
+        found = intaglio.compile(model, precision="float").run(inputs)
+        np.testing.assert_array_equal(found["y"], run_onnxruntime(model, inputs)["y"], strict=True)
 
 
 def test_a_nan_is_the_worst_result():

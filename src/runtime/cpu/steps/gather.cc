@@ -1,4 +1,5 @@
 // Picks entries of one axis by a list of indices.
+#include <cstring>
 #include <utility>
 
 #include "runtime/cpu/elements.h"
@@ -53,6 +54,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
     const StridedCopy entry(kernels, output.shape().subspan(axis + 1), data.strides.data() + axis + 1,
                             output.strides.data() + axis + 1, data.element_bytes);
     const int64_t entry_size = entry.rows() * entry.columns();
+    const bool is_dense = entry.rows() == 1 && entry.from_stride() == 1 && entry.to_stride() == 1;
 
     const auto gather_row = [&]<class T>(const T* from, T* to) {
       // These are local copies, since a store of bytes could alias what the lambda refers to.
@@ -60,6 +62,8 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
       for (const int64_t index : picks) {
         if (entry_size == 1) {
           *to = from[from_start(index, limit) * from_step];
+        } else if (is_dense) {
+          std::memmove(to, from + from_start(index, limit) * from_step, entry_size * sizeof(T));
         } else {
           entry.copy_rows(reinterpret_cast<const std::byte*>(from + from_start(index, limit) * from_step),
                           reinterpret_cast<std::byte*>(to), 0, entry.rows());

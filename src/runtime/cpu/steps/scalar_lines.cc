@@ -82,6 +82,7 @@ class TopIndices final : public AlongAxis {
       const Line<int64_t> output(call.output, offset, axis_);
       const std::span entries(reinterpret_cast<std::pair<T, int64_t>*>(scratch), input.size);
       const int64_t count = std::min(output.size, input.size);
+      if (output.size == 1 && count == 1) return output.set(0, best_of(input));
       const auto ranks_before = [&](const auto& a, const auto& b) {
         return arithmetic::ranks_before(a, b, largest_);
       };
@@ -105,6 +106,18 @@ class TopIndices final : public AlongAxis {
   }
 
  private:
+  /// The first place in the order of `ranks_before`. Only a better value or a NaN takes the slow comparison.
+  template <class T>
+  [[nodiscard]] int64_t best_of(const Line<T>& line) const {
+    std::pair<T, int64_t> best(line.get(0), 0);
+    for (int64_t i = 1; i < line.size; ++i) {
+      const T value = line.get(i);
+      if (largest_ ? value <= best.first : value >= best.first) continue;
+      if (arithmetic::ranks_before({value, i}, best, largest_)) best = {value, i};
+    }
+    return best.second;
+  }
+
   /// Up to this many results, insertion into a sorted list is faster than a heap.
   static constexpr int64_t kMostInserted = 16;
 

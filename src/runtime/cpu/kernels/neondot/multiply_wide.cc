@@ -20,8 +20,11 @@ struct Halves {
   return {high, veorq_s8(low, vdupq_n_s8(-128))};
 }
 
+/// Compilers would join these loads into pairs, with which llvm-mca predicts a slower loop.
 [[gnu::always_inline]] inline int8x16_t load_bytes(const void* from) {
-  return vld1q_s8(static_cast<const int8_t*>(from));
+  int8x16_t bytes;
+  asm("ldr %q0, %1" : "=w"(bytes) : "m"(*static_cast<const int8x16_t*>(from)));
+  return bytes;
 }
 
 /// With the intrinsic, GCC moves the sums between registers in every round.
@@ -39,7 +42,7 @@ struct WideQuads {
   static constexpr DType kActivations = DType::i16;
   static constexpr int64_t kElementsPerWord = 4;
   /// By the number of vectors in a panel.
-  static constexpr int kBlockRows[] = {0, 4, 4, 2, 2};
+  static constexpr int kBlockRows[5] = {0, 4, 4, 2, 2};
 
   /// What the 128 in each code adds.
   static Vector start(const Word* weights, int64_t stride, int64_t words) {

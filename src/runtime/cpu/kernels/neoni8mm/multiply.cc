@@ -13,7 +13,7 @@ struct Octets {
   static constexpr DType kActivations = DType::u8;
   static constexpr int64_t kElementsPerWord = 8;
   /// By the number of vectors in a panel.
-  static constexpr int kBlockRows[] = {0, 8, 8, 8, 6};
+  static constexpr int kBlockRows[5] = {0, 8, 8, 8, 6};
 
   template <int kRows, int kVectors>
   [[gnu::always_inline]] static void sum_chunk(Vector (&sums)[kRows][kVectors],
