@@ -99,9 +99,10 @@ bool learn(const LearningTask& task, Plan& plan, Verdict& verdict) {
 
   const Judge teacher(task.graph, within_disk_budget(task.graph, task.samples.learning));
   // A descended bias also makes up for the layers before it, so it would be wrong once those were promoted.
-  const RangeProblem problem{task.graph,     plan,
-                             task.precision, task.options.symmetric,
-                             teacher,        learns_biases(task, plan) && !task.may_promote};
+  // It fits their rounded weights too, which new ranges would change if each channel had its own.
+  const bool moves_biases = learns_biases(task, plan) && !task.may_promote &&
+                            task.options.activation_scales == ActivationScales::per_tensor;
+  const RangeProblem problem{task.graph, plan, task.precision, task.options.symmetric, teacher, moves_biases};
   bool has_learned = keep_ranges(task, {.ranges = search_ranges(problem)}, plan, verdict);
   if (const size_t steps = descent_steps(task); steps > 0 && goes_on(task.aim + kMostMarginForLearning))
     has_learned |= keep_ranges(task, descend(problem, steps), plan, verdict);

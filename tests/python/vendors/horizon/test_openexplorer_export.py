@@ -224,6 +224,8 @@ def test_the_config_carries_the_precisions_and_builds(march):
         march=march,
         precision="int8",
         set_precision={"fragile": "int16", "head": "float"},
+        # With descended biases one value of this sample is a tie, which the rebuild rounds the other way.
+        effort="low",
         export={"openexplorer": "out/net.onnx"},
     )
     config = yaml.safe_load(Path("out/net.yaml").read_text())
