@@ -8,8 +8,8 @@ from benchmarks.accuracy import accuracy_table
 from benchmarks.cameras import cameras_table
 from benchmarks.compile_cost import compile_table
 from benchmarks.efforts import efforts_table
-from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.exports import exports_table
 from benchmarks.fidelity import fidelity_table
 from benchmarks.footprint import footprint_table

@@ -9,8 +9,9 @@ import numpy as np
 import onnx
 
 from benchmarks import footprint_worker
-from benchmarks.engines import ENGINES, intaglio_engine, onnxruntime_engine
+from benchmarks.engines import intaglio_engine, onnxruntime_engine
 from benchmarks.engines.engine import Failure, Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.engines.static_model import static_model
 from benchmarks.table import Table
 from benchmarks.workload import Workload

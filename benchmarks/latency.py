@@ -3,8 +3,8 @@
 import statistics
 from dataclasses import dataclass, replace
 
-from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Engine, Failure, Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.table import Table
 from benchmarks.timing import ROUNDS, interleaved_milliseconds
 from benchmarks.workload import Runner, Workload

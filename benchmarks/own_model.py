@@ -6,8 +6,8 @@ from pathlib import Path
 
 import onnx
 
-from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.heading import heading
 from benchmarks.latency import latency_table
 from benchmarks.preprocessing import ImageInput

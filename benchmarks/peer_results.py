@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from benchmarks.cache import cached_file, validation_fingerprint
-from benchmarks.engines import ENGINES
 from benchmarks.engines.engine import Engine, Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.heading import cpu_name
 from benchmarks.workload import Runner, Tensors, Workload
 

@@ -10,8 +10,9 @@ from pathlib import Path
 import intaglio
 import numpy as np
 
-from benchmarks.engines import ENGINES, intaglio_engine
+from benchmarks.engines import intaglio_engine
 from benchmarks.engines.engine import Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.heading import heading
 from benchmarks.latency import measure
 from benchmarks.workload import Tensors, Workload

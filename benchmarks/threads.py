@@ -5,8 +5,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.engines import ENGINES, intaglio_engine
+from benchmarks.engines import intaglio_engine
 from benchmarks.engines.engine import Engine, Settings
+from benchmarks.engines.registry import ENGINES
 from benchmarks.latency import measure
 from benchmarks.table import Table
 from benchmarks.workload import Runner, Workload
