@@ -54,6 +54,9 @@ quantize::Pins Controls::pins(const Graph& graph, const Request& request, const 
                               std::vector<std::string>& notes) const {
   quantize::Pins pins = plan_ ? control::pins_of(*plan_, graph, notes) : quantize::Pins();
   pins.keeps_saved_precisions = has_unsigned_plan();
+  // One scale for each tensor is for other hardware, and its exports share the plan.
+  pins.constraints.quantizes_attention =
+      target_.has_quantized_attention && request.options.activation_scales == ActivationScales::per_channel;
   if (plan_ && !plan_->weights.empty() && plan_->weights != model.weights_digest &&
       control::drop_saved_ranges(pins))
     notes.emplace_back("the plan was saved for other weights, so its ranges are chosen anew");

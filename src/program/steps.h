@@ -11,6 +11,7 @@
 #include <variant>
 
 #include "numerics/function.h"
+#include "numerics/row_codes.h"
 #include "numerics/sampling.h"
 #include "program/view.h"
 #include "support/dtype.h"
@@ -182,6 +183,23 @@ struct Attention : Kind {
 /// and not a parameter, since a runtime ignores the parameters that it does not know.
 struct GuardedAttention : Attention {
   static constexpr std::string_view kName = "guarded_attention";
+};
+
+/// Its operands are floats, which it rounds to int8 itself.
+struct QuantizedAttention : Attention {
+  static constexpr std::string_view kName = "quantized_attention";
+  int64_t guarded = 0;
+
+  void fields(auto&& field) {
+    Attention::fields(field);
+    field("guarded", guarded, 0, 1);
+  }
+  void check(const auto& step) const {
+    Attention::check(step);
+    require(std::max(step.input(kQueries).shape.back(), step.input(kKeys).shape.back()) <=
+                arithmetic::kLongestCodedRow,
+            "its sums are too long");
+  }
 };
 
 /// Nothing but an epilogue, which the verifier checks for every step.
@@ -495,10 +513,11 @@ struct AnyAtLeast : Kind {
   }
 };
 
-using AnyKind = std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, GuardedAttention, Pointwise,
-                             Convert, Integers, Append, SameLength, Gather, GatherElements, Scatter,
-                             WrapIndices, Reduce, Fold, Softmax, Standardize, Resample, GridSample,
-                             SampledSum, RoiAlign, TopIndices, TruePositions, Suppress, AnyAtLeast>;
+using AnyKind =
+    std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, GuardedAttention, QuantizedAttention,
+                 Pointwise, Convert, Integers, Append, SameLength, Gather, GatherElements, Scatter,
+                 WrapIndices, Reduce, Fold, Softmax, Standardize, Resample, GridSample, SampledSum, RoiAlign,
+                 TopIndices, TruePositions, Suppress, AnyAtLeast>;
 
 }  // namespace steps
 

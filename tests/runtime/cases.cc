@@ -298,6 +298,27 @@ std::vector<Case> guarded_attentions() {
   return cases;
 }
 
+std::vector<Case> quantized_attentions() {
+  std::vector<Case> cases;
+  for (const auto& [depth, keys, columns] :
+       {std::tuple(1, 1, 1), {5, 3, 70}, {16, 64, 32}, {33, 67, 9}, {8, 1030, 5}}) {
+    // Both layouts of the keys and of the values occur.
+    const bool is_turned = depth % 2 == 0;
+    const auto matrices = [&](std::string_view name, std::string_view batch, int rows, int across) {
+      return text('%', name, "_given = input \"", name, "\" float32[", batch, ',', is_turned ? across : rows,
+                  ',', is_turned ? rows : across, "]\n%", name, " = transpose(%", name,
+                  "_given) {order=[0,1,", is_turned ? "3,2" : "2,3", "]}\n");
+    };
+    cases.push_back(from(text("quantized attention over ", keys, " keys"), text("[2,2,29,", depth, ']'),
+                         text(matrices("k", "2,1", depth, keys), matrices("v", "1,2", keys, columns),
+                              "%m = input \"m\" float32[1,1,29,", keys, R"(]
+      %mixed = quantized_attention(%x, %k, %v, %m) {functions=[)",
+                              static_cast<int>(Function::add), "], guarded=", keys % 2, R"(}
+      %y = tanh(%mixed))")));
+  }
+  return cases;
+}
+
 std::vector<Case> layer_norms() {
   std::vector<Case> cases;
   for (const int columns : {2, 19, 384, 1100, 4096, 4097}) {
@@ -522,9 +543,10 @@ std::vector<Case> networks() {
 
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
-  for (const auto family : {convolutions, chains, pools, functions, broadcasts, along_one_axis,
-                            interpolations, attentions, scaled_attentions, guarded_attentions, layer_norms,
-                            picks, upsamplings, filters, sampled_sums, networks}) {
+  for (const auto family :
+       {convolutions, chains, pools, functions, broadcasts, along_one_axis, interpolations, attentions,
+        scaled_attentions, guarded_attentions, quantized_attentions, layer_norms, picks, upsamplings, filters,
+        sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

@@ -74,8 +74,8 @@ TEST(EveryOp, ThatSaysItMovesElementsMakesNoNewOnes) {
 
 TEST(EveryOp, ThatNeedsItsOwnRuleForPaddingHasOne) {
   for (const Graph& graph : graphs_with_every_op()) {
-    // Only `specialize` makes attention, which comes after the exports.
-    if (std::ranges::count(graph.nodes(), &ops::kAttention, &Node::op) == 0) {
+    // Only `specialize` and plans for our runtime make attention, and no export sees either.
+    if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return ops::is_attention(*node); })) {
       EXPECT_NO_THROW(exports::pad_lengths(graph));
     }
   }

@@ -22,7 +22,9 @@ std::string every_kind_of_step() {
     %across = transpose(%h) {order=[0,1,3,2]}
     %mixed = attention(%across, %h, %across, %h) {functions=[18], guarded=0}
     %guarded = attention(%across, %h, %across) {functions=[], guarded=1}
-    %both = add(%mixed, %guarded)
+    %rounded = quantized_attention(%across, %h, %across, %h) {functions=[16], guarded=1}
+    %floats = add(%mixed, %guarded)
+    %both = add(%floats, %rounded)
     %standard = standardize(%both) {epsilon=0.001}
     %z = tanh(%standard)
     output %y

@@ -15,7 +15,7 @@ bool fits_epilogue(const Node& node) {
 
 bool has_tiled_kernel(const Node& node) {
   return node.is(ops::kResample) || node.is(ops::kConv) || node.is(ops::kQuantizedConv) ||
-         node.is(ops::kPool) || node.is(ops::kMatMul) || node.is(ops::kAttention) ||
+         node.is(ops::kPool) || node.is(ops::kMatMul) || ops::is_attention(node) ||
          node.is(ops::kStandardize);
 }
 

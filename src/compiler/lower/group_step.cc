@@ -97,8 +97,13 @@ Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
   for (const Node* operand : std::span(node.inputs).subspan(3))
     inputs.push_back(broadcast(rows_or_repeats(emitter, operand), scores));
   const steps::Attention plain{{}, node.integers("functions")};
-  return emitter.emit(node, node.integer("guarded") != 0 ? StepKind(steps::GuardedAttention{plain}) : plain,
-                      inputs, output);
+  const int64_t guarded = node.integer("guarded");
+  if (node.is(ops::kAttention))
+    return emitter.emit(node, guarded != 0 ? StepKind(steps::GuardedAttention{plain}) : plain, inputs,
+                        output);
+  Step& step = emitter.emit(node, steps::QuantizedAttention{plain, guarded}, inputs, output);
+  step.precision = precision_name(DType::u8);
+  return step;
 }
 
 Step& emit_standardize(Emitter& emitter, const Node& node, const View& output) {
@@ -108,7 +113,7 @@ Step& emit_standardize(Emitter& emitter, const Node& node, const View& output) {
 }
 
 Step& emit_kernel(Emitter& emitter, const Node& node, const View& output) {
-  if (node.is(ops::kAttention)) return emit_attention(emitter, node, output);
+  if (ops::is_attention(node)) return emit_attention(emitter, node, output);
   if (node.is(ops::kStandardize)) return emit_standardize(emitter, node, output);
   if (node.is(ops::kMatMul)) return emit_matmul(emitter, node, output);
   if (node.is(ops::kResample)) return emit_resample(emitter, node, output);

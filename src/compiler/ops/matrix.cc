@@ -1,6 +1,5 @@
 #include "compiler/ops/matrix.h"
 
-#include "compiler/ir/evaluate.h"
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
@@ -64,53 +63,10 @@ std::optional<Neutral> zeros_along_the_sum(const Node& node, size_t input) {
   return Neutral{0, node.rank() - 1 - static_cast<int64_t>(input)};
 }
 
-/// The primitives that an attention stands for, on these inputs.
-Node* spell_attention(std::span<Node* const> inputs, const Node& attention) {
-  const Shape& functions = attention.integers("functions");
-  Graph& graph = *inputs[0]->graph;
-  Node* scores = graph.add(kMatMul, {inputs[0], inputs[1]});
-  for (size_t index = 0; index < functions.size(); ++index)
-    scores = graph.add(op_for(static_cast<Function>(functions[index])), {scores, inputs[3 + index]});
-  Node* shares = softmax(scores, scores->rank() - 1);
-  if (attention.integer("guarded") != 0)
-    shares = where(compare(Function::equal, shares, shares), shares, 0.0);
-  return graph.add(kMatMul, {shares, inputs[2]});
-}
-
-Type infer_attention(const Node& node) {
-  for (const int64_t function : node.integers("functions"))
-    require(function >= 0 && std::cmp_less(function, kFunctionCount) && kFunctions[function].arity == 2,
-            "attention cannot adjust its scores so");
-  require(node.inputs.size() == 3 + node.integers("functions").size(),
-          "attention has a wrong number of inputs");
-  Node scores{.op = &kMatMul, .inputs = {node.input(0), node.input(1)}};
-  scores.type = infer_matmul(scores);
-  for (Node* operand : std::span(node.inputs).subspan(3)) {
-    const Node adjusted{.op = &op_for(Function::add), .inputs = {&scores, operand}};
-    require(adjusted.op->infer(adjusted) == scores.type, "an operand of attention does not fit its scores");
-  }
-  return infer_matmul({.op = &kMatMul, .inputs = {&scores, node.input(2)}});
-}
-
-void evaluate_attention(const Node& node, Arguments arguments, Tensor& result) {
-  Graph graph;
-  std::vector<Node*> inputs;
-  TensorMap tensors;
-  for (const Tensor* argument : arguments) {
-    inputs.push_back(graph.add_input(text(inputs.size()), {argument->dtype(), argument->shape()}));
-    tensors[inputs.back()->name] = *argument;
-  }
-  graph.add_output("y", spell_attention(inputs, node));
-  result = std::move(evaluate(graph, tensors).at("y"));
-}
-
 }  // namespace
 
 const Op kMatMul{"matmul",    infer_matmul,        evaluate_matmul,          computes,
                  Axes::fixed, zeros_along_the_sum, autodiff::through_matmul, kOwnLowering};
-
-const Op kAttention{"attention", infer_attention, evaluate_attention, computes,
-                    Axes::fixed, kOwnPadding,     kEstimatedGradient, kOwnLowering};
 
 Node* matmul(Node* a, Node* b) {
   require(a->rank() >= 2 && b->rank() >= 2, "cannot multiply matrices of ", a->shape(), " and ", b->shape());
@@ -134,7 +90,7 @@ Node* matmul(Node* a, Node* b) {
 }
 
 int64_t multiply_adds(const Node& node) {
-  if (node.is(kAttention)) {
+  if (is_attention(node)) {
     const int64_t rows = element_count(std::span(node.shape()).first(node.rank() - 1));
     return rows * node.input(1)->shape().back() * (node.input(0)->shape().back() + node.shape().back());
   }

@@ -1,6 +1,7 @@
 // All primitives.
 #pragma once
 
+#include "compiler/ops/attention.h"
 #include "compiler/ops/bounded.h"
 #include "compiler/ops/constants.h"
 #include "compiler/ops/layout.h"

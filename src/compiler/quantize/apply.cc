@@ -9,8 +9,9 @@ namespace {
 class Rebuilder {
  public:
   /// Without `coder_for`, the rebuilder only marks the roundings with identities.
-  Rebuilder(const Structure& structure, CoderChoice coder_for)
-      : structure_(structure), coder_for_(std::move(coder_for)) {}
+  /// Without `plan`, attention stays in float.
+  Rebuilder(const Structure& structure, CoderChoice coder_for, const Plan* plan = nullptr)
+      : structure_(structure), coder_for_(std::move(coder_for)), plan_(plan) {}
 
   Rebuilt run(const Graph& source) {
     forms_.resize(source.nodes().size());
@@ -41,12 +42,6 @@ class Rebuilder {
  private:
   [[nodiscard]] Coder* coder_for(const Node& value) const { return coder_for_ ? coder_for_(value) : nullptr; }
 
-  [[nodiscard]] std::vector<Node*> inputs_of(const Node& node, Node* Forms::* form) const {
-    std::vector<Node*> inputs = node.inputs;
-    for (Node*& input : inputs) input = forms_[input->id].*form;
-    return inputs;
-  }
-
   Node* compute(const Node& node) {
     if (node.is(kInputLength)) return nullptr;  // A length is added with its input.
     if (node.is(kInput)) {
@@ -58,14 +53,25 @@ class Rebuilder {
     if (node.is_constant()) return graph_.add_constant(node.value);
     Coder* coder = structure_.kernels.contains(node.id) ? coder_for(*node.input(0)) : nullptr;
     Node* Forms::* form = structure_.reads_rounded[node.id] ? &Forms::stored : &Forms::exact;
-    Node* result = coder != nullptr ? coder->multiply(forms_[node.input(0)->id].codes, node)
-                                    : graph_.add(*node.op, inputs_of(node, form), node.attributes);
+    Node* result = nullptr;
+    if (coder != nullptr) {
+      result = coder->multiply(forms_[node.input(0)->id].codes, node);
+    } else if (const std::optional attention = int8_attention(node)) {
+      result = attention->add_quantized(forms_of(attention->inputs, forms_, form));
+    } else {
+      result = graph_.add(*node.op, forms_of(node.inputs, forms_, form), node.attributes);
+    }
     result->name = node.name;
     return result;
   }
 
+  [[nodiscard]] std::optional<ops::AttentionPattern> int8_attention(const Node& product) const {
+    if (plan_ == nullptr || plan_->precision_of_layer(product) != Precision::int8) return {};
+    return quantizable_attention(product);
+  }
+
   Node* move_codes(const Node& node, Coder& coder) {
-    std::vector<Node*> inputs = inputs_of(node, &Forms::stored);
+    std::vector<Node*> inputs = forms_of(node.inputs, forms_, &Forms::stored);
     for (size_t i = 0; i < node.moved_inputs().size(); ++i) {
       const auto rescale = structure_.rescales.find({node.id, i});
       inputs[i] = rescale == structure_.rescales.end() ? forms_[node.inputs[i]->id].codes
@@ -76,11 +82,17 @@ class Rebuilder {
 
   const Structure& structure_;
   CoderChoice coder_for_;
+  const Plan* plan_;
   Graph graph_;
   std::vector<Forms> forms_;
 };
 
 }  // namespace
+
+std::vector<Node*> forms_of(std::vector<Node*> values, std::span<const Forms> forms, Node* Forms::* form) {
+  for (Node*& value : values) value = forms[value->id].*form;
+  return values;
+}
 
 Rebuilt rebuild(const Graph& graph, const Structure& structure, CoderChoice coder_for) {
   return Rebuilder(structure, std::move(coder_for)).run(graph);
@@ -88,10 +100,11 @@ Rebuilt rebuild(const Graph& graph, const Structure& structure, CoderChoice code
 
 Rebuilt rebuild(const Graph& graph, const Plan& plan) {
   std::map<const Coding*, IntegerCoder> coders;
-  return rebuild(graph, plan.structure, [&](const Node& value) {
+  const auto coder_for = [&](const Node& value) {
     const Coding* coding = plan.coding_of(value);
     return coding == nullptr ? nullptr : &coders.try_emplace(coding, plan.structure, *coding).first->second;
-  });
+  };
+  return Rebuilder(plan.structure, coder_for, &plan).run(graph);
 }
 
 Rebuilt rebuild_unrounded(const Graph& graph, const Structure& structure) {

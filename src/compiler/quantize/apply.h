@@ -13,6 +13,9 @@ struct Forms {
   Node* stored = nullptr;
 };
 
+/// One form of each of these values of the float graph.
+std::vector<Node*> forms_of(std::vector<Node*> values, std::span<const Forms> forms, Node* Forms::* form);
+
 /// A graph that has each value in every form, and no outputs yet. Pruning it drops the forms that none needs.
 struct Rebuilt {
   Graph graph;
@@ -25,7 +28,8 @@ using CoderChoice = std::function<Coder*(const Node& value)>;
 
 Rebuilt rebuild(const Graph& graph, const Structure& structure, CoderChoice coder_for);
 
-/// Rebuilds the graph with the plan's roundings written out as quantize, dequantize and quantized_conv nodes.
+/// Rebuilds the graph with the plan's roundings written out as quantize, dequantize, quantized_conv and
+/// quantized_attention nodes.
 Rebuilt rebuild(const Graph& graph, const Plan& plan);
 
 /// Rebuilds the graph in float, with an identity as the `stored` form of each value that could be coded.

@@ -30,6 +30,8 @@ const Coding* Plan::coding_of(const Node& value) const {
 }
 
 Precision Plan::precision_of_layer(const Node& layer) const {
+  if (structure.attention_groups.contains(layer.id))
+    return groups[structure.attention_groups.at(layer.id)].precision;
   return structure.kernels.contains(layer.id) ? groups[structure.group_of(*layer.input(0))].precision
                                               : Precision::float32;
 }

@@ -16,13 +16,15 @@ TargetDescription cpu_target() {
           .float_costs = {5, 11, 48},
           .has_float = true,
           .has_per_channel_activations = true,
-          .has_zero_points = true};
+          .has_zero_points = true,
+          .has_quantized_attention = true};
 }
 
 TargetDescription portable_qdq_target() {
   TargetDescription target = cpu_target();
   target.has_per_channel_activations = false;
   target.takes_pixel_codes = false;
+  target.has_quantized_attention = false;
   return target;
 }
 

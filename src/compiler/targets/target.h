@@ -49,6 +49,8 @@ struct TargetDescription {
   bool has_zero_points = false;
   /// Whether a camera's bytes can be the codes of the first layer, with a scale for each colour.
   bool takes_pixel_codes = true;
+  /// Whether it has `ops::kQuantizedAttention`.
+  bool has_quantized_attention = false;
   /// Whether `reader` fuses with `value`, and so reads it unrounded. Null if only product kernels read codes.
   bool (*fuses)(const Node& value, const Node& reader) = nullptr;
   /// The most that a layer with a fused add can read, as its input and as the add's other term.

@@ -70,6 +70,7 @@ class Overrider {
     std::ranges::for_each(selection.values, pin);
     for (const size_t id : selection.layers) {
       if (!quantize::multiplies_codes(node(id))) {
+        pins_.attention[id] = {.value = id, .precision = precision, .rank = rank_, .origin = origin_};
         std::ranges::for_each(rounded_operands(node(id)), pin);
         continue;
       }
@@ -122,6 +123,7 @@ bool has_effect(const Graph& graph, const Override& request, const Selection& se
   return std::ranges::any_of(selection.layers,
                              [&](size_t id) {
                                return structure.kernels.contains(id) ||
+                                      (request.precision && structure.attention_groups.contains(id)) ||
                                       (!quantize::multiplies_codes(*graph.nodes()[id]) &&
                                        !rounded_operands(*graph.nodes()[id]).empty());
                              }) ||

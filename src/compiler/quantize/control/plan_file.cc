@@ -29,8 +29,8 @@ class PlanReader {
     check_version(root);
     const Fields fields =
         fields_of(root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
-                         "rounding", "learned_biases", "float_layers", "int16_weights", "separate_gates",
-                         "shared_scales", "rescales", "tensors", "bias_shifts"});
+                         "rounding", "learned_biases", "float_layers", "int16_weights", "int8_attention",
+                         "separate_gates", "shared_scales", "rescales", "tensors", "bias_shifts"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
@@ -40,6 +40,8 @@ class PlanReader {
     plan_.learned_biases = parse_field(fields, "learned_biases", parse_boolean).value_or(false);
     for (const Item& item : list_field(fields, "float_layers")) plan_.float_layers.push_back(name_of(item));
     for (const Item& item : list_field(fields, "int16_weights")) plan_.int16_weights.push_back(name_of(item));
+    for (const Item& item : list_field(fields, "int8_attention"))
+      plan_.int8_attention.push_back(name_of(item));
     for (const Item& item : list_field(fields, "separate_gates"))
       plan_.separate_gates.push_back(name_of(item));
     for (const Item& list : list_field(fields, "shared_scales")) {

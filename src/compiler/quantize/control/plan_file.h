@@ -51,6 +51,7 @@ struct PlanFile {
   bool learned_biases = false;
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
+  std::vector<PlanName> int8_attention;
   std::vector<PlanName> separate_gates;
   std::vector<std::vector<PlanName>> shared_scales;
   /// If the plan has no such list, the compiler chooses the rescales.

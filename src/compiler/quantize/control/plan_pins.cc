@@ -27,6 +27,7 @@ class PlanResolver {
       : plan_(plan), graph_(graph), widest_(quantize::plan_structure(graph)) {
     for (const auto& [id, name] : quantize::name_layers(graph)) {
       if (graph.nodes()[id]->is(ops::kConv)) layers_[spelling_of(name)] = id;
+      if (quantize::quantizable_attention(*graph.nodes()[id])) attention_[spelling_of(name)] = id;
     }
     const std::vector<std::string> names = quantize::name_values(graph);
     for (const Node* node : graph.nodes()) {
@@ -47,6 +48,11 @@ class PlanResolver {
       constraints.float_layers[find_id(plan_, name, layers_, "layer with weights")] = kOrigin;
     for (const PlanName& name : plan_.int16_weights)
       constraints.wide_weights.insert(find_id(plan_, name, layers_, "layer with weights"));
+    for (const auto& [name, id] : attention_)
+      pins_.attention[id] = {.value = id, .precision = Precision::float32, .origin = std::string(kOrigin)};
+    for (const PlanName& name : plan_.int8_attention)
+      pins_.attention.at(find_id(plan_, name, attention_, "attention that can be int8")).precision =
+          Precision::int8;
     for (const PlanShifts& entry : plan_.bias_shifts) add_shifts(entry);
     // Fewer kernels may want a tensor's scales along another axis.
     const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
@@ -153,6 +159,7 @@ class PlanResolver {
   /// The structure without constraints, which has every possible integer kernel.
   quantize::Structure widest_;
   Ids layers_;
+  Ids attention_;
   Ids values_;
   Ids concats_;
   std::set<std::string> unrounded_;

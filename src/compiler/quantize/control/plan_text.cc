@@ -16,6 +16,7 @@ constexpr std::string_view kHeader =
 #   factors    What equalization multiplied each channel by, and so the units of the range.
 #   learned_biases  If true, biases make up for the activations' mean error. Without it they do not.
 #   bias_shifts     What gradient descent added to each layer's biases. Keep or delete them as a whole.
+#   int8_attention  The attention layers that are int8. Any others are float.
 #   weights    For a model with other weights, each range that has a range_for is chosen anew.
 # reason and group only inform.
 )";
@@ -113,6 +114,12 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string float_layers =
       join(constraints.float_layers, "", [&](const auto& entry) { return layer(entry.first); });
   const std::string int16_weights = join(constraints.wide_weights, "", layer);
+  std::string int8_attention;
+  for (const auto& [id, group] : plan.structure.attention_groups) {
+    if (plan.groups[group].precision == Precision::int8 &&
+        quantize::quantizable_attention(*graph.nodes()[id]))
+      int8_attention += layer(id);
+  }
   const std::string gates = join(separate_gates, "", [](const std::string& tensor) {
     return text("  - ", yaml_string(spelling_of(tensor)), '\n');
   });
@@ -143,6 +150,7 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
               "\nrounding: ", word_for(options.rounding), '\n',
               has_learned_biases ? "learned_biases: true\n" : "", list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),
+              int8_attention.empty() ? "" : list_text("int8_attention", int8_attention),
               gates.empty() ? "" : list_text("separate_gates", gates), list_text("shared_scales", shared),
               list_text("tensors", tensors), list_text("rescales", rescales),
               shifts.empty() ? "" : list_text("bias_shifts", shifts));

@@ -17,6 +17,8 @@ std::vector<double> group_costs(const Graph& graph, const Structure& structure, 
         (ops::is_depthwise(kernel) ? rates.depthwise_product : rates.dense_product) *
         static_cast<double>(ops::multiply_adds(kernel));
   }
+  for (const auto& [id, group] : structure.attention_groups)
+    costs[group] += rates.dense_product * static_cast<double>(ops::multiply_adds(*graph.nodes()[id]));
   return costs;
 }
 

@@ -68,6 +68,8 @@ LayerFinding explain_layer(const Node& layer, const quantize::Plan& plan) {
     if (finding.precision == Precision::float32 || choice.precision > finding.precision)
       std::tie(finding.precision, finding.reason) = std::tie(choice.precision, choice.reason);
   }
+  if (plan.structure.attention_groups.contains(layer.id))
+    finding.reason = plan.groups[plan.structure.attention_groups.at(layer.id)].reason;
   if (!plan.structure.kernels.contains(layer.id)) return finding;
   finding.reason = plan.groups[plan.structure.group_of(*layer.input(0))].reason;
   if (const quantize::Coding* coding = plan.coding_of(*layer.input(0)))
@@ -121,7 +123,8 @@ void explain_errors(const Graph& graph, const quantize::Plan& plan, const Judge&
     LayerFinding& finding = *next++;
     const auto sensitivity_in = [&](Precision precision) -> std::optional<double> {
       if (precision == Precision::float32) return INFINITY;
-      if (!sensitivity.contains(precision) || !plan.structure.kernels.contains(id)) return std::nullopt;
+      if (!sensitivity.contains(precision) || !sensitivity.at(precision).layers.contains(id))
+        return std::nullopt;
       return decibels_of(sensitivity.at(precision).layers.at(id));
     };
     finding.decibels = meters[text(id)].result("").decibels;

@@ -23,6 +23,19 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
     is_saved[group] = pins.keeps_saved_precisions && pin.ranges_for == pin.precision;
   }
 
+  for (const auto& [id, group] : structure.attention_groups) {
+    const auto pin = pins.attention.find(id);
+    if (pin == pins.attention.end() ||
+        strongest[group] >= std::pair(pin->second.rank, *pin->second.precision))
+      continue;
+    strongest[group] = {pin->second.rank, *pin->second.precision};
+    plan.groups[group] = {*pin->second.precision, pin->second.origin};
+  }
+  for (const auto& [id, group] : structure.attention_groups) {
+    if (plan.groups[group].precision == Precision::int16)
+      plan.groups[group] = {Precision::float32, "attention has no int16"};
+  }
+
   std::vector<Precision> highest;
   for (quantize::GroupChoice& choice : plan.groups) {
     const bool is_free = choice.precision == Precision::automatic;

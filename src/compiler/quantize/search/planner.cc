@@ -159,6 +159,7 @@ class Planner {
       if (model_.adapter.coded_inputs.contains(input->name)) constraints.shared.push_back({input->id});
     }
     constraints.one_scale_per_tensor = options_.activation_scales == ActivationScales::per_tensor;
+    constraints.quantizes_attention &= target_.has_quantized_attention;
     if (constraints.one_scale_per_tensor) {
       // The float layers are fixed first, so that they do not depend on weights that equalization changes.
       constraints.float_layers = quantize::plan_structure(graph_, constraints).float_layers;

@@ -19,6 +19,7 @@ std::vector<quantize::Promotion> list_promotions(const Graph& graph, const Targe
   for (const Precision precision : ladder) {
     const std::vector<double> costs = quantize::group_costs(graph, plan.structure, target.costs(precision));
     for (size_t group = 0; group < highest.size(); ++group) {
+      if (precision == Precision::int16 && plan.structure.is_attention(static_cast<int>(group))) continue;
       const double error = precision == Precision::float32 ? 0 : sensitivity.at(precision).groups[group];
       if (precision >= plan.groups[group].precision && precision <= highest[group])
         tradeoffs[group].push_back({precision, error, costs[group]});
@@ -181,8 +182,10 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
   std::vector<Precision> widest_integers;
   double excess = 0;
   for (size_t group = 0; group < highest.size(); ++group) {
-    widest_integers.push_back(
-        std::max(unpromoted[group].precision, std::min(highest[group], target.highest())));
+    const Precision widest = plan.structure.is_attention(static_cast<int>(group))
+                                 ? plan.groups[group].precision
+                                 : target.highest();
+    widest_integers.push_back(std::max(unpromoted[group].precision, std::min(highest[group], widest)));
     excess += cost_of(group, plan.groups[group].precision) - cost_of(group, widest_integers.back());
   }
   if (excess <= 0) return found;

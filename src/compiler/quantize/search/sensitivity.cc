@@ -7,12 +7,17 @@
 namespace intaglio {
 namespace {
 
-/// A place where an error enters: a kernel's result, or what a coded value's other readers see.
+/// A place where an error enters: a kernel's or an attention's result, or what a coded value's other readers
+/// see.
 struct Site {
   const Node* node;
-  bool is_kernel;
+  bool is_kernel = false;
+  std::optional<ops::AttentionPattern> attention;
 
   [[nodiscard]] const Node& coded() const { return is_kernel ? *node->input(0) : *node; }
+  [[nodiscard]] int group(const quantize::Structure& structure) const {
+    return attention ? structure.attention_groups.at(node->id) : structure.group_of(coded());
+  }
 };
 
 std::string site_key(size_t site, Precision precision) {
@@ -51,12 +56,21 @@ struct Probe {
       const quantize::Forms& forms = rebuilt.forms[node->id];
       if (plan.structure.kernels.contains(node->id))
         sites.push_back({node, true}), places.push_back(forms.exact);
+      if (const std::optional attention = quantize::quantizable_attention(*node);
+          attention && plan.structure.attention_groups.contains(node->id))
+        sites.push_back({node, false, attention}), places.push_back(forms.exact);
       if (forms.stored != forms.exact) sites.push_back({node, false}), places.push_back(forms.stored);
     }
     const std::vector seeds = signs.seed(rebuilt, criteria);
     autodiff::backpropagate(rebuilt.graph, seeds, places, signs.adder(), [&](size_t index, Node* gradient) {
       const Site& site = sites[index];
       Node* exact = recomputed_if_cheap(rebuilt.forms[site.node->id].exact);
+      if (site.attention) {
+        Node* quantized = site.attention->add_quantized(
+            quantize::forms_of(site.attention->inputs, rebuilt.forms, &quantize::Forms::exact));
+        add_projection(site_key(index, Precision::int8), ops::sub(quantized, exact), gradient);
+        return gradient;
+      }
       Node* operand = site.is_kernel ? rebuilt.forms[site.coded().id].exact : exact;
       for (const auto& [precision, coding] : plan.codings) {
         Node* error = ops::sub(rounded(site, operand, plan.structure, coding), exact);
@@ -83,8 +97,8 @@ std::map<Precision, Sensitivity> measure_sensitivity(const Graph& graph, const q
     for (size_t index = 0; index < probe.sites.size(); ++index) {
       const Site& site = probe.sites[index];
       const double error = errors[site_key(index, precision)];
-      if (site.is_kernel) sensitivity.layers[site.node->id] = error;
-      sensitivity.groups[plan.structure.group_of(site.coded())] += error;
+      if (site.is_kernel || site.attention) sensitivity.layers[site.node->id] = error;
+      sensitivity.groups[site.group(plan.structure)] += error;
     }
   }
   return result;

@@ -53,6 +53,8 @@ struct Pins {
   Constraints constraints;
   /// The pins, in order of rank. A pin whose value is not coded has no effect.
   std::vector<Pin> values;
+  /// By the id of either product of an attention. `Pin::value` is that id.
+  std::map<size_t, Pin> attention;
   /// The ids of the concatenations that get no rescales but those in the constraints.
   std::set<size_t> settled_concats;
   /// By id, the highest integer precision of the values whose readers lack the target's highest.

@@ -97,7 +97,32 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
   sharing.finish(structure);
 }
 
+void group_attention(const Graph& graph, Structure& structure) {
+  for (const Node* node : graph.nodes()) {
+    const std::optional attention = quantizable_attention(*node);
+    if (!attention) continue;
+    structure.attention_groups[attention->nodes.front()->id] = structure.group_count;
+    structure.attention_groups[node->id] = structure.group_count++;
+  }
+}
+
 }  // namespace
+
+std::optional<ops::AttentionPattern> quantizable_attention(const Node& product) {
+  // The time for rounding grows with the operands and the scores, and what int8 saves with their products.
+  constexpr int64_t kFewestTokens = 64;
+  constexpr int64_t kFewestChannels = 96;
+  // Narrow values are often coordinates, as in a soft ArgMax, and need more than eight bits.
+  constexpr int64_t kFewestColumns = 32;
+  std::optional attention = ops::match_attention(product);
+  if (!attention || !attention->can_be_quantized()) return {};
+  const Shape& scores = attention->nodes.front()->shape();
+  if (std::min(scores.back(), scores[scores.size() - 2]) < kFewestTokens || product.size() == 0 ||
+      product.shape().back() < kFewestColumns ||
+      attention->inputs[0]->shape().back() + product.shape().back() < kFewestChannels)
+    return {};
+  return attention;
+}
 
 bool multiplies_codes(const Node& node) {
   return !node.op->quantized_inputs.empty() && obstacle_to_integers(node, Destination::ordinary).empty();
@@ -157,6 +182,7 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints) {
     }
   }
   lay_out_scales(graph, constraints, structure);
+  if (constraints.quantizes_attention) group_attention(graph, structure);
   structure.reads_rounded = find_readers_of_rounded(graph, structure, destinations);
   return structure;
 }

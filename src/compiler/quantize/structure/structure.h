@@ -8,6 +8,7 @@
 #include <set>
 
 #include "compiler/ir/graph.h"
+#include "compiler/ops/attention.h"
 
 namespace intaglio::quantize {
 
@@ -22,6 +23,8 @@ struct Edge {
 /// What users and targets ask of the structure. Numbers are node ids, and strings are reasons.
 struct Constraints {
   bool one_scale_per_tensor = false;
+  /// Whether attention may round its own operands, which only our runtime does.
+  bool quantizes_attention = false;
   /// Inputs that keep per-channel scales despite `one_scale_per_tensor`, as their codes are a camera's bytes.
   std::set<size_t> pixel_inputs;
   /// Nodes that get no integer kernel.
@@ -65,6 +68,9 @@ struct Structure {
 
   /// The ids of the nodes that can run on an integer kernel, which reads their first input as codes.
   std::set<size_t> kernels;
+  /// By the id of either of its products, the group of each attention that can be int8. It finds its scales
+  /// in each run, so its group has none, and is either int8 or float.
+  std::map<size_t, int> attention_groups;
   /// Why each of the other convolutions stays in float.
   std::map<size_t, std::string> float_layers;
   /// By node id: whether the node reads dequantized codes, so that its inputs' floats need not be stored.
@@ -72,6 +78,9 @@ struct Structure {
 
   [[nodiscard]] size_t scale_count() const { return groups.size(); }
   [[nodiscard]] int group_of(const Node& value) const { return groups[coded.at(value.id).scales[0]]; }
+  [[nodiscard]] bool is_attention(int group) const {
+    return std::ranges::any_of(attention_groups, [&](const auto& entry) { return entry.second == group; });
+  }
   /// The number of the scale of each channel that a kernel reads.
   [[nodiscard]] std::vector<int> input_scales(const Node& kernel) const;
 };
@@ -83,6 +92,9 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints = {}
 
 /// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
+
+/// The attention that ends in this node, if it can be int8 and is large enough to gain by that.
+std::optional<ops::AttentionPattern> quantizable_attention(const Node& product);
 
 /// Walks back from `start`, going on to `next(node)` from each node. Returns the ids of the nodes at which
 /// the walk ends, and adds those of the others to `passed`.

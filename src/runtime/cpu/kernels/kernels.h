@@ -10,6 +10,7 @@
 
 #include "intaglio/tensor.hpp"
 #include "numerics/function.h"
+#include "numerics/row_codes.h"
 
 namespace intaglio::kernels {
 
@@ -266,6 +267,20 @@ struct AttentionArgs {
 inline constexpr int64_t kKeyBlock = 8;
 inline constexpr int64_t kValueBlock = 8;
 
+/// Rounds each row of floats at a scale of its own.
+struct RowCodesArgs {
+  const float* input;
+  int64_t input_stride;
+  int64_t rows;
+  int64_t columns;
+  arithmetic::RowCodes kind;
+  void* codes;
+  int64_t codes_stride;
+  /// For each row, its scale and the sum of its codes without their zero point.
+  float* scales;
+  float* sums;
+};
+
 /// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
@@ -302,6 +317,8 @@ struct Kernels {
   BlockKernel quantize[kStorageCount][kFunctionCount];
   /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
   BlockKernel dequantize[kStorageCount];
+  /// The entry for floats is null.
+  void (*quantize_rows[kStorageCount])(const RowCodesArgs&);
 
   /// Runs a register epilogue that follows no kernel, starting from the operand of `start`.
   void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);

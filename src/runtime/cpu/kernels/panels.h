@@ -20,20 +20,36 @@ struct StridedMatrix {
   [[nodiscard]] T at(int64_t k, int64_t column) const {
     return data[k * depth_stride + column * column_stride];
   }
+  [[nodiscard]] StridedMatrix transposed() const {
+    return {data, columns, depth, column_stride, depth_stride};
+  }
 };
 
-/// Packs one panel with a kernel. False unless it is a plain copy, or a transpose of at least four by four.
-inline bool pack_floats(const Kernels& kernels, const StridedMatrix<float>& matrix, int64_t width,
-                        float* packed) {
+/// Packs one panel of four-byte words with a kernel. False unless it is a plain copy, or a transpose of at
+/// least four by four whole words.
+template <class T>
+bool pack_whole_words(const Kernels& kernels, const StridedMatrix<T>& matrix, int64_t width, T* packed) {
+  constexpr int64_t kPerWord = 4 / sizeof(T);
   const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
-  if (column_stride != 1 && (depth_stride != 1 || depth < 4 || columns < 4)) return false;
-  if (columns < width) std::fill_n(packed, depth * width, 0.0F);
-  if (column_stride == 1) {
+  const bool is_copy = kPerWord == 1 && column_stride == 1;
+  if (!is_copy && (depth_stride != 1 || depth % kPerWord != 0 || depth < 4 * kPerWord || columns < 4))
+    return false;
+  if (columns < width) std::fill_n(packed, depth * width, T{});
+  if (is_copy) {
     kernels.copy_bytes(data, 4 * depth_stride, packed, 4 * width, depth, 4 * columns);
   } else {
-    kernels.transpose_words(data, 4 * column_stride, packed, 4 * width, depth, columns);
+    kernels.transpose_words(data, column_stride * int64_t{sizeof(T)}, packed, 4 * width, depth / kPerWord,
+                            columns);
   }
   return true;
+}
+
+/// Writes the matrix row by row, with no gaps.
+inline void copy_densely(const Kernels& kernels, const StridedMatrix<float>& matrix, float* dense) {
+  if (pack_whole_words(kernels, matrix, matrix.columns, dense)) return;
+  for (int64_t k = 0; k < matrix.depth; ++k) {
+    for (int64_t column = 0; column < matrix.columns; ++column) *dense++ = matrix.at(k, column);
+  }
 }
 
 /// Writes each panel as [word][column], with zeros to fill whole words and tiles.
@@ -43,11 +59,11 @@ void pack_panels(const Kernels& kernels, const Product& product, const StridedMa
   for (int64_t first = 0; first < matrix.columns; first += product.panel_columns) {
     const int64_t columns = std::min(product.panel_columns, matrix.columns - first);
     const int64_t width = round_up(columns, product.tile_columns);
-    if constexpr (std::is_same_v<Packed, float>) {
-      if (pack_floats(kernels,
-                      {matrix.data + first * matrix.column_stride, matrix.depth, columns, matrix.depth_stride,
-                       matrix.column_stride},
-                      width, packed)) {
+    if constexpr (std::is_same_v<Packed, T> && kPerWord * sizeof(T) == 4) {
+      if (pack_whole_words<T>(kernels,
+                              {matrix.data + first * matrix.column_stride, matrix.depth, columns,
+                               matrix.depth_stride, matrix.column_stride},
+                              width, packed)) {
         packed += matrix.depth * width;
         continue;
       }

@@ -1,9 +1,9 @@
 // softmax(queries * keys) * values, a few rows at a time, so that the scores never leave the cache.
 #include <cmath>
 
+#include "runtime/cpu/gemm/attention_heads.h"
 #include "runtime/cpu/gemm/float_product.h"
 #include "runtime/cpu/gemm/narrow_attention.h"
-#include "runtime/cpu/operation.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -35,19 +35,15 @@ class Attention final : public Operation {
       : kernels_(preparation.kernels),
         is_guarded_(is_guarded),
         product_(preparation.kernels),
-        epilogue_(preparation, true) {
+        epilogue_(preparation, true),
+        tile_(preparation, kind) {
     const View& queries = preparation.input(kQueries);
     const View& output = preparation.step.output;
     const int64_t rank = std::ssize(output.shape);
     const int64_t most_keys = preparation.input(kValues).shape[rank - 2];
-    require(preparation.step.inputs.size() <= Walk::kMostOperands, "it has too many inputs");
-    for (const int64_t function : kind.functions) adjustments_.push_back(kernels_.apply[function]);
-    // The stride is an odd number of cache lines, so that rows fall in different cache sets.
-    score_stride_ = round_up(most_keys, 2 * kernels::kColumnBlock) + kernels::kColumnBlock;
-    tile_rows_ = score_stride_ <= 1024 ? 24 : 8;
     key_floats_ = queries.shape.back() * round_up(most_keys, kTileColumns);
     value_floats_ = most_keys * round_up(output.shape.back(), kernels::kColumnBlock);
-    floats_ = key_floats_ + value_floats_ + tile_rows_ * score_stride_;
+    floats_ = key_floats_ + value_floats_ + tile_.rows * tile_.stride;
     const std::optional scale = plain_scale(preparation, kind);
     if (scale && output.shape.back() <= NarrowAttention::kMostColumns &&
         output.shape[rank - 2] >= 2 * kernels_.lanes) {
@@ -56,67 +52,28 @@ class Attention final : public Operation {
           NarrowAttention::scratch_floats(kernels_, queries.shape.back(), most_keys, output.shape.back());
     } else if (scale && !scale->divides) {
       score_product_.scale_by(scale->value);
-      adjustments_.clear();
+      tile_.adjustments.clear();
     }
   }
 
   void run(const Invocation& call) const override {
     const BoundEpilogue epilogue(epilogue_, call);
-    const int batch_rank = call.output.rank - 2;
-    std::array<const int64_t*, Walk::kMostOperands> strides{};
-    std::ranges::transform(call.inputs, strides.begin(),
-                           [](const Operand& input) { return input.strides.data(); });
-    const Walk batches(call.output.shape().first(batch_rank), std::span(strides).first(call.inputs.size()));
-    const int64_t rows = call.output.sizes[batch_rank];
-    // Each thread packs the keys and values for itself, so heads are split only to keep the threads busy.
-    const int64_t parts =
-        std::min(ceil_div(rows, tile_rows_), ceil_div(4 * call.workers.count() - 3, batches.count()));
-
-    const auto head_at = [&](int64_t batch, std::byte* scratch) {
-      return Head{call, batches.offsets(batch),
-                  reinterpret_cast<float*>(scratch + epilogue_.scratch_bytes())};
-    };
-    call.workers.parallel_groups(
-        batches.count(), parts,
-        [&](int64_t batch, std::byte* scratch) {
-          if (!narrow_scale_) pack(head_at(batch, scratch));
+    for_each_head(
+        call, tile_.rows, epilogue_.scratch_bytes(),
+        [&](const Head& head) {
+          if (!narrow_scale_) pack(head);
         },
-        [&](int64_t batch, int64_t index, std::byte* scratch) {
-          const Rows part{batch * rows, rows * index / parts, rows * (index + 1) / parts};
-          if (narrow_scale_) return attend_narrow(head_at(batch, scratch), part, epilogue, scratch);
-          attend(head_at(batch, scratch), part, epilogue, scratch);
+        [&](const Head& head, const Rows& rows, std::byte* scratch) {
+          if (narrow_scale_) return attend_narrow(head, rows, epilogue, scratch);
+          attend(head, rows, epilogue, scratch);
         });
   }
 
   [[nodiscard]] int64_t scratch_bytes() const override { return epilogue_.scratch_bytes() + floats_ * 4; }
 
  private:
-  /// One set of matrices.
-  struct Head {
-    const Invocation& call;
-    Walk::Offsets offsets;
-    float* scratch;
-
-    [[nodiscard]] int64_t depth() const { return call.inputs[kQueries].columns(); }
-    [[nodiscard]] int64_t keys() const { return call.inputs[kKeys].columns(); }
-    [[nodiscard]] kernels::Source rows(size_t input, int64_t first) const {
-      const Operand& operand = call.inputs[input];
-      const int64_t stride = operand.strides[operand.rank - 2];
-      return {operand.at(offsets[input] + first * stride), stride, operand.strides[operand.rank - 1] == 0};
-    }
-    [[nodiscard]] kernels::StridedMatrix<float> matrix(size_t input, int64_t depth, int64_t columns) const {
-      const Operand& operand = call.inputs[input];
-      return {operand.at<float>(offsets[input]), depth, columns, operand.strides[operand.rank - 2],
-              operand.strides[operand.rank - 1]};
-    }
-  };
-  /// Some of a head's queries.
-  struct Rows {
-    /// The output's row for the head's first query.
-    int64_t head_start;
-    int64_t begin;
-    int64_t end;
-  };
+  using Head = AttentionHead;
+  using Rows = QueryRows;
 
   static float* keys(const Head& head, int64_t column) { return head.scratch + column * head.depth(); }
   [[nodiscard]] float* values(const Head& head, int64_t column) const {
@@ -131,13 +88,13 @@ class Attention final : public Operation {
   }
 
   void attend(const Head& head, const Rows& rows, const BoundEpilogue& epilogue, std::byte* scratch) const {
-    for (int64_t row = rows.begin; row < rows.end; row += tile_rows_) {
-      const int64_t count = std::min(tile_rows_, rows.end - row);
+    for (int64_t row = rows.begin; row < rows.end; row += tile_.rows) {
+      const int64_t count = std::min(tile_.rows, rows.end - row);
       score(head, row, count);
       for (int64_t column = 0; column < epilogue.columns(); column += kTileColumns) {
         const Tile tile{rows.head_start + row, count, column,
                         std::min(kTileColumns, epilogue.columns() - column)};
-        product_.multiply(scores(head), score_stride_, count,
+        product_.multiply(scores(head), tile_.stride, count,
                           {values(head, column), head.keys(), tile.columns},
                           reinterpret_cast<float*>(scratch), tile.stride());
         epilogue.finish(tile, scratch);
@@ -165,21 +122,12 @@ class Attention final : public Operation {
       score_product_.multiply(
           static_cast<const float*>(queries.data), queries.row_stride, rows,
           {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
-          scores(head) + column, score_stride_);
+          scores(head) + column, tile_.stride);
     }
-    kernels::BlockArgs in_place{.inputs = {{scores(head), score_stride_}},
-                                .output = scores(head),
-                                .output_stride = score_stride_,
-                                .rows = rows,
-                                .columns = head.keys()};
-    for (size_t index = 0; index < adjustments_.size(); ++index) {
-      in_place.inputs[1] = head.rows(kFirstAdjustment + index, first_row);
-      adjustments_[index](in_place);
-    }
-    kernels_.softmax_rows(in_place);
+    tile_.turn_into_shares(head, first_row, rows, scores(head));
     // A softmax is NaN for all of its keys or for none.
     for (int64_t row = 0; is_guarded_ && row < rows; ++row) {
-      float* const shares = scores(head) + row * score_stride_;
+      float* const shares = scores(head) + row * tile_.stride;
       if (std::isnan(shares[0])) std::fill_n(shares, head.keys(), 0.0F);
     }
   }
@@ -190,10 +138,7 @@ class Attention final : public Operation {
   /// This product's multiplier replaces an adjustment that only scales the scores.
   FloatProduct score_product_ = product_;
   CompiledEpilogue epilogue_;
-  /// Each kernel takes the scores and one more input, such as a scale or a mask.
-  std::vector<kernels::BlockKernel> adjustments_;
-  int64_t score_stride_;
-  int64_t tile_rows_;
+  ScoreTile tile_;
   int64_t key_floats_;
   int64_t value_floats_;
   int64_t floats_;

@@ -113,6 +113,24 @@ void try_codes(Trial& trial) {
   }
 }
 
+template <class Code>
+void try_row_codes(Trial& trial) {
+  const auto kernel = trial.use(trial.table.quantize_rows[storage_of(dtype_of<Code>())]);
+  for (const Block block : awkward_blocks()) {
+    for (const Floats floats : kAllFloats) {
+      const arithmetic::RowCodes kind = block.columns % 2 == 0 ? arithmetic::kPositiveRows
+                                        : sizeof(Code) == 1    ? arithmetic::kOffsetRows
+                                                               : arithmetic::kSignedRows;
+      auto* codes = trial.output<Code>(block.size());
+      auto* scales_and_sums = trial.output<float>(2 * block.rows);
+      kernel({trial.input<float>(block.size(), floats), block.stride(), block.rows, block.columns, kind,
+              codes, block.stride(), scales_and_sums, scales_and_sums + block.rows});
+      trial.keep(text("rows of ", dtype_of<Code>(), block.name()), codes, block.size());
+      trial.keep("scales of rows" + block.name(), scales_and_sums, 2 * block.rows);
+    }
+  }
+}
+
 /// Sizes count elements, so that they mean the same to every table.
 struct Sizes {
   int64_t rows;
@@ -427,9 +445,10 @@ void try_shuffles(Trial& trial) {
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
   for (const auto family :
-       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_products, try_winograd,
-        try_register_epilogues, try_windows, try_attention, try_code_pools<uint8_t>, try_code_pools<int16_t>,
-        try_reductions, try_copies, try_transposes, try_shuffles<16>, try_shuffles<203>}) {
+       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_row_codes<uint8_t>, try_row_codes<int16_t>,
+        try_products, try_winograd, try_register_epilogues, try_windows, try_attention,
+        try_code_pools<uint8_t>, try_code_pools<int16_t>, try_reductions, try_copies, try_transposes,
+        try_shuffles<16>, try_shuffles<203>}) {
     family(trial);
   }
   return trial;

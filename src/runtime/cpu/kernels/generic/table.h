@@ -9,6 +9,7 @@
 #include "runtime/cpu/kernels/generic/max_codes.h"
 #include "runtime/cpu/kernels/generic/narrow_gemm.h"
 #include "runtime/cpu/kernels/generic/pointwise.h"
+#include "runtime/cpu/kernels/generic/quantize_rows.h"
 #include "runtime/cpu/kernels/generic/reduce.h"
 #include "runtime/cpu/kernels/generic/transpose.h"
 #include "runtime/cpu/kernels/generic/window.h"
@@ -74,6 +75,8 @@ consteval Kernels make_kernels(const char* name) {
   }(std::make_index_sequence<kFunctionCount>());
   table.dequantize[kUint8] = dequantize<V, uint8_t>;
   table.dequantize[kInt16] = dequantize<V, int16_t>;
+  table.quantize_rows[kUint8] = quantize_rows<V, uint8_t>;
+  table.quantize_rows[kInt16] = quantize_rows<V, int16_t>;
   table.run_in_registers = run_in_registers<V>;
 
   add_product<V, Floats>(table, 1);
