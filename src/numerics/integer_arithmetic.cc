@@ -69,11 +69,13 @@ void evaluate_all(const std::array<const std::byte*, 3>& operands, std::byte* re
 }
 
 /// Functions that take no integers share the loop of one of them, which gives zeros.
+template <class T, Function kFunction>
+constexpr IntegerLoop kLoop = evaluate_all < T,
+                      value_of<int64_t>(kFunction, 0, 0, 0).has_value() ? kFunction : Function::exp > ;
+
 template <class T, size_t... kIndex>
 IntegerLoop loop_for(Function function, std::index_sequence<kIndex...> /*functions*/) {
-  static constexpr IntegerLoop kLoops[] = {evaluate_all < T, value_of<int64_t>(Function{kIndex}, 0, 0, 0)
-                                                                 ? Function{kIndex}
-                                                                 : Function::exp > ...};
+  static constexpr IntegerLoop kLoops[] = {kLoop<T, Function{kIndex}>...};
   return kLoops[static_cast<size_t>(function)];
 }
 

@@ -30,8 +30,8 @@ auto read(const T* element) {
   } else if constexpr (std::is_same_v<T, BFloat>) {
     return bfloat_to_float(element->bits);
   } else if constexpr (std::is_same_v<T, bool>) {
-    return std::min<uint8_t>(*reinterpret_cast<const uint8_t*>(element),
-                             1);  // A file may hold any byte here.
+    // A file may hold any byte here.
+    return std::min<uint8_t>(*reinterpret_cast<const uint8_t*>(element), 1);
   } else {
     return *element;
   }

@@ -12,7 +12,7 @@ from intaglio._native import Error
 from intaglio._values import log_notes, option_text
 from intaglio.torch._arrays import from_native, to_native
 from intaglio.torch._export import as_deployed, describer, export
-from intaglio.torch._searched_weights import move_to_codes
+from intaglio.torch._searched_weights import way_to_codes
 from intaglio.torch._settings import Settings
 from intaglio.torch._table import Reading, Scale, Table, marks_of
 from intaglio.torch._tape import Call, Reader, Tape, Watcher, widened
@@ -108,13 +108,21 @@ class Calibration:
 
     def take_searched_weights(self, table: Table) -> None:
         """Change the model's weights to those of the search. `table` has the scales that they will meet."""
-        for path in self._paths[:1]:
-            for index, codes in from_native(path.plan.searched_weights()).items():
-                call = path.calls[int(index)]
-                if call.layer and call.key in path.weights and call.identity in table.readings:
-                    numbers = table.readings[call.identity][call.layer.input].scales
-                    scales = torch.tensor([table.scales[number].step for number in numbers])
-                    move_to_codes(call.layer, path.weights[call.key], codes, scales)
+        if not self._paths:
+            return
+        path = self._paths[0]
+        changes = []
+        for index, codes in from_native(path.plan.searched_weights()).items():
+            call = path.calls[int(index)]
+            if call.layer and call.key in path.weights and call.identity in table.readings:
+                numbers = table.readings[call.identity][call.layer.input].scales
+                scales = torch.tensor([table.scales[number].step for number in numbers])
+                weights = path.weights[call.key]
+                changes.append((weights, way_to_codes(call.layer, weights, codes, scales)))
+        # Nothing moves until all is computed, so that an error or an interrupt there leaves the model whole.
+        with torch.no_grad():
+            for weights, change in changes:
+                weights += change
 
     def _log(self, notes: list[str]) -> None:
         log_notes([note for note in notes if note not in self._notes])

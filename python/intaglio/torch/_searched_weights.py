@@ -10,11 +10,14 @@ _REACH = 0.4
 
 
 @torch.no_grad()
-def move_to_codes(layer: Layer, weights: Tensor, codes: Tensor, input_scales: Tensor) -> None:
-    """`codes` are [outputs, taps..., inputs]. A layer that the compiler has rearranged is left as it is."""
+def way_to_codes(layer: Layer, weights: Tensor, codes: Tensor, input_scales: Tensor) -> Tensor:
+    """What to add to the weights, which is nothing where the compiler has rearranged them.
+
+    `codes` are [outputs, taps..., inputs].
+    """
     codes = codes.movedim(-1, 1).to(weights)
     if layer.is_transposed or codes.squeeze().shape != weights.squeeze().shape:
-        return
+        return torch.zeros_like(weights)
     grouped = weights.reshape(layer.groups, len(weights) // layer.groups, weights.shape[1], -1)
     codes = codes.reshape(grouped.shape)
     input_scales = input_scales.to(weights).reshape(min(layer.groups, input_scales.numel()), 1, -1, 1)
@@ -26,4 +29,4 @@ def move_to_codes(layer: Layer, weights: Tensor, codes: Tensor, input_scales: Te
     # Codes are far from the weights where the gain is zero, or where the compiler has reordered them.
     is_near = (codes - exact).norm(dim=(2, 3), keepdim=True) < exact.norm(dim=(2, 3), keepdim=True) / 4
     moved = exact.clamp(codes - _REACH, codes + _REACH).where(is_near, exact)
-    weights += ((moved - exact) * units).reshape(weights.shape)
+    return ((moved - exact) * units).reshape(weights.shape)

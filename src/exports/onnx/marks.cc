@@ -186,22 +186,14 @@ class Marker {
   /// Takes the input's zero points back out of the biases, and its scale out of the multipliers.
   [[nodiscard]] CodedWeights unfold(const Node& conv, const quantize::Coding& coding) const {
     const quantize::QuantizedWeights& quantized = coding.weights.at(conv.id);
-    const std::vector<int> numbers = plan_.structure.input_scales(conv);
     std::vector<int32_t> codes = to_vector<int32_t>(*quantized.weights);
-    std::vector<float> biases = to_vector<float>(quantized.biases);
+    std::vector<float> biases =
+        quantize::plain_biases(conv, quantize::input_params_of(conv, plan_.structure, coding), quantized);
     std::vector<float> scales = to_vector<float>(quantized.multipliers);
     const size_t depth = codes.size() / biases.size();
-    const size_t channels = quantized.weights->shape().back();
     const float input_scale = params_of(*conv.input(0)).scale;
     for (size_t output = 0; output < biases.size(); ++output) {
-      const size_t first_channel = output / (biases.size() / conv.integer("groups")) * channels;
       const std::span weights = std::span(codes).subspan(output * depth, depth);
-      double share = 0;
-      for (size_t k = 0; k < depth; ++k) {
-        const quantize::QuantParams& params = coding.params[numbers[first_channel + k % channels]];
-        share += weights[k] * (params.zero_point - double{params.offset} / params.scale);
-      }
-      biases[output] = static_cast<float>(biases[output] + scales[output] * share);
       scales[output] = make_room_for_bias(weights, scales[output], biases[output]) / input_scale;
     }
     return {std::make_shared<const Tensor>(

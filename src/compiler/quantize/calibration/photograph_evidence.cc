@@ -2,21 +2,12 @@
 
 #include "samples/image_layout.h"
 #include "support/convert.h"
+#include "support/moments.h"
 
 namespace intaglio {
 namespace {
 
 constexpr size_t kLevels = 256;
-
-/// The sum of squares about the mean.
-struct Spread {
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-
-  void add(double value) { ++count, sum += value, squares += value * value; }
-  [[nodiscard]] double result() const { return squares - sum * sum / std::max(count, 1.0); }
-};
 
 }  // namespace
 
@@ -25,9 +16,9 @@ void PhotographEvidence::add(const Tensor& images) {
   const ImageLayout layout = *ImageLayout::of(images.shape());
   const std::vector<float> values = to_vector<float>(images);
   has_colours_ = layout.channels == 3;
-  Spread own;
-  Spread to_next_pixel;
-  Spread to_next_channel;
+  RunningMoments own;
+  RunningMoments to_next_pixel;
+  RunningMoments to_next_channel;
   for (int64_t y = 0; y < layout.height; y += layout.height / kRows + 1) {
     for (int64_t pixel = y * layout.width; pixel + 1 < (y + 1) * layout.width; ++pixel) {
       const float value = values[layout.place(0, 0, pixel)];
@@ -37,9 +28,9 @@ void PhotographEvidence::add(const Tensor& images) {
       if (!has_colours_ && levels_.size() <= kLevels) levels_.insert(value);
     }
   }
-  spread_ += own.result();
-  between_pixels_ += to_next_pixel.result();
-  between_channels_ += to_next_channel.result();
+  spread_ += own.squares;
+  between_pixels_ += to_next_pixel.squares;
+  between_channels_ += to_next_channel.squares;
 }
 
 bool PhotographEvidence::is_convincing() const {

@@ -3,27 +3,12 @@
 #include <cmath>
 
 #include "compiler/lower/build.h"
+#include "support/moments.h"
 
 namespace intaglio::quantize {
 namespace {
 
 constexpr size_t kDeviationSamples = 16;
-
-/// Welford's running mean and sum of squared differences.
-struct Moments {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-
-  void add(double value) {
-    if (!std::isfinite(value)) return;
-    const double difference = value - mean;
-    mean += difference / ++count;
-    squares += difference * (value - mean);
-  }
-
-  [[nodiscard]] double deviation() const { return std::sqrt(squares / std::max(count, 1.0)); }
-};
 
 }  // namespace
 
@@ -32,7 +17,7 @@ std::map<size_t, std::vector<double>> measure_deviations(const Graph& graph, con
   if (layers.empty()) return {};
   Graph probe = graph.clone();
   probe.clear_outputs();
-  std::map<size_t, std::vector<Moments>> moments;
+  std::map<size_t, std::vector<RunningMoments>> moments;
   for (const size_t id : layers) {
     probe.add_output(text(id), probe.nodes()[id]);
     moments[id].resize(probe.nodes()[id]->shape().back());
@@ -44,14 +29,15 @@ std::map<size_t, std::vector<double>> measure_deviations(const Graph& graph, con
     for (auto& [id, channels] : moments) {
       const std::span values = results.at(text(id)).values<float>();
       for (size_t first = 0; first < values.size(); first += channels.size()) {
-        for (size_t channel = 0; channel < channels.size(); ++channel)
-          channels[channel].add(values[first + channel]);
+        for (size_t channel = 0; channel < channels.size(); ++channel) {
+          if (std::isfinite(values[first + channel])) channels[channel].add(values[first + channel]);
+        }
       }
     }
   });
   std::map<size_t, std::vector<double>> deviations;
   for (const auto& [id, channels] : moments)
-    std::ranges::transform(channels, std::back_inserter(deviations[id]), &Moments::deviation);
+    std::ranges::transform(channels, std::back_inserter(deviations[id]), &RunningMoments::deviation);
   return deviations;
 }
 

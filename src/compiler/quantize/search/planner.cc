@@ -22,6 +22,8 @@
 namespace intaglio {
 namespace {
 
+double in_tenths(double decibels) { return std::nearbyint(decibels * 10) / 10; }
+
 /// Names the layers that hold the outputs under the target.
 std::string explain_miss(const Findings& findings, const Verdict& verdict, double target, bool is_for_chip) {
   const OutputError worst = verdict.worst();
@@ -30,8 +32,8 @@ std::string explain_miss(const Findings& findings, const Verdict& verdict, doubl
     return text(quote(layer.name), " in ", quantize::name_of(layer.precision), " (", layer.reason, ")");
   };
   return text(
-      "the target of ", target, " dB is not met: ", quote(worst.name), " is at ",
-      std::nearbyint(worst.decibels * 10) / 10, " dB",
+      "the target of ", target, " dB is not met: ", quote(worst.name), " is at ", in_tenths(worst.decibels),
+      " dB",
       verdict.decibels() > worst.decibels ? text(", and may be only ", kLightAllowance, " dB under it") : "",
       ". ", layers.empty() ? "" : text("Most of the error comes from ", join(layers, ", ", describe), ". "),
       is_for_chip ? "Put such nodes in float, which runs on the board's CPU"
@@ -47,7 +49,7 @@ constexpr double kCollapsedDecibels = 10;
 
 std::string explain_collapse(const Verdict& verdict, bool has_wider_integers) {
   const OutputError worst = verdict.worst();
-  return text(quote(worst.name), " is at only ", std::nearbyint(worst.decibels * 10) / 10,
+  return text(quote(worst.name), " is at only ", in_tenths(worst.decibels),
               " dB, so expect a large loss of accuracy. ",
               has_wider_integers ? "Leave out --precision, and only the tensors that need it are widened"
                                  : "Put the most sensitive layers in float, or train the model");

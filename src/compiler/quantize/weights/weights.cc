@@ -261,6 +261,17 @@ double sum_of_squares(const std::vector<Matrix>& errors, const std::vector<doubl
   return sum;
 }
 
+/// Calls `visit(index, output, params of the input channel)` for each weight, in the model's own order.
+template <class Visit>
+void for_each_stored_weight(const Node& conv, std::span<const QuantParams> input_scales, Visit visit) {
+  const Node& weights = *conv.input(1);
+  const int64_t channels = weights.shape().back();
+  const int64_t depth = weights.size() / weights.shape().front();
+  const int64_t columns = weights.shape().front() / conv.integer("groups");
+  for (int64_t index = 0; index < weights.size(); ++index)
+    visit(index, index / depth, input_scales[index / depth / columns * channels + index % channels]);
+}
+
 struct Rounded {
   QuantizedWeights quantized;
   /// Squared, for one held-out patch.
@@ -320,25 +331,29 @@ QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantPara
   return folded.finish(folded.nearest(), {});
 }
 
+std::vector<float> plain_biases(const Node& conv, std::span<const QuantParams> input_scales,
+                                const QuantizedWeights& quantized) {
+  const std::vector<int32_t> codes = to_vector<int32_t>(*quantized.weights);
+  std::vector<double> shares(quantized.biases.size());
+  for_each_stored_weight(conv, input_scales, [&](int64_t index, int64_t output, const QuantParams& input) {
+    shares[output] += codes[index] * (input.zero_point - double{input.offset} / input.scale);
+  });
+  std::vector<float> biases = to_vector<float>(quantized.biases);
+  for (size_t output = 0; output < biases.size(); ++output)
+    biases[output] =
+        static_cast<float>(biases[output] + quantized.multipliers.values<float>()[output] * shares[output]);
+  return biases;
+}
+
 std::pair<Tensor, Tensor> dequantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
                                              const QuantizedWeights& quantized) {
   Tensor weights = convert(*quantized.weights, DType::f32);
-  Tensor biases = quantized.biases;
-  const int64_t channels = weights.shape().back();
-  const int64_t depth = weights.size() / biases.size();
-  const int64_t columns = biases.size() / conv.integer("groups");
-  for (int64_t output = 0; output < biases.size(); ++output) {
-    const double multiplier = quantized.multipliers.values<float>()[output];
-    double bias = biases.values<float>()[output];
-    for (int64_t place = 0; place < depth; ++place) {
-      const QuantParams& input = input_scales[output / columns * channels + place % channels];
-      float& weight = weights.values<float>()[output * depth + place];
-      bias += multiplier * weight * (input.zero_point - double{input.offset} / input.scale);
-      weight = static_cast<float>(multiplier * weight / input.scale);
-    }
-    biases.values<float>()[output] = static_cast<float>(bias);
-  }
-  return {std::move(weights), std::move(biases)};
+  const std::span multipliers = quantized.multipliers.values<float>();
+  for_each_stored_weight(conv, input_scales, [&](int64_t index, int64_t output, const QuantParams& input) {
+    float& weight = weights.values<float>()[index];
+    weight = static_cast<float>(double{multipliers[output]} * weight / input.scale);
+  });
+  return {std::move(weights), Tensor(quantized.biases.shape(), plain_biases(conv, input_scales, quantized))};
 }
 
 }  // namespace intaglio::quantize

@@ -30,6 +30,10 @@ QuantizedWeights quantize_weights(const Node& conv, std::span<const QuantParams>
 QuantizedWeights quantize_weights_at(const Node& conv, std::span<const QuantParams> input_scales,
                                      OperandTypes types, std::span<const float> multipliers);
 
+/// The biases without the share of the inputs' zero points.
+std::vector<float> plain_biases(const Node& conv, std::span<const QuantParams> input_scales,
+                                const QuantizedWeights& quantized);
+
 /// The float weights and biases with which `conv` gives the same results from dequantized inputs.
 std::pair<Tensor, Tensor> dequantize_weights(const Node& conv, std::span<const QuantParams> input_scales,
                                              const QuantizedWeights& quantized);

@@ -155,7 +155,8 @@ Node* mask_bias(Node* visible, float penalty) {
 
 std::vector<Importer> attention_importers() {
   return {
-      {"Attention", attention, Runs::in_float, "the softmax is float32, whatever softmax_precision says"},
+      {"Attention", attention, Runs::in_float,
+       "the softmax is float32, whatever softmax_precision says; wide heads can be int8"},
       {"RotaryEmbedding", rotary_embedding, Runs::in_float},
   };
 }

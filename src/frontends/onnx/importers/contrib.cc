@@ -153,7 +153,8 @@ Results multi_head_attention(const Call& call) {
 std::vector<Importer> contrib_importers() {
   return {
       {"com.microsoft.Attention", projected_attention, Runs::in_integers,
-       "only its projections are quantized; no cache, no rotation, no masks with start positions"},
+       "only its projections and wide heads are quantized; no cache, no rotation, no masks with start "
+       "positions"},
       {"com.microsoft.BiasGelu", bias_gelu, Runs::in_float},
       {"com.microsoft.FastGelu", fast_gelu, Runs::in_float},
       {"com.microsoft.FusedConv", fused_conv, Runs::in_integers, "as Conv"},

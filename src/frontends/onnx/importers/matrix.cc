@@ -47,7 +47,8 @@ Node* matrix_product(Node* a, Node* b) {
 }
 
 std::vector<Importer> matrix_importers() {
-  constexpr std::string_view kLimits = "in float32 unless one operand is a constant matrix";
+  constexpr std::string_view kLimits =
+      "in float32 unless one operand is a constant matrix, or in a wide attention";
   return {
       {"Gemm", gemm, Runs::in_integers, kLimits},
       {"GroupedMatMul", grouped_product, Runs::in_integers, "computes every group for every row"},
