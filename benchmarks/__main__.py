@@ -71,7 +71,7 @@ def _parse_arguments() -> argparse.Namespace:
         type=Path,
         default=Path("build/benchmarks"),
         metavar="DIR",
-        help="keeps the hub's models, and the peers' quantized models and scores (default: %(default)s)",
+        help="keeps the hub's models, all quantized models, and the peers' scores (default: %(default)s)",
     )
     arguments = parser.parse_args()
     if arguments.table == "compile":

@@ -34,9 +34,9 @@ def footprint_table(workloads: list[Workload], settings: Settings) -> Table:
 
 
 def _row(workload: Workload, settings: Settings, folder: Path) -> list[str]:
-    sample, ours, in_float = folder / "sample.npz", folder / "model.itg", folder / "float.onnx"
+    sample, in_float = folder / "sample.npz", folder / "float.onnx"
     np.savez(sample, allow_pickle=False, **next(workload.samples("val")))
-    intaglio_engine.write(workload, ours)
+    ours = intaglio_engine.compiled_file(workload, settings)
     onnx.save(static_model(workload), in_float)
 
     def checked_file(scope: str, _load: object) -> Path:

@@ -1,7 +1,6 @@
 """What a second thread gains, and what too many cost."""
 
 import os
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,11 +22,9 @@ def threads_table(workloads: list[Workload], settings: Settings) -> Table:
     table = Table(CAPTION, COLUMNS)
     peers = [engine for engine in ENGINES.values() if engine.is_peer and "latency" in engine.tables]
     for workload in workloads:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "model.itg")
-            intaglio_engine.write(workload, path)
-            ours = [_with_threads(path, count) for count in (1, 2, 4 * len(os.sched_getaffinity(0)))]
-            times, _ = measure(workload, ours + peers, replace(settings, threads=2, timed=True))
+        path = intaglio_engine.compiled_file(workload, settings)
+        ours = [_with_threads(path, count) for count in (1, 2, 4 * len(os.sched_getaffinity(0)))]
+        times, _ = measure(workload, ours + peers, replace(settings, threads=2, timed=True))
         one, two, many = (times[engine] for engine in ours)
         rival = min(times[peer] for peer in peers if peer in times)
         table.add_row(

@@ -1,11 +1,14 @@
-"""Intaglio, given the ONNX file unedited. Nothing is cached, as the compiler is what is under test."""
+"""Intaglio, given the ONNX file unedited."""
 
-import tempfile
+import functools
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import intaglio
+from intaglio import _native
 
+from benchmarks.cache import cached_file, fingerprint
 from benchmarks.engines.engine import Settings
 from benchmarks.workload import Tensors, Workload
 
@@ -29,10 +32,23 @@ class IntaglioRunner:
         return [100 * count / max(sum(counts), 1) for count in counts]
 
 
-def write(workload: Workload, path: Path, **options: str) -> None:
-    """`options` are keywords of `intaglio.compile`."""
-    calibration = () if options.get("precision") == "float" else workload.samples("calibration")
-    intaglio.compile(workload.model, calibration, input_shapes=workload.input_shapes, **options).save(path)
+@functools.cache
+def _build_digest() -> str:
+    return hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
+
+
+def compiled_file(workload: Workload, settings: Settings, **options: str) -> Path:
+    """`options` are keywords of `intaglio.compile`. All tables share the file until Intaglio is rebuilt."""
+
+    def write(path: Path) -> None:
+        calibration = () if options.get("precision") == "float" else workload.samples("calibration")
+        intaglio.compile(workload.model, calibration, input_shapes=workload.input_shapes, **options).save(
+            path
+        )
+
+    settings_text = f"{workload.input_shapes} {workload.light} {options}"
+    name = f"{workload.name}-{fingerprint(workload, settings_text)}.itg"
+    return cached_file(settings.cache / f"intaglio-{_build_digest()[:12]}" / name, write)
 
 
 def open_file(path: Path, settings: Settings) -> IntaglioRunner:
@@ -41,7 +57,4 @@ def open_file(path: Path, settings: Settings) -> IntaglioRunner:
 
 def load(workload: Workload, settings: Settings, **options: str) -> IntaglioRunner:
     # Through a file, so that what is measured is what users deploy.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.itg")
-        write(workload, path, **options)
-        return open_file(path, settings)
+    return open_file(compiled_file(workload, settings, **options), settings)
