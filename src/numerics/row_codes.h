@@ -11,13 +11,21 @@ struct RowCodes {
   float lowest;
   float highest;
   int32_t zero_point;
+  /// Whether element i gets entry i % `kDitherPeriod` of `kDither` before it is rounded.
+  bool is_dithered = false;
 };
+
+inline constexpr int64_t kDitherPeriod = 64;
+/// Offsets that fill the range from -0.5 to 0.5 evenly, also where only every 16th is taken, as in a column
+/// of an image.
+extern const float* const kDither;
 
 /// The right-hand side of a product, which stands where a layer has its weights.
 inline constexpr RowCodes kSignedRows{-127, 127, 0};
 /// A left-hand side is uint8.
 inline constexpr RowCodes kOffsetRows{-127, 127, 128};
-inline constexpr RowCodes kPositiveRows{0, 255, 0};
+/// Most of a softmax may lie in shares under half a code. Plain rounding would lose them all.
+inline constexpr RowCodes kPositiveRows{0, 255, 0, true};
 
 /// With rows up to this length, a sum of products fits int32, and a sum of codes is exact as a float.
 inline constexpr int64_t kLongestCodedRow = 65536;

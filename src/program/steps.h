@@ -154,8 +154,20 @@ struct Attention : Kind {
   static constexpr std::string_view kName = "attention";
   static constexpr bool kTakesEpilogue = true;
   enum Input : size_t { kQueries, kKeys, kValues, kFirstAdjustment };
-  /// Binary functions that adjust the scores in turn, each with one more input, such as a scale or a mask.
+  /// These adjust the scores in turn. A binary function takes them and one more input, such as a scale or a
+  /// mask. `select` takes two more inputs, and then them.
   Shape functions;
+
+  /// The inputs that these functions take. Throws for a function that cannot adjust scores.
+  static size_t operand_count(const Shape& functions) {
+    size_t count = 0;
+    for (const int64_t function : functions) {
+      require(function >= 0 && std::cmp_less(function, kFunctionCount) && kFunctions[function].arity >= 2,
+              "it cannot adjust its scores so");
+      count += kFunctions[function].arity - 1;
+    }
+    return count;
+  }
 
   void fields(auto&& field) { field("functions", functions, 0, kFunctionCount - 1); }
   void check(const auto& step) const {
@@ -166,16 +178,14 @@ struct Attention : Kind {
     const int64_t keys = step.input(kValues).shape[rank - 2];
     Shape shape = step.input(kQueries).shape;
     shape[rank - 2] = std::exchange(shape[rank - 1], keys);
-    require(step.input(kKeys).shape == shape && step.inputs.size() == kFirstAdjustment + functions.size(),
-            "its matrices do not fit");
+    require(
+        step.input(kKeys).shape == shape && step.inputs.size() == kFirstAdjustment + operand_count(functions),
+        "its matrices do not fit");
     for (const View& input : step.inputs) require(input.dtype == DType::f32, "it takes only floats");
     shape[rank - 2] = step.output.shape[rank - 2];
-    for (size_t index = 0; index < functions.size(); ++index) {
-      const View& operand = step.input(kFirstAdjustment + index);
-      require(kFunctions[functions[index]].arity == 2 && operand.shape == shape &&
-                  (keys <= 1 || operand.strides.back() <= 1),
+    for (const View& operand : std::span(step.inputs).subspan(kFirstAdjustment))
+      require(operand.shape == shape && (keys <= 1 || operand.strides.back() <= 1),
               "it cannot adjust its scores so");
-    }
   }
 };
 

@@ -251,6 +251,9 @@ std::vector<Case> attentions() {
       attention("attention", 3, "[]", "%adjusted = reshape(%scores) {shape=[2,3,29,3]}"),
       attention("scaled attention", 1100, "[1,1,1,1]", "%adjusted = div(%scores, %m)"),
       attention("masked attention", 67, "[2,1,29,67]", "%a = mul(%m, %scores)\n%adjusted = sub(%a, %m)"),
+      attention(
+          "attention with a selection", 21, "[2,1,1,21]",
+          "%one = constant float32[1,1,1,1] [1]\n%c = less(%m, %one)\n%adjusted = select(%c, %scores, %m)"),
       attention("attention with scores that are wanted", 9, "[1,3,1,9]",
                 "%adjusted = add(%scores, %m)\noutput %scores"),
   };

@@ -7,6 +7,7 @@
 #include "compiler/ops/ops.h"
 #include "numerics/arithmetic.h"
 #include "numerics/row_codes.h"
+#include "program/steps.h"
 
 namespace intaglio::ops {
 namespace {
@@ -14,10 +15,7 @@ namespace {
 using Nodes = std::span<Node* const>;
 
 Type infer_attention(const Node& node) {
-  for (const int64_t function : node.integers("functions"))
-    require(function >= 0 && std::cmp_less(function, kFunctionCount) && kFunctions[function].arity == 2,
-            "attention cannot adjust its scores so");
-  require(node.inputs.size() == 3 + node.integers("functions").size(),
+  require(node.inputs.size() == 3 + steps::Attention::operand_count(node.integers("functions")),
           "attention has a wrong number of inputs");
   Node scores{.op = &kMatMul, .inputs = {node.input(0), node.input(1)}};
   scores.type = kMatMul.infer(scores);
@@ -43,9 +41,14 @@ Tensor evaluate_spelled(const std::vector<const Tensor*>& arguments,
 }
 
 Node* spell_shares(Node* scores, Nodes operands, const Node& attention) {
-  const Shape& functions = attention.integers("functions");
-  for (size_t index = 0; index < functions.size(); ++index)
-    scores = scores->graph->add(op_for(static_cast<Function>(functions[index])), {scores, operands[index]});
+  auto next = operands.begin();
+  for (const int64_t number : attention.integers("functions")) {
+    const auto function = static_cast<Function>(number);
+    const bool selects = function == Function::select;
+    scores = scores->graph->add(
+        op_for(function), selects ? std::vector{next[0], next[1], scores} : std::vector{scores, next[0]});
+    next += selects ? 2 : 1;
+  }
   return softmax(scores, scores->rank() - 1);
 }
 
@@ -75,9 +78,11 @@ std::vector<CodedRow> code_rows(const Tensor& matrices, Shape product, arithmeti
     float largest = 0;
     for (const float value : values) largest = arithmetic::larger(std::fabs(value), largest);
     rows[index].scale = largest / kind.highest;
-    for (const float value : values) {
-      rows[index].codes.push_back(static_cast<int32_t>(arithmetic::round_to_even(
-          arithmetic::scale_and_clamp(value, kind.highest / largest, kind.lowest, kind.highest))));
+    for (int64_t i = 0; i < length; ++i) {
+      const float scaled =
+          arithmetic::scale_and_clamp(values[i], kind.highest / largest, kind.lowest, kind.highest);
+      const float offset = kind.is_dithered ? arithmetic::kDither[i % arithmetic::kDitherPeriod] : 0;
+      rows[index].codes.push_back(static_cast<int32_t>(arithmetic::round_to_even(scaled + offset)));
     }
   }
   return rows;

@@ -6,8 +6,8 @@
 namespace intaglio::ops {
 
 /// (queries, keys, values, operands...) {functions, guarded}: softmax(queries * keys) * values. Before the
-/// softmax, each function takes the scores and one operand, such as a scale or a mask. If it is guarded, a
-/// softmax that is NaN counts as zeros. Only `specialize` makes it.
+/// softmax, each function takes the scores and one operand, such as a scale or a mask. `select` takes two,
+/// and then the scores. If it is guarded, a softmax that is NaN counts as zeros. Only `specialize` makes it.
 extern const Op kAttention;
 /// The same, with both products in int8 at scales that each run finds, as docs/arithmetic.md describes. Only
 /// a plan makes it.
@@ -24,12 +24,16 @@ struct AttentionPattern {
   Shape functions;
   bool is_guarded = false;
 
-  /// Whether `add_quantized` keeps the function, apart from rounding.
-  [[nodiscard]] bool can_be_quantized() const;
+  /// Empty if `add_quantized` keeps the function, apart from rounding.
+  [[nodiscard]] std::string_view obstacle_to_quantizing() const;
   /// These add one op for the whole pattern. `operands` stand for `inputs`, and may be in another graph.
   [[nodiscard]] Node* add_fused() const;
   [[nodiscard]] Node* add_quantized(std::vector<Node*> operands) const;
 };
+
+/// The nodes from a matrix product to `scores`, if they only scale, mask or reshape its result and have no
+/// other readers. Empty otherwise.
+std::vector<const Node*> path_of_scores(const Node& scores);
 
 /// The attention that ends in this node, if one does.
 std::optional<AttentionPattern> match_attention(const Node& product);

@@ -27,7 +27,7 @@ class PlanResolver {
       : plan_(plan), graph_(graph), widest_(quantize::plan_structure(graph)) {
     for (const auto& [id, name] : quantize::name_layers(graph)) {
       if (graph.nodes()[id]->is(ops::kConv)) layers_[spelling_of(name)] = id;
-      if (quantize::quantizable_attention(*graph.nodes()[id])) attention_[spelling_of(name)] = id;
+      if (ops::match_attention(*graph.nodes()[id])) attention_[spelling_of(name)] = id;
     }
     const std::vector<std::string> names = quantize::name_values(graph);
     for (const Node* node : graph.nodes()) {
@@ -48,11 +48,7 @@ class PlanResolver {
       constraints.float_layers[find_id(plan_, name, layers_, "layer with weights")] = kOrigin;
     for (const PlanName& name : plan_.int16_weights)
       constraints.wide_weights.insert(find_id(plan_, name, layers_, "layer with weights"));
-    for (const auto& [name, id] : attention_)
-      pins_.attention[id] = {.value = id, .precision = Precision::float32, .origin = std::string(kOrigin)};
-    for (const PlanName& name : plan_.int8_attention)
-      pins_.attention.at(find_id(plan_, name, attention_, "attention that can be int8")).precision =
-          Precision::int8;
+    pin_attention(notes);
     for (const PlanShifts& entry : plan_.bias_shifts) add_shifts(entry);
     // Fewer kernels may want a tensor's scales along another axis.
     const quantize::Structure unshared = quantize::plan_structure(graph_, constraints);
@@ -94,6 +90,20 @@ class PlanResolver {
       notes.push_back(
           text("the plan rounds ", quantize::some_of(quoted), ", but only the CPU reads that, in float"));
     return outdated;
+  }
+
+  void pin_attention(std::vector<std::string>& notes) {
+    for (const auto& [name, id] : attention_)
+      pins_.attention[id] = {.value = id, .precision = Precision::float32, .origin = std::string(kOrigin)};
+    std::vector<std::string> in_float;
+    for (const PlanName& name : plan_.int8_attention) {
+      const size_t id = find_id(plan_, name, attention_, "attention");
+      pins_.attention.at(id).precision = Precision::int8;
+      if (!quantize::quantizable_attention(*graph_.nodes()[id])) in_float.push_back(quote(name.spelling));
+    }
+    if (!in_float.empty())
+      notes.push_back(text("the plan's int8 attention ", quantize::some_of(in_float),
+                           " stays in float, as it is too small or has a mask"));
   }
 
   quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {

@@ -97,31 +97,44 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
   sharing.finish(structure);
 }
 
+/// Empty if the attention can be int8, and is large enough to gain by that.
+std::string_view obstacle_to_integers(const ops::AttentionPattern& attention) {
+  // The time for rounding grows with the operands and the scores, and what int8 saves with their products.
+  constexpr int64_t kFewestTokens = 64;
+  constexpr int64_t kFewestChannels = 96;
+  // Narrow values are often coordinates, as in a soft ArgMax, and need more than eight bits.
+  constexpr int64_t kFewestColumns = 32;
+  const Shape& scores = attention.nodes.front()->shape();
+  const Node& product = *attention.nodes.back();
+  if (std::min(scores.back(), scores[scores.size() - 2]) < kFewestTokens || product.size() == 0)
+    return "attention with so few tokens is faster in float";
+  if (product.shape().back() < kFewestColumns ||
+      attention.inputs[0]->shape().back() + product.shape().back() < kFewestChannels)
+    return "attention with such narrow heads is faster in float";
+  return attention.obstacle_to_quantizing();
+}
+
 void group_attention(const Graph& graph, Structure& structure) {
   for (const Node* node : graph.nodes()) {
-    const std::optional attention = quantizable_attention(*node);
+    const std::optional attention = ops::match_attention(*node);
     if (!attention) continue;
-    structure.attention_groups[attention->nodes.front()->id] = structure.group_count;
-    structure.attention_groups[node->id] = structure.group_count++;
+    const std::string_view obstacle = obstacle_to_integers(*attention);
+    for (const size_t id : {attention->nodes.front()->id, node->id}) {
+      if (obstacle.empty()) {
+        structure.attention_groups[id] = structure.group_count;
+      } else {
+        structure.float_layers[id] = obstacle;
+      }
+    }
+    if (obstacle.empty()) ++structure.group_count;
   }
 }
 
 }  // namespace
 
 std::optional<ops::AttentionPattern> quantizable_attention(const Node& product) {
-  // The time for rounding grows with the operands and the scores, and what int8 saves with their products.
-  constexpr int64_t kFewestTokens = 64;
-  constexpr int64_t kFewestChannels = 96;
-  // Narrow values are often coordinates, as in a soft ArgMax, and need more than eight bits.
-  constexpr int64_t kFewestColumns = 32;
   std::optional attention = ops::match_attention(product);
-  if (!attention || !attention->can_be_quantized()) return {};
-  const Shape& scores = attention->nodes.front()->shape();
-  if (std::min(scores.back(), scores[scores.size() - 2]) < kFewestTokens || product.size() == 0 ||
-      product.shape().back() < kFewestColumns ||
-      attention->inputs[0]->shape().back() + product.shape().back() < kFewestChannels)
-    return {};
-  return attention;
+  return attention && obstacle_to_integers(*attention).empty() ? attention : std::nullopt;
 }
 
 bool multiplies_codes(const Node& node) {

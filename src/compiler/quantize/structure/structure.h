@@ -71,7 +71,7 @@ struct Structure {
   /// By the id of either of its products, the group of each attention that can be int8. It finds its scales
   /// in each run, so its group has none, and is either int8 or float.
   std::map<size_t, int> attention_groups;
-  /// Why each of the other convolutions stays in float.
+  /// Why each of the other convolutions, and each other attention, stays in float.
   std::map<size_t, std::string> float_layers;
   /// By node id: whether the node reads dequantized codes, so that its inputs' floats need not be stored.
   std::vector<bool> reads_rounded;

@@ -73,13 +73,6 @@ Node* total_bias(const Call& call, Node* scores) {
   return bias;
 }
 
-/// A query that sees no key gets zeros, where a plain softmax would give NaN.
-Node* masked_softmax(Node* biased, Node* bias) {
-  Node* sees_nothing = is_equal(reduce(bias, 3, Reduction::max), -INFINITY);
-  if (sees_nothing->uniform_value() == 0) return softmax(biased, 3);
-  return where(sees_nothing, 0.0, softmax(where(sees_nothing, 0.0, biased), 3));
-}
-
 Results attention(const Call& call) {
   Node* queries = by_head(call, kQueries, "q_num_heads");
   Node* keys = after_past(call, kKeys, kPastKeys);
@@ -92,10 +85,15 @@ Results attention(const Call& call) {
   Node* capped = cap > 0 ? mul(apply(Function::tanh, {div(scores, cap)}), cap) : scores;
   Node* bias = total_bias(call, scores);
   Node* biased = bias == nullptr ? capped : add(capped, bias);
-  Node* weights = bias == nullptr ? softmax(biased, 3) : masked_softmax(biased, bias);
-  Node* result = matmul(weights, repeat_heads(values, heads));
+  // A query that sees no key gets zeros, where a plain softmax would give NaN. Its bias and its result are
+  // changed for that, and not its scores, so that the products and the softmax still fuse.
+  Node* sees_nothing = bias == nullptr ? nullptr : is_equal(reduce(bias, 3, Reduction::max), -INFINITY);
+  const bool all_see = bias == nullptr || sees_nothing->uniform_value() == 0;
+  const auto if_seeing = [&](Node* rows) { return all_see ? rows : where(sees_nothing, 0.0, rows); };
+  Node* weights = softmax(all_see ? biased : add(capped, if_seeing(bias)), 3);
+  Node* result = if_seeing(matmul(weights, repeat_heads(values, heads)));
 
-  const std::array stages{scores, capped, biased, weights};
+  const std::array stages{scores, capped, biased, if_seeing(weights)};
   const int64_t stage = call.integer("qk_matmul_output_mode", 0);
   require(stage >= 0 && stage < std::ssize(stages), "its qk_matmul_output_mode is ", stage, ", not 0 to 3");
   return std::vector{call.input(kQueries)->rank() == 3 ? merge_heads(result) : result, keys, values,
@@ -156,7 +154,7 @@ Node* mask_bias(Node* visible, float penalty) {
 std::vector<Importer> attention_importers() {
   return {
       {"Attention", attention, Runs::in_float,
-       "the softmax is float32, whatever softmax_precision says; wide heads can be int8"},
+       "the softmax is float32, whatever softmax_precision says; wide heads with no mask can be int8"},
       {"RotaryEmbedding", rotary_embedding, Runs::in_float},
   };
 }

@@ -43,29 +43,33 @@ struct ScoreTile {
       : stride(round_up(preparation.input(steps::Attention::kKeys).shape.back(), 2 * kernels::kColumnBlock) +
                kernels::kColumnBlock),
         rows(stride <= 1024 ? 24 : 8),
-        softmax(preparation.kernels.softmax_rows) {
+        adjustments(kind.functions),
+        table(preparation.kernels) {
     require(preparation.step.inputs.size() <= Walk::kMostOperands, "it has too many inputs");
-    for (const int64_t function : kind.functions) adjustments.push_back(preparation.kernels.apply[function]);
   }
 
   void turn_into_shares(const AttentionHead& head, int64_t first_row, int64_t count, float* scores) const {
-    kernels::BlockArgs in_place{.inputs = {{scores, stride}},
-                                .output = scores,
-                                .output_stride = stride,
-                                .rows = count,
-                                .columns = head.keys()};
-    for (size_t index = 0; index < adjustments.size(); ++index) {
-      in_place.inputs[1] = head.rows(steps::Attention::kFirstAdjustment + index, first_row);
-      adjustments[index](in_place);
+    const kernels::BlockArgs in_place{.inputs = {{scores, stride}},
+                                      .output = scores,
+                                      .output_stride = stride,
+                                      .rows = count,
+                                      .columns = head.keys()};
+    size_t input = steps::Attention::kFirstAdjustment;
+    for (const int64_t function : adjustments) {
+      kernels::BlockArgs args = in_place;
+      if (static_cast<Function>(function) == Function::select)
+        args.inputs[2] = std::exchange(args.inputs[0], head.rows(input++, first_row));
+      args.inputs[1] = head.rows(input++, first_row);
+      table.apply[function](args);
     }
-    softmax(in_place);
+    table.softmax_rows(in_place);
   }
 
   int64_t stride;
   int64_t rows;
-  /// Each kernel takes the scores and one more input, such as a scale or a mask.
-  std::vector<kernels::BlockKernel> adjustments;
-  kernels::BlockKernel softmax;
+  /// As `steps::Attention::functions`.
+  Shape adjustments;
+  const kernels::Kernels& table;
 };
 
 /// A thread calls `pack(head)` once, before its first `attend(head, rows, scratch)` on that head.

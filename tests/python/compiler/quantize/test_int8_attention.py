@@ -10,8 +10,8 @@ from models import Builder, noise, samples_for
 TOKENS = 70
 
 
-def attention_model(channels=48, tokens=TOKENS, mask=None, guard=False, offset=0):
-    """`mask` is the operator that applies one. `offset` is added to every key and value."""
+def attention_model(channels=48, tokens=TOKENS, mask=None, offset=0):
+    """`mask` is an operator and its constant, or None for an input. `offset` is added to every key and value."""
     b = Builder()
     x = b.input("x", [2, tokens, 16])
     queries, keys, values = (b.linear(x, channels) for _ in range(3))
@@ -19,10 +19,9 @@ def attention_model(channels=48, tokens=TOKENS, mask=None, guard=False, offset=0
     scores = b.op("MatMul", queries, b.op("Transpose", keys, perm=[0, 2, 1]), name="scores")
     scores = b.op("Mul", scores, np.float32(channels**-0.5))
     if mask:
-        scores = b.op(mask, scores, b.input("mask", [tokens, tokens]))
+        operator, constant = mask
+        scores = b.op(operator, scores, b.input("mask", [tokens, tokens]) if constant is None else constant)
     shares = b.op("Softmax", scores, axis=-1)
-    if guard:
-        shares = b.op("Where", b.op("IsNaN", shares), 0.0, shares)
     return b.model(y=b.op("MatMul", shares, values, name="mix"))
 
 
@@ -34,7 +33,7 @@ def compiled(model, **options):
     return intaglio.compile(model, samples_for(model, 30), **{"effort": "none", **options})
 
 
-@pytest.mark.parametrize("mask", [None, "Add"])
+@pytest.mark.parametrize("mask", [None, ("Add", noise(TOKENS, TOKENS))], ids=["plain", "with a bias"])
 def test_it_is_int8_by_default_and_gives_the_same_bytes_everywhere(mask):
     model = attention_model(mask=mask)
     compilation = compiled(model)
@@ -56,13 +55,34 @@ def test_what_all_keys_and_values_have_in_common_costs_no_accuracy():
     assert decibels(wanted - wanted.mean((0, 1)), found - wanted.mean((0, 1))) > 28
 
 
-@pytest.mark.parametrize(("guard", "expected"), [(True, 0), (False, np.nan)])
-def test_a_query_whose_mask_hides_every_key(guard, expected):
-    model = attention_model(mask="Add", guard=guard)
+def bare_attention(keys, guard=False):
+    b = Builder()
+    scores = b.op("MatMul", b.input("q", [2, 64, 64]), b.input("k", [2, 64, keys]))
+    shares = b.op("Softmax", b.op("Mul", scores, np.float32([0.5, 1]).reshape(2, 1, 1)), axis=-1)
+    if guard:
+        shares = b.op("Where", b.op("IsNaN", shares), 0.0, shares)
+    model = b.model(y=b.op("MatMul", shares, b.input("v", [2, keys, 64])))
     compilation = compiled(model, precision="int8")
     assert attention_steps(compilation) == ["quantized_attention"]
-    (inputs,) = samples_for(model, 1)
-    inputs["mask"][3] = -np.inf
+    return model, compilation, samples_for(model, 1)[0]
+
+
+@pytest.mark.parametrize("lead", [4, 6, 6.5, 7, 8])
+def test_shares_under_half_a_code_keep_their_sum(lead):
+    model, compilation, inputs = bare_attention(512)
+    # One key leads, and half of the others have no share and opposite values.
+    inputs["q"][:], inputs["k"][:] = 0, 0
+    inputs["q"][..., 0] = 1
+    inputs["k"][:, 0, 0], inputs["k"][:, 0, 256:] = lead, -20
+    inputs["v"][:, 1:256] += 3
+    inputs["v"][:, 256:] -= 3
+    assert decibels(run_onnxruntime(model, inputs)["y"], compilation.run(inputs)["y"]) > 25
+
+
+@pytest.mark.parametrize(("guard", "expected"), [(True, 0), (False, np.nan)])
+def test_a_query_whose_softmax_is_nan(guard, expected):
+    _, compilation, inputs = bare_attention(64, guard)
+    inputs["q"][:, 3] = np.inf
     found = compilation.run(inputs)["y"]
     np.testing.assert_array_equal(found[:, 3], expected)
     assert np.isfinite(np.delete(found, 3, axis=1)).all()
@@ -88,14 +108,15 @@ def test_a_bounded_number_of_tokens(length):
     [
         ({"channels": 40}, {}),
         ({"tokens": 63}, {}),
-        ({"mask": "Mul"}, {}),
+        ({"mask": ("Mul", noise(TOKENS, TOKENS))}, {}),
+        ({"mask": ("Add", None)}, {}),
+        ({"mask": ("Add", np.float32(-100 * np.tri(TOKENS, k=-1)))}, {}),
         ({}, {"precision": "int16"}),
         ({}, {"activation_scales": "per-tensor"}),
         ({}, {"target_db": 50}),
         ({}, {"set_precision": {"scores": "float"}}),
         ({}, {"set_precision": {"mix": "int16"}}),
     ],
-    ids=str,
 )
 def test_where_it_stays_in_float(shape, options):
     compilation = compiled(attention_model(**shape), **options)
@@ -117,12 +138,17 @@ def test_a_plan_gives_the_same_file_and_one_without_the_list_gives_float(tmp_pat
     compiled(model, plan=plan).save(tmp_path / "again.itg")
     assert (tmp_path / "again.itg").read_bytes() == (tmp_path / "first.itg").read_bytes()
 
+    smaller = compiled(attention_model(tokens=32), plan=plan)
+    assert attention_steps(smaller) == ["attention"]
+    assert any("'mix' stays in float" in note for note in smaller.report()["notes"])
+    assert "so few tokens" in smaller.report()["layers"][-1]["reason"]
+
     saved, listed = plan.read_text(), "int8_attention:\n  - 'mix'\n"
     assert listed in saved
     plan.write_text(saved.replace(listed, ""))
     assert attention_steps(compiled(model, plan=plan)) == ["attention"]
     plan.write_text(saved.replace(listed, "int8_attention: [mux]\n"))
-    with pytest.raises(intaglio.Error, match=r"no attention that can be int8 named 'mux'.*'mix'"):
+    with pytest.raises(intaglio.Error, match=r"no attention named 'mux'.*'mix'"):
         compiled(model, plan=plan)
 
 

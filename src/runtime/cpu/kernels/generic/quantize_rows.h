@@ -32,6 +32,7 @@ template <class V, class Code>
     args.scales[row] = largest / args.kind.highest;
     args.sums[row] = args.kind.highest / largest;
   }
+  const float* const dither = args.kind.is_dithered ? arithmetic::kDither : nullptr;
   const Ints zero_point = V::broadcast(args.kind.zero_point);
   for (int64_t row = 0; row < args.rows; ++row) {
     const float* input = args.input + row * args.input_stride;
@@ -39,8 +40,9 @@ template <class V, class Code>
     const Floats inverse_scale = args.sums[row];
     Ints sum = V::broadcast(0);
     for_each_vector<V>(args.columns, [&](int64_t column, auto lanes) {
-      const Floats scaled = arithmetic::scale_and_clamp<Floats>(V::load(input + column, lanes), inverse_scale,
-                                                                args.kind.lowest, args.kind.highest);
+      Floats scaled = arithmetic::scale_and_clamp<Floats>(V::load(input + column, lanes), inverse_scale,
+                                                          args.kind.lowest, args.kind.highest);
+      if (dither != nullptr) scaled = scaled + V::load(dither + (column & (arithmetic::kDitherPeriod - 1)));
       const Ints rounded = V::round_to_ints(V::blend(lanes, scaled, Floats{}));
       sum = V::add(sum, rounded);
       V::store(codes + column, V::add(rounded, zero_point), lanes);

@@ -46,3 +46,46 @@ def test_pytorchs_guard_against_nan_is_part_of_the_attention_step(channels):
     compilation = intaglio.compile(model, precision="float")
     assert step_ops(compilation) == ["guarded_attention"]
     assert not compilation.run(inputs)["y"][:, 3].any()
+
+
+def shifted_windows(b, scores):
+    windows = b.op("Reshape", b.op("Add", scores, noise(3, 9, 9)), [2, 2, 3, 9, 9])
+    return b.op("Softmax", b.op("Reshape", b.op("Add", windows, noise(2, 1, 9, 9)), [4, 3, 9, 9]), axis=-1)
+
+
+def softmax_in_another_batch(b, scores):
+    masked = b.op("Where", b.input("mask", [6, 1, 1, 9], bool), -1e9, b.op("Reshape", scores, [6, 2, 9, 9]))
+    return b.op("Reshape", b.op("Softmax", masked, axis=-1), [4, 3, 9, 9])
+
+
+def scores_kept_by_a_mask(b, scores):
+    return b.op("Softmax", b.op("Where", b.input("mask", [9, 9], bool), scores, -1e9), axis=-1)
+
+
+def mask_before_the_scores(b, scores):
+    return b.op("Softmax", b.op("Add", b.input("mask", [4, 3, 9, 9]), scores), axis=-1)
+
+
+@pytest.mark.parametrize(
+    "shares", [shifted_windows, softmax_in_another_batch, scores_kept_by_a_mask, mask_before_the_scores]
+)
+def test_masks_as_timm_and_hugging_face_write_them_are_part_of_the_step(shares):
+    b = Builder()
+    queries, keys, values = (b.input(name, [4, 3, 9, 9]) for name in "qkv")
+    model = b.model(y=b.op("MatMul", shares(b, b.op("MatMul", queries, keys)), values))
+    check_float(model, samples_for(model, 1)[0])
+    steps = step_ops(intaglio.compile(model, precision="float"))
+    assert "attention" in steps
+    assert not {"matmul", "softmax"} & set(steps)
+
+
+def test_the_attention_operator_fuses_with_a_mask_that_is_an_input():
+    b = Builder(opset=23)
+    operands = [b.input(name, [1, 2, 7, 40]) for name in "qkv"]
+    model = b.model(y=b.op("Attention", *operands, b.input("mask", [7, 7])))
+    inputs = samples_for(model, 1)[0]
+    check_float(model, inputs)
+    inputs["mask"][3] = -np.inf
+    compilation = intaglio.compile(model, precision="float")
+    assert "softmax" not in step_ops(compilation)
+    assert not compilation.run(inputs)["y"][:, :, 3].any()
