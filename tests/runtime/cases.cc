@@ -207,6 +207,33 @@ std::vector<Case> along_one_axis() {
   return cases;
 }
 
+std::vector<Case> short_rows() {
+  std::vector<Case> cases;
+  for (const int columns : {1, 2, 3, 5, 8, 9, 17, 300}) {
+    cases.push_back(from(text("rows of ", columns), text("[3,", columns < 100 ? 700 : 20, ',', columns, ']'),
+                         text("%row = input \"row\" int32[1,1,", columns, R"(]
+      %y = reduce(%x) {axis=2, reduction=0}
+      %largest = reduce(%x) {axis=2, reduction=3}
+      %ties = round(%x)
+      %along = top_indices(%ties) {axis=2, count=1, largest=1}
+      %across = top_indices(%ties) {axis=1, count=1, largest=1}
+      %whole = cast(%x) {to=)",
+                              static_cast<int>(DType::i32), R"(}
+      %column = slice(%whole) {axis=2, start=0, count=1, step=1}
+      %shifted = sub(%row, %whole)
+      %scaled = mul(%shifted, %column)
+      %joined = concat(%scaled, %whole) {axis=2}
+      %picks = constant int64[4] [7,0,-1,7]
+      %picked = gather(%joined, %picks) {axis=1}
+      output %largest
+      output %along
+      output %across
+      output %joined
+      output %picked)")));
+  }
+  return cases;
+}
+
 std::vector<Case> interpolations() {
   std::vector<Case> cases;
   for (const int channels : {1, 19, 600}) {
@@ -547,9 +574,9 @@ std::vector<Case> networks() {
 std::vector<Case> runtime_cases() {
   std::vector<Case> cases;
   for (const auto family :
-       {convolutions, chains, pools, functions, broadcasts, along_one_axis, interpolations, attentions,
-        scaled_attentions, guarded_attentions, quantized_attentions, layer_norms, picks, upsamplings, filters,
-        sampled_sums, networks}) {
+       {convolutions, chains, pools, functions, broadcasts, along_one_axis, short_rows, interpolations,
+        attentions, scaled_attentions, guarded_attentions, quantized_attentions, layer_norms, picks,
+        upsamplings, filters, sampled_sums, networks}) {
     for (Case& one : family()) cases.push_back(std::move(one));
   }
   return cases;

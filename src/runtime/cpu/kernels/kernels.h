@@ -281,6 +281,20 @@ struct RowCodesArgs {
   float* sums;
 };
 
+/// Finds the place of the largest of `size` floats in each line. One of the input's two strides is 1.
+struct ArgMaxArgs {
+  const float* input;
+  int64_t lines;
+  int64_t line_stride;
+  /// From 1 to `kLongestArgMax`.
+  int64_t size;
+  int64_t stride;
+  int64_t* output;
+  int64_t output_stride;
+};
+/// The kernel counts in floats.
+inline constexpr int64_t kLongestArgMax = 1 << 24;
+
 /// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
@@ -341,6 +355,7 @@ struct Kernels {
   BlockKernel reduce_rows[kReductionCount];
   /// One result for each column.
   BlockKernel reduce_columns[kReductionCount];
+  void (*arg_max)(const ArgMaxArgs&);
   BlockKernel softmax_rows;
   /// (x - mean) / sqrt(variance + parameters.first) in each row.
   BlockKernel standardize_rows;

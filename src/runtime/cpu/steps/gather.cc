@@ -30,6 +30,22 @@ std::optional<Picker> plan_channel_picker(const Preparation& preparation, int64_
   return Picker::plan(preparation.kernels, sources, size_of(data.dtype));
 }
 
+/// Gives `visit` a function that copies this many bytes. A short copy is two pieces of a fixed size, which
+/// may overlap, and needs no call.
+template <size_t kPiece = 2, class Visit>
+void visit_short_copy(size_t bytes, Visit visit) {
+  if constexpr (kPiece > 32) {
+    visit([bytes](const void* from, void* to) { std::memmove(to, from, bytes); });
+  } else if (bytes < kPiece || bytes > 2 * kPiece) {
+    visit_short_copy<2 * kPiece>(bytes, visit);
+  } else {
+    visit([last = bytes - kPiece](const void* from, void* to) {
+      std::memmove(to, from, kPiece);
+      std::memmove(static_cast<std::byte*>(to) + last, static_cast<const std::byte*>(from) + last, kPiece);
+    });
+  }
+}
+
 }  // namespace
 
 template <>
@@ -57,19 +73,24 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
     const bool is_dense = entry.rows() == 1 && entry.from_stride() == 1 && entry.to_stride() == 1;
 
     const auto gather_row = [&]<class T>(const T* from, T* to) {
-      // These are local copies, since a store of bytes could alias what the lambda refers to.
-      const auto [picks, limit, from_step, to_step] = std::tuple(indices, size, from_stride, to_stride);
-      for (const int64_t index : picks) {
-        if (entry_size == 1) {
-          *to = from[from_start(index, limit) * from_step];
-        } else if (is_dense) {
-          std::memmove(to, from + from_start(index, limit) * from_step, entry_size * sizeof(T));
-        } else {
-          entry.copy_rows(reinterpret_cast<const std::byte*>(from + from_start(index, limit) * from_step),
-                          reinterpret_cast<std::byte*>(to), 0, entry.rows());
+      const auto gather = [&](auto copy_entry) {
+        // These are local copies, since a store of bytes could alias what the lambda refers to.
+        const auto [picks, limit, from_step, to_step, source] =
+            std::tuple(indices, size, from_stride, to_stride, from);
+        T* target = to;
+        for (const int64_t index : picks) {
+          copy_entry(source + from_start(index, limit) * from_step, target);
+          target += to_step;
         }
-        to += to_step;
+      };
+      if (entry_size == 1) return gather([](const T* source, T* target) { *target = *source; });
+      if (!is_dense) {
+        return gather([&](const T* source, T* target) {
+          entry.copy_rows(reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(target), 0,
+                          entry.rows());
+        });
       }
+      visit_short_copy(entry_size * sizeof(T), gather);
     };
     call.workers.parallel_items(
         outer.count(), std::ssize(indices) * entry_size, [&](int64_t begin, int64_t end, std::byte*) {

@@ -74,10 +74,12 @@ class TopIndices final : public AlongAxis {
  public:
   TopIndices(const Preparation& preparation, const steps::TopIndices& kind)
       : AlongAxis(preparation, kind.axis),
+        kernels_(preparation.kernels),
         largest_(kind.largest),
         capacity_(preparation.input(0).shape[axis_]) {}
 
   void run(const Invocation& call) const override {
+    if (run_in_lanes(call)) return;
     for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* scratch) {
       const Line<int64_t> output(call.output, offset, axis_);
       const std::span entries(reinterpret_cast<std::pair<T, int64_t>*>(scratch), input.size);
@@ -106,6 +108,26 @@ class TopIndices final : public AlongAxis {
   }
 
  private:
+  /// Runs an ArgMax of floats with a lane for each line. False if it is none, or the lines are too few.
+  [[nodiscard]] bool run_in_lanes(const Invocation& call) const {
+    const Operand& input = call.inputs[0];
+    const int64_t size = input.sizes[axis_];
+    if (dtype_ != DType::f32 || !largest_ || call.output.sizes[axis_] != 1 || size == 0 ||
+        size > kernels::kLongestArgMax)
+      return false;
+    const Walk lines = walk_other_axes(input, call.output, axis_);
+    const Walk::Offsets& strides = lines.run_strides();
+    if (lines.run_length() < kernels::kColumnBlock || (strides[0] != 1 && input.strides[axis_] != 1))
+      return false;
+    call.workers.parallel_items(lines.count(), size, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+      lines.for_each_run(begin, end, [&](int64_t /*line*/, int64_t count, const auto& offsets) {
+        kernels_.arg_max({input.at<float>(offsets[0]), count, strides[0], size, input.strides[axis_],
+                          call.output.at<int64_t>(offsets[1]), strides[1]});
+      });
+    });
+    return true;
+  }
+
   /// The first place in the order of `ranks_before`. Only a better value or a NaN takes the slow comparison.
   template <class T>
   [[nodiscard]] int64_t best_of(const Line<T>& line) const {
@@ -121,6 +143,7 @@ class TopIndices final : public AlongAxis {
   /// Up to this many results, insertion into a sorted list is faster than a heap.
   static constexpr int64_t kMostInserted = 16;
 
+  const kernels::Kernels& kernels_;
   bool largest_;
   int64_t capacity_;
 };

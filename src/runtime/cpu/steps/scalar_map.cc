@@ -28,6 +28,31 @@ void copy_strided(const std::byte* from, int64_t from_stride, std::byte* to, int
   });
 }
 
+/// The elements of one operand in a chunk, with strides that count elements.
+struct Block {
+  int64_t rows;
+  int64_t columns;
+  int64_t row_stride;
+  int64_t column_stride;
+
+  [[nodiscard]] bool is_dense() const {
+    return row_stride == columns && (columns == 1 || column_stride == 1);
+  }
+  [[nodiscard]] Block dense() const { return {rows, columns, columns, 1}; }
+};
+
+void copy_block(const std::byte* from, Block source, std::byte* to, Block target, int64_t bytes) {
+  // Short rows are copied a column at a time, which makes the inner loop long.
+  if (source.columns < 16) {
+    for (Block* block : {&source, &target})
+      *block = {block->columns, block->rows, block->column_stride, block->row_stride};
+  }
+  for (int64_t row = 0; row < source.rows; ++row) {
+    copy_strided(from + row * source.row_stride * bytes, source.column_stride,
+                 to + row * target.row_stride * bytes, target.column_stride, source.columns, bytes);
+  }
+}
+
 /// The type in which a function is evaluated.
 DType working_type(DType dtype) {
   if (dtype == DType::boolean) return DType::u8;
@@ -47,40 +72,56 @@ class ScalarMap final : public Operation {
     std::array<const int64_t*, 4> strides = {call.output.strides.data()};
     for (size_t i = 0; i < call.inputs.size(); ++i) strides[i + 1] = call.inputs[i].strides.data();
     Walk walk(call.output.shape(), std::span(strides).first(call.inputs.size() + 1));
+    // A chunk holds several short rows, or else a part of a long one as rows of one element.
+    const int64_t columns = walk.run_length() <= kChunk / 4 ? std::max<int64_t>(walk.run_length(), 1) : 1;
+    const Walk::Offsets across = walk.run_strides();
+    if (columns > 1) walk.drop_runs();
     walk.lengthen_runs();
-    call.workers.parallel_items(walk.count(), 1, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
-      walk.for_each_run(begin, end, [&](int64_t /*position*/, int64_t length, const Walk::Offsets& offsets) {
-        for (int64_t done = 0; done < length; done += kChunk)
-          map_chunk(call, offsets, walk.run_strides(), done, std::min(length - done, kChunk));
-      });
-    });
+    call.workers.parallel_items(
+        walk.count(), columns, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+          walk.for_each_run(begin, end,
+                            [&](int64_t /*position*/, int64_t rows, const Walk::Offsets& offsets) {
+                              map_rows(call, offsets, rows, columns, walk.run_strides(), across);
+                            });
+        });
   }
 
  private:
   /// Dense elements of the right type are read and written in place.
-  void map_chunk(const Invocation& call, const Walk::Offsets& offsets, const Walk::Offsets& strides,
-                 int64_t first, int64_t count) const {
+  void map_rows(const Invocation& call, const Walk::Offsets& offsets, int64_t rows, int64_t columns,
+                const Walk::Offsets& down, const Walk::Offsets& across) const {
     std::array<Chunk, 5> chunks;
     std::byte* const spare = bytes_of(chunks[3]);
     std::array<const std::byte*, 3> operands{};
-    for (size_t i = 0; i < call.inputs.size(); ++i) {
-      const std::byte* elements = call.inputs[i].at(offsets[i + 1] + first * strides[i + 1]);
-      if (strides[i + 1] != 1) {
-        std::byte* dense = working_ == from_ ? bytes_of(chunks[i]) : spare;
-        copy_strided(std::exchange(elements, dense), strides[i + 1], dense, 1, count,
+    for (int64_t first = 0; first < rows; first += kChunk / columns) {
+      const int64_t chunk_rows = std::min(rows - first, kChunk / columns);
+      const int64_t count = chunk_rows * columns;
+      const auto block_of = [&](size_t operand) {
+        return Block{chunk_rows, columns, down[operand], across[operand]};
+      };
+      for (size_t i = 0; i < call.inputs.size(); ++i) {
+        // What repeats in every row is still there from the first chunk.
+        if (first > 0 && down[i + 1] == 0) continue;
+        const std::byte* elements = call.inputs[i].at(offsets[i + 1] + first * down[i + 1]);
+        if (const Block block = block_of(i + 1); !block.is_dense()) {
+          std::byte* dense = working_ == from_ ? bytes_of(chunks[i]) : spare;
+          copy_block(std::exchange(elements, dense), block, dense, block.dense(),
                      call.inputs[i].element_bytes);
+        }
+        if (working_ != from_)
+          convert_elements(std::exchange(elements, bytes_of(chunks[i])), from_, bytes_of(chunks[i]), working_,
+                           count);
+        operands[i] = elements;
       }
-      if (working_ != from_)
-        convert_elements(std::exchange(elements, bytes_of(chunks[i])), from_, bytes_of(chunks[i]), working_,
-                         count);
-      std::fill(operands.begin() + i, operands.end(), elements);
+      std::fill(operands.begin() + call.inputs.size(), operands.end(), operands[0]);
+      const Block block = block_of(0);
+      std::byte* const output = call.output.at(offsets[0] + first * down[0]);
+      std::byte* const dense = block.is_dense() ? output : bytes_of(chunks[4]);
+      const bool converts = loop_ == nullptr || working_ != to_;
+      if (loop_ != nullptr) loop_(operands, converts ? spare : dense, count);
+      if (converts) convert_elements(loop_ != nullptr ? spare : operands[0], working_, dense, to_, count);
+      if (dense != output) copy_block(dense, block.dense(), output, block, call.output.element_bytes);
     }
-    std::byte* const output = call.output.at(offsets[0] + first * strides[0]);
-    std::byte* const dense = strides[0] == 1 ? output : bytes_of(chunks[4]);
-    const bool converts = loop_ == nullptr || working_ != to_;
-    if (loop_ != nullptr) loop_(operands, converts ? spare : dense, count);
-    if (converts) convert_elements(loop_ != nullptr ? spare : operands[0], working_, dense, to_, count);
-    if (dense != output) copy_strided(dense, 1, output, strides[0], count, call.output.element_bytes);
   }
 
   DType from_;

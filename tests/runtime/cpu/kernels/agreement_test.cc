@@ -27,7 +27,7 @@ struct Block {
 std::vector<Block> awkward_blocks() {
   std::vector<Block> blocks;
   for (const int64_t columns : kWidths) blocks.push_back({1 + std::ssize(blocks) * 2 % 9, columns});
-  blocks.push_back({83, 6});
+  for (const int64_t columns : {1, 2, 3, 6, 8}) blocks.push_back({83, columns});
   return blocks;
 }
 
@@ -330,6 +330,14 @@ void try_reductions(Trial& trial) {
       for (size_t i = 0; i < kReductionCount; ++i) {
         reduce(text("reduce_rows[", i, "]"), trial.use(trial.table.reduce_rows[i]), block.rows);
         reduce(text("reduce_columns[", i, "]"), trial.use(trial.table.reduce_columns[i]), block.columns);
+      }
+      for (const bool is_along_rows : {true, false}) {
+        const int64_t lines = is_along_rows ? block.rows : block.columns;
+        auto* places = trial.output<int64_t>(lines);
+        trial.use(trial.table.arg_max)(
+            {trial.input<float>(block.size(), kind), lines, is_along_rows ? block.stride() : 1,
+             is_along_rows ? block.columns : block.rows, is_along_rows ? 1 : block.stride(), places, 1});
+        trial.keep("arg_max" + block.name(), places, lines);
       }
       run_block<float>(trial, "softmax", trial.use(trial.table.softmax_rows), block,
                        {.inputs = {source<float>(trial, block, kind)}});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cpu/kernels/generic/pointwise.h"
+#include "runtime/cpu/kernels/generic/turned_rows.h"
 
 namespace intaglio::kernels {
 
@@ -38,8 +39,41 @@ template <class V, Reduction kReduction>
   return reduce_row<V, kReduction>(row, count, [](typename V::Floats values) { return values; });
 }
 
+/// Takes rows of up to `kTurnedColumns` elements, and combines them in the order of `reduce_row`.
+template <class V, Reduction kReduction, int kColumns>
+[[gnu::always_inline]] inline void reduce_short_rows(const BlockArgs& args) {
+  using arithmetic::combine;
+  using Floats = typename V::Floats;
+  if constexpr (kColumns > 2) {
+    if (args.columns <= kColumns / 2) return reduce_short_rows<V, kReduction, kColumns / 2>(args);
+  }
+  const Floats start = arithmetic::start_of(kReduction);
+  TurnedRows<V> turned;
+  for (int64_t first = 0; first < args.rows; first += kTurnedRows) {
+    const int64_t rows = turned.take(args.inputs[0], first, args.rows, 0, args.columns);
+    for (int64_t row = 0; row < rows; row += V::kLanes) {
+      // Folding with the further partial results, which are still the start, would change none of these.
+      Floats partials[kColumns];
+      unrolled<kColumns>([&](int i) {
+        partials[i] = i < args.columns ? combine<kReduction>(start, V::load(turned.columns[i] + row)) : start;
+      });
+      for (int half = kColumns / 2; half > 0; half /= 2) {
+        for (int i = 0; i < half; ++i) partials[i] = combine<kReduction>(partials[i], partials[i + half]);
+      }
+      V::store(turned.columns[0] + row, partials[0]);
+    }
+    turned.give_back(static_cast<float*>(args.output) + first * args.output_stride, args.output_stride, rows,
+                     1);
+  }
+}
+
 template <class V, Reduction kReduction>
-[[gnu::flatten]] void reduce_rows(const BlockArgs& args) {
+[[gnu::flatten]] void reduce_rows(const BlockArgs& shared_args) {
+  const BlockArgs args = shared_args;
+  if constexpr (V::kLanes > 1) {
+    if (args.columns <= kTurnedColumns && args.rows >= V::kLanes)
+      return reduce_short_rows<V, kReduction, kTurnedColumns>(args);
+  }
   for (int64_t row = 0; row < args.rows; ++row) {
     const float* input = static_cast<const float*>(args.inputs[0].data) + row * args.inputs[0].row_stride;
     static_cast<float*>(args.output)[row * args.output_stride] =
@@ -94,37 +128,27 @@ template <class V>
   return V::fold_halves(greatest, [](Floats low, Floats high) { return larger(low, high); });
 }
 
-/// Takes rows of up to `kPartials / 2` elements. They are transposed, so that each row has a lane.
+/// Takes rows of up to `kTurnedColumns` elements.
 template <class V>
 [[gnu::always_inline]] inline void softmax_short_rows(const BlockArgs& args) {
   using arithmetic::larger;
   using Floats = typename V::Floats;
-  constexpr int kMostColumns = arithmetic::kPartials / 2;
-  constexpr int64_t kRows = 64;
-  float turned[kMostColumns][kRows]{};
-  for (int64_t first = 0; first < args.rows; first += kRows) {
-    const int64_t rows = args.rows - first < kRows ? args.rows - first : kRows;
-    const float* input = static_cast<const float*>(args.inputs[0].data) + first * args.inputs[0].row_stride;
-    for (int64_t column = 0; column < args.columns; ++column) {
-      for (int64_t row = 0; row < rows; ++row)
-        turned[column][row] = input[row * args.inputs[0].row_stride + column];
-    }
+  TurnedRows<V> turned;
+  for (int64_t first = 0; first < args.rows; first += kTurnedRows) {
+    const int64_t rows = turned.take(args.inputs[0], first, args.rows, 0, args.columns);
     for (int64_t row = 0; row < rows; row += V::kLanes) {
       Floats greatest = -INFINITY;
       for (int64_t column = 0; column < args.columns; ++column)
-        greatest = larger(V::load(turned[column] + row), greatest);
-      Floats e[kMostColumns]{};
+        greatest = larger(V::load(turned.columns[column] + row), greatest);
+      Floats e[kTurnedColumns]{};
       for (int64_t column = 0; column < args.columns; ++column)
-        e[column] = arithmetic::decay(V::load(turned[column] + row) - greatest);
+        e[column] = arithmetic::decay(V::load(turned.columns[column] + row) - greatest);
       const Floats share = Floats(1.0F) / (((e[0] + e[4]) + (e[2] + e[6])) + ((e[1] + e[5]) + (e[3] + e[7])));
       for (int64_t column = 0; column < args.columns; ++column)
-        V::store(turned[column] + row, e[column] * share);
+        V::store(turned.columns[column] + row, e[column] * share);
     }
-    float* output = static_cast<float*>(args.output) + first * args.output_stride;
-    for (int64_t column = 0; column < args.columns; ++column) {
-      for (int64_t row = 0; row < rows; ++row)
-        output[row * args.output_stride + column] = turned[column][row];
-    }
+    turned.give_back(static_cast<float*>(args.output) + first * args.output_stride, args.output_stride, rows,
+                     args.columns);
   }
 }
 
@@ -134,7 +158,7 @@ template <class V>
   constexpr int64_t kMostRows = 8;
   const BlockArgs args = shared_args;
   if constexpr (V::kLanes > 1) {
-    if (args.columns <= arithmetic::kPartials / 2) return softmax_short_rows<V>(args);
+    if (args.columns <= kTurnedColumns) return softmax_short_rows<V>(args);
   }
   const int64_t step = args.columns > 512 ? 1 : kMostRows;
   for (int64_t first = 0; first < args.rows; first += step) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "runtime/cpu/kernels/generic/arg_max.h"
 #include "runtime/cpu/kernels/generic/attention.h"
 #include "runtime/cpu/kernels/generic/copy.h"
 #include "runtime/cpu/kernels/generic/gemm_with_epilogue.h"
@@ -105,6 +106,7 @@ consteval Kernels make_kernels(const char* name) {
     ((table.reduce_rows[kIndex] = reduce_rows<V, static_cast<Reduction>(kIndex)>), ...);
     ((table.reduce_columns[kIndex] = reduce_columns<V, static_cast<Reduction>(kIndex)>), ...);
   }(std::make_index_sequence<kReductionCount>());
+  table.arg_max = arg_max<V>;
   table.softmax_rows = softmax_rows<V>;
   table.standardize_rows = standardize_rows<V>;
   table.attend = attend<V>;
