@@ -24,7 +24,7 @@ def draw(ratios: dict[str, float]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{LEFT + WIDTH + 60}" height="{bottom + 26}" '
         'font-family="sans-serif" font-size="13" fill="#222">',
         '<rect width="100%" height="100%" fill="#fff"/>',
-        '<text x="10" y="20" font-weight="bold">Speed against ONNX Runtime and OpenVINO</text>',
+        '<text x="10" y="20" font-weight="bold">Speed against ONNX Runtime, OpenVINO and XNNPACK</text>',
     ]
     for index, (name, ratio) in enumerate(ratios.items()):
         y, color = TOP + ROW * index, "#2a6f97" if ratio >= 1 else "#b5651d"

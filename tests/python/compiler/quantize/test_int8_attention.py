@@ -11,7 +11,7 @@ TOKENS = 70
 
 
 def attention_model(channels=48, tokens=TOKENS, mask=None, offset=0):
-    """`mask` is an operator and its constant, or None for an input. `offset` is added to every key and value."""
+    """`mask` is an operator and its constant, or None for an input. `offset` moves keys and values."""
     b = Builder()
     x = b.input("x", [2, tokens, 16])
     queries, keys, values = (b.linear(x, channels) for _ in range(3))
