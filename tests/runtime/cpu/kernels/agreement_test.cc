@@ -122,11 +122,11 @@ void try_row_codes(Trial& trial) {
                                         : sizeof(Code) == 1    ? arithmetic::kOffsetRows
                                                                : arithmetic::kSignedRows;
       auto* codes = trial.output<Code>(block.size());
-      auto* scales_and_sums = trial.output<float>(2 * block.rows);
+      std::vector<float> scales_and_sums(2 * block.rows);
       kernel({trial.input<float>(block.size(), floats), block.stride(), block.rows, block.columns, kind,
-              codes, block.stride(), scales_and_sums, scales_and_sums + block.rows});
+              codes, block.stride(), scales_and_sums.data(), &scales_and_sums[block.rows]});
       trial.keep(text("rows of ", dtype_of<Code>(), block.name()), codes, block.size());
-      trial.keep("scales of rows" + block.name(), scales_and_sums, 2 * block.rows);
+      trial.keep("scales of rows" + block.name(), scales_and_sums.data(), 2 * block.rows);
     }
   }
 }
