@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace intaglio {
 namespace {
@@ -36,6 +37,8 @@ size_t printable_character_length(std::string_view rest) {
 
 std::string number_text(float value) { return shortest_text(value); }
 std::string number_text(double value) { return shortest_text(value); }
+
+double in_tenths(double value) { return std::nearbyint(value * 10) / 10; }
 
 std::string shape_text(std::span<const int64_t> shape) {
   if (shape.empty()) return "scalar";

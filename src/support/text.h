@@ -15,6 +15,9 @@ namespace intaglio {
 std::string number_text(float value);
 std::string number_text(double value);
 
+/// Rounded to one decimal, as messages give an SQNR.
+double in_tenths(double value);
+
 /// "1x3x320x320", with "?" for a negative dimension, or "scalar".
 std::string shape_text(std::span<const int64_t> shape);
 /// The same, with "<=" before the capacity of each bounded axis.

@@ -1,7 +1,5 @@
 #include "exports/onnx/graphs.h"
 
-#include <cmath>
-
 #include "compiler/quantize/search/planner.h"
 
 namespace intaglio::exports {
@@ -25,8 +23,7 @@ Graph qdq_graph(const Stages& stages, const ProgressCallback& progress, std::vec
   notes.emplace_back("Q/DQ has one scale for each tensor, so the export has a plan of its own");
   if (!summary.errors.empty()) {
     const OutputError& worst = *std::ranges::min_element(summary.errors, {}, &OutputError::decibels);
-    notes.back() +=
-        text(", with ", quote(worst.name), " at ", std::nearbyint(worst.decibels * 10) / 10, " dB");
+    notes.back() += text(", with ", quote(worst.name), " at ", in_tenths(worst.decibels), " dB");
   }
   notes.insert(notes.end(), summary.notes.begin(), summary.notes.end());
   return mark_plan(planned.graph, planned.plan, options.symmetric, Weights::coded);
