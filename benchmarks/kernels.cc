@@ -39,6 +39,9 @@ constexpr auto kPeaks = std::to_array<Peak>({
     {"avx2", kUint8,
      INTAGLIO_PEAK("vpmaddubsw %%ymm14, %%ymm15, %%ymm13; vpmaddwd %%ymm14, %%ymm13, %%ymm13;"
                    "vpaddd %%ymm13, %%ymm\\n, %%ymm\\n")},
+    {"zen2", kUint8,
+     INTAGLIO_PEAK("vpmaddubsw %%ymm14, %%ymm15, %%ymm13; vpaddw %%ymm13, %%ymm\\n, %%ymm\\n;"
+                   "vpsraw $8, %%ymm13, %%ymm13; vpaddw %%ymm13, %%ymm\\n, %%ymm\\n")},
     {"avxvnni", kInt16, INTAGLIO_PEAK("%{vex%} vpdpwssd %%ymm14, %%ymm15, %%ymm\\n")},
     {"avxvnni", kUint8, INTAGLIO_PEAK("%{vex%} vpdpbusd %%ymm14, %%ymm15, %%ymm\\n")},
     {"avx512", kFloat32, INTAGLIO_PEAK("vfmadd231ps %%zmm14, %%zmm15, %%zmm\\n")},

@@ -15,7 +15,7 @@ set(kernels runtime/cpu/kernels)
 intaglio_module(kernels FOLDERS ${kernels} ${kernels}/* USES numerics NO_UNITY)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Only these files may hold instructions that some CPUs lack.
-  set_source_files_properties(${kernels}/avx2/table.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(${kernels}/avx2/table.cc ${kernels}/zen2/multiply.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(${kernels}/avxvnni/multiply.cc PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mavxvnni")
   set(avx512 "-mavx2;-mfma;-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl")
   set_source_files_properties(${kernels}/avx512/table.cc PROPERTIES COMPILE_OPTIONS "${avx512}")
@@ -31,7 +31,7 @@ else()
   set_source_files_properties(${kernels}/neoni8mm/multiply.cc PROPERTIES COMPILE_OPTIONS
     "${tuning};-march=armv8.2-a+dotprod+i8mm")
   set_source_files_properties(${kernels}/avx2/table.cc ${kernels}/avxvnni/multiply.cc ${kernels}/avx512/table.cc
-    ${kernels}/avx512vnni/multiply.cc PROPERTIES HEADER_FILE_ONLY ON)
+    ${kernels}/avx512vnni/multiply.cc ${kernels}/zen2/multiply.cc PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 intaglio_module(runtime FOLDERS runtime runtime/cpu runtime/cpu/epilogue runtime/cpu/gemm runtime/cpu/window

@@ -58,7 +58,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_target_properties(kernel_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT INTAGLIO_SANITIZE)
-  foreach(set avx2 avxvnni avx512 avx512vnni)
+  foreach(set avx2 zen2 avxvnni avx512 avx512vnni)
     add_test(NAME ${set}_symbols COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" -DSET=${set}
       "-DOBJECTS=$<FILTER:$<TARGET_OBJECTS:intaglio_kernels>,INCLUDE,/kernels/${set}/>"
       -P "${CMAKE_CURRENT_SOURCE_DIR}/runtime/cpu/kernels/check_symbols.cmake")

@@ -56,7 +56,9 @@ def instruction_sets():
 
     return (
         "scalar",
-        *filter(is_available, ["avx2", "avxvnni", "avx512", "avx512vnni", "neon", "neondot", "neoni8mm"]),
+        *filter(
+            is_available, ["avx2", "zen2", "avxvnni", "avx512", "avx512vnni", "neon", "neondot", "neoni8mm"]
+        ),
     )
 
 

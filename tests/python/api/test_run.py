@@ -1,6 +1,7 @@
 """Loading a model and running it."""
 
 import gc
+import re
 from importlib.resources import files
 from pathlib import Path
 
@@ -97,21 +98,24 @@ def test_loading_with_a_wrong_thread_count(compilation, threads):
 
 
 def test_the_best_instruction_set_that_the_cpu_has_is_the_default(monkeypatch):
-    flags = set(Path("/proc/cpuinfo").read_text().split())
+    description = Path("/proc/cpuinfo").read_text()
+    flags = set(description.split())
     needs = {
         "scalar": set(),
         "avx2": {"avx2", "fma"},
+        "zen2": {"avx2", "fma"},
         "avxvnni": {"avx2", "fma", "avx_vnni"},
         "avx512": {"avx512vl", "avx512bw"},
         "avx512vnni": {"avx512_vnni", "avx512vl", "avx512bw"},
     }
     assert instruction_sets() == tuple(name for name, needed in needs.items() if needed <= flags)
     monkeypatch.delenv("INTAGLIO_ISA", raising=False)
-    assert intaglio.isa() == instruction_sets()[-1]
+    is_zen_1_or_2 = re.search(r"cpu family\s*: (23|24)\n", description)
+    assert intaglio.isa() == [name for name in instruction_sets() if name != "zen2" or is_zen_1_or_2][-1]
 
 
 def test_forcing_an_unknown_or_absent_instruction_set_is_an_error(compilation):
-    for name in {"sse9", "avx2", "avxvnni", "avx512", "avx512vnni"} - set(instruction_sets()):
+    for name in {"sse9", "avx2", "zen2", "avxvnni", "avx512", "avx512vnni"} - set(instruction_sets()):
         with forced_isa(name), raises_naming("INTAGLIO_ISA", name, "scalar"):
             intaglio.load("model.itg")
 

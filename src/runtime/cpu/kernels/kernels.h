@@ -367,7 +367,7 @@ struct Kernels {
   CopyKernel copy_bytes;
   /// Widens uint8 to int16.
   CopyKernel widen_bytes;
-  /// Row r of the target is word r of `count` rows of the source. There are at least four of each.
+  /// Row r of the target is word r of `count` rows of the source.
   CopyKernel transpose_words;
   void (*shuffle_bytes)(const ShuffleArgs&);
   /// Gives every NaN the same bits.

@@ -32,8 +32,7 @@ bool pack_whole_words(const Kernels& kernels, const StridedMatrix<T>& matrix, in
   constexpr int64_t kPerWord = 4 / sizeof(T);
   const auto& [data, depth, columns, depth_stride, column_stride] = matrix;
   const bool is_copy = kPerWord == 1 && column_stride == 1;
-  if (!is_copy && (depth_stride != 1 || depth % kPerWord != 0 || depth < 4 * kPerWord || columns < 4))
-    return false;
+  if (!is_copy && (depth_stride != 1 || depth % kPerWord != 0)) return false;
   if (columns < width) std::fill_n(packed, depth * width, T{});
   if (is_copy) {
     kernels.copy_bytes(data, 4 * depth_stride, packed, 4 * width, depth, 4 * columns);

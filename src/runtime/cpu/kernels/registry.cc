@@ -17,6 +17,7 @@ extern const Kernels kTable;
 }
 namespace avx2 {
 extern const Kernels kTable;
+extern const Kernels kTableForZen2;
 extern const Kernels kTableWithVnni;
 }  // namespace avx2
 namespace avx512 {
@@ -34,8 +35,11 @@ namespace {
 std::vector<InstructionSet> detect_instruction_sets() {
   std::vector<InstructionSet> sets = {{&scalar::kTable, true}};
 #if defined(__x86_64__)
-  const X86Support support = support_of(read_x86_registers());
+  const X86Registers registers = read_x86_registers();
+  const X86Support support = support_of(registers);
   sets.push_back({&avx2::kTable, support.avx2});
+  // These need only AVX2, but are slower on a CPU with two multipliers.
+  sets.insert(sets.end() - (has_one_multiplier(registers) ? 0 : 1), {&avx2::kTableForZen2, support.avx2});
   sets.push_back({&avx2::kTableWithVnni, support.avx_vnni});
   sets.push_back({&avx512::kTable, support.avx512});
   sets.push_back({&avx512::kTableWithVnni, support.avx512_vnni});

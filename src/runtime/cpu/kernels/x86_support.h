@@ -15,6 +15,7 @@ struct X86Registers {
   uint32_t leaf7_ecx = 0;
   uint32_t leaf7_subleaf1_eax = 0;
   uint32_t xcr0 = 0;
+  uint32_t leaf1_eax = 0;
 };
 
 struct X86Support {
@@ -27,7 +28,7 @@ struct X86Support {
 inline X86Registers read_x86_registers() {
   X86Registers registers;
   uint32_t unused = 0;
-  __get_cpuid(1, &unused, &unused, &registers.leaf1_ecx, &unused);
+  __get_cpuid(1, &registers.leaf1_eax, &unused, &registers.leaf1_ecx, &unused);
   __get_cpuid_count(7, 0, &unused, &registers.leaf7_ebx, &registers.leaf7_ecx, &unused);
   // A CPU that lacks this subleaf gives zeros for it.
   __get_cpuid_count(7, 1, &registers.leaf7_subleaf1_eax, &unused, &unused, &unused);
@@ -47,6 +48,12 @@ inline X86Support support_of(const X86Registers& registers) {
                       has(registers.leaf7_ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
   return {avx2, avx2 && has(registers.leaf7_subleaf1_eax, bit_AVXVNNI), avx512,
           avx512 && has(registers.leaf7_ecx, bit_AVX512VNNI)};
+}
+
+/// Whether the family is that of AMD's Zen 1 and 2, or of Hygon's Dhyana, which is a Zen 1.
+inline bool has_one_multiplier(const X86Registers& registers) {
+  const uint32_t family = (registers.leaf1_eax >> 8 & 0xf) + (registers.leaf1_eax >> 20 & 0xff);
+  return family == 0x17 || family == 0x18;
 }
 
 }  // namespace intaglio::kernels

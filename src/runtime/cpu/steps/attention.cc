@@ -60,10 +60,10 @@ class Attention final : public Operation {
     const BoundEpilogue epilogue(epilogue_, call);
     for_each_head(
         call, tile_.rows, epilogue_.scratch_bytes(),
-        [&](const Head& head) {
+        [&](const AttentionHead& head) {
           if (!narrow_scale_) pack(head);
         },
-        [&](const Head& head, const Rows& rows, std::byte* scratch) {
+        [&](const AttentionHead& head, const QueryRows& rows, std::byte* scratch) {
           if (narrow_scale_) return attend_narrow(head, rows, epilogue, scratch);
           attend(head, rows, epilogue, scratch);
         });
@@ -72,22 +72,24 @@ class Attention final : public Operation {
   [[nodiscard]] int64_t scratch_bytes() const override { return epilogue_.scratch_bytes() + floats_ * 4; }
 
  private:
-  using Head = AttentionHead;
-  using Rows = QueryRows;
-
-  static float* keys(const Head& head, int64_t column) { return head.scratch + column * head.depth(); }
-  [[nodiscard]] float* values(const Head& head, int64_t column) const {
+  static float* keys(const AttentionHead& head, int64_t column) {
+    return head.scratch + column * head.depth();
+  }
+  [[nodiscard]] float* values(const AttentionHead& head, int64_t column) const {
     return head.scratch + key_floats_ + column * head.keys();
   }
-  [[nodiscard]] float* scores(const Head& head) const { return head.scratch + key_floats_ + value_floats_; }
+  [[nodiscard]] float* scores(const AttentionHead& head) const {
+    return head.scratch + key_floats_ + value_floats_;
+  }
 
-  void pack(const Head& head) const {
+  void pack(const AttentionHead& head) const {
     product_.pack(head.call.inputs[kKeys], head.offsets[kKeys], head.depth(), 0, head.keys(), keys(head, 0));
     product_.pack(head.call.inputs[kValues], head.offsets[kValues], head.keys(), 0,
                   head.call.output.columns(), values(head, 0));
   }
 
-  void attend(const Head& head, const Rows& rows, const BoundEpilogue& epilogue, std::byte* scratch) const {
+  void attend(const AttentionHead& head, const QueryRows& rows, const BoundEpilogue& epilogue,
+              std::byte* scratch) const {
     for (int64_t row = rows.begin; row < rows.end; row += tile_.rows) {
       const int64_t count = std::min(tile_.rows, rows.end - row);
       score(head, row, count);
@@ -102,7 +104,7 @@ class Attention final : public Operation {
     }
   }
 
-  void attend_narrow(const Head& head, const Rows& rows, const BoundEpilogue& epilogue,
+  void attend_narrow(const AttentionHead& head, const QueryRows& rows, const BoundEpilogue& epilogue,
                      std::byte* scratch) const {
     const NarrowAttention narrow(kernels_, head.matrix(kKeys, head.depth(), head.keys()),
                                  head.matrix(kValues, head.keys(), epilogue.columns()),
@@ -115,7 +117,7 @@ class Attention final : public Operation {
     }
   }
 
-  void score(const Head& head, int64_t first_row, int64_t rows) const {
+  void score(const AttentionHead& head, int64_t first_row, int64_t rows) const {
     const kernels::Source queries = head.rows(kQueries, first_row);
 
     for (int64_t column = 0; column < head.keys(); column += kTileColumns) {

@@ -263,6 +263,9 @@ void try_products(Trial& trial) {
         try_bytes(trial, gemm(DType::u8, true), {rows, columns, depth, chunk, product.kind, true});
       }
     }
+    // A kernel may take a long sum in pieces, which end inside a stretch or with one.
+    for (const int64_t depth : {511, 515, 1024, 1301})
+      try_bytes(trial, gemm(DType::u8, true), {rows, 19, depth, 0, Floats::ordinary, true});
   }
 }
 
@@ -416,8 +419,8 @@ void try_copies(Trial& trial) {
 }
 
 void try_transposes(Trial& trial) {
-  for (const int64_t rows : {4, 7, 9, 16, 37}) {
-    for (const int64_t count : {4, 8, 13, 17, 70}) {
+  for (const int64_t rows : {1, 3, 4, 7, 9, 16, 37}) {
+    for (const int64_t count : {2, 4, 8, 13, 17, 70}) {
       const Block from{count, rows};
       const Block to{rows, count};
       auto* output = trial.output<float>(to.size());

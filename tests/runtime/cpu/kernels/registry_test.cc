@@ -48,6 +48,15 @@ TEST(Registry, TellsAvxVnniFromTheVnniOfAvx512) {
   EXPECT_THAT(support_of({~0U, ~0U, ~0U, ~(1U << 4), 0xe7}), testing::FieldsAre(true, false, true, true));
 }
 
+TEST(Registry, KnowsTheCpusWithOneMultiplierByTheirSignatures) {
+  constexpr uint32_t kZen1 = 0x00800f12, kZen2 = 0x00830f10, kDhyana = 0x00900f01;
+  constexpr uint32_t kZen3 = 0x00a00f11, kSkylake = 0x00050654;
+  for (const uint32_t signature : {kZen1, kZen2, kDhyana})
+    EXPECT_TRUE(has_one_multiplier({.leaf1_eax = signature}));
+  for (const uint32_t signature : {kZen3, kSkylake})
+    EXPECT_FALSE(has_one_multiplier({.leaf1_eax = signature}));
+}
+
 TEST(Registry, AgreesWithTheCompilerOnTheCpusThatItKnows) {
   if (!__builtin_cpu_is("intel") && !__builtin_cpu_is("amd")) GTEST_SKIP() << "another maker's CPU";
   const X86Support support = support_of(read_x86_registers());

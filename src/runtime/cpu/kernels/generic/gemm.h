@@ -68,14 +68,14 @@ template <class V, class Dot>
 inline constexpr int kSumRegisters =
     V::kAccumulators - (std::is_same_v<Dot, SmallPairProduct<V>> && V::kAccumulators <= 12 ? 1 : 0);
 
-/// The product's words are wider than 32 bits, so it has its own `sum_chunk` and `kBlockRows`.
+/// The product has its own `sum_chunk` and `kBlockRows`, as for words that are wider than 32 bits.
 template <class Dot>
-concept HasWideWords = requires { Dot::kBlockRows; };
+concept HasOwnLoop = requires { Dot::kBlockRows; };
 
 /// The most rows in a block.
 template <class V, class Dot, int kVectors>
 inline constexpr int kBlockRows = kSumRegisters<V, Dot> / kVectors < 8 ? kSumRegisters<V, Dot> / kVectors : 8;
-template <class V, HasWideWords Dot, int kVectors>
+template <class V, HasOwnLoop Dot, int kVectors>
 inline constexpr int kBlockRows<V, Dot, kVectors> = Dot::kBlockRows[kVectors];
 
 /// The product can multiply by one lane of a register: it loads four words at once, and has `add_word`.
@@ -133,7 +133,7 @@ template <class V, int kRows>
 }
 
 /// Sums one chunk, and moves `stretch` and `weights` past it. Calls `fetch` for each word.
-template <class V, HasWideWords Dot, class Sums, class Starts, class Patches, class Fetch>
+template <class V, HasOwnLoop Dot, class Sums, class Starts, class Patches, class Fetch>
 [[gnu::always_inline]] inline void sum_chunk(Sums& sums, const Starts& starts, const Patches& patches,
                                              const Stretch*& stretch, const typename Dot::Word*& weights,
                                              Fetch /*fetch*/) {
@@ -141,7 +141,7 @@ template <class V, HasWideWords Dot, class Sums, class Starts, class Patches, cl
 }
 
 template <class V, class Dot, int kRows, int kVectors, class Fetch>
-  requires(!HasWideWords<Dot>)
+  requires(!HasOwnLoop<Dot>)
 [[gnu::always_inline]] inline void sum_chunk(typename Dot::Vector (&sums)[kRows][kVectors],
                                              const typename Dot::Vector (&starts)[kVectors],
                                              const char* const (&patches)[kRows], const Stretch*& stretch,

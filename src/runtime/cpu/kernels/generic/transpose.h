@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "runtime/cpu/kernels/generic/copy_short.h"
 #include "runtime/cpu/kernels/generic/store_block.h"
 
 namespace intaglio::kernels {
@@ -33,14 +34,33 @@ template <class V, int kSide>
   unrolled<kSide>([&](int i) { __builtin_memcpy(to + i * to_stride, &rows[i], sizeof(Words)); });
 }
 
+/// For a side that is too short for squares. The inner loop runs along the other.
+template <class V>
+[[gnu::always_inline]] inline void transpose_singly(const void* from, int64_t from_stride, void* to,
+                                                    int64_t to_stride, int64_t rows, int64_t count) {
+  const auto copy = [&](int64_t row, int64_t word) {
+    copy_piece<V, 4>(static_cast<const char*>(from) + word * from_stride + 4 * row,
+                     static_cast<char*>(to) + row * to_stride + 4 * word);
+  };
+  for (int64_t row = 0; rows < count && row < rows; ++row) {
+#pragma GCC unroll 4
+    for (int64_t word = 0; word < count; ++word) copy(row, word);
+  }
+  for (int64_t word = 0; rows >= count && word < count; ++word) {
+#pragma GCC unroll 4
+    for (int64_t row = 0; row < rows; ++row) copy(row, word);
+  }
+}
+
 /// The last square in each direction overlaps the one before. Narrower vectors than 16 lanes cannot zip their
 /// halves in one instruction, and keep to squares of four.
 template <class V, int kSide = V::kLanes == 16 ? 16 : 4>
 [[gnu::flatten]] void transpose_words(const void* from, int64_t from_stride, void* to, int64_t to_stride,
                                       int64_t rows, int64_t count) {
-  if constexpr (kSide > 4) {
-    if (rows < kSide || count < kSide)
+  if (rows < kSide || count < kSide) {
+    if constexpr (kSide > 4)
       return transpose_words<V, kSide / 2>(from, from_stride, to, to_stride, rows, count);
+    return transpose_singly<V>(from, from_stride, to, to_stride, rows, count);
   }
   // In pieces, so that the cache lines of one piece of the source serve all rows.
   constexpr int64_t kPiece = 64;
