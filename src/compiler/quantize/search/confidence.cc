@@ -28,12 +28,6 @@ double margin_for_learning(std::span<const SampleError> samples, size_t scenes) 
   return std::min(-decibels_of(1 + 2 * relative_error), kMostMarginForLearning);
 }
 
-double spare_time_for(const Judge& judge, bool has_margin_for_learning) {
-  if (judge.rests_on_few_samples()) return 0.1;
-  // The margin for learning already follows the spread between scenes.
-  return has_margin_for_learning ? 0 : 0.02;
-}
-
 std::string reason_for_no_verdict(const SampleSurvey& survey, double surplus) {
   const size_t scenes = survey.scene_count();
   if (survey.look_wrong) return "the samples look wrong. See to the warnings";

@@ -22,10 +22,6 @@ double margin_for(size_t scenes);
 /// many they show.
 double margin_for_learning(std::span<const SampleError> samples, size_t scenes);
 
-/// The search stops where the held-out samples only just pass. It may then spend this share of the model's
-/// time on nearly free promotions, as a margin for other scenes.
-double spare_time_for(const Judge& judge, bool has_margin_for_learning);
-
 /// Why the samples cannot show that outputs `surplus` dB above the target meet it. Empty if they can.
 std::string reason_for_no_verdict(const SampleSurvey& survey, double surplus);
 

@@ -318,12 +318,13 @@ class Planner {
     std::optional<double>& target = summary_.target_decibels;
     if (may_search || options_.precision == Precision::automatic || options_.target_decibels)
       target = options_.target_decibels.value_or(kDefaultTargetDecibels);
-    const size_t scenes = calibrated_.survey.scene_count();
-    const bool has_learned = learn(split, judge, margin_for(scenes), may_search, verdict);
-    Aim aim{target.value_or(0), margin_for(scenes), spare_time_for(judge, has_learned)};
-    if (has_learned) aim.margin += margin_for_learning(verdict.samples, scenes - split.calibration_scenes);
+    double margin = margin_for(calibrated_.survey.scene_count());
+    if (learn(split, judge, margin, may_search, verdict))
+      margin +=
+          margin_for_learning(verdict.samples, calibrated_.survey.scene_count() - split.calibration_scenes);
+    const double aim = target.value_or(0) + margin;
     // A model that reaches the aim with its first precisions is left alone.
-    const bool searches = may_search && verdict.decibels() < aim.decibels();
+    const bool searches = may_search && verdict.decibels() < aim;
     for (const auto& [precision, rung] : target_.rungs) {
       if (searches) add_coding(precision);
     }
@@ -331,12 +332,13 @@ class Planner {
     std::map<Precision, Sensitivity> sensitivity = measure_sensitivity(graph_, plan_, judge);
     if (searches && has_choice_of_weights() &&
         widen_weights(choose_wide_weights(graph_, plan_, highest, target_.highest(),
-                                          sensitivity.at(target_.highest()), judge, aim.decibels()))) {
+                                          sensitivity.at(target_.highest()), judge, aim))) {
       sensitivity = measure_sensitivity(graph_, plan_, judge);
       verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
     }
     if (searches)
-      verdict = search_precisions(graph_, target_, plan_, highest, sensitivity, judge, aim, verdict);
+      verdict =
+          search_precisions(graph_, target_, plan_, highest, sensitivity, judge, *target, margin, verdict);
 
     Findings findings = explain_plan(graph_, plan_, statistics_, pins_.constraints);
     explain_errors(graph_, plan_, judge, sensitivity, findings);

@@ -122,9 +122,8 @@ class Search {
 Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
                       const std::vector<Precision>& highest,
                       const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
-                      const Aim& asked, const Verdict& verdict) {
-  const double target_decibels = asked.target_decibels;
-  double aim = asked.decibels();
+                      double target_decibels, double margin, const Verdict& verdict) {
+  double aim = target_decibels + margin;
   Search search(graph, plan, judge, list_promotions(graph, target, plan, highest, sensitivity), verdict);
   // If every group may be float, the last promotion leaves the float model, which needs no measuring.
   if (std::ranges::min(highest) != Precision::float32) {
@@ -150,11 +149,17 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
   if (std::exchange(of_samples.in_other_light, {}) && of_samples.decibels() >= aim + kAmpleMargin)
     return search.verdict_on(count);
 
+  // The bisection stops where the held-out samples only just pass, so nearly free promotions are added as a
+  // margin for other scenes: more of them where a few samples hold most of an output's energy.
+  const double spare_cost = judge.rests_on_few_samples() ? 0.1 : 0.02;
+  // Where many samples share the energy, a margin that they hardly show is not worth its time.
+  constexpr double kLeastGain = 0.5;
+  const double needed = judge.rests_on_few_samples() ? aim : search.verdict_on(count).decibels() + kLeastGain;
   const std::vector<double> costs =
       quantize::group_costs(graph, plan.structure, target.costs(target.lowest()));
   const size_t with_margin = search.add_margin(
-      count, asked.spare_time * std::accumulate(costs.begin(), costs.end(), 0.0), relative_noise_at(aim));
-  return search.verdict_on(search.verdict_on(with_margin).decibels() >= aim ? with_margin : count);
+      count, spare_cost * std::accumulate(costs.begin(), costs.end(), 0.0), relative_noise_at(aim));
+  return search.verdict_on(search.verdict_on(with_margin).decibels() >= needed ? with_margin : count);
 }
 
 }  // namespace
@@ -162,9 +167,9 @@ Verdict promote_up_to(const Graph& graph, const TargetDescription& target, quant
 Verdict search_precisions(const Graph& graph, const TargetDescription& target, quantize::Plan& plan,
                           const std::vector<Precision>& highest,
                           const std::map<Precision, Sensitivity>& sensitivity, const Judge& judge,
-                          const Aim& aim, const Verdict& verdict) {
+                          double target_decibels, double margin, const Verdict& verdict) {
   const auto search = [&](const std::vector<Precision>& limits) {
-    return promote_up_to(graph, target, plan, limits, sensitivity, judge, aim, verdict);
+    return promote_up_to(graph, target, plan, limits, sensitivity, judge, target_decibels, margin, verdict);
   };
   const std::vector<quantize::GroupChoice> unpromoted = plan.groups;
   Verdict found = search(highest);
@@ -189,7 +194,7 @@ Verdict search_precisions(const Graph& graph, const TargetDescription& target, q
   if (excess <= 0) return found;
   std::vector<quantize::GroupChoice> with_float = std::exchange(plan.groups, unpromoted);
   Verdict without_float = search(widest_integers);
-  if (without_float.decibels() >= aim.decibels()) return without_float;
+  if (without_float.decibels() >= target_decibels + margin) return without_float;
   plan.groups = std::move(with_float);
   return found;
 }
