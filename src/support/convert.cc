@@ -31,7 +31,8 @@ auto read(const T* element) {
     return bfloat_to_float(element->bits);
   } else if constexpr (std::is_same_v<T, bool>) {
     // A file may hold any byte here.
-    return std::min<uint8_t>(*reinterpret_cast<const uint8_t*>(element), 1);
+    const uint8_t byte = *reinterpret_cast<const uint8_t*>(element);
+    return std::min<uint8_t>(byte, 1);
   } else {
     return *element;
   }

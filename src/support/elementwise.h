@@ -1,22 +1,20 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 namespace intaglio {
 
-/// Sets `results[i] = result_at(i)`, in a form that compilers vectorize even at -O2: groups of a fixed size,
-/// whose results cannot overlap what they read.
+/// Sets `results[i] = result_at(i)`, which must read no other result. GCC vectorizes such a loop at -O2 only
+/// if it needs neither a test for overlap nor a remainder.
 template <class T, class ResultAt>
 [[gnu::always_inline]] inline void fill_elementwise(T* results, int64_t count, ResultAt result_at) {
-  constexpr int64_t kGroup = 16;
-  int64_t first = 0;
-  for (; first + kGroup <= count; first += kGroup) {
-    T group[kGroup];
-    for (int64_t i = 0; i < kGroup; ++i) group[i] = result_at(first + i);
-    std::memcpy(results + first, group, sizeof group);
-  }
-  for (; first < count; ++first) results[first] = result_at(first);
+  const int64_t whole = count & -16;
+#if !defined(__clang__)
+#pragma GCC ivdep
+#pragma GCC unroll 2
+#endif
+  for (int64_t i = 0; i < whole; ++i) results[i] = result_at(i);
+  for (int64_t i = whole; i < count; ++i) results[i] = result_at(i);
 }
 
 }  // namespace intaglio

@@ -225,6 +225,17 @@ std::vector<Case> short_rows() {
       %joined = concat(%scaled, %whole) {axis=2}
       %picks = constant int64[4] [7,0,-1,7]
       %picked = gather(%joined, %picks) {axis=1}
+      %first = slice(%x) {axis=2, start=0, count=1, step=1}
+      %line = slice(%x) {axis=1, start=5, count=1, step=1}
+      %weighted = mul(%x, %first)
+      %moved = add(%x, %line)
+      %gate = sigmoid(%weighted)
+      %table = concat(%gate, %moved, %first) {axis=2}
+      %sums = reduce(%scaled) {axis=2, reduction=0}
+      %least = reduce(%scaled) {axis=1, reduction=2}
+      output %table
+      output %sums
+      output %least
       output %largest
       output %along
       output %across
@@ -396,6 +407,11 @@ std::vector<Case> picks() {
       %y = transpose(%deep) {order=[0,2,3,1]}
       %uneven = concat(%a, %b, %d, %c) {axis=1}
       output %uneven)");
+    for (const char* shape : {"[40,20,1]", "[40,20,2]"}) {
+      add(shape,
+          "%i = constant int64[17] [3,1,4,1,5,9,2,6,5,3,5,8,9,7,19,-3,-20]\n%y = gather(%x, %i) {axis=1}");
+      add(shape, "%y = concat(%x, %x, %x) {axis=2}");
+    }
     add("[5,1,2]", "%y = expand(%x) {shape=[5,19,2]}");
     add("[3,20]", "%i = constant int64[1] [7]\n%y = gather(%x, %i) {axis=1}");
     add("[3,75]", "%y = slice(%x) {axis=1, start=1, count=37, step=2}");

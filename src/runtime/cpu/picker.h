@@ -21,7 +21,7 @@ class Picker {
   /// Strides count elements.
   void pick(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t rows) const;
   /// `rows` walks over a step's first input and its output.
-  void pick_rows(const Walk& rows, const Invocation& call) const;
+  void pick_rows(Walk rows, const Invocation& call) const;
 
  private:
   void add_target(std::span<const int64_t> sources, int64_t to, int64_t end);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "runtime/cpu/kernels/registry.h"
+#include "runtime/cpu/matrix_copy.h"
 
 namespace intaglio::runtime {
 namespace {
@@ -27,7 +28,7 @@ EpilogueLayout CompiledEpilogue::layout_of(std::span<const int64_t> shape, const
 }
 
 CompiledEpilogue::CompiledEpilogue(const Preparation& preparation, bool follows_kernel, double largest_result)
-    : follows_kernel_(follows_kernel), run_in_registers_(preparation.kernels.run_in_registers) {
+    : follows_kernel_(follows_kernel), kernels_(preparation.kernels) {
   const kernels::Kernels& kernels = preparation.kernels;
   const auto& [terms, operands] = preparation.step.epilogue;
   require(!terms.empty() && terms.size() <= UINT16_MAX, "it has no epilogue, or too long a one");
@@ -118,6 +119,7 @@ void CompiledEpilogue::plan_joining(const Preparation& preparation) {
     register_rows_ = std::max<int64_t>(panel_columns / whole, 1) * whole / columns_;
   if (4 * round_up(columns_, lanes) < 5 * columns_) return;
   joined_rows_ = lanes / std::gcd(columns_, lanes);
+  if (2 * columns_ <= lanes) first_spare_ = std::exchange(registers_, registers_ + 4);
   repeated_.emplace_back();
   for (const View& view : preparation.step.epilogue.operands) {
     std::vector<std::byte>& repeated = repeated_.emplace_back();
@@ -166,11 +168,11 @@ void BoundEpilogue::finish(const Tile& tile, std::byte* scratch) const {
       tile.first_row, tile.first_row + tile.rows, [&](int64_t row, int64_t rows, const auto& offsets) {
         float* const registers = reinterpret_cast<float*>(scratch) + (row - tile.first_row) * tile.stride();
         const Block block{offsets, tile.first_column, rows, tile.columns, registers, tile.stride()};
-        if (in_registers_ != nullptr && rows >= 4) return run_in_registers(block);
+        const bool is_dense = tile.is_dense && tile.columns == epilogue_.columns_ && epilogue_.joins_rows() &&
+                              rows >= epilogue_.joined_rows_;
+        if (in_registers_ != nullptr && rows >= 4 && run_in_registers(block, is_dense)) return;
         if (rows > 1 && is_large() && !tile.is_fetched) fetch(block);
-        if (tile.is_dense && tile.columns == epilogue_.columns_ && epilogue_.joins_rows() &&
-            rows >= epilogue_.joined_rows_)
-          return run_joined(block);
+        if (is_dense) return run_joined(block);
         if (rows > 1 || !layout_.scales_repeat || tile.columns < 4 * kernels::kColumnBlock)
           return run(block, walk_.run_strides());
 
@@ -223,7 +225,7 @@ void BoundEpilogue::run(const Block& block, const Walk::Offsets& row_strides) co
   }
 }
 
-void BoundEpilogue::run_in_registers(const Block& block) const {
+bool BoundEpilogue::run_in_registers(const Block& block, bool is_dense) const {
   const auto run = [&](int64_t first, int64_t rows, int64_t together) {
     Walk::Offsets offsets;
     for (size_t index = 0; index <= call_.epilogue_operands.size(); ++index)
@@ -237,7 +239,7 @@ void BoundEpilogue::run_in_registers(const Block& block) const {
       start.operand = block.registers + first * block.register_stride;
       start.row_stride = together * block.register_stride;
     }
-    epilogue_.run_in_registers_(start, in_registers, rows);
+    epilogue_.kernels_.run_in_registers(start, in_registers, rows);
     return true;
   };
   const int64_t together = epilogue_.register_rows_;
@@ -245,10 +247,28 @@ void BoundEpilogue::run_in_registers(const Block& block) const {
                         (!epilogue_.follows_kernel_ || block.register_stride == block.columns);
   const int64_t groups = may_join ? block.rows / together : 0;
   const int64_t done = may_join && run(0, groups, together) ? groups * together : 0;
+  if (done == 0 && is_dense && moves_rows(block)) return false;
   if (done < block.rows) run(done, block.rows - done, 1);
+  return true;
 }
 
-/// Each instruction joins rows if all its operands allow that, and then takes the last few singly.
+void BoundEpilogue::move_rows(const Block& block, size_t index, float* dense, bool is_output) const {
+  const kernels::Source rows = locate({false, static_cast<uint16_t>(index)}, block, walk_.run_strides());
+  MatrixCopy copy{{block.rows, rows.row_stride, block.columns},
+                  {block.columns, rows.repeats ? 0 : 1, 1},
+                  operand(index).element_bytes};
+  auto* from = static_cast<std::byte*>(const_cast<void*>(rows.data));
+  auto* to = reinterpret_cast<std::byte*>(dense);
+  if (is_output) {
+    std::swap(from, to);
+    copy.down = {block.rows, block.columns, rows.row_stride};
+    copy.across = {block.columns, 1, 1};
+  }
+  copy.run(epilogue_.kernels_, from, to);
+}
+
+/// Each instruction joins rows if all its operands allow that, and then takes the last few singly. Very short
+/// rows of other operands are first laid end to end.
 void BoundEpilogue::run_joined(const Block& block) const {
   const int64_t together = epilogue_.joined_rows_;
   const int64_t groups = static_cast<uint32_t>(block.rows) / static_cast<uint32_t>(together);
@@ -256,6 +276,7 @@ void BoundEpilogue::run_joined(const Block& block) const {
     std::array<kernels::Source, 4> single;
     std::array<kernels::Source, 4> joined;
     bool can_join = true;
+    float* dense_output = nullptr;
     for (size_t i = 0; i < single.size(); ++i) {
       const CompiledEpilogue::Location place = i < inputs.size() ? inputs[i] : output;
       const auto& [data, stride, repeats] = single[i] = joined[i] = locate(place, block, walk_.run_strides());
@@ -263,8 +284,14 @@ void BoundEpilogue::run_joined(const Block& block) const {
         joined[i] = {data, together * stride};
       } else if (!epilogue_.repeated_[place.index].empty()) {
         joined[i] = {epilogue_.repeated_[place.index].data()};
-      } else {
-        can_join &= stride == 0 && repeats && i < inputs.size();
+      } else if (stride != 0 || !repeats || i == inputs.size()) {
+        can_join &= moves_rows(block);
+        if (!can_join) continue;
+        float* const dense = block.registers + (epilogue_.first_spare_ + i) * kRegisterFloats;
+        if (i < inputs.size()) move_rows(block, place.index, dense, false);
+        if (i == inputs.size()) dense_output = dense;
+        single[i] = {dense, block.columns};
+        joined[i] = {dense, together * block.columns};
       }
     }
     const auto call = [&](const auto& places, int64_t rows, int64_t columns) {
@@ -277,13 +304,13 @@ void BoundEpilogue::run_joined(const Block& block) const {
     };
     const int64_t done = can_join ? groups * together : 0;
     if (can_join) call(joined, groups, together * block.columns);
-    if (done == block.rows) continue;
     for (size_t i = 0; i < single.size(); ++i) {
       const CompiledEpilogue::Location place = i < inputs.size() ? inputs[i] : output;
       const int64_t bytes = place.in_register ? 4 : operand(place.index).element_bytes;
       single[i].data = static_cast<const std::byte*>(single[i].data) + done * single[i].row_stride * bytes;
     }
-    call(single, block.rows - done, block.columns);
+    if (done < block.rows) call(single, block.rows - done, block.columns);
+    if (dense_output != nullptr) move_rows(block, 0, dense_output, true);
   }
 }
 

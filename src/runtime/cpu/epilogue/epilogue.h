@@ -77,13 +77,16 @@ class CompiledEpilogue {
   int64_t joined_rows_ = 1;
   /// For each operand that is one constant row, that row `joined_rows_` times over. Empty for the others.
   std::vector<std::vector<std::byte>> repeated_;
+  /// The first of four registers in which `run_joined` lays rows end to end. It is 0 if they are too long to
+  /// gain.
+  int64_t first_spare_ = 0;
   bool follows_kernel_;
   /// Null if the output is empty, or has a length that is known only at run time.
   std::optional<EpilogueLayout> layout_;
   std::optional<CompiledRegisterEpilogue> in_registers_;
   /// The register epilogue joins this many rows into one, to fill its registers.
   int64_t register_rows_ = 1;
-  decltype(kernels::Kernels::run_in_registers) run_in_registers_;
+  const kernels::Kernels& kernels_;
 };
 
 /// An epilogue with the addresses of one run.
@@ -121,10 +124,17 @@ class BoundEpilogue {
   /// Whether the output is so large that the operands are seldom in the second-level cache, and worth
   /// prefetching.
   [[nodiscard]] bool is_large() const { return rows() * columns() > 1 << 17; }
+  /// Whether the rows are so short and so many that laying them end to end pays.
+  [[nodiscard]] bool moves_rows(const Block& block) const {
+    return epilogue_.first_spare_ != 0 && block.rows >= 64;
+  }
   void fetch(const Block& block) const;
   void run(const Block& block, const Walk::Offsets& row_strides) const;
   void run_joined(const Block& block) const;
-  void run_in_registers(const Block& block) const;
+  /// False if it has left rows that are too short for a vector to `run_joined`.
+  [[nodiscard]] bool run_in_registers(const Block& block, bool is_dense) const;
+  /// Copies the block's rows between an operand and a dense register.
+  void move_rows(const Block& block, size_t index, float* dense, bool is_output) const;
   [[nodiscard]] kernels::Source locate(CompiledEpilogue::Location location, const Block& block,
                                        const Walk::Offsets& row_strides) const;
 

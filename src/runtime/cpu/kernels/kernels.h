@@ -299,12 +299,14 @@ inline constexpr int64_t kLongestArgMax = 1 << 24;
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
 
+inline constexpr int64_t kShuffleBytes = 16;
+
 /// Reads 16 bytes of a row at `from`, and merges them, in a new order, into the 16 bytes at `to`.
 struct Shuffle {
   int64_t from;
   int64_t to;
   /// For each target byte, the index of its source byte, or `kNoByte`.
-  uint8_t indices[16];
+  uint8_t indices[kShuffleBytes];
 };
 inline constexpr uint8_t kNoByte = 128;
 
@@ -367,9 +369,13 @@ struct Kernels {
   CopyKernel copy_bytes;
   /// Widens uint8 to int16.
   CopyKernel widen_bytes;
-  /// Row r of the target is word r of `count` rows of the source.
-  CopyKernel transpose_words;
+  /// Row r of the target is element r of `count` rows of the source. The elements have 1, 2 and 4 bytes.
+  CopyKernel transpose[3];
   void (*shuffle_bytes)(const ShuffleArgs&);
+  /// Takes one shuffle at offset 0 and at least one row. It keeps the target bytes that the shuffle does not
+  /// set, and
+  /// sets none beyond `to_stride`.
+  void (*merge_bytes)(const ShuffleArgs&);
   /// Gives every NaN the same bits.
   void (*canonicalize_nans)(float* values, int64_t count);
 };

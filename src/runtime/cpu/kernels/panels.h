@@ -37,8 +37,8 @@ bool pack_whole_words(const Kernels& kernels, const StridedMatrix<T>& matrix, in
   if (is_copy) {
     kernels.copy_bytes(data, 4 * depth_stride, packed, 4 * width, depth, 4 * columns);
   } else {
-    kernels.transpose_words(data, column_stride * int64_t{sizeof(T)}, packed, 4 * width, depth / kPerWord,
-                            columns);
+    kernels.transpose[2](data, column_stride * int64_t{sizeof(T)}, packed, 4 * width, depth / kPerWord,
+                         columns);
   }
   return true;
 }

@@ -45,7 +45,9 @@ std::unique_ptr<Operation> plan_picking(const kernels::Kernels& kernels, const V
   constexpr int64_t kLongestRow = 256;
   const int64_t bytes = size_of(input.dtype);
   const StridedCopy copy(kernels, input.shape, input.strides.data(), output.strides.data(), bytes);
-  if (copy.to_stride() != 1 || (copy.from_stride() == 1 && copy.columns() * bytes >= 16)) return nullptr;
+  if (copy.to_stride() != 1 || copy.is_transposition() ||
+      (copy.from_stride() == 1 && copy.columns() * bytes >= 16))
+    return nullptr;
   const auto repeated = [](const Shape& sources, int64_t times, int64_t stride) {
     Shape all;
     for (int64_t i = 0; i < times * std::ssize(sources); ++i)
@@ -82,7 +84,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
   return make_operation([&kernels = preparation.kernels](const Invocation& call) {
     const Operand& input = call.inputs[0];
     const StridedCopy copy(kernels, input.shape(), input.strides.data(), call.output.strides.data(),
-                           input.element_bytes);
+                           input.element_bytes, true);
     call.workers.parallel_items(copy.rows(), copy.columns() / 4,
                                 [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
                                   copy.copy_rows(input.data, call.output.data, begin, end);

@@ -1,5 +1,6 @@
-// Steps that go along one axis element by element, in any type: scans, reductions of integers, and TopK.
+// Steps that go along one axis element by element, in any type: scans, reductions of booleans, and TopK.
 #include "numerics/integer_arithmetic.h"
+#include "runtime/cpu/integer_reduction.h"
 #include "runtime/cpu/lines.h"
 #include "runtime/cpu/operation.h"
 #include "support/dtype.h"
@@ -54,6 +55,7 @@ class Fold final : public AlongAxis {
       : AlongAxis(preparation, kind.axis), reduction_(kind.reduction), keeps_all_(kind.scan) {}
 
   void run(const Invocation& call) const override {
+    if (!keeps_all_ && is_integer(dtype_)) return reduce_integers(call, dtype_, axis_, reduction_);
     for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* /*scratch*/) {
       const Line<T> output(call.output, offset, axis_);
       T result = arithmetic::start_value<T>(reduction_);

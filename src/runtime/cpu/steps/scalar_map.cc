@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "numerics/integer_arithmetic.h"
-#include "runtime/cpu/elements.h"
+#include "runtime/cpu/matrix_copy.h"
 #include "runtime/cpu/operation.h"
 #include "runtime/cpu/walk.h"
 #include "support/convert.h"
@@ -11,22 +11,9 @@
 namespace intaglio::runtime {
 namespace {
 
-constexpr int64_t kChunk = 1024;
-using Chunk = std::array<int64_t, kChunk>;
+using Chunk = std::array<int64_t, 768>;
 
 std::byte* bytes_of(Chunk& chunk) { return reinterpret_cast<std::byte*>(chunk.data()); }
-
-void copy_strided(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t count,
-                  int64_t bytes) {
-  visit_size(bytes, [=]<class T>(T) {
-    const auto* first = reinterpret_cast<const T*>(from);
-    if (from_stride == 0 && to_stride == 1) {
-      std::fill_n(reinterpret_cast<T*>(to), count, *first);
-      return;
-    }
-    for (int64_t i = 0; i < count; ++i) reinterpret_cast<T*>(to)[i * to_stride] = first[i * from_stride];
-  });
-}
 
 /// The elements of one operand in a chunk, with strides that count elements.
 struct Block {
@@ -41,18 +28,6 @@ struct Block {
   [[nodiscard]] Block dense() const { return {rows, columns, columns, 1}; }
 };
 
-void copy_block(const std::byte* from, Block source, std::byte* to, Block target, int64_t bytes) {
-  // Short rows are copied a column at a time, which makes the inner loop long.
-  if (source.columns < 16) {
-    for (Block* block : {&source, &target})
-      *block = {block->columns, block->rows, block->column_stride, block->row_stride};
-  }
-  for (int64_t row = 0; row < source.rows; ++row) {
-    copy_strided(from + row * source.row_stride * bytes, source.column_stride,
-                 to + row * target.row_stride * bytes, target.column_stride, source.columns, bytes);
-  }
-}
-
 /// The type in which a function is evaluated.
 DType working_type(DType dtype) {
   if (dtype == DType::boolean) return DType::u8;
@@ -63,9 +38,11 @@ class ScalarMap final : public Operation {
  public:
   /// Without a function, the step only converts the element type.
   ScalarMap(const Preparation& preparation, std::optional<Function> function)
-      : from_(preparation.input(0).dtype),
+      : kernels_(preparation.kernels),
+        from_(preparation.input(0).dtype),
         to_(preparation.step.output.dtype),
         working_(function ? working_type(from_) : from_),
+        chunk_(int64_t{sizeof(Chunk)} / std::max({size_of(from_), size_of(to_), size_of(working_)})),
         loop_(function ? arithmetic::integer_loop(*function, working_) : nullptr) {}
 
   void run(const Invocation& call) const override {
@@ -73,7 +50,7 @@ class ScalarMap final : public Operation {
     for (size_t i = 0; i < call.inputs.size(); ++i) strides[i + 1] = call.inputs[i].strides.data();
     Walk walk(call.output.shape(), std::span(strides).first(call.inputs.size() + 1));
     // A chunk holds several short rows, or else a part of a long one as rows of one element.
-    const int64_t columns = walk.run_length() <= kChunk / 4 ? std::max<int64_t>(walk.run_length(), 1) : 1;
+    const int64_t columns = walk.run_length() <= chunk_ / 4 ? std::max<int64_t>(walk.run_length(), 1) : 1;
     const Walk::Offsets across = walk.run_strides();
     if (columns > 1) walk.drop_runs();
     walk.lengthen_runs();
@@ -93,8 +70,8 @@ class ScalarMap final : public Operation {
     std::array<Chunk, 5> chunks;
     std::byte* const spare = bytes_of(chunks[3]);
     std::array<const std::byte*, 3> operands{};
-    for (int64_t first = 0; first < rows; first += kChunk / columns) {
-      const int64_t chunk_rows = std::min(rows - first, kChunk / columns);
+    for (int64_t first = 0; first < rows; first += chunk_ / columns) {
+      const int64_t chunk_rows = std::min(rows - first, chunk_ / columns);
       const int64_t count = chunk_rows * columns;
       const auto block_of = [&](size_t operand) {
         return Block{chunk_rows, columns, down[operand], across[operand]};
@@ -124,9 +101,19 @@ class ScalarMap final : public Operation {
     }
   }
 
+  void copy_block(const std::byte* from, Block source, std::byte* to, Block target, int64_t bytes) const {
+    MatrixCopy{{source.rows, source.row_stride, target.row_stride},
+               {source.columns, source.column_stride, target.column_stride},
+               bytes}
+        .run(kernels_, from, to);
+  }
+
+  const kernels::Kernels& kernels_;
   DType from_;
   DType to_;
   DType working_;
+  /// The elements in a chunk.
+  int64_t chunk_;
   arithmetic::IntegerLoop loop_;
 };
 

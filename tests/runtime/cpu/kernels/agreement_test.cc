@@ -1,5 +1,6 @@
 // Every kernel of every instruction set gives the bits of the scalar one, and stays inside its buffers.
 #include <cstring>
+#include <numeric>
 
 #include "helpers/instruction_set_test.h"
 #include "numerics/small_pairs.h"
@@ -418,16 +419,33 @@ void try_copies(Trial& trial) {
   }
 }
 
+template <class T>
 void try_transposes(Trial& trial) {
+  constexpr int64_t kBytes = sizeof(T);
   for (const int64_t rows : {1, 3, 4, 7, 9, 16, 37}) {
     for (const int64_t count : {2, 4, 8, 13, 17, 70}) {
       const Block from{count, rows};
       const Block to{rows, count};
-      auto* output = trial.output<float>(to.size());
-      trial.use(trial.table.transpose_words)(trial.input<float>(from.size()), 4 * from.stride(), output,
-                                             4 * to.stride(), rows, count);
-      trial.keep("transpose_words" + to.name(), output, to.size());
+      auto* output = trial.output<T>(to.size());
+      trial.use(trial.table.transpose[kBytes / 2])(trial.input<T>(from.size()), kBytes * from.stride(),
+                                                   output, kBytes * to.stride(), rows, count);
+      trial.keep(text("transpose of ", dtype_of<T>(), to.name()), output, to.size());
     }
+  }
+}
+
+void try_merges(Trial& trial) {
+  constexpr int64_t kRows = 7;
+  for (const int64_t stride : {9, 16}) {
+    Shuffle shuffle{};
+    for (int i = 0; i < 16; ++i)
+      shuffle.indices[i] = i < stride && i % 3 != 0 ? trial.random.below(16) : kNoByte;
+    const int64_t size = (kRows - 1) * stride + 16;
+    auto* output = trial.output<uint8_t>(size);
+    std::iota(output, output + size, 0);
+    trial.use(trial.table.merge_bytes)(
+        {trial.input<uint8_t>((kRows - 1) * 5 + 16), 5, output, stride, kRows, &shuffle, 1});
+    trial.keep(text("merge_bytes at a stride of ", stride), output, size);
   }
 }
 
@@ -455,11 +473,26 @@ void try_shuffles(Trial& trial) {
 
 Trial try_everything(const Kernels& table) {
   Trial trial(table);
-  for (const auto family :
-       {try_functions, try_codes<uint8_t>, try_codes<int16_t>, try_row_codes<uint8_t>, try_row_codes<int16_t>,
-        try_products, try_winograd, try_register_epilogues, try_windows, try_attention,
-        try_code_pools<uint8_t>, try_code_pools<int16_t>, try_reductions, try_copies, try_transposes,
-        try_shuffles<16>, try_shuffles<203>}) {
+  for (const auto family : {try_functions,
+                            try_codes<uint8_t>,
+                            try_codes<int16_t>,
+                            try_row_codes<uint8_t>,
+                            try_row_codes<int16_t>,
+                            try_products,
+                            try_winograd,
+                            try_register_epilogues,
+                            try_windows,
+                            try_attention,
+                            try_code_pools<uint8_t>,
+                            try_code_pools<int16_t>,
+                            try_reductions,
+                            try_copies,
+                            try_transposes<uint8_t>,
+                            try_transposes<int16_t>,
+                            try_transposes<float>,
+                            try_merges,
+                            try_shuffles<16>,
+                            try_shuffles<203>}) {
     family(trial);
   }
   return trial;

@@ -1,6 +1,7 @@
 // Kernels that only move bytes, as templates over an instruction set V.
 #pragma once
 
+#include "runtime/cpu/kernels/generic/copy_short.h"
 #include "runtime/cpu/kernels/generic/store_block.h"
 #include "runtime/cpu/kernels/generic/whole_vector.h"
 
@@ -12,6 +13,29 @@ void copy_rows(const void* from, int64_t from_stride, void* to, int64_t to_strid
   for (int64_t row = 0; row < rows; ++row) {
     kCopyRow(static_cast<const uint8_t*>(from) + row * from_stride, static_cast<char*>(to) + row * to_stride,
              count);
+  }
+}
+
+/// Short rows are one or two pieces of a fixed size, which is chosen once for all of them.
+template <class V, int kSize = 16>
+void copy_bytes(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
+                int64_t count) {
+  if constexpr (kSize == 16) {
+    if (count >= 2 * kSize || count == 0)
+      return copy_rows<V, V::copy_row>(from, from_stride, to, to_stride, rows, count);
+  }
+  if constexpr (kSize > 1) {
+    if (count < kSize) return copy_bytes<V, kSize / 2>(from, from_stride, to, to_stride, rows, count);
+  }
+  const auto* source = static_cast<const char*>(from);
+  auto* target = static_cast<char*>(to);
+  const int64_t last = count - kSize;
+#pragma GCC unroll 4
+  for (; last == 0 && rows > 0; --rows, source += from_stride, target += to_stride)
+    copy_piece<V, kSize>(source, target);
+  for (; rows > 0; --rows, source += from_stride, target += to_stride) {
+    copy_piece<V, kSize>(source, target);
+    copy_piece<V, kSize>(source + last, target + last);
   }
 }
 
@@ -84,6 +108,29 @@ void shuffle_bytes(const ShuffleArgs& shared_args) {
     while (count < kMostAtOnce && first + count < args.shuffle_count && shuffles[count].to == shuffles->to)
       ++count;
     shuffle_column<V, kMostAtOnce>(args, shuffles, count, first > 0 && shuffles[-1].to == shuffles->to);
+  }
+}
+
+/// Targets may overlap. Each is loaded before the one in front of it is stored, since a load that is partly
+/// covered by a recent store must wait for it.
+template <class V>
+void merge_bytes(const ShuffleArgs& shared_args) {
+  using Bytes = typename V::Bytes;
+  const ShuffleArgs args = shared_args;
+  const auto load = [](const void* place) {
+    Bytes bytes;
+    __builtin_memcpy(&bytes, place, sizeof bytes);
+    return bytes;
+  };
+  const Bytes indices = load(args.shuffles->indices);
+  const auto kept = __builtin_bit_cast(Bytes, indices == kNoByte);
+  const auto* from = static_cast<const char*>(args.from);
+  auto* to = static_cast<char*>(args.to);
+  Bytes next = load(to);
+  for (int64_t left = args.rows; left > 0; --left, from += args.from_stride, to += args.to_stride) {
+    const Bytes merged = (next & kept) | V::shuffle_bytes(load(from), indices);
+    if (left > 1) next = load(to + args.to_stride);
+    __builtin_memcpy(to, &merged, sizeof merged);
   }
 }
 

@@ -112,10 +112,13 @@ consteval Kernels make_kernels(const char* name) {
   table.attend = attend<V>;
   table.blend_rows = blend_rows<V>;
 
-  table.copy_bytes = copy_rows<V, V::copy_row>;
+  table.copy_bytes = copy_bytes<V>;
   table.widen_bytes = copy_rows<V, V::widen_row>;
-  table.transpose_words = transpose_words<V>;
+  table.transpose[0] = transpose<V, uint8_t>;
+  table.transpose[1] = transpose<V, uint16_t>;
+  table.transpose[2] = transpose<V, uint32_t>;
   table.shuffle_bytes = shuffle_bytes<V>;
+  table.merge_bytes = merge_bytes<V>;
   table.canonicalize_nans = canonicalize_nans<V>;
   return table;
 }

@@ -15,13 +15,13 @@ struct TurnedRows {
   [[gnu::noinline]] int64_t take(const Source& source, int64_t first, int64_t end, int64_t column,
                                  int64_t count) {
     const int64_t rows = end - first < kTurnedRows ? end - first : kTurnedRows;
-    transpose_words<V>(static_cast<const float*>(source.data) + first * source.row_stride + column,
-                       4 * source.row_stride, columns[0], sizeof columns[0], count, rows);
+    transpose<V, uint32_t>(static_cast<const float*>(source.data) + first * source.row_stride + column,
+                           4 * source.row_stride, columns[0], sizeof columns[0], count, rows);
     return rows;
   }
 
   [[gnu::noinline]] void give_back(float* output, int64_t stride, int64_t rows, int64_t count) const {
-    transpose_words<V>(columns[0], sizeof columns[0], output, 4 * stride, rows, count);
+    transpose<V, uint32_t>(columns[0], sizeof columns[0], output, 4 * stride, rows, count);
   }
 
   float columns[kTurnedColumns][kTurnedRows]{};
