@@ -78,6 +78,7 @@ class Call:
     is_stub: bool
     is_view: bool
     is_float: bool
+    rounds_products: bool
     shared_scale: str
     def __init__(
         self, key: str, arguments: list[str], results: list[str], layer_input: int | None, /

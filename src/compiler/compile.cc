@@ -16,7 +16,6 @@
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/gates.h"
 #include "compiler/quantize/structure/boundaries.h"
-#include "compiler/quantize/structure/detection_filters.h"
 #include "frontends/onnx/float64.h"
 #include "frontends/onnx/import.h"
 #include "program/program.h"
@@ -64,7 +63,7 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   Graph& graph = calibrated.graph;
   quantize::mark_boundaries(graph, request.target.rounds_between_ops()
                                        ? quantize::find_boundaries(graph, request.target, model.placements)
-                                       : quantize::find_filter_inputs(graph));
+                                       : controls.boundaries(graph, options));
   if (request.target.divides_by_tables) quantize::split_divisions(graph, model.placements);
   if (request.target.rounds_between_ops()) {
     const std::set<size_t> layers = controls.gates_to_separate(graph);

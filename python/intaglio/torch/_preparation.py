@@ -51,7 +51,9 @@ def prepare(
             rules[name] = replace(rules.get(name, ModuleRule()), **changes)
 
     for selector, word in _entries(set_precision, "set_precision"):
-        change(selector, reads=None if word == precision else option_text(word))
+        change(
+            selector, reads=None if word == precision else option_text(word), rounds_products=word != "float"
+        )
     for selector, rule in _entries(set_range, "set_range"):
         change(selector, range=option_text(rule).replace(",", ":"))
     is_by_module = isinstance(learn_scales, Mapping)

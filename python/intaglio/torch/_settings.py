@@ -17,6 +17,8 @@ class ModuleRule:
     # The range method, or the fixed range, of the calls' results.
     range: str | None = None
     learns: bool = True
+    # Whether products of two computed tensors read them rounded, if each tensor has one scale.
+    rounds_products: bool = False
 
     @property
     def has_fixed_range(self) -> bool:
@@ -32,6 +34,7 @@ class ModuleRule:
         )
 
     def apply(self, call: _native.Call) -> None:
+        call.rounds_products = self.rounds_products
         if self.reads == "float":
             call.is_float = True
         elif self.reads:

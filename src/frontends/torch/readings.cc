@@ -16,7 +16,7 @@ class LayoutPlanner {
       : recording_(recording), calls_(recording.calls()), layout_{model.graph.clone()} {}
 
   Layout run(const Request& request, const Placements& placements) {
-    mark_roundings(layout_.graph, request.target, placements, recording_);
+    mark_roundings(layout_.graph, request, placements, recording_);
     quantize::Constraints& constraints = layout_.pins.constraints;
     constraints.one_scale_per_tensor = request.options.activation_scales == ActivationScales::per_tensor;
     keep_layers_in_float(constraints);

@@ -1,7 +1,7 @@
-// The roundings that stubs and chips ask for, beyond those that kernels need.
+// The roundings that stubs, chips and users ask for, beyond those that kernels need.
 #pragma once
 
-#include "compiler/targets/target.h"
+#include "compiler/import/imported_model.h"
 #include "frontends/torch/recording.h"
 
 namespace intaglio::training {
@@ -15,8 +15,9 @@ std::vector<Label> labels_between(const Node& value, const Node& reader, const R
 /// The ids of the values that stubs round, and of all values that those elements are moved into.
 std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording);
 
-/// Marks a boundary wherever a stubbed value is read, and wherever the chip rounds between two calls.
-void mark_roundings(Graph& graph, const TargetDescription& target, const Placements& placements,
+/// Marks a boundary wherever a stubbed value is read, wherever the chip rounds between two calls, and
+/// before the products that the user wants rounded.
+void mark_roundings(Graph& graph, const Request& request, const Placements& placements,
                     const Recording& recording);
 
 }  // namespace intaglio::training

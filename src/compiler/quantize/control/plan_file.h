@@ -52,6 +52,7 @@ struct PlanFile {
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
   std::vector<PlanName> int8_attention;
+  std::vector<PlanName> rounded_products;
   std::vector<PlanName> separate_gates;
   std::vector<std::vector<PlanName>> shared_scales;
   /// If the plan has no such list, the compiler chooses the rescales.

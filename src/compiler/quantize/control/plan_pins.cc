@@ -4,6 +4,7 @@
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/gates.h"
+#include "compiler/quantize/structure/boundaries.h"
 #include "support/nearest.h"
 
 namespace intaglio::control {
@@ -214,6 +215,19 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes) {
   return PlanResolver(plan, graph).run(notes);
+}
+
+std::set<quantize::Edge> rounded_operands_of(const PlanFile& plan, const Graph& graph) {
+  Ids products;
+  for (const auto& [id, name] : quantize::name_layers(graph)) {
+    if (!quantize::find_product_operands(*graph.nodes()[id]).empty()) products[spelling_of(name)] = id;
+  }
+  std::set<quantize::Edge> edges;
+  for (const PlanName& name : plan.rounded_products) {
+    const size_t id = find_id(plan, name, products, "product of two computed tensors");
+    edges.merge(quantize::find_product_operands(*graph.nodes()[id]));
+  }
+  return edges;
 }
 
 std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph) {

@@ -152,6 +152,19 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
   }
 }
 
+std::set<Edge> find_product_operands(const Node& node) {
+  if (!node.is(ops::kMatMul) || node.dtype() != DType::f32 ||
+      std::ranges::any_of(node.inputs,
+                          [](const Node* input) { return input->is_constant() || input->size() == 0; }))
+    return {};
+  return {{node.id, 0}, {node.id, 1}};
+}
+
+bool is_rounded_product(const Node& node) {
+  return node.is(ops::kMatMul) &&
+         std::ranges::any_of(node.inputs, [](const Node* input) { return is_boundary(*input); });
+}
+
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {
   std::map<const Node*, Node*> boundaries;
   graph.rewrite([&](Node& node) -> Node* {

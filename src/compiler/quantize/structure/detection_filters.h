@@ -9,7 +9,7 @@ namespace intaglio::quantize {
 /// Finds the edges where a detection filter compares or gathers a layer's results. Decoded boxes stay floats.
 std::set<Edge> find_filter_inputs(const Graph& graph);
 
-/// Pins every boundary to int16, for a graph whose only boundaries are those of `find_filter_inputs`. In
+/// Pins the boundaries of `find_filter_inputs` to int16, in a graph that is not for a chip. In
 /// int8, many classes would tie and many scores would cross the threshold.
 std::vector<Pin> pins_for_filters(const Graph& graph);
 

@@ -43,6 +43,30 @@ def test_each_layer_gets_the_codes_that_were_simulated(network, settings):
     assert compilation.report()["quantization"] == "trained"
 
 
+class Mixer(torch.nn.Module):
+    def __init__(self, is_fused):
+        super().__init__()
+        self.project, self.is_fused = torch.nn.Linear(16, 24), is_fused
+
+    def forward(self, x):
+        queries, keys, values = self.project(x).chunk(3, -1)
+        if self.is_fused:
+            return torch.nn.functional.scaled_dot_product_attention(queries, keys, values)
+        return (queries @ keys.transpose(-1, -2)).softmax(-1) @ values
+
+
+@pytest.mark.parametrize("is_fused", [False, True])
+def test_products_of_computed_tensors_are_rounded_where_a_precision_is_set(is_fused):
+    x = images(1)[0]
+    for asked, expected in ((None, "float"), ({Mixer: "int8"}, "int8")):
+        model = calibrated(Mixer(is_fused), images(), activation_scales="per-tensor", set_precision=asked)
+        it.distill(model, images(3))
+        compilation = it.compile(model, x, export={"qdq": "qdq.onnx"})
+        assert compilation.report()["layers"][-1]["precision"] == expected
+        assert closeness(model(x), compilation.run({"x": x})["output"]) > 55
+        assert closeness(model(x), run_onnxruntime(onnx.load("qdq.onnx"), {"x": x.numpy()})["output"]) > 45
+
+
 @pytest.mark.parametrize("groups", [1, 4])
 def test_the_phases_of_a_transposed_layer_keep_their_trained_weights(groups):
     norm = torch.nn.BatchNorm2d(8)
