@@ -481,12 +481,14 @@ struct TruePositions : Kind {
             "its operands do not fit");
     require_rows(step.output);
   }
-  /// What lies after the last position is never read, and is left as it is.
+  /// What lies after the last position is never read.
   void run(const auto& call) const {
     const auto& mask = call.inputs[0];
     int64_t* next = call.output.template at<int64_t>(0);
     for (int64_t position = 0; position < mask.sizes[0]; ++position) {
-      if (*mask.template at<uint8_t>(position * mask.strides[0]) != 0) *next++ = position;
+      // A branch here could not be predicted.
+      *next = position;
+      next += *mask.template at<uint8_t>(position * mask.strides[0]) != 0 ? 1 : 0;
     }
   }
 };

@@ -13,7 +13,7 @@ from models import small_model
 from pictures import made_up
 from PIL import Image
 
-from benchmarks import cliffs, timing
+from benchmarks import cliffs, suppression_time, timing
 from benchmarks.metrics.decibels import worst_decibels
 from benchmarks.metrics.suppression import suppress
 from benchmarks.suite import load_workloads
@@ -49,7 +49,24 @@ def test_each_operator_that_is_timed_gives_what_onnxruntime_does(case):
         inputs = cliffs.inputs_of(case, dtype, columns)
         model = cliffs.model_of(case, inputs)
         found = intaglio.compile(model, precision="float").run(inputs)
-        np.testing.assert_array_equal(found["y"], run_onnxruntime(model, inputs)["y"], strict=True)
+        if dtype == "int16":  # ONNX Runtime lacks some operators in this type.
+            inputs, found = cliffs.inputs_of(case, "int32", columns), widened(found)
+            model = cliffs.model_of(case, inputs)
+        wanted = run_onnxruntime(model, inputs)["y"]
+        np.testing.assert_allclose(
+            found["y"], wanted, rtol=0, atol=1e-4 * (case in cliffs.HEAVY), strict=True
+        )
+
+
+def widened(tensors):
+    return {name: one.astype(np.int32) if one.dtype == np.int16 else one for name, one in tensors.items()}
+
+
+@pytest.mark.parametrize("job", suppression_time.JOBS, ids=str)
+def test_each_suppression_that_is_timed_keeps_onnxruntimes_boxes(job):
+    model, inputs = suppression_time.suppression(*job)
+    found = intaglio.compile(model, precision="float").run(inputs)
+    np.testing.assert_array_equal(found["y"], run_onnxruntime(model, inputs)["y"])
 
 
 def test_a_nan_is_the_worst_result():

@@ -56,18 +56,25 @@ class Fold final : public AlongAxis {
 
   void run(const Invocation& call) const override {
     if (!keeps_all_ && is_integer(dtype_)) return reduce_integers(call, dtype_, axis_, reduction_);
-    for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* /*scratch*/) {
-      const Line<T> output(call.output, offset, axis_);
-      T result = arithmetic::start_value<T>(reduction_);
-      for (int64_t i = 0; i < input.size; ++i) {
-        result = arithmetic::combine_values(reduction_, result, input.get(i));
-        if (keeps_all_) output.set(i, result);
-      }
-      if (!keeps_all_) output.set(0, result);
-    });
+    // The usual scan gets loops that need not ask for the reduction.
+    if (reduction_ == Reduction::sum) return fold(call, std::integral_constant<Reduction, Reduction::sum>());
+    fold(call, reduction_);
   }
 
  private:
+  void fold(const Invocation& call, auto reduction) const {
+    for_each_line(call, [&, keeps_all = keeps_all_]<class T>(const Line<T>& input, int64_t offset,
+                                                             std::byte* /*scratch*/) {
+      const Line<T> output(call.output, offset, axis_);
+      T result = arithmetic::start_value<T>(reduction);
+      for (int64_t i = 0; i < input.size; ++i) {
+        result = arithmetic::combine_values(reduction, result, input.get(i));
+        if (keeps_all) output.set(i, result);
+      }
+      if (!keeps_all) output.set(0, result);
+    });
+  }
+
   Reduction reduction_;
   bool keeps_all_;
 };

@@ -19,20 +19,30 @@ class Pairing {
         axis_(axis),
         walk_(walk_of(listed, indices, indexed, axis)) {
     check_indices(indices, indexed.sizes[axis]);
+    // Short runs become the columns of longer ones.
+    if (walk_.run_length() > 256) return;
+    columns_ = walk_.run_length();
+    across_ = walk_.run_strides();
+    walk_.drop_runs();
   }
 
   [[nodiscard]] int64_t count() const { return walk_.count(); }
+  [[nodiscard]] int64_t columns() const { return columns_; }
 
   template <class T, class Visit>
   void for_each(int64_t begin, int64_t end, Visit visit) const {
     const auto [size, stride] = std::pair(indexed_.sizes[axis_], indexed_.strides[axis_]);
-    const auto steps = walk_.run_strides();
-    walk_.for_each_run(begin, end, [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+    walk_.for_each_run(begin, end, [&](int64_t /*position*/, int64_t rows, const auto& offsets) {
+      // These are local copies, since a store of an element could alias the members.
+      const auto [down, across, columns] = std::tuple(walk_.run_strides(), across_, columns_);
       T* listed = listed_.at<T>(offsets[0]);
       const int64_t* indices = indices_.at<int64_t>(offsets[1]);
       T* indexed = indexed_.at<T>(offsets[2]);
-      for (int64_t i = 0; i < count; ++i)
-        visit(listed[i * steps[0]], indexed[i * steps[2] + from_start(indices[i * steps[1]], size) * stride]);
+      for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
+        for (int64_t i = 0; i < columns; ++i)
+          visit(listed[i * across[0]],
+                indexed[i * across[2] + from_start(indices[i * across[1]], size) * stride]);
+      }
     });
   }
 
@@ -47,6 +57,8 @@ class Pairing {
   const Operand& indexed_;
   int64_t axis_;
   Walk walk_;
+  int64_t columns_ = 1;
+  Walk::Offsets across_{};
 };
 
 }  // namespace
@@ -56,11 +68,12 @@ std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
                                         const steps::GatherElements& kind) {
   return make_operation([axis = kind.axis](const Invocation& call) {
     const Pairing pairing(call.output, call.inputs[1], call.inputs[0], axis);
-    call.workers.parallel_items(pairing.count(), 1, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
-      visit_size(call.output.element_bytes, [&]<class T>(T) {
-        pairing.for_each<T>(begin, end, [](T& to, const T& from) { to = from; });
-      });
-    });
+    call.workers.parallel_items(pairing.count(), pairing.columns(),
+                                [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+                                  visit_size(call.output.element_bytes, [&]<class T>(T) {
+                                    pairing.for_each<T>(begin, end, [](T& to, const T& from) { to = from; });
+                                  });
+                                });
   });
 }
 

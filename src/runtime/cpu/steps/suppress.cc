@@ -17,9 +17,24 @@ class Ranking {
     int64_t box;
   };
 
-  Ranking(std::span<const float> scores, float limit, Entry* room) : next_(room), sorted_(room), end_(room) {
-    for (int64_t box = 0; box < std::ssize(scores); ++box) {
-      if (scores[box] > limit) *end_++ = {scores[box], box};
+  Ranking(std::span<const float> scores, const Suppression& suppression, Entry* room)
+      : next_(room),
+        sorted_(room),
+        end_(room),
+        batch_(std::clamp<int64_t>(suppression.most, 16, 256) * 5 / 4) {
+    constexpr int64_t kGroup = 16;
+    const float limit = suppression.score_limit;
+    for (int64_t first = 0; first < std::ssize(scores); first += kGroup) {
+      // Few of a detector's scores pass, so they are first counted in groups, which the compiler vectorizes.
+      const int64_t last = std::min(first + kGroup, std::ssize(scores));
+      if (last - first == kGroup) {
+        int32_t passing = 0;
+        for (int64_t i = 0; i < kGroup; ++i) passing += scores[first + i] > limit ? 1 : 0;
+        if (passing == 0) continue;
+      }
+      for (int64_t box = first; box < last; ++box) {
+        if (scores[box] > limit) *end_++ = {scores[box], box};
+      }
     }
   }
 
@@ -42,7 +57,7 @@ class Ranking {
   Entry* next_;
   Entry* sorted_;
   Entry* end_;
-  int64_t batch_ = 256;
+  int64_t batch_;
 };
 
 /// The boxes that stay. Few pairs touch at all, so a new box is first compared with a block of them at once.
@@ -123,7 +138,7 @@ class Suppress final : public Operation {
         for (int64_t label = 0; label < scores.sizes[1]; ++label) {
           Ranking ranking({scores.at<float>(image * scores.strides[0] + label * scores.strides[1]),
                            static_cast<size_t>(scores.sizes[2])},
-                          suppression.score_limit, reinterpret_cast<Ranking::Entry*>(scratch));
+                          suppression, reinterpret_cast<Ranking::Entry*>(scratch));
           Survivors survivors(reinterpret_cast<Survivors::Block*>(scratch + ranking_bytes()));
           while (!ranking.empty() && survivors.count() < suppression.most) {
             const int64_t box = ranking.pop();
