@@ -16,11 +16,12 @@ from benchmarks.footprint import footprint_table
 from benchmarks.heading import heading
 from benchmarks.hub import HUB_MODELS
 from benchmarks.latency import latency_table
+from benchmarks.profile import profile_table
 from benchmarks.ranking import ranking_table
 from benchmarks.scenes import scenes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
-from benchmarks.vendor import vendor_alone_table, vendor_chips_table, vendor_table
+from benchmarks.vendor import vendor_alone_table, vendor_chips_table, vendor_rewrites_table, vendor_table
 from benchmarks.verdicts import verdicts_table
 from examples.resnet18.resnet18_onnx import DownloadError
 
@@ -30,12 +31,14 @@ OWN_TABLES = {
     "exports": exports_table,
     "cameras": cameras_table,
     "footprint": footprint_table,
+    "profile": profile_table,
     "threads": threads_table,
     "ranking": ranking_table,
     "scenes": scenes_table,
     "vendor": vendor_table,
     "vendor-alone": vendor_alone_table,
     "vendor-chips": vendor_chips_table,
+    "vendor-rewrites": vendor_rewrites_table,
     "verdicts": verdicts_table,
 }
 

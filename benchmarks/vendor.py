@@ -60,6 +60,38 @@ def vendor_alone_table(workloads: list[Workload], settings: Settings) -> Table:
     return table
 
 
+def vendor_rewrites_table(workloads: list[Workload], settings: Settings) -> Table:
+    caption = "The vendor's estimates in milliseconds, with the number of parts in brackets."
+    table = Table(caption, ["Model", "Unedited", "Intaglio's export"])
+    for workload in workloads:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            size = [workload.image.name, "x".join(map(str, workload.image.shape))]
+            model = str(workload.model.resolve())
+            checker = vendor_tool.run_hb_mapper(
+                folder, "checker", "--march", MARCH, "--model", model, "--input-shape", *size
+            )
+            if checker.returncode != 0:
+                table.notes.append(f"The vendor refuses {workload.name}.")
+                continue
+            export = {"openexplorer": folder / "export"}
+            _compile(
+                workload,
+                march=MARCH,
+                precision="int8",
+                effort="none",
+                threads=settings.threads,
+                export=export,
+            )
+            builds = [
+                vendor_tool.Build(folder, checker.stdout),
+                vendor_tool.build(folder / "export/model.yaml"),
+            ]
+        times = [build.milliseconds() for build in builds]
+        table.add_row([workload.name, *(f"{sum(parts):.1f} ({len(parts)})" for parts in times)])
+    return table
+
+
 def _compile(workload: Workload, **options: Any) -> intaglio.Compilation:  # noqa: ANN401
     samples = workload.samples("calibration")
     return intaglio.compile(workload.model, samples, input_shapes=workload.input_shapes, **options)

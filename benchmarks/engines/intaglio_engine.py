@@ -33,8 +33,8 @@ class IntaglioRunner:
 
 
 @functools.cache
-def _build_digest() -> str:
-    return hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
+def folder_of_this_build(cache: Path) -> Path:
+    return cache / f"intaglio-{hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()[:12]}"
 
 
 def compiled_file(workload: Workload, settings: Settings, **options: str) -> Path:
@@ -48,7 +48,7 @@ def compiled_file(workload: Workload, settings: Settings, **options: str) -> Pat
 
     settings_text = f"{workload.input_shapes} {workload.light} {options}"
     name = f"{workload.name}-{fingerprint(workload, settings_text)}.itg"
-    return cached_file(settings.cache / f"intaglio-{_build_digest()[:12]}" / name, write)
+    return cached_file(folder_of_this_build(settings.cache) / name, write)
 
 
 def open_file(path: Path, settings: Settings) -> IntaglioRunner:

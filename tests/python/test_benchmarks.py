@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 
 import intaglio
 import numpy as np
@@ -13,7 +14,7 @@ from models import small_model
 from pictures import made_up
 from PIL import Image
 
-from benchmarks import cliffs, suppression_time, timing
+from benchmarks import all_tables, cliffs, suppression_time, timing
 from benchmarks.metrics.decibels import worst_decibels
 from benchmarks.metrics.suppression import suppress
 from benchmarks.suite import load_workloads
@@ -67,6 +68,17 @@ def test_each_suppression_that_is_timed_keeps_onnxruntimes_boxes(job):
     model, inputs = suppression_time.suppression(*job)
     found = intaglio.compile(model, precision="float").run(inputs)
     np.testing.assert_array_equal(found["y"], run_onnxruntime(model, inputs)["y"])
+
+
+def test_tables_are_kept_unless_they_fail(tmp_path, capsys):
+    def printing(text, status=0):
+        return [sys.executable, "-c", f"print({text!r}); raise SystemExit({status})"]
+
+    first = {"good": printing("once"), "bad": printing("half", 1), "absent": [str(tmp_path / "none")]}
+    assert all_tables.print_tables(first, tmp_path) == ["bad", "absent"]
+    assert "half" in capsys.readouterr().out
+    assert all_tables.print_tables({"good": printing("twice"), "bad": printing("whole")}, tmp_path) == []
+    assert capsys.readouterr().out.split() == ["##", "good", "once", "##", "bad", "whole"]
 
 
 def test_a_nan_is_the_worst_result():
