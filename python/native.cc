@@ -126,6 +126,7 @@ void define_options(nb::module_& module) {
       .def_rw("target_db", &OptionWords::target_db)
       .def_rw("activation_scales", &OptionWords::activation_scales)
       .def_rw("symmetric", &OptionWords::symmetric)
+      .def_rw("round_products", &OptionWords::round_products)
       .def_rw("ranges", &OptionWords::ranges)
       .def_rw("rounding", &OptionWords::rounding)
       .def_rw("effort", &OptionWords::effort)

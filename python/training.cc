@@ -128,7 +128,6 @@ void define_training(nb::module_& module) {
       .def_rw("is_stub", &Call::is_stub)
       .def_rw("is_view", &Call::is_view)
       .def_rw("is_float", &Call::is_float)
-      .def_rw("rounds_products", &Call::rounds_products)
       .def_rw("shared_scale", &Call::shared_scale)
       .def("set_reads", precision_setter(&Call::reads))
       .def("set_gives", precision_setter(&Call::gives))

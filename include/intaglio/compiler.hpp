@@ -55,6 +55,8 @@ struct CompileOptions {
   ActivationScales activation_scales = ActivationScales::per_channel;
   /// Makes every range symmetric about zero.
   bool symmetric = false;
+  /// Gives calibrated scales to both operands of each product of two computed tensors, for other engines.
+  bool round_products = false;
   RangeRule ranges;
   Rounding rounding = Rounding::compensated;
   /// Choices for parts of the model, which outrank the plan. See docs/control.md, also for the next two.

@@ -121,6 +121,7 @@ def compile(
     target_db: float | str | None = None,
     activation_scales: Literal["per-channel", "per-tensor"] | None = None,
     symmetric: bool = False,
+    round_products: bool = False,
     ranges: str = "auto",
     rounding: Literal["nearest", "bias-corrected", "compensated"] = "compensated",
     effort: Literal["none", "low", "medium", "high"] = "medium",
@@ -181,6 +182,7 @@ def compile(
     words.set_output_nodes(repeated_words(output_node, "output_node"))
     words.set_remove_node_types(repeated_words(remove_node_type, "remove_node_type"))
     words.symmetric = checked_flag(symmetric, "symmetric")
+    words.round_products = checked_flag(round_products, "round_products")
     words.ranges = option_text(ranges)
     words.rounding = option_text(rounding)
     words.effort = option_text(effort)

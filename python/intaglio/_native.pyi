@@ -28,6 +28,7 @@ class OptionWords:
     target_db: str | None
     activation_scales: str | None
     symmetric: bool
+    round_products: bool
     ranges: str
     rounding: str
     effort: str | None
@@ -78,7 +79,6 @@ class Call:
     is_stub: bool
     is_view: bool
     is_float: bool
-    rounds_products: bool
     shared_scale: str
     def __init__(
         self, key: str, arguments: list[str], results: list[str], layer_input: int | None, /

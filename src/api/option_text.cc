@@ -149,9 +149,11 @@ std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::v
 CompileOptions parse_options(const OptionWords& words) {
   CompileOptions options{
       .precision = control::parse_precision(words.precision, "--precision"),
-      .activation_scales = control::parse_activation_scales(words.activation_scales.value_or("per-channel"),
-                                                            "--activation-scales"),
+      .activation_scales = control::parse_activation_scales(
+          words.activation_scales.value_or(words.round_products ? "per-tensor" : "per-channel"),
+          "--activation-scales"),
       .symmetric = words.symmetric,
+      .round_products = words.round_products,
       .ranges = control::parse_range_method(words.ranges, "--ranges"),
       .rounding = control::parse_rounding(words.rounding, "--rounding"),
       .overrides = parse_overrides(words),

@@ -13,6 +13,7 @@ struct OptionWords {
   std::optional<std::string> target_db;
   std::optional<std::string> activation_scales;
   bool symmetric = false;
+  bool round_products = false;
   std::string ranges = "auto";
   std::string rounding = "compensated";
   std::optional<std::string> effort;

@@ -16,6 +16,7 @@
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/gates.h"
 #include "compiler/quantize/structure/boundaries.h"
+#include "compiler/quantize/structure/detection_filters.h"
 #include "frontends/onnx/float64.h"
 #include "frontends/onnx/import.h"
 #include "program/program.h"
@@ -56,14 +57,21 @@ Quantized keep_imported_scales(const Request& request, const ImportedModel& mode
   return {ScaleSource::imported, std::move(graph)};
 }
 
+std::set<quantize::Edge> boundaries_for(const Request& request, const ImportedModel& model,
+                                        const Graph& graph) {
+  if (request.target.rounds_between_ops())
+    return quantize::find_boundaries(graph, request.target, model.placements);
+  std::set<quantize::Edge> edges = quantize::find_filter_inputs(graph);
+  if (request.options.round_products) edges.merge(quantize::find_product_operands(graph));
+  return edges;
+}
+
 Calibrated calibrate_model(const Request& request, const ImportedModel& model, const Samples& samples,
                            const Controls& controls, CompileSummary& summary) {
   const CompileOptions& options = request.options;
   Calibrated calibrated{model.graph.clone()};
   Graph& graph = calibrated.graph;
-  quantize::mark_boundaries(graph, request.target.rounds_between_ops()
-                                       ? quantize::find_boundaries(graph, request.target, model.placements)
-                                       : controls.boundaries(graph, options));
+  quantize::mark_boundaries(graph, boundaries_for(request, model, graph));
   if (request.target.divides_by_tables) quantize::split_divisions(graph, model.placements);
   if (request.target.rounds_between_ops()) {
     const std::set<size_t> layers = controls.gates_to_separate(graph);

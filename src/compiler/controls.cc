@@ -5,7 +5,6 @@
 #include "compiler/quantize/control/plan_pins.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/ranges/gates.h"
-#include "compiler/quantize/structure/detection_filters.h"
 #include "support/file.h"
 
 namespace intaglio {
@@ -45,16 +44,6 @@ void Controls::add_input_shapes(const onnx::SourceModel& model, CompileOptions& 
     if (!input.shape || std::ranges::equal(*input.shape, saved->second.shape, fits))
       options.input_shapes.insert(*saved);
   }
-}
-
-std::set<quantize::Edge> Controls::boundaries(const Graph& graph, const CompileOptions& options) const {
-  std::set<quantize::Edge> edges = quantize::find_filter_inputs(graph);
-  if (plan_) edges.merge(control::rounded_operands_of(*plan_, graph));
-  // Only other engines gain from fixed scales on a product's operands, and they need one scale for each
-  // tensor.
-  if (options.activation_scales == ActivationScales::per_tensor)
-    edges.merge(control::operands_to_round(graph, names_, options.overrides));
-  return edges;
 }
 
 std::set<size_t> Controls::gates_to_separate(Graph& graph) const {
@@ -108,6 +97,7 @@ void check_unused_options(const CompileOptions& options, const TargetDescription
   if (options.target_decibels) unused.emplace_back("--target-db");
   if (options.activation_scales != defaults.activation_scales) unused.emplace_back("--activation-scales");
   if (options.symmetric != defaults.symmetric) unused.emplace_back("--symmetric");
+  if (options.round_products) unused.emplace_back("--round-products");
   if (options.ranges != defaults.ranges) unused.emplace_back("--ranges");
   if (options.rounding != defaults.rounding) unused.emplace_back("--rounding");
   if (options.effort != defaults.effort) unused.emplace_back("--effort");

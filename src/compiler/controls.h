@@ -18,8 +18,6 @@ class Controls {
   /// Where there are no samples, takes the sizes of dynamic dimensions from the saved statistics.
   void add_input_shapes(const onnx::SourceModel& model, CompileOptions& options) const;
 
-  /// The edges that are rounded although no integer kernel reads them, on a target that is not a chip.
-  [[nodiscard]] std::set<quantize::Edge> boundaries(const Graph& graph, const CompileOptions& options) const;
   /// The ids of the layers whose gates are separated: those that the plan lists, if there is one.
   [[nodiscard]] std::set<size_t> gates_to_separate(Graph& graph) const;
   [[nodiscard]] quantize::Pins pins(const Graph& graph, const Request& request, const ImportedModel& model,

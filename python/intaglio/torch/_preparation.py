@@ -30,6 +30,7 @@ def prepare(
     precision: Literal["auto", "int8", "int16"] = "int8",
     activation_scales: Literal["per-channel", "per-tensor"] | None = None,
     symmetric: bool = False,
+    round_products: bool = False,
     ranges: str = "auto",
     learn_scales: bool | Mapping[Selector, bool] = True,
     set_precision: Mapping[Selector, Literal["int8", "int16", "float"]] | None = None,
@@ -51,9 +52,7 @@ def prepare(
             rules[name] = replace(rules.get(name, ModuleRule()), **changes)
 
     for selector, word in _entries(set_precision, "set_precision"):
-        change(
-            selector, reads=None if word == precision else option_text(word), rounds_products=word != "float"
-        )
+        change(selector, reads=None if word == precision else option_text(word))
     for selector, rule in _entries(set_range, "set_range"):
         change(selector, range=option_text(rule).replace(",", ":"))
     is_by_module = isinstance(learn_scales, Mapping)
@@ -64,6 +63,7 @@ def prepare(
         precision=precision,
         activation_scales=None if activation_scales is None else option_text(activation_scales),
         symmetric=checked_flag(symmetric, "symmetric"),
+        round_products=checked_flag(round_products, "round_products"),
         ranges=option_text(ranges),
         learns=is_by_module or checked_flag(learn_scales, "learn_scales"),
         rules=rules,

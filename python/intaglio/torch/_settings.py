@@ -17,8 +17,6 @@ class ModuleRule:
     # The range method, or the fixed range, of the calls' results.
     range: str | None = None
     learns: bool = True
-    # Whether products of two computed tensors read them rounded, if each tensor has one scale.
-    rounds_products: bool = False
 
     @property
     def has_fixed_range(self) -> bool:
@@ -34,7 +32,6 @@ class ModuleRule:
         )
 
     def apply(self, call: _native.Call) -> None:
-        call.rounds_products = self.rounds_products
         if self.reads == "float":
             call.is_float = True
         elif self.reads:
@@ -51,6 +48,7 @@ class Settings:
     precision: str = "int8"
     activation_scales: str | None = None
     symmetric: bool = False
+    round_products: bool = False
     ranges: str = "auto"
     learns: bool = True
     # Keyed by the module's full name. A module inherits no rule from its parent here.
@@ -64,6 +62,7 @@ class Settings:
         words.precision = self.precision
         words.activation_scales = self.activation_scales
         words.symmetric = self.symmetric
+        words.round_products = self.round_products
         words.ranges = self.ranges
 
     def words(self) -> _native.OptionWords:
@@ -73,7 +72,7 @@ class Settings:
 
     def differences(self, other: "Settings") -> list[str]:
         """Name the differing settings that change where and how finely the model is rounded."""
-        names = ["march", "precision", "activation_scales", "symmetric"]
+        names = ["march", "precision", "activation_scales", "symmetric", "round_products"]
         changed = [name for name in names if getattr(self, name) != getattr(other, name)]
         for module in sorted({*self.rules, *other.rules}):
             ours, theirs = self.rule(module), other.rule(module)

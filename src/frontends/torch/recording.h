@@ -25,8 +25,6 @@ struct Call {
   /// A view's result shares memory with its argument, so training cannot give the call a rounded copy.
   bool is_view = false;
   bool is_float = false;
-  /// Whether a product of two computed tensors in it reads them rounded, if each tensor has one scale.
-  bool rounds_products = false;
 
   /// What the user asks of the call's arguments (`reads`) and of its result (`gives` and `range`).
   std::optional<Precision> reads;

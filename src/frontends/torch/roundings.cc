@@ -19,17 +19,6 @@ bool gets_kernel(const Node& node, const Recording& recording) {
          });
 }
 
-/// The operands of the products of computed tensors, in the modules that the user has given a precision.
-std::set<quantize::Edge> find_asked_operands(const Graph& graph, const Recording& recording) {
-  std::set<quantize::Edge> edges;
-  const auto has_precision = [&](size_t call) { return recording.calls()[call].rounds_products; };
-  for (const Node* node : graph.nodes()) {
-    if (std::ranges::any_of(recording.calls_of(*node), has_precision))
-      edges.merge(quantize::find_product_operands(*node));
-  }
-  return edges;
-}
-
 }  // namespace
 
 const Node& untransposed(const Node& value) {
@@ -61,8 +50,8 @@ void mark_roundings(Graph& graph, const Request& request, const Placements& plac
   std::set<quantize::Edge> edges;
   if (request.target.rounds_between_ops()) {
     edges = quantize::find_boundaries(graph, request.target, placements);
-  } else if (request.options.activation_scales == ActivationScales::per_tensor) {
-    edges = find_asked_operands(graph, recording);
+  } else if (request.options.round_products) {
+    edges = quantize::find_product_operands(graph);
   }
   std::erase_if(edges, [&](const quantize::Edge& edge) {
     const Node& reader = *graph.nodes()[edge.node];

@@ -12,6 +12,8 @@ void add_quantization(CLI::App& command, OptionWords& words) {
   add_value(command, "--activation-scales", words.activation_scales, "per-channel|per-tensor",
             "per-tensor is for hardware that needs it; by default per-channel");
   command.add_flag("--symmetric", words.symmetric, "Make every range symmetric about zero");
+  command.add_flag("--round-products", words.round_products,
+                   "Round both operands of products of computed tensors, for a Q/DQ export");
   add_value(command, "--ranges", words.ranges, "auto|min-max|percentile[:99.99]|kl|least-error",
             "How ranges are chosen; auto takes the best for each tensor");
   add_value(command, "--rounding", words.rounding, "nearest|bias-corrected|compensated",
@@ -65,10 +67,10 @@ void add_targets(CLI::App& command, CompileArguments& arguments) {
             "For the vendor's compiler: O0 builds soonest, and O3 runs fastest");
   CLI::Option* config =
       add_value(command, "--config", arguments.config, "FILE", "Build from an OpenExplorer config");
-  for (const char* settled :
-       {"model", "--calib", "--input-shape", "--precision", "--activation-scales", "--symmetric", "--ranges",
-        "--rounding", "--mean", "--std", "--color", "--resize", "--input-format", "--input-batch",
-        "--separate-batch", "--output-node", "--remove-node-type", "--march"})
+  for (const char* settled : {"model", "--calib", "--input-shape", "--precision", "--activation-scales",
+                              "--symmetric", "--round-products", "--ranges", "--rounding", "--mean", "--std",
+                              "--color", "--resize", "--input-format", "--input-batch", "--separate-batch",
+                              "--output-node", "--remove-node-type", "--march"})
     config->excludes(settled);
 }
 

@@ -3,7 +3,6 @@
 #include "compiler/ops/ops.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/structure/boundaries.h"
-#include "compiler/quantize/structure/detection_filters.h"
 
 namespace intaglio::control {
 namespace {
@@ -132,32 +131,6 @@ bool has_effect(const Graph& graph, const Override& request, const Selection& se
 }
 
 }  // namespace
-
-std::set<quantize::Edge> operands_to_round(const Graph& graph, const ModelNames& model,
-                                           std::span<const Override> overrides) {
-  if (overrides.empty()) return {};
-  // A selector may name a tensor that is rounded only once its product is, so it is tried on a graph where
-  // all are.
-  Graph widest = graph.clone();
-  std::set<quantize::Edge> edges = quantize::find_filter_inputs(graph);
-  for (const Node* node : graph.nodes()) edges.merge(quantize::find_product_operands(*node));
-  quantize::mark_boundaries(widest, edges);
-  const Selectors selectors(widest, model);
-  const std::map<size_t, std::string> names = quantize::name_layers(widest);
-  std::map<std::string, Precision> asked;
-  for (const Override& request : overrides) {
-    if (!request.precision) continue;
-    for (const size_t id :
-         with_context(flag_of(request), [&] { return select_all(selectors, request); }).layers)
-      asked[names.at(id)] = *request.precision;
-  }
-  edges.clear();
-  for (const auto& [id, name] : quantize::name_layers(graph)) {
-    if (asked.contains(name) && asked.at(name) != Precision::float32)
-      edges.merge(quantize::find_product_operands(*graph.nodes()[id]));
-  }
-  return edges;
-}
 
 void apply_overrides(const Graph& graph, const ModelNames& model, std::span<const Override> overrides,
                      quantize::Pins& pins, std::vector<std::string>& notes) {

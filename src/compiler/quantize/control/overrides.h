@@ -5,10 +5,6 @@
 
 namespace intaglio::control {
 
-/// The operands of the products of computed tensors that the overrides give a precision other than float.
-std::set<quantize::Edge> operands_to_round(const Graph& graph, const ModelNames& model,
-                                           std::span<const Override> overrides);
-
 /// Adds the overrides to what a plan has pinned. Each outranks all before it.
 void apply_overrides(const Graph& graph, const ModelNames& model, std::span<const Override> overrides,
                      quantize::Pins& pins, std::vector<std::string>& notes);

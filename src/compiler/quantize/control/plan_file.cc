@@ -29,25 +29,22 @@ class PlanReader {
     check_version(root);
     const Fields fields = fields_of(
         root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
-               "rounding", "learned_biases", "float_layers", "int16_weights", "int8_attention",
-               "rounded_products", "separate_gates", "shared_scales", "rescales", "tensors", "bias_shifts"});
+               "round_products", "rounding", "learned_biases", "float_layers", "int16_weights",
+               "int8_attention", "separate_gates", "shared_scales", "rescales", "tensors", "bias_shifts"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
     plan_.activation_scales = parse_field(fields, "activation_scales", parse_activation_scales);
     plan_.symmetric = parse_field(fields, "symmetric", parse_boolean);
+    plan_.round_products = parse_field(fields, "round_products", parse_boolean);
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);
     plan_.learned_biases = parse_field(fields, "learned_biases", parse_boolean).value_or(false);
-    const auto names_under = [&](const std::string& key) {
-      std::vector<PlanName> names;
-      for (const Item& item : list_field(fields, key)) names.push_back(name_of(item));
-      return names;
-    };
-    plan_.float_layers = names_under("float_layers");
-    plan_.int16_weights = names_under("int16_weights");
-    plan_.int8_attention = names_under("int8_attention");
-    plan_.rounded_products = names_under("rounded_products");
-    plan_.separate_gates = names_under("separate_gates");
+    for (const Item& item : list_field(fields, "float_layers")) plan_.float_layers.push_back(name_of(item));
+    for (const Item& item : list_field(fields, "int16_weights")) plan_.int16_weights.push_back(name_of(item));
+    for (const Item& item : list_field(fields, "int8_attention"))
+      plan_.int8_attention.push_back(name_of(item));
+    for (const Item& item : list_field(fields, "separate_gates"))
+      plan_.separate_gates.push_back(name_of(item));
     for (const Item& list : list_field(fields, "shared_scales")) {
       std::vector<PlanName>& names = plan_.shared_scales.emplace_back();
       for (const Item& item : items_of(list)) names.push_back(name_of(item));

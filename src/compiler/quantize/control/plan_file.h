@@ -47,12 +47,12 @@ struct PlanFile {
   std::optional<double> target_decibels;
   std::optional<ActivationScales> activation_scales;
   std::optional<bool> symmetric;
+  std::optional<bool> round_products;
   std::optional<Rounding> rounding;
   bool learned_biases = false;
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;
   std::vector<PlanName> int8_attention;
-  std::vector<PlanName> rounded_products;
   std::vector<PlanName> separate_gates;
   std::vector<std::vector<PlanName>> shared_scales;
   /// If the plan has no such list, the compiler chooses the rescales.

@@ -4,7 +4,6 @@
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/names.h"
 #include "compiler/quantize/ranges/gates.h"
-#include "compiler/quantize/structure/boundaries.h"
 #include "support/nearest.h"
 
 namespace intaglio::control {
@@ -199,6 +198,7 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
   adopt(plan.activation_scales, &CompileOptions::activation_scales, "activation_scales",
         "--activation-scales");
   adopt(plan.symmetric, &CompileOptions::symmetric, "symmetric", "--symmetric");
+  adopt(plan.round_products, &CompileOptions::round_products, "round_products", "--round-products");
   adopt(plan.rounding, &CompileOptions::rounding, "rounding", "--rounding");
   if (!options.target_decibels) options.target_decibels = plan.target_decibels;
   if (!adopted.empty()) notes.push_back("the plan sets " + join(adopted, ", "));
@@ -215,19 +215,6 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes) {
   return PlanResolver(plan, graph).run(notes);
-}
-
-std::set<quantize::Edge> rounded_operands_of(const PlanFile& plan, const Graph& graph) {
-  Ids products;
-  for (const auto& [id, name] : quantize::name_layers(graph)) {
-    if (!quantize::find_product_operands(*graph.nodes()[id]).empty()) products[spelling_of(name)] = id;
-  }
-  std::set<quantize::Edge> edges;
-  for (const PlanName& name : plan.rounded_products) {
-    const size_t id = find_id(plan, name, products, "product of two computed tensors");
-    edges.merge(quantize::find_product_operands(*graph.nodes()[id]));
-  }
-  return edges;
 }
 
 std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph) {

@@ -13,9 +13,6 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 /// Resolves the plan's names in the graph. All the pins have rank 0.
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes);
 
-/// The operands of the products that the plan lists under `rounded_products`.
-std::set<quantize::Edge> rounded_operands_of(const PlanFile& plan, const Graph& graph);
-
 /// The ids of the layers that the plan lists under `separate_gates`, in a graph whose gates are still whole.
 std::set<size_t> separate_gates_of(const PlanFile& plan, const Graph& graph);
 

@@ -3,7 +3,6 @@
 #include "compiler/quantize/control/plan_file.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/names.h"
-#include "compiler/quantize/structure/boundaries.h"
 
 namespace intaglio::control {
 namespace {
@@ -121,12 +120,6 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
         quantize::quantizable_attention(*graph.nodes()[id]))
       int8_attention += layer(id);
   }
-  // A chip rounds the operands of all products anyway.
-  const std::string products = join(layers, "", [&](const auto& entry) {
-    return target_name.empty() && quantize::is_rounded_product(*graph.nodes()[entry.first])
-               ? layer(entry.first)
-               : "";
-  });
   const std::string gates = join(separate_gates, "", [](const std::string& tensor) {
     return text("  - ", yaml_string(spelling_of(tensor)), '\n');
   });
@@ -154,11 +147,11 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
               target_name.empty() ? "" : text('\n', kTargetNameKey, ": ", target_name),
               "\nactivation_scales: ", word_for(options.activation_scales),
               "\nsymmetric: ", options.symmetric ? "true" : "false",
+              options.round_products ? "\nround_products: true" : "",
               "\nrounding: ", word_for(options.rounding), '\n',
               has_learned_biases ? "learned_biases: true\n" : "", list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),
               int8_attention.empty() ? "" : list_text("int8_attention", int8_attention),
-              products.empty() ? "" : list_text("rounded_products", products),
               gates.empty() ? "" : list_text("separate_gates", gates), list_text("shared_scales", shared),
               list_text("tensors", tensors), list_text("rescales", rescales),
               shifts.empty() ? "" : list_text("bias_shifts", shifts));

@@ -167,10 +167,11 @@ quantize::Statistics StatisticsFile::decode(const Graph& graph) const {
   if (file_->fingerprint != fingerprint_of(graph)) {
     const std::map<std::string, InputShape> shapes = shapes_of(graph);
     fail(ErrorKind::invalid_argument, "the statistics ", quote(path_), " are ",
-         shapes == input_shapes_ ? "of another model, of other weights, for another target, or from an "
-                                   "Intaglio that simplifies it differently"
-                                 : text("of another model or shape: they are for ",
-                                        shapes_text(input_shapes_), ", not ", shapes_text(shapes)),
+         shapes == input_shapes_
+             ? "of another model, of other weights, for another target or --round-products, or from an "
+               "Intaglio that simplifies it differently"
+             : text("of another model or shape: they are for ", shapes_text(input_shapes_), ", not ",
+                    shapes_text(shapes)),
          ". Calibrate this one, with --calib and --save-statistics.");
   }
   const quantize::Structure structure = quantize::plan_structure(graph);

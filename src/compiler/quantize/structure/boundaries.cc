@@ -152,17 +152,16 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
   }
 }
 
-std::set<Edge> find_product_operands(const Node& node) {
-  if (!node.is(ops::kMatMul) || node.dtype() != DType::f32 ||
-      std::ranges::any_of(node.inputs,
-                          [](const Node* input) { return input->is_constant() || input->size() == 0; }))
-    return {};
-  return {{node.id, 0}, {node.id, 1}};
-}
-
-bool is_rounded_product(const Node& node) {
-  return node.is(ops::kMatMul) &&
-         std::ranges::any_of(node.inputs, [](const Node* input) { return is_boundary(*input); });
+std::set<Edge> find_product_operands(const Graph& graph) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  const auto is_computed = [](const Node* input) { return !input->is_constant() && input->size() > 0; };
+  std::set<Edge> edges;
+  for (const Node* node : graph.nodes()) {
+    if (node->is(ops::kMatMul) && node->dtype() == DType::f32 &&
+        std::ranges::all_of(node->inputs, is_computed) && destinations[node->id] < Destination::coordinate)
+      edges.insert({Edge{node->id, 0}, Edge{node->id, 1}});
+  }
+  return edges;
 }
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {

@@ -19,10 +19,8 @@ std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& targ
 void constrain_to_placements(const Graph& graph, const TargetDescription& target,
                              const Placements& placements, Pins& pins);
 
-/// The edges where a product of two computed tensors reads them. Any other node has none.
-std::set<Edge> find_product_operands(const Node& node);
-/// Whether the node is such a product, and reads a boundary.
-bool is_rounded_product(const Node& node);
+/// Finds the edges where a product of two computed tensors reads them. Coordinates and indices stay exact.
+std::set<Edge> find_product_operands(const Graph& graph);
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges);
 

@@ -40,7 +40,7 @@ std::set<Edge> find_filter_inputs(const Graph& graph) {
 std::vector<Pin> pins_for_filters(const Graph& graph) {
   std::vector<Pin> pins;
   for (const Node* node : graph.nodes()) {
-    if (is_rounded_product(*node) || node->inputs.empty() || !is_boundary(*node->input(0))) continue;
+    if (node->is(ops::kMatMul) || node->inputs.empty() || !is_boundary(*node->input(0))) continue;
     pins.push_back({.value = node->input(0)->input(0)->id,
                     .precision = Precision::int16,
                     .rank = kCompilersRank,

@@ -372,9 +372,8 @@ struct Kernels {
   /// Row r of the target is element r of `count` rows of the source. The elements have 1, 2 and 4 bytes.
   CopyKernel transpose[3];
   void (*shuffle_bytes)(const ShuffleArgs&);
-  /// Takes one shuffle at offset 0 and at least one row. It keeps the target bytes that the shuffle does not
-  /// set, and
-  /// sets none beyond `to_stride`.
+  /// Takes at least one row, and one shuffle at offset 0 that sets no byte beyond `to_stride`. The target's
+  /// other bytes keep their values.
   void (*merge_bytes)(const ShuffleArgs&);
   /// Gives every NaN the same bits.
   void (*canonicalize_nans)(float* values, int64_t count);

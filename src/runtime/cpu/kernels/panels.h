@@ -25,8 +25,8 @@ struct StridedMatrix {
   }
 };
 
-/// Packs one panel of four-byte words with a kernel. False unless it is a plain copy, or a transpose of at
-/// least four by four whole words.
+/// Packs one panel of four-byte words with a kernel. False unless it is a plain copy, or a transpose of whole
+/// words.
 template <class T>
 bool pack_whole_words(const Kernels& kernels, const StridedMatrix<T>& matrix, int64_t width, T* packed) {
   constexpr int64_t kPerWord = 4 / sizeof(T);

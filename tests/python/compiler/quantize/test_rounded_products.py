@@ -18,7 +18,7 @@ def two_products():
 
 
 def compiled(model, **options):
-    defaults = {"activation_scales": "per-tensor", "effort": "none"}
+    defaults = {"round_products": True, "effort": "none"}
     return intaglio.compile(model, samples_for(model, 30), **{**defaults, **options})
 
 
@@ -29,21 +29,24 @@ def precisions(compilation):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({}, ["float", "float"]),
-        ({"set_precision": {"op:MatMul": "auto"}}, ["int8", "int8"]),
-        ({"set_precision": {"op:MatMul": "auto"}, "target_db": 55}, ["int16", "int16"]),
-        ({"set_precision": {"mix": "int16"}}, ["float", "int16"]),
-        ({"set_precision": {"op:MatMul": "int8", "mix": "float"}}, ["int8", "float"]),
-        ({"set_precision": {"op:MatMul": "int8"}, "activation_scales": "per-channel"}, ["float", "float"]),
+        ({}, ["int8", "int8"]),
+        ({"activation_scales": "per-channel", "precision": "int8"}, ["int8", "int8"]),
+        ({"target_db": 55}, ["int16", "int16"]),
+        ({"set_precision": {"mix": "int16"}}, ["int8", "int16"]),
+        ({"set_precision": {"mix": "float"}}, ["int8", "float"]),
+        (
+            {"set_precision": {"*": "int8"}, "round_products": False, "activation_scales": "per-tensor"},
+            ["float", "float"],
+        ),
     ],
 )
-def test_an_override_rounds_their_operands(options, expected):
+def test_the_search_and_overrides_choose_their_precision(options, expected):
     assert precisions(compiled(two_products(), **options)) == expected
 
 
 def test_the_qdq_export_dequantizes_both_operands(tmp_path):
     model = two_products()
-    compilation = compiled(model, set_precision={"op:MatMul": "int8"}, export={"qdq": tmp_path / "qdq.onnx"})
+    compilation = compiled(model, export={"qdq": tmp_path / "qdq.onnx"})
     exported = onnx.load(tmp_path / "qdq.onnx")
     producers = {node.output[0]: node.op_type for node in exported.graph.node}
     products = [node for node in exported.graph.node if node.op_type == "MatMul"]
@@ -55,12 +58,21 @@ def test_the_qdq_export_dequantizes_both_operands(tmp_path):
     assert decibels(ours, found) > decibels(run_onnxruntime(model, inputs)["y"], found) + 6 > 30
 
 
-def test_a_plan_lists_them_and_gives_the_same_file(tmp_path):
+def test_a_plan_brings_the_setting_and_gives_the_same_file(tmp_path):
     model, plan = two_products(), tmp_path / "plan.yaml"
-    first = compiled(model, set_precision={"mix": "int8"}, save_plan=plan)
-    assert file_bytes(compiled(model, plan=plan)) == file_bytes(first)
-    saved, listed = plan.read_text(), "rounded_products:\n  - 'mix'\n"
-    assert listed in saved
-    plan.write_text(saved.replace(listed, "rounded_products: [mux]\n"))
-    with pytest.raises(intaglio.Error, match=r"no product of two computed tensors named 'mux'.*'mix'"):
-        compiled(model, plan=plan)
+    first = compiled(model, save_plan=plan)
+    assert file_bytes(compiled(model, plan=plan, round_products=False)) == file_bytes(first)
+
+
+def test_statistics_without_their_operands_are_refused_with_the_cause(tmp_path):
+    compiled(two_products(), round_products=False, save_statistics=tmp_path / "seen")
+    with pytest.raises(intaglio.Error, match="--round-products"):
+        compiled(two_products(), statistics=tmp_path / "seen")
+
+
+def test_a_product_that_computes_coordinates_stays_in_float():
+    b = Builder()
+    grid = b.op("MatMul", b.input("points", [1, 6, 6, 3]), b.input("camera", [3, 2]), name="project")
+    model = b.model(y=b.conv(b.op("GridSample", b.conv(b.input("x", [1, 3, 8, 8]), 4), grid), 4))
+    layers = compiled(model, precision="int8").report()["layers"]
+    assert [layer["name"] for layer in layers if layer["precision"] == "float"] == ["project"]

@@ -56,10 +56,10 @@ class Mixer(torch.nn.Module):
 
 
 @pytest.mark.parametrize("is_fused", [False, True])
-def test_products_of_computed_tensors_are_rounded_where_a_precision_is_set(is_fused):
+def test_products_of_computed_tensors_are_rounded_on_request(is_fused):
     x = images(1)[0]
-    for asked, expected in ((None, "float"), ({Mixer: "int8"}, "int8")):
-        model = calibrated(Mixer(is_fused), images(), activation_scales="per-tensor", set_precision=asked)
+    for asked, expected in ((False, "float"), (True, "int8")):
+        model = calibrated(Mixer(is_fused), images(), activation_scales="per-tensor", round_products=asked)
         it.distill(model, images(3))
         compilation = it.compile(model, x, export={"qdq": "qdq.onnx"})
         assert compilation.report()["layers"][-1]["precision"] == expected

@@ -40,12 +40,16 @@ struct SplitProduct : SmallPairProduct<Avx2> {
   static constexpr int kBlockRows[3] = {0, 6, 3};
 
   /// Where the registers do not suffice for all, every second sum is split.
-  static constexpr bool is_split(int sum, int sums) { return 2 * sums <= Avx2::kAccumulators || sum % 2 == 0; }
+  static constexpr bool is_split(int sum, int sums) {
+    return 2 * sums <= Avx2::kAccumulators || sum % 2 == 0;
+  }
 
-  /// Sums up to `kMostTerms` words from `offset` on, and moves past them. Returns whether the chunk has ended.
+  /// Sums up to `kMostTerms` words from `offset` on, and moves past them. Returns whether the chunk has
+  /// ended.
   template <int kRows, int kVectors>
-  [[gnu::always_inline]] static bool sum_piece(Ints (&sums)[kRows][kVectors], const char* const (&patches)[kRows],
-                                               const Stretch*& stretch, int64_t& offset, const Word*& weights) {
+  [[gnu::always_inline]] static bool sum_piece(Ints (&sums)[kRows][kVectors],
+                                               const char* const (&patches)[kRows], const Stretch*& stretch,
+                                               int64_t& offset, const Word*& weights) {
     constexpr int kSums = kRows * kVectors;
     Ints wrapped[kSums];
     Ints high[kSums];
@@ -60,12 +64,12 @@ struct SplitProduct : SmallPairProduct<Avx2> {
 #pragma GCC unroll 8
         for (int row = 0; row < kRows; ++row) {
           // Each product reads its weights from memory, since no register is left for them.
-weights = opaque<Avx2>(weights);
+          weights = opaque<Avx2>(weights);
           const Ints codes = broadcast(patches[row] + offset);
 #pragma GCC unroll 2
           for (int v = 0; v < kVectors; ++v) {
             const int i = row * kVectors + v;
- const Ints columns = Avx2::load(weights + v * Avx2::kLanes);
+            const Ints columns = Avx2::load(weights + v * Avx2::kLanes);
             if (is_split(i, kSums)) {
               add_split(wrapped[i], high[i], codes, columns);
             } else {
@@ -83,7 +87,8 @@ weights = opaque<Avx2>(weights);
   }
 
   template <int kRows, int kVectors>
-  [[gnu::always_inline]] static void sum_chunk(Ints (&sums)[kRows][kVectors], const Ints (& /*starts*/)[kVectors],
+  [[gnu::always_inline]] static void sum_chunk(Ints (&sums)[kRows][kVectors],
+                                               const Ints (& /*starts*/)[kVectors],
                                                const char* const (&patches)[kRows], const Stretch*& stretch,
                                                const Word*& weights) {
     int64_t offset = stretch->offset_bytes;
@@ -95,7 +100,8 @@ weights = opaque<Avx2>(weights);
 #pragma GCC unroll 8
         for (int i = 0; i < kRows * kVectors; ++i) sums[i / kVectors][i % kVectors] += before[i];
       }
-      if (has_ended) [[likely]] return;
+      if (has_ended) [[likely]]
+        return;
 #pragma GCC unroll 8
       for (int i = 0; i < kRows * kVectors; ++i) before[i] = sums[i / kVectors][i % kVectors];
     }
