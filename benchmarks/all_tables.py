@@ -21,11 +21,15 @@ OTHERS = (
     "xfeat_320x224,lytnet_320x240"
 )
 SUITE = f"{DETECTORS},{OTHERS}"
-LARGER = "mobilenet_v2,efficientnet_b0,resnet18,resnet50,dinov2_small,detr_r50,vit"
+TIMED = f"{SUITE},mobilenet_v2,efficientnet_b0,resnet18"
+# Converting these for XNNPACK takes too long.
+LARGE = "resnet50,dinov2_small,detr_r50,vit"
+ENGINES_FOR_LARGE = "ort-float,openvino-float,ort-int8,openvino-int8,intaglio-float,intaglio-int8,intaglio-int16,intaglio-auto,intaglio-per-tensor"
 # The models of each table of `python -m benchmarks`.
 MODELS = {
-    "accuracy": f"{SUITE},{LARGER},mobilenet_v3_small,convnext_atto",
-    "efforts": f"{FIRST_DETECTORS},yolov5n,yolo11n_pose,openseeface_detect,xfeat_320x224,ppocr_rec_en,yunet_s_dynamic",
+    "accuracy": f"{TIMED},{LARGE},mobilenet_v3_small,convnext_atto",
+    "efforts": f"{FIRST_DETECTORS},yolov5n,yolo11n_pose,"
+    "openseeface_detect,xfeat_320x224,ppocr_rec_en,yunet_s_dynamic",
     "ranking": f"{FIRST_DETECTORS},deimv2_atto,yolov5n,mobilenet_v3_small",
     "scenes": f"{DETECTORS},resnet18,efficientnet_b0,mobilenet_v3_small",
     "verdicts": SUITE,
@@ -36,11 +40,11 @@ MODELS = {
     "vendor-chips": "nanodet_m_320,fastestdet",
     "vendor-rewrites": SUITE,
     "cameras": FIRST_DETECTORS,
-    "latency": f"{SUITE},{LARGER}",
+    "latency": TIMED,
     "profile": "yolox_nano,fastestdet,deimv2_atto,ppocrv3_det_en,xfeat_320x224,lytnet_320x240,vit",
-    "threads": f"{SUITE},{LARGER}",
-    "footprint": f"{SUITE},{LARGER}",
-    "fidelity": f"{SUITE},{LARGER},mobilenet_v3_small,convnext_atto",
+    "threads": TIMED,
+    "footprint": f"{TIMED},{LARGE}",
+    "fidelity": f"{TIMED},{LARGE},mobilenet_v3_small,convnext_atto",
 }
 
 
@@ -51,6 +55,9 @@ def commands(suite: Path) -> dict[str, list[str]]:
     place = f"--suite={suite}"
     return {
         **{name: module("benchmarks", name, place, f"--models={models}") for name, models in MODELS.items()},
+        "latency-large": module(
+            "benchmarks", "latency", place, f"--models={LARGE}", f"--engines={ENGINES_FOR_LARGE}"
+        ),
         "growth": module("benchmarks.growth"),
         "cliffs": module("benchmarks.cliffs"),
         "suppression": module("benchmarks.suppression_time"),

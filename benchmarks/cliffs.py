@@ -77,9 +77,17 @@ HEAVY = [
     Case("LayerNorm", "LayerNormalization", ["x", "row"], ["float32"]),
     Case("TopK of 5", "TopK", ["x"], ["float32"], [[5]], {"axis": 1}, ("y", "indices")),
     Case("MatMul", "MatMul", ["x", "square"], ["float32"]),
-    Case("Resize", "Resize", ["x", ""], ["float32"], [np.float32([1, 1, 2, 2])], {"mode": "linear"}, is_image=True),
+    Case(
+        "Resize",
+        "Resize",
+        ["x", ""],
+        ["float32"],
+        [np.array([1, 1, 2, 2], "f")],
+        {"mode": "linear"},
+        is_image=True,
+    ),
     Case("GridSample", "GridSample", ["x", "grid"], ["float32"], is_image=True),
-]  # fmt: skip
+]
 CASES = SIMPLE + HEAVY
 
 
