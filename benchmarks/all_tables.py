@@ -24,7 +24,7 @@ SUITE = f"{DETECTORS},{OTHERS}"
 TIMED = f"{SUITE},mobilenet_v2,efficientnet_b0,resnet18"
 # Converting these for XNNPACK takes too long.
 LARGE = "resnet50,dinov2_small,detr_r50,vit"
-ENGINES_FOR_LARGE = "ort-float,openvino-float,ort-int8,openvino-int8,intaglio-float,intaglio-int8,intaglio-int16,intaglio-auto,intaglio-per-tensor"
+ENGINES = "--engines=ort-float,openvino-float,ort-int8,openvino-int8,{}intaglio-float,intaglio-auto"
 # The models of each table of `python -m benchmarks`.
 MODELS = {
     "accuracy": f"{TIMED},{LARGE},mobilenet_v3_small,convnext_atto",
@@ -40,7 +40,6 @@ MODELS = {
     "vendor-chips": "nanodet_m_320,fastestdet",
     "vendor-rewrites": SUITE,
     "cameras": FIRST_DETECTORS,
-    "latency": TIMED,
     "profile": "yolox_nano,fastestdet,deimv2_atto,ppocrv3_det_en,xfeat_320x224,lytnet_320x240,vit",
     "threads": TIMED,
     "footprint": f"{TIMED},{LARGE}",
@@ -55,9 +54,10 @@ def commands(suite: Path) -> dict[str, list[str]]:
     place = f"--suite={suite}"
     return {
         **{name: module("benchmarks", name, place, f"--models={models}") for name, models in MODELS.items()},
-        "latency-large": module(
-            "benchmarks", "latency", place, f"--models={LARGE}", f"--engines={ENGINES_FOR_LARGE}"
+        "latency": module(
+            "benchmarks", "latency", place, f"--models={TIMED}", ENGINES.format("xnnpack-int8,")
         ),
+        "latency-large": module("benchmarks", "latency", place, f"--models={LARGE}", ENGINES.format("")),
         "growth": module("benchmarks.growth"),
         "cliffs": module("benchmarks.cliffs"),
         "suppression": module("benchmarks.suppression_time"),
