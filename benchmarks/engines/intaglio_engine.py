@@ -39,6 +39,7 @@ def folder_of_this_build(cache: Path) -> Path:
 
 def compiled_file(workload: Workload, settings: Settings, **options: str) -> Path:
     """`options` are keywords of `intaglio.compile`. All tables share the file until Intaglio is rebuilt."""
+    options = {"precision": "auto", **options}
 
     def write(path: Path) -> None:
         calibration = () if options.get("precision") == "float" else workload.samples("calibration")
