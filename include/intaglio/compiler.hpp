@@ -55,8 +55,6 @@ struct CompileOptions {
   ActivationScales activation_scales = ActivationScales::per_channel;
   /// Makes every range symmetric about zero.
   bool symmetric = false;
-  /// Gives calibrated scales to both operands of each product of two computed tensors, for other engines.
-  bool round_products = false;
   RangeRule ranges;
   Rounding rounding = Rounding::compensated;
   /// Choices for parts of the model, which outrank the plan. See docs/control.md, also for the next two.
@@ -81,6 +79,8 @@ struct CompileOptions {
   /// consecutive frames, and calibration and measurement run in that loop.
   std::map<std::string, std::string> feedback;
   Effort effort = Effort::medium;
+  /// Gives calibrated scales to both operands of each product of two computed tensors, for other engines.
+  bool round_products = false;
 };
 
 /// How close one output is to the float model's, pooled over samples.

@@ -153,7 +153,6 @@ CompileOptions parse_options(const OptionWords& words) {
           words.activation_scales.value_or(words.round_products ? "per-tensor" : "per-channel"),
           "--activation-scales"),
       .symmetric = words.symmetric,
-      .round_products = words.round_products,
       .ranges = control::parse_range_method(words.ranges, "--ranges"),
       .rounding = control::parse_rounding(words.rounding, "--rounding"),
       .overrides = parse_overrides(words),
@@ -169,7 +168,8 @@ CompileOptions parse_options(const OptionWords& words) {
       .stated = {words.mean.has_value(), words.deviation.has_value(), words.color.has_value(),
                  words.resize.has_value()},
       .feedback = parse_feedback(words.feedback),
-      .effort = control::parse_effort(words.effort.value_or("medium"), "--effort")};
+      .effort = control::parse_effort(words.effort.value_or("medium"), "--effort"),
+      .round_products = words.round_products};
   if (words.march) options.target = {*words.march};
   if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
     fail(ErrorKind::invalid_argument,
