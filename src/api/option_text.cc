@@ -149,9 +149,8 @@ std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::v
 CompileOptions parse_options(const OptionWords& words) {
   CompileOptions options{
       .precision = control::parse_precision(words.precision, "--precision"),
-      .activation_scales = control::parse_activation_scales(
-          words.activation_scales.value_or(words.round_products ? "per-tensor" : "per-channel"),
-          "--activation-scales"),
+      .activation_scales = control::parse_activation_scales(words.activation_scales.value_or("per-channel"),
+                                                            "--activation-scales"),
       .symmetric = words.symmetric,
       .ranges = control::parse_range_method(words.ranges, "--ranges"),
       .rounding = control::parse_rounding(words.rounding, "--rounding"),
@@ -171,9 +170,16 @@ CompileOptions parse_options(const OptionWords& words) {
       .effort = control::parse_effort(words.effort.value_or("medium"), "--effort"),
       .round_products = words.round_products};
   if (words.march) options.target = {*words.march};
-  if (words.march && words.activation_scales && options.activation_scales == ActivationScales::per_channel)
-    fail(ErrorKind::invalid_argument,
-         "a BPU has one scale for each tensor. Leave out either --march or --activation-scales per-channel.");
+  if (words.activation_scales && options.activation_scales == ActivationScales::per_channel) {
+    if (words.march)
+      fail(ErrorKind::invalid_argument,
+           "a BPU has one scale for each tensor. Leave out either --march or --activation-scales "
+           "per-channel.");
+    if (words.round_products)
+      fail(ErrorKind::invalid_argument,
+           "--round-products gives each tensor one scale. Leave out either it or "
+           "--activation-scales per-channel.");
+  }
   if (words.target_db)
     options.target_decibels = control::parse_number<double>(*words.target_db, "--target-db");
   for (const auto& entry : words.input_shapes) {

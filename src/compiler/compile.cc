@@ -59,10 +59,9 @@ Quantized keep_imported_scales(const Request& request, const ImportedModel& mode
 
 std::set<quantize::Edge> boundaries_for(const Request& request, const ImportedModel& model,
                                         const Graph& graph) {
-  if (request.target.rounds_between_ops())
-    return quantize::find_boundaries(graph, request.target, model.placements);
-  std::set<quantize::Edge> edges = quantize::find_filter_inputs(graph);
-  if (request.options.round_products) edges.merge(quantize::find_product_operands(graph));
+  std::set<quantize::Edge> edges =
+      quantize::find_boundaries(graph, request.target, model.placements, request.options.round_products);
+  if (!request.target.rounds_between_ops()) edges.merge(quantize::find_filter_inputs(graph));
   return edges;
 }
 

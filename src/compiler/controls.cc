@@ -90,7 +90,7 @@ void check_unused_options(const CompileOptions& options, const TargetDescription
     fail(ErrorKind::invalid_argument, options.plan ? "a plan" : "an override", " can have no effect, as ",
          reason, ". ", advice);
   }
-  CompileOptions defaults{.precision = options.precision};
+  CompileOptions defaults{.precision = options.precision, .round_products = options.round_products};
   target.restrict(defaults);
   if (options.timing_only) return;
   std::vector<std::string_view> unused;

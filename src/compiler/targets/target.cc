@@ -4,7 +4,8 @@ namespace intaglio {
 
 void TargetDescription::restrict(CompileOptions& options) const {
   if (options.precision == Precision::float32) return;
-  if (!has_per_channel_activations) options.activation_scales = ActivationScales::per_tensor;
+  if (!has_per_channel_activations || options.round_products)
+    options.activation_scales = ActivationScales::per_tensor;
   if (!has_zero_points) options.symmetric = true;
 }
 

@@ -47,12 +47,8 @@ std::set<size_t> find_stubbed(const Graph& graph, const Recording& recording) {
 
 void mark_roundings(Graph& graph, const Request& request, const Placements& placements,
                     const Recording& recording) {
-  std::set<quantize::Edge> edges;
-  if (request.target.rounds_between_ops()) {
-    edges = quantize::find_boundaries(graph, request.target, placements);
-  } else if (request.options.round_products) {
-    edges = quantize::find_product_operands(graph);
-  }
+  std::set<quantize::Edge> edges =
+      quantize::find_boundaries(graph, request.target, placements, request.options.round_products);
   std::erase_if(edges, [&](const quantize::Edge& edge) {
     const Node& reader = *graph.nodes()[edge.node];
     return !can_simulate(*reader.input(edge.input), reader, recording);

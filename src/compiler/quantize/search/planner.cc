@@ -15,6 +15,7 @@
 #include "compiler/quantize/search/precision_search.h"
 #include "compiler/quantize/search/weight_search.h"
 #include "compiler/quantize/structure/boundaries.h"
+#include "compiler/quantize/structure/box_decoding.h"
 #include "compiler/quantize/structure/detection_filters.h"
 
 namespace intaglio {
@@ -111,7 +112,8 @@ class Planner {
     std::vector<Precision> highest =
         choose_first_precisions(graph_, pins_, options_.precision, target_, plan_, summary_.notes);
     if (target_.place && !options_.plan) leave_islands_in_float(asked, highest);
-    widen_states(highest);
+    widen(find_states(), highest, "it is a state that is carried from frame to frame");
+    widen(quantize::find_averaged_distributions(graph_), highest, "a layer takes this distribution's mean");
 
     std::optional<SampleSplit> split;
     if (samples_.set != nullptr)
@@ -216,19 +218,24 @@ class Planner {
   }
 
   /// A state's rounding error comes back in every frame, and its range grows as the frames go on.
-  void widen_states(const std::vector<Precision>& highest) {
+  [[nodiscard]] std::set<size_t> find_states() const {
     std::set<size_t> states;
     for (const auto& [output, input] : samples_.loop.states) {
       states.insert((*std::ranges::find(graph_.inputs(), input, &Node::name))->id);
       states.merge(
           quantize::origins_of(*std::ranges::find(graph_.outputs(), output, &GraphOutput::name)->value));
     }
-    for (const size_t id : states) {
+    return states;
+  }
+
+  /// Starts these values one rung higher, where the search would be free to promote them.
+  void widen(const std::set<size_t>& values, const std::vector<Precision>& highest,
+             const std::string& reason) {
+    for (const size_t id : values) {
       if (!plan_.structure.coded.contains(id)) continue;
       const int group = plan_.structure.group_of(*graph_.nodes()[id]);
       if (plan_.groups[group].precision == target_.lowest() && highest[group] > target_.lowest())
-        plan_.groups[group] = {target_.above(target_.lowest()),
-                               "it is a state that is carried from frame to frame"};
+        plan_.groups[group] = {target_.above(target_.lowest()), reason};
     }
   }
 

@@ -106,10 +106,23 @@ void limit_residual(const Node& node, Precision highest, Pins& pins) {
   }
 }
 
+std::set<Edge> find_product_operands(const Graph& graph) {
+  const std::vector<Destination> destinations = find_destinations(graph);
+  const auto is_computed = [](const Node* input) { return !input->is_constant() && input->size() > 0; };
+  std::set<Edge> edges;
+  for (const Node* node : graph.nodes()) {
+    if (node->is(ops::kMatMul) && node->dtype() == DType::f32 &&
+        std::ranges::all_of(node->inputs, is_computed) && destinations[node->id] < Destination::coordinate)
+      edges.insert({Edge{node->id, 0}, Edge{node->id, 1}});
+  }
+  return edges;
+}
+
 }  // namespace
 
 std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& target,
-                               const Placements& placements) {
+                               const Placements& placements, bool round_products) {
+  if (!target.rounds_between_ops()) return round_products ? find_product_operands(graph) : std::set<Edge>();
   const auto is_on_chip = [&](const Node& node) {
     return placements.of(node) != nullptr ? placements.of(node)->is_on_chip() : target.place == nullptr;
   };
@@ -150,18 +163,6 @@ void constrain_to_placements(const Graph& graph, const TargetDescription& target
       if (is_boundary(*input) && !is_grid) limit(input->input(0));
     }
   }
-}
-
-std::set<Edge> find_product_operands(const Graph& graph) {
-  const std::vector<Destination> destinations = find_destinations(graph);
-  const auto is_computed = [](const Node* input) { return !input->is_constant() && input->size() > 0; };
-  std::set<Edge> edges;
-  for (const Node* node : graph.nodes()) {
-    if (node->is(ops::kMatMul) && node->dtype() == DType::f32 &&
-        std::ranges::all_of(node->inputs, is_computed) && destinations[node->id] < Destination::coordinate)
-      edges.insert({Edge{node->id, 0}, Edge{node->id, 1}});
-  }
-  return edges;
 }
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges) {

@@ -11,16 +11,14 @@ namespace intaglio::quantize {
 inline bool is_boundary(const Node& node) { return node.is(ops::kBoundary); }
 
 /// Finds the edges where a node on the accelerator reads what another of the user's nodes computed, unless
-/// the target fuses the two. Coordinates and indices stay exact.
+/// the target fuses the two. On the CPU there are none, but for those that `round_products` asks for: where a
+/// product of two computed tensors reads them. Coordinates and indices stay exact.
 std::set<Edge> find_boundaries(const Graph& graph, const TargetDescription& target,
-                               const Placements& placements);
+                               const Placements& placements, bool round_products);
 
 /// Keeps the layers that fall back to the CPU in float, and limits the precision that other nodes read.
 void constrain_to_placements(const Graph& graph, const TargetDescription& target,
                              const Placements& placements, Pins& pins);
-
-/// Finds the edges where a product of two computed tensors reads them. Coordinates and indices stay exact.
-std::set<Edge> find_product_operands(const Graph& graph);
 
 void mark_boundaries(Graph& graph, const std::set<Edge>& edges);
 

@@ -45,4 +45,17 @@ std::vector<Pin> pins_for_box_decoding(const Graph& graph) {
   return std::ranges::count(is_position, true) > 0 ? pins : std::vector<Pin>();
 }
 
+std::set<size_t> find_averaged_distributions(const Graph& graph) {
+  // A layer with more results reads the softmax as features, and would be costly to widen.
+  constexpr int64_t kMostCoordinates = 4;
+  std::set<size_t> softmaxes;
+  for (const Node* node : graph.nodes()) {
+    if (!multiplies_codes(*node) || node->shape().back() > kMostCoordinates) continue;
+    std::set<size_t> origins = origins_of(*node->input(0));
+    if (std::ranges::all_of(origins, [&](size_t id) { return graph.nodes()[id]->is(ops::kSoftmax); }))
+      softmaxes.merge(origins);
+  }
+  return softmaxes;
+}
+
 }  // namespace intaglio::quantize

@@ -10,4 +10,8 @@ namespace intaglio::quantize {
 /// Positions stay in float if the target has no int16 for them.
 std::vector<Pin> pins_for_box_decoding(const Graph& graph);
 
+/// The ids of the softmaxes whose mean a layer takes, as for a box's side in a distribution focal loss head.
+/// In int8 their small probabilities round to zero, which shifts that mean by a large part of a bin.
+std::set<size_t> find_averaged_distributions(const Graph& graph);
+
 }  // namespace intaglio::quantize
