@@ -113,7 +113,6 @@ class Planner {
         choose_first_precisions(graph_, pins_, options_.precision, target_, plan_, summary_.notes);
     if (target_.place && !options_.plan) leave_islands_in_float(asked, highest);
     widen(find_states(), highest, "it is a state that is carried from frame to frame");
-    widen(quantize::find_averaged_distributions(graph_), highest, "a layer takes this distribution's mean");
 
     std::optional<SampleSplit> split;
     if (samples_.set != nullptr)
@@ -228,15 +227,19 @@ class Planner {
     return states;
   }
 
-  /// Starts these values one rung higher, where the search would be free to promote them.
-  void widen(const std::set<size_t>& values, const std::vector<Precision>& highest,
+  /// Moves these values up from the lowest rung, where the search would be free to promote them. Returns
+  /// whether any has changed.
+  bool widen(const std::set<size_t>& values, const std::vector<Precision>& highest,
              const std::string& reason) {
+    bool has_changed = false;
     for (const size_t id : values) {
       if (!plan_.structure.coded.contains(id)) continue;
       const int group = plan_.structure.group_of(*graph_.nodes()[id]);
-      if (plan_.groups[group].precision == target_.lowest() && highest[group] > target_.lowest())
-        plan_.groups[group] = {target_.above(target_.lowest()), reason};
+      if (plan_.groups[group].precision != target_.lowest() || highest[group] <= target_.lowest()) continue;
+      plan_.groups[group] = {target_.above(target_.lowest()), reason};
+      has_changed = true;
     }
+    return has_changed;
   }
 
   [[nodiscard]] quantize::Coding coding_for(Precision precision,
@@ -332,8 +335,10 @@ class Planner {
     const double aim = target.value_or(0) + margin;
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.decibels() < aim;
+    const std::set<size_t> distributions =
+        may_search ? quantize::find_averaged_distributions(graph_) : std::set<size_t>();
     for (const auto& [precision, rung] : target_.rungs) {
-      if (searches) add_coding(precision);
+      if (searches || !distributions.empty()) add_coding(precision);
     }
     patches_.clear();
     std::map<Precision, Sensitivity> sensitivity = measure_sensitivity(graph_, plan_, judge);
@@ -346,6 +351,9 @@ class Planner {
     if (searches)
       verdict =
           search_precisions(graph_, target_, plan_, highest, sensitivity, judge, *target, margin, verdict);
+    // This costs next to nothing, so it is a margin beyond the target and not a means to reach it.
+    if (widen(distributions, highest, "a layer takes this distribution's mean"))
+      verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
 
     Findings findings = explain_plan(graph_, plan_, statistics_, pins_.constraints);
     explain_errors(graph_, plan_, judge, sensitivity, findings);

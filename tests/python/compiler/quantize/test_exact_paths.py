@@ -4,7 +4,7 @@ import intaglio
 import numpy as np
 import pytest
 from checks import run_everywhere, run_onnxruntime
-from models import Builder, noise
+from models import Builder, noise, samples_for
 
 in_any_precision = pytest.mark.parametrize("precision", ["auto", "int8"])
 HEIGHT, WIDTH = 32, 88
@@ -75,3 +75,22 @@ def test_a_sigmoid_is_not_spoilt_by_the_range_that_another_reader_needs(precisio
     sample = {"x": np.float32([*np.linspace(-4, 4, 62), -900, 900])[:, None]}
     found = intaglio.compile(model, [sample], precision=precision).run(sample)
     np.testing.assert_allclose(found["y"], run_onnxruntime(model, sample)["y"], atol=1e-6)
+
+
+def distribution_head(results):
+    """As in YOLOv8: each side of a box is the mean of a softmax over 16 bins."""
+    b = Builder()
+    logits = b.op("Mul", b.input("logits", [1, 16, 4, 200]), 4.0)
+    bins = np.tile(np.arange(16, dtype=np.float32).reshape(1, 16, 1, 1), (results, 1, 1, 1))
+    return b.model(sides=b.op("Conv", b.op("Softmax", logits, axis=1), bins))
+
+
+@pytest.mark.parametrize(
+    ("results", "precision", "expected"), [(1, "auto", "int16"), (1, "int8", "int8"), (5, "auto", "int8")]
+)
+def test_the_mean_of_a_distribution_is_not_shifted_by_default(results, precision, expected):
+    model, sample = distribution_head(results), {"logits": noise(1, 16, 4, 200, seed=99)}
+    compilation = intaglio.compile(model, samples_for(model, 30), precision=precision)
+    assert list(compilation.info()["multiply_adds"]) == [expected]
+    error = run_everywhere(compilation, sample)["sides"] - run_onnxruntime(model, sample)["sides"]
+    assert (np.abs(error).max() < 0.02) == (expected == "int16")

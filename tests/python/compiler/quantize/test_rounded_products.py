@@ -30,7 +30,7 @@ def precisions(compilation):
     ("options", "expected"),
     [
         ({}, ["int8", "int8"]),
-        ({"activation_scales": "per-channel", "precision": "int8"}, ["int8", "int8"]),
+        ({"precision": "int8"}, ["int8", "int8"]),
         ({"target_db": 55}, ["int16", "int16"]),
         ({"set_precision": {"mix": "int16"}}, ["int8", "int16"]),
         ({"set_precision": {"mix": "float"}}, ["int8", "float"]),
@@ -76,3 +76,8 @@ def test_a_product_that_computes_coordinates_stays_in_float():
     model = b.model(y=b.conv(b.op("GridSample", b.conv(b.input("x", [1, 3, 8, 8]), 4), grid), 4))
     layers = compiled(model, precision="int8").report()["layers"]
     assert [layer["name"] for layer in layers if layer["precision"] == "float"] == ["project"]
+
+
+def test_scales_for_each_channel_are_refused():
+    with pytest.raises(intaglio.Error, match="--round-products gives each tensor one scale"):
+        compiled(two_products(), activation_scales="per-channel")
