@@ -2,9 +2,9 @@
 
 import intaglio
 import numpy as np
-import onnxruntime
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from benchmarks.engines import onnxruntime_engine
 from benchmarks.table import Table
 from benchmarks.timing import interleaved_milliseconds
 from benchmarks.workload import Tensors
@@ -48,13 +48,9 @@ def suppression(boxes: int, classes: int, passing: float, most: int) -> tuple[Mo
 
 
 def _times(model: ModelProto, inputs: Tensors) -> list[float]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    peer = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    peer = onnxruntime_engine.runner(model.SerializeToString(), threads=1)
     ours = intaglio.compile(model, precision="float", threads=1)
-    return interleaved_milliseconds(
-        [lambda given: {"y": peer.run(None, given)[0]}, ours.run], inputs, rounds=3
-    )
+    return interleaved_milliseconds([peer, ours.run], inputs, rounds=3)
 
 
 def main() -> None:

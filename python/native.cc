@@ -43,8 +43,7 @@ class Runner {
 
   [[nodiscard]] const Model& model() const { return session_.model(); }
 
-  /// Gives the true shape of each output.
-  std::vector<Shape> run(const Arrays& arrays, const std::vector<WritableBytes>& results) {
+  void run(const Arrays& arrays, const std::vector<WritableBytes>& results) {
     std::vector<std::string> names;
     for (const auto& [name, array] : arrays) names.push_back(name);
     runtime::check_input_names(model().inputs(), names);
@@ -60,10 +59,6 @@ class Runner {
     });
 
     run_without_gil(inputs, outputs);
-    std::vector<Shape> shapes(outputs.size());
-    for (size_t i = 0; i < shapes.size(); ++i)
-      shapes[i].assign(session_.output_shape(i).begin(), session_.output_shape(i).end());
-    return shapes;
   }
 
   /// The fast path, for arrays that are in the model's order and have exactly its types and shapes.
@@ -80,6 +75,11 @@ class Runner {
       outputs.push_back({buffer.data(), buffer.size()});
     }
     run_without_gil(inputs, outputs);
+  }
+
+  /// The true shape of an output of the last run.
+  [[nodiscard]] Shape output_shape(size_t index) const {
+    return {session_.output_shape(index).begin(), session_.output_shape(index).end()};
   }
 
  private:
@@ -256,7 +256,8 @@ void define_module(nb::module_& module) {
       .def(nb::init<Model, int>())
       .def(nb::init<Model, const std::vector<int>&>())
       .def("run", &Runner::run)
-      .def("run_in_order", &Runner::run_in_order);
+      .def("run_in_order", &Runner::run_in_order)
+      .def("output_shape", &Runner::output_shape);
 
   define_options(module);
   define_openexplorer(module);

@@ -27,9 +27,9 @@ from intaglio._values import (
 _Form = tuple[str, np.dtype[Any], tuple[int, ...]]
 
 
-def _fixed_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
-    """Give each tensor's name, type and shape, or None if a length varies or NumPy may not know a type."""
-    if any(spec["bounded_axes"] or spec["dtype"] == "bfloat16" for spec in specs):
+def _plain_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
+    """Give each tensor's name, type and largest shape, or None if NumPy may not know a type."""
+    if any(spec["dtype"] == "bfloat16" for spec in specs):
         return None
     return [(spec["name"], np.dtype(spec["dtype"]), tuple(spec["shape"])) for spec in specs]
 
@@ -79,7 +79,12 @@ class Model:
         info = self.info()
         self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
-        self._input_forms, self._output_forms = _fixed_forms(info["inputs"]), _fixed_forms(info["outputs"])
+        self._output_forms = _plain_forms(self._outputs)
+        inputs_vary = any(spec["bounded_axes"] for spec in info["inputs"])
+        self._input_forms = None if inputs_vary else _plain_forms(info["inputs"])
+        self._bounded = {
+            index: spec["name"] for index, spec in enumerate(self._outputs) if spec["bounded_axes"]
+        }
         self._start()
 
     def _start(self) -> None:
@@ -105,23 +110,28 @@ class Model:
         _, turn, runner = self._session
         with turn:
             runner.run_in_order(arrays, list(outputs.values()))
-        return outputs
+            return self._trimmed(outputs, runner)
 
     def _convert_and_run(self, inputs: Inputs) -> Outputs:
         _, turn, runner = self._session
         arrays = native_arrays(inputs, "the argument of run")
         try:
-            buffers = [np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs]
+            outputs: Outputs = {
+                spec["name"]: np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs
+            }
         except MemoryError as error:
             raise _out_of_memory(error) from error
         with turn:
-            shapes = runner.run(arrays, [bytes_of(buffer) for buffer in buffers])
-        return {
-            spec["name"]: buffer.reshape(-1)[: math.prod(shape)].reshape(shape).copy()
-            if spec["bounded_axes"]
-            else buffer
-            for spec, buffer, shape in zip(self._outputs, buffers, shapes, strict=True)
-        }
+            runner.run(arrays, [bytes_of(buffer) for buffer in outputs.values()])
+            return self._trimmed(outputs, runner)
+
+    def _trimmed(self, outputs: Outputs, runner: _native.Runner) -> Outputs:
+        """Cut the outputs whose length varies to what the runner's last run gave."""
+        for index, name in self._bounded.items():
+            shape = tuple(runner.output_shape(index))
+            if shape != outputs[name].shape:
+                outputs[name] = outputs[name].reshape(-1)[: math.prod(shape)].reshape(shape).copy()
+        return outputs
 
     def info(self) -> dict[str, Any]:
         """Give what `intaglio info --json` prints."""

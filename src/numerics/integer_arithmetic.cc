@@ -51,6 +51,17 @@ template <class T>
   }
 }
 
+/// Doubles divide several times as fast as integers on many CPUs. Their quotient of two 32-bit numbers is too
+/// far from the next whole one to round to it.
+template <Function kFunction, class T>
+[[gnu::always_inline]] inline int64_t divide(T a, T b) {
+  if ((static_cast<uint64_t>(a) | (static_cast<uint64_t>(b) - 1)) > UINT32_MAX) [[unlikely]]
+    return value_of<T>(kFunction, a, b, 0).value_or(0);
+  const auto [x, y] = std::pair<int64_t, int64_t>(a, b);
+  const auto quotient = static_cast<int64_t>(static_cast<double>(x) / static_cast<double>(y));
+  return kFunction == Function::div ? quotient : x - quotient * y;
+}
+
 template <class T, Function kFunction>
 void evaluate_all(const std::array<const std::byte*, 3>& operands, std::byte* results, int64_t count) {
   using Wide = std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>;
@@ -64,6 +75,8 @@ void evaluate_all(const std::array<const std::byte*, 3>& operands, std::byte* re
                      if constexpr (kFunction == Function::min) return x < y ? x : y;
                      if constexpr (kFunction == Function::max) return x < y ? y : x;
                      if constexpr (kFunction == Function::select) return x != 0 ? y : z;
+                     if constexpr (kFunction == Function::div || kFunction == Function::fmod)
+                       return static_cast<T>(divide<kFunction, Wide>(x, y));
                      return static_cast<T>(value_of<Wide>(kFunction, x, y, z).value_or(0));
                    });
 }

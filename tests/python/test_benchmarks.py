@@ -14,7 +14,7 @@ from models import small_model
 from pictures import made_up
 from PIL import Image
 
-from benchmarks import all_tables, cliffs, suppression_time, timing
+from benchmarks import all_tables, cliff_cases, cliffs, suppression_time, timing
 from benchmarks.metrics.decibels import worst_decibels
 from benchmarks.metrics.suppression import suppress
 from benchmarks.suite import load_workloads
@@ -44,19 +44,36 @@ def test_a_suites_model_is_fed_and_scored(tmp_path):
     assert worst_decibels(wanted, found) == pytest.approx(min(each))
 
 
-@pytest.mark.parametrize("case", cliffs.CASES, ids=lambda case: case.title)
+@pytest.mark.parametrize("case", cliff_cases.CASES, ids=lambda case: case.title)
 def test_each_operator_that_is_timed_gives_what_onnxruntime_does(case):
     for dtype, columns in itertools.product(case.types, [1, 3, 64]):
-        inputs = cliffs.inputs_of(case, dtype, columns)
-        model = cliffs.model_of(case, inputs)
-        found = intaglio.compile(model, precision="float").run(inputs)
+        inputs = cliff_cases.inputs_of(case, dtype, columns)
+        model = cliff_cases.model_of(case, inputs)
+        found = cliffs.compiled(case, inputs, "float").run(inputs)
         if dtype == "int16":  # ONNX Runtime lacks some operators in this type.
-            inputs, found = cliffs.inputs_of(case, "int32", columns), widened(found)
-            model = cliffs.model_of(case, inputs)
+            inputs, found = cliff_cases.inputs_of(case, "int32", columns), widened(found)
+            model = cliff_cases.model_of(case, inputs)
         wanted = run_onnxruntime(model, inputs)["y"]
         np.testing.assert_allclose(
-            found["y"], wanted, rtol=0, atol=1e-4 * (case in cliffs.HEAVY), strict=True
+            found["y"], wanted, rtol=0, atol=1e-4 * (case in cliff_cases.HEAVY), strict=True
         )
+
+
+@pytest.mark.parametrize(
+    ("title", "op"),
+    [
+        ("Add bounded rows", "same_length"),
+        ("Concat bounded rows", "append"),
+        ("GatherND", "wrap_indices"),
+        ("Weighted samples", "sampled_sum"),
+        ("Attention in int8", "quantized_attention"),
+        ("Filter after a layer", "filter"),
+    ],
+)
+def test_the_cases_for_the_rarer_steps_reach_them(title, op):
+    (case,) = (case for case in cliff_cases.CASES if case.title == title)
+    compilation = cliffs.compiled(case, cliff_cases.inputs_of(case, "float32", 64), case.precision)
+    assert op in [step["op"] for step in compilation.info()["steps"]]
 
 
 def widened(tensors):

@@ -3,6 +3,22 @@
 #include "runtime/cpu/walk.h"
 
 namespace intaglio::runtime {
+namespace {
+
+/// This only adds and subtracts, since not every CPU can compare vectors of int64.
+bool are_in_range(const int64_t* indices, int64_t count, uint64_t size) {
+  constexpr int64_t kGroup = 8;
+  const auto signs_of = [size](uint64_t index) { return (size + index) | (size - 1 - index); };
+  std::array<uint64_t, kGroup> signs{};
+  for (; count >= kGroup; count -= kGroup, indices += kGroup) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kGroup; ++i) signs[i] |= signs_of(indices[i]);
+  }
+  for (int64_t i = 0; i < count; ++i) signs[0] |= signs_of(indices[i]);
+  return std::ranges::max(signs) <= INT64_MAX;
+}
+
+}  // namespace
 
 void check_indices(const Operand& indices, int64_t size) {
   // An index that repeats along an axis is checked once.
@@ -12,6 +28,7 @@ void check_indices(const Operand& indices, int64_t size) {
   }
   const Walk walk(std::span<const int64_t>(sizes).first(indices.rank), {indices.strides.data()});
   walk.for_each_run(0, walk.count(), [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+    if (walk.run_strides()[0] == 1 && are_in_range(indices.at<int64_t>(offsets[0]), count, size)) return;
     for (int64_t i = 0; i < count; ++i) {
       const int64_t index = *indices.at<int64_t>(offsets[0] + i * walk.run_strides()[0]);
       if (index < -size || index >= size) {

@@ -38,10 +38,10 @@ struct Reducer {
     return result;
   }
 
-  static void run(const T* input, T* output, const Walk::Offsets& line_strides, int64_t lines, int64_t size,
-                  int64_t stride) {
-    const int64_t from_step = line_strides[0];
-    const int64_t to_step = line_strides[1];
+  static void run(LineRun<const T> from, LineRun<T> to, int64_t lines, int64_t size) {
+    const auto [input, from_step, stride] = from;
+    T* const output = to.first;
+    const int64_t to_step = to.line_stride;
     int64_t line = 0;
     for (; (stride != 1 || size < 2 * kLanes) && line + kLanes <= lines; line += kLanes) {
       // A constant stride lets the compiler load whole vectors.
@@ -61,20 +61,15 @@ auto loop_for(Reduction reduction, std::index_sequence<kIndex...> /*reductions*/
 }  // namespace
 
 void reduce_integers(const Invocation& call, DType dtype, int64_t axis, Reduction reduction) {
-  const Operand& input = call.inputs[0];
-  const Walk lines = walk_other_axes(input, call.output, axis);
-  call.workers.parallel_items(
-      lines.count(), input.sizes[axis], [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
-        visit_dtype(dtype, [&]<class T>(T) {
-          if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-            const auto loop = loop_for<T>(reduction, std::make_index_sequence<kReductionCount>());
-            lines.for_each_run(begin, end, [&](int64_t /*line*/, int64_t count, const auto& offsets) {
-              loop(input.at<T>(offsets[0]), call.output.at<T>(offsets[1]), lines.run_strides(), count,
-                   input.sizes[axis], input.strides[axis]);
-            });
-          }
-        });
-      });
+  visit_dtype(dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      const auto loop = loop_for<T>(reduction, std::make_index_sequence<kReductionCount>());
+      for_each_run_of_lines<T, T>(call, axis,
+                                  [&](auto input, auto output, int64_t lines, std::byte* /*scratch*/) {
+                                    loop(input, output, lines, call.inputs[0].sizes[axis]);
+                                  });
+    }
+  });
 }
 
 }  // namespace intaglio::runtime

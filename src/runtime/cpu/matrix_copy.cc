@@ -26,8 +26,7 @@ int64_t shuffle_short_rows(const kernels::Kernels& kernels, const MatrixCopy& co
   const int64_t to_step = down.to_stride * bytes;
   const bool has_gaps = to_step != across.size * bytes;
   if (down.size < kFewestShuffledRows || to_step > kShuffleBytes || from_row > kShuffleBytes ||
-      to_row > to_step || std::min({from_step, across.from_stride, across.to_stride}) < 0 ||
-      (has_gaps && !may_rewrite_gaps))
+      to_row > to_step || (has_gaps && !may_rewrite_gaps))
     return 0;
   int64_t together = kShuffleBytes / to_step;
   if (from_step > 0) together = std::min(together, (kShuffleBytes - from_row) / from_step + 1);
@@ -59,25 +58,30 @@ int64_t shuffle_short_rows(const kernels::Kernels& kernels, const MatrixCopy& co
   return count * together;
 }
 
-/// Fills each row, of at least 16 bytes, with one element.
+/// Every CPU can store this much at once.
+constexpr int64_t kStoreBytes = 16;
+
+/// Fills each row, of at least `kStoreBytes`, with one element.
 template <class T>
 void fill_rows(const T* from, T* to, CopyAxis down, int64_t columns) {
   for (int64_t row = 0; row < down.size; ++row, from += down.from_stride, to += down.to_stride) {
-    std::array<decltype(T::bits), kShuffleBytes / sizeof(T)> copies;
+    std::array<decltype(T::bits), kStoreBytes / sizeof(T)> copies;
     copies.fill(from->bits);
     const int64_t last = columns - std::ssize(copies);
     for (int64_t column = 0; column < last; column += std::ssize(copies))
-      std::memcpy(to + column, &copies, kShuffleBytes);
-    std::memcpy(to + last, &copies, kShuffleBytes);
+      std::memcpy(to + column, &copies, kStoreBytes);
+    std::memcpy(to + last, &copies, kStoreBytes);
   }
 }
 
 /// Copies in pieces along the inner axis, so that the cache lines of one piece serve all of the outer axis.
 template <class T>
 void copy_elements(const T* from, T* to, CopyAxis outer, CopyAxis inner) {
-  constexpr int64_t kPiece = 128;
-  for (int64_t first = 0; first < inner.size; first += kPiece) {
-    const int64_t count = std::min(kPiece, inner.size - first);
+  // With a stride that is a multiple of 1024 bytes, a longer piece would overflow the few cache sets that it
+  // uses.
+  const int64_t piece = std::max(inner.from_stride, inner.to_stride) * sizeof(T) % 1024 == 0 ? 8 : 128;
+  for (int64_t first = 0; first < inner.size; first += piece) {
+    const int64_t count = std::min(piece, inner.size - first);
     for (int64_t i = 0; i < outer.size; ++i) {
       const T* source = from + i * outer.from_stride + first * inner.from_stride;
       T* target = to + i * outer.to_stride + first * inner.to_stride;
@@ -99,7 +103,7 @@ void copy_rest(const kernels::Kernels& kernels, const MatrixCopy& copy, const st
   visit_size(bytes, [&]<class T>(T) {
     const auto* source = reinterpret_cast<const T*>(from);
     auto* target = reinterpret_cast<T*>(to);
-    if (across.from_stride == 0 && across.to_stride == 1 && across.size * bytes >= kShuffleBytes)
+    if (across.from_stride == 0 && across.to_stride == 1 && across.size * bytes >= kStoreBytes)
       return fill_rows(source, target, down, across.size);
     const bool is_narrow = across.size < 16 && down.size > across.size;
     copy_elements(source, target, is_narrow ? across : down, is_narrow ? down : across);

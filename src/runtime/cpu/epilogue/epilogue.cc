@@ -252,19 +252,19 @@ bool BoundEpilogue::run_in_registers(const Block& block, bool is_dense) const {
   return true;
 }
 
-void BoundEpilogue::move_rows(const Block& block, size_t index, float* dense, bool is_output) const {
-  const kernels::Source rows = locate({false, static_cast<uint16_t>(index)}, block, walk_.run_strides());
-  MatrixCopy copy{{block.rows, rows.row_stride, block.columns},
-                  {block.columns, rows.repeats ? 0 : 1, 1},
-                  operand(index).element_bytes};
-  auto* from = static_cast<std::byte*>(const_cast<void*>(rows.data));
-  auto* to = reinterpret_cast<std::byte*>(dense);
-  if (is_output) {
-    std::swap(from, to);
-    copy.down = {block.rows, block.columns, rows.row_stride};
-    copy.across = {block.columns, 1, 1};
-  }
-  copy.run(epilogue_.kernels_, from, to);
+void BoundEpilogue::load_rows(const Block& block, uint16_t index, float* dense) const {
+  const kernels::Source rows = locate({false, index}, block, walk_.run_strides());
+  MatrixCopy{{block.rows, rows.row_stride, block.columns},
+             {block.columns, rows.repeats ? 0 : 1, 1},
+             operand(index).element_bytes}
+      .run(epilogue_.kernels_, static_cast<const std::byte*>(rows.data), reinterpret_cast<std::byte*>(dense));
+}
+
+void BoundEpilogue::store_rows(const Block& block, const float* dense) const {
+  const kernels::Source rows = locate({false, 0}, block, walk_.run_strides());
+  MatrixCopy{{block.rows, block.columns, rows.row_stride}, {block.columns, 1, 1}, call_.output.element_bytes}
+      .run(epilogue_.kernels_, reinterpret_cast<const std::byte*>(dense),
+           static_cast<std::byte*>(const_cast<void*>(rows.data)));
 }
 
 /// Each instruction joins rows if all its operands allow that, and then takes the last few singly. Very short
@@ -288,7 +288,7 @@ void BoundEpilogue::run_joined(const Block& block) const {
         can_join &= moves_rows(block);
         if (!can_join) continue;
         float* const dense = block.registers + (epilogue_.first_spare_ + i) * kRegisterFloats;
-        if (i < inputs.size()) move_rows(block, place.index, dense, false);
+        if (i < inputs.size()) load_rows(block, place.index, dense);
         if (i == inputs.size()) dense_output = dense;
         single[i] = {dense, block.columns};
         joined[i] = {dense, together * block.columns};
@@ -310,7 +310,7 @@ void BoundEpilogue::run_joined(const Block& block) const {
       single[i].data = static_cast<const std::byte*>(single[i].data) + done * single[i].row_stride * bytes;
     }
     if (done < block.rows) call(single, block.rows - done, block.columns);
-    if (dense_output != nullptr) move_rows(block, 0, dense_output, true);
+    if (dense_output != nullptr) store_rows(block, dense_output);
   }
 }
 

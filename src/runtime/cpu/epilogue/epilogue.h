@@ -133,8 +133,10 @@ class BoundEpilogue {
   void run_joined(const Block& block) const;
   /// False if it has left rows that are too short for a vector to `run_joined`.
   [[nodiscard]] bool run_in_registers(const Block& block, bool is_dense) const;
-  /// Copies the block's rows between an operand and a dense register.
-  void move_rows(const Block& block, size_t index, float* dense, bool is_output) const;
+  /// Lays an operand's rows end to end in a register.
+  void load_rows(const Block& block, uint16_t index, float* dense) const;
+  /// Spreads such a register over the output's rows.
+  void store_rows(const Block& block, const float* dense) const;
   [[nodiscard]] kernels::Source locate(CompiledEpilogue::Location location, const Block& block,
                                        const Walk::Offsets& row_strides) const;
 

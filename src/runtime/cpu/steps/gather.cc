@@ -2,7 +2,6 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/cpu/elements.h"
 #include "runtime/cpu/indices.h"
 #include "runtime/cpu/operation.h"
 #include "runtime/cpu/picker.h"
@@ -32,13 +31,15 @@ std::optional<Picker> plan_channel_picker(const Preparation& preparation, int64_
   return Picker::plan(preparation.kernels, sources, size_of(data.dtype));
 }
 
-/// Gives `visit` a function that copies this many bytes. A short copy is two pieces of a fixed size, which
-/// may overlap, and needs no call.
-template <size_t kPiece = 2, class Visit>
+/// Gives `visit` a function that copies this many bytes. A short copy is one or two pieces of a fixed size,
+/// which may overlap, and needs no call.
+template <size_t kPiece = 1, class Visit>
 void visit_short_copy(size_t bytes, Visit visit) {
   if constexpr (kPiece > 32) {
     visit([bytes](const void* from, void* to) { std::memmove(to, from, bytes); });
-  } else if (bytes < kPiece || bytes > 2 * kPiece) {
+  } else if (bytes == kPiece) {
+    visit([](const void* from, void* to) { std::memmove(to, from, kPiece); });
+  } else if (bytes < kPiece || bytes >= 2 * kPiece) {
     visit_short_copy<2 * kPiece>(bytes, visit);
   } else {
     visit([last = bytes - kPiece](const void* from, void* to) {
@@ -47,6 +48,67 @@ void visit_short_copy(size_t bytes, Visit visit) {
     });
   }
 }
+
+/// One run of a gather. A *row* is a position in the axes before the gathered one, and an *entry* is what one
+/// index picks there.
+class Gathering {
+ public:
+  Gathering(const kernels::Kernels& kernels, const Invocation& call, int64_t axis)
+      : data_(call.inputs[0]),
+        output_(call.output),
+        indices_(call.inputs[1].at<int64_t>(0), call.inputs[1].sizes[0]),
+        axis_(axis),
+        rows_(output_.shape().first(axis), {data_.strides.data(), output_.strides.data()}),
+        entry_(kernels, output_.shape().subspan(axis + 1), data_.strides.data() + axis + 1,
+               output_.strides.data() + axis + 1, data_.element_bytes) {}
+
+  void run(Workers& workers) const {
+    const int64_t entry_size = entry_.rows() * entry_.columns();
+    const auto gather = [&](auto copy_entry) {
+      workers.parallel_items(rows_.count(), std::ssize(indices_) * entry_size,
+                             [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
+                               for (int64_t first = 0; first < std::ssize(indices_); first += kIndicesAtOnce)
+                                 gather_part(begin, end, first, copy_entry);
+                             });
+    };
+    if (entry_size == 1 || (entry_.rows() == 1 && entry_.from_stride() == 1 && entry_.to_stride() == 1))
+      return visit_short_copy(entry_size * data_.element_bytes, gather);
+    gather([&](const std::byte* from, std::byte* to) { entry_.copy_rows(from, to, 0, entry_.rows()); });
+  }
+
+ private:
+  static constexpr int64_t kIndicesAtOnce = 1024;
+
+  /// Looks up some of the indices, once for all of these rows.
+  void gather_part(int64_t begin, int64_t end, int64_t first_index, auto copy_entry) const {
+    const int64_t count = std::min(kIndicesAtOnce, std::ssize(indices_) - first_index);
+    const int64_t bytes = data_.element_bytes;
+    std::array<int64_t, kIndicesAtOnce> sources;
+    for (int64_t i = 0; i < count; ++i)
+      sources[i] = from_start(indices_[first_index + i], data_.sizes[axis_]) * data_.strides[axis_] * bytes;
+    rows_.for_each_run(begin, end, [&](int64_t /*row*/, int64_t rows, const auto& offsets) {
+      // These are local copies, since a store of bytes could alias what the lambda refers to.
+      const auto [places, to_step, copy] =
+          std::tuple(std::span(sources).first(count), output_.strides[axis_] * bytes, copy_entry);
+      for (int64_t row = 0; row < rows; ++row) {
+        const std::byte* const from = data_.at(offsets[0] + row * rows_.run_strides()[0]);
+        std::byte* to = output_.at(offsets[1] + row * rows_.run_strides()[1]) + first_index * to_step;
+#pragma GCC unroll 4
+        for (const int64_t place : places) {
+          copy(from + place, to);
+          to += to_step;
+        }
+      }
+    });
+  }
+
+  const Operand& data_;
+  const Operand& output_;
+  std::span<const int64_t> indices_;
+  int64_t axis_;
+  Walk rows_;
+  StridedCopy entry_;
+};
 
 }  // namespace
 
@@ -60,70 +122,8 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
     });
   }
   return make_operation([&kernels = preparation.kernels, axis = kind.axis](const Invocation& call) {
-    const Operand& data = call.inputs[0];
-    const Operand& output = call.output;
-    const int64_t size = data.sizes[axis];
-    check_indices(call.inputs[1], size);
-    const std::span<const int64_t> indices(call.inputs[1].at<int64_t>(0), call.inputs[1].sizes[0]);
-    const int64_t from_stride = data.strides[axis];
-    const int64_t to_stride = output.strides[axis];
-    const Walk outer(output.shape().first(axis), {data.strides.data(), output.strides.data()});
-    const StridedCopy entry(kernels, output.shape().subspan(axis + 1), data.strides.data() + axis + 1,
-                            output.strides.data() + axis + 1, data.element_bytes);
-    const int64_t entry_size = entry.rows() * entry.columns();
-    const bool is_dense = entry.rows() == 1 && entry.from_stride() == 1 && entry.to_stride() == 1;
-
-    const int64_t rows_together =
-        (8 << 10) /
-        std::max<int64_t>(std::max(size, std::ssize(indices)) * entry_size * data.element_bytes, 1);
-
-    const auto gather_row = [&]<class T>(const T* from, T* to) {
-      const auto gather = [&](auto copy_entry) {
-        // These are local copies, since a store of bytes could alias what the lambda refers to.
-        const auto [picks, limit, from_step, to_step, source] =
-            std::tuple(indices, size, from_stride, to_stride, from);
-        T* target = to;
-        for (const int64_t index : picks) {
-          copy_entry(source + from_start(index, limit) * from_step, target);
-          target += to_step;
-        }
-      };
-      if (entry_size == 1) return gather([](const T* source, T* target) { *target = *source; });
-      if (!is_dense) {
-        return gather([&](const T* source, T* target) {
-          entry.copy_rows(reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(target), 0,
-                          entry.rows());
-        });
-      }
-      visit_short_copy(entry_size * sizeof(T), gather);
-    };
-    // With many rows of short entries, each index is looked up once for all the rows that the cache holds.
-    const auto gather_columns = [&](const std::byte* from, std::byte* to, int64_t rows) {
-      const int64_t bytes = data.element_bytes;
-      const int64_t from_step = outer.run_strides()[0] * bytes;
-      const int64_t to_step = outer.run_strides()[1] * bytes;
-      for (int64_t row = 0; row < rows; row += rows_together) {
-        for (int64_t i = 0; i < std::ssize(indices); ++i) {
-          kernels.copy_bytes(from + row * from_step + from_start(indices[i], size) * from_stride * bytes,
-                             from_step, to + row * to_step + i * to_stride * bytes, to_step,
-                             std::min(rows_together, rows - row), entry_size * bytes);
-        }
-      }
-    };
-    call.workers.parallel_items(
-        outer.count(), std::ssize(indices) * entry_size, [&](int64_t begin, int64_t end, std::byte*) {
-          visit_size(data.element_bytes, [&]<class T>(T) {
-            outer.for_each_run(begin, end, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
-              if ((is_dense || entry_size == 1) && entry_size * data.element_bytes <= 8 &&
-                  std::min(count, rows_together) >= 16)
-                return gather_columns(data.at(offsets[0]), output.at(offsets[1]), count);
-              for (int64_t i = 0; i < count; ++i) {
-                gather_row(data.at<const T>(offsets[0] + i * outer.run_strides()[0]),
-                           output.at<T>(offsets[1] + i * outer.run_strides()[1]));
-              }
-            });
-          });
-        });
+    check_indices(call.inputs[1], call.inputs[0].sizes[axis]);
+    Gathering(kernels, call, axis).run(call.workers);
   });
 }
 

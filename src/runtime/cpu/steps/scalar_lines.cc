@@ -1,4 +1,6 @@
 // Steps that go along one axis element by element, in any type: scans, reductions of booleans, and TopK.
+#include <utility>
+
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/integer_reduction.h"
 #include "runtime/cpu/lines.h"
@@ -8,40 +10,52 @@
 namespace intaglio::runtime {
 namespace {
 
-/// One line of an operand. A boolean is read as a byte, since a caller's buffer may hold any.
+/// A boolean is read as a byte, since a caller's buffer may hold any.
+template <class T>
+using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
 template <class T>
 struct Line {
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
-
-  Line(const Operand& operand, int64_t offset, int64_t axis)
-      : first(operand.at<Stored>(offset)), stride(operand.strides[axis]), size(operand.sizes[axis]) {}
   [[nodiscard]] T get(int64_t index) const { return static_cast<T>(first[index * stride]); }
-  void set(int64_t index, T value) const { first[index * stride] = value; }
 
-  Stored* first;
+  const Stored<T>* first;
   int64_t stride;
   int64_t size;
 };
+
+/// Sums several lines side by side, since each sum must wait for the one before it.
+template <int kLines, class T>
+void scan_sums(LineRun<const T> input, LineRun<T> output, int64_t lines, int64_t size) {
+  for (; lines >= kLines; lines -= kLines) {
+    std::array<T, kLines> sums;
+    sums.fill(arithmetic::start_value<T>(Reduction::sum));
+    const T* from = std::exchange(input.first, input.first + kLines * input.line_stride);
+    T* to = std::exchange(output.first, output.first + kLines * output.line_stride);
+    for (int64_t left = size; left > 0; --left, from += input.stride, to += output.stride) {
+#pragma GCC unroll 4
+      for (int line = 0; line < kLines; ++line) {
+        sums[line] = arithmetic::combine_values(Reduction::sum, sums[line], from[line * input.line_stride]);
+        to[line * output.line_stride] = sums[line];
+      }
+    }
+  }
+  if constexpr (kLines > 1) scan_sums<1>(input, output, lines, size);
+}
 
 class AlongAxis : public Operation {
  protected:
   AlongAxis(const Preparation& preparation, int64_t axis) : dtype_(preparation.input(0).dtype), axis_(axis) {}
 
-  /// Calls `visit(line of the input, offset in the output, scratch)`.
-  template <class Visit>
+  /// Calls `visit(line of the input, start of the output's line, its stride, scratch)`.
+  template <class T, class Output, class Visit>
   void for_each_line(const Invocation& call, Visit visit) const {
-    const Operand& input = call.inputs[0];
-    const Walk lines = walk_other_axes(input, call.output, axis_);
-    call.workers.parallel_items(
-        lines.count(), input.sizes[axis_], [&](int64_t begin, int64_t end, std::byte* scratch) {
-          visit_dtype(dtype_, [&]<class T>(T) {
-            lines.for_each_run(begin, end, [&](int64_t /*line*/, int64_t count, const auto& offsets) {
-              for (int64_t i = 0; i < count; ++i) {
-                visit(Line<T>(input, offsets[0] + i * lines.run_strides()[0], axis_),
-                      offsets[1] + i * lines.run_strides()[1], scratch);
-              }
-            });
-          });
+    const int64_t size = call.inputs[0].sizes[axis_];
+    for_each_run_of_lines<Stored<T>, Output>(
+        call, axis_, [&](auto input, auto output, int64_t lines, std::byte* scratch) {
+          for (int64_t line = 0; line < lines; ++line) {
+            visit(Line<T>{input.first + line * input.line_stride, input.stride, size},
+                  output.first + line * output.line_stride, output.stride, scratch);
+          }
         });
   }
 
@@ -56,23 +70,35 @@ class Fold final : public AlongAxis {
 
   void run(const Invocation& call) const override {
     if (!keeps_all_ && is_integer(dtype_)) return reduce_integers(call, dtype_, axis_, reduction_);
-    // The usual scan gets loops that need not ask for the reduction.
-    if (reduction_ == Reduction::sum) return fold(call, std::integral_constant<Reduction, Reduction::sum>());
-    fold(call, reduction_);
+    visit_dtype(dtype_, [&]<class T>(T) {
+      if constexpr (!std::is_same_v<T, bool>) {
+        if (keeps_all_ && reduction_ == Reduction::sum) return accumulate<T>(call);
+      }
+      fold<T>(call);
+    });
   }
 
  private:
-  void fold(const Invocation& call, auto reduction) const {
-    for_each_line(call, [&, keeps_all = keeps_all_]<class T>(const Line<T>& input, int64_t offset,
-                                                             std::byte* /*scratch*/) {
-      const Line<T> output(call.output, offset, axis_);
-      T result = arithmetic::start_value<T>(reduction);
-      for (int64_t i = 0; i < input.size; ++i) {
-        result = arithmetic::combine_values(reduction, result, input.get(i));
-        if (keeps_all) output.set(i, result);
-      }
-      if (!keeps_all) output.set(0, result);
-    });
+  template <class T>
+  void accumulate(const Invocation& call) const {
+    for_each_run_of_lines<T, T>(call, axis_,
+                                [&](auto input, auto output, int64_t lines, std::byte* /*scratch*/) {
+                                  scan_sums<4>(input, output, lines, call.inputs[0].sizes[axis_]);
+                                });
+  }
+
+  template <class T>
+  void fold(const Invocation& call) const {
+    for_each_line<T, Stored<T>>(
+        call, [reduction = reduction_, keeps_all = keeps_all_](Line<T> input, Stored<T>* output,
+                                                               int64_t stride, std::byte* /*scratch*/) {
+          T result = arithmetic::start_value<T>(reduction);
+          for (int64_t i = 0; i < input.size; ++i) {
+            result = arithmetic::combine_values(reduction, result, input.get(i));
+            if (keeps_all) output[i * stride] = result;
+          }
+          if (!keeps_all) *output = result;
+        });
   }
 
   Reduction reduction_;
@@ -89,26 +115,20 @@ class TopIndices final : public AlongAxis {
 
   void run(const Invocation& call) const override {
     if (run_in_lanes(call)) return;
-    for_each_line(call, [&]<class T>(const Line<T>& input, int64_t offset, std::byte* scratch) {
-      const Line<int64_t> output(call.output, offset, axis_);
-      const std::span entries(reinterpret_cast<std::pair<T, int64_t>*>(scratch), input.size);
-      const int64_t count = std::min(output.size, input.size);
-      if (output.size == 1 && count == 1) return output.set(0, best_of(input));
-      const auto ranks_before = [&](const auto& a, const auto& b) {
-        return arithmetic::ranks_before(a, b, largest_);
-      };
-      if (count > kMostInserted) {
-        for (int64_t i = 0; i < input.size; ++i) entries[i] = {input.get(i), i};
-        std::partial_sort(entries.begin(), entries.begin() + count, entries.end(), ranks_before);
-      }
-      for (int64_t i = 0; count <= kMostInserted && i < input.size; ++i) {
-        const std::pair entry(input.get(i), i);
-        int64_t place = std::min(i, count);
-        for (; place > 0 && ranks_before(entry, entries[place - 1]); --place)
-          entries[place] = entries[place - 1];
-        entries[place] = entry;
-      }
-      for (int64_t i = 0; i < output.size; ++i) output.set(i, i < count ? entries[i].second : 0);
+    const int64_t wanted = call.output.sizes[axis_];
+    visit_dtype(dtype_, [&]<class T>(T) {
+      for_each_line<T, int64_t>(call,
+                                [&](Line<T> input, int64_t* output, int64_t stride, std::byte* scratch) {
+                                  const int64_t count = std::min(wanted, input.size);
+                                  if (wanted == 1 && count == 1) {
+                                    *output = best_of(input);
+                                    return;
+                                  }
+                                  auto* const entries = reinterpret_cast<std::pair<T, int64_t>*>(scratch);
+                                  rank(input, count, entries);
+                                  for (int64_t i = 0; i < wanted; ++i)
+                                    output[i * stride] = i < count ? entries[i].second : 0;
+                                });
     });
   }
 
@@ -135,6 +155,25 @@ class TopIndices final : public AlongAxis {
       });
     });
     return true;
+  }
+
+  /// Leaves the line's first `count` values, in order and with their places, at the start of `entries`.
+  template <class T>
+  void rank(const Line<T>& line, int64_t count, std::pair<T, int64_t>* entries) const {
+    const auto ranks_before = [&](const auto& a, const auto& b) {
+      return arithmetic::ranks_before(a, b, largest_);
+    };
+    if (count > kMostInserted) {
+      for (int64_t i = 0; i < line.size; ++i) entries[i] = {line.get(i), i};
+      return std::partial_sort(entries, entries + count, entries + line.size, ranks_before);
+    }
+    for (int64_t i = 0; i < line.size; ++i) {
+      const std::pair entry(line.get(i), i);
+      int64_t place = std::min(i, count);
+      for (; place > 0 && ranks_before(entry, entries[place - 1]); --place)
+        entries[place] = entries[place - 1];
+      entries[place] = entry;
+    }
   }
 
   /// The first place in the order of `ranks_before`. Only a better value or a NaN takes the slow comparison.

@@ -31,13 +31,20 @@ class Pairing {
 
   template <class T, class Visit>
   void for_each(int64_t begin, int64_t end, Visit visit) const {
-    const auto [size, stride] = std::pair(indexed_.sizes[axis_], indexed_.strides[axis_]);
     walk_.for_each_run(begin, end, [&](int64_t /*position*/, int64_t rows, const auto& offsets) {
       // These are local copies, since a store of an element could alias the members.
       const auto [down, across, columns] = std::tuple(walk_.run_strides(), across_, columns_);
+      const auto [size, stride] = std::pair(indexed_.sizes[axis_], indexed_.strides[axis_]);
       T* listed = listed_.at<T>(offsets[0]);
       const int64_t* indices = indices_.at<int64_t>(offsets[1]);
       T* indexed = indexed_.at<T>(offsets[2]);
+      // The usual case, along the last axis, has few enough strides for all to stay in registers.
+      if (stride == 1 && across[0] == 1 && across[1] == 1 && across[2] == 0) {
+        for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
+#pragma GCC unroll 2
+          for (int64_t i = 0; i < columns; ++i) visit(listed[i], indexed[from_start(indices[i], size)]);
+        }
+      }
       for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
         for (int64_t i = 0; i < columns; ++i)
           visit(listed[i * across[0]],

@@ -39,6 +39,13 @@ void copy_bytes(const void* from, int64_t from_stride, void* to, int64_t to_stri
   }
 }
 
+template <class V>
+[[gnu::always_inline]] inline typename V::Bytes load_bytes(const void* place) {
+  typename V::Bytes bytes;
+  __builtin_memcpy(&bytes, place, sizeof bytes);
+  return bytes;
+}
+
 /// Shuffles source rows that are 16 bytes apart, several to a vector. Gives the number of rows done.
 template <class V, int kCount>
 [[gnu::always_inline]] inline int64_t shuffle_whole_vectors(const ShuffleArgs& args,
@@ -72,16 +79,11 @@ template <class V, int kCount>
   if constexpr (kCount > 1) {
     if (count < kCount) return shuffle_column<V, kCount - 1>(args, shuffles, count, adds);
   }
-  const auto load = [](const void* place) {
-    Bytes bytes;
-    __builtin_memcpy(&bytes, place, sizeof bytes);
-    return bytes;
-  };
   Bytes indices[kCount];
   int64_t offsets[kCount];
 #pragma GCC unroll 8
   for (int i = 0; i < kCount; ++i) {
-    indices[i] = load(shuffles[i].indices);
+    indices[i] = load_bytes<V>(shuffles[i].indices);
     offsets[i] = shuffles[i].from;
   }
   int64_t row = 0;
@@ -91,9 +93,9 @@ template <class V, int kCount>
   const auto* from = static_cast<const char*>(args.from) + row * args.from_stride;
   auto* to = static_cast<char*>(args.to) + shuffles->to + row * args.to_stride;
   for (; row < args.rows; ++row, from += args.from_stride, to += args.to_stride) {
-    Bytes bytes = adds ? load(to) : Bytes{};
+    Bytes bytes = adds ? load_bytes<V>(to) : Bytes{};
 #pragma GCC unroll 8
-    for (int i = 0; i < kCount; ++i) bytes |= V::shuffle_bytes(load(from + offsets[i]), indices[i]);
+    for (int i = 0; i < kCount; ++i) bytes |= V::shuffle_bytes(load_bytes<V>(from + offsets[i]), indices[i]);
     __builtin_memcpy(to, &bytes, sizeof bytes);
   }
 }
@@ -117,19 +119,14 @@ template <class V>
 void merge_bytes(const ShuffleArgs& shared_args) {
   using Bytes = typename V::Bytes;
   const ShuffleArgs args = shared_args;
-  const auto load = [](const void* place) {
-    Bytes bytes;
-    __builtin_memcpy(&bytes, place, sizeof bytes);
-    return bytes;
-  };
-  const Bytes indices = load(args.shuffles->indices);
+  const Bytes indices = load_bytes<V>(args.shuffles->indices);
   const auto kept = __builtin_bit_cast(Bytes, indices == kNoByte);
   const auto* from = static_cast<const char*>(args.from);
   auto* to = static_cast<char*>(args.to);
-  Bytes next = load(to);
+  Bytes next = load_bytes<V>(to);
   for (int64_t left = args.rows; left > 0; --left, from += args.from_stride, to += args.to_stride) {
-    const Bytes merged = (next & kept) | V::shuffle_bytes(load(from), indices);
-    if (left > 1) next = load(to + args.to_stride);
+    const Bytes merged = (next & kept) | V::shuffle_bytes(load_bytes<V>(from), indices);
+    if (left > 1) next = load_bytes<V>(to + args.to_stride);
     __builtin_memcpy(to, &merged, sizeof merged);
   }
 }

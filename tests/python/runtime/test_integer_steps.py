@@ -1,0 +1,46 @@
+"""The edges of the shortcuts that steps on integers and indices take."""
+
+import intaglio
+import numpy as np
+import pytest
+from checks import raises_naming, run_everywhere
+from models import Builder
+
+
+def compiled(op_type, inputs, *constants, **attributes):
+    b = Builder()
+    names = [b.input(name, array.shape, array.dtype) for name, array in inputs.items()]
+    return intaglio.compile(b.model(y=b.op(op_type, *names, *constants, **attributes)), precision="float")
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.uint32, np.int64, np.uint64])
+def test_division_is_exact_on_both_sides_of_32_bits(dtype):
+    limits = np.iinfo(dtype)
+    near = [base + offset for base in (0, 2**16, 2**31, 2**32, 2**53, limits.max) for offset in range(-3, 4)]
+    numbers = [number for number in near if limits.min <= number <= limits.max]
+    pairs = [(a, b) for a in numbers for b in numbers if b != 0]
+    inputs = dict(zip("ab", np.array(pairs, dtype).T.copy(), strict=True))
+    quotients = [abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1) for a, b in pairs]
+    remainders = [a - quotient * b for (a, b), quotient in zip(pairs, quotients, strict=True)]
+    assert run_everywhere(compiled("Div", inputs), inputs)["y"].tolist() == quotients
+    assert run_everywhere(compiled("Mod", inputs, fmod=1), inputs)["y"].tolist() == remainders
+
+
+@pytest.mark.parametrize("place", [0, 7, 8, 18])
+@pytest.mark.parametrize("index", [5, -6, 2**63 - 1, -(2**63), 2**32, -(2**32)])
+def test_one_wrong_index_among_many_is_found(index, place):
+    inputs = {"x": np.arange(5, dtype=np.float32), "indices": np.arange(19) % 10 - 5}
+    model = compiled("GatherElements", inputs)
+    np.testing.assert_array_equal(model.run(inputs)["y"], inputs["x"][inputs["indices"]])
+    inputs["indices"][place] = index
+    with raises_naming(f"index {index} is out of range"):
+        model.run(inputs)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int32, np.int64])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("shape", [(1, 9), (4, 1), (7, 5), (9, 8)], ids=str)
+def test_sums_side_by_side_keep_their_order(shape, axis, dtype):
+    inputs = {"x": np.random.default_rng(0).normal(0, 1000, shape).astype(dtype)}
+    found = run_everywhere(compiled("CumSum", inputs, axis), inputs)["y"]
+    np.testing.assert_array_equal(found, inputs["x"].cumsum(axis, dtype), strict=True)
