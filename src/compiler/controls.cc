@@ -30,6 +30,8 @@ Controls::Controls(const onnx::SourceModel& model, CompileOptions& options, Targ
   target_ = choice.described();
   target_.restrict(options);
   if (plan_) control::adopt_settings(*plan_, options, notes);
+  // A plan may have asked for rounded products.
+  target_.restrict(options);
   check_options(options);
   if (options.statistics) statistics_.emplace(*options.statistics);
 }

@@ -51,8 +51,9 @@ template <class T>
   }
 }
 
-/// Doubles divide several times as fast as integers on many CPUs. Their quotient of two 32-bit numbers is too
-/// far from the next whole one to round to it.
+/// Doubles divide several times as fast as integers on many CPUs. Their quotient of two numbers from 0 to
+/// 2^32 is too far from the next whole one to round to it. A zero divisor wraps in the test, and so takes the
+/// slow way.
 template <Function kFunction, class T>
 [[gnu::always_inline]] inline int64_t divide(T a, T b) {
   if ((static_cast<uint64_t>(a) | (static_cast<uint64_t>(b) - 1)) > UINT32_MAX) [[unlikely]]

@@ -5,7 +5,8 @@
 namespace intaglio::runtime {
 namespace {
 
-/// This only adds and subtracts, since not every CPU can compare vectors of int64.
+/// An index is outside [-size, size) if it makes one of two sums negative. Not every CPU can compare vectors
+/// of int64, but all can add them.
 bool are_in_range(const int64_t* indices, int64_t count, uint64_t size) {
   constexpr int64_t kGroup = 8;
   const auto signs_of = [size](uint64_t index) { return (size + index) | (size - 1 - index); };

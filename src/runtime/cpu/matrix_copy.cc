@@ -77,9 +77,10 @@ void fill_rows(const T* from, T* to, CopyAxis down, int64_t columns) {
 /// Copies in pieces along the inner axis, so that the cache lines of one piece serve all of the outer axis.
 template <class T>
 void copy_elements(const T* from, T* to, CopyAxis outer, CopyAxis inner) {
-  // With a stride that is a multiple of 1024 bytes, a longer piece would overflow the few cache sets that it
-  // uses.
-  const int64_t piece = std::max(inner.from_stride, inner.to_stride) * sizeof(T) % 1024 == 0 ? 8 : 128;
+  // Elements that are a multiple of 1024 bytes apart fall in a few cache sets, which a long piece would
+  // overflow.
+  const bool shares_sets = std::max(inner.from_stride, inner.to_stride) * sizeof(T) % 1024 == 0;
+  const int64_t piece = shares_sets ? 8 : 128;
   for (int64_t first = 0; first < inner.size; first += piece) {
     const int64_t count = std::min(piece, inner.size - first);
     for (int64_t i = 0; i < outer.size; ++i) {

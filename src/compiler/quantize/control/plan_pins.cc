@@ -195,6 +195,12 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
     options.*option = *planned;
     adopted.push_back(setting);
   };
+  if (plan.round_products.value_or(options.round_products) &&
+      plan.activation_scales == ActivationScales::per_channel) {
+    fail(ErrorKind::invalid_argument, "--round-products gives each tensor one scale, but the plan ",
+         quote(plan.path),
+         " has `activation_scales: per-channel`. Save a plan with that flag, or do without it.");
+  }
   adopt(plan.activation_scales, &CompileOptions::activation_scales, "activation_scales",
         "--activation-scales");
   adopt(plan.symmetric, &CompileOptions::symmetric, "symmetric", "--symmetric");

@@ -227,8 +227,8 @@ class Planner {
     return states;
   }
 
-  /// Moves these values up from the lowest rung, where the search would be free to promote them. Returns
-  /// whether any has changed.
+  /// Moves these values up from the lowest rung, unless a pin or the target holds them there. Returns whether
+  /// any has changed.
   bool widen(const std::set<size_t>& values, const std::vector<Precision>& highest,
              const std::string& reason) {
     bool has_changed = false;
@@ -335,8 +335,11 @@ class Planner {
     const double aim = target.value_or(0) + margin;
     // A model that reaches the aim with its first precisions is left alone.
     const bool searches = may_search && verdict.decibels() < aim;
+    // One scale for each tensor is for other hardware, on which any int16 may be costly or missing.
     const std::set<size_t> distributions =
-        may_search ? quantize::find_averaged_distributions(graph_) : std::set<size_t>();
+        may_search && options_.activation_scales == ActivationScales::per_channel
+            ? quantize::find_averaged_distributions(graph_, plan_.structure)
+            : std::set<size_t>();
     for (const auto& [precision, rung] : target_.rungs) {
       if (searches || !distributions.empty()) add_coding(precision);
     }
@@ -351,7 +354,7 @@ class Planner {
     if (searches)
       verdict =
           search_precisions(graph_, target_, plan_, highest, sensitivity, judge, *target, margin, verdict);
-    // This costs next to nothing, so it is a margin beyond the target and not a means to reach it.
+    // This nearly free gain comes after the search, so that the search cannot spend it elsewhere.
     if (widen(distributions, highest, "a layer takes this distribution's mean"))
       verdict = judge.measure(quantize::rebuild(graph_, plan_), "measuring the error");
 

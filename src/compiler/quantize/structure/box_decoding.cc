@@ -45,16 +45,23 @@ std::vector<Pin> pins_for_box_decoding(const Graph& graph) {
   return std::ranges::count(is_position, true) > 0 ? pins : std::vector<Pin>();
 }
 
-std::set<size_t> find_averaged_distributions(const Graph& graph) {
-  // A layer with more results reads the softmax as features, and would be costly to widen.
+std::set<size_t> find_averaged_distributions(const Graph& graph, const Structure& structure) {
+  // A layer with more results reads features, and would be costly to widen.
   constexpr int64_t kMostCoordinates = 4;
+  const auto is_softmax = [&](size_t id) { return graph.nodes()[id]->is(ops::kSoftmax); };
   std::set<size_t> softmaxes;
-  for (const Node* node : graph.nodes()) {
-    if (!multiplies_codes(*node) || node->shape().back() > kMostCoordinates) continue;
-    std::set<size_t> origins = origins_of(*node->input(0));
-    if (std::ranges::all_of(origins, [&](size_t id) { return graph.nodes()[id]->is(ops::kSoftmax); }))
+  std::set<int> other_groups;
+  for (const size_t id : structure.kernels) {
+    const Node& layer = *graph.nodes()[id];
+    std::set<size_t> origins = origins_of(*layer.input(0));
+    if (layer.shape().back() <= kMostCoordinates && std::ranges::all_of(origins, is_softmax)) {
       softmaxes.merge(origins);
+    } else {
+      other_groups.insert(structure.group_of(*layer.input(0)));
+    }
   }
+  std::erase_if(softmaxes,
+                [&](size_t id) { return other_groups.contains(structure.group_of(*graph.nodes()[id])); });
   return softmaxes;
 }
 

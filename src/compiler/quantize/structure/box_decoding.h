@@ -10,8 +10,9 @@ namespace intaglio::quantize {
 /// Positions stay in float if the target has no int16 for them.
 std::vector<Pin> pins_for_box_decoding(const Graph& graph);
 
-/// The ids of the softmaxes whose mean a layer takes, as for a box's side in a distribution focal loss head.
-/// In int8 their small probabilities round to zero, which shifts that mean by a large part of a bin.
-std::set<size_t> find_averaged_distributions(const Graph& graph);
+/// The ids of the softmaxes whose codes only layers with a few results read. Such a layer takes a
+/// distribution's mean, as for a box's side. In int8 the small probabilities round to zero, which shifts that
+/// mean.
+std::set<size_t> find_averaged_distributions(const Graph& graph, const Structure& structure);
 
 }  // namespace intaglio::quantize

@@ -1,5 +1,7 @@
 // Picks entries of one axis by a list of indices.
+#include <array>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "runtime/cpu/indices.h"

@@ -44,6 +44,7 @@ class Pairing {
 #pragma GCC unroll 2
           for (int64_t i = 0; i < columns; ++i) visit(listed[i], indexed[from_start(indices[i], size)]);
         }
+        return;
       }
       for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
         for (int64_t i = 0; i < columns; ++i)

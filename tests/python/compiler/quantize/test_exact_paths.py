@@ -77,20 +77,26 @@ def test_a_sigmoid_is_not_spoilt_by_the_range_that_another_reader_needs(precisio
     np.testing.assert_allclose(found["y"], run_onnxruntime(model, sample)["y"], atol=1e-6)
 
 
-def distribution_head(results):
-    """As in YOLOv8: each side of a box is the mean of a softmax over 16 bins."""
-    b = Builder()
-    logits = b.op("Mul", b.input("logits", [1, 16, 4, 200]), 4.0)
-    bins = np.tile(np.arange(16, dtype=np.float32).reshape(1, 16, 1, 1), (results, 1, 1, 1))
-    return b.model(sides=b.op("Conv", b.op("Softmax", logits, axis=1), bins))
-
-
 @pytest.mark.parametrize(
-    ("results", "precision", "expected"), [(1, "auto", "int16"), (1, "int8", "int8"), (5, "auto", "int8")]
+    ("readers", "options", "expected"),
+    [
+        ([1], {}, "int16"),
+        ([1], {"precision": "int8"}, "int8"),
+        ([1], {"activation_scales": "per-tensor"}, "int8"),
+        ([5], {}, "int8"),
+        ([1, 5], {}, "int8"),
+    ],
+    ids=str,
 )
-def test_the_mean_of_a_distribution_is_not_shifted_by_default(results, precision, expected):
-    model, sample = distribution_head(results), {"logits": noise(1, 16, 4, 200, seed=99)}
-    compilation = intaglio.compile(model, samples_for(model, 30), precision=precision)
+def test_the_mean_of_a_distribution_is_not_shifted_where_that_is_cheap(readers, options, expected):
+    """As in YOLOv8, each side of a box is the mean of a softmax over 16 bins."""
+    b = Builder()
+    shares = b.op("Softmax", b.op("Mul", b.input("logits", [1, 16, 4, 200]), 4.0), axis=1)
+    bins = np.arange(16, dtype=np.float32).reshape(1, 16, 1, 1)
+    model = b.model(**{f"sides{count}": b.op("Conv", shares, bins.repeat(count, 0)) for count in readers})
+    compilation = intaglio.compile(model, samples_for(model, 30), **options)
     assert list(compilation.info()["multiply_adds"]) == [expected]
-    error = run_everywhere(compilation, sample)["sides"] - run_onnxruntime(model, sample)["sides"]
+
+    sample, name = {"logits": noise(1, 16, 4, 200, seed=99)}, f"sides{readers[0]}"
+    error = run_everywhere(compilation, sample)[name] - run_onnxruntime(model, sample)[name]
     assert (np.abs(error).max() < 0.02) == (expected == "int16")

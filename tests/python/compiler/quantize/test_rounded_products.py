@@ -81,3 +81,13 @@ def test_a_product_that_computes_coordinates_stays_in_float():
 def test_scales_for_each_channel_are_refused():
     with pytest.raises(intaglio.Error, match="--round-products gives each tensor one scale"):
         compiled(two_products(), activation_scales="per-channel")
+
+
+def test_a_plan_cannot_combine_them_with_scales_for_each_channel(tmp_path):
+    plan, saved = tmp_path / "plan.yaml", tmp_path / "saved.yaml"
+    plan.write_text("version: 1\nround_products: true\n")
+    compiled(two_products(), plan=plan, round_products=False, save_plan=saved)
+    assert "activation_scales: per-tensor" in saved.read_text()
+    plan.write_text("version: 1\nactivation_scales: per-channel\n")
+    with pytest.raises(intaglio.Error, match="--round-products gives each tensor one scale, but the plan"):
+        compiled(two_products(), plan=plan)

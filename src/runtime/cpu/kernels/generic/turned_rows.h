@@ -16,8 +16,11 @@ struct TurnedRows {
                                  int64_t count) {
     const int64_t rows = end - first < kTurnedRows ? end - first : kTurnedRows;
     const float* const from = static_cast<const float*>(source.data) + first * source.row_stride + column;
-    if (rows == kTurnedRows && source.row_stride == count && (count == 2 || count == 3)) {
-      count == 2 ? take_dense<2>(from, columns[0]) : take_dense<3>(from, columns[0]);
+    const bool is_dense = rows == kTurnedRows && source.row_stride == count;
+    if (is_dense && count == 2) {
+      take_dense<2>(from, columns[0]);
+    } else if (is_dense && count == 3) {
+      take_dense<3>(from, columns[0]);
     } else {
       transpose<V, uint32_t>(from, 4 * source.row_stride, columns[0], sizeof columns[0], count, rows);
     }
@@ -28,7 +31,7 @@ struct TurnedRows {
     transpose<V, uint32_t>(columns[0], sizeof columns[0], output, 4 * stride, rows, count);
   }
 
-  /// Such rows are too short for the squares of `transpose`. With all sizes fixed, the compiler shuffles
+  /// Rows of 2 or 3 are too short for the squares of `transpose`. With all sizes fixed, the compiler shuffles
   /// them.
   template <int kCount>
   [[gnu::noinline]] static void take_dense(const float* __restrict from, float* __restrict to) {
