@@ -99,20 +99,24 @@ TEST(DamagedProgram, ARoiAlignThatWouldTakeHoursIsRefusedAtLoad) {
 TEST(DamagedProgram, AGatherThatOverwritesItsOwnIndicesStaysInsideItsInput) {
   const std::vector<std::byte> whole = build_file(graph_of(R"(
     %x = input "x" int64[2,4]
-    %picks = input "picks" int64[4]
+    %picks = input "picks" int64[1025]
     %y = gather(%x, %picks) {axis=1}
     output %y)"));
   Container container = read_container(whole);
   Step& gather = container.program.steps.at(0);
   gather.inputs.at(1).space = Space::output;
   gather.inputs.at(1).index = 0;
+  gather.inputs.at(1).offset = sizeof(int64_t);
   Session session(Model::from_bytes(write_container(container.program, container.constants)), 1);
 
-  // The indices start as zeros. The first row of the result then turns them into huge ones for the second.
+  // The indices start as zeros, and are read 1,024 at a time. By then the result's second row has made the
+  // last one huge.
   constexpr int64_t kHuge = int64_t{1} << 40;
   const TensorMap outputs = session.run(
-      {{"x", Tensor({2, 4}, Shape{kHuge, 1, 2, 3, 4, 5, 6, 7})}, {"picks", Tensor(DType::i64, {4})}});
-  EXPECT_EQ(outputs.begin()->second, Tensor({2, 4}, Shape{kHuge, kHuge, kHuge, kHuge, 7, 7, 7, 7}));
+      {{"x", Tensor({2, 4}, Shape{0, 1, 2, 3, kHuge, 5, 6, 7})}, {"picks", Tensor(DType::i64, {1025})}});
+  const std::span values = outputs.begin()->second.values<int64_t>();
+  EXPECT_EQ(values[1024], 3);
+  EXPECT_EQ(values.back(), 7);
 }
 
 }  // namespace
