@@ -6,14 +6,18 @@ With a word, only the operators whose titles hold it are timed.
 """
 
 import sys
+from typing import Any
 
 import intaglio
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.cliff_cases import ELEMENTS, HEAVY, SIMPLE, Case, inputs_of, model_of
 from benchmarks.table import Table
 from benchmarks.timing import interleaved_milliseconds
-from benchmarks.workload import Tensors
+from benchmarks.workload import Runner, Tensors
 
+HALF_A_PAGE = 2048
 LAST_AXES = [1, 2, 3, 4, 8, 16, 64, 256]
 CAPTION = (
     f"Each operator's time on {ELEMENTS:,} elements, over that of copying its largest tensor. "
@@ -33,12 +37,19 @@ def compiled(case: Case, inputs: Tensors, precision: str) -> intaglio.Compilatio
     )
 
 
+def _copies(array: NDArray[Any]) -> list[Runner]:
+    """Copies from two places, since on a Zen 3 some distances between source and target cost ten times more."""
+    padded = np.ones(array.nbytes + HALF_A_PAGE, np.uint8)
+    first, second = padded[:-HALF_A_PAGE], padded[HALF_A_PAGE:]
+    return [lambda _: {"y": first.copy()}, lambda _: {"y": second.copy()}]
+
+
 def ratio_to_a_copy(case: Case, dtype: str, columns: int) -> float:
     inputs = inputs_of(case, dtype, columns)
     run = compiled(case, inputs, case.precision).run
     largest = max([*inputs.values(), *run(inputs).values()], key=lambda array: array.nbytes)
-    own, copying = interleaved_milliseconds([run, lambda _: {"y": largest.copy()}], inputs, rounds=1)
-    return own / copying
+    own, *copying = interleaved_milliseconds([run, *_copies(largest)], inputs, rounds=1)
+    return own / min(copying)
 
 
 def _print_table(cases: list[Case], word: str) -> list[float]:
