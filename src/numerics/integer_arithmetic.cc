@@ -63,10 +63,30 @@ template <Function kFunction, class T>
   return kFunction == Function::div ? quotient : x - quotient * y;
 }
 
+/// Floats do the same for numbers under 2^23, and four of them divide as fast as one double. False, with
+/// nothing written, if an operand is out of that range.
+template <Function kFunction, class T>
+bool divide_in_floats(const T* a, const T* b, T* results, int64_t count) {
+  using Bits = std::make_unsigned_t<std::common_type_t<T, int32_t>>;
+  const auto bits_at = [&](int64_t i) { return static_cast<Bits>(a[i]) | (static_cast<Bits>(b[i]) - 1); };
+  if (bits_of_any<Bits>(count, bits_at) >= 1 << 23) return false;
+  fill_elementwise(results, count, [a, b](int64_t i) {
+    const auto x = static_cast<float>(static_cast<int32_t>(a[i]));
+    const auto y = static_cast<float>(static_cast<int32_t>(b[i]));
+    const auto quotient = static_cast<int32_t>(x / y);
+    const auto remainder = static_cast<int32_t>(x - static_cast<float>(quotient) * y);
+    return static_cast<T>(static_cast<uint32_t>(kFunction == Function::div ? quotient : remainder));
+  });
+  return true;
+}
+
 template <class T, Function kFunction>
 void evaluate_all(const std::array<const std::byte*, 3>& operands, std::byte* results, int64_t count) {
   using Wide = std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>;
   const auto typed = [&](size_t index) { return reinterpret_cast<const T*>(operands[index]); };
+  if constexpr (kFunction == Function::div || kFunction == Function::fmod) {
+    if (divide_in_floats<kFunction>(typed(0), typed(1), reinterpret_cast<T*>(results), count)) return;
+  }
   fill_elementwise(reinterpret_cast<T*>(results), count,
                    [a = typed(0), b = typed(1), c = typed(2)](int64_t i) {
                      // Compilers narrow the arithmetic back to T, but not a choice between values.

@@ -15,6 +15,7 @@
 #include "numerics/sampling.h"
 #include "program/view.h"
 #include "support/dtype.h"
+#include "support/elementwise.h"
 #include "support/fail.h"
 #include "support/limits.h"
 #include "support/shape.h"
@@ -483,13 +484,24 @@ struct TruePositions : Kind {
   }
   /// What lies after the last position is never read.
   void run(const auto& call) const {
-    const auto& mask = call.inputs[0];
+    // These are local copies, since a store of a position could alias the operand's fields.
+    const auto [size, stride] = std::pair(call.inputs[0].sizes[0], call.inputs[0].strides[0]);
+    const uint8_t* const mask = call.inputs[0].template at<uint8_t>(0);
     int64_t* next = call.output.template at<int64_t>(0);
-    for (int64_t position = 0; position < mask.sizes[0]; ++position) {
+    const auto take = [&](int64_t position) {
       // A branch here could not be predicted.
       *next = position;
-      next += *mask.template at<uint8_t>(position * mask.strides[0]) != 0 ? 1 : 0;
+      next += mask[position * stride] != 0 ? 1 : 0;
+    };
+    constexpr int64_t kGroup = 16;
+    int64_t first = 0;
+    for (; stride == 1 && first + kGroup <= size; first += kGroup) {
+      // A detector's mask is nearly all false.
+      if (bits_of_any<uint8_t>(kGroup, [&](int64_t i) { return mask[first + i]; }) == 0) continue;
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kGroup; ++i) take(first + i);
     }
+    for (; first < size; ++first) take(first);
   }
 };
 

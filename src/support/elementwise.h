@@ -17,4 +17,17 @@ template <class T, class ResultAt>
   for (int64_t i = whole; i < count; ++i) results[i] = result_at(i);
 }
 
+/// The bitwise or of `bits_at(i)` for all i below `count`, in a loop that GCC vectorizes likewise.
+template <class Bits, class BitsAt>
+[[gnu::always_inline]] inline Bits bits_of_any(int64_t count, BitsAt bits_at) {
+  const int64_t whole = count & -16;
+  Bits bits = 0;
+#if !defined(__clang__)
+#pragma GCC unroll 4
+#endif
+  for (int64_t i = 0; i < whole; ++i) bits |= bits_at(i);
+  for (int64_t i = whole; i < count; ++i) bits |= bits_at(i);
+  return bits;
+}
+
 }  // namespace intaglio

@@ -114,9 +114,11 @@ TEST(DamagedProgram, AGatherThatOverwritesItsOwnIndicesStaysInsideItsInput) {
   constexpr int64_t kHuge = int64_t{1} << 40;
   const TensorMap outputs = session.run(
       {{"x", Tensor({2, 4}, Shape{0, 1, 2, 3, kHuge, 5, 6, 7})}, {"picks", Tensor(DType::i64, {1025})}});
-  const std::span values = outputs.begin()->second.values<int64_t>();
-  EXPECT_EQ(values[1024], 3);
-  EXPECT_EQ(values.back(), 7);
+  Shape expected(1024, 0);
+  expected.push_back(3);
+  expected.insert(expected.end(), 1024, kHuge);
+  expected.push_back(7);
+  EXPECT_THAT(outputs.begin()->second.values<int64_t>(), testing::ElementsAreArray(expected));
 }
 
 }  // namespace

@@ -1,22 +1,19 @@
 #include "runtime/cpu/indices.h"
 
+#include <tuple>
+
 #include "runtime/cpu/walk.h"
+#include "support/elementwise.h"
 
 namespace intaglio::runtime {
 namespace {
 
-/// An index is outside [-size, size) if it makes one of two sums negative. Not every CPU can compare vectors
-/// of int64, but all can add them.
-bool are_in_range(const int64_t* indices, int64_t count, uint64_t size) {
-  constexpr int64_t kGroup = 8;
-  const auto signs_of = [size](uint64_t index) { return (size + index) | (size - 1 - index); };
-  std::array<uint64_t, kGroup> signs{};
-  for (; count >= kGroup; count -= kGroup, indices += kGroup) {
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kGroup; ++i) signs[i] |= signs_of(indices[i]);
-  }
-  for (int64_t i = 0; i < count; ++i) signs[0] |= signs_of(indices[i]);
-  return std::ranges::max(signs) <= INT64_MAX;
+/// Negative for an index outside [-size, size), which makes one of two sums negative. Not every CPU can
+/// compare vectors of int64, but all can add them.
+int64_t sign_of(int64_t index, uint64_t size) { return (size + index) | (size - 1 - index); }
+
+bool are_in_range(const int64_t* indices, int64_t count, int64_t size) {
+  return bits_of_any<int64_t>(count, [=](int64_t i) { return sign_of(indices[i], size); }) >= 0;
 }
 
 }  // namespace
@@ -38,6 +35,25 @@ void check_indices(const Operand& indices, int64_t size) {
       }
     }
   });
+}
+
+void wrap_indices(const Operand& indices, int64_t size, const Operand& output) {
+  int64_t signs = 0;
+  const Walk walk(indices.shape(), {indices.strides.data(), output.strides.data()});
+  walk.for_each_run(0, walk.count(), [&](int64_t /*position*/, int64_t count, const auto& offsets) {
+    // These are local copies, since a store of an index could alias what the lambda refers to.
+    auto [strides, length, signs_here] = std::tuple(walk.run_strides(), size, signs);
+    const int64_t* from = indices.at<int64_t>(offsets[0]);
+    int64_t* to = output.at<int64_t>(offsets[1]);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t index = from[i * strides[0]];
+      signs_here |= sign_of(index, length);
+      to[i * strides[1]] = index < 0 ? index + length : index;
+    }
+    signs = signs_here;
+  });
+  if (signs < 0) check_indices(indices, size);
 }
 
 }  // namespace intaglio::runtime

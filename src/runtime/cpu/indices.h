@@ -13,5 +13,7 @@ inline int64_t from_start(int64_t index, int64_t size) {
 
 /// Throws unless each of the int64 `indices` is in [-size, size).
 void check_indices(const Operand& indices, int64_t size);
+/// Checks them likewise, and writes each as it counts from the start.
+void wrap_indices(const Operand& indices, int64_t size, const Operand& output);
 
 }  // namespace intaglio::runtime

@@ -26,6 +26,33 @@ def test_division_is_exact_on_both_sides_of_32_bits(dtype):
     assert run_everywhere(compiled("Mod", inputs, fmod=1), inputs)["y"].tolist() == remainders
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize("end", [2**23, 2**23 + 1, 2**24, 2**25])
+def test_division_is_exact_on_both_sides_of_what_floats_can_do(end, dtype):
+    divisors = np.random.default_rng(0).integers(1, 2 ** (1 + np.arange(3000) % 22))
+    # A float's quotient is most likely to round up just under a multiple of the divisor.
+    inputs = {"a": (end // divisors * divisors - 1).astype(dtype), "b": divisors.astype(dtype)}
+    quotients, remainders = np.divmod(inputs["a"], inputs["b"])
+    np.testing.assert_array_equal(run_everywhere(compiled("Div", inputs), inputs)["y"], quotients)
+    np.testing.assert_array_equal(run_everywhere(compiled("Mod", inputs, fmod=1), inputs)["y"], remainders)
+
+
+@pytest.mark.parametrize("places", [[], [0], [15, 16], [47], [48], [31, 50], range(51)], ids=str)
+def test_true_entries_are_found_among_runs_of_false_ones(places):
+    inputs = {"mask": np.isin(np.arange(51), places)}
+    assert run_everywhere(compiled("NonZero", inputs), inputs)["y"].tolist() == [list(places)]
+
+
+@pytest.mark.parametrize("index", [5, -6, 2**63 - 1, -(2**63)])
+def test_one_wrong_coordinate_among_many_is_found(index):
+    inputs = {"x": np.arange(25, dtype=np.float32).reshape(5, 5), "at": np.arange(38).reshape(19, 2) % 10 - 5}
+    model = compiled("GatherND", inputs)
+    np.testing.assert_array_equal(model.run(inputs)["y"], inputs["x"][tuple(inputs["at"].T)])
+    inputs["at"][9, 1] = index
+    with raises_naming(f"index {index} is out of range"):
+        model.run(inputs)
+
+
 @pytest.mark.parametrize("place", [0, 7, 8, 18])
 @pytest.mark.parametrize("index", [5, -6, 2**63 - 1, -(2**63), 2**32, -(2**32)])
 def test_one_wrong_index_among_many_is_found(index, place):

@@ -144,16 +144,15 @@ class TopIndices final : public AlongAxis {
     if (dtype_ != DType::f32 || !largest_ || call.output.sizes[axis_] != 1 || size == 0 ||
         size > kernels::kLongestArgMax)
       return false;
-    const Walk lines = walk_other_axes(input, call.output, axis_);
-    const Walk::Offsets& strides = lines.run_strides();
-    if (lines.run_length() < kernels::kColumnBlock || (strides[0] != 1 && input.strides[axis_] != 1))
+    const Walk others = walk_other_axes(input, call.output, axis_);
+    if (others.run_length() < kernels::kColumnBlock ||
+        (others.run_strides()[0] != 1 && input.strides[axis_] != 1))
       return false;
-    call.workers.parallel_items(lines.count(), size, [&](int64_t begin, int64_t end, std::byte* /*scratch*/) {
-      lines.for_each_run(begin, end, [&](int64_t /*line*/, int64_t count, const auto& offsets) {
-        kernels_.arg_max({input.at<float>(offsets[0]), count, strides[0], size, input.strides[axis_],
-                          call.output.at<int64_t>(offsets[1]), strides[1]});
-      });
-    });
+    for_each_run_of_lines<float, int64_t>(
+        call, axis_, [&](auto from, auto to, int64_t lines, std::byte* /*scratch*/) {
+          kernels_.arg_max(
+              {from.first, lines, from.line_stride, size, from.stride, to.first, to.line_stride});
+        });
     return true;
   }
 

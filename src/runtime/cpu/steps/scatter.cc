@@ -110,16 +110,8 @@ template <>
 std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
                                         const steps::WrapIndices& /*kind*/) {
   return make_operation([](const Invocation& call) {
-    const Operand& indices = call.inputs[0];
     const int64_t size = std::clamp<int64_t>(*call.inputs[1].at<int64_t>(0), 0, INT64_MAX / 2);
-    check_indices(indices, size);
-    const Walk walk(indices.shape(), {indices.strides.data(), call.output.strides.data()});
-    walk.for_each_run(0, walk.count(), [&](int64_t /*position*/, int64_t count, const auto& offsets) {
-      for (int64_t i = 0; i < count; ++i) {
-        *call.output.at<int64_t>(offsets[1] + i * walk.run_strides()[1]) =
-            from_start(*indices.at<int64_t>(offsets[0] + i * walk.run_strides()[0]), size);
-      }
-    });
+    wrap_indices(call.inputs[0], size, call.output);
   });
 }
 
