@@ -38,7 +38,7 @@ def compiled(case: Case, inputs: Tensors, precision: str) -> intaglio.Compilatio
 
 
 def _copies(array: NDArray[Any]) -> list[Runner]:
-    """Copies from two places, since on a Zen 3 some distances between source and target cost ten times more."""
+    """Copies from two places, since on a Zen 3 some distances to the target cost ten times as much."""
     padded = np.ones(array.nbytes + HALF_A_PAGE, np.uint8)
     first, second = padded[:-HALF_A_PAGE], padded[HALF_A_PAGE:]
     return [lambda _: {"y": first.copy()}, lambda _: {"y": second.copy()}]
