@@ -1,4 +1,4 @@
-// What the float and the quantized attention share: the walk over heads, and the softmax of their scores.
+// What the float and the quantized attention share: the walk over heads, and the adjustments of their scores.
 #pragma once
 
 #include "runtime/cpu/kernels/panels.h"
@@ -48,7 +48,9 @@ struct ScoreTile {
     require(preparation.step.inputs.size() <= Walk::kMostOperands, "it has too many inputs");
   }
 
-  void turn_into_shares(const AttentionHead& head, int64_t first_row, int64_t count, float* scores) const {
+  /// Gives the scores as the arguments of a kernel that works in place.
+  kernels::BlockArgs adjust(const AttentionHead& head, int64_t first_row, int64_t count,
+                            float* scores) const {
     const kernels::BlockArgs in_place{.inputs = {{scores, stride}},
                                       .output = scores,
                                       .output_stride = stride,
@@ -62,7 +64,7 @@ struct ScoreTile {
       args.inputs[1] = head.rows(input++, first_row);
       table.apply[function](args);
     }
-    table.softmax_rows(in_place);
+    return in_place;
   }
 
   int64_t stride;

@@ -4,6 +4,7 @@
 
 #include "runtime/cpu/kernels/registry.h"
 #include "support/dtype.h"
+#include "support/elementwise.h"
 
 namespace intaglio::runtime {
 
@@ -42,7 +43,8 @@ void QuantizedProduct::set_right(const float* right, int64_t depth, int64_t colu
         {right + first * depth, depth, count, depth,
          has_bytes ? arithmetic::kOffsetRows : arithmetic::kSignedRows, codes, padded(depth),
          multipliers + first, biases + first});
-    for (std::byte& code : std::span(codes, has_bytes ? count * row_bytes : 0)) code ^= std::byte{128};
+    if (has_bytes)
+      fill_elementwise(codes, count * row_bytes, [codes](int64_t i) { return codes[i] ^ std::byte{128}; });
     packed += product_.pack(kernels_, product_,
                             {codes, product_.weights, padded(depth), count, padded(depth)}, packed);
   }
@@ -60,6 +62,13 @@ void QuantizedProduct::set_left(const float* left, int64_t stride, int64_t rows,
        reinterpret_cast<float*>(scratch + left_scales_), reinterpret_cast<float*>(scratch + left_sums_)});
 }
 
+void QuantizedProduct::set_left_to_softmax(float* scores, int64_t stride, int64_t rows, int64_t depth,
+                                           const float* factors, std::byte* scratch) const {
+  kernels_.quantize_softmax[kernels::storage_of(product_.activations)](
+      {scores, stride, rows, depth, factors, scratch + left_codes_, padded(depth),
+       reinterpret_cast<float*>(scratch + left_scales_)});
+}
+
 void QuantizedProduct::multiply(int64_t depth, const Result& result, const std::byte* scratch) const {
   const kernels::Stretch whole{.words = padded(depth) / product_.tile_depth};
   product_.multiply(
@@ -74,6 +83,9 @@ void QuantizedProduct::multiply(int64_t depth, const Result& result, const std::
        .output_stride = result.stride,
        .rows = result.rows,
        .columns = round_up(result.columns, product_.tile_columns)});
+}
+
+void QuantizedProduct::scale_rows(const Result& result, const std::byte* scratch) const {
   kernels_.apply[static_cast<size_t>(Function::mul)](
       {.inputs = {{result.data, result.stride}, {scratch + left_scales_, 1, true}},
        .output = result.data,

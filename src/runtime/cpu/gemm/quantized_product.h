@@ -19,6 +19,12 @@ class QuantizedProduct {
   /// Rounds and packs the right matrix. The `depth` elements of each column follow each other.
   void set_right(const float* right, int64_t depth, int64_t columns, std::byte* scratch) const;
   void set_left(const float* left, int64_t stride, int64_t rows, int64_t depth, std::byte* scratch) const;
+  /// The left matrix is the softmax of `scores` times their rows' `factors`. The scores are overwritten.
+  void set_left_to_softmax(float* scores, int64_t stride, int64_t rows, int64_t depth, const float* factors,
+                           std::byte* scratch) const;
+  [[nodiscard]] const float* left_scales(const std::byte* scratch) const {
+    return reinterpret_cast<const float*>(scratch + left_scales_);
+  }
 
   /// Where some columns of the product go. `first_column` is a multiple of `kTileColumns`, and rows are
   /// padded to whole vectors.
@@ -29,7 +35,9 @@ class QuantizedProduct {
     int64_t first_column;
     int64_t columns;
   };
+  /// The result's rows still lack `left_scales`, which `scale_rows` applies.
   void multiply(int64_t depth, const Result& result, const std::byte* scratch) const;
+  void scale_rows(const Result& result, const std::byte* scratch) const;
 
  private:
   /// Reserves scratch memory, and gives its offset.

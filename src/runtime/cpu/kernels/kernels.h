@@ -267,7 +267,7 @@ struct AttentionArgs {
 inline constexpr int64_t kKeyBlock = 8;
 inline constexpr int64_t kValueBlock = 8;
 
-/// Rounds each row of floats at a scale of its own.
+/// Rounds each row of floats at a scale of its own, with no dither.
 struct RowCodesArgs {
   const float* input;
   int64_t input_stride;
@@ -279,6 +279,20 @@ struct RowCodesArgs {
   /// For each row, its scale and the sum of its codes without their zero point.
   float* scales;
   float* sums;
+};
+
+/// Rounds the softmax of each row as `arithmetic::kPositiveRows`, and overwrites the scores on the way.
+struct SoftmaxCodesArgs {
+  float* scores;
+  int64_t scores_stride;
+  int64_t rows;
+  int64_t columns;
+  /// Each row of scores is first multiplied by its factor, which is not negative. Null stands for ones.
+  const float* factors;
+  void* codes;
+  int64_t codes_stride;
+  /// A row whose softmax is NaN gets that as its scale, and zeros as its codes.
+  float* scales;
 };
 
 /// Finds the place of the largest of `size` floats in each line. One of the input's two strides is 1.
@@ -333,8 +347,9 @@ struct Kernels {
   BlockKernel quantize[kStorageCount][kFunctionCount];
   /// output = dequantize(inputs[0]), with scales and zero points as for `quantize`.
   BlockKernel dequantize[kStorageCount];
-  /// The entry for floats is null.
+  /// The entries for floats are null.
   void (*quantize_rows[kStorageCount])(const RowCodesArgs&);
+  void (*quantize_softmax[kStorageCount])(const SoftmaxCodesArgs&);
 
   /// Runs a register epilogue that follows no kernel, starting from the operand of `start`.
   void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);

@@ -126,7 +126,7 @@ class Attention final : public Operation {
           {keys(head, column), head.depth(), std::min(kTileColumns, head.keys() - column)},
           scores(head) + column, tile_.stride);
     }
-    tile_.turn_into_shares(head, first_row, rows, scores(head));
+    kernels_.softmax_rows(tile_.adjust(head, first_row, rows, scores(head)));
     // A softmax is NaN for all of its keys or for none.
     for (int64_t row = 0; is_guarded_ && row < rows; ++row) {
       float* const shares = scores(head) + row * tile_.stride;

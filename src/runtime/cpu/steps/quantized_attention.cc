@@ -94,26 +94,34 @@ class QuantizedAttention final : public Operation {
     const kernels::Source queries = head.rows(kQueries, first_row);
     scoring_.set_left(static_cast<const float*>(queries.data), queries.row_stride, rows, head.depth(),
                       for_scoring(head));
-    scoring_.multiply(head.depth(), {scores(head), tile_.stride, rows, 0, head.keys()}, for_scoring(head));
-    tile_.turn_into_shares(head, first_row, rows, scores(head));
+    const QuantizedProduct::Result products{scores(head), tile_.stride, rows, 0, head.keys()};
+    scoring_.multiply(head.depth(), products, for_scoring(head));
+    // Unless an adjustment comes between, the softmax applies the queries' scales in its own pass.
+    const float* factors = scoring_.left_scales(for_scoring(head));
+    if (!tile_.adjustments.empty()) {
+      scoring_.scale_rows(products, for_scoring(head));
+      tile_.adjust(head, first_row, rows, scores(head));
+      factors = nullptr;
+    }
+    mixing_.set_left_to_softmax(scores(head), tile_.stride, rows, head.keys(), factors, for_mixing(head));
   }
 
   void mix(const AttentionHead& head, int64_t first_row, int64_t rows, const BoundEpilogue& epilogue,
            std::byte* scratch) const {
-    mixing_.set_left(scores(head), tile_.stride, rows, head.keys(), for_mixing(head));
     auto* const mixed = reinterpret_cast<float*>(scratch);
     for (int64_t column = 0; column < epilogue.columns(); column += kTileColumns) {
       const Tile tile{first_row, rows, column, std::min(kTileColumns, epilogue.columns() - column)};
-      mixing_.multiply(head.keys(), {mixed, tile.stride(), rows, column, tile.columns}, for_mixing(head));
+      const QuantizedProduct::Result products{mixed, tile.stride(), rows, column, tile.columns};
+      mixing_.multiply(head.keys(), products, for_mixing(head));
+      mixing_.scale_rows(products, for_mixing(head));
       kernels_.apply[static_cast<size_t>(Function::add)](
           {.inputs = {{mixed, tile.stride()}, {means(head) + column, 0}},
            .output = mixed,
            .output_stride = tile.stride(),
            .rows = rows,
            .columns = tile.columns});
-      // A softmax is NaN for all of its keys or for none.
-      for (int64_t row = 0; head.keys() > 0 && row < rows; ++row) {
-        if (std::isnan(scores(head)[row * tile_.stride]))
+      for (int64_t row = 0; row < rows; ++row) {
+        if (std::isnan(mixing_.left_scales(for_mixing(head))[row]))
           std::fill_n(mixed + row * tile.stride(), tile.columns, without_softmax_);
       }
       epilogue.finish(tile, scratch);

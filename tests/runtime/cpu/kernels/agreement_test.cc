@@ -119,15 +119,33 @@ void try_row_codes(Trial& trial) {
   const auto kernel = trial.use(trial.table.quantize_rows[storage_of(dtype_of<Code>())]);
   for (const Block block : awkward_blocks()) {
     for (const Floats floats : kAllFloats) {
-      const arithmetic::RowCodes kind = block.columns % 2 == 0 ? arithmetic::kPositiveRows
-                                        : sizeof(Code) == 1    ? arithmetic::kOffsetRows
-                                                               : arithmetic::kSignedRows;
+      const arithmetic::RowCodes kind = sizeof(Code) == 1 ? arithmetic::kOffsetRows : arithmetic::kSignedRows;
       auto* codes = trial.output<Code>(block.size());
       std::vector<float> scales_and_sums(2 * block.rows);
       kernel({trial.input<float>(block.size(), floats), block.stride(), block.rows, block.columns, kind,
               codes, block.stride(), scales_and_sums.data(), &scales_and_sums[block.rows]});
       trial.keep(text("rows of ", dtype_of<Code>(), block.name()), codes, block.size());
       trial.keep("scales of rows" + block.name(), scales_and_sums.data(), 2 * block.rows);
+    }
+  }
+}
+
+template <class Code>
+void try_softmax_codes(Trial& trial) {
+  const auto kernel = trial.use(trial.table.quantize_softmax[storage_of(dtype_of<Code>())]);
+  for (const Block block : awkward_blocks()) {
+    for (const Floats floats : kAllFloats) {
+      const float* given = trial.input<float>(block.size(), floats);
+      auto* scores = trial.output<float>(block.size());
+      std::copy_n(given, block.size(), scores);
+      std::vector<float> factors(block.rows);
+      for (float& factor : factors) factor = static_cast<float>(trial.random.below(8)) / 3;
+      auto* codes = trial.output<Code>(block.size());
+      auto* scales = trial.output<float>(block.rows);
+      kernel({scores, block.stride(), block.rows, block.columns,
+              block.rows % 2 == 0 ? factors.data() : nullptr, codes, block.stride(), scales});
+      trial.keep(text("softmax as ", dtype_of<Code>(), block.name()), codes, block.size());
+      trial.keep("scales of a softmax" + block.name(), scales, block.rows);
     }
   }
 }
@@ -478,6 +496,8 @@ Trial try_everything(const Kernels& table) {
                             try_codes<int16_t>,
                             try_row_codes<uint8_t>,
                             try_row_codes<int16_t>,
+                            try_softmax_codes<uint8_t>,
+                            try_softmax_codes<int16_t>,
                             try_products,
                             try_winograd,
                             try_register_epilogues,

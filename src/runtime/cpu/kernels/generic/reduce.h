@@ -128,6 +128,25 @@ template <class V>
   return V::fold_halves(greatest, [](Floats low, Floats high) { return larger(low, high); });
 }
 
+/// output = decay(exponent(input)), in place or not. `exponent` takes one vector, or four in pairs.
+template <class V, class Exponent>
+[[gnu::always_inline]] inline void decay_row(const float* input, float* output, int64_t count,
+                                             Exponent exponent) {
+  if constexpr (V::kLanes > 1) {
+    for (; count >= 4 * V::kLanes; count -= 4 * V::kLanes, input += 4 * V::kLanes) {
+      const auto y = arithmetic::decay(exponent(load_four<V>(input)));
+      V::store(output, y.a.a);
+      V::store(output + V::kLanes, y.a.b);
+      V::store(output + 2 * V::kLanes, y.b.a);
+      V::store(output + 3 * V::kLanes, y.b.b);
+      output += 4 * V::kLanes;
+    }
+  }
+  for_each_vector<V>(count, [&](int64_t column, auto lanes) {
+    V::store(output + column, arithmetic::decay(exponent(V::load(input + column, lanes))), lanes);
+  });
+}
+
 /// Takes rows of up to `kTurnedColumns` elements.
 template <class V>
 [[gnu::always_inline]] inline void softmax_short_rows(const BlockArgs& args) {
@@ -172,20 +191,7 @@ template <class V>
     for_each_row(
         [&](const float* input, float*, float& greatest) { greatest = greatest_of<V>(input, args.columns); });
     for_each_row([&](const float* input, float* output, float greatest) {
-      int64_t left = args.columns;
-      if constexpr (V::kLanes > 1) {
-        for (; left >= 4 * V::kLanes; left -= 4 * V::kLanes, input += 4 * V::kLanes) {
-          const auto y = arithmetic::decay(load_four<V>(input) - greatest);
-          V::store(output, y.a.a);
-          V::store(output + V::kLanes, y.a.b);
-          V::store(output + 2 * V::kLanes, y.b.a);
-          V::store(output + 3 * V::kLanes, y.b.b);
-          output += 4 * V::kLanes;
-        }
-      }
-      for_each_vector<V>(left, [&](int64_t column, auto lanes) {
-        V::store(output + column, arithmetic::decay(V::load(input + column, lanes) - greatest), lanes);
-      });
+      decay_row<V>(input, output, args.columns, [&](auto x) { return x - greatest; });
     });
     for_each_row([&](const float*, float* output, float& share) {
       share = 1 / reduce_row<V, Reduction::sum>(output, args.columns);

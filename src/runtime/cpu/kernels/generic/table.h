@@ -78,6 +78,8 @@ consteval Kernels make_kernels(const char* name) {
   table.dequantize[kInt16] = dequantize<V, int16_t>;
   table.quantize_rows[kUint8] = quantize_rows<V, uint8_t>;
   table.quantize_rows[kInt16] = quantize_rows<V, int16_t>;
+  table.quantize_softmax[kUint8] = quantize_softmax<V, uint8_t>;
+  table.quantize_softmax[kInt16] = quantize_softmax<V, int16_t>;
   table.run_in_registers = run_in_registers<V>;
 
   add_product<V, Floats>(table, 1);
