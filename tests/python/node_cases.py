@@ -27,7 +27,7 @@ _FAMILIES = {
         Scatter ScatterElements ScatterND TensorScatter TopK Unique""",
     "window": """AveragePool Conv ConvTranspose DeformConv GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool
         MaxPool MaxUnpool""",
-    "product": "Attention Einsum GRU Gemm LSTM MatMul RNN RotaryEmbedding",
+    "product": "Attention DFT Einsum GRU Gemm LSTM MatMul RNN RotaryEmbedding",
     "normalization": """BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization
         LpNormalization MeanVarianceNormalization RMSNormalization""",
     "sampling": "AffineGrid GridSample Resize RoiAlign Upsample",

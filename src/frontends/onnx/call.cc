@@ -6,15 +6,29 @@
 namespace intaglio::onnx {
 
 std::vector<Node*> Call::inputs() const {
-  std::vector<Node*> present = inputs_;
-  std::erase(present, nullptr);
+  std::vector<Node*> present;
+  for (size_t index = 0; index < inputs_.size(); ++index) {
+    if (has_input(index)) present.push_back(input(index));
+  }
   require(!present.empty(), "it has no inputs");
   return present;
 }
 
-Node* Call::input(size_t index) const {
+bool Call::has_input(size_t index) const {
+  return index < inputs_.size() &&
+         (std::holds_alternative<Sequence>(inputs_[index]) || std::get<Node*>(inputs_[index]) != nullptr);
+}
+
+const Value& Call::value(size_t index) const {
   require(has_input(index), "it lacks input ", index);
   return inputs_[index];
+}
+
+Node* Call::input(size_t index) const { return tensor_in(value(index), text("its input ", index)); }
+
+const Sequence& Call::sequence(size_t index) const {
+  require(std::holds_alternative<Sequence>(value(index)), "its input ", index, " is not a sequence");
+  return std::get<Sequence>(value(index));
 }
 
 const Tensor& Call::constant(size_t index, std::string_view role) const {
@@ -42,6 +56,12 @@ std::optional<Shape> Call::list(std::string_view name, size_t index) const {
 
 int64_t Call::axis(int64_t rank, int64_t fallback) const {
   return checked_axis(integer("axis", fallback), rank);
+}
+
+Node* tensor_in(const Value& value, std::string_view role) {
+  if (std::holds_alternative<Sequence>(value))
+    refuse(role, " is a sequence, where only a tensor will do. Stack or concatenate it in the model");
+  return std::get<Node*>(value);
 }
 
 Node* add_constant(Graph& graph, const SourceTensor& tensor) {

@@ -5,25 +5,46 @@
 
 namespace intaglio::onnx {
 
+/// A list of tensors whose capacity is known at compile time.
+struct Sequence {
+  std::vector<Node*> items;
+  /// An int64 scalar, if a loop has left the number of items to each run. Otherwise it is null.
+  Node* length = nullptr;
+};
+
+/// What a name in the model stands for. A null tensor is an absent one.
+using Value = std::variant<Node*, Sequence>;
+
+/// Where in the model a node is.
+struct Context {
+  /// Imports the body or a branch of the node, and gives its outputs. `runs` is as below.
+  std::function<std::vector<Value>(const SourceGraph&, std::span<const Value> inputs, Node* runs)> import;
+  /// In an iteration of a loop that may have ended, a boolean scalar that says whether it has not. The
+  /// iteration is computed either way. Elsewhere this is null.
+  Node* runs = nullptr;
+};
+
 /// One ONNX node, as its importer sees it. An accessor throws if its input or attribute is missing or has the
 /// wrong type, and import.cc adds the node's name to the message.
 class Call {
  public:
   /// `inputs` has null for each absent optional input.
-  Call(Graph& graph, const SourceNode& node, std::vector<Node*> inputs, int64_t opset)
-      : graph_(graph), node_(node), inputs_(std::move(inputs)), opset_(opset) {}
+  Call(Graph& graph, const SourceNode& node, std::vector<Value> inputs, int64_t opset, Context context = {})
+      : graph_(graph), node_(node), inputs_(std::move(inputs)), opset_(opset), context_(std::move(context)) {}
 
   [[nodiscard]] Graph& graph() const { return graph_; }
   [[nodiscard]] int64_t opset() const { return opset_; }
+  [[nodiscard]] const Context& context() const { return context_; }
 
   /// The inputs that are present. Throws if there are none.
   [[nodiscard]] std::vector<Node*> inputs() const;
-  [[nodiscard]] bool has_input(size_t index) const {
-    return index < inputs_.size() && inputs_[index] != nullptr;
-  }
+  [[nodiscard]] size_t input_count() const { return inputs_.size(); }
+  [[nodiscard]] bool has_input(size_t index) const;
   /// Exporters also write an absent input as a tensor with no elements.
   [[nodiscard]] bool has_elements(size_t index) const { return has_input(index) && input(index)->size() > 0; }
   [[nodiscard]] Node* input(size_t index) const;
+  [[nodiscard]] const Sequence& sequence(size_t index) const;
+  [[nodiscard]] const Value& value(size_t index) const;
   /// An input that must be known at compile time. `role` names it in the message if it is not.
   [[nodiscard]] const Tensor& constant(size_t index, std::string_view role) const;
 
@@ -52,6 +73,9 @@ class Call {
   [[nodiscard]] Shape integers(std::string_view name, const Shape& fallback) const {
     return has(name) ? get<Shape>(name) : fallback;
   }
+  [[nodiscard]] const SourceGraph& subgraph(std::string_view name) const {
+    return *get<std::shared_ptr<const SourceGraph>>(name);
+  }
   /// One of `choices`, of which the first is the default.
   [[nodiscard]] std::string_view choice(std::string_view name,
                                         std::initializer_list<std::string_view> choices) const;
@@ -65,9 +89,13 @@ class Call {
  private:
   Graph& graph_;
   const SourceNode& node_;
-  std::vector<Node*> inputs_;
+  std::vector<Value> inputs_;
   int64_t opset_;
+  Context context_;
 };
+
+/// Throws if the value is a sequence. `role` names it in the message.
+Node* tensor_in(const Value& value, std::string_view role);
 
 /// Makes an axis that counts from the end non-negative. Throws if it is out of range.
 int64_t checked_axis(int64_t axis, int64_t rank);

@@ -58,6 +58,12 @@ Float64Check::Float64Check(const SourceGraph& graph) {
   }
 }
 
+void Float64Check::enter(const SourceNode& node, const SourceGraph& subgraph) {
+  add_initializers(subgraph);
+  for (size_t index = 0; index < std::min(node.inputs.size(), subgraph.inputs.size()); ++index)
+    follow({.op_type = "Identity", .inputs = {node.inputs[index]}, .outputs = {subgraph.inputs[index].name}});
+}
+
 void Float64Check::add_initializers(const SourceGraph& graph) {
   for (const auto& [name, tensor] : graph.initializers) {
     if (tensor.value.dtype() == DType::f64) float64_.insert(name);

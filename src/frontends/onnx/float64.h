@@ -14,8 +14,8 @@ class Float64Check {
  public:
   explicit Float64Check(const SourceGraph& graph);
 
-  /// Records the float64 initializers of a graph, such as a branch of an If.
-  void add_initializers(const SourceGraph& graph);
+  /// Records the initializers and the inputs of one of the node's subgraphs.
+  void enter(const SourceNode& node, const SourceGraph& subgraph);
   /// Throws if the node needs more digits than float32 has. `inputs` are its imported operands.
   void check(const SourceNode& node, std::span<Node* const> inputs);
   [[nodiscard]] bool may_cancel(const SourceNode& node) const;
@@ -23,6 +23,7 @@ class Float64Check {
   void follow(const SourceNode& node);
 
  private:
+  void add_initializers(const SourceGraph& graph);
   [[nodiscard]] bool gives_exponent(const SourceNode& node) const;
   [[nodiscard]] bool gives_float64(const SourceNode& node) const;
 

@@ -15,6 +15,9 @@
 namespace intaglio::onnx {
 namespace {
 
+/// Limits the nodes of all branches and iterations together.
+constexpr int64_t kMostUnrolledNodes = 100'000;
+
 const Importer& importer_for(const SourceNode& node) {
   const auto found = importers().find(qualified_name(node));
   if (node.domain == "com.microsoft.nchwc") {
@@ -23,18 +26,34 @@ const Importer& importer_for(const SourceNode& node) {
         "ORT_ENABLE_EXTENDED");
   }
   if (found == importers().end()) {
-    refuse("this operator is not supported. Export the model without it, and compute it outside the model");
+    refuse(
+        "this operator is not supported. If it comes near the end, cut the model before it with "
+        "--output-node "
+        "(output_nodes= in Python), and compute the rest yourself. Or export the model without it");
   }
   return found->second;
 }
 
-/// The tensors of one graph, by name. A branch of an If also sees the tensors of the graphs around it.
+/// The values of one graph, by name. A subgraph also sees those of the graphs around it.
 struct Scope {
   const SourceGraph& source;
   Scope* outer = nullptr;
-  /// Null for a value whose node has failed.
-  std::map<std::string, Node*, std::less<>> values;
+  /// As in `Context`.
+  Node* runs = nullptr;
+  /// Empty for a value whose node has failed.
+  std::map<std::string, std::optional<Value>, std::less<>> values;
+
+  /// Null for a sequence, and for a name that has no value.
+  [[nodiscard]] Node* tensor(std::string_view name) const {
+    const auto found = values.find(name);
+    Node* const* node =
+        found != values.end() && found->second ? std::get_if<Node*>(&*found->second) : nullptr;
+    return node != nullptr ? *node : nullptr;
+  }
 };
+
+/// Ends the import of a node that depends on another, whose problem is on record.
+struct AlreadyReported : std::exception {};
 
 class Import {
  public:
@@ -50,15 +69,14 @@ class Import {
                                      computed_type(input.dtype));
     }
     import_nodes(scope);
-    for (const auto& [name, value] : scope.values) {
-      if (facts != nullptr && value != nullptr)
+    for (const auto& [name, unused] : scope.values) {
+      if (const Node* value = scope.tensor(name); facts != nullptr && value != nullptr)
         (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value};
     }
     problems_.report();
     for (size_t number = 0; number < model_.labelled.size(); ++number) {
-      const auto found = scope.values.find(model_.labelled[number]);
-      if (found != scope.values.end() && found->second != nullptr)
-        found->second->add_label({number, iota(found->second->rank())});
+      if (Node* value = scope.tensor(model_.labelled[number]))
+        value->add_label({number, iota(value->rank())});
     }
 
     require(!model_.graph.outputs.empty(), "the model has no outputs. Export it again.");
@@ -66,7 +84,7 @@ class Import {
     for (const auto& [name, dtype, shape, symbols, annotation] : model_.graph.outputs) {
       if (!seen.insert(name).second) continue;
       graph_.set_sources({name});
-      Node* value = value_of(scope, name);
+      Node* value = tensor_in(value_of(scope, name), text("the output ", quote(name)));
       graph_.add_output(
           name, dtype && is_float(*dtype) && is_float(value->dtype()) ? ops::cast(value, *dtype) : value);
     }
@@ -75,14 +93,24 @@ class Import {
   }
 
  private:
-  Node* value_of(Scope& scope, const std::string& name) {
-    if (const auto found = scope.values.find(name); found != scope.values.end()) return found->second;
-    const auto stored = scope.source.initializers.find(name);
-    if (stored != scope.source.initializers.end())
-      return scope.values[name] = add_constant(graph_, stored->second);
+  /// `dequantizes` says whether the reader is a DequantizeLinear, which alone may read integers of 4 bits.
+  Value value_of(Scope& scope, const std::string& name, bool dequantizes = false) {
+    if (const auto found = scope.values.find(name); found != scope.values.end()) {
+      if (!found->second) throw AlreadyReported();
+      return *found->second;
+    }
+    if (const auto stored = scope.source.initializers.find(name); stored != scope.source.initializers.end()) {
+      const SourceTensor& tensor = stored->second;
+      if (tensor.is_widened && dequantizes) return graph_.add_constant(tensor.value);
+      // The iterations of a loop share the constants of its body.
+      Node*& constant = constants_[&tensor];
+      if (constant == nullptr) constant = add_constant(graph_, tensor);
+      scope.values[name] = constant;
+      return constant;
+    }
     require(scope.outer != nullptr, "nothing in the model gives the tensor ", quote(name),
             ". Export it again");
-    return value_of(*scope.outer, name);
+    return value_of(*scope.outer, name, dequantizes);
   }
 
   void import_nodes(Scope& scope) {
@@ -94,83 +122,80 @@ class Import {
 
     for (const SourceNode* node : nodes) {
       try {
-        if (const std::optional results = import_node(scope, *node))
-          define_outputs(scope, *node, *results, wanted);
+        define_outputs(scope, *node, import_node(scope, *node), wanted);
+      } catch (const AlreadyReported&) {  // NOLINT(bugprone-empty-catch)
       } catch (const Error& error) {
         problems_.add(*node, error);
       }
-      for (const std::string& output : node->outputs) scope.values.try_emplace(output, nullptr);
+      for (const std::string& output : node->outputs) scope.values.try_emplace(output);
     }
   }
 
-  static void define_outputs(Scope& scope, const SourceNode& node, const std::vector<Node*>& results,
+  static void define_outputs(Scope& scope, const SourceNode& node, const std::vector<Value>& results,
                              const std::set<std::string_view>& wanted) {
     for (size_t index = 0; index < node.outputs.size(); ++index) {
       const std::string& name = node.outputs[index];
       if (name.empty() || !wanted.contains(name)) continue;
-      if (index >= results.size() || results[index] == nullptr) {
+      Node* const* tensor = index < results.size() ? std::get_if<Node*>(&results[index]) : nullptr;
+      if (index >= results.size() || (tensor != nullptr && *tensor == nullptr))
         refuse("its output ", index, " (", quote(name), ") is not supported. Export the model without it");
-      }
+      scope.values[name] = results[index];
+      if (tensor == nullptr) continue;
       // The transposes around a convolution cancel later, so the node beneath them gets the name too.
-      for (Node* value = results[index]; value->name.empty(); value = value->input(0)) {
+      for (Node* value = *tensor; value->name.empty(); value = value->input(0)) {
         value->name = name;
         if (!value->is(ops::kTranspose)) break;
       }
-      scope.values[name] = results[index];
     }
   }
 
-  /// Returns nothing if the producer of an input has failed to import.
-  std::optional<std::vector<Node*>> import_node(Scope& scope, const SourceNode& node) {
+  std::vector<Value> import_node(Scope& scope, const SourceNode& node) {
     const Importer& importer = importer_for(node);
-    std::vector<Node*> inputs;
+    std::vector<Value> inputs;
+    std::vector<Node*> tensors;
     for (const std::string& name : node.inputs) {
-      inputs.push_back(name.empty() ? nullptr : value_of(scope, name));
-      if (!name.empty() && inputs.back() == nullptr) return std::nullopt;
+      inputs.push_back(name.empty() ? nullptr : value_of(scope, name, node.op_type == "DequantizeLinear"));
+      tensors.push_back(std::holds_alternative<Node*>(inputs.back()) ? std::get<Node*>(inputs.back())
+                                                                     : nullptr);
     }
     const auto opset = model_.opsets.find(node.domain);
     require(opset != model_.opsets.end(), "the model names no opset for its domain. Export it again");
-    const Call call(graph_, node, inputs, opset->second);
+    const Context context{std::bind_front(&Import::import_subgraph, this, std::ref(scope), std::cref(node)),
+                          scope.runs};
     graph_.set_sources({node.name});
-    if (importer.name == "If") return import_if(scope, node, call);
-
-    std::vector<Node*> results = importer.import(call).values;
-    float64_.check(node, inputs);
+    std::vector<Value> results = importer.import({graph_, node, inputs, opset->second, context}).values;
+    float64_.check(node, tensors);
     // A short list that is computed from a partly bounded shape is split into scalars, so that its static
     // sizes become constants.
     if (importer.name == "Shape" ||
-        std::ranges::any_of(inputs, [&](const Node* input) { return from_shapes_.contains(input); })) {
-      for (Node*& result : results) {
-        if (result != nullptr && !result->is_constant() && ops::is_short_list(*result))
-          from_shapes_.insert(result = ops::traced(result));
+        std::ranges::any_of(tensors, [&](const Node* input) { return from_shapes_.contains(input); })) {
+      for (Value& result : results) {
+        Node** list = std::get_if<Node*>(&result);
+        if (list != nullptr && *list != nullptr && !(*list)->is_constant() && ops::is_short_list(**list))
+          from_shapes_.insert(*list = ops::traced(*list));
       }
     }
     return results;
   }
 
-  std::optional<std::vector<Node*>> import_if(Scope& scope, const SourceNode& node, const Call& call) {
-    Node* condition = ops::scalar_at(call.input(0), 0);
-    if (const std::optional known = condition->uniform_value())
-      return import_branch(scope, call, *known != 0 ? "then_branch" : "else_branch");
-
-    std::optional results = import_branch(scope, call, "then_branch");
-    const std::optional others = import_branch(scope, call, "else_branch");
-    if (!results || !others) return std::nullopt;
-    require(results->size() == others->size(), "its branches differ in their number of outputs");
-    graph_.set_sources({node.name});
-    for (size_t i = 0; i < results->size(); ++i)
-      (*results)[i] = choose_branch(condition, (*results)[i], (*others)[i]);
-    return results;
-  }
-
-  std::optional<std::vector<Node*>> import_branch(Scope& scope, const Call& call, std::string_view name) {
-    Scope branch{*call.get<std::shared_ptr<const SourceGraph>>(name), &scope};
-    float64_.add_initializers(branch.source);
-    import_nodes(branch);
-    std::vector<Node*> results;
-    for (const SourceValue& output : branch.source.outputs) {
-      if (results.emplace_back(value_of(branch, output.name)) == nullptr) return std::nullopt;
+  std::vector<Value> import_subgraph(Scope& outer, const SourceNode& node, const SourceGraph& source,
+                                     std::span<const Value> inputs, Node* runs) {
+    require(inputs.size() == source.inputs.size(), "it gives ", counted(std::ssize(inputs), "value"),
+            " to a subgraph that takes ", source.inputs.size());
+    subgraph_nodes_ += std::ssize(source.nodes) + 1;
+    if (subgraph_nodes_ > kMostUnrolledNodes) {
+      refuse("the model's loops unroll to over the limit of ", kMostUnrolledNodes,
+             " nodes. Export the body by itself, and run the loop in your program");
     }
+    Scope scope{source, &outer, runs};
+    for (size_t index = 0; index < inputs.size(); ++index)
+      scope.values[source.inputs[index].name] = inputs[index];
+    float64_.enter(node, source);
+    import_nodes(scope);
+    std::vector<Value> results;
+    results.reserve(source.outputs.size());
+    for (const SourceValue& output : source.outputs) results.push_back(value_of(scope, output.name));
+    graph_.set_sources({node.name});
     return results;
   }
 
@@ -178,6 +203,8 @@ class Import {
   Float64Check float64_;
   Graph graph_;
   std::set<const Node*> from_shapes_;
+  std::map<const SourceTensor*, Node*> constants_;
+  int64_t subgraph_nodes_ = 0;
   Problems problems_;
 };
 

@@ -8,10 +8,17 @@ namespace intaglio::onnx {
 /// A node's outputs, in order. Those that the node does not ask for may be null or left off.
 struct Results {
   Results(Node* only) : values{only} {}
-  Results(std::vector<Node*> all) : values(std::move(all)) {}
+  Results(const std::vector<Node*>& all) : values(all.begin(), all.end()) {}
+  Results(Sequence only) : values{std::move(only)} {}
+  Results(std::vector<Value> all) : values(std::move(all)) {}
 
-  std::vector<Node*> values;
+  [[nodiscard]] Node* first() const { return std::get<Node*>(values.front()); }
+
+  std::vector<Value> values;
 };
+
+/// Recurrences and loops are unrolled, up to this many iterations each.
+inline constexpr int64_t kMostIterations = 4096;
 
 /// What becomes of an operator in a quantized model.
 enum class Runs : uint8_t {
@@ -34,12 +41,16 @@ struct Importer {
 std::vector<Importer> activation_importers();
 std::vector<Importer> arithmetic_importers();
 std::vector<Importer> attention_importers();
+std::vector<Importer> branch_importers();
 std::vector<Importer> constant_importers();
 std::vector<Importer> contrib_importers();
 std::vector<Importer> convolution_importers();
+std::vector<Importer> detection_plugin_importers();
 std::vector<Importer> einsum_importers();
+std::vector<Importer> fourier_importers();
 std::vector<Importer> layout_importers();
 std::vector<Importer> logical_importers();
+std::vector<Importer> loop_importers();
 std::vector<Importer> matrix_importers();
 std::vector<Importer> normalization_importers();
 std::vector<Importer> pool_importers();
@@ -49,8 +60,10 @@ std::vector<Importer> recurrent_importers();
 std::vector<Importer> reduction_importers();
 std::vector<Importer> resize_importers();
 std::vector<Importer> sampling_importers();
+std::vector<Importer> sampling_plugin_importers();
 std::vector<Importer> scatter_importers();
 std::vector<Importer> selection_importers();
+std::vector<Importer> sequence_importers();
 std::vector<Importer> slice_importers();
 std::vector<Importer> transposed_convolution_importers();
 std::vector<Importer> trigonometry_importers();
@@ -59,9 +72,5 @@ std::vector<Importer> trigonometry_importers();
 const std::map<std::string_view, Importer>& importers();
 
 std::string qualified_name(const SourceNode& node);
-
-/// Selects one result of an If whose boolean scalar `condition` is known only at run time. Both branches are
-/// computed. They may differ in the length of one axis, as where a detector guards against having no boxes.
-Node* choose_branch(Node* condition, Node* if_true, Node* if_false);
 
 }  // namespace intaglio::onnx

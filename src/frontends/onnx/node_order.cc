@@ -12,6 +12,7 @@ std::vector<std::string_view> names_read_by(const SourceNode& node) {
     const auto* graph = std::get_if<std::shared_ptr<const SourceGraph>>(&attribute);
     if (graph == nullptr) continue;
     std::set<std::string_view> own;
+    for (const SourceValue& input : (*graph)->inputs) own.insert(input.name);
     std::vector<std::string_view> inner;
     for (const SourceNode& part : (*graph)->nodes) {
       own.insert(part.outputs.begin(), part.outputs.end());

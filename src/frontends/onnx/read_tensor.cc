@@ -71,7 +71,35 @@ Tensor read_fields(const wire::TensorProto& proto, const TensorSpec& spec) {
   }
 }
 
+SourceTensor read_as(const wire::TensorProto& proto, const TensorSpec& spec, const Folder& folder) {
+  if (proto.data_location() == wire::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
+  if (proto.raw_data().empty()) return {read_fields(proto, spec)};
+  return {Tensor(spec.dtype, spec.shape, std::as_bytes(std::span(proto.raw_data())))};
+}
+
+/// Each byte holds two integers, the first in its low bits.
+SourceTensor read_nibbles(const wire::TensorProto& proto, const Shape& shape, const Folder& folder) {
+  const bool is_signed = proto.data_type() == wire::TensorProto::INT4;
+  const int64_t count = element_count(shape);
+  SourceTensor tensor = read_as(proto, {proto.name(), DType::u8, {ceil_div(count, 2)}}, folder);
+  const Tensor pairs = std::exchange(tensor.value, Tensor(is_signed ? DType::i8 : DType::u8, shape));
+  for (int64_t i = 0; i < count; ++i) {
+    const int nibble = pairs.values<uint8_t>()[i / 2] >> (i % 2 * 4) & 15;
+    tensor.value.bytes()[i] = static_cast<std::byte>(is_signed && nibble >= 8 ? nibble - 16 : nibble);
+  }
+  tensor.is_widened = true;
+  tensor.problem = text("the tensor ", quote(proto.name()), " is ", onnx_type_name(proto.data_type()),
+                        ", which only weights behind a DequantizeLinear may be. Quantize the rest to 8 bits");
+  return tensor;
+}
+
 }  // namespace
+
+std::string onnx_type_name(int64_t number) {
+  if (!std::in_range<int>(number) || !wire::TensorProto::DataType_IsValid(static_cast<int>(number)))
+    return "a type that is newer than Intaglio";
+  return wire::TensorProto::DataType_Name(static_cast<wire::TensorProto::DataType>(number));
+}
 
 std::optional<DType> dtype_from_onnx(int64_t number) {
   switch (number) {
@@ -94,23 +122,22 @@ std::optional<DType> dtype_from_onnx(int64_t number) {
 }
 
 SourceTensor read_tensor(const wire::TensorProto& proto, const Folder& folder) {
-  const std::optional dtype = dtype_from_onnx(proto.data_type());
-  if (!dtype) {
+  const int64_t type = proto.data_type();
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  return with_context(text("the tensor ", quote(proto.name())), [&]() -> SourceTensor {
+    if (const std::optional dtype = dtype_from_onnx(type))
+      return read_as(proto, {proto.name(), *dtype, shape}, folder);
+    if (type == wire::TensorProto::INT4 || type == wire::TensorProto::UINT4)
+      return read_nibbles(proto, shape, folder);
     return {.problem =
-                text("the tensor ", quote(proto.name()), " has ONNX element type ", proto.data_type(),
+                text("the tensor ", quote(proto.name()), " is ", onnx_type_name(type),
                      ", which is not supported. Export it as a float or an integer of 8 bits or more")};
-  }
-  const TensorSpec spec{proto.name(), *dtype, {proto.dims().begin(), proto.dims().end()}};
-  return with_context(text("the tensor ", quote(spec.name)), [&]() -> SourceTensor {
-    if (proto.data_location() == wire::TensorProto::EXTERNAL) return read_external(proto, spec, folder);
-    if (proto.raw_data().empty()) return {read_fields(proto, spec)};
-    return {Tensor(spec.dtype, spec.shape, std::as_bytes(std::span(proto.raw_data())))};
   });
 }
 
 SourceTensor read_tensor(const wire::SparseTensorProto& proto, const Folder& folder) {
   SourceTensor values = read_tensor(proto.values(), folder);
-  if (!values.problem.empty()) return values;
+  if (!values.problem.empty()) return {.problem = values.problem};
   Tensor dense(values.value.dtype(), {proto.dims().begin(), proto.dims().end()});
   const SourceTensor places = read_tensor(proto.indices(), folder);
   const Tensor& indices = places.value;

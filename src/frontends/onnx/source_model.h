@@ -19,6 +19,9 @@ struct SourceTensor {
   std::string problem;
   /// Empty unless the tensor is stored as external data.
   std::vector<std::filesystem::path> side_files;
+  /// Whether `value` holds integers of 4 bits in bytes. They are right only as DequantizeLinear's inputs, so
+  /// the tensor has a problem too.
+  bool is_widened = false;
 };
 
 using SourceAttribute =
@@ -87,6 +90,8 @@ SourceModel parse_model(std::span<const std::byte> bytes, const std::optional<st
 /// These convert from and to the values of ONNX's TensorProto.DataType.
 std::optional<DType> dtype_from_onnx(int64_t number);
 int64_t onnx_number_of(DType dtype);
+/// For messages: "INT4".
+std::string onnx_type_name(int64_t number);
 
 /// Serializes a ModelProto. The model must use only the standard domain, and have no subgraphs.
 std::vector<std::byte> serialize_model(const SourceModel& model);

@@ -55,7 +55,7 @@ template <Results (*kActivation)(const Call&)>
 Results gated(const Call& call) {
   require(call.input(0)->shape() == call.input(1)->shape(), "its gate has the shape ", call.input(0)->shape(),
           " and its values ", call.input(1)->shape(), ", but they must be the same");
-  return mul(kActivation(call).values[0], call.input(1));
+  return mul(kActivation(call).first(), call.input(1));
 }
 
 /// x above zero, and height * (e^(x / width) - 1) below.

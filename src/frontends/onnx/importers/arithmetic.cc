@@ -35,7 +35,7 @@ Results variadic(const Call& call) {
 }
 
 Results mean(const Call& call) {
-  return div(variadic<Function::add>(call).values[0], static_cast<double>(call.inputs().size()));
+  return div(variadic<Function::add>(call).first(), static_cast<double>(call.inputs().size()));
 }
 
 Node* reciprocal(Node* x) { return div(1.0, x); }
@@ -77,7 +77,7 @@ Results modulo(const Call& call) {
 DType target_type(const Call& call) {
   const std::optional dtype = dtype_from_onnx(call.get<int64_t>("to"));
   if (!dtype) {
-    refuse("it casts to ONNX element type ", call.get<int64_t>("to"),
+    refuse("it casts to ", onnx_type_name(call.get<int64_t>("to")),
            ". Use a float of 16 bits or more, or an integer of 8 bits or more");
   }
   return *dtype;

@@ -1,6 +1,7 @@
 #include "frontends/onnx/importers/axes.h"
 
 #include "compiler/ops/ops.h"
+#include "compiler/ops/scalars.h"
 #include "support/shape.h"
 
 namespace intaglio::onnx {
@@ -31,6 +32,22 @@ Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts) {
 
 Node* gather_shaped(Node* data, int64_t axis, Node* indices) {
   return split_axis(gather(data, axis, merge_axes(indices, 0, indices->rank())), axis, indices->type.dims());
+}
+
+Node* entry_of(Node* x, int64_t axis, int64_t index) { return squeeze(slice(x, axis, index, 1), axis); }
+
+Node* gather_if(Node* runs, Node* data, int64_t axis, Node* indices) {
+  Node* length = length_of(data, axis);
+  const Bounds bounds = bounds_of(indices);
+  if (bounds.low >= 0 && bounds.high < bounds_of(length).low) return gather_shaped(data, axis, indices);
+  // After the loop's end the indices wrap around, so that calibration sees real entries there too.
+  Node* stand_ins = apply(Function::fmod, {max(indices, 0.0), max(length, 1.0)});
+  indices = wrap_indices(where(runs, indices, stand_ins), where(runs, length, max(length, 1.0)));
+  if (bounds_of(length).low < 1) {
+    Node* zero = filled(*data->graph, data->dtype(), {}, 0);
+    data = concat({data, expand_to(zero, data->type.with(axis, {1}).dims())}, axis);
+  }
+  return gather_shaped(data, axis, indices);
 }
 
 Node* with_trailing_axes(Node* x, int64_t rank) {

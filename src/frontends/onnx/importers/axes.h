@@ -16,6 +16,13 @@ Node* split_axis(Node* x, int64_t axis, const std::vector<Dim>& parts);
 /// As `ops::gather`, but the axis is replaced by all the axes of the indices.
 Node* gather_shaped(Node* data, int64_t axis, Node* indices);
 
+/// One entry of a static axis, without that axis.
+Node* entry_of(Node* x, int64_t axis, int64_t index);
+
+/// As `gather_shaped`, in an iteration that is computed even where `runs` says that its loop has ended. The
+/// indices may then be out of range.
+Node* gather_if(Node* runs, Node* data, int64_t axis, Node* indices);
+
 /// Adds axes of size 1 at the end.
 Node* with_trailing_axes(Node* x, int64_t rank);
 /// The int64 position of each entry along the axis, shaped to broadcast against `x`.

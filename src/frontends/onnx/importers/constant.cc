@@ -92,10 +92,6 @@ std::vector<Importer> constant_importers() {
   return {
       {"Constant", constant, Runs::at_compile_time},
       {"ConstantOfShape", constant_of_shape, Runs::at_compile_time},
-      // import.cc imports If itself, since the branches need the scopes of the model's names.
-      {"If", nullptr, Runs::at_compile_time,
-       "where the condition depends on the data, both branches run, and their results may differ in one "
-       "length"},
       {"Range", range, Runs::at_compile_time, "limits that are constant, or follow from shapes"},
       {"Shape", shape, Runs::at_compile_time},
       {"Size", size, Runs::at_compile_time},

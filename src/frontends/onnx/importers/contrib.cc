@@ -18,7 +18,7 @@ Node* plus_optional(Node* x, const Call& call, size_t index) {
 }
 
 Node* import_as(std::string_view op_type, const Call& call) {
-  return importers().at(op_type).import(call).values[0];
+  return importers().at(op_type).import(call).first();
 }
 
 /// Imports the standard operator that the attribute "activation" names.

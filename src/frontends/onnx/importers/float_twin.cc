@@ -23,10 +23,13 @@ FloatTwin::FloatTwin(const Call& call, std::string op_type)
   copy_attributes<std::string>(call, {"auto_pad"}, node);
 }
 
-Node* FloatTwin::operator()(std::vector<Node*> inputs) const {
+Node* FloatTwin::operator()(const std::vector<Node*>& inputs) const {
   SourceNode named = node;
   for (const Node* input : inputs) named.inputs.push_back(input == nullptr ? "" : input->name);
-  return importers().at(node.op_type).import(Call(graph, named, std::move(inputs), opset)).values.front();
+  return importers()
+      .at(node.op_type)
+      .import(Call(graph, named, {inputs.begin(), inputs.end()}, opset))
+      .first();
 }
 
 }  // namespace intaglio::onnx

@@ -4,12 +4,13 @@
 
 namespace intaglio::onnx {
 
-/// The float operator that a quantized one stands for, with the attributes that the two share.
+/// The standard float operator that a quantized one or a plugin stands for, with the attributes that the two
+/// share.
 struct FloatTwin {
   FloatTwin(const Call& call, std::string op_type);
 
   /// Imports the float operator. `inputs` has null for each absent input.
-  Node* operator()(std::vector<Node*> inputs) const;
+  Node* operator()(const std::vector<Node*>& inputs) const;
 
   Graph& graph;
   SourceNode node;

@@ -9,7 +9,7 @@ namespace {
 
 using namespace ops;
 
-Results identity(const Call& call) { return call.input(0); }
+Results identity(const Call& call) { return std::vector{call.value(0)}; }
 
 Results dropout(const Call& call) {
   if (call.has_input(2) && call.input(2)->uniform_value() != 0)

@@ -57,8 +57,7 @@ Scales linear_scales(const Call& call, DType dtype) {
 Results quantize_linear(const Call& call) {
   const int64_t number = call.integer("output_dtype", 0);
   const std::optional dtype = number == 0 ? DType::u8 : dtype_from_onnx(number);
-  if (!dtype)
-    refuse("it gives ONNX element type ", number, ". Quantize the model to integers of 8 or 16 bits");
+  if (!dtype) refuse("it gives ", onnx_type_name(number), ". Quantize the model to integers of 8 or 16 bits");
   return quantize(call.input(0), linear_scales(call, *dtype));
 }
 
@@ -144,7 +143,7 @@ Results qlinear_concat(const Call& call) {
 
 std::vector<Importer> quantized_importers() {
   constexpr std::string_view kQuantizeLimits = "to integers of 8 or 16 bits; divides in float32";
-  constexpr std::string_view kDequantizeLimits = "from integers of 8, 16 or 32 bits";
+  constexpr std::string_view kDequantizeLimits = "from integers of 8, 16 or 32 bits, and from weights of 4";
   constexpr std::string_view kProductLimits =
       "in float unless the second operand is a constant matrix that, less its zero points, fits int8";
   return {

@@ -160,7 +160,7 @@ Results eye_like(const Call& call) {
   Node* x = call.input(0);
   const std::optional dtype = call.has("dtype") ? dtype_from_onnx(call.get<int64_t>("dtype")) : x->dtype();
   if (!dtype)
-    refuse("it makes ONNX element type ", call.get<int64_t>("dtype"), ". Use a common type, such as float");
+    refuse("it makes ", onnx_type_name(call.get<int64_t>("dtype")), ". Use a common type, such as float");
   Node* ones = compare(Function::equal, diagonal_numbers(x), static_cast<double>(call.integer("k", 0)));
   return cast(ones, computed_type(*dtype));
 }

@@ -10,8 +10,6 @@ namespace {
 
 using namespace ops;
 
-constexpr int64_t kMostSteps = 4096;
-
 enum Input : uint8_t { kSequence, kWeights, kRecurrence, kBiases, kLengths, kFirstState, kPeepholes = 7 };
 
 /// The hidden state, and for an LSTM the cell state. Each is [batch, width], or one row for the whole batch.
@@ -172,8 +170,8 @@ Results recurrent(const Call& call, const Cell& cell) {
           x->shape(), " and ", recurrence->shape(), ", but need 3 axes");
   const int64_t time = outer_axis(call);
   require_static(*x, time, "a recurrence");
-  if (const int64_t steps = x->shape()[time]; steps == 0 || steps > kMostSteps) {
-    refuse("it has ", steps, " steps, but can be unrolled for 1 to ", kMostSteps,
+  if (const int64_t steps = x->shape()[time]; steps == 0 || steps > kMostIterations) {
+    refuse("it has ", steps, " steps, but can be unrolled for 1 to ", kMostIterations,
            ". Run the sequence in parts, and pass the state from one to the next");
   }
 

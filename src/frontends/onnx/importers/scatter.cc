@@ -37,7 +37,9 @@ Node* scatter_as_asked(const Call& call, Node* data, int64_t axis, Node* indices
 }
 
 Results gather_entries(const Call& call) {
-  return gather_shaped(call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call));
+  const int64_t axis = call.axis(call.input(0)->rank(), 0);
+  if (Node* runs = call.context().runs) return gather_if(runs, call.input(0), axis, indices_of(call));
+  return gather_shaped(call.input(0), axis, indices_of(call));
 }
 
 /// The first axis other than `axis` along which the indices cover only a part of the data, as ONNX allows.
