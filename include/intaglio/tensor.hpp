@@ -102,6 +102,9 @@ struct TensorSpec {
   int32_t zero_point = 0;
   /// The model author's description of the tensor. Intaglio only carries it.
   std::string annotation;
+  /// Empty unless this is an input whose height or width is bounded. Each such axis then has a number, whose
+  /// multiples suit the model. The other axes have 0.
+  Shape multiples;
 
   /// Whether a tensor of this shape can be the input or output.
   [[nodiscard]] bool admits(std::span<const int64_t> lengths) const;

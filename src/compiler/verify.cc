@@ -18,8 +18,11 @@ std::string specs_text(const std::vector<TensorSpec>& specs) {
 
 bool are_twins(const std::vector<TensorSpec>& floats, const std::vector<TensorSpec>& specs) {
   return std::ranges::equal(floats, specs, [](const TensorSpec& twin, const TensorSpec& spec) {
-    return twin ==
-           TensorSpec{spec.name, spec.step != 0 ? twin.dtype : spec.dtype, spec.shape, spec.bounded_axes};
+    return twin == TensorSpec{.name = spec.name,
+                              .dtype = spec.step != 0 ? twin.dtype : spec.dtype,
+                              .shape = spec.shape,
+                              .bounded_axes = spec.bounded_axes,
+                              .multiples = twin.multiples};
   });
 }
 

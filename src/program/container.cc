@@ -84,7 +84,9 @@ void seal_container(std::span<std::byte> file) {
 
 std::vector<std::byte> write_container(const Program& program, std::span<const std::byte> constants) {
   const std::vector<std::byte> encoded = encode_program(program);
-  Header header{.magic = kMagic, .version = kFormatVersion, .program_bytes = encoded.size()};
+  Header header{.magic = kMagic,
+                .version = program.sizes.empty() ? 1 : kFormatVersion,
+                .program_bytes = encoded.size()};
   header.file_bytes = constants_offset(header) + constants.size();
 
   std::vector<std::byte> file(header.file_bytes);

@@ -5,7 +5,8 @@
 
 namespace intaglio {
 
-inline constexpr uint32_t kFormatVersion = 1;
+/// The newest version. A program that has no sizes is written as version 1, which older runtimes read.
+inline constexpr uint32_t kFormatVersion = 2;
 
 std::vector<std::byte> write_container(const Program& program, std::span<const std::byte> constants);
 

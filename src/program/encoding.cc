@@ -23,9 +23,11 @@ class Encoder {
     const auto preprocessing = one(program.preprocessing);
     const auto steps = each<schema::Step>(program.steps);
     const auto metadata = each<schema::Entry>(program.metadata);
+    const auto sizes = if_any<schema::Size>(program.sizes);
+    const auto rules = if_any<schema::SizeRule>(program.size_rules);
     builder_.Finish(schema::CreateProgram(builder_, inputs, outputs, preprocessing, program.arena_bytes,
-                                          steps, program.length_count, one(program.output_lengths),
-                                          metadata));
+                                          steps, program.length_count, one(program.output_lengths), metadata,
+                                          sizes, rules));
     const auto bytes = std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     return {bytes.begin(), bytes.end()};
   }
@@ -47,8 +49,9 @@ class Encoder {
     const auto name = one(spec.name);
     const auto shape = one(spec.shape);
     const auto annotation = one(spec.annotation);
+    const auto multiples = spec.multiples.empty() ? 0 : one(spec.multiples);
     return schema::CreateTensorSpec(builder_, name, number_of(spec.dtype), shape, one(spec.bounded_axes),
-                                    spec.step, spec.zero_point, annotation);
+                                    spec.step, spec.zero_point, annotation, multiples);
   }
 
   Offset<schema::Preprocessing> one(const Preprocessing& preprocessing) {
@@ -59,8 +62,31 @@ class Encoder {
   Offset<schema::View> one(const View& view) {
     const auto shape = one(view.shape);
     const auto strides = one(view.strides);
+    const auto factors = lists(view.stride_factors);
+    const auto terms = lists(view.offset_terms);
     return schema::CreateView(builder_, number_of(view.space), view.index, view.offset, number_of(view.dtype),
-                              shape, strides, one(view.lengths));
+                              shape, strides, one(view.lengths), factors, terms);
+  }
+
+  Offset<flatbuffers::Vector<Offset<schema::Numbers>>> lists(const std::vector<Shape>& all) {
+    if (all.empty()) return 0;
+    const auto [place, is_new] = lists_.try_emplace(all);
+    if (!is_new) return place->second;
+    std::vector<Offset<schema::Numbers>> tables;
+    tables.reserve(all.size());
+    for (const Shape& values : all) tables.push_back(schema::CreateNumbers(builder_, one(values)));
+    return place->second = builder_.CreateVector(tables);
+  }
+
+  Offset<schema::Size> one(const Size& size) {
+    const auto arguments = one(size.arguments);
+    return schema::CreateSize(builder_, size.slot, arguments, builder_.CreateVector(size.table),
+                              number_of(size.function));
+  }
+
+  Offset<schema::SizeRule> one(const SizeRule& rule) {
+    return schema::CreateSizeRule(builder_, rule.left, rule.right, rule.may_be_larger,
+                                  each<flatbuffers::String>(rule.sources));
   }
 
   Offset<schema::Parameter> one(const std::pair<const std::string, Shape>& parameter) {
@@ -100,7 +126,14 @@ class Encoder {
     return builder_.CreateVector(offsets);
   }
 
+  /// A file of version 1 lacks the field.
+  template <class Table, class Items>
+  Offset<flatbuffers::Vector<Offset<Table>>> if_any(const Items& items) {
+    return items.empty() ? 0 : each<Table>(items);
+  }
+
   flatbuffers::FlatBufferBuilder builder_;
+  std::map<std::vector<Shape>, Offset<flatbuffers::Vector<Offset<schema::Numbers>>>> lists_;
   std::map<Shape, Offset<flatbuffers::Vector<int64_t>>> shapes_;
 };
 
@@ -121,7 +154,26 @@ TensorSpec decode(const schema::TensorSpec& spec) {
           decode_numbers(*spec.bounded_axes()),
           spec.step(),
           spec.zero_point(),
-          flatbuffers::GetString(spec.annotation())};
+          flatbuffers::GetString(spec.annotation()),
+          spec.multiples() != nullptr ? decode_numbers(*spec.multiples()) : Shape()};
+}
+
+std::vector<Shape> decode_lists(const flatbuffers::Vector<flatbuffers::Offset<schema::Numbers>>* lists) {
+  std::vector<Shape> decoded;
+  for (flatbuffers::uoffset_t i = 0; lists != nullptr && i < lists->size(); ++i)
+    decoded.push_back(decode_numbers(*lists->Get(i)->values()));
+  return decoded;
+}
+
+Size decode(const schema::Size& size) {
+  return {size.slot(), decode_numbers(*size.arguments()), decode_numbers(*size.values()),
+          Function{size.function()}};
+}
+
+SizeRule decode(const schema::SizeRule& stored) {
+  SizeRule rule{stored.left(), stored.right(), stored.may_be_larger()};
+  for (const auto* source : *stored.sources()) rule.sources.push_back(source->str());
+  return rule;
 }
 
 View decode(const schema::View& view) {
@@ -131,7 +183,9 @@ View decode(const schema::View& view) {
           DType{view.dtype()},
           decode_numbers(*view.shape()),
           decode_numbers(*view.strides()),
-          decode_numbers(*view.lengths())};
+          decode_numbers(*view.lengths()),
+          decode_lists(view.stride_factors()),
+          decode_lists(view.offset_terms())};
 }
 
 Term decode(const schema::Term& term) {
@@ -169,7 +223,7 @@ std::vector<std::byte> encode_program(const Program& program) { return Encoder()
 Program decode_program(std::span<const std::byte> bytes) {
   require(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "its program is over 2 GB");
   constexpr unsigned kMostDepth = 8;
-  const auto most_tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / 4);
+  const auto most_tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / 2);
   flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), kMostDepth,
                                  most_tables);
   require(schema::VerifyProgramBuffer(verifier), "its program is malformed");
@@ -189,7 +243,10 @@ Program decode_program(std::span<const std::byte> bytes) {
           .steps = std::move(steps),
           .length_count = stored.length_count(),
           .output_lengths = decode_numbers(*stored.output_lengths()),
-          .metadata = std::move(metadata)};
+          .metadata = std::move(metadata),
+          .sizes = stored.sizes() != nullptr ? decode_each(*stored.sizes()) : std::vector<Size>(),
+          .size_rules =
+              stored.size_rules() != nullptr ? decode_each(*stored.size_rules()) : std::vector<SizeRule>()};
 }
 
 }  // namespace intaglio

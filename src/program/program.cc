@@ -31,6 +31,12 @@ void verify_specs(const std::vector<TensorSpec>& specs) {
                 std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end() &&
                 (axes.empty() || (axes.front() >= 0 && axes.back() < std::ssize(spec.shape))),
             quote(spec.name), " has wrong axes");
+    require(spec.multiples.empty() || (spec.multiples.size() == spec.shape.size() &&
+                                       std::ranges::equal(spec.multiples, spec.shape,
+                                                          [](int64_t multiple, int64_t size) {
+                                                            return multiple >= 0 && multiple <= size;
+                                                          })),
+            quote(spec.name), " has wrong multiples");
     require(names.insert(spec.name).second, "two tensors are named ", quote(spec.name));
   }
 }
@@ -84,7 +90,7 @@ class StepVerifier {
     require(view.index < specs.size(), "a view of an input or output that does not exist");
     require(view.dtype == specs[view.index].dtype, "a view of ", quote(specs[view.index].name),
             " as another type");
-    require(specs[view.index].bounded_axes.empty() || (holds_alternative<steps::Copy>(step.kind) &&
+    require(!is_packed_in_each_run(program_, view) || (holds_alternative<steps::Copy>(step.kind) &&
                                                        view == whole_view(program_, view.space, view.index)),
             "a partial view of ", quote(specs[view.index].name));
     return byte_size(specs[view.index]);
@@ -95,6 +101,7 @@ class StepVerifier {
         (view.lengths.empty() || view.lengths.size() == view.shape.size()) &&
             std::ranges::all_of(view.lengths, [&](int64_t length) { return length < program_.length_count; }),
         "a view with wrong lengths");
+    require(view.stride_factors.empty() && view.offset_terms.empty(), "a view with sizes that do not exist");
     verify_dtype(view.dtype);
     checked_byte_size(view.dtype, view.shape);
     require(view.shape.size() == view.strides.size() && view.shape.size() <= kMaxRank,
@@ -156,6 +163,20 @@ View whole_view(const Program& program, Space space, size_t index) {
   return view;
 }
 
+bool is_packed_in_each_run(const Program& program, const View& view) {
+  if (view.space != Space::input && view.space != Space::output) return false;
+  const std::span specs = view.space == Space::input ? program.inputs : program.outputs;
+  if (view.index >= specs.size()) return false;
+  const int64_t count = std::ssize(specs[view.index].bounded_axes);
+  if (program.fixed_lengths.empty()) return count > 0;
+  const int64_t first = count_lengths(specs.first(view.index));
+  for (int64_t place = first; place < first + count; ++place) {
+    if (!program.fixed_lengths[view.space == Space::input ? place : program.output_lengths[place]])
+      return true;
+  }
+  return false;
+}
+
 void verify(const Program& program, int64_t constant_bytes) {
   verify_specs(program.inputs);
   verify_specs(program.outputs);
@@ -168,6 +189,8 @@ void verify(const Program& program, int64_t constant_bytes) {
           std::ranges::all_of(program.output_lengths,
                               [&](int64_t length) { return length >= 0 && length < program.length_count; }),
       "wrong lengths for its inputs or outputs");
+  verify_sizes(program);
+  if (!program.sizes.empty()) return;
   const StepVerifier verifier(program, constant_bytes);
   for (size_t index = 0; index < program.steps.size(); ++index) {
     with_context(text("step ", index), [&] { verifier.verify(program.steps[index]); });

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "intaglio/tensor.hpp"
 #include "numerics/function.h"
 #include "program/metadata.h"
+#include "program/sizes.h"
 #include "program/steps.h"
 
 namespace intaglio {
@@ -72,14 +74,24 @@ struct Program {
   Shape output_lengths;
   /// Only `kTimingOnlyKey` affects a run. The other keys are for tools.
   std::map<std::string, std::string> metadata;
+
+  /// With any of these, the program must be instantiated before it can run.
+  std::vector<Size> sizes;
+  std::vector<SizeRule> size_rules;
+  /// Only an instance has these: for each slot, the value of its size.
+  std::vector<std::optional<int64_t>> fixed_lengths;
 };
 
-/// The view of a whole input or output. A tensor with bounded axes has no other view, and only "copy" steps
-/// use it: the caller's buffer is dense in the true lengths, so each run recomputes the strides.
+/// The view of a whole input or output.
 View whole_view(const Program& program, Space space, size_t index);
 
+/// Whether the view is of an input or output with a length that is not fixed. It then must be the whole view,
+/// and only "copy" steps use it: the caller's buffer is dense in the true lengths, so each run recomputes the
+/// strides.
+bool is_packed_in_each_run(const Program& program, const View& view);
+
 /// Throws unless every view lies inside its space, every epilogue refers only to what exists, and every step
-/// has the operands that its kind requires.
+/// has the operands that its kind requires. With sizes, the steps are checked in each instance instead.
 void verify(const Program& program, int64_t constant_bytes);
 
 }  // namespace intaglio

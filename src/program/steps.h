@@ -374,12 +374,18 @@ struct Standardize : Kind {
 
 struct Resample : AlongAxis {
   static constexpr std::string_view kName = "resample";
+  /// The most entries in a row of tables that are not constant.
+  static constexpr int64_t kMostComputedTaps = 4;
   static constexpr bool kTakesEpilogue = true;
   void check(const auto& step) const {
     const Shape& table = step.input(1).shape;
     require_same_but(step.input(0), step.output, axis);
     require(step.input(0).dtype == DType::f32 && table.size() == 2 && table[0] == step.output.shape[axis],
             "its tables do not fit its output");
+    require(step.input(1).dtype == DType::i64 && step.input(2).shape == table,
+            "its tables do not fit each other");
+    require_rows(step.input(1));
+    require_float_rows({&step.input(2)});
     if (step.epilogue.terms.empty())
       return require(step.output.dtype == DType::f32, "its output is not float");
     require_rows(step.input(0));
@@ -478,7 +484,7 @@ struct TruePositions : Kind {
   void check(const auto& step) const {
     const View& mask = step.input(0);
     require(mask.dtype == DType::boolean && mask.shape.size() == 1 && step.output.dtype == DType::i64 &&
-                step.output.shape == mask.shape,
+                step.output.shape.size() == 1 && step.output.shape[0] >= mask.shape[0],
             "its operands do not fit");
     require_rows(step.output);
   }

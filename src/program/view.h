@@ -28,6 +28,12 @@ struct View {
   /// for a static axis. Empty if no axis is bounded.
   Shape lengths;
 
+  // These are empty but in a program that has sizes (sizes.h).
+  /// For each axis, the slots of the sizes that its stride is multiplied by.
+  std::vector<Shape> stride_factors;
+  /// Each adds to the offset: a number of bytes, times the sizes whose slots follow it.
+  std::vector<Shape> offset_terms;
+
   [[nodiscard]] bool is_bounded(size_t axis) const { return !lengths.empty() && lengths[axis] >= 0; }
   bool operator==(const View&) const = default;
 };

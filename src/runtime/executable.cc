@@ -27,35 +27,74 @@ bool prepares_alike(const Step& a, const Step& b) {
          std::ranges::equal(a.epilogue.operands, b.epilogue.operands, alike);
 }
 
+[[noreturn]] void fail_as_damaged(std::string_view problem) {
+  fail(ErrorKind::invalid_model, "the file is damaged, or from a newer Intaglio: ", problem,
+       ". Compile the model again.");
+}
+
 }  // namespace
 
 Executable::Executable(std::vector<std::byte> file, const kernels::Kernels& kernels)
     : file_(std::move(file)), kernels_(kernels) {
+  if (!program().sizes.empty()) {
+    caches_.resize(program().steps.size());
+    return;
+  }
+  // The pointer owns nothing, since the file holds this program.
+  for_all_runs_ =
+      prepare_steps({std::shared_ptr<void>(), &program()}, [&](const Step& step, const Operation& made) {
+        if (Unpacker unpacker = made.unpacker()) file_.release(step.inputs[1], std::move(unpacker));
+      });
+}
+
+std::shared_ptr<const PreparedProgram> Executable::prepared_for(std::span<const int64_t> lengths) const {
+  if (for_all_runs_ != nullptr) return for_all_runs_;
+  std::shared_ptr<const Program> instance;
+  try {
+    instance = std::make_shared<Program>(instantiate(program(), lengths));
+    verify(*instance, std::ssize(container().constants));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::invalid_argument) throw;
+    fail_as_damaged(error.what());
+  }
+  const std::scoped_lock lock(mutex_);
+  return prepare_steps(instance, [](const Step&, const Operation&) {});
+}
+
+std::shared_ptr<const PreparedProgram> Executable::prepare_steps(
+    std::shared_ptr<const Program> settled,
+    const std::function<void(const Step&, const Operation&)>& on_made) const {
   // Operations precompute constants, which must not depend on the caller's floating-point mode.
   const IeeeMode mode;
+  PreparedProgram result{std::move(settled)};
+  const std::vector<Step>& steps = result.program->steps;
   // The steps of a recurrence share their operations, which then stay in the cache with their packed weights.
   std::map<std::pair<std::string_view, int64_t>, size_t> last_of_sort;
-  for (const Step& step : program().steps) {
+  for (size_t index = 0; index < steps.size(); ++index) {
     allow_interrupt();
+    const Step& step = steps[index];
+    const Step& described = program().steps[index];
     const bool has_weights = step.inputs.size() > 1 && step.inputs[1].space == Space::constants;
-    const auto [last, is_new] = last_of_sort.try_emplace({step.op, has_weights ? step.inputs[1].offset : -1});
-    const size_t earlier = std::exchange(last->second, operations_.size());
-    if (!is_new && prepares_alike(program().steps[earlier], step)) {
-      operations_.push_back(operations_[earlier]);
+    const auto [last, is_new] =
+        last_of_sort.try_emplace({described.op, has_weights ? step.inputs[1].offset : -1});
+    const size_t earlier = std::exchange(last->second, index);
+    if (!is_new && prepares_alike(steps[earlier], step)) {
+      result.operations.push_back(result.operations[earlier]);
       continue;
     }
     try {
-      operations_.push_back(prepare({step, kernels, container().constants}));
+      WeightCache unshared;
+      result.operations.push_back(
+          prepare({step, kernels_, container().constants, caches_.empty() ? unshared : caches_[index]}));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::unsupported)
-        fail(error.kind(), "the step for ", printable(join(step.sources, ", ")), ": ", error.what());
-      fail(ErrorKind::invalid_model, "the file is damaged, or from a newer Intaglio: step ",
-           operations_.size(), ": ", error.what(), ". Compile the model again.");
+        fail(error.kind(), "the step for ", printable(join(described.sources, ", ")), ": ", error.what());
+      fail_as_damaged(text("step ", index, ": ", error.what()));
     }
-    scratch_bytes_ = std::max(scratch_bytes_, operations_.back()->scratch_bytes());
-    if (Unpacker unpacker = operations_.back()->unpacker())
-      file_.release(step.inputs[1], std::move(unpacker));
+    result.scratch_bytes = std::max(result.scratch_bytes, result.operations.back()->scratch_bytes());
+    on_made(step, *result.operations.back());
   }
+  return std::make_shared<PreparedProgram>(std::move(result));
 }
 
 }  // namespace intaglio::runtime

@@ -28,37 +28,14 @@ Execution::Execution(const Executable& executable, int threads)
       is_timing_only_(executable.program().metadata.contains(kTimingOnlyKey)),
       arena_(executable.program().arena_bytes),
       lengths_(executable.program().length_count),
-      workers_(threads, executable.scratch_bytes()) {
+      workers_(threads, 0) {
   for (const TensorSpec& output : executable.program().outputs) output_shapes_.push_back(output.shape);
-  for (const Step& step : executable.program().steps) {
-    operand_counts_.push_back({step.inputs.size(), 1 + step.inputs.size() + step.epilogue.operands.size()});
-    add_operand(step.output);
-    for (const View& view : step.inputs) add_operand(view);
-    for (const View& view : step.epilogue.operands) add_operand(view);
-  }
+  if (executable.program().sizes.empty()) current_binding();
 }
 
 void Execution::pin(std::span<const int> cores) {
   callers_core_ = cores.front();
   workers_.pin_own_threads(cores.subspan(1));
-}
-
-void Execution::add_operand(const View& view) {
-  Operand operand{.element_bytes = size_of(view.dtype), .rank = static_cast<int>(view.shape.size())};
-  std::ranges::copy(view.shape, operand.sizes.begin());
-  std::ranges::copy(view.strides, operand.strides.begin());
-  if (view.space == Space::arena) {
-    operand.data = arena_.data() + view.offset;
-  } else if (view.space == Space::constants) {
-    // The verifier has shown that no step writes to constants or inputs.
-    operand.data = const_cast<std::byte*>(executable_.container().constants.data()) + view.offset;
-  } else if (view.space == Space::lengths) {
-    operand.data = reinterpret_cast<std::byte*>(lengths_.data()) + view.offset;
-  } else {
-    external_.push_back(operands_.size());
-  }
-  operands_.push_back(operand);
-  views_.push_back(&view);
 }
 
 void Execution::take_input_lengths(std::span<const intaglio_input> inputs) {
@@ -70,17 +47,26 @@ void Execution::take_input_lengths(std::span<const intaglio_input> inputs) {
   }
 }
 
-void Execution::resolve(const View& view, Operand& operand) const {
-  for (size_t axis = 0; axis < view.lengths.size(); ++axis) {
-    if (view.is_bounded(axis))
-      operand.sizes[axis] = std::clamp<int64_t>(lengths_[view.lengths[axis]], 0, view.shape[axis]);
+Binding& Execution::current_binding() {
+  // A few cameras may take turns. Each binding holds its steps' scales, but not their weights.
+  constexpr size_t kMostBindings = 8;
+  const auto fits = [&](const Binding& binding) {
+    return std::ranges::all_of(executable_.program().sizes, [&](const Size& size) {
+      return !size.is_given() || binding.program().fixed_lengths[size.slot] == lengths_[size.slot];
+    });
+  };
+  if (const auto found = std::ranges::find_if(bindings_, fits); found != bindings_.end()) {
+    bindings_.splice(bindings_.begin(), bindings_, found);
+  } else {
+    std::shared_ptr prepared = executable_.prepared_for(lengths_);
+    workers_.reserve(prepared->scratch_bytes);
+    bindings_.emplace_front(prepared,
+                            Memory{arena_.data(), executable_.container().constants.data(), lengths_});
+    if (bindings_.size() > kMostBindings) bindings_.pop_back();
   }
-  if (view.space != Space::input && view.space != Space::output) return;
-  const Program& program = executable_.program();
-  if ((view.space == Space::input ? program.inputs : program.outputs)[view.index].bounded_axes.empty())
-    return;
-  for (int axis = operand.rank - 1; axis > 0; --axis)
-    operand.strides[axis - 1] = operand.strides[axis] * operand.sizes[axis];
+  const std::span fixed = bindings_.front().program().fixed_lengths;
+  for (size_t slot = 0; slot < fixed.size(); ++slot) lengths_[slot] = fixed[slot].value_or(lengths_[slot]);
+  return bindings_.front();
 }
 
 void Execution::run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
@@ -89,33 +75,29 @@ void Execution::run(std::span<const intaglio_input> inputs, std::span<const inta
   const IeeeMode mode;
   std::optional<ScopedPin> pinned;
   if (callers_core_) pinned.emplace(*callers_core_);
-  const Awake awake(workers_);
   take_input_lengths(inputs);
-  for (const size_t index : external_) {
-    const View* view = views_[index];
-    void* buffer =
-        view->space == Space::input ? const_cast<void*>(inputs[view->index].data) : outputs[view->index].data;
-    // An empty tensor may have no memory, and C++ allows no offset from null.
-    if (buffer == nullptr) buffer = arena_.data();
-    operands_[index].data = static_cast<std::byte*>(buffer) + view->offset;
-  }
+  Binding& binding = current_binding();
+  binding.set_buffers(inputs, outputs);
 
-  std::span<Operand> remaining = operands_;
-  for (size_t index = 0; index < operand_counts_.size(); ++index) {
+  const Awake awake(workers_);
+  const std::vector<Step>& steps = executable_.program().steps;
+  for (size_t index = 0; index < steps.size(); ++index) {
     allow_interrupt();
     const bool timed = index < step_seconds.size();
     const auto start = timed ? Clock::now() : Clock::time_point();
-    const size_t count = operand_counts_[index].all;
-    run_step(index, remaining.first(count));
-    remaining = remaining.subspan(count);
+    try {
+      binding.run_step(index, workers_);
+    } catch (const Error& error) {
+      fail(error.kind(), "node ",
+           join(steps[index].sources, ", ", [](const std::string& name) { return quote(name); }), ": ",
+           error.what());
+    }
     if (timed) step_seconds[index] = std::chrono::duration<double>(Clock::now() - start).count();
   }
-
-  finish_outputs(outputs);
+  finish_outputs(binding.program(), outputs);
 }
 
-void Execution::finish_outputs(std::span<const intaglio_output> outputs) {
-  const Program& program = executable_.program();
+void Execution::finish_outputs(const Program& program, std::span<const intaglio_output> outputs) {
   auto next = program.output_lengths.begin();
   for (size_t index = 0; index < outputs.size(); ++index) {
     const TensorSpec& spec = program.outputs[index];
@@ -128,28 +110,6 @@ void Execution::finish_outputs(std::span<const intaglio_output> outputs) {
     if (is_timing_only_)
       std::fill_n(static_cast<uint8_t*>(outputs[index].data), element_count(shape) * size_of(spec.dtype),
                   spec.dtype == DType::boolean ? 0 : 0xff);
-  }
-}
-
-void Execution::run_step(size_t index, std::span<Operand> operands) {
-  const size_t inputs = operand_counts_[index].inputs;
-  if (!lengths_.empty()) {
-    for (Operand& operand : operands) resolve(*views_[&operand - operands_.data()], operand);
-  }
-  if (element_count(operands[0].shape()) == 0 &&
-      !std::visit([](const auto& kind) { return kind.kRunsWhenEmpty; },
-                  executable_.program().steps[index].kind))
-    return;
-  try {
-    executable_.operation(index).run({.inputs = operands.subspan(1, inputs),
-                                      .output = operands[0],
-                                      .epilogue_operands = operands.subspan(1 + inputs),
-                                      .workers = workers_});
-  } catch (const Error& error) {
-    fail(error.kind(), "node ",
-         join(executable_.program().steps[index].sources, ", ",
-              [](const std::string& name) { return quote(name); }),
-         ": ", error.what());
   }
 }
 

@@ -32,7 +32,8 @@ class Backoff {
 
 }  // namespace
 
-Workers::Workers(int threads, int64_t scratch_bytes) : owner_(::getpid()), queues_(threads) {
+Workers::Workers(int threads, int64_t scratch_bytes)
+    : scratch_bytes_(scratch_bytes), owner_(::getpid()), queues_(threads) {
   for (int worker = 0; worker < threads; ++worker) scratch_.emplace_back(scratch_bytes);
   threads_.reserve(threads);
   try {
@@ -62,6 +63,12 @@ void Workers::stop() {
 
 void Workers::pin_own_threads(std::span<const int> cores) {
   for (size_t index = 0; index < threads_.size(); ++index) pin(threads_[index].native_handle(), cores[index]);
+}
+
+void Workers::reserve(int64_t scratch_bytes) {
+  if (scratch_bytes <= scratch_bytes_) return;
+  for (AlignedBuffer& scratch : scratch_) scratch = AlignedBuffer(scratch_bytes);
+  scratch_bytes_ = scratch_bytes;
 }
 
 void Workers::wake() {

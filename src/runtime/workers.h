@@ -29,6 +29,9 @@ class Workers {
   /// Takes a core for each thread but the caller's.
   void pin_own_threads(std::span<const int> cores);
 
+  /// Makes each thread's scratch memory at least this large. No job may be under way.
+  void reserve(int64_t scratch_bytes);
+
   void wake();
   void rest();
 
@@ -110,6 +113,7 @@ class Workers {
   void stop();
 
   std::vector<AlignedBuffer> scratch_;
+  int64_t scratch_bytes_;
   std::vector<std::thread> threads_;
   /// Threads do not survive a fork. A child process does all the work itself, and must not join them.
   pid_t owner_;

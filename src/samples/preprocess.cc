@@ -8,12 +8,20 @@
 #include "samples/resize.h"
 #include "support/convert.h"
 #include "support/dtype.h"
+#include "support/shape.h"
 
 namespace intaglio {
 namespace {
 
+Shape with_one_image(const TensorSpec& input) {
+  Shape shape = input.shape;
+  if (shape.size() == 4 && std::ranges::count(input.bounded_axes, 0) > 0)
+    shape[0] = std::min<int64_t>(shape[0], 1);
+  return shape;
+}
+
 ImageLayout layout_of(const TensorSpec& input) {
-  if (is_one_image(input)) return *ImageLayout::of(input.shape);
+  if (is_one_image(input)) return *ImageLayout::of(with_one_image(input));
   fail(ErrorKind::invalid_argument, "input ", quote(input.name), " has the shape ", input.shape,
        ", which is not one image (1xCxHxW, 1xHxWxC, CxHxW or HxWxC, with 1 or 3 channels). "
        "Give arrays in .npy or .npz files instead of photographs.");
@@ -109,6 +117,34 @@ auto look_up_for(DType dtype) {
   }
 }
 
+/// The input's shape for this photograph. A bounded batch holds one, and bounded sides keep its ratio.
+Shape shape_for(const Photograph& photograph, const TensorSpec& input, ResizeMode mode) {
+  Shape shape = with_one_image(input);
+  if (input.multiples.empty()) return shape;
+  const size_t first = shape.size() - (layout_of(input).has_channels_first ? 2 : 3);
+  const std::array<double, 2> sides = {1.0 * photograph.height, 1.0 * photograph.width};
+  const auto is_fixed = [&](size_t side) { return input.multiples[first + side] == 0; };
+  const auto fitting_scale = [&](size_t side) {
+    return static_cast<double>(shape[first + side]) / sides[side];
+  };
+  for (const size_t side : {0, 1}) {
+    if (!is_fixed(side)) shape[first + side] -= shape[first + side] % input.multiples[first + side];
+  }
+  const double scale = is_fixed(0)   ? fitting_scale(0)
+                       : is_fixed(1) ? fitting_scale(1)
+                                     : std::min(fitting_scale(0), fitting_scale(1));
+  for (const size_t side : {0, 1}) {
+    if (is_fixed(side)) continue;
+    const int64_t multiple = input.multiples[first + side];
+    const int64_t exact = std::llround(std::min(sides[side] * scale, 1e9));
+    // A letterbox pads up to the next multiple, and a stretch goes to the nearest.
+    const int64_t rounded =
+        round_up(mode == ResizeMode::stretch ? exact - (multiple - 1) / 2 : exact, multiple);
+    shape[first + side] = std::clamp(rounded, multiple, shape[first + side]);
+  }
+  return shape;
+}
+
 }  // namespace
 
 void check_preprocessing(const Preprocessing& preprocessing) {
@@ -122,8 +158,10 @@ void check_preprocessing(const Preprocessing& preprocessing) {
 
 Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing) {
   check_preprocessing(preprocessing);
-  const ImageLayout layout = layout_of(input);
-  Tensor result(input.dtype, input.shape);
+  ImageLayout layout = layout_of(input);
+  Tensor result(input.dtype, shape_for(photograph, input, preprocessing.resize));
+  const std::span sides = std::span(result.shape()).last(layout.has_channels_first ? 2 : 3);
+  std::tie(layout.height, layout.width) = std::tie(sides[0], sides[1]);
 
   const bool has_all_bits = !photograph.rgb16.empty() && takes_all_bits(photograph, input, preprocessing);
   Photograph resized = resize(photograph, layout.width, layout.height, preprocessing.resize);
@@ -148,7 +186,7 @@ Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const P
 }
 
 bool is_one_image(const TensorSpec& input) {
-  const std::optional layout = ImageLayout::of(input.shape);
+  const std::optional layout = ImageLayout::of(with_one_image(input));
   return layout && layout->images == 1 && input.shape.size() <= 4;
 }
 

@@ -10,8 +10,9 @@ namespace intaglio {
 /// Throws unless the mean and the deviation are 1 or 3 finite numbers each, and no deviation is zero.
 void check_preprocessing(const Preprocessing& preprocessing);
 
-/// Returns a tensor of the input's type and shape. That must be NCHW, NHWC, CHW or HWC, with a batch of 1 and
-/// with 3 channels or 1 (BT.601 luma). An ambiguous shape counts as channels-first.
+/// Returns a tensor of the input's type and shape. That must be NCHW, NHWC, CHW or HWC, with a batch that is
+/// 1 or bounded, and with 3 channels or 1 (BT.601 luma). A bounded height and width keep the photograph's
+/// ratio. An ambiguous shape counts as channels-first.
 Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing);
 
 /// Whether the input has a shape that `preprocess` accepts.

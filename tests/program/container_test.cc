@@ -33,7 +33,7 @@ TEST(Container, ReadsWhatWasWritten) {
   const Program written = small_program();
   const Bytes file = small_file();
   const auto [version, read, constants] = read_container(file);
-  EXPECT_EQ(version, kFormatVersion);
+  EXPECT_EQ(version, 1);
   EXPECT_TRUE(std::ranges::equal(constants, small_constants()));
   EXPECT_EQ((constants.data() - file.data()) % 64, 0);
   EXPECT_TRUE(read.inputs == written.inputs && read.outputs == written.outputs);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace intaglio {
 namespace {
@@ -60,10 +61,13 @@ bool are_conditional(std::span<const float> table, AxisSplit layout, int64_t beg
 
 }  // namespace
 
-DetectionTable::DetectionTable(AxisSplit layout, const std::vector<Kind>& columns, const Moments& moments)
-    : layout_(layout),
+DetectionTable::DetectionTable(const Shape& shape, int64_t axis, const std::vector<Kind>& columns,
+                               const Moments& moments)
+    : axis_(axis),
+      layout_(split_at(shape, axis)),
+      is_standardized_(!moments.means.empty()),
       columns_(columns),
-      labels_(layout.outer * layout.size * layout.inner),
+      labels_(element_count(shape)),
       offsets_(labels_.size()),
       gains_(labels_.size(), 1) {
   constexpr std::array kNames = {"boxes", "confidences", "other scores", "other geometry"};
@@ -73,10 +77,20 @@ DetectionTable::DetectionTable(AxisSplit layout, const std::vector<Kind>& column
     part_names_.emplace_back(kNames[kind]);
   }
   for (size_t element = 0; element < labels_.size(); ++element)
-    labels_[element] = labels[columns[element / layout.inner % layout.size]];
+    labels_[element] = labels[columns[element / layout_.inner % layout_.size]];
   if (moments.means.empty()) return;
   for (const Kind kind : {box, geometry})
-    for_each_row(layout, [&](int64_t first) { standardize(first, kind, moments); });
+    for_each_row(layout_, [&](int64_t first) { standardize(first, kind, moments); });
+}
+
+DetectionTable DetectionTable::with_shape(const Shape& shape, const Moments& moments) const {
+  DetectionTable table(shape, axis_, columns_, is_standardized_ ? moments : Moments());
+  for (size_t element = 0; is_standardized_ && moments.means.empty() && element < table.gains_.size();
+       ++element) {
+    const Kind kind = columns_[element / table.layout_.inner % table.layout_.size];
+    if (kind == box || kind == geometry) table.gains_[element] = 0;
+  }
+  return table;
 }
 
 void DetectionTable::standardize(int64_t first, Kind kind, const Moments& moments) {
@@ -166,8 +180,35 @@ std::optional<DetectionTable> DetectionTableFinder::table_along(int64_t axis) co
   std::ranges::fill(boxes, box);
   std::fill_n(columns.begin() + begin, are_conditional(example, layout, begin + 1, end) ? 1 : end - begin,
               confidence);
-  return DetectionTable(layout, columns,
+  return DetectionTable(example_.shape(), axis, columns,
                         objects_move(moments_, layout, begin) ? moments_ : DetectionTable::Moments());
+}
+
+void DetectionTables::observe(const Tensor& value) {
+  constexpr size_t kMostShapes = 16;
+  if (finders_.size() < kMostShapes || finders_.contains(value.shape()))
+    finders_[value.shape()].observe(value);
+}
+
+bool DetectionTables::settle() {
+  constexpr size_t kFewestForMoments = 5;
+  const std::map finders = std::exchange(finders_, {});
+  const auto most =
+      std::ranges::max_element(finders, {}, [](const auto& entry) { return entry.second.samples(); });
+  std::optional table = most != finders.end() ? most->second.table() : std::nullopt;
+  if (!table) return false;
+  commonest_ = tables_[most->first] = std::make_shared<DetectionTable>(std::move(*table));
+  for (const auto& [shape, finder] : finders) {
+    if (!tables_.contains(shape) && finder.samples() >= kFewestForMoments && commonest_->fits(shape))
+      tables_[shape] = std::make_shared<DetectionTable>(commonest_->with_shape(shape, finder.moments()));
+  }
+  return true;
+}
+
+std::shared_ptr<const DetectionTable> DetectionTables::of(const Shape& shape) const {
+  if (const auto known = tables_.find(shape); known != tables_.end()) return known->second;
+  return commonest_->fits(shape) ? std::make_shared<DetectionTable>(commonest_->with_shape(shape, {}))
+                                 : nullptr;
 }
 
 }  // namespace intaglio

@@ -3,6 +3,8 @@
 // of the table says little about mAP.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -27,8 +29,13 @@ class DetectionTable {
     std::vector<float> variances;
   };
 
-  /// `columns` has each column's kind.
-  DetectionTable(AxisSplit layout, const std::vector<Kind>& columns, const Moments& moments);
+  /// `columns` has the kind of each entry of `axis`.
+  DetectionTable(const Shape& shape, int64_t axis, const std::vector<Kind>& columns, const Moments& moments);
+  /// The same columns for an image of another size. Standardized boxes cannot be pooled with others, so if
+  /// this table has moments and the new one has none, its boxes and geometry do not count.
+  [[nodiscard]] DetectionTable with_shape(const Shape& shape, const Moments& moments) const;
+
+  [[nodiscard]] bool fits(const Shape& shape) const { return shape[axis_] == layout_.size; }
 
   /// A name for each kind that the table has, starting with the boxes.
   [[nodiscard]] const std::vector<std::string>& part_names() const { return part_names_; }
@@ -47,7 +54,9 @@ class DetectionTable {
  private:
   void standardize(int64_t first, Kind kind, const Moments& moments);
 
+  int64_t axis_;
   AxisSplit layout_;
+  bool is_standardized_;
   std::vector<Kind> columns_;
   std::vector<std::string> part_names_;
   std::vector<float> labels_;
@@ -61,6 +70,8 @@ class DetectionTableFinder {
  public:
   void observe(const Tensor& value);
   [[nodiscard]] std::optional<DetectionTable> table() const;
+  [[nodiscard]] size_t samples() const { return samples_; }
+  [[nodiscard]] const DetectionTable::Moments& moments() const { return moments_; }
 
  private:
   [[nodiscard]] std::optional<DetectionTable> table_along(int64_t axis) const;
@@ -70,6 +81,23 @@ class DetectionTableFinder {
   /// For each element, whether it has left the range from 0 to 1.
   std::vector<uint8_t> is_no_probability_;
   size_t samples_ = 0;
+};
+
+/// The table for each shape that a value takes. It takes several where the image's size varies.
+class DetectionTables {
+ public:
+  void observe(const Tensor& value);
+  /// Ends the observing, and tells whether the value is a table. Its commonest shape decides that.
+  bool settle();
+
+  [[nodiscard]] const std::vector<std::string>& part_names() const { return commonest_->part_names(); }
+  /// Null if the shape has another number of columns.
+  [[nodiscard]] std::shared_ptr<const DetectionTable> of(const Shape& shape) const;
+
+ private:
+  std::map<Shape, DetectionTableFinder> finders_;
+  std::map<Shape, std::shared_ptr<const DetectionTable>> tables_;
+  std::shared_ptr<const DetectionTable> commonest_;
 };
 
 }  // namespace intaglio

@@ -29,18 +29,6 @@ Node* as_probed(const quantize::JudgedValue& judged, Node* value) {
   return judged.output ? value : ops::unlimit(value);
 }
 
-/// Pads the elements with zeros from their lengths to the capacity.
-std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
-  if (elements.empty() || lengths == capacity) return {elements.begin(), elements.end()};
-  std::vector<float> all(element_count(capacity));
-  const Shape strides = dense_strides(capacity);
-  const float* next = elements.data();
-  ops::for_each_index(lengths, [&](const Shape& index) {
-    all[std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0})] = *next++;
-  });
-  return all;
-}
-
 /// Converts wrong ids to an SQNR: an error of 7% in an output is 23 dB, and so are 7% of wrong ids.
 OutputError figure_of(const AgreementMeter& meter, std::string name) {
   const double share = meter.sure_disagreement();

@@ -24,7 +24,7 @@ Channels channels_after(const Node& node, std::span<const Channels> before) {
   int64_t axis = before[(*source)->id].axis;
   if (node.is(ops::kTranspose)) {
     axis = inverse_order(node.integers("order"))[axis];
-  } else if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
+  } else if (ops::is_reshape(node)) {
     axis = axis_after_reshape((*source)->shape(), axis, node.shape());
   } else {
     axis += node.rank() - (*source)->rank();
@@ -97,7 +97,7 @@ Parts label_parts(const Node& value) {
     return std::ranges::any_of(moves, [&](size_t id) { return graph.nodes()[id]->is(op); });
   };
   parts.could_be_detections =
-      value.type.is_static() && passes(Function::sigmoid) && passes(std::cref(ops::kConcat));
+      ops::is_foreseen(value.type) && passes(Function::sigmoid) && passes(std::cref(ops::kConcat));
   if (count == 1) return parts;
 
   for (const size_t id : moves) {

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "compiler/ops/indexing.h"
 #include "compiler/quantize/names.h"
 #include "support/shape.h"
 #include "support/text.h"
@@ -126,7 +127,8 @@ std::string ValueScorer::name_of(const Group& group) const {
 }
 
 void ValueScorer::sort_into_bands() {
-  if (finder_) detections_ = std::exchange(finder_, {})->table();
+  if (finder_ && finder_->settle()) detections_ = std::move(finder_);
+  finder_.reset();
   if (detections_) {
     band_names_ = detections_->part_names();
     bands_.resize(band_names_.size());
@@ -177,13 +179,14 @@ void ValueScorer::for_each_position(const Shape& shape, Visit visit) const {
 
 std::vector<BandMeter> ValueScorer::score(const Tensor& wanted, const Tensor& found,
                                           std::span<const float> labels) const {
-  if (!detections_ || wanted.shape() != found.shape()) {
-    std::vector<BandMeter> meters = measure(wanted, found, labels);
+  const auto table = detections_ ? detections_->of(wanted.shape()) : nullptr;
+  if (table == nullptr || wanted.shape() != found.shape()) {
+    std::vector<BandMeter> meters = measure(wanted, found, detections_ ? std::span<const float>() : labels);
     for (BandMeter& meter : meters) meter.whole.noise *= error_weight_ * error_weight_;
     return meters;
   }
-  const auto [reference, candidate] = detections_->as_judged(wanted, found);
-  return measure(reference, candidate, detections_->labels());
+  const auto [reference, candidate] = table->as_judged(wanted, found);
+  return measure(reference, candidate, table->labels());
 }
 
 std::vector<BandMeter> ValueScorer::measure(const Tensor& wanted, const Tensor& found,
@@ -233,10 +236,13 @@ void ValueScorer::weigh(Tensor& signs, const Tensor& wanted, std::span<const flo
   std::ranges::transform(usual, weights.begin(),
                          [&](const BandMeter& band) { return weight_of(band) * error_weight_; });
   const std::span values = signs.values<float>();
-  if (detections_) {
-    labels = detections_->labels();
-    std::ranges::transform(values, detections_->error_weights(wanted), values.begin(), std::multiplies());
+  std::vector<float> kinds;
+  if (const auto table = detections_ ? detections_->of(wanted.shape()) : nullptr) {
+    kinds = padded(table->labels(), wanted.shape(), signs.shape());
+    std::ranges::transform(values, padded(table->error_weights(wanted), wanted.shape(), signs.shape()),
+                           values.begin(), std::multiplies());
   }
+  if (detections_) labels = kinds;
   for (size_t element = 0; element < values.size(); ++element)
     values[element] *= weights[band_at(labels, element)];
 }
@@ -259,6 +265,17 @@ void ValueScorer::discount_offsets(Tensor& signs, std::span<const float> labels,
       }
     });
   }
+}
+
+std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity) {
+  if (elements.empty() || lengths == capacity) return {elements.begin(), elements.end()};
+  std::vector<float> all(element_count(capacity));
+  const Shape strides = dense_strides(capacity);
+  const float* next = elements.data();
+  ops::for_each_index(lengths, [&](const Shape& index) {
+    all[std::inner_product(index.begin(), index.end(), strides.begin(), int64_t{0})] = *next++;
+  });
+  return all;
 }
 
 }  // namespace intaglio

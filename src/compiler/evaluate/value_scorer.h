@@ -84,9 +84,12 @@ class ValueScorer {
   /// The band of each part.
   std::vector<size_t> bands_;
   std::vector<std::string> band_names_;
-  std::optional<DetectionTableFinder> finder_;
+  std::optional<DetectionTables> finder_;
   /// If the value is such a table, its kinds of column are the parts and the bands.
-  std::optional<DetectionTable> detections_;
+  std::optional<DetectionTables> detections_;
 };
+
+/// Pads the elements with zeros from their lengths to the capacity.
+std::vector<float> padded(std::span<const float> elements, const Shape& lengths, const Shape& capacity);
 
 }  // namespace intaglio

@@ -1,5 +1,6 @@
 #include "compiler/import/imported_model.h"
 
+#include "compiler/ops/sizes.h"
 #include "compiler/passes/passes.h"
 #include "compiler/quantize/control/weights_digest.h"
 
@@ -14,6 +15,14 @@ ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<Ten
                          onnx::import_model(model, inputs, &facts)};
   imported.adapter = io_adapters::make_adapter(request.options.interface, request.options.preprocessing,
                                                model, facts, inputs, notes);
+  for (size_t index = 0; index < inputs.size(); ++index)
+    imported.adapter.inputs[index].multiples = ops::multiples_of(*imported.graph.inputs()[index]);
+  if (request.target.place && ops::has_sizes(imported.graph)) {
+    fail(ErrorKind::unsupported,
+         "a chip needs a fixed height and width. Give an --input-shape that has no <= there. With "
+         "--save-plan and "
+         "--plan, one calibration serves several sizes.");
+  }
   if (request.target.place) imported.placements = request.target.place(model, facts);
   imported.input_uses = find_input_uses(imported.graph);
   for (const auto* values : {&model.graph.inputs, &model.graph.outputs}) {

@@ -73,7 +73,9 @@ Adapter adapter_of(const Model& model) {
   if (stored == model.metadata().end()) return {.inputs = model.inputs()};
   try {
     auto adapter = nlohmann::json::parse(stored->second).get<Adapter>();
-    for (const TensorSpec& input : adapter.inputs) {
+    for (TensorSpec& input : adapter.inputs) {
+      const auto outer = std::ranges::find(model.inputs(), input.name, &TensorSpec::name);
+      if (outer != model.inputs().end() && outer->shape == input.shape) input.multiples = outer->multiples;
       element_count(input.shape);
       require(std::ranges::all_of(input.bounded_axes,
                                   [&](int64_t axis) { return axis >= 0 && axis < std::ssize(input.shape); }),

@@ -20,7 +20,7 @@ void release_inputs(Node* dead) {
     const Node* node = pending.back();
     pending.pop_back();
     for (Node* input : node->inputs) {
-      if (--input->readers == 0) pending.push_back(input);
+      if (--input->readers == 0 && !input->is(kSize)) pending.push_back(input);
     }
   }
 }
@@ -187,13 +187,19 @@ void Graph::rewrite(const Rule& rule) {
 }
 
 void Graph::prune() {
+  if (std::ranges::any_of(order_, [](const Node* node) { return node->is(kSize); }))
+    std::ranges::stable_partition(order_, [](const Node* node) {
+      return node->is(kSize) || node->is(kInputLength) || node->is(kInput);
+    });
+  const auto is_dead = [](const auto& node) {
+    return node->readers == 0 && !node->is(kInput) && !node->is(kSize);
+  };
   for (const auto& node : storage_) node->readers = 0;
   for (const GraphOutput& output : outputs_) ++output.value->readers;
   for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
-    if ((*node)->readers == 0 && !(*node)->is(kInput)) continue;
+    if (is_dead(*node)) continue;
     for (Node* input : (*node)->inputs) ++input->readers;
   }
-  const auto is_dead = [](const auto& node) { return node->readers == 0 && !node->is(kInput); };
   std::erase_if(order_, is_dead);
   std::erase_if(storage_, is_dead);
   for (size_t id = 0; id < order_.size(); ++id) order_[id]->id = id;

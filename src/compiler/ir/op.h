@@ -113,6 +113,10 @@ struct Op {
 inline const Op kInput = Op::placeholder("input");
 /// {input, axis, capacity}: the length that the caller gives for one axis of an input.
 inline const Op kInputLength = Op::placeholder("input_length");
+/// A length that is known before a run (ops/sizes.h), from {low} to {high}. It is (input length) {table}, or
+/// (size, size) {function}, or (size) {function, constant}. A graph keeps these nodes first, and never prunes
+/// them, since a type may name one that is no input of its node.
+extern const Op kSize;
 inline const Op kConstant = Op::placeholder("constant");
 
 }  // namespace intaglio

@@ -2,6 +2,7 @@
 
 #include "compiler/lower/arena.h"
 #include "compiler/lower/views.h"
+#include "compiler/ops/sizes.h"
 #include "support/aligned_buffer.h"
 #include "support/characters.h"
 #include "support/limits.h"
@@ -45,35 +46,63 @@ void for_each_arena_view(Step& step, Visit visit) {
 
 }  // namespace
 
-Emitter::Emitter(const Graph& graph) : views_(graph.nodes().size()), wishes_(graph.nodes().size()) {
+Emitter::Emitter(const Graph& graph)
+    : views_(graph.nodes().size()), wishes_(graph.nodes().size()), slots_(graph, result_.program) {
   Program& program = result_.program;
   for (const Node* input : graph.inputs()) {
     program.inputs.push_back({input->name, input->dtype(), input->shape(), input->type.bounded_axes()});
-    for (const Node* length : input->inputs) length_numbers_.emplace(length->id, length_numbers_.size());
+    program.inputs.back().multiples = ops::multiples_of(*input);
   }
-  for (const Node* node : graph.nodes()) {
-    for (const int64_t axis : node->type.bounded_axes())
-      length_numbers_.emplace(node->type.dim(axis).length->id, length_numbers_.size());
-  }
-  program.length_count = std::ssize(length_numbers_);
   for (const auto& [name, value] : graph.outputs()) {
     program.outputs.push_back({name, value->dtype(), value->shape(), value->type.bounded_axes()});
     for (const int64_t axis : value->type.bounded_axes())
-      program.output_lengths.push_back(length_numbers_.at(value->type.dim(axis).length->id));
+      program.output_lengths.push_back(*slots_.find(*value->type.dim(axis).length));
   }
+}
+
+View Emitter::input(size_t index) const {
+  return densely(whole_view(result_.program, Space::input, index), slots_);
+}
+
+View Emitter::output(size_t index) const {
+  return densely(whole_view(result_.program, Space::output, index), slots_);
 }
 
 View Emitter::with_lengths(View view, const Type& type) const {
   view.lengths.assign(type.is_static() ? 0 : type.rank(), -1);
-  for (const int64_t axis : type.bounded_axes())
-    view.lengths[axis] = length_numbers_.at(type.dim(axis).length->id);
+  for (const int64_t axis : type.bounded_axes()) view.lengths[axis] = *slots_.find(*type.dim(axis).length);
   return view;
 }
 
+std::optional<View> Emitter::reshaped(const View& view, const View& like) const {
+  return lower::reshaped(view, like, slots_);
+}
+
+View Emitter::spread(const View& view, const Type& type) const {
+  View result = broadcast(view, type.shape());
+  const View whole = outline(type);
+  for (const int64_t axis : type.bounded_axes()) {
+    if (!slots_.is_size(whole.lengths[axis])) continue;
+    result.lengths.resize(type.rank(), -1);
+    result.lengths[axis] = whole.lengths[axis];
+  }
+  return result;
+}
+
+View Emitter::advanced(const View& view, int64_t axis, Dim count) {
+  if (element_count(view.shape) == 0) return view;
+  return count.length == nullptr ? lower::advanced(view, axis, count.size)
+                                 : lower::advanced(view, axis, 1, slots_.slot_of(count));
+}
+
+bool Emitter::is_foreseen(const Type& type) const {
+  return std::ranges::all_of(type.dims(), [&](Dim dim) { return slots_.is_foreseen(dim); });
+}
+
 std::optional<View> Emitter::length_slot(const Node& value) const {
-  const auto found = length_numbers_.find(value.id);
-  if (found == length_numbers_.end()) return std::nullopt;
-  return View{.space = Space::lengths, .offset = found->second * size_of(DType::i64), .dtype = DType::i64};
+  const std::optional slot = slots_.find(value);
+  if (!slot) return std::nullopt;
+  return View{.space = Space::lengths, .offset = *slot * size_of(DType::i64), .dtype = DType::i64};
 }
 
 View Emitter::dense_constant(const Node* value) {
@@ -101,8 +130,10 @@ void Emitter::define(const Node& value, View view) {
 }
 
 void Emitter::define_elements(const Node& value, const View& view) {
-  if (const std::optional same = reshaped(view, value.shape())) return define(value, *same);
-  if (wish_for(value) || !view.lengths.empty() || !value.type.is_static()) return copy_elements(value, view);
+  if (const std::optional same = reshaped(view, outline(value.type))) return define(value, *same);
+  const bool has_lengths =
+      std::ranges::any_of(view.lengths, [&](int64_t slot) { return slot >= 0 && !slots_.is_size(slot); });
+  if (wish_for(value) || has_lengths || !is_foreseen(value.type)) return copy_elements(value, view);
   elements_[value.id] = view;
 }
 
@@ -112,17 +143,16 @@ View Emitter::elements(const Node* value) {
 
 void Emitter::copy_elements(const Node& value, const View& view) {
   const std::optional<View>& wished = wish_for(value);
-  const View result =
-      wished && reshaped(*wished, view.shape) ? *wished : buffer(value.dtype(), value.shape());
-  View target = *reshaped(result, view.shape);
-  target.lengths = view.lengths;
-  copy(value, view, target);
+  const View result = wished && reshaped(*wished, view) ? *wished : buffer(value.type);
+  copy(value, view, *reshaped(result, view));
   define(value, result);
 }
 
-View Emitter::buffer(DType dtype, const Shape& shape) {
-  buffer_bytes_.push_back(element_count(shape) * size_of(dtype));
-  return dense_view(Space::arena, buffer_bytes_.size() - 1, dtype, shape);
+View Emitter::buffer(DType dtype, const View& like) {
+  buffer_bytes_.push_back(element_count(like.shape) * size_of(dtype));
+  View view = dense_view(Space::arena, buffer_bytes_.size() - 1, dtype, like.shape);
+  view.lengths = like.lengths;
+  return densely(view, slots_);
 }
 
 View Emitter::constant(const Tensor& tensor) {
@@ -149,7 +179,7 @@ void Emitter::wish(const Node& value, View place) {
 
 View Emitter::destination(const Node& value) {
   const std::optional<View>& wished = wish_for(value);
-  define(value, wished && has_rows(*wished) ? *wished : buffer(value.dtype(), value.shape()));
+  define(value, wished && has_rows(*wished) ? *wished : buffer(value.type));
   return view(&value);
 }
 
@@ -169,8 +199,7 @@ void Emitter::copy(const Node& node, const View& from, const View& to, std::stri
 }
 
 View Emitter::copy_of(const Node& node, const View& view) {
-  View dense = buffer(view.dtype, view.shape);
-  dense.lengths = view.lengths;
+  View dense = buffer(view.dtype, view);
   copy(node, view, dense);
   return dense;
 }

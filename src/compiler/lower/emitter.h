@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "compiler/ir/graph.h"
-#include "program/program.h"
+#include "compiler/lower/length_slots.h"
 
 namespace intaglio::lower {
 
@@ -36,16 +35,27 @@ class Emitter {
 
   /// The view with the lengths of `type`.
   [[nodiscard]] View with_lengths(View view, const Type& type) const;
+  /// A view that has only the shape and the lengths of `type`.
+  [[nodiscard]] View outline(const Type& type) const { return with_lengths({.shape = type.shape()}, type); }
+  /// With the shape and the lengths of `like`, if any strides can give those.
+  [[nodiscard]] std::optional<View> reshaped(const View& view, const View& like) const;
+  /// Repeats axes of size 1, to the shape of `type`.
+  [[nodiscard]] View spread(const View& view, const Type& type) const;
+  /// Starts this much further along the axis.
+  View advanced(const View& view, int64_t axis, Dim count);
+  LengthSlots& slots() { return slots_; }
+  /// Whether all its lengths are known before a run, so that the caller's buffer can hold it in place.
+  [[nodiscard]] bool is_foreseen(const Type& type) const;
   /// Where a run looks for the value, if it is the length of a bounded dimension.
   [[nodiscard]] std::optional<View> length_slot(const Node& value) const;
 
   /// The caller's buffer for one of the graph's inputs.
-  [[nodiscard]] View input(size_t index) const { return whole_view(result_.program, Space::input, index); }
+  [[nodiscard]] View input(size_t index) const;
   /// The caller's buffer for one of the graph's outputs.
-  [[nodiscard]] View output(size_t index) const { return whole_view(result_.program, Space::output, index); }
+  [[nodiscard]] View output(size_t index) const;
   /// New memory in the arena.
-  View buffer(DType dtype, const Shape& shape);
-  View buffer(const Type& type) { return with_lengths(buffer(type.dtype, type.shape()), type); }
+  View buffer(DType dtype, const View& like);
+  View buffer(const Type& type) { return buffer(type.dtype, outline(type)); }
   View constant(const Tensor& tensor);
   /// The whole constant, for a kernel that reads it when the model is loaded. `view` may leave out repeats.
   View dense_constant(const Node* value);
@@ -79,8 +89,7 @@ class Emitter {
   std::map<size_t, View> dense_constants_;
   /// The offset of each constant by its size and hash, so that equal constants are stored once.
   std::map<std::pair<size_t, size_t>, int64_t> constant_offsets_;
-  /// The slot of each length in `Space::lengths`, by node id.
-  std::map<size_t, int64_t> length_numbers_;
+  LengthSlots slots_;
 };
 
 }  // namespace intaglio::lower

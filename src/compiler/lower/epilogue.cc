@@ -30,7 +30,7 @@ bool gains_from_dense_operands(const Node& root, const Group& group) {
 class EpilogueBuilder {
  public:
   EpilogueBuilder(Emitter& emitter, const Node& root)
-      : emitter_(emitter), root_(root), shape_(root.shape()) {}
+      : emitter_(emitter), root_(root), outline_(emitter.outline(root.type)) {}
 
   Epilogue build(const Group& group) {
     // A maximum of codes is stored as it is, and so is an interpolation that nothing follows.
@@ -57,8 +57,9 @@ class EpilogueBuilder {
           value->is(ops::kDequantize) || std::ranges::count(group.pointwise, value) > 0;
       if (is_computed_here || value->type.dims() != root_.type.dims()) return;
       const View view = emitter_.elements(value);
-      if (shape_ == root_.shape() && has_rows(view) && splits_leading_axes(view.shape, root_.shape()))
-        shape_ = view.shape;
+      if (!is_split() && has_rows(view) && splits_leading_axes(view.shape, root_.shape()) &&
+          view.shape != root_.shape())
+        outline_ = view;
     };
     for (const Node* node : group.pointwise) {
       for (const Node* input : node->inputs) consider(input->is(ops::kDequantize) ? input->input(0) : input);
@@ -70,21 +71,23 @@ class EpilogueBuilder {
     return terms_[&node] = epilogue_.terms.size() - 1;
   }
 
+  [[nodiscard]] bool is_split() const { return outline_.shape != root_.shape(); }
+
   View in_own_shape(const Node* value) {
-    const bool is_split = shape_ != root_.shape();
-    if (is_split) {
+    if (is_split()) {
       View view = emitter_.elements(value);
-      if (value->shape() == root_.shape() && view.shape == shape_ && has_rows(view)) return view;
+      if (value->shape() == root_.shape() && view.shape == outline_.shape && has_rows(view)) return view;
     }
-    const View view = broadcast(rows_or_repeats(emitter_, value), root_.shape());
-    return is_split ? *reshaped(view, shape_) : view;
+    const View view = emitter_.spread(rows_or_repeats(emitter_, value), root_.type);
+    return is_split() ? *emitter_.reshaped(view, outline_) : view;
   }
 
   uint16_t operand(const Node* value, bool may_copy = false) {
     const bool copies = may_copy && value->size() > value->shape().back() && value->size() < root_.size();
-    View view = copies && value->is_constant()
-                    ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), shape_)
-                    : in_own_shape(value);
+    View view =
+        copies && value->is_constant()
+            ? *reshaped(emitter_.constant(ops::broadcast_to(*value->value, root_.shape())), outline_.shape)
+            : in_own_shape(value);
     if (copies && !value->is_constant()) view = emitter_.copy_of(*value, view);
     epilogue_.operands.push_back(view);
     return epilogue_.operands.size() - 1;
@@ -113,7 +116,8 @@ class EpilogueBuilder {
 
   Emitter& emitter_;
   const Node& root_;
-  Shape shape_;
+  /// It has the shape and the lengths that the epilogue iterates over.
+  View outline_;
   bool wants_dense_ = false;
   Epilogue epilogue_;
   std::map<const Node*, uint16_t> terms_;

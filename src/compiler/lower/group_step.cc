@@ -20,15 +20,18 @@ Tensor picked(const Tensor& list, const Shape& indices) {
 View gather_channels(Emitter& emitter, const Node& node, const View& input, const Shape& channels) {
   Shape shape = input.shape;
   shape.back() = std::ssize(channels);
-  View output = emitter.buffer(input.dtype, shape);
-  output.lengths = input.lengths;
+  const View output = emitter.buffer(input.dtype, {.shape = shape, .lengths = input.lengths});
   emitter.emit(node, steps::Gather{{{}, std::ssize(shape) - 1}},
                {input, emitter.constant({{shape.back()}, channels})}, output);
   return output;
 }
 
-steps::Windowed window_of(const Node& node) {
+steps::Windowed window_of(Emitter& emitter, const Node& node) {
   const ops::Window window = ops::Window::of(node);
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    if (const Dim input = node.input(0)->type.dim(axis + 1); ops::least_of(input) < window.least_input(axis))
+      emitter.slots().add_rule(node, input, {window.least_input(axis)}, true);
+  }
   if (window.rank() == 0) return {};
   return {{}, window.strides, window.dilations, {window.pads.begin(), window.pads.begin() + window.rank()}};
 }
@@ -56,46 +59,47 @@ Step& emit_conv(Emitter& emitter, const Node& conv, const View& output) {
     inputs.back() =
         emitter.constant(quantized ? picked(*conv.input(4)->value, sources) : Tensor(DType::f32, {outputs}));
   }
-  return slides ? emitter.emit(conv, steps::Depthwise{{window_of(conv), outputs}}, inputs, output,
+  return slides ? emitter.emit(conv, steps::Depthwise{{window_of(emitter, conv), outputs}}, inputs, output,
                                "depthwise_conv")
-                : emitter.emit(conv, steps::Conv{{window_of(conv), groups}, chunk}, inputs, output,
+                : emitter.emit(conv, steps::Conv{{window_of(emitter, conv), groups}, chunk}, inputs, output,
                                weights.rank() == 2 ? "matmul" : "conv");
 }
 
 Step& emit_pool(Emitter& emitter, const Node& pool, const View& output) {
-  const steps::Pool kind{window_of(pool), pool.integers("kernel"), ops::reduction_of(pool)};
+  const steps::Pool kind{window_of(emitter, pool), pool.integers("kernel"), ops::reduction_of(pool)};
   return emitter.emit(pool, kind, {emitter.rows(pool.input(0))}, output,
                       kind.reduction == Reduction::sum ? "sum_pool" : "max_pool");
 }
 
 Step& emit_resample(Emitter& emitter, const Node& node, const View& output) {
+  const auto table = [&](const Node* value) {
+    return value->is_constant() ? emitter.dense_constant(value) : emitter.rows(value);
+  };
   return emitter.emit(node, steps::Resample{{{}, node.axis()}},
-                      {emitter.rows(node.input(0)), emitter.dense_constant(node.input(1)),
-                       emitter.dense_constant(node.input(2))},
-                      output);
+                      {emitter.rows(node.input(0)), table(node.input(1)), table(node.input(2))}, output);
 }
 
-View with_batch(const View& matrices, const Node& product) {
-  Shape shape = product.shape();
-  std::copy(matrices.shape.end() - 2, matrices.shape.end(), shape.end() - 2);
-  return broadcast(matrices, shape);
+View with_batch(const Emitter& emitter, const View& matrices, const Node& product, size_t input) {
+  Type type = product.type;
+  for (const int64_t axis : {type.rank() - 2, type.rank() - 1})
+    type = type.with(axis, product.input(input)->type.dim(axis));
+  return emitter.spread(matrices, type);
 }
 
 Step& emit_matmul(Emitter& emitter, const Node& product, const View& output) {
   return emitter.emit(product, steps::MatMul(),
-                      {with_batch(emitter.rows(product.input(0)), product),
-                       with_batch(emitter.view(product.input(1)), product)},
+                      {with_batch(emitter, emitter.rows(product.input(0)), product, 0),
+                       with_batch(emitter, emitter.view(product.input(1)), product, 1)},
                       output);
 }
 
 Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
-  std::vector<View> inputs = {with_batch(emitter.rows(node.input(0)), node),
-                              with_batch(emitter.view(node.input(1)), node),
-                              with_batch(emitter.view(node.input(2)), node)};
-  Shape scores = node.shape();
-  scores.back() = node.input(1)->shape().back();
+  std::vector<View> inputs = {with_batch(emitter, emitter.rows(node.input(0)), node, 0),
+                              with_batch(emitter, emitter.view(node.input(1)), node, 1),
+                              with_batch(emitter, emitter.view(node.input(2)), node, 2)};
+  const Type scores = node.type.with(node.rank() - 1, node.input(1)->type.dim(node.rank() - 1));
   for (const Node* operand : std::span(node.inputs).subspan(3))
-    inputs.push_back(broadcast(rows_or_repeats(emitter, operand), scores));
+    inputs.push_back(emitter.spread(rows_or_repeats(emitter, operand), scores));
   const steps::Attention plain{{}, node.integers("functions")};
   const int64_t guarded = node.integer("guarded");
   if (node.is(ops::kAttention))
@@ -133,10 +137,10 @@ std::string epilogue_name(const Epilogue& epilogue) {
 }
 
 Step& emit_epilogue(Emitter& emitter, const Node& root, const Epilogue& epilogue, const View& output) {
-  const Shape& shape = epilogue.operands.front().shape;
-  Step& step =
-      emitter.emit(root, steps::Pointwise(), {}, shape == output.shape ? output : *reshaped(output, shape),
-                   epilogue_name(epilogue));
+  const View& first = epilogue.operands.front();
+  Step& step = emitter.emit(root, steps::Pointwise(), {},
+                            first.shape == output.shape ? output : *emitter.reshaped(output, first),
+                            epilogue_name(epilogue));
   for (const Term& term : epilogue.terms) {
     if (term.kind == Term::Kind::dequantize)
       step.precision = precision_name(epilogue.operands[term.arguments[0]].dtype);

@@ -7,13 +7,13 @@
 namespace intaglio::lower {
 namespace {
 
-/// An input with a bounded axis arrives dense in its true lengths, so it is first copied to fixed strides.
+/// An input arrives dense in its true lengths. Unless those are sizes, it is first copied to fixed strides.
 void take_inputs(const Graph& graph, Emitter& emitter) {
   for (size_t index = 0; index < graph.inputs().size(); ++index) {
     const Node& input = *graph.inputs()[index];
     for (const Node* length : input.inputs) emitter.define(*length, *emitter.length_slot(*length));
-    emitter.define(
-        input, input.type.is_static() ? emitter.input(index) : emitter.copy_of(input, emitter.input(index)));
+    emitter.define(input, emitter.is_foreseen(input.type) ? emitter.input(index)
+                                                          : emitter.copy_of(input, emitter.input(index)));
   }
 }
 
@@ -21,7 +21,8 @@ void take_inputs(const Graph& graph, Emitter& emitter) {
 void pass_wishes_back(const Graph& graph, Emitter& emitter) {
   for (size_t index = 0; index < graph.outputs().size(); ++index) {
     const Node& output = *graph.outputs()[index].value;
-    if (output.type.is_static() && !emitter.length_slot(output)) emitter.wish(output, emitter.output(index));
+    if (emitter.is_foreseen(output.type) && !emitter.length_slot(output))
+      emitter.wish(output, emitter.output(index));
   }
 
   for (auto place = graph.nodes().rbegin(); place != graph.nodes().rend(); ++place) {
@@ -30,21 +31,17 @@ void pass_wishes_back(const Graph& graph, Emitter& emitter) {
     // A kernel will want contiguous rows after this transpose, so the concatenation is built in that layout.
     const bool turns_concat =
         node.is(ops::kTranspose) && node.input(0)->is(ops::kConcat) && node.input(0)->readers == 1;
-    if (!wished && (node.is(ops::kConcat) || turns_concat))
-      emitter.wish(node, emitter.buffer(node.dtype(), node.shape()));
+    if (!wished && (node.is(ops::kConcat) || turns_concat)) emitter.wish(node, emitter.buffer(node.type));
     if (!wished) continue;
 
     if (node.is(ops::kTranspose)) {
       emitter.wish(*node.input(0), transposed(*wished, inverse_order(node.integers("order"))));
-    } else if (node.is(ops::kReshape)) {
-      if (const std::optional view = reshaped(*wished, node.input(0)->shape()))
+    } else if (node.is(ops::kReshape) || node.is(ops::kUnflatten) || only_renames_a_size(emitter, node)) {
+      if (const std::optional view = emitter.reshaped(*wished, emitter.outline(node.input(0)->type)))
         emitter.wish(*node.input(0), *view);
     } else if (node.is(ops::kConcat)) {
-      int64_t start = 0;
-      for (const Node* part : node.inputs) {
-        const int64_t size = part->shape()[node.axis()];
-        emitter.wish(*part, sliced(*wished, node.axis(), std::exchange(start, start + size), size));
-      }
+      const std::vector<View> places = places_of_parts(emitter, node, *wished);
+      for (size_t part = 0; part < places.size(); ++part) emitter.wish(*node.input(part), places[part]);
     }
   }
 }
@@ -58,7 +55,9 @@ Lowered lower_graph(const Graph& graph) {
   pass_wishes_back(graph, emitter);
 
   for (const Node* node : graph.nodes()) {
-    if (const auto group = fusion.groups.find(node->id); group != fusion.groups.end()) {
+    if (node->is(kSize)) {
+      if (const std::optional slot = emitter.length_slot(*node)) emitter.define(*node, *slot);
+    } else if (const auto group = fusion.groups.find(node->id); group != fusion.groups.end()) {
       emit_group(emitter, *node, group->second);
     } else if (node->op->evaluate != nullptr && !fusion.is_inlined[node->id]) {
       emit_node(emitter, *node);

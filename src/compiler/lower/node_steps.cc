@@ -19,6 +19,11 @@ void lower_slice(Emitter& emitter, const Node& node) {
                               node.integer("count"), node.integer("step")));
 }
 
+void lower_crop(Emitter& emitter, const Node& node) {
+  const View from_start = emitter.advanced(emitter.view(node.input(0)), node.axis(), ops::crop_start(node));
+  emitter.define(node, sliced(from_start, node.axis(), 0, node.shape()[node.axis()], node.integer("step")));
+}
+
 void lower_expand(Emitter& emitter, const Node& node) {
   emitter.define(node, broadcast(emitter.view(node.input(0)), node.shape()));
 }
@@ -29,15 +34,13 @@ void lower_concat(Emitter& emitter, const Node& node) {
   std::vector<View> parts;
   for (const Node* part : node.inputs) parts.push_back(emitter.view(part));
   const bool lies_elsewhere = parts.front().space != whole.space || parts.front().index != whole.index;
-  if (const std::optional all = stacked(parts, node.axis()); all && lies_elsewhere && whole.lengths.empty()) {
+  if (const std::optional all = stacked(parts, node.axis());
+      all && lies_elsewhere && whole.lengths.empty() && whole.stride_factors.empty()) {
     emitter.copy(node, *all, *reshaped(whole, all->shape), "concat");
   } else {
-    int64_t start = 0;
-    for (const View& part : parts) {
-      const int64_t size = part.shape[node.axis()];
-      emitter.copy(node, part, sliced(whole, node.axis(), std::exchange(start, start + size), size),
-                   "concat");
-    }
+    const std::vector<View> places = places_of_parts(emitter, node, whole);
+    for (size_t part = 0; part < parts.size(); ++part)
+      emitter.copy(node, parts[part], places[part], "concat");
   }
   emitter.define(node, whole);
 }
@@ -64,11 +67,24 @@ void lower_append(Emitter& emitter, const Node& node) {
 }
 
 void lower_limit(Emitter& emitter, const Node& node) {
-  const View input = emitter.view(node.input(0));
-  emitter.define(node, sliced(input, node.axis(), 0, node.shape()[node.axis()]));
-  if (node.is(ops::kConform)) {
-    emitter.emit(node, steps::SameLength{{{}, node.axis()}}, {input, emitter.view(&node)},
-                 emitter.buffer(node.dtype(), {0}));
+  const int64_t axis = node.axis();
+  const Type& type = node.input(0)->type;
+  const bool was_foreseen = emitter.slots().is_foreseen(type.dim(axis));
+  const bool is_foreseen = emitter.slots().is_foreseen(node.type.dim(axis));
+  if (node.is(ops::kConform) && was_foreseen && is_foreseen)
+    emitter.slots().add_rule(node, type.dim(axis), node.type.dim(axis), false);
+  if (only_renames_a_size(emitter, node)) return lower_reshape(emitter, node);
+
+  View input = emitter.view(node.input(0));
+  if (was_foreseen && !is_foreseen && type.dim(axis).length != nullptr) {
+    // The result's view is as long as its capacity, which an axis that is dense in its size is not.
+    const View roomy = emitter.with_lengths(emitter.buffer(type.with(axis, {type.shape()[axis]})), type);
+    emitter.copy(node, std::exchange(input, roomy), roomy);
+  }
+  emitter.define(node, sliced(input, axis, 0, node.shape()[axis]));
+  if (node.is(ops::kConform) && !(was_foreseen && is_foreseen)) {
+    emitter.emit(node, steps::SameLength{{{}, axis}}, {input, emitter.view(&node)},
+                 emitter.buffer({node.dtype(), {0}}));
   }
 }
 
@@ -83,7 +99,7 @@ void lower_unlimit(Emitter& emitter, const Node& node) {
 void lower_function(Emitter& emitter, const Node& node) {
   std::vector<View> inputs(node.inputs.size());
   std::ranges::transform(node.inputs, inputs.begin(),
-                         [&](const Node* input) { return broadcast(emitter.view(input), node.shape()); });
+                         [&](const Node* input) { return emitter.spread(emitter.view(input), node.type); });
   emitter.emit(node, steps::Integers{{}, *node.op->function}, inputs, emitter.destination(node),
                node.op->name);
 }
@@ -106,6 +122,14 @@ std::optional<int64_t> repeats_of(const Node& gather) {
   return repeats ? std::optional(times) : std::nullopt;
 }
 
+void lower_repeat(Emitter& emitter, const Node& node) {
+  const int64_t entry = split_at(node.shape(), node.axis()).inner;
+  std::optional view = repeated(emitter.elements(node.input(0)), entry, node.integer("times"));
+  if (!view) view = repeated(emitter.view(node.input(0)), entry, node.integer("times"));
+  if (!view) fail(ErrorKind::unsupported, describe_sources(node), " has too many axes. Merge some of them");
+  emitter.define_elements(node, *view);
+}
+
 void lower_gather(Emitter& emitter, const Node& node) {
   if (const std::optional times = repeats_of(node)) {
     const int64_t entry = split_at(node.shape(), node.axis()).inner;
@@ -118,9 +142,8 @@ void lower_gather(Emitter& emitter, const Node& node) {
 
 void lower_gather_elements(Emitter& emitter, const Node& node) {
   const View data = emitter.view(node.input(0));
-  Shape shape = node.shape();
-  shape[node.axis()] = data.shape[node.axis()];
-  emitter.emit(node, step_like(node), {broadcast(data, shape), emitter.view(node.input(1))},
+  const Type type = node.type.with(node.axis(), node.input(0)->type.dim(node.axis()));
+  emitter.emit(node, step_like(node), {emitter.spread(data, type), emitter.view(node.input(1))},
                emitter.destination(node));
 }
 
@@ -144,7 +167,7 @@ void lower_softmax(Emitter& emitter, const Node& node) {
   if (!has_rows(input)) input = emitter.copy_of(node, input);
   const std::optional<View>& wished = emitter.wish_for(node);
   View output = wished && has_rows(transposed(*wished, order)) ? transposed(*wished, order)
-                                                               : emitter.buffer(node.dtype(), input.shape);
+                                                               : emitter.buffer(node.dtype(), input);
   output.lengths = input.lengths;
   emitter.emit(node, steps::Softmax(), {input}, output);
   emitter.define(node, transposed(output, inverse_order(order)));
@@ -180,6 +203,9 @@ constexpr auto kRules = std::to_array<Rule>({
     {&ops::kScan, lower_reduce},
     {&ops::kCast, lower_cast},
     {&ops::kRegroup, lower_reshape},
+    {&ops::kUnflatten, lower_reshape},
+    {&ops::kCrop, lower_crop},
+    {&ops::kRepeat, lower_repeat},
     {&ops::kLimit, lower_limit},
     {&ops::kConform, lower_limit},
     {&ops::kUnlimit, lower_unlimit},
@@ -191,6 +217,23 @@ constexpr auto kRules = std::to_array<Rule>({
 });
 
 }  // namespace
+
+std::vector<View> places_of_parts(Emitter& emitter, const Node& concat, const View& whole) {
+  const int64_t axis = concat.axis();
+  std::vector<View> places;
+  View rest = whole;
+  for (const Node* part : concat.inputs) {
+    places.push_back(emitter.with_lengths(sliced(rest, axis, 0, part->shape()[axis]), part->type));
+    rest = emitter.advanced(rest, axis, part->type.dim(axis));
+  }
+  return places;
+}
+
+bool only_renames_a_size(Emitter& emitter, const Node& node) {
+  return node.is(ops::kConform) && node.shape() == node.input(0)->shape() &&
+         emitter.slots().is_foreseen(node.type.dim(node.axis())) &&
+         emitter.slots().is_foreseen(node.input(0)->type.dim(node.axis()));
+}
 
 void emit_node(Emitter& emitter, const Node& node) {
   if (node.op->function) return lower_function(emitter, node);

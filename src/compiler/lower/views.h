@@ -4,13 +4,23 @@
 #include <optional>
 #include <span>
 
-#include "program/program.h"
+#include "compiler/lower/length_slots.h"
 
 namespace intaglio::lower {
 
-/// The result has every axis at its capacity. Nothing, if no strides can describe it.
+/// Whether one of its axes is a size, or one of its strides follows one.
+bool follows_sizes(const View& view, const LengthSlots& slots);
+/// With dense strides: in the true length of each size, and in the capacity of any other axis.
+View densely(View view, const LengthSlots& slots);
+
+/// With the shape and the lengths of `like`. Nothing, if no strides can describe it.
+std::optional<View> reshaped(const View& view, const View& like, const LengthSlots& slots);
+/// For a view that follows no sizes. The result has every axis at its capacity. Nothing, if no strides can
+/// describe it.
 std::optional<View> reshaped(const View& view, const Shape& shape);
 View transposed(const View& view, const Shape& order);
+/// Starts `count` entries further along the axis, times the size in that slot if there is one.
+View advanced(View view, int64_t axis, int64_t count, std::optional<int64_t> size = {});
 View sliced(const View& view, int64_t axis, int64_t start, int64_t count, int64_t step = 1);
 /// Repeats axes of size 1.
 View broadcast(const View& view, const Shape& shape);

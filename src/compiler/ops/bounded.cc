@@ -85,6 +85,10 @@ Node* length_of(Graph& graph, Dim dim) {
 }
 
 Dim bounded_dim(Node* length, int64_t capacity) {
+  if (std::optional size = as_size(length)) {
+    if (least_of(*size) < 0) size = calculate(Function::max, *size, {0});
+    return size->size > capacity ? calculate(Function::min, *size, {capacity}) : *size;
+  }
   const Bounds bounds = bounds_of(length);
   if (bounds.low < 0) length = max(length, 0.0);
   if (bounds.high > static_cast<double>(capacity)) length = min(length, static_cast<double>(capacity));
@@ -97,6 +101,10 @@ Dim merged_dim(Graph& graph, std::span<const Dim> dims) {
   for (const Dim& dim : dims) {
     if (dim == Dim{1}) continue;
     const int64_t size = element_count(std::array{merged.size, dim.size});
+    if (is_foreseen(merged) && is_foreseen(dim)) {
+      merged = merged * dim;
+      continue;
+    }
     merged = merged == Dim{1} ? dim : bounded_dim(mul(length_of(graph, merged), length_of(graph, dim)), size);
   }
   return merged;
@@ -104,6 +112,7 @@ Dim merged_dim(Graph& graph, std::span<const Dim> dims) {
 
 Node* limit(Node* x, int64_t axis, Dim dim) {
   if (x->type.dim(axis) == dim) return x;
+  if (is_foreseen(dim) && is_foreseen(x->type.dim(axis))) return crop(x, axis, {0}, dim);
   if (dim.length != nullptr) return shorten(kLimit, x, axis, dim);
   return x->type.dim(axis).length == nullptr ? slice(x, axis, 0, dim.size)
                                              : gather(x, axis, counting(*x->graph, dim));
@@ -125,7 +134,11 @@ void conform_together(std::span<Node*> values, int64_t axis) {
     const Dim dim = value->type.dim(axis);
     if (dim == Dim{1}) continue;
     capacity = std::min(capacity, dim.size);
-    if (!common && dim.length != nullptr) common = dim;
+    // Sizes come before other lengths, and a map's own size before that of an upsampled one.
+    const bool is_plainer = is_size(dim) && common &&
+                            (!is_size(*common) || std::pair(dim.size, factor_of(dim)) <
+                                                      std::pair(common->size, factor_of(*common)));
+    if ((!common && dim.length != nullptr) || is_plainer) common = dim;
   }
   if (!common) return;
   const Dim shared = bounded_dim(common->length, capacity);

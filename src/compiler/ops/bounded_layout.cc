@@ -45,11 +45,16 @@ Node* reshape_in_place(Node* x, const Type& target) {
   return result;
 }
 
+Node* reshape_freely(Node* x, const Type& target) {
+  Node* result = has_sizes(x->type) || has_sizes(target) ? reshape_sizes(x, target) : nullptr;
+  return result != nullptr ? result : reshape_in_place(x, target);
+}
+
 /// The valid elements as one list, without the padding after each length.
 Node* flatten(Node* x) {
   Graph& graph = *x->graph;
   const Dim total = merged_dim(graph, x->type.dims());
-  if (Node* flat = reshape_in_place(x, Type::of(x->dtype(), {total}))) return flat;
+  if (Node* flat = reshape_freely(x, Type::of(x->dtype(), {total}))) return flat;
   const Shape strides = dense_strides(x->shape());
   Node* rest = counting(graph, total);
   Node* places = mul(rest, 0.0);
@@ -64,7 +69,7 @@ Node* flatten(Node* x) {
 Node* unflatten(Node* flat, const Type& target) {
   Graph& graph = *flat->graph;
   flat = conform(flat, 0, merged_dim(graph, target.dims()));
-  if (Node* result = reshape_in_place(flat, target)) return result;
+  if (Node* result = reshape_freely(flat, target)) return result;
   Node* places = filled(graph, DType::i64, {}, 0);
   for (const Dim& dim : target.dims()) {
     places = add(mul(unsqueeze(places, places->rank()), length_of(graph, dim)), counting(graph, dim));
@@ -77,7 +82,7 @@ Node* unflatten(Node* flat, const Type& target) {
 Node* reshape_to(Node* x, const std::vector<Dim>& dims) {
   const Type target = Type::of(x->dtype(), dims);
   if (x->type.is_static() && target.is_static()) return reshape(x, target.shape());
-  Node* result = reshape_in_place(x, target);
+  Node* result = reshape_freely(x, target);
   return result != nullptr ? result : unflatten(flatten(x), target);
 }
 

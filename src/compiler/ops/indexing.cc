@@ -49,10 +49,12 @@ int64_t checked_index(int64_t index, int64_t size) {
 }
 
 void require_static(const Node& value, int64_t axis, std::string_view purpose) {
-  if (value.type.dim(axis).length != nullptr) {
-    fail(ErrorKind::unsupported, "axis ", axis, " of its ", value.shape(), " input varies in length, but ",
-         purpose, " needs a fixed size there. Pad that axis to a fixed size first");
-  }
+  const Node* length = value.type.dim(axis).length;
+  if (length == nullptr) return;
+  fail(ErrorKind::unsupported, "axis ", axis, " of its ", value.shape(), " input varies in length, but ",
+       purpose, " needs a fixed size there. ",
+       length->is(kSize) ? "Compile the model for a fixed height and width"
+                         : "Pad that axis to a fixed size first");
 }
 
 void require_dtype(const Node& value, DType dtype) {

@@ -3,6 +3,8 @@
 #include "compiler/ops/bounded.h"
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/sized_layout.h"
+#include "compiler/ops/sizes.h"
 
 namespace intaglio::ops {
 namespace {
@@ -46,6 +48,8 @@ Type infer_reshape(const Node& node) {
   const Shape& shape = node.integers("shape");
   require(element_count(shape) == x.size(), "cannot reshape ", x.shape(), " to ", shape);
   if (node.attributes.contains("kept")) return with_kept_axes(x, shape, node.integers("kept"));
+  if (const std::optional merged = has_sizes(x.type) ? merged_type(x.type, shape) : std::nullopt)
+    return *merged;
   Type type(x.dtype(), shape);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (x.type.dim(axis).length == nullptr) continue;
@@ -123,7 +127,8 @@ const Op kExpand{"expand",        infer_expand,    evaluate_expand,          mov
                  Axes::along_one, ignores_padding, autodiff::through_expand, kOwnLowering};
 
 Node* reshape(Node* x, const Shape& shape) {
-  if (x->is(kReshape) && !is_ambiguous(x->type)) x = x->input(0);
+  if (x->is(kReshape) && !is_ambiguous(x->type) && (!has_sizes(x->type) || merged_type(x->type, shape)))
+    x = x->input(0);
   return x->shape() == shape ? x : x->graph->add(kReshape, {x}, {{"shape", shape}});
 }
 

@@ -6,6 +6,7 @@
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/layout.h"
 #include "compiler/ops/pointwise.h"
+#include "compiler/ops/sizes.h"
 
 namespace intaglio::ops {
 namespace {
@@ -13,15 +14,16 @@ namespace {
 Type infer_concat(const Node& node) {
   const int64_t axis = node.axis();
   const Node& first = *node.input(0);
-  int64_t size = 0;
+  Dim whole{0};
   for (const Node* part : parts_of(node)) {
     require_dtype(*part, first.dtype());
     require(part->rank() == first.rank() && part->type.with(axis, {}) == first.type.with(axis, {}),
             "cannot join ", first.shape(), " and ", part->shape(), " along axis ", axis);
-    if (node.is(kConcat)) require_static(*part, axis, "a concatenation");
-    size += part->shape()[axis];
+    const Dim dim = part->type.dim(axis);
+    if (node.is(kConcat) && !is_size(dim)) require_static(*part, axis, "a concatenation");
+    whole = whole + (node.is(kConcat) ? dim : Dim{dim.size});
   }
-  return first.type.with(axis, {size, node.is(kAppend) ? node.inputs.back() : nullptr});
+  return first.type.with(axis, node.is(kAppend) ? Dim{whole.size, node.inputs.back()} : whole);
 }
 
 void evaluate_concat(const Node& node, Arguments arguments, Tensor& result) {
@@ -78,7 +80,7 @@ Node* concat(std::vector<Node*> parts, int64_t axis) {
     if (other != axis) conform_together(parts, other);
   }
   const bool appends =
-      std::ranges::any_of(parts, [&](const Node* part) { return part->type.dim(axis).length != nullptr; });
+      std::ranges::any_of(parts, [&](const Node* part) { return !is_foreseen(part->type.dim(axis)); });
   if (appends) {
     Node* length = length_of(parts[0], axis);
     for (Node* part : std::span(parts).subspan(1)) length = add(length, length_of(part, axis));

@@ -12,5 +12,7 @@
 #include "compiler/ops/sample.h"
 #include "compiler/ops/scatter.h"
 #include "compiler/ops/selection.h"
+#include "compiler/ops/sized_layout.h"
+#include "compiler/ops/sizes.h"
 #include "compiler/ops/threshold.h"
 #include "compiler/ops/window.h"

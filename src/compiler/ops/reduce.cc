@@ -92,10 +92,10 @@ Type infer_resample(const Node& node) {
   const Node& indices = *node.input(1);
   require_dtype(*node.input(0), DType::f32);
   require_dtype(indices, DType::i64);
-  require_static(*node.input(0), node.axis(), "an interpolation");
+  if (indices.is_constant()) require_static(*node.input(0), node.axis(), "an interpolation");
   require(indices.rank() == 2 && node.input(2)->type == indices.type.with(DType::f32),
           "the tables of a resample do not fit");
-  return node.input(0)->type.with(node.axis(), {indices.shape()[0]});
+  return node.input(0)->type.with(node.axis(), indices.type.dim(0));
 }
 
 void evaluate_resample(const Node& node, Arguments arguments, Tensor& result) {
@@ -104,7 +104,7 @@ void evaluate_resample(const Node& node, Arguments arguments, Tensor& result) {
   const int64_t taps = arguments[1]->shape()[1];
   map_lines<float>(*arguments[0], node.axis(), result, [&](const std::vector<float>& line) {
     std::vector<float> sums(arguments[1]->shape()[0]);
-    for (size_t i = 0; i < indices.size(); ++i) {
+    for (size_t i = 0; i < indices.size() && !line.empty(); ++i) {
       sums[i / taps] =
           arithmetic::fma(weights[i], line[checked_index(indices[i], std::ssize(line))], sums[i / taps]);
     }

@@ -20,30 +20,13 @@ Bounds corners(Bounds a, Bounds b, Compute compute) {
   return {std::ranges::min(values), std::ranges::max(values)};
 }
 
-Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c) {
-  const auto truth = [](bool always, bool never) { return Bounds{always ? 1.0 : 0.0, never ? 0.0 : 1.0}; };
-  switch (function) {
-    case Function::add: return corners(a, b, std::plus());
-    case Function::sub: return corners(a, b, std::minus());
-    case Function::mul: return corners(a, b, std::multiplies());
-    case Function::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case Function::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Function::equal: return truth(false, a.high < b.low || b.high < a.low);
-    case Function::less: return truth(a.high < b.low, a.low >= b.high);
-    case Function::less_equal: return truth(a.high <= b.low, a.low > b.high);
-    case Function::select: return {std::min(b.low, c.low), std::max(b.high, c.high)};
-    case Function::div:
-      if (b.low > 0) return corners(a, b, [](double x, double y) { return std::trunc(x / y); });
-      return a.low >= 0 && b.low == 0 ? Bounds{0, a.high} : kUnknown;
-    default: return kUnknown;
-  }
-}
-
 /// `budget` keeps a long chain of arithmetic on the data from being walked many times over.
 Bounds bounds_within(const Node* node, int& budget) {
   if (is_float(node->dtype()) || --budget < 0) return kUnknown;
   if (const std::optional value = node->uniform_value()) return {*value, *value};
   if (node->is(kInputLength)) return {0, static_cast<double>(node->integer("capacity"))};
+  if (node->is(kSize))
+    return {static_cast<double>(node->integer("low")), static_cast<double>(node->integer("high"))};
   if (node->is(kReshape)) return bounds_within(node->input(0), budget);
 
   Bounds bounds = kUnknown;
@@ -67,6 +50,8 @@ Bounds bounds_within(const Node* node, int& budget) {
 Node* settled(Node* scalar) {
   const Bounds bounds = bounds_of(scalar);
   if (scalar->is_constant()) return scalar;
+  if (const std::optional size = scalar->dtype() == DType::i64 ? as_size(scalar) : std::nullopt)
+    return length_of(*scalar->graph, *size);
   if (bounds.low == bounds.high && std::fabs(bounds.low) < 0x1p53)
     return filled(*scalar->graph, scalar->dtype(), {}, bounds.low);
   if (!scalar->is(Function::select) || !scalar->input(0)->is_constant()) return scalar;
@@ -81,6 +66,7 @@ int64_t element_of(const Node* constant, int64_t index) { return constant->value
 Node* trace(Node* node, int64_t index, int& budget) {
   const bool is_pointwise = node->op->function || node->is(kCast);
   const auto as_it_is = [&] { return reshape(slice(reshape(node, {node->size()}), 0, index, 1), {}); };
+  if (node->is(kSize)) return node;
   if (node->inputs.empty() || !is_short_list(*node) ||
       !std::ranges::all_of(node->inputs, [](Node* in) { return is_short_list(*in); }) || --budget < 0) {
     return as_it_is();
@@ -116,6 +102,25 @@ Node* trace(Node* node, int64_t index, int& budget) {
 constexpr int kBudget = 256;
 
 }  // namespace
+
+Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c) {
+  const auto truth = [](bool always, bool never) { return Bounds{always ? 1.0 : 0.0, never ? 0.0 : 1.0}; };
+  switch (function) {
+    case Function::add: return corners(a, b, std::plus());
+    case Function::sub: return corners(a, b, std::minus());
+    case Function::mul: return corners(a, b, std::multiplies());
+    case Function::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
+    case Function::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
+    case Function::equal: return truth(false, a.high < b.low || b.high < a.low);
+    case Function::less: return truth(a.high < b.low, a.low >= b.high);
+    case Function::less_equal: return truth(a.high <= b.low, a.low > b.high);
+    case Function::select: return {std::min(b.low, c.low), std::max(b.high, c.high)};
+    case Function::div:
+      if (b.low > 0) return corners(a, b, [](double x, double y) { return std::trunc(x / y); });
+      return a.low >= 0 && b.low == 0 ? Bounds{0, a.high} : kUnknown;
+    default: return kUnknown;
+  }
+}
 
 bool is_short_list(const Node& node) {
   // PyTorch passes pads, two for each axis, through a matrix.

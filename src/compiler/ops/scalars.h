@@ -11,6 +11,9 @@ struct Bounds {
   double high;
 };
 
+/// The range of a function's results, for integer arguments in these ranges.
+Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c);
+
 /// The range of an integer scalar. A bound is infinite where nothing is known.
 Bounds bounds_of(const Node* scalar);
 

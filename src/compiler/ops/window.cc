@@ -5,6 +5,7 @@
 #include "compiler/ops/gradients/rules.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/reduce.h"
+#include "compiler/ops/sizes.h"
 #include "numerics/arithmetic.h"
 #include "support/convert.h"
 
@@ -17,8 +18,8 @@ Type slid_type(const Node& x, const Window& window) {
           " dimensions does not fit an input of ", x.rank());
   Type type = x.type;
   for (int64_t axis = 0; axis < window.rank(); ++axis) {
-    require_static(x, axis + 1, "a convolution or a pool");
-    type = type.with(axis + 1, {window.output_size(axis, x.shape()[axis + 1])});
+    if (!is_size(x.type.dim(axis + 1))) require_static(x, axis + 1, "a convolution or a pool");
+    type = type.with(axis + 1, window.output_dim(axis, x.type.dim(axis + 1)));
   }
   return type;
 }
@@ -26,6 +27,8 @@ Type slid_type(const Node& x, const Window& window) {
 /// Calls `visit(pixel, sources)` for each output pixel, with each tap's input pixel, or -1 in padding.
 template <class Visit>
 void for_each_window(const Window& window, const Shape& input, const Shape& output, Visit visit) {
+  for (int64_t axis = 0; axis < window.rank(); ++axis)
+    static_cast<void>(window.output_size(axis, input[axis + 1]));
   int64_t pixel = 0;
   Shape sources;
   for_each_index(Shape(output.begin(), output.end() - 1), [&](const Shape& position) {
@@ -216,6 +219,14 @@ int64_t Window::output_size(int64_t axis, int64_t input_size) const {
   require(padded >= extent(axis), "its window of ", extent(axis), " is larger than its padded input of ",
           padded, ". Check the shape of the model's input");
   return (padded - extent(axis)) / strides[axis] + 1;
+}
+
+Dim Window::output_dim(int64_t axis, Dim input) const {
+  const int64_t largest = output_size(axis, input.size);
+  if (input.length == nullptr) return {largest};
+  const Dim places = strided(input, strides[axis] - least_input(axis), strides[axis]);
+  // An input that leaves no place is refused before the run.
+  return least_of(places) >= 1 ? places : calculate(Function::max, places, {1});
 }
 
 Node* conv(Node* x, Node* weights, Node* biases, const Window& window, int64_t groups) {

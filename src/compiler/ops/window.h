@@ -29,6 +29,12 @@ struct Window {
   /// How many input positions the dilated kernel spans.
   [[nodiscard]] int64_t extent(int64_t axis) const { return (kernel[axis] - 1) * dilations[axis] + 1; }
   [[nodiscard]] int64_t output_size(int64_t axis, int64_t input_size) const;
+  /// The input is static, or a size.
+  [[nodiscard]] Dim output_dim(int64_t axis, Dim input) const;
+  /// The shortest input that holds one window. It is 0 or less if the padding alone does.
+  [[nodiscard]] int64_t least_input(int64_t axis) const {
+    return extent(axis) - pads[axis] - pads[rank() + axis];
+  }
   /// Throws unless the lists fit together and their values are in range.
   void check() const;
 };

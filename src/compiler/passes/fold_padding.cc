@@ -4,6 +4,13 @@
 namespace intaglio::passes {
 namespace {
 
+/// A border beside a bounded axis is cut from a constant.
+bool is_zeros(const Node* border, int64_t axis) {
+  if (border->type.dim(axis).length != nullptr) return false;
+  while (border->is(ops::kCrop)) border = border->input(0);
+  return border->uniform_value() == 0;
+}
+
 Node* fold_into_pads(Node& node) {
   if (!node.is(ops::kConv) && !ops::is_reduction(node, ops::kPool, Reduction::sum)) return nullptr;
 
@@ -14,8 +21,8 @@ Node* fold_into_pads(Node& node) {
   while (inputs[0]->is(ops::kConcat) && inputs[0]->axis() >= 1 && inputs[0]->axis() <= spatial_axes) {
     const int64_t axis = inputs[0]->axis();
     std::span<Node* const> parts = inputs[0]->inputs;
-    const bool before = parts.front()->uniform_value() == 0;
-    const bool after = parts.back()->uniform_value() == 0;
+    const bool before = is_zeros(parts.front(), axis);
+    const bool after = is_zeros(parts.back(), axis);
     if (std::ssize(parts) != 1 + int{before} + int{after}) break;
     if (before) pads[axis - 1] += parts.front()->shape()[axis];
     if (after) pads[spatial_axes + axis - 1] += parts.back()->shape()[axis];

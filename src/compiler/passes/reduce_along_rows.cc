@@ -5,7 +5,7 @@ namespace intaglio::passes {
 namespace {
 
 Node* as_last_axis(Node& node) {
-  if (!node.is(ops::kReduce) || node.dtype() != DType::f32 || !node.input(0)->type.is_static())
+  if (!node.is(ops::kReduce) || node.dtype() != DType::f32 || !ops::is_foreseen(node.input(0)->type))
     return nullptr;
   const Shape& shape = node.input(0)->shape();
   const auto after = shape.begin() + node.axis() + 1;

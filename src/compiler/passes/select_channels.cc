@@ -21,7 +21,10 @@ std::optional<int64_t> row_axes(const Shape& shape, int64_t rows) {
 /// Whether the node treats each of `rows` rows alike, and keeps them in order.
 bool keeps_rows(const Node& node, int64_t rows) {
   const std::optional leading = row_axes(node.input(0)->shape(), rows);
-  if (!rearranges(node) || !node.input(0)->type.is_static() || !leading || !row_axes(node.shape(), rows))
+  if (!rearranges(node) || !leading || !row_axes(node.shape(), rows)) return false;
+  const Type& type = node.input(0)->type;
+  if (!ops::is_foreseen(type) ||
+      std::ranges::any_of(type.bounded_axes(), [&](int64_t axis) { return axis >= *leading; }))
     return false;
   if (node.is(ops::kReshape)) return true;
   if (!node.is(ops::kTranspose)) return node.axis() >= *leading;
@@ -34,11 +37,12 @@ Shape one_row_of(Shape shape, int64_t rows) {
 }
 
 Node* select(Node& node) {
-  if (!rearranges(node) || node.rank() < 2 || node.size() == 0 || !node.type.is_static()) return nullptr;
+  if (!rearranges(node) || node.rank() < 2 || node.size() == 0 || !ops::is_foreseen(node.type))
+    return nullptr;
   const int64_t rows = node.size() / node.shape().back();
   const auto has_same_rows = [&](const Node& other) {
     return other.rank() == node.rank() &&
-           std::equal(node.shape().begin(), node.shape().end() - 1, other.shape().begin());
+           other.type.with(node.dtype()).with(node.rank() - 1, {}) == node.type.with(node.rank() - 1, {});
   };
   std::vector<Node*> chain;
   Node* root = &node;

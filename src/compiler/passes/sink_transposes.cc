@@ -99,8 +99,10 @@ Node* sink_through_reshape(const Node& node) {
   }
   const Shape result_order = fill_in_unit_axes(node.shape(), results);
   Node* within_groups = ops::transpose(source, fill_in_unit_axes(source->shape(), sources));
-  return ops::transpose(ops::reshape(within_groups, permuted(node.shape(), result_order)),
-                        inverse_order(result_order));
+  Node* reshaped = node.is(ops::kUnflatten)
+                       ? ops::reshape_to(within_groups, permuted(node.type.dims(), result_order))
+                       : ops::reshape(within_groups, permuted(node.shape(), result_order));
+  return ops::transpose(reshaped, inverse_order(result_order));
 }
 
 Node* sink(Node& node) {
@@ -113,7 +115,7 @@ Node* sink(Node& node) {
   const Shape& order = node.input(0)->integers("order");
   const int64_t last = std::ssize(order) - 1;
   if (node.is(ops::kTranspose)) return ops::transpose(node.input(0), node.integers("order"));
-  if (node.is(ops::kReshape)) return sink_through_reshape(node);
+  if (node.is(ops::kReshape) || node.is(ops::kUnflatten)) return sink_through_reshape(node);
   if (node.is(ops::kSoftmax) && node.axis() == last && order[last] != last)
     return nullptr;  // its kernel wants rows
   return node.op->axes.value == Axes::along_one ? apply_before_transpose(node, order, 1) : nullptr;

@@ -157,6 +157,14 @@ class Padder {
 
 }  // namespace
 
-Padded pad_lengths(const Graph& graph) { return Padder(graph).run(); }
+Padded pad_lengths(const Graph& graph) {
+  if (has_sizes(graph)) {
+    fail(ErrorKind::unsupported,
+         "an export needs a fixed height and width. Keep this calibration with --save-plan, and compile each "
+         "size "
+         "with --plan and an --input-shape that has no <= there.");
+  }
+  return Padder(graph).run();
+}
 
 }  // namespace intaglio::exports

@@ -2,8 +2,7 @@
 
 #include <set>
 
-#include "compiler/ops/layout.h"
-#include "compiler/ops/pointwise.h"
+#include "compiler/ops/ops.h"
 #include "compiler/ops/scalars.h"
 #include "frontends/onnx/float64.h"
 #include "frontends/onnx/importer.h"
@@ -55,9 +54,19 @@ struct Scope {
 /// Ends the import of a node that depends on another, whose problem is on record.
 struct AlreadyReported : std::exception {};
 
+using InputAxes = std::set<std::pair<int64_t, int64_t>>;
+
+/// Ends an import in which a window has shown that more axes are heights and widths.
+struct FoundSizes : std::exception {
+  explicit FoundSizes(InputAxes all) : axes(std::move(all)) {}
+  InputAxes axes;
+};
+
 class Import {
  public:
-  explicit Import(const SourceModel& model) : model_(model), float64_(model.graph) {}
+  /// `sizes` are the axes that are heights and widths, each as the number of its input and of the axis.
+  Import(const SourceModel& model, InputAxes sizes)
+      : model_(model), sizes_(std::move(sizes)), float64_(model.graph) {}
 
   Graph run(std::span<const TensorSpec> inputs, ModelFacts* facts) {
     Scope scope{model_.graph};
@@ -65,10 +74,15 @@ class Import {
       const std::string& name = input.name;
       require(!scope.values.contains(name), "the model has two inputs named ", quote(name));
       graph_.set_sources({name});
-      scope.values[name] = ops::cast(graph_.add_input(name, {input.dtype, input.shape}, input.bounded_axes),
-                                     computed_type(input.dtype));
+      Node* x = graph_.add_input(name, {input.dtype, input.shape}, input.bounded_axes);
+      for (const int64_t axis : input.bounded_axes) {
+        if (sizes_.contains({std::ssize(graph_.inputs()) - 1, axis}))
+          x = ops::conform(x, axis, *ops::as_size(x->type.dim(axis).length, true));
+      }
+      scope.values[name] = ops::cast(x, computed_type(input.dtype));
     }
     import_nodes(scope);
+    if (InputAxes found = axes_with_sizes(); found.size() > sizes_.size()) throw FoundSizes(std::move(found));
     for (const auto& [name, unused] : scope.values) {
       if (const Node* value = scope.tensor(name); facts != nullptr && value != nullptr)
         (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value};
@@ -93,6 +107,15 @@ class Import {
   }
 
  private:
+  [[nodiscard]] InputAxes axes_with_sizes() const {
+    InputAxes axes = sizes_;
+    for (const Node* node : graph_.nodes()) {
+      if (node->is(kSize) && node->input(0)->is(kInputLength))
+        axes.emplace(node->input(0)->integer("input"), node->input(0)->integer("axis"));
+    }
+    return axes;
+  }
+
   /// `dequantizes` says whether the reader is a DequantizeLinear, which alone may read integers of 4 bits.
   Value value_of(Scope& scope, const std::string& name, bool dequantizes = false) {
     if (const auto found = scope.values.find(name); found != scope.values.end()) {
@@ -200,6 +223,7 @@ class Import {
   }
 
   const SourceModel& model_;
+  InputAxes sizes_;
   Float64Check float64_;
   Graph graph_;
   std::set<const Node*> from_shapes_;
@@ -228,7 +252,14 @@ void check_operators(const SourceModel& model) {
 }
 
 Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs, ModelFacts* facts) {
-  return Import(model).run(inputs, facts);
+  // The nodes before the first window should know the sizes too, so the import starts again with them.
+  for (InputAxes sizes;;) {
+    try {
+      return Import(model, sizes).run(inputs, facts);
+    } catch (const FoundSizes& found) {
+      sizes = found.axes;
+    }
+  }
 }
 
 }  // namespace intaglio::onnx

@@ -7,6 +7,7 @@
 #include "program/program.h"
 #include "runtime/cpu/kernels/kernels.h"
 #include "runtime/cpu/operand.h"
+#include "runtime/cpu/weight_cache.h"
 #include "runtime/workers.h"
 #include "support/fail.h"
 
@@ -58,6 +59,7 @@ struct Preparation {
   const Step& step;
   const kernels::Kernels& kernels;
   std::span<const std::byte> constants;
+  WeightCache& cache;
 
   [[nodiscard]] const View& input(size_t index) const { return step.input(index); }
   /// The elements of an input that must be a dense constant of this type and shape.

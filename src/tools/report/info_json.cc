@@ -20,6 +20,7 @@ Json spec_json(const TensorSpec& spec) {
                {"shape", spec.shape},
                {"bounded_axes", spec.bounded_axes},
                {"annotation", spec.annotation}};
+  if (!spec.multiples.empty()) json["multiples"] = spec.multiples;
   if (spec.step != 0) json.update({{"step", spec.step}, {"zero_point", spec.zero_point}});
   return json;
 }

@@ -16,7 +16,7 @@ using namespace ops;
 
 /// The input positions along one axis that are equal modulo the stride.
 struct Phase {
-  int64_t size;
+  Dim size;
   /// The kernel taps that reach the phase, from the last to the first.
   Shape taps;
   /// Through `taps[k]`, entry i of the phase feeds output `i + offset + k * dilation`.
@@ -24,10 +24,10 @@ struct Phase {
   int64_t dilation;
 };
 
-Phase phase_of(const Window& window, int64_t axis, int64_t input_size, int64_t remainder) {
+Phase phase_of(const Window& window, int64_t axis, Dim input_size, int64_t remainder) {
   const int64_t stride = window.strides[axis];
   const int64_t dilation = window.dilations[axis];
-  Phase phase{ceil_div(input_size, stride), {}, 0, dilation / std::gcd(dilation, stride)};
+  Phase phase{divided_up(input_size, stride), {}, 0, dilation / std::gcd(dilation, stride)};
   for (int64_t tap = window.kernel[axis] - 1; tap >= 0; --tap) {
     const int64_t start = remainder + window.pads[axis] - tap * dilation;
     if (start % stride != 0) continue;
@@ -84,32 +84,43 @@ Node* weights_for(const Request& request, std::span<const Phase> phases) {
 Node* phase_gradient(const Request& request, std::span<const Phase> phases) {
   const size_t rank = phases.size();
   Type type = request.input()->type;
-  for (size_t axis = 0; axis < rank; ++axis) type = type.with(axis + 1, {phases[axis].size});
+  for (size_t axis = 0; axis < rank; ++axis) type = type.with(axis + 1, phases[axis].size);
 
   Node* gradient = request.gradient;
   Window window{.strides = Shape(rank, 1), .pads = Shape(2 * rank)};
+  Shape starts(rank);
   for (size_t axis = 0; axis < rank; ++axis) {
     const auto& [size, taps, offset, dilation] = phases[axis];
-    const int64_t reach = offset + size + (std::ssize(taps) - 1) * dilation;
+    if (taps.empty()) return constant_like(request.gradient, type, 0);
+    const Dim outputs = gradient->type.dim(axis + 1);
+    const int64_t margin = offset + (std::ssize(taps) - 1) * dilation;
     const int64_t begin = std::max<int64_t>(offset, 0);
-    const int64_t end = std::min(reach, gradient->shape()[axis + 1]);
-    if (taps.empty() || begin >= end) return constant_like(request.gradient, type, 0);
-    gradient = slice(gradient, axis + 1, begin, end - begin);
     window.dilations.push_back(dilation);
     window.pads[axis] = begin - offset;
-    window.pads[rank + axis] = reach - end;
+    window.pads[rank + axis] = std::max<int64_t>((size - outputs).size + margin, 0);
+    // A slice before the window could be empty at some sizes, so those are cropped after it.
+    if (is_size(size) || is_size(outputs)) {
+      starts[axis] = begin;
+      continue;
+    }
+    const int64_t end = std::min(size.size + margin, outputs.size);
+    if (begin >= end) return constant_like(request.gradient, type, 0);
+    gradient = slice(gradient, axis + 1, begin, end - begin);
   }
   Node* biases = gradient->graph->add_constant(Tensor(DType::f32, {type.shape().back()}));
-  return conv(gradient, weights_for(request, phases), biases, window, request.node.integer("groups"));
+  gradient = conv(gradient, weights_for(request, phases), biases, window, request.node.integer("groups"));
+  for (size_t axis = 0; axis < rank; ++axis)
+    gradient = crop(gradient, axis + 1, {starts[axis]}, phases[axis].size);
+  return gradient;
 }
 
 /// The gradient in the phases `chosen` for the first spatial axes, and at all positions of the others.
 Node* remaining_axes(const Request& request, const Window& window, std::vector<Phase>& chosen) {
   const int64_t axis = std::ssize(chosen);
   if (axis == window.rank()) return phase_gradient(request, chosen);
-  const int64_t size = request.input()->shape()[axis + 1];
+  const Dim size = request.input()->type.dim(axis + 1);
   std::vector<Node*> parts;
-  for (int64_t remainder = 0; remainder < std::min(window.strides[axis], size); ++remainder) {
+  for (int64_t remainder = 0; remainder < std::min(window.strides[axis], size.size); ++remainder) {
     chosen.push_back(phase_of(window, axis, size, remainder));
     parts.push_back(remaining_axes(request, window, chosen));
     chosen.pop_back();

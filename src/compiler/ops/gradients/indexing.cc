@@ -8,12 +8,6 @@ namespace {
 
 using namespace ops;
 
-/// A list that runs along one axis of `type`, and repeats along the others.
-Node* spread(Node* entries, int64_t axis, const Type& type) {
-  for (int64_t after = axis + 1; after < type.rank(); ++after) entries = unsqueeze(entries, entries->rank());
-  return expand_to(entries, type.dims());
-}
-
 Node* scattered_back(const Request& request, Node* indices) {
   const int64_t axis = request.node.axis();
   const Type& data = request.input()->type;

@@ -31,7 +31,17 @@ Node* through_softmax(const Request& request) {
 
 Node* through_resample(const Request& request) {
   const Node& node = request.node;
-  if (request.index != 0 || !node.input(1)->is_constant() || !node.input(2)->is_constant()) return nullptr;
+  if (request.index != 0) return nullptr;
+  if (!node.input(1)->is_constant() || !node.input(2)->is_constant()) {
+    Node* sum = constant_like(request.gradient, request.input()->type, 0);
+    for (int64_t tap = 0; tap < node.input(1)->shape()[1]; ++tap) {
+      const auto column = [&](size_t table) {
+        return spread(squeeze(slice(node.input(table), 1, tap, 1), 1), node.axis(), node.type);
+      };
+      sum = scatter(sum, node.axis(), column(1), mul(request.gradient, column(2)), Reduction::sum);
+    }
+    return sum;
+  }
   const std::span indices = node.input(1)->value->values<int64_t>();
   const std::span weights = node.input(2)->value->values<float>();
   const int64_t taps = node.input(1)->shape()[1];

@@ -33,6 +33,8 @@ Node* through_reshape(const Request& request);
 Node* through_transpose(const Request& request);
 Node* through_expand(const Request& request);
 Node* through_concat(const Request& request);
+Node* through_crop(const Request& request);
+Node* through_repeat(const Request& request);
 Node* through_append(const Request& request);
 /// The rule of `kLimit`, `kConform` and `kUnlimit`.
 Node* through_change_of_length(const Request& request);

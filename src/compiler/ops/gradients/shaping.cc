@@ -26,18 +26,23 @@ Node* constant_like(Node* anchor, const Type& type, double value) {
   return expand_to(value == 0 ? zero : add(zero, value), type.dims());
 }
 
-Node* padded(Node* x, int64_t axis, int64_t before, int64_t after, double value) {
+Node* padded(Node* x, int64_t axis, Dim before, Dim after, double value) {
   std::vector parts = {x};
-  if (before > 0) parts.insert(parts.begin(), constant_like(x, x->type.with(axis, {before}), value));
-  if (after > 0) parts.push_back(constant_like(x, x->type.with(axis, {after}), value));
+  if (before.size > 0) parts.insert(parts.begin(), constant_like(x, x->type.with(axis, before), value));
+  if (after.size > 0) parts.push_back(constant_like(x, x->type.with(axis, after), value));
   return concat(parts, axis);
 }
 
-Node* interleaved(std::vector<Node*> phases, int64_t axis, int64_t size) {
-  if (phases.size() == 1) return slice(phases[0], axis, 0, size);
-  const Type whole = phases[0]->type.with(axis, {phases[0]->shape()[axis] * std::ssize(phases)});
+Node* interleaved(std::vector<Node*> phases, int64_t axis, Dim size) {
+  if (phases.size() == 1) return crop(phases[0], axis, {0}, size);
+  const Type whole = phases[0]->type.with(axis, phases[0]->type.dim(axis) * Dim{std::ssize(phases)});
   for (Node*& phase : phases) phase = unsqueeze(phase, axis + 1);
-  return slice(reshape_to(concat(phases, axis + 1), whole.dims()), axis, 0, size);
+  return crop(reshape_to(concat(phases, axis + 1), whole.dims()), axis, {0}, size);
+}
+
+Node* spread(Node* entries, int64_t axis, const Type& type) {
+  for (int64_t after = axis + 1; after < type.rank(); ++after) entries = unsqueeze(entries, entries->rank());
+  return expand_to(entries, type.dims());
 }
 
 Node* summed_to(Node* x, const Type& type) {

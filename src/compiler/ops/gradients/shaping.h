@@ -10,11 +10,17 @@ namespace intaglio::autodiff {
 /// any float32 value, since a constant would be stored in full.
 Node* constant_like(Node* anchor, const Type& type, double value);
 
-/// Pads a static axis with `value`.
-Node* padded(Node* x, int64_t axis, int64_t before, int64_t after, double value = 0);
+/// Pads an axis with `value`. The axis and the amounts are static or sizes.
+Node* padded(Node* x, int64_t axis, Dim before, Dim after, double value = 0);
+inline Node* padded(Node* x, int64_t axis, int64_t before, int64_t after, double value = 0) {
+  return padded(x, axis, Dim{before}, Dim{after}, value);
+}
 
 /// The first `size` entries of an axis whose entry `i * phases.size() + k` is entry i of phase k.
-Node* interleaved(std::vector<Node*> phases, int64_t axis, int64_t size);
+Node* interleaved(std::vector<Node*> phases, int64_t axis, Dim size);
+
+/// A list that runs along one axis of `type`, and repeats along the others.
+Node* spread(Node* entries, int64_t axis, const Type& type);
 
 /// Sums over the axes that `type` would repeat to match x.
 Node* summed_to(Node* x, const Type& type);

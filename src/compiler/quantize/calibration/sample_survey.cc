@@ -24,6 +24,11 @@ void widen(InputRanges& ranges, const Tensor& tensor) {
   }
 }
 
+/// Other bounded inputs are lists, such as a lidar's points, whatever their shape.
+bool may_hold_pictures(const TensorSpec& spec, const InputRanges& ranges) {
+  return spec.bounded_axes.empty() || !spec.multiples.empty() || ranges.has_photographs;
+}
+
 /// What the samples show of one input.
 struct SeenInput {
   InputRanges ranges;
@@ -34,7 +39,7 @@ struct SeenInput {
     constexpr int64_t kSmallestToSketch = 24;
     widen(ranges, tensor);
     const std::optional layout =
-        ranges.is_image && spec.bounded_axes.empty() ? ImageLayout::of(spec.shape) : std::nullopt;
+        ranges.is_image && may_hold_pictures(spec, ranges) ? ImageLayout::of(tensor.shape()) : std::nullopt;
     if (layout) evidence.add(tensor);
     const bool has_thumbnail = layout && std::min(layout->height, layout->width) >= kSmallestToSketch;
     sketches.push_back(has_thumbnail ? sketch_of_image(tensor) : sketch_of_array(tensor));
@@ -45,7 +50,8 @@ struct SeenInput {
 std::optional<Preprocessing> pixels_behind(const SeenInput& seen, const Preprocessing* stated,
                                            const TensorSpec& spec) {
   const InputRanges& ranges = seen.ranges;
-  if (!ranges.is_image || !spec.bounded_axes.empty() || !(ranges.whole().width() > 0)) return std::nullopt;
+  if (!ranges.is_image || !may_hold_pictures(spec, ranges) || !(ranges.whole().width() > 0))
+    return std::nullopt;
   const bool is_photograph = ranges.has_photographs || seen.evidence.is_convincing();
   if (stated == nullptr) return is_photograph ? std::optional(spanning(ranges)) : std::nullopt;
   // Depth in a 16-bit file goes beyond what pixels give.

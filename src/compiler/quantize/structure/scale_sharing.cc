@@ -76,7 +76,7 @@ void ScaleSharing::add_moved(const Node& node) {
     kin_.emplace_back(layout_entering(node, part).scales[0], layout.scales[0]);
   if (node.size() == 0) {
     layout = {-1, {layout.scales[0]}};
-  } else if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
+  } else if (ops::is_reshape(node)) {
     layout = after_reshape(node);
   } else if (node.moved_inputs().size() > 1) {
     layout = after_joining(node);

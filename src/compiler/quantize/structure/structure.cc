@@ -24,7 +24,7 @@ std::vector<int64_t> demand_codes(const Graph& graph, const std::set<size_t>& ke
     const int64_t axis = axes[node.id];
     if (axis == kFloat) continue;
     for (const Node* input : node.moved_inputs()) {
-      if (node.is(ops::kReshape) || node.is(ops::kRegroup)) {
+      if (ops::is_reshape(node)) {
         axes[input->id] = axis_after_reshape(node.shape(), axis, input->shape());
       } else {
         axes[input->id] = node.is(ops::kTranspose) && axis >= 0 ? node.integers("order")[axis] : axis;

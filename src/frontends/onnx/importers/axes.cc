@@ -69,8 +69,9 @@ Node* reduce_over(Node* x, const Shape& axes, Reduction reduction) {
 }
 
 Node* mean_over(Node* x, const Shape& axes) {
-  Node* count = filled(*x->graph, DType::i64, {}, 1);
-  for (const int64_t axis : axes) count = mul(count, length_of(x, axis));
+  std::vector<Dim> dims;
+  for (const int64_t axis : axes) dims.push_back(x->type.dim(axis));
+  Node* count = length_of(*x->graph, merged_dim(*x->graph, dims));
   return div(sum_over(x, axes), cast(count, x->dtype()));
 }
 

@@ -14,7 +14,8 @@ using namespace ops;
 namespace {
 
 bool has_bounded_pixels(const Node& x) {
-  return std::ranges::any_of(x.type.bounded_axes(), [](int64_t axis) { return axis > 0; });
+  return std::ranges::any_of(x.type.bounded_axes(),
+                             [&](int64_t axis) { return axis > 0 && !is_size(x.type.dim(axis)); });
 }
 
 bool is_pointwise(const Window& window) {
@@ -49,11 +50,13 @@ Node* convolve_patches(Node* patches, Node* weights, Node* biases, int64_t group
 }
 
 Results convolution(const Call& call) {
-  Node* x = call.input(0);
-  const Window window = read_window(call, x->shape(), read_kernel(call));
+  Window window = read_window(call, call.input(0)->shape(), read_kernel(call));
+  const int64_t groups = call.integer("group", 1);
+  Node* x = groups == 1 && is_pointwise(window) ? call.input(0) : image_of(call);
   Node* weights = channels_last(call.input(1));
   Node* biases = read_biases(call, 2, weights->shape()[0]);
-  return channels_first(convolve(channels_last(x), weights, biases, window, call.integer("group", 1)));
+  x = with_varying_pads(call, channels_last(x), window, 0);
+  return channels_first(convolve(x, weights, biases, window, groups));
 }
 
 /// A deformable im2col: samples `x` at each tap, moved by `offsets`, which is in pixels and has the shape

@@ -25,11 +25,25 @@ struct ResizedAxis {
   float end = 1;
   /// The model means output / input, which `scale` only approximates.
   bool has_exact_ratio = false;
+  /// The output's dimension, if the axis changes and it or the input is bounded. The sizes above are then
+  /// capacities.
+  std::optional<Dim> varying_output;
 };
 
 /// Where entry `output` lies along the input axis. It is computed in float32, to match ONNX Runtime.
 float source_position(const Interpolation& interpolation, const ResizedAxis& axis, int64_t output);
 
 Node* interpolate(Node* x, const Interpolation& interpolation, const ResizedAxis& axis);
+
+/// An axis whose input or output is bounded.
+struct VaryingAxis {
+  int64_t axis;
+  Dim input;
+  Dim output;
+  /// Empty where the model gives sizes, and so means output / input.
+  std::optional<float> scale;
+};
+
+Node* interpolate(Node* x, const Interpolation& interpolation, const VaryingAxis& axis);
 
 }  // namespace intaglio::onnx

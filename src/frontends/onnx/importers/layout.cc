@@ -24,6 +24,9 @@ Results dropout(const Call& call) {
 
 /// The dimension that a -1 in a Reshape stands for, when the other dimensions are `given`.
 Dim remaining_dim(const Node& x, const std::vector<Dim>& given) {
+  if (has_sizes(x.type) && is_foreseen(x.type) &&
+      std::ranges::all_of(given, [](Dim dim) { return is_foreseen(dim); }))
+    return merged_dim(*x.graph, x.type.dims()) / merged_dim(*x.graph, given);
   std::vector<Dim> bounded;
   int64_t size = 1;
   for (const Dim& dim : x.type.dims()) {
@@ -66,7 +69,7 @@ Results reshape_as_given(const Call& call) {
   return reshape_to(x, dims);
 }
 
-Results flatten(const Call& call) {
+Results flatten_to_matrix(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.integer("axis", 1) == x->rank() ? x->rank() : call.axis(x->rank(), 1);
   return merge_axes(merge_axes(x, axis, x->rank() - axis), 0, axis);
@@ -111,14 +114,10 @@ Results expand_as_given(const Call& call) {
 
 std::vector<Importer> layout_importers() {
   return {
-      {"Dropout", dropout, Runs::on_codes, "evaluation mode"},
-      {"Expand", expand_as_given, Runs::on_codes},
-      {"Flatten", flatten, Runs::on_codes},
-      {"Identity", identity, Runs::on_codes},
-      {"Reshape", reshape_as_given, Runs::on_codes},
-      {"Squeeze", squeeze_axes, Runs::on_codes},
-      {"Transpose", transpose_axes, Runs::on_codes},
-      {"Unsqueeze", unsqueeze_axes, Runs::on_codes},
+      {"Dropout", dropout, Runs::on_codes, "evaluation mode"}, {"Expand", expand_as_given, Runs::on_codes},
+      {"Flatten", flatten_to_matrix, Runs::on_codes},          {"Identity", identity, Runs::on_codes},
+      {"Reshape", reshape_as_given, Runs::on_codes},           {"Squeeze", squeeze_axes, Runs::on_codes},
+      {"Transpose", transpose_axes, Runs::on_codes},           {"Unsqueeze", unsqueeze_axes, Runs::on_codes},
   };
 }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
@@ -17,6 +19,10 @@ Window with_ceil_mode(const Call& call, Window window) {
     const int64_t stride = window.strides[axis];
     const int64_t input_end = window.pads[axis] + call.input(0)->shape()[axis + 2];
     int64_t& end_pad = window.pads[window.rank() + axis];
+    if (call.input(0)->type.dim(axis + 2).length != nullptr) {
+      end_pad = std::min(end_pad + stride, window.extent(axis)) - 1;
+      continue;
+    }
     int64_t last_start = round_up(std::max<int64_t>(input_end + end_pad - window.extent(axis), 0), stride);
     if (last_start >= input_end && last_start > 0) last_start -= stride;
     end_pad = std::max<int64_t>(last_start + window.extent(axis) - input_end, 0);
@@ -73,8 +79,8 @@ Node* places_of_maxima(Node* x, const Window& window, bool column_major) {
 }
 
 Results max_pool(const Call& call) {
-  const Window window = with_ceil_mode(call, pool_window(call));
-  Node* x = cast(channels_last(call.input(0)), DType::f32);
+  Window window = with_ceil_mode(call, pool_window(call));
+  Node* x = with_varying_pads(call, cast(channels_last(image_of(call)), DType::f32), window, -INFINITY);
   Node* maxima = channels_first(cast(pool(x, Reduction::max, window), call.input(0)->dtype()));
   if (!call.wants_output(1)) return maxima;
   return std::vector{maxima, channels_first(places_of_maxima(x, window, call.flag("storage_order")))};
@@ -117,10 +123,12 @@ Results max_unpool(const Call& call) {
 Results lp_pool(const Call& call) {
   const auto p = static_cast<double>(call.integer("p", 2));
   require(p > 0, "its p is ", p, ", but must be positive");
-  const auto sum = [window = with_ceil_mode(call, pool_window(call))](Node* terms) {
-    return channels_first(pool(channels_last(terms), Reduction::sum, window));
+  Window window = with_ceil_mode(call, pool_window(call));
+  const auto sum = [&](Node* terms) {
+    terms = with_varying_pads(call, channels_last(terms), window, 0);
+    return channels_first(pool(terms, Reduction::sum, window));
   };
-  Node* x = call.input(0);
+  Node* x = image_of(call);
   if (p == 1) return sum(apply(Function::abs, {x}));
   if (p == 2) return apply(Function::sqrt, {sum(mul(x, x))});
   return apply(Function::pow, {sum(apply(Function::pow, {apply(Function::abs, {x}), p})), 1 / p});
@@ -142,9 +150,27 @@ std::vector<float> tap_counts(const Window& window, int64_t axis, int64_t size, 
   return counts;
 }
 
+/// As `tap_counts`, for all axes together, where some are sizes. It is the same pool of an image of ones.
+Node* pooled_ones(const Call& call, const Node& x, const Window& window, Window ceiled) {
+  const bool counts_padding = call.flag("count_include_pad");
+  const bool is_same = read_auto_pad(call).starts_with("SAME");
+  Type image = x.type.with(0, {1}).with(x.rank() - 1, {1});
+  for (int64_t axis = 0; counts_padding && axis < window.rank(); ++axis) {
+    const int64_t end = window.rank() + axis;
+    image = image.with(axis + 1, image.dim(axis + 1) + Dim{window.pads[axis] + window.pads[end]});
+    ceiled.pads[axis] = 0;
+    ceiled.pads[end] = std::max<int64_t>(ceiled.pads[end] - window.pads[end], 0);
+  }
+  if (is_same ? counts_padding : std::ranges::max(ceiled.pads) == 0)
+    return filled(call.graph(), DType::f32, {}, static_cast<double>(element_count(window.kernel)));
+  Node* ones =
+      with_varying_pads(call, expand_to(filled(call.graph(), DType::f32, {}, 1), image.dims()), ceiled, 0);
+  return pool(ones, Reduction::sum, ceiled);
+}
+
 Results average_pool(const Call& call) {
   const Window window = pool_window(call);
-  Node* x = channels_last(call.input(0));
+  Node* x = channels_last(image_of(call));
   const Window ceiled = with_ceil_mode(call, window);
   if (call.flag("count_include_pad") && std::ranges::count(window.dilations, 1) < window.rank() &&
       !std::ranges::equal(ceiled.pads, window.pads, std::less_equal{})) {
@@ -152,7 +178,10 @@ Results average_pool(const Call& call) {
         "it counts the padding of dilated windows that ceil_mode moves past the end, which ONNX's tests and "
         "ONNX Runtime do in different ways. Export it with explicit pads instead of ceil_mode");
   }
-  Node* sums = pool(x, Reduction::sum, ceiled);
+  Window sliding = ceiled;
+  Node* padded = with_varying_pads(call, x, sliding, 0);
+  Node* sums = pool(padded, Reduction::sum, sliding);
+  if (has_sizes(x->type)) return channels_first(div(sums, pooled_ones(call, *x, window, ceiled)));
   Node* divisors = filled(call.graph(), DType::f32, {}, 1);
   for (int64_t axis = 0; axis < window.rank(); ++axis) {
     Shape shape(x->rank(), 1);

@@ -1,5 +1,6 @@
 #include "frontends/onnx/importers/rearrangement.h"
 
+#include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/importers/axes.h"
@@ -32,18 +33,18 @@ Node* flatten(Node* x) { return reshape_to(x, {merged_dim(*x->graph, x->type.dim
 Node* depth_to_space(Node* x, const Shape& block) {
   const int64_t rank = std::ssize(block);
   if (element_count(block) == 1) return x;
-  Shape split = spatial_shape(x);
-  Shape merged = split;
+  std::vector<Dim> split = dims_between(*x, 0, rank + 1);
+  std::vector<Dim> merged = split;
   Shape order = {0};
   for (int64_t axis = 0; axis < rank; ++axis) {
-    split.push_back(block[axis]);
-    merged[axis] *= block[axis];
+    split.push_back({block[axis]});
+    merged[axis + 1] = merged[axis + 1] * Dim{block[axis]};
     order.insert(order.end(), {1 + axis, 1 + rank + axis});
   }
-  split.push_back(x->shape().back() / element_count(block));
+  split.push_back({x->shape().back() / element_count(block)});
   merged.push_back(split.back());
   order.push_back(1 + 2 * rank);
-  return reshape_items(transpose(reshape_items(x, split), order), merged);
+  return reshape_to(transpose(reshape_to(x, split), order), merged);
 }
 
 namespace {
@@ -67,7 +68,8 @@ Node* reorder_channels(const Call& call, Node* x, int64_t outer) {
 
 Results spread_blocks(const Call& call) {
   const int64_t side = block_size(call);
-  Node* x = channels_last(call.input(0));
+  require_static(*call.input(0), 1, "a rearrangement of blocks");
+  Node* x = channels_last(image_of(call));
   const int64_t channels = x->shape().back();
   require(channels % (side * side) == 0, "its ", channels, " channels do not fill blocks of ", side, " by ",
           side);
@@ -76,15 +78,17 @@ Results spread_blocks(const Call& call) {
 
 Results stack_blocks(const Call& call) {
   const int64_t side = block_size(call);
-  Node* x = channels_last(call.input(0));
-  const Shape image = spatial_shape(x);
-  require(image[0] % side == 0 && image[1] % side == 0, "its image of ", image,
-          " does not divide into blocks of ", side, " by ", side);
-  const int64_t rows = image[0] / side;
-  const int64_t columns = image[1] / side;
-  const int64_t channels = x->shape().back();
-  x = transpose(reshape_items(x, {rows, side, columns, side, channels}), {0, 1, 3, 2, 4, 5});
-  x = reshape_items(x, {rows, columns, side * side * channels});
+  require_static(*call.input(0), 1, "a rearrangement of blocks");
+  Node* x = channels_last(image_of(call));
+  const std::vector<Dim> dims = x->type.dims();
+  require((dims[1].size % side == 0 || is_size(dims[1])) && (dims[2].size % side == 0 || is_size(dims[2])),
+          "its image of ", Shape{dims[1].size, dims[2].size}, " does not divide into blocks of ", side,
+          " by ", side);
+  const Dim rows = dims[1] / Dim{side};
+  const Dim columns = dims[2] / Dim{side};
+  x = conform(conform(x, 1, rows * Dim{side}), 2, columns * Dim{side});
+  x = transpose(reshape_to(x, {dims[0], rows, {side}, columns, {side}, dims[3]}), {0, 1, 3, 2, 4, 5});
+  x = reshape_to(x, {dims[0], rows, columns, {side * side * dims[3].size}});
   return channels_first(reorder_channels(call, x, side * side));
 }
 
@@ -95,7 +99,7 @@ Node* repeat(Node* x, int64_t axis, Dim times) {
   copies.insert(copies.begin() + axis, times);
   dims[axis] = merged_dim(*x->graph, std::array{times, dims[axis]});
   if (x->type.dim(axis) == Dim{1}) return expand_to(x, dims);
-  if (x->type.dim(axis).length == nullptr && times.length == nullptr)
+  if (is_foreseen(x->type.dim(axis)) && is_foreseen(times))
     return reshape_to(expand_to(unsqueeze(x, axis), copies), dims);
   return gather(x, axis, apply(Function::fmod, {counting(*x->graph, dims[axis]), length_of(x, axis)}));
 }

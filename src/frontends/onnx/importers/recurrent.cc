@@ -2,6 +2,7 @@
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
+#include "frontends/onnx/importers/axes.h"
 #include "frontends/onnx/importers/gate_function.h"
 #include "support/shape.h"
 
@@ -122,6 +123,8 @@ State first_state(const Direction& d, size_t states) {
 
 /// A [batch, 1] mask of the sequences that reach this time step, or null if all do.
 Node* reaching(const Call& call, int64_t step) {
+  if (Node* steps = call.input(kSequence)->type.dim(outer_axis(call)).length)
+    return compare(Function::less, static_cast<double>(step), steps);
   if (!call.has_input(kLengths)) return nullptr;
   Node* lengths = call.input(kLengths);
   require(lengths->shape() == Shape{call.input(kSequence)->shape()[1 - outer_axis(call)]},
@@ -149,16 +152,22 @@ std::vector<Node*> unroll(const Cell& cell, const Direction& d, bool backwards) 
   const Step step = cell.make_step(d);
   State state = first_state(d, cell.states);
   Shape order = iota(x->shape()[time]);
-  if (backwards) std::ranges::reverse(order);
+  // A bounded sequence always runs forwards, so that the steps past its end have real states in calibration.
+  const Dim steps = x->type.dim(time);
+  const bool is_bounded = steps.length != nullptr;
+  if (is_bounded)
+    inputs = x->graph->add(kUnlimit, {backwards ? reversed(inputs, time) : inputs}, {{"axis", time}});
+  if (backwards && !is_bounded) std::ranges::reverse(order);
   std::vector<Node*> hidden(order.size());
   for (const int64_t t : order) {
     const State next = step(squeeze(slice(inputs, time, t, 1), time), state);
     Node* mask = reaching(d.call, t);
-    hidden[t] = masked(mask, next[0], 0.0);
+    hidden[t] = is_bounded ? next[0] : masked(mask, next[0], 0.0);
     for (size_t i = 0; i < state.size(); ++i) state[i] = masked(mask, next[i], state[i]);
   }
 
-  std::vector<Node*> results = {stack(hidden, time)};
+  Node* all = limit(stack(hidden, time), time, steps);
+  std::vector<Node*> results = {backwards && is_bounded ? reversed(all, time) : all};
   for (Node* part : state) results.push_back(masked(reaching(d.call, 0), part, 0.0));
   return results;
 }
@@ -169,7 +178,7 @@ Results recurrent(const Call& call, const Cell& cell) {
   require(x->rank() == 3 && recurrence->rank() == 3, "its input and its recurrent weights have the shapes ",
           x->shape(), " and ", recurrence->shape(), ", but need 3 axes");
   const int64_t time = outer_axis(call);
-  require_static(*x, time, "a recurrence");
+  if (call.has_input(kLengths)) require_static(*x, time, "a recurrence with lengths of its own");
   if (const int64_t steps = x->shape()[time]; steps == 0 || steps > kMostIterations) {
     refuse("it has ", steps, " steps, but can be unrolled for 1 to ", kMostIterations,
            ". Run the sequence in parts, and pass the state from one to the next");
@@ -202,7 +211,8 @@ Results lstm(const Call& call) { return recurrent(call, {4, 2, {"Sigmoid", "Tanh
 }  // namespace
 
 std::vector<Importer> recurrent_importers() {
-  constexpr std::string_view kLimits = "unrolled, so at most 4096 steps, whose number is fixed";
+  constexpr std::string_view kLimits =
+      "unrolled, so at most 4096 steps; for a bounded number, all are computed";
   return {
       {"GRU", gru, Runs::in_integers, kLimits},
       {"LSTM", lstm, Runs::in_integers, kLimits},

@@ -20,7 +20,7 @@ std::vector<T> values_of(const Call& call, size_t index, std::string_view role) 
   return call.has_elements(index) ? to_vector<T>(call.constant(index, role)) : std::vector<T>{};
 }
 
-void scale_axes(std::vector<ResizedAxis>& axes, const std::vector<float>& scales,
+void scale_axes(const Call& call, std::vector<ResizedAxis>& axes, const std::vector<float>& scales,
                 const Interpolation& interpolation) {
   require(scales.size() == axes.size(), "it has ", scales.size(), " scales for ", axes.size(), " axes");
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -28,7 +28,13 @@ void scale_axes(std::vector<ResizedAxis>& axes, const std::vector<float>& scales
     const float size = static_cast<float>(axes[i].input) * scales[i];
     axes[i].scale = scales[i];
     axes[i].output = static_cast<int64_t>(size);
-    if (interpolation.coordinates == "align_corners" && size - std::floor(size) > 1e-3F) {
+    if (Node* length = call.input(0)->type.dim(axes[i].axis).length; length != nullptr && scales[i] != 1) {
+      Node* scaled = cast(mul(cast(length, DType::f32), scales[i]), DType::i64);
+      axes[i].varying_output = bounded_dim(scaled, axes[i].output);
+    }
+    const float fraction =
+        axes[i].varying_output ? scales[i] - std::floor(scales[i]) : size - std::floor(size);
+    if (interpolation.coordinates == "align_corners" && fraction > 1e-3F) {
       refuse("it aligns corners at the fractional size ", size,
              ", which ONNX's reference and ONNX Runtime read in different ways. Export it with sizes instead "
              "of scales");
@@ -36,19 +42,18 @@ void scale_axes(std::vector<ResizedAxis>& axes, const std::vector<float>& scales
   }
 }
 
-/// A bounded axis must be given its own length, and then counts at its capacity.
-Shape read_sizes(const Call& call, const std::vector<ResizedAxis>& axes) {
-  const Node& x = *call.input(0);
+/// Gives the capacities.
+Shape read_sizes(const Call& call, std::vector<ResizedAxis>& axes, std::string_view policy) {
   const std::vector<Dim> dims = dims_of(call, 3);
   require(dims.size() == axes.size(), "it has ", dims.size(), " sizes for ", axes.size(), " axes");
   Shape sizes;
   for (size_t i = 0; i < axes.size(); ++i) {
-    const Dim own = x.type.dim(axes[i].axis);
-    if (dims[i].length != own.length) {
-      require_static(x, axes[i].axis, "resizing");
-      refuse("its size for axis ", axes[i].axis, " varies from run to run. Resize to a fixed size");
-    }
-    sizes.push_back(own.length != nullptr ? own.size : dims[i].size);
+    const Dim own = call.input(0)->type.dim(axes[i].axis);
+    const bool varies = own.length != nullptr || dims[i].length != nullptr;
+    if (varies && policy != "stretch")
+      refuse("it keeps the ratio of axes whose lengths vary. Export it with the policy 'stretch'");
+    if (dims[i].length != own.length) axes[i].varying_output = dims[i];
+    sizes.push_back(varies && !axes[i].varying_output ? own.size : dims[i].size);
   }
   return sizes;
 }
@@ -93,6 +98,12 @@ Node* resize_axes(const Call& call, const Interpolation& interpolation, std::vec
     return std::pair(axis.scale > 1, axis.scale > 1 ? -axis.axis : axis.axis);
   });
   for (const ResizedAxis& axis : axes) {
+    if (axis.varying_output) {
+      x = interpolate(x, interpolation,
+                      VaryingAxis{axis.axis, x->type.dim(axis.axis), *axis.varying_output,
+                                  axis.has_exact_ratio ? std::nullopt : std::optional(axis.scale)});
+      continue;
+    }
     if (axis.scale == 1 && axis.start == 0 && axis.end == 1) continue;
     require(axis.input > 0, "it resizes an empty axis");
     x = interpolate(x, interpolation, axis);
@@ -122,7 +133,8 @@ Results upsample(const Call& call) {
   if (interpolation.mode == "bilinear") interpolation.mode = "linear";
   std::vector<ResizedAxis> axes = axes_of(call);
   scale_axes(
-      axes, call.has("scales") ? call.get<std::vector<float>>("scales") : values_of<float>(call, 1, "scales"),
+      call, axes,
+      call.has("scales") ? call.get<std::vector<float>>("scales") : values_of<float>(call, 1, "scales"),
       interpolation);
   return resize_axes(call, interpolation, axes);
 }
@@ -141,10 +153,11 @@ Results resize(const Call& call) {
 
   std::vector<ResizedAxis> axes = axes_of(call);
   if (call.has_elements(3)) {
-    size_axes(axes, read_sizes(call, axes),
-              call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"}));
+    const std::string_view policy =
+        call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+    size_axes(axes, read_sizes(call, axes, policy), policy);
   } else {
-    scale_axes(axes, values_of<float>(call, 2, "scales"), interpolation);
+    scale_axes(call, axes, values_of<float>(call, 2, "scales"), interpolation);
   }
   if (interpolation.coordinates == "tf_crop_and_resize") {
     const std::vector<float> region = values_of<float>(call, 1, "region of interest");

@@ -14,10 +14,33 @@ Results concatenate(const Call& call) {
   return concat(parts, call.axis(parts[0]->rank(), 1));
 }
 
+/// Splits an axis that is a size, into the parts that the node gives or else into equal ones.
+std::vector<Node*> split_size(const Call& call, Node* x, int64_t axis) {
+  const auto count = static_cast<int64_t>(call.output_count());
+  const Dim whole = x->type.dim(axis);
+  std::vector<Dim> sizes =
+      call.has_input(1) ? dims_of(call, 1) : Type(x->dtype(), call.integers("split", {})).dims();
+  const bool are_equal = sizes.empty();
+  Dim total{0};
+  for (int64_t part = 0; part < count; ++part) {
+    if (are_equal) sizes.push_back(calculate(Function::min, divided_up(whole, count), whole - total));
+    require(part < std::ssize(sizes) && sizes[part].size >= 0, "its sizes do not fit its ", count,
+            " outputs");
+    if (!is_foreseen(sizes[part])) static_cast<void>(call.constant(1, "sizes"));
+    total = total + sizes[part];
+  }
+  x = conform(x, axis, total);
+  std::vector<Node*> parts;
+  Dim start{0};
+  for (const Dim size : sizes) parts.push_back(crop(x, axis, std::exchange(start, start + size), size));
+  return parts;
+}
+
 Results split(const Call& call) {
   Node* x = call.input(0);
   const int64_t axis = call.axis(x->rank(), 0);
   if (call.output_count() == 1) return x;
+  if (is_size(x->type.dim(axis))) return split_size(call, x, axis);
   const int64_t size = x->shape()[axis];
   const auto count = static_cast<int64_t>(call.output_count());
   Shape sizes = call.list("split", 1).value_or(Shape{});
@@ -75,6 +98,9 @@ Node* slice_in_each_run(Node* x, int64_t axis, Node* start, Node* end, int64_t s
   const auto stride = static_cast<double>(std::abs(step));
   Node* distance = step > 0 ? sub(end, start) : sub(start, end);
   const Dim count = bounded_dim(div(add(distance, stride - 1), stride), ceil_div(capacity, std::abs(step)));
+  if (const std::optional first = as_size(start);
+      first && least_of(*first) >= 0 && step > 0 && is_foreseen(count) && is_foreseen(x->type.dim(axis)))
+    return crop(x, axis, *first, count, step);
   return gather(x, axis, add(start, mul(counting(*x->graph, count), static_cast<double>(step))));
 }
 
@@ -111,6 +137,15 @@ int64_t padding_source(std::string_view mode, int64_t position, int64_t size) {
   return phase < size ? phase : period - phase;
 }
 
+/// As `padding_source`, for each of the positions.
+Node* padding_sources(std::string_view mode, Node* positions, Node* length) {
+  Node* last = sub(length, 1.0);
+  if (mode == "edge") return min(max(positions, 0.0), last);
+  Node* period = mode == "wrap" ? length : max(mul(last, 2.0), 1.0);
+  Node* phase = apply(Function::fmod, {add(apply(Function::fmod, {positions, period}), period), period});
+  return mode == "wrap" ? phase : min(phase, sub(period, phase));
+}
+
 Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string_view mode, Node* value) {
   require(std::in_range<int32_t>(before) && std::in_range<int32_t>(after), "its pads are out of range");
   const int64_t cut = std::max<int64_t>(-before, 0);
@@ -128,13 +163,22 @@ Node* pad_axis(Node* x, int64_t axis, int64_t before, int64_t after, std::string
   return gather(x, axis, indices);
 }
 
-/// Constant padding by amounts that may be negative, or follow from lengths.
-Node* pad_by_gather(const Call& call, Node* x, int64_t axis, Node* before, Node* after, Node* value) {
+/// Padding by amounts that may be negative or follow from lengths, or along a bounded axis.
+Node* pad_in_each_run(const Call& call, Node* x, int64_t axis, Node* before, Node* after,
+                      std::string_view mode, Node* value) {
+  const std::array borders = {as_size(before), as_size(after)};
+  if (mode == "constant" && is_foreseen(x->type.dim(axis)) &&
+      std::ranges::all_of(borders,
+                          [](std::optional<Dim> border) { return border && least_of(*border) >= 0; })) {
+    const auto border = [&](Dim size) { return expand_to(value, x->type.with(axis, size).dims()); };
+    return concat({border(*borders[0]), x, border(*borders[1])}, axis);
+  }
   Node* length = length_of(x, axis);
   // Models pad by `size - length` to give a selection a fixed size, so that result is static.
   const bool fills_up = known_value(before) == 0 && after->is(Function::sub) && after->input(1) == length;
   const Dim dim = dim_of(call, 1, fills_up ? after->input(0) : add(add(length, before), after));
   Node* sources = sub(counting(call.graph(), dim), before);
+  if (mode != "constant") return gather(x, axis, padding_sources(mode, sources, length));
   Node* with_filler = concat({x, expand_to(value, x->type.with(axis, {1}).dims())}, axis);
   return gather(with_filler, axis, min(max(sources, -1.0), length));
 }
@@ -151,10 +195,13 @@ Results pad(const Call& call) {
     const int64_t axis = checked_axis(axes[i], x->rank());
     const auto [before, after] = std::pair(known_value(pads[i]), known_value(pads[axes.size() + i]));
     if (before == 0 && after == 0) continue;
-    if (mode != "constant") static_cast<void>(call.list("pads", 1));
-    const bool is_simple = before && after && (mode != "constant" || std::min(*before, *after) >= 0);
+    const bool is_static = x->type.dim(axis).length == nullptr;
+    const bool is_simple =
+        before && after && (mode == "constant" ? std::min(*before, *after) >= 0 : is_static);
+    if (mode != "constant" && !is_simple && bounds_of(min(pads[i], pads[axes.size() + i])).low < 0)
+      refuse("it may cut and repeat entries of an axis whose length varies. Cut them with a Slice");
     x = is_simple ? pad_axis(x, axis, *before, *after, mode, value)
-                  : pad_by_gather(call, x, axis, pads[i], pads[axes.size() + i], value);
+                  : pad_in_each_run(call, x, axis, pads[i], pads[axes.size() + i], mode, value);
   }
   return x;
 }
@@ -164,7 +211,7 @@ Results pad(const Call& call) {
 std::vector<Importer> slice_importers() {
   return {
       {"Concat", concatenate, Runs::on_codes},
-      {"Pad", pad, Runs::on_codes, "pads that follow from a varying length only in constant mode"},
+      {"Pad", pad, Runs::on_codes},
       {"Slice", slice_axes, Runs::on_codes},
       {"Split", split, Runs::on_codes},
   };

@@ -100,8 +100,9 @@ Node* phase_weights(Node* weights, const Window& window, const Window& phases) {
 
 Results transposed_convolution(const Call& call) {
   const Window window = read_window(call, call.input(0)->shape(), read_kernel(call));
-  Node* x = channels_last(call.input(0));
-  const Shape image = spatial_shape(x);
+  Node* x = channels_last(image_of(call));
+  const Shape image =
+      call.has("output_shape") ? spatial_shape(x) : Shape(x->shape().begin() + 1, x->shape().end() - 1);
   std::vector<Crop> crops = read_crops(call, window, image);
   const Window phases = phase_window(window, image, crops);
   const int64_t phase_count = element_count(window.strides);
@@ -123,8 +124,12 @@ Results transposed_convolution(const Call& call) {
       parts.push_back(convolve(x, slice(weights, 0, phase * outputs, outputs), biases, phases, groups));
   }
   Node* y = depth_to_space(concat(parts, x->rank() - 1), window.strides);
-  for (int64_t axis = 0; axis < window.rank(); ++axis)
-    y = slice(y, axis + 1, crops[axis].start, crops[axis].size);
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    // The crops are for the capacity, and lose a stride for each entry less.
+    const int64_t stride = window.strides[axis];
+    const Dim size = strided(x->type.dim(axis + 1) * Dim{stride}, crops[axis].size - image[axis] * stride, 1);
+    y = crop(y, axis + 1, {crops[axis].start}, size);
+  }
   return channels_first(y);
 }
 

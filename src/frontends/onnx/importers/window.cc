@@ -1,7 +1,7 @@
 #include "frontends/onnx/importers/window.h"
 
 #include "compiler/ops/indexing.h"
-#include "compiler/ops/layout.h"
+#include "compiler/ops/ops.h"
 #include "frontends/onnx/importers/rearrangement.h"
 #include "support/shape.h"
 
@@ -67,6 +67,42 @@ Shape tap_sources(const ops::Window& window, const Shape& image) {
     sources.push_back(pixel);
   });
   return sources;
+}
+
+Node* image_of(const Call& call) {
+  Node* x = call.input(0);
+  for (const int64_t axis : x->type.bounded_axes()) {
+    if (axis < 2) continue;
+    const std::optional size = ops::as_size(x->type.dim(axis).length, true);
+    if (!size) {
+      refuse("the length of axis ", axis,
+             " of its input comes with the data, but a window needs one that follows from "
+             "the inputs' shapes. Pad that axis to a fixed size first");
+    }
+    x = ops::conform(x, axis, ops::bounded_dim(ops::length_of(call.graph(), *size), x->shape()[axis]));
+  }
+  return x;
+}
+
+Node* with_varying_pads(const Call& call, Node* x, ops::Window& window, double filler) {
+  using namespace ops;
+  const std::string_view padding = read_auto_pad(call);
+  for (int64_t axis = 0; padding.starts_with("SAME") && axis < window.rank(); ++axis) {
+    const Dim size = x->type.dim(axis + 1);
+    const Dim stride{window.strides[axis]};
+    if (!is_size(size)) continue;
+    const Dim outputs = divided_up(size, stride.size);
+    const Dim total =
+        calculate(Function::max, (outputs - Dim{1}) * stride + Dim{window.extent(axis)} - size, {0});
+    const Dim before = padding == "SAME_UPPER" ? total / Dim{2} : total - total / Dim{2};
+    window.pads[axis] = least_of(before);
+    // Less than a stride of padding too much after the end adds no output.
+    window.pads[window.rank() + axis] = (total - before).size;
+    if (before.length == nullptr) continue;
+    const Type border = x->type.with(axis + 1, before - Dim{window.pads[axis]});
+    x = concat({expand_to(filled(call.graph(), x->dtype(), {}, filler), border.dims()), x}, axis + 1);
+  }
+  return x;
 }
 
 Node* channels_last(Node* x) {

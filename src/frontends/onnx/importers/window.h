@@ -27,4 +27,12 @@ Shape tap_sources(const ops::Window& window, const Shape& image);
 Node* channels_last(Node* x);
 Node* channels_first(Node* x);
 
+/// The first input, which is channels-first, with each bounded spatial axis as a size. Throws for one whose
+/// length comes with the data.
+Node* image_of(const Call& call);
+
+/// With a stride, "SAME" padding depends on the size. Along each axis that is a size, this pads the
+/// channels-last `x` with `filler` by what `window` cannot, and changes the window's pads to match.
+Node* with_varying_pads(const Call& call, Node* x, ops::Window& window, double filler);
+
 }  // namespace intaglio::onnx

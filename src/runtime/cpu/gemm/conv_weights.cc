@@ -83,15 +83,20 @@ bool ConvWeights::has_small_pairs() const {
   return true;
 }
 
-void ConvWeights::choose_product(const kernels::Kernels& kernels, DType input) {
-  product = &kernels::choose_product(kernels, input, weight_type, true, 0);
-  if (product->largest_weight < INT16_MAX && weight_type == DType::i16) {
+bool ConvWeights::suits(const kernels::Product& candidate) const {
+  if (candidate.largest_weight < INT16_MAX && weight_type == DType::i16) {
     const std::span all(reinterpret_cast<const int16_t*>(data), groups * group_outputs * depth());
-    if (std::ranges::any_of(all, [&](int16_t weight) { return weight > product->largest_weight; }))
-      product = &kernels::choose_product(kernels, input, weight_type);
+    if (std::ranges::any_of(all, [&](int16_t weight) { return weight > candidate.largest_weight; }))
+      return false;
   }
-  if (product->needs_small_pairs && !has_small_pairs())
-    product = &kernels::choose_product(kernels, input, weight_type);
+  return !candidate.needs_small_pairs || has_small_pairs();
+}
+
+void ConvWeights::choose_product(const Preparation& preparation) {
+  const DType input = preparation.input(0).dtype;
+  product = &kernels::choose_product(preparation.kernels, input, weight_type, true, 0);
+  if (!*preparation.cache.get("suits", {}, [&] { return suits(*product); }))
+    product = &kernels::choose_product(preparation.kernels, input, weight_type);
 }
 
 double ConvWeights::product_cycles(const Window& window, int64_t joined, int64_t lanes_each) const {

@@ -20,7 +20,7 @@ struct ConvWeights {
   /// Floats stay apart, since a zero times infinity is not zero.
   void merge_narrow_groups();
   /// Sets `product` to the fastest kernel that is exact for these weights.
-  void choose_product(const kernels::Kernels& kernels, DType input);
+  void choose_product(const Preparation& preparation);
   /// Few output channels leave most of a vector idle, so this sets `pixels` or `share` if either is faster.
   void fill_lanes(const Window& window, const kernels::Kernels& kernels);
   /// Joins `pixels` neighbouring output pixels into one with a wider window, and zeros for unused weights.
@@ -50,6 +50,8 @@ struct ConvWeights {
 
  private:
   [[nodiscard]] bool has_small_pairs() const;
+  /// Whether the kernel is exact for these weights.
+  [[nodiscard]] bool suits(const kernels::Product& candidate) const;
   /// The time for one row of the product, with `joined` pixels in it and `lanes_each` lanes for each output.
   [[nodiscard]] double product_cycles(const Window& window, int64_t joined, int64_t lanes_each) const;
   /// Both give the time for one output pixel, or infinity where that form is impossible.

@@ -10,8 +10,7 @@ StagedPixel pixel_for_product(const Preparation& preparation, const ConvWeights&
 }
 
 template <class Visit>
-void PackedWeights::for_each_piece(std::byte* stored, Visit visit) const {
-  std::byte* packed = weights_.data();
+void PackedWeights::for_each_piece(std::byte* stored, std::byte* packed, Visit visit) const {
   for (int64_t group = 0; group < groups_; ++group) {
     for (int64_t first = 0; first < columns_; first += product_.panel_columns) {
       for (const Span& span : spans_) {
@@ -54,12 +53,17 @@ PackedWeights::PackedWeights(const Preparation& preparation, const ConvWeights& 
   ends_in_registers_ = epilogue.fits_registers() && product_.multiply_into != nullptr &&
                        depth_ <= kMostWordsInRegisters &&
                        std::ranges::count(stretches_, true, &kernels::Stretch::ends_chunk) == 1;
-  weights_ = AlignedBuffer(groups_ * padded_columns_ * depth_ * word_bytes());
-  // The cast is safe, since packing only reads the weights.
-  for_each_piece(const_cast<std::byte*>(weights.data),
-                 [&](const kernels::StoredWeights& piece, std::byte* packed) {
-                   return product_.pack(preparation.kernels, product_, piece, packed);
-                 });
+  Shape layout = {pixels_, share_};
+  for (const Span& span : spans_) layout.push_back(span.count);
+  weights_ = preparation.cache.get("packed", std::move(layout), [&] {
+    AlignedBuffer all(groups_ * padded_columns_ * depth_ * word_bytes());
+    // The cast is safe, since packing only reads the weights.
+    for_each_piece(const_cast<std::byte*>(weights.data), all.data(),
+                   [&](const kernels::StoredWeights& piece, std::byte* packed) {
+                     return product_.pack(preparation.kernels, product_, piece, packed);
+                   });
+    return all;
+  });
 }
 
 /// A stretch goes on until the next tap lies elsewhere, or a chunk ends.
@@ -85,9 +89,10 @@ void PackedWeights::find_stretches(const ConvWeights& weights, std::span<const i
 Unpacker PackedWeights::unpacker() const {
   if (!can_unpack_) return {};
   return [this](std::byte* stored) {
-    for_each_piece(stored, [&](const kernels::StoredWeights& piece, const std::byte* packed) {
-      return product_.unpack(product_, packed, piece);
-    });
+    for_each_piece(stored, weights_->data(),
+                   [&](const kernels::StoredWeights& piece, const std::byte* packed) {
+                     return product_.unpack(product_, packed, piece);
+                   });
   };
 }
 
@@ -109,7 +114,7 @@ void PackedWeights::multiply(const Patches& patches, int64_t first_row, int64_t 
                          .patch_stride_bytes = patches.stride_bytes,
                          .origins = patches.origins,
                          .stretches = stretches_.data(),
-                         .weights = weights_.data() + packed_column * depth_ * word_bytes(),
+                         .weights = weights_->data() + packed_column * depth_ * word_bytes(),
                          .depth = depth_,
                          .multipliers = multipliers_.data() + packed_column,
                          .biases = biases_.data() + packed_column,

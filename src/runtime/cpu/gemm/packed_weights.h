@@ -54,7 +54,7 @@ class PackedWeights {
   void find_stretches(const ConvWeights& weights, std::span<const int32_t> taps);
   /// Calls `visit(stored piece, packed address)` for each span of each panel. `visit` gives the packed size.
   template <class Visit>
-  void for_each_piece(std::byte* stored, Visit visit) const;
+  void for_each_piece(std::byte* stored, std::byte* packed, Visit visit) const;
   [[nodiscard]] int64_t word_bytes() const { return product_.tile_depth * size_of(product_.weights); }
 
   const kernels::Product& product_;
@@ -72,7 +72,7 @@ class PackedWeights {
   std::vector<Span> spans_;
   /// The length of one output's packed sum, in words.
   int64_t depth_ = 0;
-  AlignedBuffer weights_;
+  std::shared_ptr<const AlignedBuffer> weights_;
   std::vector<float> multipliers_;
   std::vector<float> biases_;
 };

@@ -112,13 +112,13 @@ class Winograd final : public Operation {
         staging_(kernels_, over_tiles(window), {kernels_.widen_bytes, inputs_, 2},
                  kMostTiles / ceil_div(window.width.output, 4), kMostTiles),
         padding_(inputs_),
-        weights_(kWinogradPoints * padded_outputs_ * stretch_.words * 4),
         multipliers_(weights.multipliers.begin(), weights.multipliers.end()),
         biases_(weights.biases.begin(), weights.biases.end()) {
     kernels_.widen_bytes(weights.zero_points, 0, padding_.data(), 0, 1, inputs_);
     multipliers_.resize(padded_outputs_);
     biases_.resize(padded_outputs_);
-    pack(reinterpret_cast<const int8_t*>(weights.data));
+    weights_ = preparation.cache.get("winograd", {},
+                                     [&] { return pack(reinterpret_cast<const int8_t*>(weights.data)); });
   }
 
   void run(const Invocation& call) const override {
@@ -156,11 +156,12 @@ class Winograd final : public Operation {
   [[nodiscard]] int64_t width_at(int64_t column) const {
     return std::min(kTileColumns, padded_outputs_ - column);
   }
-  [[nodiscard]] int32_t* weights_at(int64_t column, int64_t point) const {
-    return weights_.data<int32_t>() + (column * kWinogradPoints + point * width_at(column)) * stretch_.words;
+  [[nodiscard]] int32_t* weights_at(const AlignedBuffer& packed, int64_t column, int64_t point) const {
+    return packed.data<int32_t>() + (column * kWinogradPoints + point * width_at(column)) * stretch_.words;
   }
 
-  void pack(const int8_t* weights) {
+  [[nodiscard]] AlignedBuffer pack(const int8_t* weights) const {
+    AlignedBuffer packed(kWinogradPoints * padded_outputs_ * stretch_.words * 4);
     std::vector<int16_t> points(kTileColumns * kWinogradPoints * inputs_);
     for (int64_t column = 0; column < outputs_; column += kTileColumns) {
       const int64_t columns = std::min(kTileColumns, outputs_ - column);
@@ -170,9 +171,11 @@ class Winograd final : public Operation {
       for (int64_t point = 0; point < kWinogradPoints; ++point) {
         const kernels::StoredWeights stored{reinterpret_cast<std::byte*>(&points[point * inputs_]),
                                             DType::i16, inputs_, columns, kWinogradPoints * inputs_};
-        product_.pack(kernels_, product_, stored, reinterpret_cast<std::byte*>(weights_at(column, point)));
+        product_.pack(kernels_, product_, stored,
+                      reinterpret_cast<std::byte*>(weights_at(packed, column, point)));
       }
     }
+    return packed;
   }
 
   void transform_input(const Region& tiles, const std::byte* staged, int16_t* points) const {
@@ -191,7 +194,7 @@ class Winograd final : public Operation {
       product_.multiply({.patches = points + point * point_stride(),
                          .patch_stride_bytes = padded_inputs_ * 2,
                          .stretches = &stretch_,
-                         .weights = weights_at(column, point),
+                         .weights = weights_at(*weights_, column, point),
                          .depth = stretch_.words,
                          .output = reinterpret_cast<float*>(sums + point * sum_stride()),
                          .output_stride = width_at(column),
@@ -240,7 +243,7 @@ class Winograd final : public Operation {
   Staging staging_;
   std::vector<int16_t> padding_;
   /// The transformed weights, as [column tile][point], each packed as panels.
-  AlignedBuffer weights_;
+  std::shared_ptr<const AlignedBuffer> weights_;
   std::vector<float> multipliers_;
   std::vector<float> biases_;
 };
@@ -255,7 +258,9 @@ std::unique_ptr<Operation> prepare_winograd(const Preparation& preparation, cons
   const bool fits = preparation.input(0).dtype == DType::u8 && weights.groups == 1 && weights.chunk == 0 &&
                     weights.group_inputs >= kInputsTogether && weights.group_outputs > 0 &&
                     window.depth.kernel == 1 && is_plain_three(window.height) && is_plain_three(window.width);
-  if (!fits || !is_faster(preparation.kernels, weights, window) || !sums_fit(weights)) return nullptr;
+  if (!fits || !is_faster(preparation.kernels, weights, window) ||
+      !*preparation.cache.get("sums fit", {}, [&] { return sums_fit(weights); }))
+    return nullptr;
   return std::make_unique<Winograd>(preparation, weights, window);
 }
 

@@ -174,7 +174,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
   weights.chunk = kind.chunk;
   weights.merge_narrow_groups();
   Window window(preparation.step, kind, weights.kernel);
-  weights.choose_product(preparation.kernels, preparation.input(0).dtype);
+  weights.choose_product(preparation);
   weights.fill_lanes(window, preparation.kernels);
   if (weights.pixels == 1 && window.is_pointwise())
     return std::make_unique<Conv<PixelSource>>(preparation, weights, window);

@@ -1,4 +1,4 @@
-// Interpolates along one axis, by tables that the compiler made.
+// Interpolates along one axis, by tables that the compiler made or that earlier steps compute.
 #include "runtime/cpu/epilogue/epilogue.h"
 #include "runtime/cpu/lines.h"
 #include "runtime/cpu/operation.h"
@@ -12,6 +12,10 @@ class Interpolation {
     const View& input = preparation.input(0);
     const Shape& table = preparation.input(1).shape;
     taps_ = table[1];
+    if (preparation.input(1).space != Space::constants) {
+      require(taps_ <= steps::Resample::kMostComputedTaps, "its tables are too wide");
+      return;
+    }
     for (const int64_t index : preparation.constant<int64_t>(1, table)) {
       require(index >= 0 && index < input.shape[axis_], "its table points outside its input");
       offsets_.push_back(index * input.strides[axis_]);
@@ -22,9 +26,23 @@ class Interpolation {
   [[nodiscard]] int64_t axis() const { return axis_; }
 
   /// For `count` neighbouring lines along the axis, the first of which starts at `lines`.
-  void blend(const float* lines, int64_t position, float* output, int64_t count) const {
-    kernels_.blend_rows(lines, offsets_.data() + position * taps_, weights_ + position * taps_, taps_, output,
-                        count);
+  void blend(const Invocation& call, const float* lines, int64_t position, float* output,
+             int64_t count) const {
+    if (weights_ != nullptr) {
+      return kernels_.blend_rows(lines, offsets_.data() + position * taps_, weights_ + position * taps_,
+                                 taps_, output, count);
+    }
+    const auto row_of = [&]<class T>(const Operand& table, T) {
+      return table.at<T>(position * table.strides[0]);
+    };
+    const Operand& input = call.inputs[0];
+    const int64_t taps = input.sizes[axis_] > 0 ? taps_ : 0;
+    std::array<int64_t, steps::Resample::kMostComputedTaps> offsets{};
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      offsets[tap] = std::clamp<int64_t>(row_of(call.inputs[1], int64_t{})[tap], 0, input.sizes[axis_] - 1) *
+                     input.strides[axis_];
+    }
+    kernels_.blend_rows(lines, offsets.data(), row_of(call.inputs[2], float{}), taps, output, count);
   }
 
  private:
@@ -32,7 +50,8 @@ class Interpolation {
   int64_t axis_;
   int64_t taps_;
   std::vector<int64_t> offsets_;
-  const float* weights_;
+  /// Null where the tables are computed.
+  const float* weights_ = nullptr;
 };
 
 class ResampleIntoEpilogue final : public Operation {
@@ -45,7 +64,7 @@ class ResampleIntoEpilogue final : public Operation {
     const std::span shape = call.output.shape();
     const int64_t* strides = call.inputs[0].strides.data();
     const int64_t axis = interpolation_.axis();
-    const Source source{call.inputs[0],
+    const Source source{call,
                         {shape.first(axis), {strides}},
                         shape[axis],
                         {shape.subspan(axis + 1, shape.size() - axis - 2), {strides + axis + 1}}};
@@ -70,19 +89,20 @@ class ResampleIntoEpilogue final : public Operation {
  private:
   /// The output's rows, as they lie in the input: the axes before the one of `size`, and those after it.
   struct Source {
-    const Operand& input;
+    const Invocation& call;
     Walk before;
     int64_t size;
     Walk after;
   };
 
   void fill(const Source& source, const Tile& tile, float* results) const {
-    const auto& [input, before, size, after] = source;
+    const Walk& before = source.before;
+    const Walk& after = source.after;
     const int64_t stride = after.run_strides()[0];
     const int64_t entry = tile.first_row / after.count();
     int64_t first = tile.first_row % after.count();
-    int64_t position = entry % size;
-    int64_t outer = entry / size;
+    int64_t position = entry % source.size;
+    int64_t outer = entry / source.size;
     int64_t start = 0;
     for (int64_t done = 0, rows = 0; done < tile.rows; done += rows, first = 0) {
       if (done == 0 || position == 0) start = before.offsets(outer++)[0] + tile.first_column;
@@ -90,11 +110,12 @@ class ResampleIntoEpilogue final : public Operation {
       after.for_each_run(first, first + rows, [&](int64_t /*row*/, int64_t count, const auto& offsets) {
         const int64_t together = stride == tile.columns ? count : 1;
         for (int64_t row = 0; row < count; row += together, results += together * tile.columns) {
-          interpolation_.blend(input.at<float>(start + offsets[0] + row * stride), position, results,
-                               together * tile.columns);
+          interpolation_.blend(source.call,
+                               source.call.inputs[0].at<float>(start + offsets[0] + row * stride), position,
+                               results, together * tile.columns);
         }
       });
-      if (++position == size) position = 0;
+      if (++position == source.size) position = 0;
     }
   }
 
@@ -120,7 +141,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
           for (int64_t item = begin, position = begin % size; item < end; ++item, ++position) {
             if (position == size) position = 0;
             if (item == begin || position == 0) line = lines.walk().offsets(item / size);
-            interpolation.blend(input.at<float>(line[0]), position,
+            interpolation.blend(call, input.at<float>(line[0]), position,
                                 output.at<float>(line[1] + position * output.strides[axis]), lines.columns());
           }
         });
