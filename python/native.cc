@@ -139,6 +139,7 @@ void define_options(nb::module_& module) {
       .def_rw("std", &OptionWords::deviation)
       .def_rw("color", &OptionWords::color)
       .def_rw("resize", &OptionWords::resize)
+      .def("set_fixed_inputs", setter(&OptionWords::fixed_inputs))
       .def("set_feedback", setter(&OptionWords::feedback))
       .def("set_input_formats", setter(&OptionWords::input_formats))
       .def_rw("input_batch", &OptionWords::input_batch)

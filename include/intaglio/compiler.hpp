@@ -81,6 +81,9 @@ struct CompileOptions {
   Effort effort = Effort::medium;
   /// Gives calibrated scales to both operands of each product of two computed tensors, for other engines.
   bool round_products = false;
+  /// The values of inputs that decide shapes. Each run checks them. Where all samples agree, they are not
+  /// needed.
+  std::map<std::string, std::vector<double>> fixed_inputs;
 };
 
 /// How close one output is to the float model's, pooled over samples.

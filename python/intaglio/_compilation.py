@@ -117,6 +117,7 @@ def compile(
     calibration: Path | Iterable[Inputs] | None = None,
     *,
     input_shapes: Mapping[str, Sequence[int | str] | str] | None = None,
+    fix_input: Mapping[str, float | Sequence[float]] | Sequence[str] | str | None = None,
     precision: Literal["auto", "int8", "int16", "float"] = "auto",
     target_db: float | str | None = None,
     activation_scales: Literal["per-channel", "per-tensor"] | None = None,
@@ -174,6 +175,7 @@ def compile(
     for name, value in {**optional, "mean": mean, "std": std, "color": color, "resize": resize}.items():
         if value is not None:
             setattr(words, name, option_text(value))
+    words.set_fixed_inputs(repeated_words(fix_input, "fix_input"))
     words.set_feedback(repeated_words(feedback, "feedback"))
     words.fast_perf = checked_flag(fast_perf, "fast_perf")
     words.input_batch = option_text(input_batch)

@@ -182,6 +182,16 @@ CompileOptions parse_options(const OptionWords& words) {
   }
   if (words.target_db)
     options.target_decibels = control::parse_number<double>(*words.target_db, "--target-db");
+  for (const std::string& flag : words.fixed_inputs) {
+    const size_t equals = flag.rfind('=');
+    const std::vector values = equals == std::string::npos ? std::vector<double>()
+                                                           : parse_list<double>(flag.substr(equals + 1), ",");
+    if (values.empty() ||
+        options.fixed_inputs.try_emplace(flag.substr(0, equals), values).first->second != values) {
+      fail(ErrorKind::invalid_argument, "--fix-input is ", quote(flag),
+           ". Give each input's name once, and then its numbers: NAME=0.25, or NAME=480,640.");
+    }
+  }
   for (const auto& entry : words.input_shapes) {
     const InputShape shape = with_context(text("--input-shape: the shape of ", quote(entry.first)),
                                           [&] { return parse_shape(entry.second); });

@@ -29,6 +29,8 @@ struct OptionWords {
   std::optional<std::string> resize;
   /// Each OUTPUT=INPUT.
   std::vector<std::string> feedback;
+  /// Each NAME=VALUE[,VALUE...].
+  std::vector<std::string> fixed_inputs;
   /// Each [NAME=]FORMAT[:video|:nchw].
   std::vector<std::string> input_formats;
   std::string input_batch = "1";

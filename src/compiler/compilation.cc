@@ -19,7 +19,7 @@ std::vector<std::byte> Stages::statistics_file() const {
   const bool knows_pixels = request.preprocessing_source != PreprocessingSource::none ||
                             std::ranges::count(model.adapter.inputs, DType::u8, &TensorSpec::dtype) > 0;
   return control::encode_statistics(
-      quantized.calibrated.graph, quantized.calibrated.statistics,
+      quantized.calibrated.graph, model.weights_digest, quantized.calibrated.statistics,
       knows_pixels ? std::optional(request.options.preprocessing) : std::nullopt);
 }
 

@@ -17,6 +17,7 @@
 #include "compiler/quantize/ranges/gates.h"
 #include "compiler/quantize/structure/boundaries.h"
 #include "compiler/quantize/structure/detection_filters.h"
+#include "frontends/onnx/dynamic_quantization.h"
 #include "frontends/onnx/float64.h"
 #include "frontends/onnx/import.h"
 #include "program/program.h"
@@ -80,7 +81,7 @@ Calibrated calibrate_model(const Request& request, const ImportedModel& model, c
   }
   calibrated.pins = controls.pins(graph, request, model, summary.notes);
 
-  std::optional<quantize::Statistics> saved = controls.statistics(graph);
+  std::optional<quantize::Statistics> saved = controls.statistics(graph, model);
   if (saved && !controls.saved_preprocessing() && request.preprocessing_source != PreprocessingSource::none)
     check_saved_ranges(*saved, graph, options.preprocessing);
   if (samples.set != nullptr) {
@@ -165,12 +166,17 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
   }
   if (source == nullptr) controls.add_input_shapes(model, options);
   if (options.timing_only) adopt_timing_only(model, options);
+  if (source != nullptr && !options.target) bound_varying_sides(model, *source, options, summary.notes);
   const std::vector<TensorSpec> inputs = settle_inputs(model, options, source.get());
+  if (quantizes && (source != nullptr || options.statistics) && onnx::undo_dynamic_quantization(model.graph))
+    summary.notes.emplace_back(
+        "the model finds its scales in each run, so it is calibrated again, on its own weights");
 
   const IeeeMode mode;
   Request request{options, controls.target(), preprocessing_source};
   const std::optional float64_node = onnx::find_float64_cancellation(model.graph);
-  ImportedModel imported = import_and_simplify(std::move(model), inputs, request, summary.notes);
+  ImportedModel imported =
+      import_and_simplify(std::move(model), inputs, request, summary.notes, source.get());
 
   if (options.timing_only) source = generate_samples(inputs);
   if (source != nullptr) front_end.files.protect_all(source->files(), "sample");

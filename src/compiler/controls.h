@@ -26,8 +26,9 @@ class Controls {
   /// Whether there is a plan that does not say which weights it is for.
   [[nodiscard]] bool has_unsigned_plan() const { return plan_ && plan_->weights.empty(); }
 
-  [[nodiscard]] std::optional<quantize::Statistics> statistics(const Graph& graph) const {
-    return statistics_ ? std::optional(statistics_->decode(graph)) : std::nullopt;
+  [[nodiscard]] std::optional<quantize::Statistics> statistics(const Graph& graph,
+                                                               const ImportedModel& model) const {
+    return statistics_ ? std::optional(statistics_->decode(graph, model.weights_digest)) : std::nullopt;
   }
   [[nodiscard]] const TargetDescription& target() const { return target_; }
   [[nodiscard]] std::optional<Preprocessing> saved_preprocessing() const {

@@ -8,7 +8,7 @@
 #include "compiler/lower/build.h"
 #include "compiler/lower/lower.h"
 #include "compiler/passes/passes.h"
-#include "program/container.h"
+#include "program/fixed_inputs.h"
 #include "support/convert.h"
 
 namespace intaglio {
@@ -55,6 +55,7 @@ Model build_adapted(const Request& request, const ImportedModel& imported, io_ad
   lowered.program.metadata.merge(metadata);
   complete_specs(adapted.input_codings, imported.annotations, lowered.program.inputs);
   complete_specs(adapted.output_codings, imported.annotations, lowered.program.outputs);
+  add_fixed_inputs(imported.fixed_inputs, lowered.program, lowered.constants);
   return Model::from_bytes(write_container(lowered.program, lowered.constants));
 }
 

@@ -4,7 +4,10 @@
 #include "compiler/evaluate/file_probe.h"
 #include "compiler/io_adapters/adapt.h"
 #include "compiler/io_adapters/stored.h"
+#include "program/fixed_inputs.h"
+#include "runtime/executable.h"
 #include "samples/input_names.h"
+#include "support/convert.h"
 #include "support/float_mode.h"
 
 namespace intaglio {
@@ -39,6 +42,8 @@ Compilation float_twin(const Model& model, const std::filesystem::path& onnx_fil
   CompileOptions options{.precision = Precision::float32, .interface = adapter.in_float()};
   for (const TensorSpec& input : adapter.inputs)
     options.input_shapes[input.name] = {input.shape, input.bounded_axes};
+  for (const auto& [name, value] : fixed_inputs_of(model.executable().container()))
+    options.fixed_inputs[name] = to_vector<double>(value);
   Compilation compilation = with_context("cannot run the --against model on the .itg file's inputs", [&] {
     return compile_model(onnx::read_model(onnx_file), no_samples, options, {.is_reference = true});
   });

@@ -272,6 +272,27 @@ struct SameLength : AlongAxis {
   }
 };
 
+/// Compares one of the model's inputs with a constant, and writes nothing.
+struct Expect : Kind {
+  static constexpr std::string_view kName = "expect";
+  static constexpr bool kRunsWhenEmpty = true;
+  void check(const auto& step) const {
+    const View& given = step.input(0);
+    for (const View* view : {&given, &step.input(1)}) {
+      require(view->dtype == given.dtype && view->shape == given.shape && view->lengths.empty() &&
+                  view->strides == dense_strides(given.shape),
+              "its operands do not fit");
+    }
+  }
+  void run(const auto& call) const {
+    const auto& given = call.inputs[0];
+    if (std::equal(given.data, given.at(element_count(given.shape())), call.inputs[1].data)) return;
+    fail(ErrorKind::invalid_argument,
+         "the input has another value than this, which decided the model's shapes. ",
+         "Give this value, or compile the model for the other with --fix-input.");
+  }
+};
+
 struct Gather : AlongAxis {
   static constexpr std::string_view kName = "gather";
   void check(const auto& step) const {
@@ -547,7 +568,7 @@ using AnyKind =
     std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, GuardedAttention, QuantizedAttention,
                  Pointwise, Convert, Integers, Append, SameLength, Gather, GatherElements, Scatter,
                  WrapIndices, Reduce, Fold, Softmax, Standardize, Resample, GridSample, SampledSum, RoiAlign,
-                 TopIndices, TruePositions, Suppress, AnyAtLeast>;
+                 TopIndices, TruePositions, Suppress, AnyAtLeast, Expect>;
 
 }  // namespace steps
 

@@ -83,9 +83,11 @@ std::shared_ptr<const PreparedProgram> Executable::prepare_steps(
       continue;
     }
     try {
+      // A forged file could make the weights themselves follow a size.
+      const bool shares = !caches_.empty() && has_weights && step.inputs[1] == described.inputs[1];
       WeightCache unshared;
       result.operations.push_back(
-          prepare({step, kernels_, container().constants, caches_.empty() ? unshared : caches_[index]}));
+          prepare({step, kernels_, container().constants, shares ? caches_[index] : unshared}));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::unsupported)
         fail(error.kind(), "the step for ", printable(join(described.sources, ", ")), ": ", error.what());

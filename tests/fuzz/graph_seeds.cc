@@ -5,6 +5,7 @@
 #include "compiler/ops/window.h"
 #include "helpers/graphs.h"
 #include "runtime/cases.h"
+#include "runtime/every_step.h"
 #include "support/file.h"
 
 namespace intaglio {
@@ -28,7 +29,9 @@ int main(int count, char** arguments) {
   make_folder(folder / "graph");
   make_folder(folder / "itg");
   int number = 0;
-  for (const Case& one : runtime_cases()) {
+  std::vector<Case> cases = runtime_cases();
+  cases.push_back({"sizes", every_step_on_sizes()});
+  for (const Case& one : cases) {
     const Graph graph = graph_of(one.source);
     write_seeds(graph, folder, text("case", number++));
     if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return node->is(ops::kConv); })) continue;

@@ -58,10 +58,26 @@ void change_parameter(StepKind& kind, Random& random) {
   std::visit([&](auto& typed) { typed.fields(change); }, kind);
 }
 
+void change_sizes(Program& program, View& view, Random& random) {
+  Size& size = program.sizes[random.below(std::ssize(program.sizes))];
+  switch (random.below(5)) {
+    case 0: return fuzz::change(size.arguments, random);
+    case 1:
+      for (int32_t& entry : size.table) entry = static_cast<int32_t>(fuzz::changed(entry, random));
+      return;
+    case 2: return program.size_rules.clear();
+    case 3: return view.offset_terms.push_back({8 * random.below(4), size.slot});
+    default:
+      view.stride_factors.resize(view.shape.size());
+      for (Shape& factors : view.stride_factors) fuzz::change(factors, random);
+  }
+}
+
 void mutate(Program& program, Random& random) {
   Step& step = program.steps[random.below(std::ssize(program.steps))];
   Step other = random.pick(program.steps);
   View& view = *random.pick(views_of(step));
+  if (!program.sizes.empty() && random.below(3) == 0) return change_sizes(program, view, random);
   switch (random.below(12)) {
     case 0: view = *random.pick(views_of(other)); break;
     case 1: return fuzz::change(view.shape, random);

@@ -15,6 +15,9 @@ namespace intaglio {
 /// The random numbers depend only on the value's name.
 Graph graph_of(std::string_view source);
 
+/// The statements that define %x as a channels-last image, whose sizes %h and %w have these bounds.
+std::string bounded_image(int64_t height, int64_t width, int64_t channels);
+
 /// A few layout, pointwise, window and reduction ops, connected at random.
 Graph random_graph(uint64_t seed);
 

@@ -310,5 +310,23 @@ TEST_F(CApi, NotEvenTheFirstRunAllocates) {
   }
 }
 
+TEST_F(CApi, ASizeThatRepeatsAllocatesNothing) {
+  if (!watches_allocations()) GTEST_SKIP() << "a sanitizer's allocations are not counted";
+  graph = quantized(graph_of(every_step_on_sizes()), DType::u8);
+  model = load(graph);
+  session = start(model, 2);
+  Call call(graph);
+  const std::array<Shape, 2> shapes = {Shape{1, 6, 8, 3}, Shape{1, 5, 4, 3}};
+  for (const bool repeats : {false, true}) {
+    for (const Shape& shape : shapes) {
+      call.inputs[0] = {call.inputs[0].data, element_count(shape) * sizeof(float), shape.data()};
+      const int64_t before = allocation_count();
+      const intaglio_status status = call.run(session);
+      EXPECT_EQ(allocation_count() == before, repeats);
+      EXPECT_EQ(status, INTAGLIO_OK) << intaglio_last_error();
+    }
+  }
+}
+
 }  // namespace
 }  // namespace intaglio

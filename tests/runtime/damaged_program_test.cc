@@ -14,8 +14,13 @@ bool is_small(const runtime::Executable& executable) {
   constexpr int64_t kLargest = 1 << 20;
   const Program& program = executable.program();
   const auto fits = [&](const TensorSpec& spec) { return byte_size(spec) <= kLargest; };
-  return program.arena_bytes <= kLargest && executable.scratch_bytes() <= kLargest &&
-         std::ranges::all_of(program.inputs, fits) && std::ranges::all_of(program.outputs, fits);
+  Shape capacities;
+  for (const TensorSpec& input : program.inputs) {
+    for (const int64_t axis : input.bounded_axes) capacities.push_back(input.shape[axis]);
+  }
+  return program.arena_bytes <= kLargest && std::ranges::all_of(program.inputs, fits) &&
+         std::ranges::all_of(program.outputs, fits) &&
+         executable.prepared_for(capacities)->scratch_bytes <= kLargest;
 }
 
 std::vector<std::byte> whole_file() {
@@ -49,6 +54,7 @@ void expect_refusal_or_safe_run(const std::vector<std::byte>& whole) {
 TEST(DamagedProgram, IsRefusedOrRunsInsideItsMemory) {
   expect_refusal_or_safe_run(whole_file());
   expect_refusal_or_safe_run(build_file(graph_of(every_step_on_indices())));
+  expect_refusal_or_safe_run(build_file(graph_of(every_step_on_sizes())));
 }
 
 TEST(DamagedProgram, AnUnknownStepMayBeFromANewerRelease) {

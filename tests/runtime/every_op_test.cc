@@ -26,6 +26,7 @@ std::vector<Graph> graphs_with_every_op() {
   graphs.push_back(graph_of(every_kind_of_step()));
   graphs.push_back(quantized(graphs[0], DType::u8));
   graphs.push_back(graph_of(every_step_on_indices()));
+  graphs.push_back(graph_of(every_step_on_sizes()));
   graphs.push_back(graph_of(R"(
     %x = input "x" float32[%n<=6,4]
     %sums = scan(%x) {axis=0, reduction=0}
@@ -75,7 +76,10 @@ TEST(EveryOp, ThatSaysItMovesElementsMakesNoNewOnes) {
 TEST(EveryOp, ThatNeedsItsOwnRuleForPaddingHasOne) {
   for (const Graph& graph : graphs_with_every_op()) {
     // Only `specialize` and plans for our runtime make attention, and no export sees either.
-    if (std::ranges::none_of(graph.nodes(), [](const Node* node) { return ops::is_attention(*node); })) {
+    if (ops::has_sizes(graph)) {
+      EXPECT_THROW(exports::pad_lengths(graph), Error);
+    } else if (std::ranges::none_of(graph.nodes(),
+                                    [](const Node* node) { return ops::is_attention(*node); })) {
       EXPECT_NO_THROW(exports::pad_lengths(graph));
     }
   }

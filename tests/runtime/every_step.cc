@@ -1,5 +1,7 @@
 #include "runtime/every_step.h"
 
+#include "helpers/graphs.h"
+
 namespace intaglio {
 
 std::string every_kind_of_step() {
@@ -77,6 +79,22 @@ std::string every_step_on_indices() {
     output %pooled
     output %blended
     output %reaches)";
+}
+
+std::string every_step_on_sizes() {
+  return bounded_image(6, 8, 3) + R"(
+    %a = conv(%x) [4,3,3,3] {pads=[1,1,1,1]}
+    %b = pool(%a) {kernel=[1,2], strides=[1,2], reduction=3}
+    %c = repeat(%b) {axis=2, times=2}
+    %d = conform(%c, %w) {axis=2}
+    %e = add(%a, %d)
+    %tall = concat(%a, %e) {axis=1}
+    %lower = crop(%tall, %h, %h) {axis=1, step=1}
+    %tokens = reshape(%lower) {shape=[1,48,4]}
+    %mixed = softmax(%tokens) {axis=1}
+    %map = unflatten(%mixed, %h, %w) {shape=[1,6,8,4], axes=[1,2]}
+    %y = conv(%map) [4,3,3,1] {groups=4, strides=[2,2]}
+    output %y)";
 }
 
 }  // namespace intaglio

@@ -11,4 +11,7 @@ std::string every_kind_of_step();
 /// The rest: those for indices, selections and bounded dimensions. Its input has up to 6 rows of 4.
 std::string every_step_on_indices();
 
+/// The same for the ops on an image whose height and width are bounded.
+std::string every_step_on_sizes();
+
 }  // namespace intaglio

@@ -1,18 +1,37 @@
 #include "compiler/import/imported_model.h"
 
+#include "compiler/import/fixed_inputs.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/passes/passes.h"
 #include "compiler/quantize/control/weights_digest.h"
 
 namespace intaglio {
+namespace {
+
+Graph import_fixing_inputs(onnx::SourceModel& model, std::span<const TensorSpec> inputs,
+                           onnx::ModelFacts& facts, const SampleSource* samples,
+                           std::vector<std::string>& notes) {
+  while (true) {
+    try {
+      return onnx::import_model(model, inputs, &facts);
+    } catch (const Error&) {
+      if (!fix_agreed_inputs(model, inputs, facts, samples, notes)) throw;
+    }
+  }
+}
+
+}  // namespace
 
 ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
-                                  const Request& request, std::vector<std::string>& notes) {
+                                  const Request& request, std::vector<std::string>& notes,
+                                  const SampleSource* samples) {
   if (std::ranges::count(inputs, DType::f64, &TensorSpec::dtype) > 0)
     notes.emplace_back("the model takes float64, but is computed in float32, with about 7 digits");
   onnx::ModelFacts facts;
+  model.fixed_inputs = given_values(request.options, inputs);
   ImportedModel imported{model.path, control::weights_digest(model),
-                         onnx::import_model(model, inputs, &facts)};
+                         import_fixing_inputs(model, inputs, facts, samples, notes)};
+  imported.fixed_inputs = model.fixed_inputs;
   imported.adapter = io_adapters::make_adapter(request.options.interface, request.options.preprocessing,
                                                model, facts, inputs, notes);
   for (size_t index = 0; index < inputs.size(); ++index)

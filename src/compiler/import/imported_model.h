@@ -5,6 +5,7 @@
 #include "compiler/import/preprocessing_source.h"
 #include "compiler/io_adapters/adapter.h"
 #include "compiler/targets/target.h"
+#include "samples/sources/sample_source.h"
 
 namespace intaglio {
 
@@ -27,10 +28,13 @@ struct ImportedModel {
   std::map<std::string, InputUse> input_uses;
   /// By the name of an input or output.
   std::map<std::string, std::string> annotations;
+  /// The graph holds these values as constants, and does not read their inputs.
+  TensorMap fixed_inputs;
 };
 
 /// Frees `model` before simplifying, since the graph has its own copy of the weights.
 ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<TensorSpec>& inputs,
-                                  const Request& request, std::vector<std::string>& notes);
+                                  const Request& request, std::vector<std::string>& notes,
+                                  const SampleSource* samples = nullptr);
 
 }  // namespace intaglio

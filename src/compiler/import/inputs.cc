@@ -1,5 +1,7 @@
 #include "compiler/import/inputs.h"
 
+#include "samples/array_shape.h"
+#include "samples/image_layout.h"
 #include "samples/input_names.h"
 #include "samples/input_shapes.h"
 #include "samples/sources/sample_files.h"
@@ -36,7 +38,47 @@ std::map<std::string, int64_t> bounded_symbols(const onnx::SourceModel& model,
   return capacities;
 }
 
+/// Empty unless every sample is an array of images, and they differ in nothing but height and width.
+std::optional<InputShape> shape_that_holds_all(const onnx::SourceValue& input, const SampleSource& samples) {
+  InputShape all;
+  for (size_t index = 0; index < samples.size(); ++index) {
+    const RawSample sample = samples.read(index);
+    const auto raw = sample.find(input.name);
+    const Tensor* array = raw != sample.end() ? std::get_if<Tensor>(&raw->second.content) : nullptr;
+    if (array == nullptr) return std::nullopt;
+    const Shape shape = fit_shape(array->shape(), *input.shape, input.name, raw->second.origin);
+    const std::optional layout = ImageLayout::of(shape);
+    if (!layout) return std::nullopt;
+    if (index == 0) all.shape = shape;
+    const int64_t height = layout->has_channels_first ? 2 : 1;
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (shape[axis] == all.shape[axis]) continue;
+      if (axis != height && axis != height + 1) return std::nullopt;
+      all.shape[axis] = std::max(all.shape[axis], shape[axis]);
+      all.bounded_axes = {height, height + 1};
+    }
+  }
+  std::erase_if(all.bounded_axes, [&](int64_t axis) { return (*input.shape)[axis] >= 0; });
+  return all.bounded_axes.empty() ? std::nullopt : std::optional(all);
+}
+
 }  // namespace
+
+void bound_varying_sides(const onnx::SourceModel& model, const SampleSource& samples, CompileOptions& options,
+                         std::vector<std::string>& notes) {
+  const std::map<std::string, InputShape> given = given_shapes(model, options);
+  for (const onnx::SourceValue& input : model.graph.inputs) {
+    if (given.contains(input.name) || !input.shape || input.shape->size() != 4 ||
+        std::ranges::min(std::span(*input.shape).subspan(1)) >= 0)
+      continue;
+    const std::optional shape = shape_that_holds_all(input, samples);
+    if (!shape) continue;
+    options.input_shapes[input.name] = *shape;
+    notes.push_back(text("the samples differ in size, so input ", quote(input.name), " takes ",
+                         shape_text(TensorSpec{.shape = shape->shape, .bounded_axes = shape->bounded_axes}),
+                         ". For larger images, give a bound with --input-shape"));
+  }
+}
 
 std::map<std::string, InputShape> given_shapes(const onnx::SourceModel& model,
                                                const CompileOptions& options) {

@@ -6,7 +6,7 @@ namespace intaglio::passes {
 namespace {
 
 bool rearranges(const Node& node) {
-  return node.is(ops::kReshape) || node.is(ops::kTranspose) || node.is(ops::kSlice) ||
+  return ops::is_reshape(node) || node.is(ops::kTranspose) || node.is(ops::kSlice) ||
          (node.is(ops::kGather) && node.input(1)->is_constant());
 }
 
@@ -26,7 +26,7 @@ bool keeps_rows(const Node& node, int64_t rows) {
   if (!ops::is_foreseen(type) ||
       std::ranges::any_of(type.bounded_axes(), [&](int64_t axis) { return axis >= *leading; }))
     return false;
-  if (node.is(ops::kReshape)) return true;
+  if (ops::is_reshape(node)) return true;
   if (!node.is(ops::kTranspose)) return node.axis() >= *leading;
   return std::ranges::equal(std::span(node.integers("order")).first(*leading), iota(*leading));
 }
@@ -59,8 +59,8 @@ Node* select(Node& node) {
   for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
     std::vector<Node*> inputs = (*link)->inputs;
     inputs[0] = picks;
-    picks = (*link)->is(ops::kReshape) ? ops::reshape(picks, one_row_of((*link)->shape(), rows))
-                                       : graph.add(*(*link)->op, inputs, (*link)->attributes);
+    picks = ops::is_reshape(**link) ? ops::reshape(picks, one_row_of((*link)->shape(), rows))
+                                    : graph.add(*(*link)->op, inputs, (*link)->attributes);
   }
   return ops::gather(root, root->rank() - 1, ops::reshape(picks, {picks->size()}));
 }

@@ -1,9 +1,30 @@
 #include "frontends/onnx/call.h"
 
+#include <set>
+
 #include "support/convert.h"
 #include "support/dtype.h"
+#include "support/shape.h"
 
 namespace intaglio::onnx {
+namespace {
+
+std::vector<std::string> small_inputs_behind(const Node& value) {
+  constexpr int64_t kMostElements = 2 * kMaxRank;
+  std::vector<std::string> names;
+  std::set<const Node*> seen;
+  for (std::vector pending = {&value}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (!seen.insert(node).second) continue;
+    if (node->is(kInput) && (!node->type.is_static() || node->size() > kMostElements)) return {};
+    if (node->is(kInput)) names.push_back(node->name);
+    pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+  }
+  return names;
+}
+
+}  // namespace
 
 std::vector<Node*> Call::inputs() const {
   std::vector<Node*> present;
@@ -33,9 +54,15 @@ const Sequence& Call::sequence(size_t index) const {
 
 const Tensor& Call::constant(size_t index, std::string_view role) const {
   if (!input(index)->is_constant()) {
-    refuse("its ", role, " (", quote(node_.inputs[index]),
-           ") must be known at compile time, but depend on the values of the model's inputs. Export them as "
-           "a constant");
+    const std::vector<std::string> sources = small_inputs_behind(*input(index));
+    throw NotConstant(text("its ", role, " (", quote(node_.inputs[index]),
+                           ") must be known at compile time, but depend on the values of the model's inputs. "
+                           "Export them as a "
+                           "constant",
+                           sources.empty() ? ""
+                                           : text(", or give ", quote(sources[0]),
+                                                  " one value with --fix-input NAME=VALUE")),
+                      sources);
   }
   return *input(index)->value;
 }

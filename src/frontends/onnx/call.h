@@ -24,6 +24,14 @@ struct Context {
   Node* runs = nullptr;
 };
 
+/// The refusal of a node that needs a value at compile time.
+struct NotConstant : Error {
+  NotConstant(const std::string& message, std::vector<std::string> names)
+      : Error(ErrorKind::unsupported, message), inputs(std::move(names)) {}
+  /// The model's inputs that the value comes from, if all of them are small enough to be fixed.
+  std::vector<std::string> inputs;
+};
+
 /// One ONNX node, as its importer sees it. An accessor throws if its input or attribute is missing or has the
 /// wrong type, and import.cc adds the node's name to the message.
 class Call {

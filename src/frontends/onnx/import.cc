@@ -79,13 +79,15 @@ class Import {
         if (sizes_.contains({std::ssize(graph_.inputs()) - 1, axis}))
           x = ops::conform(x, axis, *ops::as_size(x->type.dim(axis).length, true));
       }
+      if (model_.fixed_inputs.contains(name)) x = graph_.add_constant(model_.fixed_inputs.at(name));
       scope.values[name] = ops::cast(x, computed_type(input.dtype));
     }
     import_nodes(scope);
     if (InputAxes found = axes_with_sizes(); found.size() > sizes_.size()) throw FoundSizes(std::move(found));
     for (const auto& [name, unused] : scope.values) {
       if (const Node* value = scope.tensor(name); facts != nullptr && value != nullptr)
-        (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value};
+        (*facts)[name] = {value->dtype(), value->shape(), !value->type.is_static(), value->value,
+                          deciding_inputs_.contains(name)};
     }
     problems_.report();
     for (size_t number = 0; number < model_.labelled.size(); ++number) {
@@ -147,6 +149,9 @@ class Import {
       try {
         define_outputs(scope, *node, import_node(scope, *node), wanted);
       } catch (const AlreadyReported&) {  // NOLINT(bugprone-empty-catch)
+      } catch (const NotConstant& error) {
+        deciding_inputs_.insert(error.inputs.begin(), error.inputs.end());
+        problems_.add(*node, error);
       } catch (const Error& error) {
         problems_.add(*node, error);
       }
@@ -227,6 +232,7 @@ class Import {
   Float64Check float64_;
   Graph graph_;
   std::set<const Node*> from_shapes_;
+  std::set<std::string> deciding_inputs_;
   std::map<const SourceTensor*, Node*> constants_;
   int64_t subgraph_nodes_ = 0;
   Problems problems_;

@@ -21,6 +21,8 @@ struct TensorFacts {
   bool is_bounded = false;
   /// Null unless the value is known at compile time.
   std::shared_ptr<const Tensor> value;
+  /// Whether it is a small input, and a node failed because it needs that input's value at compile time.
+  bool decides_shapes = false;
 };
 using ModelFacts = std::map<std::string, TensorFacts, std::less<>>;
 

@@ -76,6 +76,8 @@ struct SourceModel {
   std::vector<std::filesystem::path> side_files;
   /// Of the file that the model was read from.
   int64_t ir_version = 0;
+  /// Import reads these values in place of the inputs of the same names.
+  TensorMap fixed_inputs;
 };
 
 /// Metadata properties, with the meanings that docs/format.md gives those of an .itg file.

@@ -67,10 +67,26 @@ void add_targets(CLI::App& command, CompileArguments& arguments) {
             "For the vendor's compiler: O0 builds soonest, and O3 runs fastest");
   CLI::Option* config =
       add_value(command, "--config", arguments.config, "FILE", "Build from an OpenExplorer config");
-  for (const char* settled : {"model", "--calib", "--input-shape", "--precision", "--activation-scales",
-                              "--symmetric", "--round-products", "--ranges", "--rounding", "--mean", "--std",
-                              "--color", "--resize", "--input-format", "--input-batch", "--separate-batch",
-                              "--output-node", "--remove-node-type", "--march"})
+  for (const char* settled : {"model",
+                              "--calib",
+                              "--input-shape",
+                              "--fix-input",
+                              "--precision",
+                              "--activation-scales",
+                              "--symmetric",
+                              "--round-products",
+                              "--ranges",
+                              "--rounding",
+                              "--mean",
+                              "--std",
+                              "--color",
+                              "--resize",
+                              "--input-format",
+                              "--input-batch",
+                              "--separate-batch",
+                              "--output-node",
+                              "--remove-node-type",
+                              "--march"})
     config->excludes(settled);
 }
 
@@ -90,6 +106,8 @@ void add_compile(CLI::App& app) {
             "An input's shape, once for each input; '<=40000x4' lets a length vary")
       ->allow_extra_args(false);
   OptionWords& words = arguments.options;
+  add_repeated(command, "--fix-input", words.fixed_inputs, "NAME=VALUE",
+               "The value of an input that decides shapes; may be repeated");
   add_quantization(command, words);
   add_control(command, arguments);
   add_value(command, "--mean", words.mean, "M",

@@ -3,13 +3,17 @@
 #include <chrono>
 #include <random>
 
+#include "program/fixed_inputs.h"
 #include "runtime/executable.h"
 
 namespace intaglio::report {
 namespace {
 
 Tensor made_up_input(const TensorSpec& spec) {
-  Tensor tensor(spec.dtype, spec.shape);
+  Shape shape = spec.shape;
+  for (size_t axis = 0; axis < spec.multiples.size(); ++axis)
+    shape[axis] -= shape[axis] % std::max<int64_t>(spec.multiples[axis], 1);
+  Tensor tensor(spec.dtype, shape);
   std::minstd_rand random;
   std::uniform_real_distribution<float> noise;
   if (spec.dtype == DType::f32) std::ranges::generate(tensor.values<float>(), [&] { return noise(random); });
@@ -24,8 +28,8 @@ double median(std::vector<double> values) {
 }  // namespace
 
 TensorMap made_up_inputs(const Model& model) {
-  TensorMap inputs;
-  for (const TensorSpec& spec : model.inputs()) inputs[spec.name] = made_up_input(spec);
+  TensorMap inputs = fixed_inputs_of(model.executable().container());
+  for (const TensorSpec& spec : model.inputs()) inputs.try_emplace(spec.name, made_up_input(spec));
   return inputs;
 }
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "compiler/autodiff/backward.h"
+#include "helpers/graphs.h"
 #include "support/text.h"
 
 namespace intaglio::autodiff {
@@ -48,6 +49,26 @@ TEST(Rules, Convolutions) {
                                 "%y = conv(%x) [4,3,3,1] {groups=4, strides=[2,2], pads=[1,1,1,1]}",
                                 "%y = conv(%x) [8,2,2,1] {groups=4}"});
   expect_each_exact("1,3,4,3,2", {"%y = conv(%x) [2,2,3,2,2] {strides=[2,2,1], pads=[1,1,0,0,1,1]}"});
+}
+
+TEST(Rules, WindowsOverBoundedImages) {
+  for (const int width : {7, 8, 9}) {
+    for (const char* window : {"strides=[1,1], pads=[1,1,1,1]}", "strides=[2,2], pads=[0,1,1,1]}",
+                               "strides=[2,3]}", "strides=[1,2], dilations=[2,2], pads=[2,0,0,3]}"}) {
+      for (const char* op :
+           {"conv(%x) [2,2,3,2] {", "conv(%x) [2,1,1,2] {", "pool(%x) {kernel=[2,3], reduction=0, ",
+            "pool(%x) {kernel=[3,3], reduction=3, "})
+        expect_exact(text(bounded_image(6, width, 2), "%y = ", op, window));
+    }
+  }
+}
+
+TEST(Rules, MovesAlongSizes) {
+  for (const char* body :
+       {"%y = repeat(%x) {axis=1, times=3}", "%e = exp(%x); %y = concat(%x, %e) {axis=2}",
+        "%c = concat(%x, %x, %x) {axis=1}; %y = crop(%c, %h, %h) {axis=1, step=2}",
+        "%t = reshape(%x) {shape=[1,20,2]}; %y = unflatten(%t, %h, %w) {shape=[1,4,5,2], axes=[1,2]}"})
+    expect_exact(bounded_image(4, 5, 2) + body);
 }
 
 TEST(Rules, EveryShortWindow) {

@@ -37,9 +37,25 @@ class PlanWriter {
  public:
   PlanWriter(const Graph& graph, const quantize::Plan& plan)
       : graph_(graph), plan_(plan), names_(quantize::name_values(graph)) {
-    for (const size_t id : plan.structure.rounded)
-      ++group_sizes_[plan.structure.group_of(*graph.nodes()[id])];
+    std::set<int> of_computed;
+    for (const size_t id : plan.structure.rounded) {
+      const std::vector<int>& scales = plan.structure.coded.at(id).scales;
+      if (!graph.nodes()[id]->is_constant()) of_computed.insert(scales.begin(), scales.end());
+    }
+    for (const size_t id : plan.structure.rounded) {
+      const Node& value = *graph.nodes()[id];
+      // A Pad's border has no name that holds at other sizes, and needs none, since its scales are its
+      // neighbour's.
+      if (value.is_constant() && std::ranges::all_of(plan.structure.coded.at(id).scales,
+                                                     [&](int scale) { return of_computed.contains(scale); }))
+        continue;
+      listed_.push_back(id);
+      ++group_sizes_[plan.structure.group_of(value)];
+    }
   }
+
+  /// The ids of the values that get an entry.
+  [[nodiscard]] const std::vector<size_t>& listed() const { return listed_; }
 
   [[nodiscard]] std::string name(size_t id) const { return yaml_string(spelling_of(names_[id])); }
 
@@ -96,6 +112,7 @@ class PlanWriter {
   const Graph& graph_;
   const quantize::Plan& plan_;
   std::vector<std::string> names_;
+  std::vector<size_t> listed_;
   std::map<int, int> group_sizes_;
   /// By the number of a scale, the id of the value under which its range stands.
   std::map<int, size_t> owners_;
@@ -126,7 +143,7 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
   const std::string shared = join(constraints.shared, "", [&](const std::vector<size_t>& ids) {
     return text("  - [", join(ids, ", ", name), "]\n");
   });
-  const std::string tensors = join(plan.structure.rounded, "", [&](size_t id) {
+  const std::string tensors = join(writer.listed(), "", [&](size_t id) {
     return writer.tensor(id, constraints.one_scale_per_tensor ? &equalized : nullptr);
   });
   const std::string rescales = join(plan.structure.rescales, "", [&](const auto& rescale) {

@@ -34,6 +34,24 @@ uint64_t fingerprint_of(const Graph& graph) {
   return hash_of(std::as_bytes(std::span(facts)));
 }
 
+/// Hashes the weights, and the ops that compute on the inputs' values. Moves and constants follow the size.
+uint64_t fingerprint_at_any_size(const Graph& graph, std::string_view weights_digest) {
+  std::string facts(weights_digest);
+  std::vector<bool> holds_data(graph.nodes().size());
+  for (const Node* node : graph.nodes()) {
+    holds_data[node->id] = node->is(kInput) || std::ranges::any_of(node->inputs, [&](const Node* input) {
+                             return holds_data[input->id];
+                           });
+    if (!holds_data[node->id] || !is_float(node->dtype()) || !node->moved_inputs().empty()) continue;
+    facts += text(',', node->op->name);
+    for (const auto& [name, attribute] : node->attributes) {
+      if (const float* real = std::get_if<float>(&attribute))
+        facts += text(name, std::bit_cast<uint32_t>(*real));
+    }
+  }
+  return hash_of(std::as_bytes(std::span(facts)));
+}
+
 std::map<std::string, InputShape> shapes_of(const Graph& graph) {
   std::map<std::string, InputShape> shapes;
   for (const Node* input : graph.inputs()) shapes[input->name] = {input->shape(), input->type.bounded_axes()};
@@ -70,12 +88,16 @@ void store(const quantize::ChannelStatistics& channel, stored::ChannelT& table) 
 
 }  // namespace
 
-std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Statistics& statistics,
+std::vector<std::byte> encode_statistics(const Graph& graph, std::string_view weights_digest,
+                                         const quantize::Statistics& statistics,
                                          const std::optional<Preprocessing>& preprocessing) {
   const auto& [values, unreached, samples, scenes] = statistics;
   stored::StatisticsT file;
   std::tie(file.fingerprint, file.samples, file.scenes) = std::tuple(fingerprint_of(graph), samples, scenes);
-  file.unreached.assign(unreached.begin(), unreached.end());
+  file.fingerprint_at_any_size = fingerprint_at_any_size(graph, weights_digest);
+  const std::set<size_t> kernels = quantize::plan_structure(graph).kernels;
+  for (const size_t id : unreached)
+    file.unreached.push_back(std::distance(kernels.begin(), kernels.find(id)));
   for (const auto& [name, input] : shapes_of(graph)) {
     stored::InputT& table = add_to(file.inputs);
     std::tie(table.name, table.shape, table.bounded_axes) = std::tie(name, input.shape, input.bounded_axes);
@@ -87,8 +109,9 @@ std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Sta
                    word_for(preprocessing->resize));
   }
   for (const auto& [id, value] : values) {
+    if (graph.nodes()[id]->is_constant()) continue;
     stored::ValueT& table = add_to(file.values);
-    std::tie(table.id, table.axis, table.non_finite) = std::tie(id, value.axis, value.non_finite);
+    std::tie(table.axis, table.non_finite) = std::tie(value.axis, value.non_finite);
     for (const quantize::ChannelStatistics& channel : value.channels) store(channel, add_to(table.channels));
   }
 
@@ -163,35 +186,46 @@ quantize::ChannelStatistics StatisticsFile::decode(const stored::ChannelT& table
   return channel;
 }
 
-quantize::Statistics StatisticsFile::decode(const Graph& graph) const {
-  if (file_->fingerprint != fingerprint_of(graph)) {
-    const std::map<std::string, InputShape> shapes = shapes_of(graph);
+quantize::Statistics StatisticsFile::decode(const Graph& graph, std::string_view weights_digest) const {
+  const std::map<std::string, InputShape> shapes = shapes_of(graph);
+  const auto require_same_model = [&](bool holds) {
+    if (holds) return;
     fail(ErrorKind::invalid_argument, "the statistics ", quote(path_), " are ",
          shapes == input_shapes_
              ? "of another model, of other weights, for another target or --round-products, or from an "
                "Intaglio that simplifies it differently"
-             : text("of another model or shape: they are for ", shapes_text(input_shapes_), ", not ",
-                    shapes_text(shapes)),
+             : text("of another model, or of one whose layers change with the shape: they are for ",
+                    shapes_text(input_shapes_), ", not ", shapes_text(shapes)),
          ". Calibrate this one, with --calib and --save-statistics.");
-  }
+  };
+  require_same_model(shapes == input_shapes_
+                         ? file_->fingerprint == fingerprint_of(graph)
+                         : file_->fingerprint_at_any_size == fingerprint_at_any_size(graph, weights_digest));
+  check(file_->samples > 0, "they are of no samples");
+
   const quantize::Structure structure = quantize::plan_structure(graph);
-  quantize::Statistics statistics{.unreached = {file_->unreached.begin(), file_->unreached.end()},
-                                  .samples = file_->samples,
-                                  .scenes = file_->scenes};
-  constexpr std::string_view kOfOthers = "they are not of the tensors that the model rounds";
-  check(statistics.samples > 0, "they are of no samples");
-  check(std::ranges::includes(structure.kernels, statistics.unreached) &&
-            std::ranges::equal(structure.rounded, file_->values, {}, {}, &stored::ValueT::id),
-        kOfOthers);
-  for (const auto& table : file_->values) {
-    const int64_t axis = structure.coded.at(table->id).axis;
-    check(table->axis == axis &&
-              std::ssize(table->channels) == (axis < 0 ? 1 : graph.nodes()[table->id]->shape()[axis]),
-          kOfOthers);
-    quantize::ValueStatistics& value =
-        statistics.values[table->id] = {.axis = axis, .non_finite = table->non_finite};
-    for (const auto& channel : table->channels) value.channels.push_back(decode(*channel));
+  quantize::Statistics statistics{.samples = file_->samples, .scenes = file_->scenes};
+  for (const uint64_t number : file_->unreached) {
+    check(number < structure.kernels.size(), "they name a layer that the model lacks");
+    statistics.unreached.insert(*std::next(structure.kernels.begin(), static_cast<int64_t>(number)));
   }
+  auto next = file_->values.begin();
+  for (const size_t id : structure.rounded) {
+    const Node& node = *graph.nodes()[id];
+    const int64_t axis = structure.coded.at(id).axis;
+    quantize::ValueStatistics& value = statistics.values[id] = {.axis = axis};
+    if (node.is_constant()) {
+      value.observe(*node.value);
+      continue;
+    }
+    require_same_model(next != file_->values.end());
+    const stored::ValueT& table = **next++;
+    require_same_model(table.axis == axis &&
+                       std::ssize(table.channels) == (axis < 0 ? 1 : node.shape()[axis]));
+    value.non_finite = table.non_finite;
+    for (const auto& channel : table.channels) value.channels.push_back(decode(*channel));
+  }
+  require_same_model(next == file_->values.end());
   return statistics;
 }
 

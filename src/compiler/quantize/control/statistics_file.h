@@ -12,7 +12,8 @@ struct StatisticsT;
 namespace intaglio::control {
 
 /// `graph` is the simplified float graph. Neither it nor the statistics may have been equalized.
-std::vector<std::byte> encode_statistics(const Graph& graph, const quantize::Statistics& statistics,
+std::vector<std::byte> encode_statistics(const Graph& graph, std::string_view weights_digest,
+                                         const quantize::Statistics& statistics,
                                          const std::optional<Preprocessing>& preprocessing);
 
 class StatisticsFile {
@@ -23,8 +24,8 @@ class StatisticsFile {
   /// The input shapes that the model was calibrated with.
   [[nodiscard]] const std::map<std::string, InputShape>& input_shapes() const { return input_shapes_; }
 
-  /// Throws unless the statistics were gathered on this graph.
-  [[nodiscard]] quantize::Statistics decode(const Graph& graph) const;
+  /// Throws unless the statistics were gathered on this graph, or on the same model at another size.
+  [[nodiscard]] quantize::Statistics decode(const Graph& graph, std::string_view weights_digest) const;
 
   /// The preprocessing that the statistics were gathered with, if any was known.
   [[nodiscard]] const std::optional<Preprocessing>& preprocessing() const { return preprocessing_; }
