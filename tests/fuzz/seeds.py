@@ -10,6 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/runtime"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/compiler/quantize"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/frontends/onnx/operators"))
 
 import intaglio
 import numpy as np
@@ -19,7 +20,9 @@ from command import succeed
 from models import Builder, noise, samples_for
 from node_cases import all_cases, is_in_scope, named_arrays
 from onnxruntime.quantization import QuantFormat
+from sized_graphs import SizedGraph
 from test_already_quantized import every_qlinear_op, quantized
+from test_control_flow import refining_loop
 from test_random_graphs import random_model
 from vendor_files import config_text
 
@@ -42,8 +45,9 @@ def add_model(model, samples=None, **options):
 def add_models():
     for seed in range(20):
         add_model(model := random_model(seed), samples_for(model, 2), precision="int8")
-        graph = BoundedGraph(seed)
-        add_model(graph.model(), input_shapes=graph.input_shapes, precision="float")
+        for graph in (BoundedGraph(seed), SizedGraph(seed)):
+            add_model(graph.model(), input_shapes=graph.input_shapes, precision="float")
+    add_model(refining_loop(), precision="float")
     add_model(model, samples_for(model, 2), remove_node_type="Dequantize", input_batch=2)
     for name, case in all_cases().items():
         if not is_in_scope(case) or "expanded" in name:

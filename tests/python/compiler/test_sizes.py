@@ -96,7 +96,7 @@ def test_samples_of_several_sizes_bound_the_input_by_themselves(caplog):
 )
 def test_photographs_keep_their_ratio(bound, resize, shapes, tmp_path):
     (tmp_path / "photos").mkdir()
-    for name, size in [("a.png", (35, 96)), ("b.png", (90, 30))]:
+    for name, size in [("a.png", (34, 96)), ("b.png", (90, 30))]:
         Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)).save(
             tmp_path / "photos" / name
         )

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from command import succeed
-from models import Builder, samples_for, save_samples
+from models import Builder, noise, samples_for, save_samples
 
 SIDE = 20
 GRID = np.tile(np.stack(np.meshgrid(*[8 * np.arange(SIDE, dtype="f")] * 2)), (2, 1, 1))[None]
@@ -89,3 +89,17 @@ def test_a_constant_column_is_no_confidence(constant):
 def test_the_frames_of_a_still_scene_do_not_magnify_an_error():
     still, *changes = (sample["x"] for sample in samples_for(detector(), 9))
     assert figures("boxes", [{"x": still + 0.01 * change} for change in changes])["y, boxes"] > 30
+
+
+def test_a_table_of_any_size_is_judged_by_its_columns():
+    b = Builder()
+    x = b.conv(b.input("x", [1, 3, "h", "w"]), 8, 3)
+    boxes = b.op("Add", b.conv(x, 4), 100.0)
+    table = b.op("Concat", boxes, b.op("Sigmoid", b.op("Sub", b.op("Mul", b.conv(x, 1), 3.0), 8.0)), axis=1)
+    model = b.model(y=b.op("Reshape", table, [1, 5, -1]))
+    sizes = [(20, 24)] * 30 + [(24, 16)] * 5
+    samples = [{"x": noise(1, 3, *size, seed=seed)} for seed, size in enumerate(sizes)]
+    report = intaglio.compile(model, samples, precision="int8").report()
+    found = {row["name"]: float(row["decibels"]) for row in report["details"]}
+    # The offset of 100 is no signal. It would add 40 dB.
+    assert 25 < found["y, boxes"] < 50

@@ -215,3 +215,15 @@ def test_the_error_of_a_ranked_confidence_counts_half():
     plain = figures(intaglio.compile(unranked, samples_for(unranked, 30), precision="int8").report())["y"]
     assert found[confidences] == pytest.approx(plain + 6, abs=1)
     assert found["scores"] > plain + 6
+
+
+def test_a_selection_by_integers_keeps_the_float_models_count():
+    """As a pyramid assigns regions to levels. Rounding moves some across, and the judge must not follow it."""
+    b = Builder()
+    rows = b.linear(b.input("x", [400, 8]), 4)
+    level = b.op(
+        "Cast", b.op("Floor", b.op("Mul", b.op("Gather", rows, 0, axis=1), 8.0)), to=onnx.TensorProto.INT64
+    )
+    chosen = b.op("Squeeze", b.op("NonZero", b.op("Equal", level, 0)), [0])
+    model = b.model(y=b.op("Gather", rows, chosen))
+    assert figures(intaglio.compile(model, samples_for(model, 25), precision="int8").report())["y"] > 25
