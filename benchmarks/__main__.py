@@ -19,6 +19,7 @@ from benchmarks.latency import latency_table
 from benchmarks.profile import profile_table
 from benchmarks.ranking import ranking_table
 from benchmarks.scenes import scenes_table
+from benchmarks.sizes import sizes_table
 from benchmarks.suite import load_workloads
 from benchmarks.threads import threads_table
 from benchmarks.vendor import vendor_alone_table, vendor_chips_table, vendor_rewrites_table, vendor_table
@@ -32,6 +33,7 @@ OWN_TABLES = {
     "cameras": cameras_table,
     "footprint": footprint_table,
     "profile": profile_table,
+    "sizes": sizes_table,
     "threads": threads_table,
     "ranking": ranking_table,
     "scenes": scenes_table,

@@ -41,6 +41,7 @@ MODELS = {
     "vendor-rewrites": SUITE,
     "cameras": FIRST_DETECTORS,
     "profile": "yolox_nano,fastestdet,deimv2_atto,ppocrv3_det_en,xfeat_320x224,lytnet_320x240,vit",
+    "sizes": "yunet_s_dynamic,ppocrv3_det_en,ppocr_rec_en",
     "threads": TIMED,
     "footprint": f"{TIMED},{LARGE}",
     "fidelity": f"{TIMED},{LARGE},mobilenet_v3_small,convnext_atto",

@@ -10,6 +10,7 @@
 #include "compiler/quantize/apply.h"
 #include "helpers/random.h"
 #include "helpers/tensors.h"
+#include "support/shape.h"
 
 namespace intaglio {
 namespace {
@@ -117,6 +118,16 @@ Graph quantized(const Graph& graph, DType codes) {
   Graph result = quantize::apply_plan(graph, plan_for(graph, codes));
   passes::merge_duplicates(result);
   return result;
+}
+
+std::string bounded_image(int64_t height, int64_t width, int64_t channels) {
+  const auto size = [](char name, int64_t bound) {
+    return text('%', name, " = size(%given_", name, ") {low=1, high=", bound, ", table=[",
+                join(iota(bound), ",", [](int64_t index) { return text(index + 1); }), "]}\n");
+  };
+  return text("%image = input \"x\" float32[1,%given_h<=", height, ",%given_w<=", width, ',', channels, "]\n",
+              size('h', height), size('w', width),
+              "%rows = conform(%image, %h) {axis=1}\n%x = conform(%rows, %w) {axis=2}\n");
 }
 
 }  // namespace intaglio

@@ -218,7 +218,7 @@ def test_the_error_of_a_ranked_confidence_counts_half():
 
 
 def test_a_selection_by_integers_keeps_the_float_models_count():
-    """As a pyramid assigns regions to levels. Rounding moves some across, and the judge must not follow it."""
+    """A pyramid assigns regions to levels so. Rounding moves some across, which the judge must ignore."""
     b = Builder()
     rows = b.linear(b.input("x", [400, 8]), 4)
     level = b.op(

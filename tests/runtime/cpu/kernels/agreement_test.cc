@@ -141,11 +141,11 @@ void try_softmax_codes(Trial& trial) {
       std::vector<float> factors(block.rows);
       for (float& factor : factors) factor = static_cast<float>(trial.random.below(8)) / 3;
       auto* codes = trial.output<Code>(block.size());
-      auto* scales = trial.output<float>(block.rows);
+      std::vector<float> scales(block.rows);
       kernel({scores, block.stride(), block.rows, block.columns,
-              block.rows % 2 == 0 ? factors.data() : nullptr, codes, block.stride(), scales});
+              block.rows % 2 == 0 ? factors.data() : nullptr, codes, block.stride(), scales.data()});
       trial.keep(text("softmax as ", dtype_of<Code>(), block.name()), codes, block.size());
-      trial.keep("scales of a softmax" + block.name(), scales, block.rows);
+      trial.keep("scales of a softmax" + block.name(), scales.data(), block.rows);
     }
   }
 }
