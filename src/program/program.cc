@@ -51,6 +51,23 @@ void verify_preprocessing(const Preprocessing& preprocessing) {
   }
 }
 
+/// What holds of a step before its sizes are known, and lets a report describe it.
+void verify_outline(const Step& step, int64_t length_count) {
+  const auto verify_view = [&](const View& view) {
+    require((view.lengths.empty() || view.lengths.size() == view.shape.size()) &&
+                std::ranges::all_of(view.lengths, [&](int64_t length) { return length < length_count; }),
+            "a view with wrong lengths");
+    verify_dtype(view.dtype);
+    checked_byte_size(view.dtype, view.shape);
+    require(view.shape.size() == view.strides.size() && view.shape.size() <= kMaxRank,
+            "a view of a wrong rank");
+  };
+  std::ranges::for_each(step.inputs, verify_view);
+  std::ranges::for_each(step.epilogue.operands, verify_view);
+  verify_view(step.output);
+  require(step.multiply_adds >= 0, "a negative count of multiply-adds");
+}
+
 class StepVerifier {
  public:
   StepVerifier(const Program& program, int64_t constant_bytes)
@@ -63,7 +80,6 @@ class StepVerifier {
                              step.output.offset >= count_lengths(program_.inputs) * size_of(DType::i64);
     require(step.output.space == Space::arena || step.output.space == Space::output || sets_length,
             "it writes to read-only memory");
-    require(step.multiply_adds >= 0, "a negative count of multiply-adds");
 
     require(step.epilogue.operands.size() <= Epilogue::kMostOperands, "its epilogue has too many operands");
     for (const View& view : step.epilogue.operands) {
@@ -97,15 +113,7 @@ class StepVerifier {
   }
 
   void verify(const Step& step, const View& view) const {
-    require(
-        (view.lengths.empty() || view.lengths.size() == view.shape.size()) &&
-            std::ranges::all_of(view.lengths, [&](int64_t length) { return length < program_.length_count; }),
-        "a view with wrong lengths");
     require(view.stride_factors.empty() && view.offset_terms.empty(), "a view with sizes that do not exist");
-    verify_dtype(view.dtype);
-    checked_byte_size(view.dtype, view.shape);
-    require(view.shape.size() == view.strides.size() && view.shape.size() <= kMaxRank,
-            "a view of a wrong rank");
     require(view.offset >= 0 && view.offset % size_of(view.dtype) == 0, "a misaligned view");
     require(extent_of(view) <= size_of_space(step, view) - view.offset,
             "a view that reaches outside its memory");
@@ -190,10 +198,13 @@ void verify(const Program& program, int64_t constant_bytes) {
                               [&](int64_t length) { return length >= 0 && length < program.length_count; }),
       "wrong lengths for its inputs or outputs");
   verify_sizes(program);
-  if (!program.sizes.empty()) return;
   const StepVerifier verifier(program, constant_bytes);
   for (size_t index = 0; index < program.steps.size(); ++index) {
-    with_context(text("step ", index), [&] { verifier.verify(program.steps[index]); });
+    with_context(text("step ", index), [&] {
+      verify_outline(program.steps[index], program.length_count);
+      // A program with sizes is verified in full for each size that it runs at.
+      if (program.sizes.empty()) verifier.verify(program.steps[index]);
+    });
   }
 }
 

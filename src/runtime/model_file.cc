@@ -9,6 +9,8 @@ namespace intaglio::runtime {
 namespace {
 
 std::vector<int64_t> unshared_constants(const Program& program) {
+  // Each new size prepares its steps from the file's constants.
+  if (!program.sizes.empty()) return {};
   std::vector<std::pair<int64_t, int64_t>> ranges;
   const auto add = [&](const View& view) {
     if (view.space == Space::constants) ranges.emplace_back(view.offset, view.offset + extent_of(view));

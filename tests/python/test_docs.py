@@ -36,10 +36,15 @@ def intaglio_commands(snippet):
             yield [os.path.expanduser(word) for word in words[1:]]  # noqa: PTH111
 
 
-def save_users_files():
+def detector(height, width):
     b = Builder()
-    stem = b.op("Relu", b.conv(b.input("images", [1, 3, SIDE, SIDE]), 8, 3))
-    model = b.model(boxes=b.conv(stem, 4, name="/head/Conv"))
+    stem = b.op("Relu", b.conv(b.input("images", [1, 3, height, width]), 8, 3))
+    return b.model(boxes=b.conv(stem, 4, name="/head/Conv"))
+
+
+def save_users_files():
+    model = detector(SIDE, SIDE)
+    onnx.save(detector("height", "width"), "pose.onnx")
     for name in ["model", "yolox", "yolox_nano", "sparse4d"]:
         onnx.save(model, f"{name}.onnx")
     for folder in ["samples", "other_samples"]:

@@ -198,8 +198,11 @@ Results pad(const Call& call) {
     const bool is_static = x->type.dim(axis).length == nullptr;
     const bool is_simple =
         before && after && (mode == "constant" ? std::min(*before, *after) >= 0 : is_static);
-    if (mode != "constant" && !is_simple && bounds_of(min(pads[i], pads[axes.size() + i])).low < 0)
+    if (mode != "constant" && !is_simple && bounds_of(min(pads[i], pads[axes.size() + i])).low < 0) {
+      // Pads that come with the data have a refusal of their own.
+      if (!as_size(pads[i]) || !as_size(pads[axes.size() + i])) std::ignore = call.list("pads", 1);
       refuse("it may cut and repeat entries of an axis whose length varies. Cut them with a Slice");
+    }
     x = is_simple ? pad_axis(x, axis, *before, *after, mode, value)
                   : pad_in_each_run(call, x, axis, pads[i], pads[axes.size() + i], mode, value);
   }

@@ -16,8 +16,9 @@ from node_cases import all_cases, compile_case, is_in_scope, named_arrays
 CASES = all_cases()
 REFUSED = set(Path(__file__).with_name("refused_node_tests.txt").read_text().split())
 LEAST_SHARE_PASSING = 0.95
-# Its input is a double that is -1 as a float, so the result is -inf and not -36.7. It counts as failed.
-BEYOND_FLOAT32 = {"log1p_near_negative_one_float64"}
+# These count as failed. Log1p's input is a double that is -1 as a float, so the result is -inf and not -36.7.
+# The inverse DFTs expect the rounding noise of their reference, 2e-7, within 1e-7, where the true value is 0.
+BEYOND_FLOAT32 = {"log1p_near_negative_one_float64", "dft_inverse", "dft_inverse_opset19"}
 
 
 def assert_matches(wanted, found, case):

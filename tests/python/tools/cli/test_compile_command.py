@@ -137,10 +137,11 @@ def test_refuses_a_dynamic_shape_that_photographs_do_not_settle():
     )
 
 
-def test_refuses_samples_that_disagree_on_a_dynamic_shape():
+def test_samples_of_two_sizes_give_a_bound_but_not_for_a_chip():
     onnx.save(small_model([1, 3, "height", "width"]), "model.onnx")
     np.save("calib/07.npy", noise(1, 3, 9, 9))
-    refuse(*COMPILE, naming=["07.npy", "1x3x9x9", "1x3x8x8"])
+    assert "<=9x<=9" in succeed(*COMPILE).stderr
+    refuse(*COMPILE, "--march", "bayes-e", naming=["07.npy", "1x3x9x9", "1x3x8x8"])
 
 
 def test_refuses_an_empty_calibration_folder():

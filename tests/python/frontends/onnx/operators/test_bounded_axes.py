@@ -75,19 +75,14 @@ def doubled_shape(b, x):
 
 
 NEED_FIXED_AXES = {
-    "AveragePool": [2, 3],
     "CenterCropPad": [2, 3],
-    "Conv": [1, 2, 3],
+    "Conv": [1],
     "pointwise Conv": [1],
-    "ConvTranspose": [1, 2, 3],
-    "DepthToSpace": [1, 2, 3],
+    "ConvTranspose": [1],
+    "DepthToSpace": [1],
     "LRN": [1],
     "MaxPool": [1, 2, 3],
-    "reflecting Pad": [2, 3],
-    "Resize": [2],
-    "Resize to sizes": [2, 3],
-    "Resize to sizes from Shape": [2, 3],
-    "SpaceToDepth": [1, 2, 3],
+    "SpaceToDepth": [1],
     "Split": [2],
 }
 # Their weights fit only one number of channels.
