@@ -58,7 +58,7 @@ Results count_items(const Call& call) {
 }
 
 Results join_items(const Call& call) {
-  Sequence sequence = call.sequence(0);
+  const Sequence& sequence = call.sequence(0);
   require(!sequence.items.empty(), "its sequence is empty");
   const int64_t rank = sequence.items[0]->rank();
   if (call.flag("new_axis")) return stacked(sequence, call.axis(rank + 1, 0));
