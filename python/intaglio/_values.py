@@ -72,7 +72,7 @@ def _override_value(value: object, keyword: str) -> str:
         if isinstance(value, str) and value in ("yes", "no"):
             return value
         return "yes" if checked_flag(value, "a value of share_scale") else "no"
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, list | tuple | np.ndarray) and keyword != "fix_input":
         return option_text(value).replace(",", ":")
     return option_text(value)
 

@@ -76,7 +76,9 @@ class EpilogueBuilder {
   View in_own_shape(const Node* value) {
     if (is_split()) {
       View view = emitter_.elements(value);
-      if (value->shape() == root_.shape() && view.shape == outline_.shape && has_rows(view)) return view;
+      if (value->shape() == root_.shape() && view.shape == outline_.shape &&
+          view.lengths == outline_.lengths && has_rows(view))
+        return view;
     }
     const View view = emitter_.spread(rows_or_repeats(emitter_, value), root_.type);
     return is_split() ? *emitter_.reshaped(view, outline_) : view;

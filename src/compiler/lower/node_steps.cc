@@ -1,13 +1,16 @@
 #include "compiler/lower/lower.h"
 #include "compiler/lower/views.h"
 #include "compiler/ops/ops.h"
+#include "compiler/ops/sized_layout.h"
 #include "support/shape.h"
 
 namespace intaglio::lower {
 namespace {
 
 void lower_reshape(Emitter& emitter, const Node& node) {
-  emitter.define_elements(node, emitter.elements(node.input(0)));
+  // Sizes that were merged may be split in another way, which capacities alone would not tell apart.
+  const Node* x = node.input(0);
+  emitter.define_elements(node, node.is(ops::kUnflatten) ? emitter.view(x) : emitter.elements(x));
 }
 
 void lower_transpose(Emitter& emitter, const Node& node) {

@@ -118,6 +118,7 @@ Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c) {
     case Function::div:
       if (b.low > 0) return corners(a, b, [](double x, double y) { return std::trunc(x / y); });
       return a.low >= 0 && b.low == 0 ? Bounds{0, a.high} : kUnknown;
+    case Function::fmod: return a.low >= 0 && b.low > 0 ? Bounds{0, std::min(a.high, b.high - 1)} : kUnknown;
     default: return kUnknown;
   }
 }

@@ -61,3 +61,12 @@ def test_verify_and_bench_know_the_value(tmp_path):
     )
     assert "dB" in checked.stdout
     assert "median" in succeed("bench", tmp_path / "m.itg", "--seconds", "0.01").stdout
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+def test_the_option_takes_several_numbers(kind):
+    b = Builder()
+    model = b.model(y=b.op("Resize", b.input("x", [1, 3, 4, 4]), "", b.input("ratios", [4])))
+    compilation = intaglio.compile(model, precision="float", fix_input={"ratios": kind([1, 1, 1.5, 2])})
+    sample = {"x": noise(1, 3, 4, 4), "ratios": np.float32([1, 1, 1.5, 2])}
+    assert_close(run_onnxruntime(model, sample), compilation.run(sample))

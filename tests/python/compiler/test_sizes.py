@@ -252,3 +252,44 @@ def test_a_window_along_a_length_from_the_data_names_the_users_axis():
     x = b.op("Compress", b.input("x", [1, 3, 4, 6]), b.input("keep", [6], bool), axis=3)
     with raises_naming("'late'", "axis 3", "comes with the data"):
         intaglio.compile(b.model(y=b.op("Conv", x, b.weights(2, 3, 3, 3), name="late")), precision="float")
+
+
+SQUARE_BOUND = {"x": (1, 3, "<=8", "<=8")}
+OBLONG = [(1, 3, 3, 5), (1, 3, 8, 2), (1, 3, 6, 7), (1, 3, 1, 4), (1, 3, 8, 8)]
+
+
+def side(b, x, axis):
+    return b.op("Shape", x, start=axis, end=axis + 1)
+
+
+@pytest.mark.parametrize("target", [(1, 8, "w", "h"), (1, 8, "w", -1), ("w", 8, "h"), ("h", "w", 8)])
+def test_axes_of_one_capacity_are_not_taken_for_each_other(target):
+    b = Builder()
+    x = b.input("x", [1, 3, "h", "w"])
+    sizes = {"h": side(b, x, 2), "w": side(b, x, 3)}
+    shape = b.op("Concat", *(sizes.get(size, [size]) for size in target), axis=0)
+    y = b.op("Relu", b.op("Reshape", b.op("Conv", x, b.weights(8, 3, 3, 3), pads=[1] * 4), shape))
+    check_sizes(b.model(y=y), OBLONG, input_shapes=SQUARE_BOUND)
+
+
+def test_a_scan_by_rows_adds_to_one_by_columns():
+    b = Builder()
+    x = b.op("Conv", b.input("x", [1, 3, "h", "w"]), b.weights(8, 3, 3, 3), pads=[1] * 4)
+    padded = b.op("Slice", b.op("Transpose", x, perm=[0, 2, 3, 1]), [1], [2**31], [2])
+    scans = [b.op("Transpose", padded, perm=order) for order in ([0, 2, 1, 3], [0, 1, 2, 3])]
+    other = b.op("Transpose", b.op("Slice", x, [1], [2**31], [3]), perm=[0, 3, 2, 1])
+    by_columns, by_rows, again = (b.op("Reshape", scan, [1, -1, 8]) for scan in [*scans, other])
+    model = b.model(y=b.op("Mul", b.op("Add", by_columns, by_rows), again))
+    check_sizes(model, OBLONG, input_shapes={"x": (1, 3, "<=8", "<=9")})
+
+
+@pytest.mark.parametrize("padding", ["SAME_UPPER", "SAME_LOWER"])
+@pytest.mark.parametrize(("kernel", "stride"), [(3, 1), (2, 1), (3, 2), (5, 3)])
+@pytest.mark.parametrize("op_type", ["Conv", "MaxPool", "AveragePool"])
+def test_same_padding_of_a_length_that_follows_from_two(op_type, kernel, stride, padding):
+    b = Builder()
+    image = b.op("MaxPool", b.input("x", [1, 3, "h", "w"]), kernel_shape=[1, 1])
+    weights = [b.weights(2, 3, kernel)] if op_type == "Conv" else []
+    line = b.op("Reshape", image, [1, 3, -1])
+    y = b.op(op_type, line, *weights, kernel_shape=[kernel], strides=[stride], auto_pad=padding)
+    check_sizes(b.model(y=y), OBLONG, input_shapes=SQUARE_BOUND)

@@ -35,8 +35,10 @@ Node* choose_tensor(Node* condition, Node* if_true, Node* if_false) {
   Shape differing = iota(std::min(if_true->rank(), if_false->rank()));
   std::erase_if(differing, [&](int64_t axis) { return if_true->type.dim(axis) == if_false->type.dim(axis); });
   if (if_true->rank() != if_false->rank() || differing.size() > 1) {
-    refuse("its condition depends on the model's inputs, and it gives the shapes ", if_true->shape(), " and ",
-           if_false->shape(), ". Export it so that they differ in at most the length of one axis");
+    refuse("its condition depends on the model's inputs, and the shapes that it gives, at most ",
+           if_true->shape(), " and ", if_false->shape(),
+           ", can differ in rank or along several axes. Export it so that they differ in at most the length "
+           "of one axis");
   }
   if (differing.empty()) return where(condition, if_true, if_false);
 

@@ -42,6 +42,12 @@ Results gather_entries(const Call& call) {
   return gather_shaped(call.input(0), axis, indices_of(call));
 }
 
+/// An iteration after its loop's end is computed too, and must not fail on an index out of range.
+Node* indices_in_reach(const Call& call) {
+  Node* runs = call.context().runs;
+  return runs != nullptr ? where(runs, indices_of(call), 0.0) : indices_of(call);
+}
+
 /// The first axis other than `axis` along which the indices cover only a part of the data, as ONNX allows.
 std::optional<int64_t> partial_axis(const Node& data, const Node& indices, int64_t axis) {
   require(indices.rank() == data.rank(), "its indices are ", indices.shape(), ", but its data is ",
@@ -66,7 +72,7 @@ Node* covered_part(Node* data, int64_t axis, Node*& indices) {
 
 Results gather_by_element(const Call& call) {
   Node* data = call.input(0);
-  Node* indices = indices_of(call);
+  Node* indices = indices_in_reach(call);
   const int64_t axis = call.axis(data->rank(), 0);
   while (const std::optional other = partial_axis(*data, *indices, axis))
     data = covered_part(data, *other, indices);
@@ -85,7 +91,7 @@ Node* scatter_into_part(const Call& call, Node* data, int64_t axis, Node* indice
 }
 
 Results scatter_by_element(const Call& call) {
-  return scatter_into_part(call, call.input(0), call.axis(call.input(0)->rank(), 0), indices_of(call),
+  return scatter_into_part(call, call.input(0), call.axis(call.input(0)->rank(), 0), indices_in_reach(call),
                            call.input(2));
 }
 
@@ -116,7 +122,7 @@ Node* merged_indices(Node* data, Node* indices, int64_t batch_axes) {
 
 Results gather_by_coordinates(const Call& call) {
   Node* data = call.input(0);
-  Node* indices = indices_of(call);
+  Node* indices = indices_in_reach(call);
   const int64_t batch_axes = call.integer("batch_dims", 0);
   Node* rows = merge_axes(data, 0, indexed_axes(*data, *indices, batch_axes));
   return gather_shaped(rows, 0, merged_indices(data, indices, batch_axes));
@@ -124,7 +130,7 @@ Results gather_by_coordinates(const Call& call) {
 
 Results scatter_by_coordinates(const Call& call) {
   Node* data = call.input(0);
-  Node* indices = indices_of(call);
+  Node* indices = indices_in_reach(call);
   const int64_t axes = indexed_axes(*data, *indices, 0);
   const int64_t list_axes = indices->rank() - 1;
   require(call.input(2)->rank() == list_axes + data->rank() - axes, "its updates of ", call.input(2)->shape(),

@@ -91,13 +91,15 @@ Node* with_varying_pads(const Call& call, Node* x, ops::Window& window, double f
     const Dim size = x->type.dim(axis + 1);
     const Dim stride{window.strides[axis]};
     if (!is_size(size)) continue;
-    const Dim outputs = divided_up(size, stride.size);
-    const Dim total =
-        calculate(Function::max, (outputs - Dim{1}) * stride + Dim{window.extent(axis)} - size, {0});
-    const Dim before = padding == "SAME_UPPER" ? total / Dim{2} : total - total / Dim{2};
+    // The size appears once in each of these, so their bounds are tight however it was computed.
+    const Dim after_last_start = calculate(Function::fmod, strided(size, -1, 1), stride);
+    const Dim total = calculate(Function::max, Dim{window.extent(axis) - 1} - after_last_start, {0});
+    Dim before = total / Dim{2};
+    Dim after = divided_up(total, 2);
+    if (padding == "SAME_LOWER") std::swap(before, after);
     window.pads[axis] = least_of(before);
     // Less than a stride of padding too much after the end adds no output.
-    window.pads[window.rank() + axis] = (total - before).size;
+    window.pads[window.rank() + axis] = after.size;
     if (before.length == nullptr) continue;
     const Type border = x->type.with(axis + 1, before - Dim{window.pads[axis]});
     x = concat({expand_to(filled(call.graph(), x->dtype(), {}, filler), border.dims()), x}, axis + 1);

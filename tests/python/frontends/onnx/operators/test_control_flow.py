@@ -85,6 +85,25 @@ def test_a_loop_over_the_rows_of_a_bounded_input():
     assert (empty["total"].tolist(), empty["all"].shape) == ([1, 2, 3, 4], (0, 4))
 
 
+def test_a_loop_that_writes_the_rows_of_a_bounded_input():
+    model = parsed(
+        """model (float[n, 4] x) => (float[n, 4] y)
+            <int64 zero = {0}, bool yes = {1}, int64[2] one = {1, 1}> {
+          shape = Shape(x)
+          count = Gather(shape, zero)
+          y = Loop(count, yes, x) <body = body (int64 i, bool go, float[n, 4] rows)
+                                  => (bool again, float[n, 4] next) {
+            again = Identity(go)
+            place = Reshape(i, one)
+            row = GatherND(rows, place)
+            negated = Neg(row)
+            next = ScatterND(rows, place, negated)
+          }>
+        }"""
+    )
+    check_runs(model, [{"x": noise(rows, 4)} for rows in (1, 3, 5)], input_shapes={"x": ("<=5", 4)})
+
+
 def test_a_loop_that_the_data_ends_early():
     model = parsed(
         """model (float x) => (float y, float[n] all) <int64 most = {6}, bool yes = {1}, float top = {20}> {
