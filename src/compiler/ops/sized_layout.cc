@@ -101,12 +101,16 @@ std::set<const Node*> roots_along(const Type& type, const Shape& axes) {
 /// The target, with all the axes of each group that has a size merged into its first. Capacities decide the
 /// groups, so the two sides of each must follow from the same inputs.
 std::optional<Type> with_merged_groups(const Type& from, Type to) {
+  // A size that only one side has may face a fixed length, and each run then checks that they are equal.
+  const bool keeps_sizes = roots_along(from, iota(from.rank())) == roots_along(to, iota(to.rank()));
   for (const auto& [sources, results] : reshape_groups(from, to)) {
     const auto foreseen = [](const Type& type, const Shape& axes) {
       return std::ranges::all_of(axes, [&](int64_t axis) { return is_foreseen(type.dim(axis)); });
     };
     const bool is_one_axis = sources.size() == 1 && results.size() == 1;
-    if (is_one_axis && (roots_along(from, sources).empty() || roots_along(to, results).empty())) continue;
+    const int sized_sides =
+        (roots_along(from, sources).empty() ? 0 : 1) + (roots_along(to, results).empty() ? 0 : 1);
+    if (is_one_axis && sized_sides <= (keeps_sizes ? 0 : 1)) continue;
     if (!foreseen(from, sources) || !foreseen(to, results) ||
         roots_along(from, sources) != roots_along(to, results))
       return std::nullopt;

@@ -262,7 +262,7 @@ def side(b, x, axis):
     return b.op("Shape", x, start=axis, end=axis + 1)
 
 
-@pytest.mark.parametrize("target", [(1, 8, "w", "h"), (1, 8, "w", -1), ("w", 8, "h"), ("h", "w", 8)])
+@pytest.mark.parametrize("target", [(1, 8, "w", -1), *itertools.permutations((8, "h", "w"))])
 def test_axes_of_one_capacity_are_not_taken_for_each_other(target):
     b = Builder()
     x = b.input("x", [1, 3, "h", "w"])
