@@ -50,6 +50,8 @@ def add_models():
     add_model(refining_loop(), precision="float")
     add_model(model, samples_for(model, 2), remove_node_type="Dequantize", input_batch=2)
     for name, case in all_cases().items():
+        if name.startswith(("loop", "scan", "sequence", "split_to_sequence", "if")):
+            add("onnx", case.model.SerializeToString())
         if not is_in_scope(case) or "expanded" in name:
             continue
         # They pass even shapes and axes as inputs.
