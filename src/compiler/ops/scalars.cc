@@ -9,44 +9,6 @@
 namespace intaglio::ops {
 namespace {
 
-constexpr Bounds kUnknown = {-INFINITY, INFINITY};
-
-/// The bounds of a function that is monotonic in each argument.
-template <class Compute>
-Bounds corners(Bounds a, Bounds b, Compute compute) {
-  const std::array values = {compute(a.low, b.low), compute(a.low, b.high), compute(a.high, b.low),
-                             compute(a.high, b.high)};
-  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return kUnknown;
-  return {std::ranges::min(values), std::ranges::max(values)};
-}
-
-/// `budget` keeps a long chain of arithmetic on the data from being walked many times over.
-Bounds bounds_within(const Node* node, int& budget) {
-  if (is_float(node->dtype()) || --budget < 0) return kUnknown;
-  if (const std::optional value = node->uniform_value()) return {*value, *value};
-  if (node->is(kInputLength)) return {0, static_cast<double>(node->integer("capacity"))};
-  if (node->is(kSize))
-    return {static_cast<double>(node->integer("low")), static_cast<double>(node->integer("high"))};
-  if (node->is(kReshape)) return bounds_within(node->input(0), budget);
-
-  Bounds bounds = kUnknown;
-  if (node->is(kCast)) bounds = bounds_within(node->input(0), budget);
-  if (is_reduction(*node, kReduce, Reduction::sum)) {
-    const auto count = static_cast<double>(node->input(0)->shape()[node->axis()]);
-    bounds = corners(bounds_within(node->input(0), budget), {0, count}, std::multiplies());
-  }
-  if (node->op->function) {
-    std::array<Bounds, 3> inputs{};
-    for (size_t i = 0; i < node->inputs.size(); ++i) inputs[i] = bounds_within(node->inputs[i], budget);
-    bounds = bounds_of_function(*node->op->function, inputs[0], inputs[1], inputs[2]);
-  }
-  // A result that could overflow its type has unknown bounds.
-  if (node->dtype() == DType::boolean) return bounds.low >= 0 && bounds.high <= 1 ? bounds : Bounds{0, 1};
-  const double limit = node->dtype() == DType::i32 ? INT32_MAX : INFINITY;
-  const bool is_wide = node->dtype() == DType::i32 || node->dtype() == DType::i64;
-  return is_wide && bounds.low >= -limit && bounds.high <= limit ? bounds : kUnknown;
-}
-
 Node* settled(Node* scalar) {
   const Bounds bounds = bounds_of(scalar);
   if (scalar->is_constant()) return scalar;
@@ -103,36 +65,11 @@ constexpr int kBudget = 256;
 
 }  // namespace
 
-Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c) {
-  const auto truth = [](bool always, bool never) { return Bounds{always ? 1.0 : 0.0, never ? 0.0 : 1.0}; };
-  switch (function) {
-    case Function::add: return corners(a, b, std::plus());
-    case Function::sub: return corners(a, b, std::minus());
-    case Function::mul: return corners(a, b, std::multiplies());
-    case Function::min: return {std::min(a.low, b.low), std::min(a.high, b.high)};
-    case Function::max: return {std::max(a.low, b.low), std::max(a.high, b.high)};
-    case Function::equal: return truth(false, a.high < b.low || b.high < a.low);
-    case Function::less: return truth(a.high < b.low, a.low >= b.high);
-    case Function::less_equal: return truth(a.high <= b.low, a.low > b.high);
-    case Function::select: return {std::min(b.low, c.low), std::max(b.high, c.high)};
-    case Function::div:
-      if (b.low > 0) return corners(a, b, [](double x, double y) { return std::trunc(x / y); });
-      return a.low >= 0 && b.low == 0 ? Bounds{0, a.high} : kUnknown;
-    case Function::fmod: return a.low >= 0 && b.low > 0 ? Bounds{0, std::min(a.high, b.high - 1)} : kUnknown;
-    default: return kUnknown;
-  }
-}
-
 bool is_short_list(const Node& node) {
   // PyTorch passes pads, two for each axis, through a matrix.
   const bool is_short =
       is_float(node.dtype()) ? node.rank() <= 1 && node.size() <= kMaxRank : node.size() <= 2 * kMaxRank;
   return is_short && node.type.is_static() && node.size() > 0;
-}
-
-Bounds bounds_of(const Node* scalar) {
-  int budget = kBudget;
-  return bounds_within(scalar, budget);
 }
 
 Node* scalar_at(Node* tensor, int64_t index) {

@@ -2,20 +2,9 @@
 // sizes that are static still fold to constants, and each of the others has a known bound.
 #pragma once
 
-#include "compiler/ir/graph.h"
+#include "compiler/ops/bounds.h"
 
 namespace intaglio::ops {
-
-struct Bounds {
-  double low;
-  double high;
-};
-
-/// The range of a function's results, for integer arguments in these ranges.
-Bounds bounds_of_function(Function function, Bounds a, Bounds b, Bounds c);
-
-/// The range of an integer scalar. A bound is infinite where nothing is known.
-Bounds bounds_of(const Node* scalar);
 
 /// Element `index` of a static tensor, traced back as far as possible through the ops that made it.
 Node* scalar_at(Node* tensor, int64_t index);

@@ -6,6 +6,7 @@
 #include "compiler/ops/scalars.h"
 #include "numerics/integer_arithmetic.h"
 #include "support/convert.h"
+#include "support/dtype.h"
 
 namespace intaglio::ops {
 namespace {

@@ -27,6 +27,10 @@ Node* truth_of(const Value& condition) {
   return scalar_at(tensor, 0);
 }
 
+bool is_start_of(const Node* part, const Node* whole, int64_t axis) {
+  return part == whole || (part->is(kLimit) && part->input(0) == whole && part->axis() == axis);
+}
+
 /// The outputs of a body are the states that it carries on, and then an item for each of the loop's lists.
 class Unrolling {
  public:
@@ -56,8 +60,8 @@ class Unrolling {
     require(outputs.size() >= states_.size(), "its body gives fewer values than it carries");
     lists_.resize(outputs.size() - states_.size());
     for (size_t i = 0; i < states_.size(); ++i) {
+      results_[i] = runs_ == nullptr ? outputs[i] : result_after(i, outputs[i]);
       states_[i] = outputs[i];
-      results_[i] = runs_ == nullptr ? outputs[i] : later_of(results_[i], outputs[i]);
     }
     for (size_t i = 0; i < lists_.size(); ++i)
       lists_[i].items.push_back(tensor_in(outputs[states_.size() + i], "a result of its body"));
@@ -77,6 +81,19 @@ class Unrolling {
   }
 
  private:
+  /// If the body only appends to a state, the result is the start of the longest, and nothing is copied.
+  [[nodiscard]] Value result_after(size_t state, const Value& next) const {
+    const std::array values = {std::get_if<Node*>(&results_[state]), std::get_if<Node*>(&states_[state]),
+                               std::get_if<Node*>(&next)};
+    if (std::ranges::count(values, nullptr) > 0) return later_of(results_[state], next);
+    const auto [result, before, after] = std::tuple(*values[0], *values[1], *values[2]);
+    if (!after->is(kConcat) || after->input(0) != before || !is_start_of(result, before, after->axis()))
+      return later_of(results_[state], next);
+    const int64_t axis = after->axis();
+    Node* length = where(runs_, length_of(after, axis), length_of(result, axis));
+    return limit(after, axis, bounded_dim(length, after->shape()[axis]));
+  }
+
   /// A state that grows needs no more room than its largest size.
   [[nodiscard]] Value later_of(const Value& earlier, const Value& later) const {
     Value chosen = choose(runs_, later, earlier);

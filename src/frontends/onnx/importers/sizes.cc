@@ -23,7 +23,8 @@ Dim dim_of(const Call& call, size_t index, Node* scalar) {
   if (const std::optional size = known_value(scalar)) return {*size};
   if (const std::optional size = ops::as_size(scalar))
     return ops::bounded_dim(scalar, std::max<int64_t>(size->size, 0));
-  const double capacity = ops::bounds_of(scalar).high;
+  double capacity = ops::bounds_of(scalar).high;
+  if (capacity > INT32_MAX) capacity = ops::bounds_through_data(scalar).high;
   if (capacity > INT32_MAX) static_cast<void>(call.constant(index, "sizes"));
   return ops::bounded_dim(scalar, static_cast<int64_t>(std::clamp<double>(capacity, 0, INT32_MAX)));
 }

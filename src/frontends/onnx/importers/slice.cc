@@ -1,6 +1,7 @@
 #include "compiler/ops/ops.h"
 #include "compiler/ops/scalars.h"
 #include "frontends/onnx/importer.h"
+#include "frontends/onnx/importers/axes.h"
 #include "frontends/onnx/importers/sizes.h"
 #include "support/shape.h"
 
@@ -104,6 +105,16 @@ Node* slice_in_each_run(Node* x, int64_t axis, Node* start, Node* end, int64_t s
   return gather(x, axis, add(start, mul(counting(*x->graph, count), static_cast<double>(step))));
 }
 
+/// x[i : i + 1], in an iteration that the loop may not reach. There it gives a stand-in, since what follows
+/// usually needs a row. Null if the slice is another.
+Node* row_if(Node* runs, Node* x, int64_t axis, Node* start, Node* end) {
+  const int64_t row = known_value(start).value_or(-1);
+  if (runs == nullptr || row < 0 || row >= x->shape()[axis] || known_value(end) != row + 1) return nullptr;
+  Node* is_there = compare(Function::less, start, length_of(x, axis));
+  Node* count = where(runs, cast(is_there, DType::i64), 1.0);
+  return limit(gather_if(is_there, x, axis, reshape(start, {1})), axis, bounded_dim(count, 1));
+}
+
 std::vector<Node*> bounds_in(const Call& call, std::string_view attribute, size_t index) {
   if (!call.has(attribute)) return scalars_of(call, index);
   std::vector<Node*> scalars;
@@ -124,8 +135,12 @@ Results slice_axes(const Call& call) {
     require(steps[i] != 0, "its step is 0");
     const bool is_fixed =
         starts[i]->is_constant() && ends[i]->is_constant() && x->type.dim(axis).length == nullptr;
-    x = is_fixed ? slice_axis(x, axis, *known_value(starts[i]), *known_value(ends[i]), steps[i])
-                 : slice_in_each_run(x, axis, starts[i], ends[i], steps[i]);
+    if (is_fixed) {
+      x = slice_axis(x, axis, *known_value(starts[i]), *known_value(ends[i]), steps[i]);
+      continue;
+    }
+    Node* row = steps[i] == 1 ? row_if(call.context().runs, x, axis, starts[i], ends[i]) : nullptr;
+    x = row != nullptr ? row : slice_in_each_run(x, axis, starts[i], ends[i], steps[i]);
   }
   return x;
 }

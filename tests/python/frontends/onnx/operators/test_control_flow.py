@@ -13,6 +13,7 @@ from checks import (
     raises_naming,
     run_everywhere,
     run_onnxruntime,
+    step_ops,
 )
 from models import Builder, noise, samples_for
 from onnx import numpy_helper
@@ -104,6 +105,29 @@ def test_a_loop_that_writes_the_rows_of_a_bounded_input():
     check_runs(model, [{"x": noise(rows, 4)} for rows in (1, 3, 5)], input_shapes={"x": ("<=5", 4)})
 
 
+@pytest.mark.parametrize("use", ["Squeeze(line, axes)", "ReduceSum <keepdims = 0> (line, axes)"])
+def test_a_loop_that_slices_its_rows(use):
+    model = parsed(
+        f"""model (float[n, 4] x) => (float[4] total)
+            <int64 zero = {{0}}, int64[1] axes = {{0}}, int64[1] one = {{1}}, bool yes = {{1}},
+             float[4] start = {{1, 2, 3, 4}}> {{
+          shape = Shape(x)
+          count = Gather(shape, zero)
+          total = Loop(count, yes, start) <body = body (int64 i, bool go, float[4] sum)
+                                          => (bool again, float[4] next) {{
+            again = Identity(go)
+            first = Add(i, {"axes" if use.startswith("Squeeze") else "one"})
+            end = Add(first, one)
+            line = Slice(x, first, end, axes)
+            row = {use}
+            next = Add(sum, row)
+          }}>
+        }}"""
+    )
+    # The sum reads one row ahead, so its last slice is empty in an iteration that is reached.
+    check_runs(model, [{"x": noise(rows, 4)} for rows in (0, 1, 3, 5)], input_shapes={"x": ("<=5", 4)})
+
+
 def test_a_loop_that_the_data_ends_early():
     model = parsed(
         """model (float x) => (float y, float[n] all) <int64 most = {6}, bool yes = {1}, float top = {20}> {
@@ -137,6 +161,47 @@ def test_a_state_that_grows():
     assert intaglio.compile(model, precision="float", input_shapes={"x": ("<=4", 2)}).info()["outputs"][0][
         "shape"
     ] == [5, 2]
+
+
+def test_a_list_that_only_grows_is_not_copied_in_each_iteration():
+    model = parsed(
+        """model (float[1, 2] x) => (float[m, 2] y) <int64 most = {6}, bool yes = {1}, float top = {20}> {
+          last, y = Loop(most, yes, x, x) <body = body (int64 i, bool go, float[1, 2] row, float[k, 2] rows)
+                                          => (bool again, float[1, 2] doubled, float[l, 2] more) {
+            doubled = Add(row, row)
+            largest = ReduceMax <keepdims = 0> (doubled)
+            again = Less(largest, top)
+            more = Concat <axis = 0> (rows, doubled)
+          }>
+        }"""
+    )
+    check_runs(model, [{"x": np.float32([[x, -1]])} for x in (0.01, 3, 50)])
+    assert "append" not in step_ops(intaglio.compile(model, precision="float"))
+
+
+@pytest.mark.parametrize(
+    ("formula", "capacity"),
+    [
+        ("side = Identity(clipped)", 10),
+        ("side = Mul(clipped, factor)", 25),
+        ("part = Div(clipped, factor) side = Ceil(part)", 5),
+        ("side = Sub(top, clipped)", 10),
+        ("share = Sigmoid(x) side = Mul(share, top)", 10),
+        ("is_any = Cast <to = 9> (clipped) side = Cast <to = 1> (is_any)", 1),
+    ],
+)
+def test_a_length_from_clipped_floats_has_room_for_its_largest(formula, capacity):
+    model = parsed(
+        f"""model (float[1] x) => (float[m] y)
+            <float zero = {{0}}, float top = {{10}}, float factor = {{2.5}}> {{
+          clipped = Clip(x, zero, top)
+          {formula}
+          shape = Cast <to = 7> (side)
+          y = ConstantOfShape <value = float[1] {{1}}> (shape)
+        }}"""
+    )
+    check_runs(model, [{"x": np.float32([x])} for x in (-3, 0.5, 3.7, 99)])
+    assert intaglio.compile(model, precision="float").info()["outputs"][0]["shape"] == [capacity]
 
 
 @pytest.mark.parametrize("count", [5000, 2**62])
