@@ -1,5 +1,6 @@
 """What a bounded height and width cost, beside a static build."""
 
+import functools
 import statistics
 import time
 
@@ -14,7 +15,8 @@ from benchmarks.workload import Tensors, Workload
 
 CAPTION = (
     "Each dynamic side is bounded at twice its size. Times are ratios to the static build's milliseconds. "
-    "A new size is the first run at it, in a session that has run another."
+    "A new size is the first run at it, in a session that has run another. "
+    "The bytes are compared with a static build from the bounded one's plan."
 )
 COLUMNS = ["Model", "Static", "Bounded", "A new size", "Same bytes"]
 SAMPLES = 4
@@ -46,27 +48,21 @@ def _bound_of(workload: Workload) -> tuple[int | str, ...]:
 
 def _cells(workload: Workload, settings: Settings) -> list[str]:
     samples = list(workload.samples("calibration", SAMPLES))
-    static, bounded = (
-        intaglio.compile(
-            workload.model,
-            samples,
-            input_shapes=shapes,
-            precision="int8",
-            effort="none",
-            threads=settings.threads,
-        )
-        for shapes in (
-            workload.input_shapes,
-            {**workload.input_shapes, workload.image.name: _bound_of(workload)},
-        )
+    path = settings.cache / f"{workload.name}-bounded.itg"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    build = functools.partial(
+        intaglio.compile, workload.model, samples, precision="int8", effort="none", threads=settings.threads
     )
+    static = build(input_shapes=workload.input_shapes)
+    bounded = build(input_shapes={**workload.input_shapes, workload.image.name: _bound_of(workload)})
+    bounded.save_plan(path.with_suffix(".yaml"))
+    planned = build(input_shapes=workload.input_shapes, plan=path.with_suffix(".yaml"))
+
     (sample,) = workload.samples("val", 1)
-    wanted, found = static.run(sample), bounded.run(sample)
+    wanted, found = planned.run(sample), bounded.run(sample)
     is_same = all(array.tobytes() == found[name].tobytes() for name, array in wanted.items())
     fixed, repeating = interleaved_milliseconds([static.run, bounded.run], sample)
 
-    path = settings.cache / f"{workload.name}-bounded.itg"
-    path.parent.mkdir(parents=True, exist_ok=True)
     bounded.save(path)
     largest = {spec["name"]: np.zeros(spec["shape"], spec["dtype"]) for spec in bounded.info()["inputs"]}
     first = statistics.median(

@@ -172,6 +172,8 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
     summary.notes.emplace_back(
         "the model finds its scales in each run, so it is calibrated again, on its own weights");
 
+  model.keeps_recurrences_whole = controls.keep_recurrences_whole();
+
   const IeeeMode mode;
   Request request{options, controls.target(), preprocessing_source};
   const std::optional float64_node = onnx::find_float64_cancellation(model.graph);

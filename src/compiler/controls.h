@@ -26,6 +26,13 @@ class Controls {
   /// Whether there is a plan that does not say which weights it is for.
   [[nodiscard]] bool has_unsigned_plan() const { return plan_ && plan_->weights.empty(); }
 
+  /// Whether the plan or the statistics are of a build whose recurrences followed the size. No chip has
+  /// those.
+  [[nodiscard]] bool keep_recurrences_whole() const {
+    return !target_.place &&
+           (plan_ ? plan_->whole_recurrences : statistics_ && statistics_->has_whole_recurrences());
+  }
+
   [[nodiscard]] std::optional<quantize::Statistics> statistics(const Graph& graph,
                                                                const ImportedModel& model) const {
     return statistics_ ? std::optional(statistics_->decode(graph, model.weights_digest)) : std::nullopt;

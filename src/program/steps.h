@@ -10,6 +10,7 @@
 #include <utility>
 #include <variant>
 
+#include "numerics/cells.h"
 #include "numerics/function.h"
 #include "numerics/row_codes.h"
 #include "numerics/sampling.h"
@@ -210,6 +211,33 @@ struct QuantizedAttention : Attention {
     require(std::max(step.input(kQueries).shape.back(), step.input(kKeys).shape.back()) <=
                 arithmetic::kLongestCodedRow,
             "its sums are too long");
+  }
+};
+
+struct Recurrence : Kind {
+  static constexpr std::string_view kName = "recurrence";
+  enum Input : size_t { kInputs, kWeights, kBiases, kFirstState };
+  Cell cell{};
+  bool backwards = false;
+
+  void fields(auto&& field) {
+    field("cell", cell, 0, 1);
+    field("backwards", backwards, 0, 1);
+  }
+  void check(const auto& step) const {
+    const View& weights = step.input(kWeights);
+    require_float_rows(
+        {&step.input(kInputs), &weights, &step.input(kBiases), &step.input(kFirstState), &step.output});
+    const Shape& states = step.output.shape;
+    require(states.size() == 3 && weights.shape.size() == 2, "its operands have wrong ranks");
+    const int64_t width = weights.shape[0];
+    const int64_t sums = weights.shape[1];
+    require(sums / gate_count(cell) == width && sums % gate_count(cell) == 0 &&
+                states[2] == state_count(cell) * width &&
+                step.input(kInputs).shape == Shape{states[0], states[1], sums} &&
+                step.input(kBiases).shape == Shape{sums} &&
+                step.input(kFirstState).shape == Shape{states[1], states[2]},
+            "its operands do not fit");
   }
 };
 
@@ -568,7 +596,7 @@ using AnyKind =
     std::variant<Copy, Conv, Depthwise, Pool, MatMul, Attention, GuardedAttention, QuantizedAttention,
                  Pointwise, Convert, Integers, Append, SameLength, Gather, GatherElements, Scatter,
                  WrapIndices, Reduce, Fold, Softmax, Standardize, Resample, GridSample, SampledSum, RoiAlign,
-                 TopIndices, TruePositions, Suppress, AnyAtLeast, Expect>;
+                 TopIndices, TruePositions, Suppress, AnyAtLeast, Expect, Recurrence>;
 
 }  // namespace steps
 

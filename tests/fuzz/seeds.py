@@ -22,6 +22,7 @@ from node_cases import all_cases, is_in_scope, named_arrays
 from onnxruntime.quantization import QuantFormat
 from sized_graphs import SizedGraph
 from test_already_quantized import every_qlinear_op, quantized
+from test_bounded_recurrences import BOUND, line_reader
 from test_control_flow import refining_loop
 from test_random_graphs import random_model
 from vendor_files import config_text
@@ -48,6 +49,8 @@ def add_models():
         for graph in (BoundedGraph(seed), SizedGraph(seed)):
             add_model(graph.model(), input_shapes=graph.input_shapes, precision="float")
     add_model(refining_loop(), precision="float")
+    for cell in ({"op": "LSTM"}, {"op": "GRU", "linear_before_reset": 1}):
+        add_model(line_reader(direction="reverse", **cell), input_shapes=BOUND, precision="float")
     add_model(model, samples_for(model, 2), remove_node_type="Dequantize", input_batch=2)
     for name, case in all_cases().items():
         if name.startswith(("loop", "scan", "sequence", "split_to_sequence", "if")):

@@ -94,7 +94,13 @@ std::string every_step_on_sizes() {
     %mixed = softmax(%tokens) {axis=1}
     %map = unflatten(%mixed, %h, %w) {shape=[1,6,8,4], axes=[1,2]}
     %y = conv(%map) [4,3,3,1] {groups=4, strides=[2,2]}
-    output %y)";
+    %sequence = transpose(%mixed) {order=[1,0,2]}
+    %weights = constant float32[1,4] [0.5,-1,2,0.25]
+    %biases = constant float32[4] [0.125]
+    %first = constant float32[1,2] [0.5,-0.5]
+    %states = recurrence(%sequence, %weights, %biases, %first) {cell=1, backwards=1}
+    output %y
+    output %states)";
 }
 
 }  // namespace intaglio

@@ -27,9 +27,24 @@ std::vector<bool> find_values_before_floats(const Graph& graph) {
   return is_before;
 }
 
+/// The casts of floats that lengths are computed from, such as the corners of a box that a mask is pasted
+/// into.
+std::set<size_t> find_truncations(const Graph& graph) {
+  std::set<size_t> truncations;
+  std::vector<bool> is_before_length(graph.nodes().size());
+  for (const Node* node : std::views::reverse(graph.nodes())) {
+    if (node->is(ops::kLimit)) is_before_length[node->input(1)->id] = true;
+    if (!is_before_length[node->id]) continue;
+    if (ops::is_truncation(*node)) truncations.insert(node->id);
+    for (const Node* input : node->moved_inputs().empty() ? std::span(node->inputs) : node->moved_inputs())
+      is_before_length[input->id] = is_before_length[input->id] || is_integer(input->dtype());
+  }
+  return truncations;
+}
+
 std::set<size_t> find_selections(const Graph& graph) {
   const std::vector<bool> is_before_float = find_values_before_floats(graph);
-  std::set<size_t> selections;
+  std::set<size_t> selections = find_truncations(graph);
   for (const Node* node : graph.nodes()) {
     const bool ranks =
         node->is(ops::kTopIndices) && (node->integer("count") > 1 || is_before_float[node->id]);

@@ -21,7 +21,7 @@ struct JudgedValue {
 /// judged instead. Class ids that only leave the model are not forced, so that they can be compared.
 struct Criteria {
   std::vector<JudgedValue> values;
-  /// The ids of the indices and masks that are taken from the float model.
+  /// The ids of the indices, masks and truncated coordinates that are taken from the float model.
   std::vector<size_t> selections;
 };
 

@@ -26,10 +26,17 @@ std::vector<std::pair<size_t, const Node*>> match_selections(const Program& prog
   std::vector<std::pair<size_t, const Node*>> matches;
   std::set<size_t> taken;
   for (const Node* node : graph.nodes()) {
-    if (!node->is(ops::kTopIndices) && !node->is(ops::kSuppress) && !node->is(ops::kTruePositions)) continue;
+    const bool truncates = ops::is_truncation(*node);
+    if (!truncates && !node->is(ops::kTopIndices) && !node->is(ops::kSuppress) &&
+        !node->is(ops::kTruePositions))
+      continue;
     for (size_t index = 0; index < program.steps.size(); ++index) {
       const Step& step = program.steps[index];
-      if (step.kind.name() != node->op->name || step.output.shape != node->shape() ||
+      const bool is_alike = truncates
+                                ? step.kind.name() == steps::Convert::kName &&
+                                      step.output.dtype == node->dtype() && step.inputs[0].dtype == DType::f32
+                                : step.kind.name() == node->op->name;
+      if (!is_alike || step.output.shape != node->shape() ||
           step.inputs[0].shape != node->input(0)->shape() || !taken.insert(index).second)
         continue;
       matches.emplace_back(index, node);

@@ -62,7 +62,8 @@ void lower_directly(Emitter& emitter, const Node& node, std::span<Node* const> o
   std::vector<View> inputs;
   for (const Node* input : operands)
     inputs.push_back(inputs.size() < with_rows ? emitter.rows(input) : emitter.view(input));
-  emitter.emit(node, step_like(node), inputs, emitter.destination(node));
+  emitter.emit(node, step_like(node), inputs, emitter.destination(node)).multiply_adds =
+      ops::multiply_adds(node);
 }
 
 void lower_append(Emitter& emitter, const Node& node) {

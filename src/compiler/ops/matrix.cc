@@ -94,6 +94,7 @@ int64_t multiply_adds(const Node& node) {
     const int64_t rows = element_count(std::span(node.shape()).first(node.rank() - 1));
     return rows * node.input(1)->shape().back() * (node.input(0)->shape().back() + node.shape().back());
   }
+  if (node.is(kRecurrence)) return node.input(0)->size() * node.input(1)->shape()[0];
   if (node.is(kMatMul)) return node.size() * node.input(0)->shape().back();
   if ((!node.is(kConv) && !node.is(kQuantizedConv)) || node.size() == 0) return 0;
   return node.size() * (node.input(1)->size() / node.shape().back());

@@ -8,6 +8,7 @@
 #include "compiler/ops/matrix.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/pointwise.h"
+#include "compiler/ops/recurrence.h"
 #include "compiler/ops/reduce.h"
 #include "compiler/ops/sample.h"
 #include "compiler/ops/scatter.h"

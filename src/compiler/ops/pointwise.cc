@@ -48,10 +48,9 @@ float evaluate_floats(float a, float b, float c, FunctionParameters parameters) 
   return arithmetic::evaluate<kFunction>(a, b, c, parameters);
 }
 
-template <size_t... kIndex>
-constexpr auto float_functions(std::index_sequence<kIndex...> /*functions*/) {
+constexpr auto kFloatFunctions = []<size_t... kIndex>(std::index_sequence<kIndex...>) {
   return std::array{evaluate_floats<static_cast<Function>(kIndex)>...};
-}
+}(std::make_index_sequence<kFunctionCount>());
 
 void evaluate_function(const Node& node, Arguments arguments, Tensor& result) {
   const Function function = *node.op->function;
@@ -60,8 +59,7 @@ void evaluate_function(const Node& node, Arguments arguments, Tensor& result) {
       return arithmetic::evaluate_integers(function, result.dtype(), a, b, c);
     });
   }
-  const auto compute =
-      float_functions(std::make_index_sequence<kFunctionCount>())[static_cast<size_t>(function)];
+  const auto compute = kFloatFunctions[static_cast<size_t>(function)];
   map_elements<float>(arguments, result, [&, parameters = parameters_of(node)](float a, float b, float c) {
     return compute(a, b, c, parameters);
   });
@@ -134,6 +132,15 @@ const Op kDequantize =
     elementwise_op("dequantize", infer_dequantize, evaluate_dequantize, kEstimatedGradient);
 
 const Op& op_for(Function function) { return kFunctionOps[static_cast<size_t>(function)]; }
+
+bool is_truncation(const Node& node) {
+  return node.is(kCast) && is_integer(node.dtype()) && node.input(0)->dtype() == DType::f32 &&
+         !is_comparison(*node.input(0));
+}
+
+float evaluate_float(Function function, float a, float b) {
+  return kFloatFunctions[static_cast<size_t>(function)](a, b, b, {});
+}
 
 FunctionParameters parameters_of(const Node& node) {
   if (node.is(Function::clamp)) return {node.real("min"), node.real("max")};

@@ -9,6 +9,12 @@ namespace intaglio::ops {
 /// The op for a function of numerics/function.h. `clamp` has {min, max}, and `leaky_relu` has {slope}.
 const Op& op_for(Function function);
 FunctionParameters parameters_of(const Node& node);
+
+/// Whether the node casts floats to integers. The result of a comparison does not count.
+bool is_truncation(const Node& node);
+
+/// The reference's value of a function that has no parameters and at most two arguments.
+float evaluate_float(Function function, float a, float b);
 /// Whether the node is `Function::equal`, `less` or `less_equal`.
 bool is_comparison(const Node& node);
 

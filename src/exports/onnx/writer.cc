@@ -39,6 +39,10 @@ void Writer::write(const Node& node) {
        {write_raised, write_whole_activation, write_pointwise, write_layout, write_layer, write_indexing}) {
     if (!result) result = family(*this, node);
   }
+  if (node.is(ops::kRecurrence)) {
+    fail(ErrorKind::unsupported, "cannot export ", describe_sources(node),
+         " with the plan or the statistics of a bounded size. Calibrate at this size, without them.");
+  }
   if (!result) refuse_export(node, "ONNX has no form of its ", node.op->name);
   define(node, std::move(*result));
 

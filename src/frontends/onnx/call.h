@@ -22,6 +22,8 @@ struct Context {
   /// In an iteration of a loop that may have ended, a boolean scalar that says whether it has not. The
   /// iteration is computed either way. Elsewhere this is null.
   Node* runs = nullptr;
+  /// As in `SourceModel`.
+  bool keeps_recurrences_whole = false;
 };
 
 /// The refusal of a node that needs a value at compile time.

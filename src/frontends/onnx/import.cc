@@ -189,7 +189,7 @@ class Import {
     const auto opset = model_.opsets.find(node.domain);
     require(opset != model_.opsets.end(), "the model names no opset for its domain. Export it again");
     const Context context{std::bind_front(&Import::import_subgraph, this, std::ref(scope), std::cref(node)),
-                          scope.runs};
+                          scope.runs, model_.keeps_recurrences_whole};
     graph_.set_sources({node.name});
     std::vector<Value> results = importer.import({graph_, node, inputs, opset->second, context}).values;
     float64_.check(node, tensors);

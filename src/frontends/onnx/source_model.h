@@ -78,6 +78,8 @@ struct SourceModel {
   int64_t ir_version = 0;
   /// Import reads these values in place of the inputs of the same names.
   TensorMap fixed_inputs;
+  /// Import treats a recurrence of a fixed length as it treats one whose length follows an image's size.
+  bool keeps_recurrences_whole = false;
 };
 
 /// Metadata properties, with the meanings that docs/format.md gives those of an .itg file.

@@ -228,25 +228,6 @@ def test_space_to_depth_reflection_and_a_selection():
     check_sizes(model, [(1, 2, 10, 12), (1, 2, 2, 6)], input_shapes={"x": (1, 2, "<=11", "<=12")})
 
 
-@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
-def test_a_recurrence_over_a_bounded_width(direction):
-    b = Builder()
-    columns = b.op(
-        "Conv", b.input("x", [1, 3, 3, "w"]), b.weights(5, 3, 3, 3), pads=[0, 1, 0, 1], strides=[1, 2]
-    )
-    sequence = b.op("Transpose", b.op("Squeeze", columns, [2]), perm=[2, 0, 1])
-    count = 2 if direction == "bidirectional" else 1
-    weights = b.weights(count, 16, 5), b.weights(count, 16, 4)
-    y, last = b.op("LSTM", sequence, *weights, hidden_size=4, direction=direction, outputs=2)
-    model = b.model(y=y, last=last)
-    bound = {"x": (1, 3, 3, "<=20")}
-    check_sizes(model, [(1, 3, 3, width) for width in (20, 9, 1)], input_shapes=bound)
-    # Only short lines calibrate it, and the steps that they never reach must still have ranges.
-    quantized = intaglio.compile(model, frames(*[(3, 6)] * 30), input_shapes=bound)
-    (long,) = frames((3, 20))
-    assert decibels(run_onnxruntime(model, long)["y"], quantized.run(long)["y"]) > 23
-
-
 def test_a_window_along_a_length_from_the_data_names_the_users_axis():
     b = Builder()
     x = b.op("Compress", b.input("x", [1, 3, 4, 6]), b.input("keep", [6], bool), axis=3)

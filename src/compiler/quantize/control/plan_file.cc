@@ -27,10 +27,11 @@ class PlanReader {
     const Item root{parse_yaml(read_yaml_file(plan_.path), text("the plan ", quote(plan_.path))), 1,
                     "a plan"};
     check_version(root);
-    const Fields fields = fields_of(
-        root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
-               "round_products", "rounding", "learned_biases", "float_layers", "int16_weights",
-               "int8_attention", "separate_gates", "shared_scales", "rescales", "tensors", "bias_shifts"});
+    const Fields fields =
+        fields_of(root, {"version", "weights", "target_db", kTargetNameKey, "activation_scales", "symmetric",
+                         "round_products", "whole_recurrences", "rounding", "learned_biases", "float_layers",
+                         "int16_weights", "int8_attention", "separate_gates", "shared_scales", "rescales",
+                         "tensors", "bias_shifts"});
     if (fields.contains(kTargetNameKey)) plan_.target_name = name_of(fields.at(kTargetNameKey)).spelling;
     if (fields.contains("weights")) plan_.weights = name_of(fields.at("weights")).spelling;
     plan_.target_decibels = parse_field(fields, "target_db", parse_number<double>);
@@ -38,6 +39,7 @@ class PlanReader {
     plan_.symmetric = parse_field(fields, "symmetric", parse_boolean);
     plan_.round_products = parse_field(fields, "round_products", parse_boolean);
     plan_.rounding = parse_field(fields, "rounding", parse_rounding);
+    plan_.whole_recurrences = parse_field(fields, "whole_recurrences", parse_boolean).value_or(false);
     plan_.learned_biases = parse_field(fields, "learned_biases", parse_boolean).value_or(false);
     for (const Item& item : list_field(fields, "float_layers")) plan_.float_layers.push_back(name_of(item));
     for (const Item& item : list_field(fields, "int16_weights")) plan_.int16_weights.push_back(name_of(item));

@@ -49,6 +49,7 @@ struct PlanFile {
   std::optional<bool> symmetric;
   std::optional<bool> round_products;
   std::optional<Rounding> rounding;
+  bool whole_recurrences = false;
   bool learned_biases = false;
   std::vector<PlanName> float_layers;
   std::vector<PlanName> int16_weights;

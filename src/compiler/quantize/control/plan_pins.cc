@@ -99,11 +99,12 @@ class PlanResolver {
     for (const PlanName& name : plan_.int8_attention) {
       const size_t id = find_id(plan_, name, attention_, "attention");
       pins_.attention.at(id).precision = Precision::int8;
+      pins_.constraints.planned_attention.insert(id);
       if (!quantize::quantizable_attention(*graph_.nodes()[id])) in_float.push_back(quote(name.spelling));
     }
     if (!in_float.empty())
       notes.push_back(text("the plan's int8 attention ", quantize::some_of(in_float),
-                           " stays in float, as it is too small or has a mask"));
+                           " stays in float, as it is too narrow or has a mask"));
   }
 
   quantize::Pin& add_pin(size_t id, const PlanEntry& entry) {
@@ -220,6 +221,12 @@ void adopt_settings(const PlanFile& plan, CompileOptions& options, std::vector<s
 }
 
 quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std::string>& notes) {
+  if (!plan.whole_recurrences && !plan.weights.empty() && ops::has_whole_recurrences(graph)) {
+    fail(ErrorKind::invalid_argument, "the plan ", quote(plan.path),
+         " is for a fixed size, where each time step of a recurrence has scales of its own. Save a plan with "
+         "a "
+         "bounded --input-shape: that one serves every size.");
+  }
   return PlanResolver(plan, graph).run(notes);
 }
 

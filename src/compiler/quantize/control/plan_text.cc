@@ -1,5 +1,6 @@
 #include "compiler/quantize/control/plan_text.h"
 
+#include "compiler/ops/recurrence.h"
 #include "compiler/quantize/control/plan_file.h"
 #include "compiler/quantize/control/words.h"
 #include "compiler/quantize/names.h"
@@ -165,6 +166,7 @@ std::string plan_text(const Graph& graph, const quantize::Plan& plan,
               "\nactivation_scales: ", word_for(options.activation_scales),
               "\nsymmetric: ", options.symmetric ? "true" : "false",
               options.round_products ? "\nround_products: true" : "",
+              ops::has_whole_recurrences(graph) ? "\nwhole_recurrences: true" : "",
               "\nrounding: ", word_for(options.rounding), '\n',
               has_learned_biases ? "learned_biases: true\n" : "", list_text("float_layers", float_layers),
               int16_weights.empty() ? "" : list_text("int16_weights", int16_weights),

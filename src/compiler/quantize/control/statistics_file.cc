@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "compiler/ops/recurrence.h"
 #include "compiler/quantize/control/words.h"
 #include "statistics_generated.h"
 #include "support/dtype.h"
@@ -95,6 +96,7 @@ std::vector<std::byte> encode_statistics(const Graph& graph, std::string_view we
   stored::StatisticsT file;
   std::tie(file.fingerprint, file.samples, file.scenes) = std::tuple(fingerprint_of(graph), samples, scenes);
   file.fingerprint_at_any_size = fingerprint_at_any_size(graph, weights_digest);
+  file.whole_recurrences = ops::has_whole_recurrences(graph);
   const std::set<size_t> kernels = quantize::plan_structure(graph).kernels;
   for (const size_t id : unreached)
     file.unreached.push_back(std::distance(kernels.begin(), kernels.find(id)));
@@ -153,6 +155,8 @@ StatisticsFile::StatisticsFile(std::filesystem::path path) : path_(std::move(pat
                       parse_resize(table->resize, "the statistics' way to resize")};
   }
 }
+
+bool StatisticsFile::has_whole_recurrences() const { return file_->whole_recurrences; }
 
 void StatisticsFile::check(bool holds, std::string_view problem) const {
   if (holds) return;

@@ -30,6 +30,8 @@ class StatisticsFile {
   /// The preprocessing that the statistics were gathered with, if any was known.
   [[nodiscard]] const std::optional<Preprocessing>& preprocessing() const { return preprocessing_; }
 
+  [[nodiscard]] bool has_whole_recurrences() const;
+
  private:
   void check(bool holds, std::string_view problem) const;
   [[nodiscard]] quantize::ChannelStatistics decode(const stored::ChannelT& table) const;

@@ -97,28 +97,34 @@ void lay_out_scales(const Graph& graph, const Constraints& constraints, Structur
   sharing.finish(structure);
 }
 
-/// Empty if the attention can be int8, and is large enough to gain by that.
-std::string_view obstacle_to_integers(const ops::AttentionPattern& attention) {
-  // The time for rounding grows with the operands and the scores, and what int8 saves with their products.
+// The time for rounding grows with the operands and the scores, and what int8 saves with their products.
+bool has_few_tokens(const ops::AttentionPattern& attention) {
   constexpr int64_t kFewestTokens = 64;
+  const Shape& scores = attention.nodes.front()->shape();
+  return std::min(scores.back(), scores[scores.size() - 2]) < kFewestTokens;
+}
+
+/// Empty if the attention can be int8, and is wide enough to gain by that.
+std::string_view obstacle_to_integers(const ops::AttentionPattern& attention) {
   constexpr int64_t kFewestChannels = 96;
   // Narrow values are often coordinates, as in a soft ArgMax, and need more than eight bits.
   constexpr int64_t kFewestColumns = 32;
-  const Shape& scores = attention.nodes.front()->shape();
   const Node& product = *attention.nodes.back();
-  if (std::min(scores.back(), scores[scores.size() - 2]) < kFewestTokens || product.size() == 0)
-    return "attention with so few tokens is faster in float";
+  if (product.size() == 0 || attention.nodes.front()->size() == 0) return "it is empty";
   if (product.shape().back() < kFewestColumns ||
       attention.inputs[0]->shape().back() + product.shape().back() < kFewestChannels)
     return "attention with such narrow heads is faster in float";
   return attention.obstacle_to_quantizing();
 }
 
-void group_attention(const Graph& graph, Structure& structure) {
+void group_attention(const Graph& graph, const Constraints& constraints, Structure& structure) {
   for (const Node* node : graph.nodes()) {
     const std::optional attention = ops::match_attention(*node);
     if (!attention) continue;
-    const std::string_view obstacle = obstacle_to_integers(*attention);
+    const std::string_view obstacle =
+        has_few_tokens(*attention) && !constraints.planned_attention.contains(node->id)
+            ? "attention with so few tokens is faster in float"
+            : obstacle_to_integers(*attention);
     for (const size_t id : {attention->nodes.front()->id, node->id}) {
       if (obstacle.empty()) {
         structure.attention_groups[id] = structure.group_count;
@@ -195,7 +201,7 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints) {
     }
   }
   lay_out_scales(graph, constraints, structure);
-  if (constraints.quantizes_attention) group_attention(graph, structure);
+  if (constraints.quantizes_attention) group_attention(graph, constraints, structure);
   structure.reads_rounded = find_readers_of_rounded(graph, structure, destinations);
   return structure;
 }

@@ -25,6 +25,8 @@ struct Constraints {
   bool one_scale_per_tensor = false;
   /// Whether attention may round its own operands, which only our runtime does.
   bool quantizes_attention = false;
+  /// Attention that a plan has in int8. It stays so with few tokens, so that every size gives the same bytes.
+  std::set<size_t> planned_attention;
   /// Inputs that keep per-channel scales despite `one_scale_per_tensor`, as their codes are a camera's bytes.
   std::set<size_t> pixel_inputs;
   /// Nodes that get no integer kernel.
@@ -93,7 +95,7 @@ Structure plan_structure(const Graph& graph, const Constraints& constraints = {}
 /// Whether there is an integer kernel for the node.
 bool multiplies_codes(const Node& node);
 
-/// The attention that ends in this node, if it can be int8 and is large enough to gain by that.
+/// The attention that ends in this node, if it can be int8 and is wide enough to gain by that.
 std::optional<ops::AttentionPattern> quantizable_attention(const Node& product);
 
 /// Walks back from `start`, going on to `next(node)` from each node. Returns the ids of the nodes at which

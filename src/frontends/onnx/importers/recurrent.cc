@@ -1,9 +1,11 @@
-// LSTM, GRU and RNN, unrolled over time. They differ only in the cell, which computes one time step.
+// LSTM, GRU and RNN. They differ only in the cell, which computes one time step. They are unrolled, so that
+// each product can be an integer layer, unless the number of time steps follows an image's size.
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/importers/axes.h"
 #include "frontends/onnx/importers/gate_function.h"
+#include "numerics/cells.h"
 #include "support/shape.h"
 
 namespace intaglio::onnx {
@@ -11,7 +13,17 @@ namespace {
 
 using namespace ops;
 
-enum Input : uint8_t { kSequence, kWeights, kRecurrence, kBiases, kLengths, kFirstState, kPeepholes = 7 };
+using Names = std::vector<std::string>;
+
+enum Input : uint8_t {
+  kSequence,
+  kWeights,
+  kRecurrentWeights,
+  kBiases,
+  kLengths,
+  kFirstState,
+  kPeepholes = 7
+};
 
 /// The hidden state, and for an LSTM the cell state. Each is [batch, width], or one row for the whole batch.
 using State = std::vector<Node*>;
@@ -41,7 +53,7 @@ struct Direction {
   }
   /// The recurrent weights, as [width, gates * width].
   [[nodiscard]] Node* recurrence() const {
-    return transpose(parameter(kRecurrence, "recurrent weights", {gates * width, width}), {1, 0});
+    return transpose(parameter(kRecurrentWeights, "recurrent weights", {gates * width, width}), {1, 0});
   }
   [[nodiscard]] Node* gate(Node* x, int64_t first, int64_t how_many = 1) const {
     return slice(x, x->rank() - 1, first * width, how_many * width);
@@ -96,10 +108,10 @@ Step lstm_step(const Direction& d) {
   };
 }
 
-struct Cell {
+struct Recurrent {
   int64_t gates;
   size_t states;
-  std::vector<std::string> default_functions;
+  Names default_functions;
   Step (*make_step)(const Direction&);
 };
 
@@ -142,12 +154,21 @@ Node* stack(std::vector<Node*> parts, int64_t axis) {
   return concat(std::move(parts), axis);
 }
 
+Node* projected_inputs(const Direction& d) {
+  Node* x = d.call.input(kSequence);
+  Node* weights = d.parameter(kWeights, "weights", {d.gates * d.width, x->shape()[2]});
+  return add(matmul(x, transpose(weights, {1, 0})), d.biases(0));
+}
+
 /// Returns the stacked hidden states of all time steps, followed by the parts of the final state.
-std::vector<Node*> unroll(const Cell& cell, const Direction& d, bool backwards) {
+std::vector<Node*> unroll(const Recurrent& cell, const Direction& d, bool backwards) {
   Node* x = d.call.input(kSequence);
   const int64_t time = outer_axis(d.call);
-  Node* weights = d.parameter(kWeights, "weights", {d.gates * d.width, x->shape()[2]});
-  Node* inputs = add(matmul(x, transpose(weights, {1, 0})), d.biases(0));
+  if (const int64_t steps = x->shape()[time]; steps == 0 || steps > kMostIterations) {
+    refuse("it has ", steps, " steps, but can be unrolled for 1 to ", kMostIterations,
+           ". Run the sequence in parts, and pass the state from one to the next");
+  }
+  Node* inputs = projected_inputs(d);
 
   const Step step = cell.make_step(d);
   State state = first_state(d, cell.states);
@@ -172,17 +193,44 @@ std::vector<Node*> unroll(const Cell& cell, const Direction& d, bool backwards) 
   return results;
 }
 
-Results recurrent(const Call& call, const Cell& cell) {
+/// Whether the node becomes a `kRecurrence`, which knows only the cells that PyTorch, Keras and Paddle write.
+bool stays_whole(const Call& call, const Recurrent& cell) {
+  const Dim steps = call.input(kSequence)->type.dim(outer_axis(call));
+  const bool is_usual = cell.gates == gate_count(Cell::lstm)
+                            ? !call.has_input(kPeepholes) && !call.flag("input_forget")
+                            : cell.gates == gate_count(Cell::gru) && call.flag("linear_before_reset");
+  if (!is_usual || call.has("clip") || call.has_input(kLengths)) return false;
+  for (size_t i = 0; call.has("activations") && i < call.get<Names>("activations").size(); ++i) {
+    if (call.get<Names>("activations")[i] != cell.default_functions[i % cell.default_functions.size()])
+      return false;
+  }
+  return is_size(steps) ||
+         (call.context().keeps_recurrences_whole && steps.length == nullptr && steps.size > 0);
+}
+
+/// Gives what `unroll` gives.
+std::vector<Node*> as_one_node(const Recurrent& cell, const Direction& d, bool backwards) {
+  const int64_t time = outer_axis(d.call);
+  Node* inputs = move_axis(projected_inputs(d), time, 0);
+  State first = first_state(d, cell.states);
+  for (Node*& part : first) part = expand_to(part, {inputs->type.dim(1), {d.width}});
+  const Cell kind = cell.gates == gate_count(Cell::lstm) ? Cell::lstm : Cell::gru;
+  Node* states =
+      inputs->graph->add(kRecurrence, {inputs, d.recurrence(), d.biases(1), concat(first, 1)},
+                         {{"cell", static_cast<int64_t>(kind)}, {"backwards", int64_t{backwards ? 1 : 0}}});
+  Node* last = squeeze(crop(states, 0, backwards ? Dim{0} : strided(states->type.dim(0), -1, 1), {1}), 0);
+  std::vector<Node*> results = {move_axis(d.gate(states, 0), 0, time)};
+  for (size_t i = 0; i < cell.states; ++i) results.push_back(d.gate(last, static_cast<int64_t>(i)));
+  return results;
+}
+
+Results recurrent(const Call& call, const Recurrent& cell) {
   Node* x = call.input(kSequence);
-  Node* recurrence = call.input(kRecurrence);
+  Node* recurrence = call.input(kRecurrentWeights);
   require(x->rank() == 3 && recurrence->rank() == 3, "its input and its recurrent weights have the shapes ",
           x->shape(), " and ", recurrence->shape(), ", but need 3 axes");
   const int64_t time = outer_axis(call);
   if (call.has_input(kLengths)) require_static(*x, time, "a recurrence with lengths of its own");
-  if (const int64_t steps = x->shape()[time]; steps == 0 || steps > kMostIterations) {
-    refuse("it has ", steps, " steps, but can be unrolled for 1 to ", kMostIterations,
-           ". Run the sequence in parts, and pass the state from one to the next");
-  }
 
   const std::string_view way = call.choice("direction", {"forward", "reverse", "bidirectional"});
   const int64_t count = way == "bidirectional" ? 2 : 1;
@@ -195,7 +243,8 @@ Results recurrent(const Call& call, const Cell& cell) {
                               cell.gates,
                               recurrence->shape()[2],
                               std::span(functions).subspan(index * cell.default_functions.size())};
-    const std::vector<Node*> results = unroll(cell, direction, index == 1 || way == "reverse");
+    const std::vector<Node*> results =
+        (stays_whole(call, cell) ? as_one_node : unroll)(cell, direction, index == 1 || way == "reverse");
     for (size_t i = 0; i < outputs.size(); ++i) outputs[i].push_back(results[i]);
   }
 
@@ -212,7 +261,7 @@ Results lstm(const Call& call) { return recurrent(call, {4, 2, {"Sigmoid", "Tanh
 
 std::vector<Importer> recurrent_importers() {
   constexpr std::string_view kLimits =
-      "unrolled, so at most 4096 steps; for a bounded number, all are computed";
+      "at most 4096 steps if it is unrolled, which [depends on its length](varying-lengths.md#recurrences)";
   return {
       {"GRU", gru, Runs::in_integers, kLimits},
       {"LSTM", lstm, Runs::in_integers, kLimits},

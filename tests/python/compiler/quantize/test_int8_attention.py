@@ -138,10 +138,12 @@ def test_a_plan_gives_the_same_file_and_one_without_the_list_gives_float(tmp_pat
     compiled(model, plan=plan).save(tmp_path / "again.itg")
     assert (tmp_path / "again.itg").read_bytes() == (tmp_path / "first.itg").read_bytes()
 
-    smaller = compiled(attention_model(tokens=32), plan=plan)
-    assert attention_steps(smaller) == ["attention"]
-    assert any("'mix' stays in float" in note for note in smaller.report()["notes"])
-    assert "so few tokens" in smaller.report()["layers"][-1]["reason"]
+    # A plan holds at every size, though attention with so few tokens is faster in float.
+    assert attention_steps(compiled(attention_model(tokens=32), plan=plan)) == ["quantized_attention"]
+    assert "so few tokens" in compiled(attention_model(tokens=32)).report()["layers"][-1]["reason"]
+    narrower = compiled(attention_model(channels=16), plan=plan)
+    assert attention_steps(narrower) == ["attention"]
+    assert any("'mix' stays in float" in note for note in narrower.report()["notes"])
 
     saved, listed = plan.read_text(), "int8_attention:\n  - 'mix'\n"
     assert listed in saved
