@@ -30,6 +30,8 @@ class Buffer {
 
   [[nodiscard]] void* data() const { return view_.buf; }
   [[nodiscard]] size_t size() const { return view_.len; }
+  /// Null unless it was asked for.
+  [[nodiscard]] const int64_t* shape() const { return view_.shape; }
 
  private:
   Py_buffer view_{};
@@ -61,13 +63,13 @@ class Runner {
     run_without_gil(inputs, outputs);
   }
 
-  /// The fast path, for arrays that are in the model's order and have exactly its types and shapes.
+  /// The fast path, for arrays that are in the model's order and whose types and shapes are known to fit.
   void run_in_order(const nb::list& arrays, const nb::list& results) {
     std::deque<Buffer> held;
     std::vector<intaglio_input> inputs;
     for (const nb::handle array : arrays) {
-      const Buffer& buffer = held.emplace_back(array, PyBUF_SIMPLE);
-      inputs.push_back({buffer.data(), buffer.size(), nullptr});
+      const Buffer& buffer = held.emplace_back(array, PyBUF_ND);
+      inputs.push_back({buffer.data(), buffer.size(), buffer.shape()});
     }
     std::vector<intaglio_output> outputs;
     for (const nb::handle array : results) {

@@ -80,8 +80,7 @@ class Model:
         self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
         self._output_forms = _plain_forms(self._outputs)
-        inputs_vary = any(spec["bounded_axes"] for spec in info["inputs"])
-        self._input_forms = None if inputs_vary else _plain_forms(info["inputs"])
+        self._input_forms = _plain_forms(info["inputs"])
         self._bounded = {
             index: spec["name"] for index, spec in enumerate(self._outputs) if spec["bounded_axes"]
         }
@@ -123,6 +122,11 @@ class Model:
             raise _out_of_memory(error) from error
         with turn:
             runner.run(arrays, [bytes_of(buffer) for buffer in outputs.values()])
+            # These shapes fit, so a bounded size that repeats takes the fast path too.
+            if self._input_forms is not None:
+                self._input_forms = [
+                    (name, dtype, tuple(arrays[name][1])) for name, dtype, _ in self._input_forms
+                ]
             return self._trimmed(outputs, runner)
 
     def _trimmed(self, outputs: Outputs, runner: _native.Runner) -> Outputs:

@@ -38,6 +38,11 @@ void Execution::pin(std::span<const int> cores) {
   workers_.pin_own_threads(cores.subspan(1));
 }
 
+std::span<std::byte> Execution::room_for_output(size_t index) {
+  const TensorSpec& spec = executable_.program().outputs[index];
+  return output_rooms_.try_emplace(index, spec.dtype, spec.shape).first->second.bytes();
+}
+
 void Execution::take_input_lengths(std::span<const intaglio_input> inputs) {
   auto next = lengths_.begin();
   for (size_t index = 0; index < inputs.size(); ++index) {

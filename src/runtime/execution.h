@@ -23,6 +23,8 @@ class Execution {
 
   /// The shape of an output, with the lengths of the latest run.
   [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const { return output_shapes_[index]; }
+  /// Memory for an output's capacity, which is kept so that a run with tensors costs only the true length.
+  std::span<std::byte> room_for_output(size_t index);
 
  private:
   void take_input_lengths(std::span<const intaglio_input> inputs);
@@ -37,6 +39,7 @@ class Execution {
   /// The latest comes first.
   std::list<Binding> bindings_;
   std::vector<Shape> output_shapes_;
+  std::map<size_t, Tensor> output_rooms_;
   std::optional<int> callers_core_;
   Workers workers_;
 };

@@ -5,6 +5,16 @@
 #include "runtime/pinning.h"
 
 namespace intaglio {
+namespace {
+
+/// The tensor's bytes, once it has this type and shape.
+std::span<std::byte> reused(Tensor& tensor, DType dtype, std::span<const int64_t> shape) {
+  if (tensor.dtype() != dtype || !std::ranges::equal(tensor.shape(), shape))
+    tensor = Tensor(dtype, Shape(shape.begin(), shape.end()));
+  return tensor.bytes();
+}
+
+}  // namespace
 
 Session::Session(Model model, int threads) : model_(std::move(model)) {
   runtime::check_threads(threads);
@@ -52,18 +62,17 @@ void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double>
   }
   std::vector<intaglio_output> output_buffers;
   for (const TensorSpec& spec : model_.outputs()) {
-    Tensor& tensor = outputs[spec.name];
-    if (tensor.dtype() != spec.dtype || tensor.shape() != spec.shape) tensor = Tensor(spec.dtype, spec.shape);
-    output_buffers.push_back({tensor.bytes().data(), tensor.bytes().size()});
+    const std::span bytes = spec.bounded_axes.empty() ? reused(outputs[spec.name], spec.dtype, spec.shape)
+                                                      : execution_->room_for_output(output_buffers.size());
+    output_buffers.push_back({bytes.data(), bytes.size()});
   }
   run(input_buffers, output_buffers, step_seconds);
 
   for (size_t index = 0; index < model_.outputs().size(); ++index) {
-    Tensor& tensor = outputs[model_.outputs()[index].name];
-    const Shape shape(output_shape(index).begin(), output_shape(index).end());
-    if (shape != tensor.shape())
-      tensor =
-          Tensor(tensor.dtype(), shape, tensor.bytes().first(element_count(shape) * size_of(tensor.dtype())));
+    const TensorSpec& spec = model_.outputs()[index];
+    if (spec.bounded_axes.empty()) continue;
+    const std::span bytes = reused(outputs[spec.name], spec.dtype, output_shape(index));
+    std::ranges::copy(execution_->room_for_output(index).first(bytes.size()), bytes.begin());
   }
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/runtime"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/compiler"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/compiler/quantize"))
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python/frontends/onnx/operators"))
 

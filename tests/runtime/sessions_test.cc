@@ -26,6 +26,22 @@ class Sessions : public testing::Test {
   Model model = Model::from_bytes(build_file(graph));
 };
 
+TEST_F(Sessions, OutputsOfABoundedSizeAreReusedWhileItRepeats) {
+  graph = graph_of(every_step_on_sizes());
+  Session session(Model::from_bytes(build_file(graph)), 1);
+  TensorMap outputs;
+  for (const Shape& shape : {Shape{1, 5, 4, 3}, Shape{1, 6, 8, 3}, Shape{1, 3, 4, 3}}) {
+    const Tensor whole = random_inputs(graph, 0).at("x");
+    const TensorMap inputs = {
+        {"x", Tensor(DType::f32, shape, whole.bytes().first(element_count(shape) * sizeof(float)))}};
+    session.run(inputs, outputs);
+    const std::byte* memory = outputs.at("y").bytes().data();
+    session.run(inputs, outputs);
+    EXPECT_EQ(outputs.at("y").bytes().data(), memory);
+    EXPECT_EQ(outputs, evaluate(graph, inputs));
+  }
+}
+
 TEST_F(Sessions, EightOfOneModelRunTenThousandTimesWithTheSameBytesAndFlatMemory) {
   constexpr int kSessions = 8;
   constexpr int kRuns = 10'000;

@@ -53,6 +53,12 @@ def test_it_has_the_steps_of_a_static_build():
     assert bounded.info()["format_version"] == 2
 
 
+def test_a_size_that_repeats_is_not_taken_for_its_transpose():
+    compilation = intaglio.compile(pyramid(), precision="float", input_shapes=BOUND)
+    for inputs in frames((8, 20), (8, 20), (20, 8), (20, 8), (32, 48), (32, 48)):
+        assert_same_bytes(compilation.run_reference(inputs), compilation.run(inputs))
+
+
 def test_more_sizes_than_a_session_keeps_take_turns():
     sizes = [(1, 3, height, width) for height in (4, 12, 32) for width in (4, 8, 20, 48)]
     compilation = check_sizes(pyramid(), sizes, input_shapes=BOUND)
