@@ -110,8 +110,11 @@ class Instance {
     if (std::ranges::all_of(view.lengths, [](int64_t slot) { return slot < 0; })) view.lengths.clear();
     for (size_t axis = 0; axis < sized.stride_factors.size(); ++axis)
       view.strides[axis] = times_sizes(view.strides[axis], sized.stride_factors[axis]);
-    // An empty view may start past its memory's end.
-    if (std::ranges::count(view.shape, 0) > 0) return view;
+    // An empty view could otherwise start past its memory's end.
+    if (std::ranges::count(view.shape, 0) > 0) {
+      view.offset = 0;
+      return view;
+    }
     for (const Shape& term : sized.offset_terms) {
       require(
           !term.empty() && !__builtin_add_overflow(

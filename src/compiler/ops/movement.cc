@@ -55,17 +55,6 @@ void evaluate_gather(const Node& node, Arguments arguments, Tensor& result) {
   }
 }
 
-/// Gives a part the static lengths of the first, which may be the empty start of a list that grows in a loop.
-Node* fitted_to_first(Node* part, const Node& first, int64_t axis) {
-  if (part->rank() != first.rank()) return part;
-  for (const int64_t other : part->type.bounded_axes()) {
-    if (other != axis && !is_size(part->type.dim(other)) &&
-        first.type.dim(other) == Dim{part->shape()[other]})
-      part = conform(part, other, first.type.dim(other));
-  }
-  return part;
-}
-
 size_t moves_parts(const Node& node) { return parts_of(node).size(); }
 
 }  // namespace
@@ -83,7 +72,6 @@ std::span<Node* const> parts_of(const Node& joined) {
 
 Node* concat(std::vector<Node*> parts, int64_t axis) {
   Node* first = parts.at(0);
-  for (Node*& part : parts) part = fitted_to_first(part, *first, axis);
   std::erase_if(parts, [&](const Node* part) { return axis < part->rank() && part->shape()[axis] == 0; });
   if (parts.size() <= 1) return parts.empty() ? first : parts[0];
   for (const Node* part : parts)

@@ -65,8 +65,11 @@ struct FoundSizes : std::exception {
 class Import {
  public:
   /// `sizes` are the axes that are heights and widths, each as the number of its input and of the axis.
-  Import(const SourceModel& model, InputAxes sizes)
-      : model_(model), sizes_(std::move(sizes)), float64_(model.graph) {}
+  Import(const SourceModel& model, InputAxes sizes, bool keeps_recurrences_whole)
+      : model_(model),
+        sizes_(std::move(sizes)),
+        keeps_recurrences_whole_(keeps_recurrences_whole),
+        float64_(model.graph) {}
 
   Graph run(std::span<const TensorSpec> inputs, ModelFacts* facts) {
     Scope scope{model_.graph};
@@ -189,7 +192,7 @@ class Import {
     const auto opset = model_.opsets.find(node.domain);
     require(opset != model_.opsets.end(), "the model names no opset for its domain. Export it again");
     const Context context{std::bind_front(&Import::import_subgraph, this, std::ref(scope), std::cref(node)),
-                          scope.runs, model_.keeps_recurrences_whole};
+                          scope.runs, keeps_recurrences_whole_};
     graph_.set_sources({node.name});
     std::vector<Value> results = importer.import({graph_, node, inputs, opset->second, context}).values;
     float64_.check(node, tensors);
@@ -229,6 +232,7 @@ class Import {
 
   const SourceModel& model_;
   InputAxes sizes_;
+  bool keeps_recurrences_whole_;
   Float64Check float64_;
   Graph graph_;
   std::set<const Node*> from_shapes_;
@@ -259,9 +263,13 @@ void check_operators(const SourceModel& model) {
 
 Graph import_model(const SourceModel& model, std::span<const TensorSpec> inputs, ModelFacts* facts) {
   // The nodes before the first window should know the sizes too, so the import starts again with them.
+  bool is_whole = model.keeps_recurrences_whole;
   for (InputAxes sizes;;) {
     try {
-      return Import(model, sizes).run(inputs, facts);
+      Graph graph = Import(model, sizes, is_whole).run(inputs, facts);
+      if (is_whole || !ops::has_whole_recurrences(graph)) return graph;
+      // A plan has one setting for all recurrences, so those of a fixed length follow this one.
+      is_whole = true;
     } catch (const FoundSizes& found) {
       sizes = found.axes;
     }

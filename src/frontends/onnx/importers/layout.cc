@@ -1,3 +1,6 @@
+#include <cmath>
+#include <set>
+
 #include "compiler/ops/ops.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/importers/axes.h"
@@ -22,11 +25,38 @@ Results dropout(const Call& call) {
              : nullptr};
 }
 
+/// The number of elements in some dimensions, as a number times lengths that are no products themselves.
+struct Factors {
+  double number = 1;
+  std::multiset<const Node*> lengths;
+
+  Factors(Graph& graph, const std::vector<Dim>& dims) {
+    for (const Dim& dim : dims) multiply(*length_of(graph, dim));
+  }
+
+  void multiply(const Node& length) {
+    constexpr size_t kMostLengths = 2 * kMaxRank;
+    if (const std::optional value = length.uniform_value()) {
+      number *= *value;
+    } else if (length.is(Function::mul) && lengths.size() < kMostLengths) {
+      for (const Node* factor : length.inputs) multiply(*factor);
+    } else {
+      lengths.insert(&length);
+    }
+  }
+};
+
 /// The dimension that a -1 in a Reshape stands for, when the other dimensions are `given`.
 Dim remaining_dim(const Node& x, const std::vector<Dim>& given) {
   if (has_sizes(x.type) && is_foreseen(x.type) &&
       std::ranges::all_of(given, [](Dim dim) { return is_foreseen(dim); }))
     return merged_dim(*x.graph, x.type.dims()) / merged_dim(*x.graph, given);
+  // Axes that were merged may be split again, as around the linear layer of a CRNN.
+  if (const Factors all(*x.graph, x.type.dims()), known(*x.graph, given);
+      !all.lengths.empty() && all.lengths == known.lengths) {
+    const double rest = all.number / known.number;
+    if (rest >= 1 && rest <= INT32_MAX && rest == std::floor(rest)) return {static_cast<int64_t>(rest)};
+  }
   std::vector<Dim> bounded;
   int64_t size = 1;
   for (const Dim& dim : x.type.dims()) {

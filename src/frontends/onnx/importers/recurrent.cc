@@ -208,6 +208,15 @@ bool stays_whole(const Call& call, const Recurrent& cell) {
          (call.context().keeps_recurrences_whole && steps.length == nullptr && steps.size > 0);
 }
 
+/// With no time steps it is zeros, as in ONNX Runtime.
+Node* last_state(Node* states, bool backwards) {
+  if (least_of(states->type.dim(0)) < 1) {
+    Node* zeros = expand_to(filled(*states->graph, DType::f32, {}, 0), states->type.with(0, {1}).dims());
+    states = backwards ? concat({states, zeros}, 0) : concat({zeros, states}, 0);
+  }
+  return squeeze(crop(states, 0, backwards ? Dim{0} : states->type.dim(0) - Dim{1}, {1}), 0);
+}
+
 /// Gives what `unroll` gives.
 std::vector<Node*> as_one_node(const Recurrent& cell, const Direction& d, bool backwards) {
   const int64_t time = outer_axis(d.call);
@@ -218,7 +227,7 @@ std::vector<Node*> as_one_node(const Recurrent& cell, const Direction& d, bool b
   Node* states =
       inputs->graph->add(kRecurrence, {inputs, d.recurrence(), d.biases(1), concat(first, 1)},
                          {{"cell", static_cast<int64_t>(kind)}, {"backwards", int64_t{backwards ? 1 : 0}}});
-  Node* last = squeeze(crop(states, 0, backwards ? Dim{0} : strided(states->type.dim(0), -1, 1), {1}), 0);
+  Node* last = last_state(states, backwards);
   std::vector<Node*> results = {move_axis(d.gate(states, 0), 0, time)};
   for (size_t i = 0; i < cell.states; ++i) results.push_back(d.gate(last, static_cast<int64_t>(i)));
   return results;

@@ -10,9 +10,24 @@ namespace {
 
 using namespace ops;
 
+/// Gives a part the static lengths of the first, which may be the empty start of a list that grows in a loop.
+Node* fitted_to_first(Node* part, const Node& first, int64_t axis) {
+  if (part->rank() != first.rank()) return part;
+  for (const int64_t other : part->type.bounded_axes()) {
+    if (other != axis && !is_size(part->type.dim(other)) &&
+        first.type.dim(other) == Dim{part->shape()[other]})
+      part = conform(part, other, first.type.dim(other));
+  }
+  return part;
+}
+
 Results concatenate(const Call& call) {
-  const std::vector<Node*> parts = call.inputs();
-  return concat(parts, call.axis(parts[0]->rank(), 1));
+  std::vector<Node*> parts = call.inputs();
+  const int64_t axis = call.axis(parts[0]->rank(), 1);
+  if (call.context().runs != nullptr) {
+    for (Node*& part : std::span(parts).subspan(1)) part = fitted_to_first(part, *parts[0], axis);
+  }
+  return concat(parts, axis);
 }
 
 /// Splits an axis that is a size, into the parts that the node gives or else into equal ones.
