@@ -22,6 +22,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-uninitialized -Wno-maybe-uninitialized -Wno-array-bounds)
   # On Arm it remarks on every change of the ABI since GCC 7.
   add_compile_options(-Wno-psabi)
+  # GCC 12 does this at -O2 by itself, and the loops that are not kernels rely on it.
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12)
+    add_compile_options(-ftree-vectorize -fvect-cost-model=very-cheap)
+  endif()
 endif()
 if(INTAGLIO_WERROR)
   add_compile_options(-Werror)

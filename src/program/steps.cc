@@ -29,6 +29,9 @@ std::optional<StepKind> default_named(std::string_view name,
 
 }  // namespace
 
+StepKind::StepKind(const StepKind& other)
+    : steps::AnyKind(std::visit([](const auto& typed) { return steps::AnyKind(typed); }, other)) {}
+
 StepKind StepKind::named(std::string_view name, const Parameters& parameters) {
   std::optional kind = default_named(name, std::type_identity<steps::AnyKind>());
   require(kind.has_value(), "its kind ", quote(name), " is unknown");

@@ -607,6 +607,14 @@ using Parameters = std::map<std::string, Shape>;
 struct StepKind : steps::AnyKind {
   using steps::AnyKind::variant;
 
+  StepKind() = default;
+  // Where an allocation fails in a copy, GCC 11's variant destroys a value that it never made.
+  StepKind(const StepKind& other);
+  StepKind& operator=(const StepKind& other) { return *this = StepKind(other); }
+  StepKind(StepKind&&) = default;
+  StepKind& operator=(StepKind&&) = default;
+  ~StepKind() = default;
+
   /// Throws if the name is unknown, or a parameter is missing or out of range. Ignores unknown parameters.
   static StepKind named(std::string_view name, const Parameters& parameters);
 

@@ -111,7 +111,7 @@ Step& emit_attention(Emitter& emitter, const Node& node, const View& output) {
 }
 
 Step& emit_standardize(Emitter& emitter, const Node& node, const View& output) {
-  const Tensor epsilon(Shape(), std::vector{node.real("epsilon")});
+  const Tensor epsilon(Shape(), std::vector<float>{node.real("epsilon")});
   return emitter.emit(node, steps::Standardize(), {emitter.rows(node.input(0)), emitter.constant(epsilon)},
                       output);
 }

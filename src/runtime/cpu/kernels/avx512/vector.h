@@ -181,8 +181,11 @@ struct Vector {
     return ints(_mm512_loadu_si512(words));
   }
   static Ints add_neighbours(Ints a, Ints b) {
-    return add(__builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30),
-               __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31));
+    const auto picked = [&](Ints lanes) {
+      return ints(_mm512_permutex2var_epi32(raw(a), raw(lanes), raw(b)));
+    };
+    const Ints even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    return add(picked(even), picked(even + 1));
   }
 
   template <class Combine>

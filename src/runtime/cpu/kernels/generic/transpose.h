@@ -11,7 +11,12 @@ namespace intaglio::kernels {
 /// Elements from `a` and `b` in turn, starting at `kFirst` in each.
 template <int kFirst, class Row, int... kLane>
 [[gnu::always_inline]] inline Row zip(Row a, Row b, std::integer_sequence<int, kLane...> /*lanes*/) {
+  // Clang has only the first of these, and GCC 11 only the second.
+#ifdef __clang__
   return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...);
+#else
+  return __builtin_shuffle(a, b, Row{(kFirst + kLane / 2 + kLane % 2 * sizeof...(kLane))...});
+#endif
 }
 
 /// Zipping the upper rows with the lower ones, once for each bit of an index, transposes a square.
