@@ -20,23 +20,27 @@ bool overlap(const View& a, const View& b) {
          b.offset < a.offset + extent_of(a);
 }
 
+bool chooses_entries(const Node& node) {
+  return node.is(ops::kTopIndices) || node.is(ops::kSuppress) || node.is(ops::kTruePositions) ||
+         ops::is_truncation(node);
+}
+
+bool has_kind_of(const Step& step, const Node& node) {
+  if (!node.is(ops::kCast)) return step.kind.name() == node.op->name;
+  return step.kind.name() == steps::Convert::kName && step.output.dtype == node.dtype() &&
+         step.inputs[0].dtype == node.input(0)->dtype();
+}
+
 /// The steps that choose entries, with the nodes that they compute. Quantizing changes neither their shapes
 /// nor their order.
 std::vector<std::pair<size_t, const Node*>> match_selections(const Program& program, const Graph& graph) {
   std::vector<std::pair<size_t, const Node*>> matches;
   std::set<size_t> taken;
   for (const Node* node : graph.nodes()) {
-    const bool truncates = ops::is_truncation(*node);
-    if (!truncates && !node->is(ops::kTopIndices) && !node->is(ops::kSuppress) &&
-        !node->is(ops::kTruePositions))
-      continue;
+    if (!chooses_entries(*node)) continue;
     for (size_t index = 0; index < program.steps.size(); ++index) {
       const Step& step = program.steps[index];
-      const bool is_alike = truncates
-                                ? step.kind.name() == steps::Convert::kName &&
-                                      step.output.dtype == node->dtype() && step.inputs[0].dtype == DType::f32
-                                : step.kind.name() == node->op->name;
-      if (!is_alike || step.output.shape != node->shape() ||
+      if (!has_kind_of(step, *node) || step.output.shape != node->shape() ||
           step.inputs[0].shape != node->input(0)->shape() || !taken.insert(index).second)
         continue;
       matches.emplace_back(index, node);

@@ -108,8 +108,9 @@ def test_other_cells_are_unrolled(cell):
 
 
 @pytest.mark.parametrize("op", ["LSTM", "GRU"])
-def test_short_lines_calibrate_it_for_long_ones(op):
-    model = line_reader(op)
+@pytest.mark.parametrize("direction", ["forward", "reverse", "bidirectional"])
+def test_short_lines_calibrate_it_for_long_ones(op, direction):
+    model = line_reader(op, direction)
     quantized = intaglio.compile(model, [line(6, seed) for seed in range(30)], input_shapes=BOUND)
     assert decibels(run_onnxruntime(model, line(20))["y"], quantized.run(line(20))["y"]) > 23
 

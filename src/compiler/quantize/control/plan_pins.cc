@@ -224,8 +224,7 @@ quantize::Pins pins_of(const PlanFile& plan, const Graph& graph, std::vector<std
   if (!plan.whole_recurrences && !plan.weights.empty() && ops::has_whole_recurrences(graph)) {
     fail(ErrorKind::invalid_argument, "the plan ", quote(plan.path),
          " is for a fixed size, where each time step of a recurrence has scales of its own. Save a plan with "
-         "a "
-         "bounded --input-shape: that one serves every size.");
+         "a bounded --input-shape: that one serves every size.");
   }
   return PlanResolver(plan, graph).run(notes);
 }

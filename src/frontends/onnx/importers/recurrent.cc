@@ -113,6 +113,8 @@ struct Recurrent {
   size_t states;
   Names default_functions;
   Step (*make_step)(const Direction&);
+  /// Its cell as one node, if the attributes that only this operator has allow that.
+  std::optional<Cell> whole = {};
 };
 
 /// The input's time axis, which is also a state's direction axis: 0, or 1 if the batch comes first.
@@ -193,13 +195,10 @@ std::vector<Node*> unroll(const Recurrent& cell, const Direction& d, bool backwa
   return results;
 }
 
-/// Whether the node becomes a `kRecurrence`, which knows only the cells that PyTorch, Keras and Paddle write.
+/// Whether the length asks for a `kRecurrence`, and the attributes that all three operators have allow one.
 bool stays_whole(const Call& call, const Recurrent& cell) {
   const Dim steps = call.input(kSequence)->type.dim(outer_axis(call));
-  const bool is_usual = cell.gates == gate_count(Cell::lstm)
-                            ? !call.has_input(kPeepholes) && !call.flag("input_forget")
-                            : cell.gates == gate_count(Cell::gru) && call.flag("linear_before_reset");
-  if (!is_usual || call.has("clip") || call.has_input(kLengths)) return false;
+  if (call.has("clip") || call.has_input(kLengths)) return false;
   for (size_t i = 0; call.has("activations") && i < call.get<Names>("activations").size(); ++i) {
     if (call.get<Names>("activations")[i] != cell.default_functions[i % cell.default_functions.size()])
       return false;
@@ -218,18 +217,17 @@ Node* last_state(Node* states, bool backwards) {
 }
 
 /// Gives what `unroll` gives.
-std::vector<Node*> as_one_node(const Recurrent& cell, const Direction& d, bool backwards) {
+std::vector<Node*> as_one_node(Cell cell, const Direction& d, bool backwards) {
   const int64_t time = outer_axis(d.call);
   Node* inputs = move_axis(projected_inputs(d), time, 0);
-  State first = first_state(d, cell.states);
+  State first = first_state(d, state_count(cell));
   for (Node*& part : first) part = expand_to(part, {inputs->type.dim(1), {d.width}});
-  const Cell kind = cell.gates == gate_count(Cell::lstm) ? Cell::lstm : Cell::gru;
   Node* states =
       inputs->graph->add(kRecurrence, {inputs, d.recurrence(), d.biases(1), concat(first, 1)},
-                         {{"cell", static_cast<int64_t>(kind)}, {"backwards", int64_t{backwards ? 1 : 0}}});
+                         {{"cell", static_cast<int64_t>(cell)}, {"backwards", int64_t{backwards ? 1 : 0}}});
   Node* last = last_state(states, backwards);
   std::vector<Node*> results = {move_axis(d.gate(states, 0), 0, time)};
-  for (size_t i = 0; i < cell.states; ++i) results.push_back(d.gate(last, static_cast<int64_t>(i)));
+  for (int64_t i = 0; i < state_count(cell); ++i) results.push_back(d.gate(last, i));
   return results;
 }
 
@@ -244,6 +242,7 @@ Results recurrent(const Call& call, const Recurrent& cell) {
   const std::string_view way = call.choice("direction", {"forward", "reverse", "bidirectional"});
   const int64_t count = way == "bidirectional" ? 2 : 1;
   const std::vector<GateFunction> functions = read_gate_functions(call, cell.default_functions, count);
+  const std::optional whole = stays_whole(call, cell) ? cell.whole : std::nullopt;
   std::vector<std::vector<Node*>> outputs(1 + cell.states);
   for (int64_t index = 0; index < count; ++index) {
     const Direction direction{call,
@@ -252,8 +251,9 @@ Results recurrent(const Call& call, const Recurrent& cell) {
                               cell.gates,
                               recurrence->shape()[2],
                               std::span(functions).subspan(index * cell.default_functions.size())};
+    const bool backwards = index == 1 || way == "reverse";
     const std::vector<Node*> results =
-        (stays_whole(call, cell) ? as_one_node : unroll)(cell, direction, index == 1 || way == "reverse");
+        whole ? as_one_node(*whole, direction, backwards) : unroll(cell, direction, backwards);
     for (size_t i = 0; i < outputs.size(); ++i) outputs[i].push_back(results[i]);
   }
 
@@ -263,8 +263,17 @@ Results recurrent(const Call& call, const Recurrent& cell) {
 }
 
 Results rnn(const Call& call) { return recurrent(call, {1, 1, {"Tanh"}, plain_step}); }
-Results gru(const Call& call) { return recurrent(call, {3, 1, {"Sigmoid", "Tanh"}, gru_step}); }
-Results lstm(const Call& call) { return recurrent(call, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, lstm_step}); }
+
+Results gru(const Call& call) {
+  const std::optional whole = call.flag("linear_before_reset") ? std::optional(Cell::gru) : std::nullopt;
+  return recurrent(call, {3, 1, {"Sigmoid", "Tanh"}, gru_step, whole});
+}
+
+Results lstm(const Call& call) {
+  const bool is_plain = !call.has_input(kPeepholes) && !call.flag("input_forget");
+  const std::optional whole = is_plain ? std::optional(Cell::lstm) : std::nullopt;
+  return recurrent(call, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, lstm_step, whole});
+}
 
 }  // namespace
 
@@ -274,7 +283,8 @@ std::vector<Importer> recurrent_importers() {
   return {
       {"GRU", gru, Runs::in_integers, kLimits},
       {"LSTM", lstm, Runs::in_integers, kLimits},
-      {"RNN", rnn, Runs::in_integers, kLimits},
+      {"RNN", rnn, Runs::in_integers,
+       "unrolled, so at most 4096 steps; for a bounded number, all are computed"},
   };
 }
 
