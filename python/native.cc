@@ -79,9 +79,12 @@ class Runner {
     run_without_gil(inputs, outputs);
   }
 
-  /// The true shape of an output of the last run.
-  [[nodiscard]] Shape output_shape(size_t index) const {
-    return {session_.output_shape(index).begin(), session_.output_shape(index).end()};
+  /// The true shapes of the last run's outputs.
+  [[nodiscard]] std::vector<Shape> output_shapes() const {
+    std::vector<Shape> shapes;
+    for (size_t index = 0; index < model().outputs().size(); ++index)
+      shapes.emplace_back(session_.output_shape(index).begin(), session_.output_shape(index).end());
+    return shapes;
   }
 
  private:
@@ -260,7 +263,7 @@ void define_module(nb::module_& module) {
       .def(nb::init<Model, const std::vector<int>&>())
       .def("run", &Runner::run)
       .def("run_in_order", &Runner::run_in_order)
-      .def("output_shape", &Runner::output_shape);
+      .def("output_shapes", &Runner::output_shapes);
 
   define_options(module);
   define_openexplorer(module);

@@ -66,8 +66,53 @@ def _nested(structure: object, outputs: Outputs) -> Any:  # noqa: ANN401
     return None if structure is None else outputs[str(structure)]
 
 
-def _out_of_memory(error: MemoryError) -> _native.Error:
-    return _native.Error(f"out of memory: {error}. Free some, or compile for a smaller input.")
+class _Session:
+    """A runner, with the lock that its callers take and the memory for outputs whose length varies."""
+
+    def __init__(self, runner: _native.Runner, outputs: list[dict[str, Any]]) -> None:
+        self.process, self.turn, self.runner = os.getpid(), threading.Lock(), runner
+        self._specs = outputs
+        self._forms: list[_Form] = []
+        self._rooms: dict[str, NDArray[Any]] = {}
+        self._shapes: list[list[int]] = []
+        self._filled: dict[str, NDArray[Any]] = {}
+
+    def buffers(self) -> Outputs:
+        """Give an array of its capacity for each output."""
+        try:
+            if not self._forms:
+                self._find_forms()
+            rooms = self._rooms
+            return {
+                name: rooms[name] if name in rooms else np.empty(shape, dtype)
+                for name, dtype, shape in self._forms
+            }
+        except MemoryError as error:
+            raise _native.Error(
+                f"out of memory: {error}. Free some, or compile for a smaller input."
+            ) from error
+
+    def _find_forms(self) -> None:
+        forms = [(spec["name"], numpy_dtype(spec["dtype"]), tuple(spec["shape"])) for spec in self._specs]
+        self._rooms = {
+            name: np.empty(shape, dtype)
+            for (name, dtype, shape), spec in zip(forms, self._specs, strict=True)
+            if spec["bounded_axes"]
+        }
+        self._forms = forms
+
+    def results(self, buffers: Outputs) -> Outputs:
+        """Replace the reused buffers by copies of what the last run put there."""
+        if self._rooms and (shapes := self.runner.output_shapes()) != self._shapes:
+            self._filled = {
+                name: buffer.reshape(-1)[: math.prod(shape)].reshape(shape)
+                for (name, buffer), shape in zip(buffers.items(), shapes, strict=True)
+                if name in self._rooms
+            }
+            self._shapes = shapes
+        for name, filled in self._filled.items():
+            buffers[name] = filled.copy()
+        return buffers
 
 
 class Model:
@@ -79,15 +124,18 @@ class Model:
         info = self.info()
         self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
-        self._output_forms = _plain_forms(self._outputs)
         self._input_forms = _plain_forms(info["inputs"])
-        self._bounded = {
-            index: spec["name"] for index, spec in enumerate(self._outputs) if spec["bounded_axes"]
-        }
-        self._start()
+        self._has_plain_outputs = _plain_forms(self._outputs) is not None
+        self._session = self._start()
 
-    def _start(self) -> None:
-        self._session = (os.getpid(), threading.Lock(), _native.Runner(self._model, self._threads_or_cores))
+    def _start(self) -> _Session:
+        return _Session(_native.Runner(self._model, self._threads_or_cores), self._outputs)
+
+    def _own_session(self) -> _Session:
+        # A forked child has neither the session's threads nor the one that may hold its lock.
+        if self._session.process != os.getpid():
+            self._session = self._start()
+        return self._session
 
     def run_nested(self, inputs: Inputs) -> Any:  # noqa: ANN401
         """Run the model, and nest its outputs as the PyTorch model did, if the file records a structure."""
@@ -96,46 +144,26 @@ class Model:
 
     def run(self, inputs: Inputs) -> Outputs:
         """Take an array of the right type and shape for each input, and give new arrays."""
-        # A forked child has neither the session's threads nor the one that may hold its lock.
-        if self._session[0] != os.getpid():
-            self._start()
+        session = self._own_session()
         arrays = _in_order(inputs, self._input_forms)
-        if arrays is None or self._output_forms is None:
-            return self._convert_and_run(inputs)
-        try:
-            outputs: Outputs = {name: np.empty(shape, dtype) for name, dtype, shape in self._output_forms}
-        except MemoryError as error:
-            raise _out_of_memory(error) from error
-        _, turn, runner = self._session
-        with turn:
-            runner.run_in_order(arrays, list(outputs.values()))
-            return self._trimmed(outputs, runner)
+        if arrays is None or not self._has_plain_outputs:
+            return self._convert_and_run(inputs, session)
+        with session.turn:
+            buffers = session.buffers()
+            session.runner.run_in_order(arrays, list(buffers.values()))
+            return session.results(buffers)
 
-    def _convert_and_run(self, inputs: Inputs) -> Outputs:
-        _, turn, runner = self._session
+    def _convert_and_run(self, inputs: Inputs, session: _Session) -> Outputs:
         arrays = native_arrays(inputs, "the argument of run")
-        try:
-            outputs: Outputs = {
-                spec["name"]: np.empty(spec["shape"], numpy_dtype(spec["dtype"])) for spec in self._outputs
-            }
-        except MemoryError as error:
-            raise _out_of_memory(error) from error
-        with turn:
-            runner.run(arrays, [bytes_of(buffer) for buffer in outputs.values()])
+        with session.turn:
+            buffers = session.buffers()
+            session.runner.run(arrays, [bytes_of(buffer) for buffer in buffers.values()])
             # These shapes fit, so a bounded size that repeats takes the fast path too.
             if self._input_forms is not None:
                 self._input_forms = [
                     (name, dtype, tuple(arrays[name][1])) for name, dtype, _ in self._input_forms
                 ]
-            return self._trimmed(outputs, runner)
-
-    def _trimmed(self, outputs: Outputs, runner: _native.Runner) -> Outputs:
-        """Cut the outputs whose length varies to what the runner's last run gave."""
-        for index, name in self._bounded.items():
-            shape = tuple(runner.output_shape(index))
-            if shape != outputs[name].shape:
-                outputs[name] = outputs[name].reshape(-1)[: math.prod(shape)].reshape(shape).copy()
-        return outputs
+            return session.results(buffers)
 
     def info(self) -> dict[str, Any]:
         """Give what `intaglio info --json` prints."""

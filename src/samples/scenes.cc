@@ -6,6 +6,7 @@
 #include "samples/image_layout.h"
 #include "support/convert.h"
 #include "support/disjoint_sets.h"
+#include "support/elementwise.h"
 
 namespace intaglio {
 namespace {
@@ -24,7 +25,7 @@ void subtract_mean(std::span<float> values) {
 
 std::vector<float> finite_values(const Tensor& tensor) {
   std::vector<float> values = to_vector<float>(tensor);
-  std::ranges::replace_if(values, [](float value) { return !std::isfinite(value); }, 0);
+  for (float& value : values) value = std::isfinite(value) ? value : 0;
   return values;
 }
 
@@ -35,20 +36,20 @@ struct Content {
 };
 
 Content content_of(std::span<const float> values, const ImageLayout& layout) {
-  std::vector<bool> has_row(layout.height);
-  std::vector<bool> has_column(layout.width);
+  std::vector<int> has_column(layout.width);
+  Content content;
   const float padding = values[layout.place(0, 0, layout.pixels() - 1)];
   for (int64_t y = 0; y < layout.height; ++y) {
+    int has_row = 0;
     for (int64_t x = 0; x < layout.width; ++x) {
-      if (values[layout.place(0, 0, y * layout.width + x)] != padding) has_row[y] = has_column[x] = true;
+      const int differs = values[layout.place(0, 0, y * layout.width + x)] != padding ? 1 : 0;
+      has_row |= differs;
+      has_column[x] |= differs;
     }
-  }
-  Content content;
-  for (int64_t y = 0; y < layout.height; ++y) {
-    if (has_row[y]) content.rows.push_back(y);
+    if (has_row != 0) content.rows.push_back(y);
   }
   for (int64_t x = 0; x < layout.width; ++x) {
-    if (has_column[x]) content.columns.push_back(x);
+    if (has_column[x] != 0) content.columns.push_back(x);
   }
   return content;
 }
@@ -101,7 +102,7 @@ Sketch sketch_of_image(const Tensor& image) {
   const ImageLayout layout = *ImageLayout::of(image.shape());
   const std::vector<float> values = finite_values(image);
   const auto [rows, columns] = content_of(values, layout);
-  const auto [darkest, brightest] = std::ranges::minmax(values);
+  const auto [darkest, brightest] = finite_bounds(values);
   const float per_level = (kLevels - 0.001F) / std::max(brightest - darkest, 1e-30F);
 
   Sketch sketch{std::vector<float>(kSide * kSide), std::vector<float>(kLevels * kLevels * kLevels), true};

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
+#include <span>
 
 namespace intaglio {
 
@@ -28,6 +32,26 @@ template <class Bits, class BitsAt>
   for (int64_t i = 0; i < whole; ++i) bits |= bits_at(i);
   for (int64_t i = whole; i < count; ++i) bits |= bits_at(i);
   return bits;
+}
+
+/// The least and the greatest finite value. Without any, they are infinite and in the wrong order.
+inline std::pair<float, float> finite_bounds(std::span<const float> values) {
+  // Each lane has its own bounds, so that no comparison waits for the one before it.
+  constexpr size_t kLanes = 16;
+  std::array<float, kLanes> lows;
+  std::array<float, kLanes> highs;
+  lows.fill(INFINITY);
+  highs.fill(-INFINITY);
+  const size_t lanes = std::min(kLanes, values.size());
+  for (size_t first = 0; first < values.size(); first += kLanes) {
+    const float* some = &values[std::min(first, values.size() - lanes)];
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const float finite = some[lane] + (some[lane] - some[lane]);  // An infinity becomes NaN.
+      lows[lane] = std::min(lows[lane], finite);
+      highs[lane] = std::max(highs[lane], finite);
+    }
+  }
+  return {std::ranges::min(lows), std::ranges::max(highs)};
 }
 
 }  // namespace intaglio

@@ -127,14 +127,16 @@ std::pair<Tensor, Tensor> DetectionTable::as_judged(const Tensor& wanted, const 
   const std::vector<float> weights = error_weights(wanted);
   const std::span reference = judged.first.values<float>();
   const std::span candidate = judged.second.values<float>();
-  for (size_t element = 0; element < weights.size(); ++element) {
-    if (!std::isfinite(reference[element])) continue;
-    const Kind kind = columns_[element / layout_.inner % layout_.size];
-    const float error = (candidate[element] - reference[element]) * weights[element];
-    if (kind != confidence)
-      reference[element] = (reference[element] - offsets_[element]) * weights[element] / kErrorWeights[kind];
-    candidate[element] = reference[element] + error;
-  }
+  for_each_row(layout_, [&](int64_t element) {
+    for (const Kind kind : columns_) {
+      if (const float value = reference[element]; std::isfinite(value)) {
+        if (kind != confidence)
+          reference[element] = (value - offsets_[element]) * weights[element] / kErrorWeights[kind];
+        candidate[element] = reference[element] + (candidate[element] - value) * weights[element];
+      }
+      element += layout_.inner;
+    }
+  });
   return judged;
 }
 

@@ -9,8 +9,7 @@ void SamplePass::run(std::string_view stage, const Model& model,
   Session session(model, threads);
   TensorMap outputs;
   size_t place = 0;
-  for_each(stage, [&](const PassItem& item) {
-    const TensorMap inputs = read(item);
+  for_each_loaded(stage, read, [&](const PassItem& item, const TensorMap& inputs) {
     with_context(describe(item), [&] { session.run(inputs, outputs); });
     visit(place++, inputs, outputs);
   });

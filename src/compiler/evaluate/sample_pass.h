@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "intaglio/compiler.hpp"
 #include "samples/sample_set.h"
 #include "support/interrupt.h"
+#include "support/parallel.h"
 
 namespace intaglio {
 
@@ -33,7 +37,7 @@ struct SamplePass {
   std::vector<PassItem> items;
   int threads = 0;
   ProgressCallback progress;
-  /// Gives an item's inputs.
+  /// Gives an item's inputs, on any thread.
   std::function<TensorMap(const PassItem&)> read;
 
   /// Calls `visit(item)` for each, and reports the progress as `stage`.
@@ -44,6 +48,22 @@ struct SamplePass {
       if (progress) progress(stage, done, items.size());
       if (done < items.size()) visit(items[done]);
     }
+  }
+
+  /// Calls `visit(item, load(item))` for each. Several are loaded at once, since decoding a photograph takes
+  /// as long as running a small model.
+  template <class Load, class Visit>
+  void for_each_loaded(std::string_view stage, Load load, Visit visit) const {
+    constexpr int kMostAtOnce = 4;
+    std::vector<std::invoke_result_t<Load, const PassItem&>> loaded(std::clamp(threads, 1, kMostAtOnce));
+    size_t place = 0;
+    for_each(stage, [&](const PassItem& item) {
+      if (place % loaded.size() == 0) {
+        parallel_for_each(std::min(loaded.size(), items.size() - place), threads,
+                          [&](size_t ahead) { loaded[ahead] = load(items[place + ahead]); });
+      }
+      visit(item, std::exchange(loaded[place++ % loaded.size()], {}));
+    });
   }
 
   /// Runs the model on each item, and calls `visit(place in this pass, inputs, outputs)`.

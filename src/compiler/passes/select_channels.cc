@@ -28,7 +28,13 @@ bool keeps_rows(const Node& node, int64_t rows) {
     return false;
   if (ops::is_reshape(node)) return true;
   if (!node.is(ops::kTranspose)) return node.axis() >= *leading;
-  return std::ranges::equal(std::span(node.integers("order")).first(*leading), iota(*leading));
+  // Axes of size 1 may go anywhere, so a map of one row is treated as any other.
+  const auto long_axes = [&](Shape axes) {
+    std::erase_if(axes, [&](int64_t axis) { return type.dim(axis) == Dim{1}; });
+    return axes;
+  };
+  const Shape wanted = long_axes(iota(*leading));
+  return std::ranges::equal(std::span<const int64_t>(long_axes(node.integers("order"))).first(wanted.size()), wanted);
 }
 
 Shape one_row_of(Shape shape, int64_t rows) {
@@ -51,7 +57,8 @@ Node* select(Node& node) {
     root = root->input(0);
   }
   for (; !has_same_rows(*root); chain.pop_back()) root = chain.back();
-  if (chain.size() < 2 || rows == 1) return nullptr;
+  // A lone row that is no pixel may be a whole flattened map, for which strided copies are faster.
+  if (chain.size() < 2 || (rows == 1 && node.rank() < 4)) return nullptr;
 
   // Constant folding works out where each channel goes, by running the chain on one row of channel numbers.
   Graph& graph = *node.graph;

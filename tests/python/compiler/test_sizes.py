@@ -53,6 +53,20 @@ def test_it_has_the_steps_of_a_static_build():
     assert bounded.info()["format_version"] == 2
 
 
+@pytest.mark.parametrize("size", [(3, 4), (1, 4), (3, 1), (1, 1)])
+def test_heads_keep_their_own_scales_on_a_map_of_one_row(size, tmp_path):
+    b = Builder()
+    x = b.input("x", [1, 3, "h", "w"])
+    heads = b.op("Reshape", b.op("Conv", x, b.weights(16, 3, 1, 1)), [1, 2, 8, -1])
+    shape = b.op("Concat", [1, 8], b.op("Slice", b.op("Shape", x), [2], [4]), axis=0)
+    values = b.op("Reshape", b.op("Slice", heads, [4], [8], [2]), shape)
+    model = b.model(y=b.op("Conv", values, b.weights(4, 8, 1, 1)))
+    samples, plan = frames(*[size] * 6), tmp_path / "plan.yaml"
+    bounded = intaglio.compile(model, samples, input_shapes=BOUND, precision="int8", save_plan=plan)
+    static = intaglio.compile(model, samples, input_shapes={"x": (1, 3, *size)}, plan=plan)
+    assert_same_bytes(static.run(samples[0]), bounded.run(samples[0]))
+
+
 def test_a_size_that_repeats_is_not_taken_for_its_transpose():
     compilation = intaglio.compile(pyramid(), precision="float", input_shapes=BOUND)
     for inputs in frames((8, 20), (8, 20), (20, 8), (20, 8), (32, 48), (32, 48)):

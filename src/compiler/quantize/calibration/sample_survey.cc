@@ -5,6 +5,7 @@
 #include "samples/image_layout.h"
 #include "samples/scenes.h"
 #include "support/convert.h"
+#include "support/elementwise.h"
 
 namespace intaglio {
 namespace {
@@ -18,9 +19,8 @@ void widen(InputRanges& ranges, const Tensor& tensor) {
   const size_t run = axis ? element_count(std::span(tensor.shape()).subspan(*axis + 1)) : values.size();
   for (size_t start = 0; start < values.size(); start += run) {
     Interval& channel = ranges.channels[start / run % channels];
-    for (const float value : std::span(values).subspan(start, run)) {
-      if (std::isfinite(value)) channel = channel.joined({value, value});
-    }
+    const auto [low, high] = finite_bounds(std::span(values).subspan(start, run));
+    channel = channel.joined({low, high});
   }
 }
 
@@ -83,8 +83,8 @@ SampleSurvey survey_samples(const SamplePass& all, const Loop& loop, const Reque
                             const ImportedModel& model, CompileSummary& summary) {
   Variety variety;
   std::map<std::string, SeenInput> inputs;
-  all.for_each("checking the samples", [&](const PassItem& item) {
-    const CheckedSample sample = all.samples.check(item.sample);
+  const auto check = [&](const PassItem& item) { return all.samples.check(item.sample); };
+  all.for_each_loaded("checking the samples", check, [&](const PassItem&, const CheckedSample& sample) {
     variety.add(sample.tensors);
     for (const TensorSpec& spec : all.samples.inputs()) {
       inputs[spec.name].ranges.has_photographs |= sample.photographs.contains(spec.name);
