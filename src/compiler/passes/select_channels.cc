@@ -34,7 +34,8 @@ bool keeps_rows(const Node& node, int64_t rows) {
     return axes;
   };
   const Shape wanted = long_axes(iota(*leading));
-  return std::ranges::equal(std::span<const int64_t>(long_axes(node.integers("order"))).first(wanted.size()), wanted);
+  return std::ranges::equal(std::span<const int64_t>(long_axes(node.integers("order"))).first(wanted.size()),
+                            wanted);
 }
 
 Shape one_row_of(Shape shape, int64_t rows) {

@@ -7,7 +7,7 @@ namespace intaglio::runtime {
 using kernels::kShuffleBytes;
 
 std::optional<Picker> Picker::plan(const kernels::Kernels& kernels, std::span<const int64_t> sources,
-                                   int64_t element_bytes) {
+                                   int64_t element_bytes, int64_t per_move) {
   constexpr int64_t kLongestRow = 1 << 14;
   const int64_t bytes = std::ssize(sources) * element_bytes;
   if (bytes < kShuffleBytes || bytes > kLongestRow) return std::nullopt;
@@ -22,7 +22,7 @@ std::optional<Picker> Picker::plan(const kernels::Kernels& kernels, std::span<co
   picker.rows_at_once_ = std::max<int64_t>(4096 / bytes, 16);
   for (int64_t to = 0; to < bytes; to += kShuffleBytes)
     picker.add_target(sources, std::min(to, bytes - kShuffleBytes), end);
-  if (picker.shuffles_.size() > sources.size() * 3 / 4) return std::nullopt;
+  if (std::ssize(picker.shuffles_) > std::ssize(sources) / per_move * 3 / 4) return std::nullopt;
   return picker;
 }
 

@@ -14,9 +14,9 @@ namespace intaglio::runtime {
 class Picker {
  public:
   /// Element i of a dense output row is element `sources[i]` of the input row. The picker reads only between
-  /// the lowest and the highest source. Empty where moving single elements would be as fast.
+  /// the lowest and the highest source. Empty where plain moves of `per_move` elements would be as fast.
   static std::optional<Picker> plan(const kernels::Kernels& kernels, std::span<const int64_t> sources,
-                                    int64_t element_bytes);
+                                    int64_t element_bytes, int64_t per_move = 1);
 
   /// Strides count elements.
   void pick(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t rows) const;

@@ -37,6 +37,34 @@ def test_division_is_exact_on_both_sides_of_what_floats_can_do(end, dtype):
     np.testing.assert_array_equal(run_everywhere(compiled("Mod", inputs, fmod=1), inputs)["y"], remainders)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int16, np.int32, np.int64])
+@pytest.mark.parametrize(
+    ("op_type", "function"),
+    [("Mul", np.multiply), ("Equal", np.equal), ("Less", np.less), ("GreaterOrEqual", np.greater_equal)],
+)
+def test_products_wrap_and_comparisons_hold_at_the_ends_of_a_type(op_type, function, dtype):
+    limits = np.iinfo(dtype)
+    numbers = np.array([limits.min, limits.min + 1, 0, 1, 2, 3, 100, limits.max - 1, limits.max], dtype)
+    inputs = {"a": numbers.repeat(len(numbers)), "b": np.tile(numbers, len(numbers))}
+    found = run_everywhere(compiled(op_type, inputs), inputs)["y"]
+    np.testing.assert_array_equal(found, function(*inputs.values()))
+
+
+@pytest.mark.parametrize(("op_type", "truths"), [("And", [0, 0, 1]), ("Or", [0, 1, 1]), ("Xor", [0, 1, 0])])
+def test_any_byte_but_zero_is_true(op_type, truths):
+    inputs = {"a": np.uint8([0, 0, 2] * 30).view(bool), "b": np.uint8([0, 128, 4] * 30).view(bool)}
+    assert compiled(op_type, inputs).run(inputs)["y"].view(np.uint8).tolist() == truths * 30
+
+
+@pytest.mark.parametrize("entry", [(2,), (3,), (1, 2), (2, 2), (16,)], ids=str)
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
+def test_short_entries_are_gathered_whole(entry, dtype):
+    inputs = {"x": np.random.default_rng(0).integers(0, 255, (5, 21, *entry)).astype(dtype)}
+    places = [*np.arange(-21, 21, 2), 3, 3, 0]
+    found = run_everywhere(compiled("Gather", inputs, places, axis=1), inputs)["y"]
+    np.testing.assert_array_equal(found, inputs["x"][:, places])
+
+
 @pytest.mark.parametrize("places", [[], [0], [15, 16], [47], [48], [31, 50], range(51)], ids=str)
 def test_true_entries_are_found_among_runs_of_false_ones(places):
     inputs = {"mask": np.isin(np.arange(51), places)}

@@ -309,6 +309,15 @@ struct ArgMaxArgs {
 /// The kernel counts in floats.
 inline constexpr int64_t kLongestArgMax = 1 << 24;
 
+/// Dense elements, all of one type.
+struct IntegerArgs {
+  /// Those that the function does not take must be readable too.
+  const void* inputs[3];
+  void* output;
+  int64_t count;
+};
+using IntegerKernel = void (*)(const IntegerArgs&);
+
 /// Copies or converts `count` bytes from each of `rows` rows. Strides count bytes.
 using CopyKernel = void (*)(const void* from, int64_t from_stride, void* to, int64_t to_stride, int64_t rows,
                             int64_t count);
@@ -350,6 +359,9 @@ struct Kernels {
   /// The entries for floats are null.
   void (*quantize_rows[kStorageCount])(const RowCodesArgs&);
   void (*quantize_softmax[kStorageCount])(const SoftmaxCodesArgs&);
+
+  /// Null for the functions and types that `arithmetic::integer_loop` serves well enough.
+  IntegerKernel (*integer_kernel)(Function function, DType dtype);
 
   /// Runs a register epilogue that follows no kernel, starting from the operand of `start`.
   void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);

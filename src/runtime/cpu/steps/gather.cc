@@ -12,25 +12,28 @@
 namespace intaglio::runtime {
 namespace {
 
-/// Plans byte shuffles for a gather of single elements by constant indices. Empty for any other gather.
+/// Plans byte shuffles for a gather of short entries by constant indices. Empty for any other gather.
 std::optional<Picker> plan_channel_picker(const Preparation& preparation, int64_t axis) {
   const View& data = preparation.input(0);
   const View& indices = preparation.input(1);
   const View& output = preparation.step.output;
-  if (indices.space != Space::constants || indices.strides[0] != 1 || output.strides[axis] != 1)
-    return std::nullopt;
-  for (size_t inner = axis; inner < data.shape.size(); ++inner) {
-    if (data.is_bounded(inner) || output.is_bounded(inner) ||
-        (std::cmp_greater(inner, axis) && data.shape[inner] != 1))
-      return std::nullopt;
+  if (indices.space != Space::constants || indices.strides[0] != 1) return std::nullopt;
+  int64_t entry = 1;
+  for (int64_t inner = std::ssize(data.shape) - 1; inner >= axis; --inner) {
+    if (data.is_bounded(inner) || output.is_bounded(inner)) return std::nullopt;
+    if (inner == axis || data.shape[inner] == 1) continue;
+    if (data.strides[inner] != entry || output.strides[inner] != entry) return std::nullopt;
+    entry *= data.shape[inner];
   }
+  if (output.strides[axis] != entry || entry * size_of(data.dtype) >= kernels::kShuffleBytes)
+    return std::nullopt;
   const int64_t size = data.shape[axis];
   Shape sources;
   for (const int64_t index : preparation.constant<int64_t>(1, {output.shape[axis]})) {
     if (index < -size || index >= size) return std::nullopt;
-    sources.push_back(from_start(index, size) * data.strides[axis]);
+    for (int64_t i = 0; i < entry; ++i) sources.push_back(from_start(index, size) * data.strides[axis] + i);
   }
-  return Picker::plan(preparation.kernels, sources, size_of(data.dtype));
+  return Picker::plan(preparation.kernels, sources, size_of(data.dtype), entry);
 }
 
 /// Gives `visit` a function that copies this many bytes. A short copy is one or two pieces of a fixed size,

@@ -1,4 +1,4 @@
-// Conversions, and pointwise functions of integers. The compiler vectorizes them, for any CPU.
+// Conversions, and pointwise functions of integers.
 #include <utility>
 
 #include "numerics/integer_arithmetic.h"
@@ -34,6 +34,15 @@ DType working_type(DType dtype) {
   return is_integer(dtype) ? dtype : DType::i64;
 }
 
+/// Null where the portable loops must do. Bytes and booleans convert into each other alike: all but 0 is 1.
+kernels::IntegerKernel kernel_for(const kernels::Kernels& kernels, std::optional<Function> function,
+                                  DType from, DType to) {
+  if (function) return from == to ? kernels.integer_kernel(*function, from) : nullptr;
+  const bool makes_truths =
+      (from == DType::u8 && to == DType::boolean) || (from == DType::boolean && to == DType::u8);
+  return makes_truths ? kernels.integer_kernel(Function::identity, DType::boolean) : nullptr;
+}
+
 class ScalarMap final : public Operation {
  public:
   /// Without a function, the step only converts the element type.
@@ -41,9 +50,10 @@ class ScalarMap final : public Operation {
       : kernels_(preparation.kernels),
         from_(preparation.input(0).dtype),
         to_(preparation.step.output.dtype),
-        working_(function ? working_type(from_) : from_),
+        kernel_(kernel_for(kernels_, function, from_, to_)),
+        working_(function && kernel_ == nullptr ? working_type(from_) : from_),
         chunk_(int64_t{sizeof(Chunk)} / std::max({size_of(from_), size_of(to_), size_of(working_)})),
-        loop_(function ? arithmetic::integer_loop(*function, working_) : nullptr) {}
+        loop_(function && kernel_ == nullptr ? arithmetic::integer_loop(*function, working_) : nullptr) {}
 
   void run(const Invocation& call) const override {
     std::array<const int64_t*, 4> strides = {call.output.strides.data()};
@@ -94,9 +104,13 @@ class ScalarMap final : public Operation {
       const Block block = block_of(0);
       std::byte* const output = call.output.at(offsets[0] + first * down[0]);
       std::byte* const dense = block.is_dense() ? output : bytes_of(chunks[4]);
-      const bool converts = loop_ == nullptr || working_ != to_;
-      if (loop_ != nullptr) loop_(operands, converts ? spare : dense, count);
-      if (converts) convert_elements(loop_ != nullptr ? spare : operands[0], working_, dense, to_, count);
+      if (kernel_ != nullptr) {
+        kernel_({{operands[0], operands[1], operands[2]}, dense, count});
+      } else {
+        const bool converts = loop_ == nullptr || working_ != to_;
+        if (loop_ != nullptr) loop_(operands, converts ? spare : dense, count);
+        if (converts) convert_elements(loop_ != nullptr ? spare : operands[0], working_, dense, to_, count);
+      }
       if (dense != output) copy_block(dense, block.dense(), output, block, call.output.element_bytes);
     }
   }
@@ -111,6 +125,7 @@ class ScalarMap final : public Operation {
   const kernels::Kernels& kernels_;
   DType from_;
   DType to_;
+  kernels::IntegerKernel kernel_;
   DType working_;
   /// The elements in a chunk.
   int64_t chunk_;

@@ -437,6 +437,19 @@ void try_copies(Trial& trial) {
   }
 }
 
+template <class T, DType kType = dtype_of<T>()>
+void try_integers(Trial& trial) {
+  for (size_t number = 0; number < kFunctionCount; ++number) {
+    const IntegerKernel kernel = trial.use(trial.table.integer_kernel)(static_cast<Function>(number), kType);
+    for (const int64_t count : {1, 16, 48, 211}) {
+      if (kernel == nullptr) continue;
+      auto* output = trial.buffer(std::vector<uint8_t>(count * sizeof(T)));
+      kernel({{trial.input<T>(count), trial.input<T>(count), trial.input<T>(count)}, output, count});
+      trial.keep(text(kFunctions[number].name, " of ", count, " ", kType), output, count * sizeof(T));
+    }
+  }
+}
+
 template <class T>
 void try_transposes(Trial& trial) {
   constexpr int64_t kBytes = sizeof(T);
@@ -506,6 +519,11 @@ Trial try_everything(const Kernels& table) {
                             try_code_pools<uint8_t>,
                             try_code_pools<int16_t>,
                             try_reductions,
+                            try_integers<uint8_t>,
+                            try_integers<uint8_t, DType::boolean>,
+                            try_integers<int16_t>,
+                            try_integers<int32_t>,
+                            try_integers<int64_t>,
                             try_copies,
                             try_transposes<uint8_t>,
                             try_transposes<int16_t>,

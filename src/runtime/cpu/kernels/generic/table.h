@@ -7,6 +7,7 @@
 #include "runtime/cpu/kernels/generic/attention.h"
 #include "runtime/cpu/kernels/generic/copy.h"
 #include "runtime/cpu/kernels/generic/gemm_with_epilogue.h"
+#include "runtime/cpu/kernels/generic/integers.h"
 #include "runtime/cpu/kernels/generic/max_codes.h"
 #include "runtime/cpu/kernels/generic/narrow_gemm.h"
 #include "runtime/cpu/kernels/generic/pointwise.h"
@@ -80,6 +81,7 @@ consteval Kernels make_kernels(const char* name) {
   table.quantize_rows[kInt16] = quantize_rows<V, int16_t>;
   table.quantize_softmax[kUint8] = quantize_softmax<V, uint8_t>;
   table.quantize_softmax[kInt16] = quantize_softmax<V, int16_t>;
+  table.integer_kernel = integer_kernel<V>;
   table.run_in_registers = run_in_registers<V>;
 
   add_product<V, Floats>(table, 1);
