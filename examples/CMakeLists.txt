@@ -6,3 +6,6 @@ target_link_libraries(example_cpp PRIVATE intaglio::compiler)
 
 add_executable(detect_nv12 cpp/detect_nv12.cc)
 target_link_libraries(detect_nv12 PRIVATE intaglio::runtime)
+
+add_executable(detect c/detect.c)
+target_link_libraries(detect PRIVATE intaglio::c)

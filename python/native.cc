@@ -1,6 +1,4 @@
 // intaglio._native. The package around it checks and converts Python's values; this only hands them over.
-#include <deque>
-
 #include "api/option_text.h"
 #include "compiler/io_adapters/stored.h"
 #include "compiler/stages.h"
@@ -18,24 +16,8 @@
 namespace intaglio {
 namespace {
 
-/// Borrows a contiguous array's elements through the buffer protocol, far more quickly than `nb::ndarray`.
-class Buffer {
- public:
-  Buffer(nb::handle array, int flags) {
-    if (PyObject_GetBuffer(array.ptr(), &view_, flags) != 0) throw nb::python_error();
-  }
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer() { PyBuffer_Release(&view_); }
-
-  [[nodiscard]] void* data() const { return view_.buf; }
-  [[nodiscard]] size_t size() const { return view_.len; }
-  /// Null unless it was asked for.
-  [[nodiscard]] const int64_t* shape() const { return view_.shape; }
-
- private:
-  Py_buffer view_{};
-};
+/// Rows of a frame's bytes, which may be padded.
+using Plane = nb::ndarray<const uint8_t, nb::ndim<2>>;
 
 /// A runner is not thread-safe. The Python package holds a lock around each run.
 class Runner {
@@ -64,19 +46,36 @@ class Runner {
   }
 
   /// The fast path, for arrays that are in the model's order and whose types and shapes are known to fit.
-  void run_in_order(const nb::list& arrays, const nb::list& results) {
-    std::deque<Buffer> held;
-    std::vector<intaglio_input> inputs;
-    for (const nb::handle array : arrays) {
-      const Buffer& buffer = held.emplace_back(array, PyBUF_ND);
-      inputs.push_back({buffer.data(), buffer.size(), buffer.shape()});
-    }
-    std::vector<intaglio_output> outputs;
-    for (const nb::handle array : results) {
-      const Buffer& buffer = held.emplace_back(array, PyBUF_WRITABLE);
-      outputs.push_back({buffer.data(), buffer.size()});
-    }
+  void run_in_order(const std::vector<nb::ndarray<nb::ro>>& arrays,
+                    const std::vector<nb::ndarray<>>& results) {
+    std::vector<intaglio_input> inputs(arrays.size());
+    std::ranges::transform(arrays, inputs.begin(), [](const auto& array) {
+      return intaglio_input{array.data(), array.nbytes(), array.shape_ptr()};
+    });
+    std::vector<intaglio_output> outputs(results.size());
+    std::ranges::transform(results, outputs.begin(),
+                           [](const auto& array) { return intaglio_output{array.data(), array.nbytes()}; });
     run_without_gil(inputs, outputs);
+  }
+
+  /// Gives the input's bytes, which stay the session's, its shape and the mapping. Only nv12 has `chroma`.
+  std::tuple<nb::ndarray<nb::numpy, uint8_t>, Shape, MappingValues> take_frame(size_t index, int format,
+                                                                               int64_t width,
+                                                                               const Plane& pixels,
+                                                                               const Plane& chroma,
+                                                                               bool is_video_range) {
+    const intaglio_frame frame{static_cast<intaglio_pixel_format>(format), width,
+                               static_cast<int64_t>(pixels.shape(0)),      pixels.data(),
+                               static_cast<size_t>(pixels.stride(0)),      chroma.data(),
+                               static_cast<size_t>(chroma.stride(0)),      is_video_range ? 1 : 0};
+    const auto [input, to] = [&] {
+      const nb::gil_scoped_release release;
+      return session_.take_frame(index, frame);
+    }();
+    return {{const_cast<void*>(input.data), {input.bytes}, nb::find(this)},
+            {input.shape, input.shape + model().inputs()[index].shape.size()},
+            {to.left, to.top, to.scale_x, to.scale_y, to.frame_width, to.frame_height, to.input_width,
+             to.input_height}};
   }
 
   /// The true shapes of the last run's outputs.
@@ -151,6 +150,8 @@ void define_options(nb::module_& module) {
       .def("set_separate_batch", setter(&OptionWords::separate_batch))
       .def("set_output_nodes", setter(&OptionWords::output_nodes))
       .def("set_remove_node_types", setter(&OptionWords::remove_node_types))
+      .def_rw("head", &OptionWords::head)
+      .def("set_topics", setter(&OptionWords::topics))
       .def_rw("march", &OptionWords::march)
       .def_rw("fast_perf", &OptionWords::fast_perf)
       .def_rw("threads", &OptionWords::threads);
@@ -263,8 +264,10 @@ void define_module(nb::module_& module) {
       .def(nb::init<Model, const std::vector<int>&>())
       .def("run", &Runner::run)
       .def("run_in_order", &Runner::run_in_order)
+      .def("take_frame", &Runner::take_frame)
       .def("output_shapes", &Runner::output_shapes);
 
+  define_tasks(module);
   define_options(module);
   define_openexplorer(module);
   nb::class_<Compilation>(module, "Compilation")

@@ -87,6 +87,10 @@ inline SampleStream stream_of(nb::handle next_sample) {
   };
 }
 
+/// The fields of a `FrameMapping`, in order.
+using MappingValues = std::tuple<float, float, float, float, int64_t, int64_t, int64_t, int64_t>;
+
+void define_tasks(nb::module_& module);
 /// Adds the bindings that `intaglio.torch` needs of the planner.
 void define_training(nb::module_& module);
 

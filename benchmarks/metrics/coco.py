@@ -1,45 +1,56 @@
-"""A detector's mean average precision, by pycocotools."""
+"""A detector's mean average precision, by Intaglio's heads and its metric, whichever engine runs it."""
 
-import contextlib
-import io
+import os
+from pathlib import Path
 
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
+import numpy as np
+from intaglio import _native
+from intaglio._tasks import head_words
+from intaglio._values import NativeArrays, native_arrays, numpy_arrays
+from PIL import Image
 
-from benchmarks.metrics.decoders import DECODERS
-from benchmarks.workload import Runner, Workload
+from benchmarks.metrics.decoders import OWN_DECODERS
+from benchmarks.workload import Runner, Tensors, Workload
+
+# By the names in the suite: Intaglio's head, and its number of classes.
+HEADS = {
+    "yolox": ("yolox", 80),
+    "yolov5": ("yolov5", 80),
+    "yolo_pose": ("ultralytics-pose", 1),
+    "detr": ("detr", 80),
+    "detr_queries": ("detr", 91),
+    **dict.fromkeys(OWN_DECODERS, ("ultralytics", 80)),
+}
+
+
+class Detector:
+    """Gives a photograph's boxes, scores and classes, in its pixels."""
+
+    def __init__(self, workload: Workload, run: Runner) -> None:
+        self._workload, self._run = workload, run
+        self._decoder: _native.Decoder | None = None
+
+    def __call__(self, path: Path, size: tuple[int, int]) -> Tensors:
+        workload, name = self._workload, str(self._workload.decoder)
+        outputs = self._run(workload.sample(path))
+        if name in OWN_DECODERS:
+            outputs = {"table": OWN_DECODERS[name](outputs, workload.image.size)}
+        self._decoder = self._decoder or _native.Decoder.to_score(head_words(HEADS[name][0]), list(outputs))
+        found = numpy_arrays(self._decoder.decode(native_arrays(outputs, name), *workload.image.size))
+        # A model that is told the photograph's size gives its boxes in that.
+        scale = 1 if workload.size_input else np.tile(workload.image.scale(size), 2)
+        return {"boxes": found["boxes"] / scale, "scores": found["scores"], "classes": found["classes"]}
 
 
 def mean_average_precision(workload: Workload, run: Runner) -> float:
     """In points, over IoU .50:.95."""
-    with contextlib.redirect_stdout(io.StringIO()):  # pycocotools narrates every step.
-        truth = COCO(workload.dataset / "val.json")
-        results = _results(workload, run, truth)
-        if not results:
-            return 0.0
-        evaluation = COCOeval(truth, truth.loadRes(results), "bbox")
-        if workload.decoder == "yolo_pose":
-            evaluation.params.catIds = truth.getCatIds(catNms=["person"])
-        evaluation.evaluate()
-        evaluation.accumulate()
-        evaluation.summarize()
-    return 100 * float(evaluation.stats[0])
+    paths, detect = workload.photographs("val"), Detector(workload, run)
 
+    def find(index: int) -> tuple[NativeArrays, int, int]:
+        with Image.open(paths[index]) as photograph:
+            return native_arrays(detect(paths[index], photograph.size), "the findings"), *photograph.size
 
-def _results(workload: Workload, run: Runner, truth: COCO) -> list[dict[str, object]]:
-    decode = DECODERS[str(workload.decoder)]
-    category_ids = sorted(truth.getCatIds())  # COCO's numbers have gaps; the models' classes have none.
-    results: list[dict[str, object]] = []
-    for image in truth.imgs.values():
-        outputs = run(workload.sample(workload.dataset / "val" / image["file_name"]))
-        for detection in decode(outputs, workload.image, (image["width"], image["height"])):
-            left, top, right, bottom = detection.box
-            results.append(
-                {
-                    "image_id": image["id"],
-                    "category_id": category_ids[detection.label],
-                    "bbox": [left, top, right - left, bottom - top],
-                    "score": detection.score,
-                }
-            )
-    return results
+    head, class_count = HEADS[str(workload.decoder)]
+    words = head_words(head, ["person"] if class_count == 1 else None)
+    labels = os.fsencode(workload.dataset / "val.json")
+    return _native.score_findings(list(map(os.fsencode, paths)), labels, words, class_count, find)

@@ -19,7 +19,8 @@ inline constexpr double kDefaultTargetDecibels = 23;
 /// Returns the next sample (one full set of inputs), or nothing at the end. A stream is read only once.
 using SampleStream = std::function<std::optional<TensorMap>()>;
 
-/// A folder of photographs, .npy or .npz files; a stream; or no samples, which suits `Precision::float32`.
+/// A folder of photographs, .npy or .npz files, or a list of those; a stream; or no samples, which suits
+/// `Precision::float32`.
 using Calibration = std::variant<std::monostate, std::filesystem::path, SampleStream>;
 
 /// Called when `done` of a stage's `total` parts are finished. It may throw, which stops the work.
@@ -44,6 +45,16 @@ struct StatedPreprocessing {
   bool std = false;
   bool color = false;
   bool resize = false;
+};
+
+/// What the outputs mean. See docs/tasks.md.
+struct HeadOptions {
+  /// A value of `--head`. If it is empty, the model's metadata may tell.
+  std::string name;
+  std::vector<std::string> class_names;
+  /// Puts the decoding and NMS into the file, which then keeps the detections above `min_score`, or 0.25.
+  bool decodes = false;
+  std::optional<float> min_score;
 };
 
 struct CompileOptions {
@@ -84,6 +95,9 @@ struct CompileOptions {
   /// The values of inputs that decide shapes. Each run checks them. Where all samples agree, they are not
   /// needed.
   std::map<std::string, std::vector<double>> fixed_inputs;
+  HeadOptions head;
+  /// For samples in a ROS 2 bag: TOPIC, or INPUT=TOPIC for each input.
+  std::vector<std::string> topics;
 };
 
 /// How close one output is to the float model's, pooled over samples.

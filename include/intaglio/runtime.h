@@ -72,6 +72,44 @@ typedef struct intaglio_output {
   size_t bytes;
 } intaglio_output;
 
+/* Each channel is one byte. Alpha is ignored. YUV is BT.601. */
+typedef enum intaglio_pixel_format {
+  INTAGLIO_RGB = 0,
+  INTAGLIO_BGR = 1,
+  INTAGLIO_RGBA = 2,
+  INTAGLIO_BGRA = 3,
+  INTAGLIO_GRAY = 4,
+  INTAGLIO_NV12 = 5,
+  INTAGLIO_YUYV = 6
+} intaglio_pixel_format;
+
+/* A camera's frame, of any size. The fields after `pixels` may be left zero. */
+typedef struct intaglio_frame {
+  intaglio_pixel_format format;
+  int64_t width;
+  int64_t height;
+  const void* pixels;
+  /* The bytes from one row to the next, or 0 if the rows have no padding. */
+  size_t stride;
+  /* The UV plane of nv12. By default it follows the last row of Y, and has the same stride. */
+  const void* chroma;
+  size_t chroma_stride;
+  /* For YUV: not zero if Y runs from 16 to 235. */
+  int is_video_range;
+} intaglio_frame;
+
+/* The point (x, y) of an input is ((x - left) * scale_x, (y - top) * scale_y) in the frame. */
+typedef struct intaglio_frame_mapping {
+  float left;
+  float top;
+  float scale_x;
+  float scale_y;
+  int64_t frame_width;
+  int64_t frame_height;
+  int64_t input_width;
+  int64_t input_height;
+} intaglio_frame_mapping;
+
 const char* intaglio_version(void);
 
 /* Why this thread's latest failed call failed. Valid until its next failure. */
@@ -101,6 +139,16 @@ void intaglio_session_free(intaglio_session* session);
  * output at least its capacity. An output may not overlap another buffer. */
 intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_input* inputs,
                                      size_t input_count, const intaglio_output* outputs, size_t output_count);
+
+/* Resizes and converts a frame as the file says, into memory of the session. *input is then what a run takes
+ * as input `index`, until that input's next frame. This allocates nothing. `mapping` may be NULL. */
+intaglio_status intaglio_session_take_frame(intaglio_session* session, size_t index,
+                                            const intaglio_frame* frame, intaglio_input* input,
+                                            intaglio_frame_mapping* mapping);
+
+/* Moves `count` points from an input's pixels to the frame's, and clamps them to the frame. Each point starts
+ * with x and y, and the next is `stride` floats on: a box is 2 points of 2 floats, and a keypoint has 3. */
+void intaglio_map_points(const intaglio_frame_mapping* mapping, float* points, size_t count, size_t stride);
 
 /* The true shape of an output in the session's latest run. Its elements are dense, at the start of its
  * buffer. *shape has the output's rank, and is valid as long as the session. */

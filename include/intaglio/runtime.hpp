@@ -43,6 +43,12 @@ class Model {
   std::shared_ptr<const runtime::Executable> executable_;
 };
 
+struct TakenFrame {
+  /// What a run takes. It points into the session, and holds until that input's next frame.
+  intaglio_input input;
+  intaglio_frame_mapping mapping;
+};
+
 /// The memory and threads to run a model, for one caller at a time.
 class Session {
  public:
@@ -67,10 +73,17 @@ class Session {
   /// Like `intaglio_session_run`, this works on the caller's buffers and allocates nothing.
   void run(std::span<const intaglio_input> inputs, std::span<const intaglio_output> outputs,
            std::span<double> step_seconds = {});
+  /// Resizes and converts a frame for input `index`, as the file says. It allocates nothing.
+  TakenFrame take_frame(size_t index, const intaglio_frame& frame);
+  /// Runs a model with one input on a frame, and gives the mapping from the input's pixels to the frame's.
+  intaglio_frame_mapping run(const intaglio_frame& frame, TensorMap& outputs);
+
   /// The true shape of an output in the latest run.
   [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const;
 
  private:
+  void run_into(std::span<const intaglio_input> inputs, TensorMap& outputs, std::span<double> step_seconds);
+
   Model model_;
   std::unique_ptr<runtime::Execution> execution_;
 };

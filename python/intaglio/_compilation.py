@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from intaglio import _native
-from intaglio._model import Model
+from intaglio._model import Feed, Model
 from intaglio._native import Error
+from intaglio._tasks import Classes, head_words
 from intaglio._values import (
     Inputs,
     NativeArrays,
@@ -82,7 +83,7 @@ class Compilation:
         outputs = _outputs_with({format: path}, split, hb_mapper, optimize_level)
         log_notes(self._compilation.write_all(outputs))
 
-    def run(self, inputs: Inputs) -> Outputs:
+    def run(self, inputs: Feed) -> Outputs:
         """Run the model, as `Model.run` does on the saved file."""
         return self._model.run(inputs)
 
@@ -143,6 +144,11 @@ def compile(
     separate_batch: Sequence[str] | str | None = None,
     output_node: Sequence[str] | str | None = None,
     remove_node_type: Sequence[str] | str | None = None,
+    head: str | None = None,
+    classes: Classes | None = None,
+    decode: bool = False,
+    min_score: float | None = None,
+    topic: Mapping[str, str] | Sequence[str] | str | None = None,
     march: str | None = None,
     fast_perf: bool = False,
     export: Mapping[str, Path] | None = None,
@@ -155,9 +161,9 @@ def compile(
 ) -> Compilation:
     """Compile an ONNX model. The keywords are the flags of `intaglio compile`.
 
-    `calibration` is a folder of photographs, .npy or .npz files, or an iterable of `{name: array}`, which is
-    read once. `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`,
-    a size such as "<=40000" lets that length vary. Notes and warnings go to the logger "intaglio".
+    `calibration` is a path as for `--calib`, or an iterable of `{name: array}`, which is read once.
+    `precision="float"` needs none, nor does a model that is already quantized. In `input_shapes`, a size such
+    as "<=40000" lets that length vary. Notes and warnings go to the logger "intaglio".
 
     `set_precision`, `set_range` and `share_scale` take a dict such as `{"op:Relu": (0, 6)}`, or the flag's
     "SELECTOR=VALUE", or a list of those. Later entries outrank earlier ones.
@@ -177,6 +183,8 @@ def compile(
             setattr(words, name, option_text(value))
     words.set_fixed_inputs(repeated_words(fix_input, "fix_input"))
     words.set_feedback(repeated_words(feedback, "feedback"))
+    words.head = head_words(head, classes, min_score, decode)
+    words.set_topics(repeated_words(topic, "topic"))
     words.fast_perf = checked_flag(fast_perf, "fast_perf")
     words.input_batch = option_text(input_batch)
     words.set_input_formats(repeated_words(input_format, "input_format"))

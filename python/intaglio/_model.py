@@ -1,16 +1,17 @@
 """Running a compiled model."""
 
 import json
-import math
 import os
-import threading
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from intaglio import _native
+from intaglio._frames import Frame, FrameMapping, FrameOutputs
+from intaglio._session import Form, Session
+from intaglio._tasks import Decoder, head_words
 from intaglio._values import (
     Inputs,
     Outputs,
@@ -19,22 +20,23 @@ from intaglio._values import (
     core_numbers,
     log_notes,
     native_arrays,
+    numpy_arrays,
     numpy_dtype,
     path_bytes,
     thread_count,
 )
 
-_Form = tuple[str, np.dtype[Any], tuple[int, ...]]
+Feed = Mapping[str, ArrayLike | Frame] | Frame
 
 
-def _plain_forms(specs: list[dict[str, Any]]) -> list[_Form] | None:
+def _plain_forms(specs: list[dict[str, Any]]) -> list[Form] | None:
     """Give each tensor's name, type and largest shape, or None if NumPy may not know a type."""
     if any(spec["dtype"] == "bfloat16" for spec in specs):
         return None
     return [(spec["name"], np.dtype(spec["dtype"]), tuple(spec["shape"])) for spec in specs]
 
 
-def _in_order(inputs: Inputs, forms: list[_Form] | None) -> list[NDArray[Any]] | None:
+def _in_order(inputs: Feed, forms: list[Form] | None) -> list[NDArray[Any]] | None:
     """Give the arrays in order if none needs converting, which takes a twentieth of a small model's time."""
     if forms is None or type(inputs) is not dict or len(inputs) != len(forms):
         return None
@@ -66,55 +68,6 @@ def _nested(structure: object, outputs: Outputs) -> Any:  # noqa: ANN401
     return None if structure is None else outputs[str(structure)]
 
 
-class _Session:
-    """A runner, with the lock that its callers take and the memory for outputs whose length varies."""
-
-    def __init__(self, runner: _native.Runner, outputs: list[dict[str, Any]]) -> None:
-        self.process, self.turn, self.runner = os.getpid(), threading.Lock(), runner
-        self._specs = outputs
-        self._forms: list[_Form] = []
-        self._rooms: dict[str, NDArray[Any]] = {}
-        self._shapes: list[list[int]] = []
-        self._filled: dict[str, NDArray[Any]] = {}
-
-    def buffers(self) -> Outputs:
-        """Give an array of its capacity for each output."""
-        try:
-            if not self._forms:
-                self._find_forms()
-            rooms = self._rooms
-            return {
-                name: rooms[name] if name in rooms else np.empty(shape, dtype)
-                for name, dtype, shape in self._forms
-            }
-        except MemoryError as error:
-            raise _native.Error(
-                f"out of memory: {error}. Free some, or compile for a smaller input."
-            ) from error
-
-    def _find_forms(self) -> None:
-        forms = [(spec["name"], numpy_dtype(spec["dtype"]), tuple(spec["shape"])) for spec in self._specs]
-        self._rooms = {
-            name: np.empty(shape, dtype)
-            for (name, dtype, shape), spec in zip(forms, self._specs, strict=True)
-            if spec["bounded_axes"]
-        }
-        self._forms = forms
-
-    def results(self, buffers: Outputs) -> Outputs:
-        """Replace the reused buffers by copies of what the last run put there."""
-        if self._rooms and (shapes := self.runner.output_shapes()) != self._shapes:
-            self._filled = {
-                name: buffer.reshape(-1)[: math.prod(shape)].reshape(shape)
-                for (name, buffer), shape in zip(buffers.items(), shapes, strict=True)
-                if name in self._rooms
-            }
-            self._shapes = shapes
-        for name, filled in self._filled.items():
-            buffers[name] = filled.copy()
-        return buffers
-
-
 class Model:
     """A compiled model, as `load` gives it. Threads that share one take turns."""
 
@@ -124,14 +77,16 @@ class Model:
         info = self.info()
         self._is_timing_only = info["timing_only"]
         self._outputs, self._structure = info["outputs"], info["output_structure"]
-        self._input_forms = _plain_forms(info["inputs"])
+        self._inputs, self._head = info["inputs"], info["head"]
+        self._input_forms = _plain_forms(self._inputs)
+        self._decoders: dict[tuple[str | None, float | None], _native.Decoder] = {}
         self._has_plain_outputs = _plain_forms(self._outputs) is not None
         self._session = self._start()
 
-    def _start(self) -> _Session:
-        return _Session(_native.Runner(self._model, self._threads_or_cores), self._outputs)
+    def _start(self) -> Session:
+        return Session(_native.Runner(self._model, self._threads_or_cores), self._outputs)
 
-    def _own_session(self) -> _Session:
+    def _own_session(self) -> Session:
         # A forked child has neither the session's threads nor the one that may hold its lock.
         if self._session.process != os.getpid():
             self._session = self._start()
@@ -142,8 +97,11 @@ class Model:
         outputs = self.run(inputs)
         return outputs if self._structure is None else _nested(self._structure, outputs)
 
-    def run(self, inputs: Inputs) -> Outputs:
-        """Take an array of the right type and shape for each input, and give new arrays."""
+    def run(self, inputs: Feed) -> Outputs:
+        """Take an array of the right type and shape, or a `Frame`, for each input, and give new arrays.
+
+        A lone frame is for the first input. With frames, the result also has their `mapping` or `mappings`.
+        """
         session = self._own_session()
         arrays = _in_order(inputs, self._input_forms)
         if arrays is None or not self._has_plain_outputs:
@@ -153,8 +111,70 @@ class Model:
             session.runner.run_in_order(arrays, list(buffers.values()))
             return session.results(buffers)
 
-    def _convert_and_run(self, inputs: Inputs, session: _Session) -> Outputs:
-        arrays = native_arrays(inputs, "the argument of run")
+    def predict(
+        self,
+        inputs: Feed,
+        *,
+        min_score: float | None = None,
+        head: str | None = None,
+        decoder: Decoder | None = None,
+    ) -> Outputs:
+        """Give what the model finds in a frame, in that frame's pixels. docs/tasks.md lists the arrays."""
+        outputs = self.run(self._with_size(inputs, head) if isinstance(inputs, Frame) else inputs)
+        if not isinstance(outputs, FrameOutputs):
+            raise _native.Error(
+                "predict needs a frame. Give intaglio.Frame(pixels, 'bgr'), or another format."
+            )
+        if decoder is not None:
+            findings = decoder(outputs)
+        else:
+            if (head, min_score) not in self._decoders:
+                self._decoders[head, min_score] = _native.Decoder.to_show(
+                    self._model, head_words(head, None, min_score)
+                )
+            size = outputs.mapping.input_width, outputs.mapping.input_height
+            findings = numpy_arrays(
+                self._decoders[head, min_score].decode(native_arrays(outputs, "the outputs"), *size)
+            )
+        return numpy_arrays(
+            _native.in_frame(native_arrays(findings, "the decoder's result"), outputs.mapping)
+        )
+
+    @property
+    def class_names(self) -> list[str]:
+        """The names of the classes that the file remembers, by their numbers."""
+        return list(self._head["classes"]) if self._head else []
+
+    def _with_size(self, frame: Frame, head: str | None) -> Feed:
+        """A DETR that takes a size gets its input's, so that its boxes are in that input's pixels."""
+        is_detr = (head or (self._head or {}).get("name")) in ("detr", "rt-detr")
+        if not is_detr or len(self._inputs) != 2 or self._inputs[1]["shape"] != [1, 2]:
+            return frame
+        image, size = self._inputs
+        height, width = image["shape"][2:] if image["shape"][1] in (1, 3) else image["shape"][1:3]
+        return {image["name"]: frame, size["name"]: np.array([[width, height]], size["dtype"])}
+
+    def _run_frames(self, inputs: Mapping[str, ArrayLike | Frame], session: Session) -> Outputs:
+        arrays, mappings = dict(inputs), {}
+        with session.turn:
+            for index, spec in enumerate(self._inputs):
+                if isinstance(frame := arrays.get(spec["name"]), Frame):
+                    elements, shape, mapping = session.runner.take_frame(index, *frame._native())
+                    arrays[spec["name"]] = elements.view(numpy_dtype(spec["dtype"])).reshape(shape)
+                    mappings[spec["name"]] = FrameMapping(*mapping)
+            if unknown := [name for name, value in arrays.items() if isinstance(value, Frame)]:
+                names = [spec["name"] for spec in self._inputs]
+                raise _native.Error(f"there is no input {unknown[0]!r}. The model's are {names}.")
+            outputs = FrameOutputs(self.run(arrays))
+        outputs.mappings = mappings
+        return outputs
+
+    def _convert_and_run(self, inputs: Feed, session: Session) -> Outputs:
+        if isinstance(inputs, Frame):
+            inputs = {self._inputs[0]["name"] if self._inputs else "": inputs}
+        if isinstance(inputs, Mapping) and any(isinstance(value, Frame) for value in inputs.values()):
+            return self._run_frames(inputs, session)
+        arrays = native_arrays(cast(Inputs, inputs), "the argument of run")
         with session.turn:
             buffers = session.buffers()
             session.runner.run(arrays, [bytes_of(buffer) for buffer in buffers.values()])

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 _Arrays = dict[str, tuple[str, tuple[int, ...], NDArray[np.uint8]]]
 _Results = dict[str, tuple[str, list[int], bytes]]
+_Mapping = tuple[float, float, float, float, int, int, int, int]
 
 class Error(Exception): ...
 
@@ -18,12 +19,37 @@ class Model:
 class Runner:
     def __init__(self, model: Model, threads_or_cores: int | list[int], /) -> None: ...
     def run(self, inputs: _Arrays, outputs: list[NDArray[np.uint8]], /) -> None: ...
+    def take_frame(
+        self,
+        index: int,
+        format: int,
+        width: int,
+        pixels: NDArray[np.uint8],
+        chroma: NDArray[np.uint8],
+        is_video_range: bool,
+        /,
+    ) -> tuple[NDArray[np.uint8], list[int], _Mapping]: ...
     def output_shapes(self) -> list[list[int]]: ...
     def run_in_order(
         self, inputs: list[NDArray[np.generic]], outputs: list[NDArray[np.generic]], /
     ) -> None: ...
 
+class HeadWords:
+    name: str
+    decode: bool
+    min_score: str | None
+    def set_classes(self, words: bytes, /) -> None: ...
+    def set_class_names(self, names: list[bytes], /) -> None: ...
+
+class Decoder:
+    @staticmethod
+    def to_show(model: Model, head: HeadWords, /) -> Decoder: ...
+    @staticmethod
+    def to_score(head: HeadWords, outputs: list[str], /) -> Decoder: ...
+    def decode(self, outputs: _Arrays, width: int, height: int, /) -> _Results: ...
+
 class OptionWords:
+    head: HeadWords
     input_shapes: list[tuple[str, str]]
     precision: str
     target_db: str | None
@@ -42,6 +68,7 @@ class OptionWords:
     fast_perf: bool
     threads: int
     def set_fixed_inputs(self, words: list[bytes], /) -> None: ...
+    def set_topics(self, words: list[bytes], /) -> None: ...
     def set_feedback(self, words: list[bytes], /) -> None: ...
     def set_input_formats(self, words: list[bytes], /) -> None: ...
     def set_separate_batch(self, words: list[bytes], /) -> None: ...
@@ -115,6 +142,26 @@ def compile_trained(
     outputs: OutputPaths,
     /,
 ) -> Compilation: ...
+def in_frame(findings: _Arrays, mapping: _Mapping, /) -> _Results: ...
+def score_findings(
+    photographs: list[bytes],
+    labels: bytes,
+    head: HeadWords,
+    class_count: int,
+    find: Callable[[int], tuple[_Arrays, int, int]],
+    /,
+) -> float: ...
+def evaluate(
+    model: Model,
+    data: bytes,
+    labels: bytes | None,
+    against: bytes | None,
+    head: HeadWords,
+    decoder: Callable[[_Results], _Arrays] | None,
+    topics: list[bytes],
+    threads: int,
+    /,
+) -> tuple[str, list[str]]: ...
 def parse_shape(words: str, /) -> tuple[list[int], list[int]]: ...
 def check_words(words: OptionWords, /) -> str | None: ...
 def version() -> str: ...

@@ -10,7 +10,7 @@ namespace {
 Compilation compile_source(onnx::SourceModel model, const Calibration& calibration,
                            const CompileOptions& options) {
   const auto open = [&](const onnx::SourceModel& source, CompileSummary& summary) {
-    return open_samples(calibration, source, summary.notes);
+    return open_samples(calibration, source, options, summary.notes);
   };
   return compile_model(std::move(model), open, options, {.target = horizon::choose_target(options.target)});
 }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "compiler/heads/class_names.h"
 #include "compiler/io_adapters/camera.h"
 #include "compiler/quantize/control/words.h"
 
@@ -146,6 +147,13 @@ std::vector<std::pair<std::string, std::string>> split_input_shapes(const std::v
   return shapes;
 }
 
+HeadOptions parse_head(const HeadWords& words) {
+  HeadOptions options{
+      words.name, words.classes ? heads::parse_class_names(*words.classes) : words.class_names, words.decode};
+  if (words.min_score) options.min_score = control::parse_number<float>(*words.min_score, "--min-score");
+  return options;
+}
+
 CompileOptions parse_options(const OptionWords& words) {
   CompileOptions options{
       .precision = control::parse_precision(words.precision, "--precision"),
@@ -168,7 +176,9 @@ CompileOptions parse_options(const OptionWords& words) {
                  words.resize.has_value()},
       .feedback = parse_feedback(words.feedback),
       .effort = control::parse_effort(words.effort.value_or("medium"), "--effort"),
-      .round_products = words.round_products};
+      .round_products = words.round_products,
+      .head = parse_head(words.head),
+      .topics = words.topics};
   if (words.march) options.target = {*words.march};
   if (words.activation_scales && options.activation_scales == ActivationScales::per_channel) {
     if (words.march)

@@ -5,6 +5,17 @@
 
 namespace intaglio {
 
+struct HeadWords {
+  std::string name;
+  /// A file, or names with commas. Python may give `class_names` instead.
+  std::optional<std::string> classes;
+  std::vector<std::string> class_names;
+  bool decode = false;
+  std::optional<std::string> min_score;
+};
+
+HeadOptions parse_head(const HeadWords& words);
+
 /// The flags of `intaglio compile` that become `CompileOptions`, with their defaults.
 struct OptionWords {
   /// Pairs of an input's name and its shape.
@@ -40,6 +51,8 @@ struct OptionWords {
   std::optional<std::string> march;
   bool fast_perf = false;
   int threads = 0;
+  HeadWords head;
+  std::vector<std::string> topics;
 };
 
 /// Splits flags of the form NAME=1x3x320x320 into names and shapes.

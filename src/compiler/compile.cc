@@ -3,6 +3,7 @@
 
 #include "compiler/controls.h"
 #include "compiler/finish.h"
+#include "compiler/heads/settle.h"
 #include "compiler/import/inputs.h"
 #include "compiler/import/timing_only.h"
 #include "compiler/io_adapters/stored.h"
@@ -142,6 +143,8 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
     front_end.metadata[kOutputStructureKey] = model.metadata.at(onnx::kOutputStructureProperty);
   if (model.metadata.contains(onnx::kTimingOnlyProperty))
     front_end.metadata[kTimingOnlyKey] = model.metadata.at(onnx::kTimingOnlyProperty);
+  front_end.metadata[kOnnxMetadataKey] = io_adapters::onnx_metadata_text(model);
+  heads::choose_head(model, options);
   protect_inputs(model, options, front_end.files);
   check_operators(model, options);
 
@@ -199,11 +202,19 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
     front_end.metadata[kTargetDecibelsKey] = text(*target);
   Built built =
       finish_model(request, imported, samples, quantized, std::move(front_end.metadata), summary.notes);
+  std::optional<Agreement> agreement;
+  if (imported.head && !summary.errors.empty() && quantized.source == ScaleSource::calibrated &&
+      samples.loop.feedback.empty()) {
+    heads::name_parts(*imported.head, summary.details);
+    agreement = measure_agreement(imported.graph, quantized.graph, *imported.head,
+                                  all_samples(*samples.set, options.threads, options.progress),
+                                  quantized.calibrated.survey);
+  }
 
   request.options.progress = nullptr;
-  const auto stages = std::make_shared<const Stages>(Stages{std::move(request), std::move(imported),
-                                                            std::move(samples), std::move(quantized),
-                                                            std::move(built), std::move(front_end.files)});
+  const auto stages = std::make_shared<const Stages>(
+      Stages{std::move(request), std::move(imported), std::move(samples), std::move(quantized),
+             std::move(built), std::move(front_end.files), std::move(agreement)});
   return {stages->built.model, stages, std::move(summary)};
 }
 

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "compiler/heads/decoding.h"
 #include "compiler/io_adapters/adapt.h"
+#include "compiler/io_adapters/camera.h"
 #include "compiler/io_adapters/feed.h"
 #include "compiler/io_adapters/stored.h"
 #include "compiler/lower/build.h"
@@ -44,13 +46,16 @@ void complete_specs(const std::map<std::string, io_adapters::Coding>& codings,
 
 Model build_adapted(const Request& request, const ImportedModel& imported, io_adapters::Adapted& adapted,
                     const io_adapters::Adapter& adapter, std::map<std::string, std::string> metadata) {
-  if (adapter.changes_inputs() || adapter.removes_nodes() || !adapter.output_nodes.empty()) {
-    metadata[kAdapterKey] = io_adapters::adapter_text(adapter);
-  } else {
-    metadata.erase(kAdapterKey);
-  }
+  heads::add_decoding(adapted.graph, imported.head, adapter.inputs);
   passes::specialize(adapted.graph);
   lower::Lowered lowered = lower::lower_graph(adapted.graph);
+  metadata.erase(kAdapterKey);
+  metadata.erase(kFrameFormatsKey);
+  if (adapter.changes_inputs() || adapter.removes_nodes() || !adapter.output_nodes.empty()) {
+    metadata[kAdapterKey] = io_adapters::adapter_text(adapter);
+    metadata[kFrameFormatsKey] =
+        frame_formats_text(io_adapters::frame_formats(adapter, lowered.program.inputs));
+  }
   lowered.program.preprocessing = request.options.preprocessing;
   lowered.program.metadata.merge(metadata);
   complete_specs(adapted.input_codings, imported.annotations, lowered.program.inputs);
@@ -66,6 +71,8 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
                    std::vector<std::string>& notes) {
   const CompileOptions& options = request.options;
   if (!request.target.name.empty()) metadata[kTargetNameKey] = request.target.name;
+  if (imported.head) metadata[kHeadKey] = heads::head_text(*imported.head);
+  if (options.head.decodes) metadata.erase(kOutputStructureKey);
   if (options.timing_only && quantized.has_plan())
     metadata[kTimingOnlyKey] = "it was calibrated on generated samples";
   if (request.preprocessing_source == PreprocessingSource::none)
@@ -92,7 +99,7 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
 }
 
 Model with_removed_nodes(const Compilation& compilation) {
-  const auto& [request, imported, samples, quantized, built, files] = compilation.stages();
+  const auto& [request, imported, samples, quantized, built, files, agreement] = compilation.stages();
   const io_adapters::Adapter& all = imported.adapter;
   const io_adapters::Adapter adapter{all.inputs, all.cameras, all.batch, all.separate_inputs,
                                      all.output_nodes};

@@ -1,6 +1,7 @@
 // What each stage of the pipeline gave. A compilation keeps these beside its file, for reports and exports.
 #pragma once
 
+#include "compiler/agreement.h"
 #include "compiler/quantize/search/planner.h"
 #include "support/output_files.h"
 
@@ -40,6 +41,7 @@ struct Stages {
   Built built;
   /// Protects every file that the stages read from being overwritten.
   OutputFiles files;
+  std::optional<Agreement> agreement;
 
   /// What `save_statistics` writes.
   [[nodiscard]] std::vector<std::byte> statistics_file() const;

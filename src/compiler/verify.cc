@@ -2,6 +2,7 @@
 
 #include "compiler/compile.h"
 #include "compiler/evaluate/file_probe.h"
+#include "compiler/heads/decoding.h"
 #include "compiler/io_adapters/adapt.h"
 #include "compiler/io_adapters/stored.h"
 #include "program/fixed_inputs.h"
@@ -42,6 +43,8 @@ Compilation float_twin(const Model& model, const std::filesystem::path& onnx_fil
   CompileOptions options{.precision = Precision::float32, .interface = adapter.in_float()};
   for (const TensorSpec& input : adapter.inputs)
     options.input_shapes[input.name] = {input.shape, input.bounded_axes};
+  if (const std::optional head = heads::head_of(model); head && head->decoded_above)
+    options.head = {head->word(), head->class_names, true, head->decoded_above};
   for (const auto& [name, value] : fixed_inputs_of(model.executable().container()))
     options.fixed_inputs[name] = to_vector<double>(value);
   Compilation compilation = with_context("cannot run the --against model on the .itg file's inputs", [&] {
@@ -59,6 +62,7 @@ Compilation float_twin(const Model& model, const std::filesystem::path& onnx_fil
 Graph graph_to_judge_by(const Compilation& reference) {
   Graph graph =
       io_adapters::adapt(reference.stages().quantized.graph, reference.stages().model.adapter).graph;
+  heads::add_decoding(graph, reference.stages().model.head, reference.stages().model.adapter.inputs);
   graph.prune();
   return graph;
 }
@@ -93,6 +97,8 @@ Verification verify_file(const Compilation& twin, const Model& model, io_adapter
 
   Verification verification = judge_file(
       graph, model, pass, [&](const PassItem& item) { return feed.read(item.sample); }, loop.feedback);
+  if (const std::optional head = heads::head_of(model))
+    heads::name_parts(*head, verification.verdict.details);
   ClippingFinder finder(model, graph, threads);
   const std::span samples = verification.verdict.samples;
   for (const SampleError& worst : samples.first(std::min(samples.size(), kWorstSamples)))

@@ -5,6 +5,12 @@ namespace intaglio {
 
 /// The adapter, as JSON. It is present only if the model's inputs or outputs differ from the ONNX model's.
 inline constexpr const char* kAdapterKey = "interface";
+/// `FrameFormats`. It is present wherever the adapter is, except in the files of the first release.
+inline constexpr const char* kFrameFormatsKey = "frames";
+/// JSON: what the outputs mean, and the names of the classes.
+inline constexpr const char* kHeadKey = "head";
+/// JSON: what the ONNX model says of itself.
+inline constexpr const char* kOnnxMetadataKey = "onnx";
 /// The chip that the model was planned for. Plans use the same key.
 inline constexpr const char* kTargetNameKey = "march";
 /// JSON: the lists and objects that the outputs come in, with each output's name in its place.

@@ -142,6 +142,28 @@ intaglio_status intaglio_session_run(intaglio_session* session, const intaglio_i
   });
 }
 
+intaglio_status intaglio_session_take_frame(intaglio_session* session, size_t index,
+                                            const intaglio_frame* frame, intaglio_input* input,
+                                            intaglio_frame_mapping* mapping) {
+  return guarded([&] {
+    const intaglio::TakenFrame taken =
+        not_null(session, "session")->session.take_frame(index, *not_null(frame, "frame"));
+    *not_null(input, "input") = taken.input;
+    if (mapping != nullptr) *mapping = taken.mapping;
+  });
+}
+
+void intaglio_map_points(const intaglio_frame_mapping* mapping, float* points, size_t count, size_t stride) {
+  const auto within = [](float place, int64_t side) {
+    return std::min(std::max(place, 0.0F), static_cast<float>(side));
+  };
+  for (size_t i = 0; i < count; ++i) {
+    float* point = points + i * stride;
+    point[0] = within((point[0] - mapping->left) * mapping->scale_x, mapping->frame_width);
+    point[1] = within((point[1] - mapping->top) * mapping->scale_y, mapping->frame_height);
+  }
+}
+
 intaglio_status intaglio_session_output_shape(const intaglio_session* session, size_t index,
                                               const int64_t** shape) {
   return guarded(

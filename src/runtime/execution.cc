@@ -31,6 +31,25 @@ Execution::Execution(const Executable& executable, int threads)
       workers_(threads, 0) {
   for (const TensorSpec& output : executable.program().outputs) output_shapes_.push_back(output.shape);
   if (executable.program().sizes.empty()) current_binding();
+  prepare_for_frames();
+}
+
+void Execution::prepare_for_frames() {
+  // Nobody knows yet whether frames will come, so a huge input gets its memory only with the first.
+  constexpr int64_t kMostReservedBytes = 256 << 20;
+  const std::vector<TensorSpec>& inputs = executable_.program().inputs;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    try {
+      if (FrameInput::could_be(inputs[index]) && byte_size(inputs[index]) <= kMostReservedBytes)
+        frame_input(index);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a frame for this input gets the same error.
+    }
+  }
+}
+
+FrameInput& Execution::frame_input(size_t index) {
+  const IeeeMode mode;
+  return frame_inputs_.try_emplace(index, executable_.program(), index).first->second;
 }
 
 void Execution::pin(std::span<const int> cores) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/binding.h"
+#include "runtime/frame_input.h"
 
 namespace intaglio::runtime {
 
@@ -25,8 +26,11 @@ class Execution {
   [[nodiscard]] std::span<const int64_t> output_shape(size_t index) const { return output_shapes_[index]; }
   /// Memory for an output's capacity, which is kept so that a run with tensors costs only the true length.
   std::span<std::byte> room_for_output(size_t index);
+  /// Throws if the input takes no frames.
+  FrameInput& frame_input(size_t index);
 
  private:
+  void prepare_for_frames();
   void take_input_lengths(std::span<const intaglio_input> inputs);
   /// The binding for the inputs' sizes, which is made if this session has not met them lately.
   Binding& current_binding();
@@ -40,6 +44,7 @@ class Execution {
   std::list<Binding> bindings_;
   std::vector<Shape> output_shapes_;
   std::map<size_t, Tensor> output_rooms_;
+  std::map<size_t, FrameInput> frame_inputs_;
   std::optional<int> callers_core_;
   Workers workers_;
 };

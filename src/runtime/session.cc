@@ -3,6 +3,7 @@
 #include "runtime/cores.h"
 #include "runtime/execution.h"
 #include "runtime/pinning.h"
+#include "support/float_mode.h"
 
 namespace intaglio {
 namespace {
@@ -60,13 +61,31 @@ void Session::run(const TensorMap& inputs, TensorMap& outputs, std::span<double>
     const Tensor& tensor = inputs.at(spec.name);
     input_buffers.push_back({tensor.bytes().data(), tensor.bytes().size(), tensor.shape().data()});
   }
+  run_into(input_buffers, outputs, step_seconds);
+}
+
+TakenFrame Session::take_frame(size_t index, const intaglio_frame& frame) {
+  if (index >= model_.inputs().size())
+    fail(ErrorKind::invalid_argument, "index ", index, " is not below the count, ", model_.inputs().size());
+  const IeeeMode mode;
+  return execution_->frame_input(index).take(runtime::FrameView(frame));
+}
+
+intaglio_frame_mapping Session::run(const intaglio_frame& frame, TensorMap& outputs) {
+  const TakenFrame taken = take_frame(0, frame);
+  run_into({&taken.input, 1}, outputs, {});
+  return taken.mapping;
+}
+
+void Session::run_into(std::span<const intaglio_input> inputs, TensorMap& outputs,
+                       std::span<double> step_seconds) {
   std::vector<intaglio_output> output_buffers;
   for (const TensorSpec& spec : model_.outputs()) {
     const std::span bytes = spec.bounded_axes.empty() ? reused(outputs[spec.name], spec.dtype, spec.shape)
                                                       : execution_->room_for_output(output_buffers.size());
     output_buffers.push_back({bytes.data(), bytes.size()});
   }
-  run(input_buffers, output_buffers, step_seconds);
+  run(inputs, output_buffers, step_seconds);
 
   for (size_t index = 0; index < model_.outputs().size(); ++index) {
     const TensorSpec& spec = model_.outputs()[index];

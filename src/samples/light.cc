@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "numerics/color.h"
 #include "numerics/elementary.h"
-#include "samples/color.h"
-#include "samples/image_layout.h"
+#include "numerics/image_layout.h"
 #include "support/convert.h"
 
 namespace intaglio {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "samples/color.h"
-#include "samples/image_layout.h"
+#include "numerics/color.h"
+#include "numerics/framing.h"
 #include "samples/resize.h"
 #include "support/convert.h"
 #include "support/dtype.h"
@@ -13,15 +13,8 @@
 namespace intaglio {
 namespace {
 
-Shape with_one_image(const TensorSpec& input) {
-  Shape shape = input.shape;
-  if (shape.size() == 4 && std::ranges::count(input.bounded_axes, 0) > 0)
-    shape[0] = std::min<int64_t>(shape[0], 1);
-  return shape;
-}
-
 ImageLayout layout_of(const TensorSpec& input) {
-  if (is_one_image(input)) return *ImageLayout::of(with_one_image(input));
+  if (const std::optional layout = layout_of_one_image(input)) return *layout;
   fail(ErrorKind::invalid_argument, "input ", quote(input.name), " has the shape ", input.shape,
        ", which is not one image (1xCxHxW, 1xHxWxC, CxHxW or HxWxC, with 1 or 3 channels). "
        "Give arrays in .npy or .npz files instead of photographs.");
@@ -85,10 +78,9 @@ bool takes_all_bits(const Photograph& photograph, const TensorSpec& input,
   return !expects_bytes;
 }
 
-/// Overwrites each pixel's first value with BT.601 luma, in Pillow's fixed-point weights.
+/// Overwrites each pixel's first value with its luma.
 void put_luma_first(std::span<uint16_t> rgb) {
-  for (size_t i = 0; i < rgb.size(); i += 3)
-    rgb[i] = (19595U * rgb[i] + 38470U * rgb[i + 1] + 7471U * rgb[i + 2] + 32768U) >> 16U;
+  for (size_t i = 0; i < rgb.size(); i += 3) rgb[i] = luma_of(rgb[i], rgb[i + 1], rgb[i + 2]);
 }
 
 void convert_to_yuv(Photograph& photograph) {
@@ -117,34 +109,6 @@ auto look_up_for(DType dtype) {
   }
 }
 
-/// The input's shape for this photograph. A bounded batch holds one, and bounded sides keep its ratio.
-Shape shape_for(const Photograph& photograph, const TensorSpec& input, ResizeMode mode) {
-  Shape shape = with_one_image(input);
-  if (input.multiples.empty()) return shape;
-  const size_t first = shape.size() - (layout_of(input).has_channels_first ? 2 : 3);
-  const std::array<double, 2> sides = {1.0 * photograph.height, 1.0 * photograph.width};
-  const auto is_fixed = [&](size_t side) { return input.multiples[first + side] == 0; };
-  const auto fitting_scale = [&](size_t side) {
-    return static_cast<double>(shape[first + side]) / sides[side];
-  };
-  for (const size_t side : {0, 1}) {
-    if (!is_fixed(side)) shape[first + side] -= shape[first + side] % input.multiples[first + side];
-  }
-  const double scale = is_fixed(0)   ? fitting_scale(0)
-                       : is_fixed(1) ? fitting_scale(1)
-                                     : std::min(fitting_scale(0), fitting_scale(1));
-  for (const size_t side : {0, 1}) {
-    if (is_fixed(side)) continue;
-    const int64_t multiple = input.multiples[first + side];
-    const int64_t exact = std::llround(std::min(sides[side] * scale, 1e9));
-    // A letterbox pads up to the next multiple, and a stretch goes to the nearest.
-    const int64_t rounded =
-        round_up(mode == ResizeMode::stretch ? exact - (multiple - 1) / 2 : exact, multiple);
-    shape[first + side] = std::clamp(rounded, multiple, shape[first + side]);
-  }
-  return shape;
-}
-
 }  // namespace
 
 void check_preprocessing(const Preprocessing& preprocessing) {
@@ -159,9 +123,12 @@ void check_preprocessing(const Preprocessing& preprocessing) {
 Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing) {
   check_preprocessing(preprocessing);
   ImageLayout layout = layout_of(input);
-  Tensor result(input.dtype, shape_for(photograph, input, preprocessing.resize));
-  const std::span sides = std::span(result.shape()).last(layout.has_channels_first ? 2 : 3);
-  std::tie(layout.height, layout.width) = std::tie(sides[0], sides[1]);
+  const Extent canvas =
+      canvas_for(input, layout, {photograph.width, photograph.height}, preprocessing.resize);
+  Shape shape = input.shape;
+  set_sides(shape, layout, canvas);
+  Tensor result(input.dtype, std::move(shape));
+  std::tie(layout.height, layout.width) = std::tie(canvas.height, canvas.width);
 
   const bool has_all_bits = !photograph.rgb16.empty() && takes_all_bits(photograph, input, preprocessing);
   Photograph resized = resize(photograph, layout.width, layout.height, preprocessing.resize);
@@ -185,10 +152,27 @@ Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const P
   return result;
 }
 
-bool is_one_image(const TensorSpec& input) {
-  const std::optional layout = ImageLayout::of(with_one_image(input));
-  return layout && layout->images == 1 && input.shape.size() <= 4;
+Photograph as_photograph(const Tensor& image, const Preprocessing& preprocessing) {
+  const ImageLayout layout = *ImageLayout::of(image.shape());
+  const std::vector<float> values = to_vector<float>(image);
+  const bool is_yuv = layout.channels == 3 && preprocessing.color == ColorOrder::yuv;
+  const ColorMap to_rgb = is_yuv ? yuv_to_rgb(false) : ColorMap();
+  Photograph photograph{layout.width, layout.height};
+  for (int64_t pixel = 0; pixel < layout.pixels(); ++pixel) {
+    std::array<float, 3> levels{};
+    for (int64_t colour = 0; colour < 3; ++colour) {
+      const int64_t channel =
+          (preprocessing.color == ColorOrder::bgr ? 2 - colour : colour) % layout.channels;
+      levels[colour] =
+          values[layout.place(0, channel, pixel)] * preprocessing.std[channel % preprocessing.std.size()] +
+          preprocessing.mean[channel % preprocessing.mean.size()];
+    }
+    std::ranges::transform(to_rgb(levels), std::back_inserter(photograph.rgb), nearest_byte);
+  }
+  return photograph;
 }
+
+bool is_one_image(const TensorSpec& input) { return layout_of_one_image(input).has_value(); }
 
 void refuse_pixels(const std::string& input) {
   fail(ErrorKind::invalid_argument, "nothing says how pixels of 0 to 255 become input ", quote(input),

@@ -15,6 +15,9 @@ void check_preprocessing(const Preprocessing& preprocessing);
 /// ratio. An ambiguous shape counts as channels-first.
 Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const Preprocessing& preprocessing);
 
+/// Undoes the normalization and the order of colours of one image. It keeps its size and any padding.
+Photograph as_photograph(const Tensor& image, const Preprocessing& preprocessing);
+
 /// Whether the input has a shape that `preprocess` accepts.
 bool is_one_image(const TensorSpec& input);
 

@@ -40,9 +40,11 @@ class SampleSet {
   /// Throws what `read` would, and refuses NaN too. It finds a bad sample before the work starts.
   CheckedSample check(size_t index) const;
 
- private:
+  /// The two halves of `read`.
+  [[nodiscard]] RawSample raw(size_t index) const { return source_->read(index); }
   [[nodiscard]] TensorMap fit(RawSample sample, size_t index) const;
 
+ private:
   std::unique_ptr<SampleSource> source_;
   std::unique_ptr<SampleSource> replacements_;
   std::vector<TensorSpec> inputs_;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "samples/image_layout.h"
+#include "numerics/image_layout.h"
 #include "support/convert.h"
 #include "support/disjoint_sets.h"
 #include "support/elementwise.h"

@@ -1,5 +1,6 @@
 """Running the `intaglio` command."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,10 @@ TIMEOUT = 60
 
 def execute(*arguments, program=COMMAND, **options):
     words = [str(word) for word in [*program, *arguments]]
-    return subprocess.run(words, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options)
+    result = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=TIMEOUT, **options)
+    # Whether a command lasts long enough to print its progress depends on the machine.
+    result.stderr = re.sub(r"(?m)^progress: .*\n", "", result.stderr)
+    return result
 
 
 def succeed(*arguments, **options):

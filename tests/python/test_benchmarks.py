@@ -16,7 +16,6 @@ from PIL import Image
 
 from benchmarks import all_tables, cliff_cases, cliffs, suppression_time, timing
 from benchmarks.metrics.decibels import worst_decibels
-from benchmarks.metrics.suppression import suppress
 from benchmarks.suite import load_workloads
 
 
@@ -101,12 +100,6 @@ def test_tables_are_kept_unless_they_fail(tmp_path, capsys):
 def test_a_nan_is_the_worst_result():
     ones = {"a": np.ones(2), "b": np.ones(2)}
     assert worst_decibels([ones], [{**ones, "b": np.array([1, np.nan])}]) == -math.inf
-
-
-def test_overlapping_boxes_are_suppressed_only_within_a_class():
-    boxes = np.array([[0, 0, 10, 10], [0, 0, 10, 9], [20, 20, 30, 30]], "f")
-    scores = np.array([[0.9, 0], [0.8, 0.7], [0.6, 0]], "f")
-    assert [(one.label, one.box[3]) for one in suppress(boxes, scores)] == [(0, 10), (1, 9), (0, 30)]
 
 
 def test_each_runner_gets_its_own_time_whichever_goes_first(monkeypatch):

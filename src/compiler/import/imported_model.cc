@@ -1,5 +1,6 @@
 #include "compiler/import/imported_model.h"
 
+#include "compiler/heads/settle.h"
 #include "compiler/import/fixed_inputs.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/passes/passes.h"
@@ -47,6 +48,11 @@ ImportedModel import_and_simplify(onnx::SourceModel model, const std::vector<Ten
   for (const auto* values : {&model.graph.inputs, &model.graph.outputs}) {
     for (const onnx::SourceValue& value : *values) imported.annotations[value.name] = value.annotation;
   }
+  for (const onnx::SourceNode& node : model.graph.nodes) {
+    if (!node.module.empty()) imported.modules[node.name] = node.module;
+  }
+  imported.head = heads::settle_head(heads::choose_head(model, request.options), request.options,
+                                     imported.graph, imported.adapter);
   model = {};
   facts = {};
   passes::simplify(imported.graph);

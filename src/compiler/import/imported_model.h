@@ -1,6 +1,7 @@
 // The first stage: from an ONNX model to a simplified float graph.
 #pragma once
 
+#include "compiler/heads/head.h"
 #include "compiler/import/input_uses.h"
 #include "compiler/import/preprocessing_source.h"
 #include "compiler/io_adapters/adapter.h"
@@ -30,6 +31,9 @@ struct ImportedModel {
   std::map<std::string, std::string> annotations;
   /// The graph holds these values as constants, and does not read their inputs.
   TensorMap fixed_inputs;
+  std::optional<heads::Head> head;
+  /// By the name of a node, the PyTorch module that it came from.
+  std::map<std::string, std::string> modules;
 };
 
 /// Frees `model` before simplifying, since the graph has its own copy of the weights.

@@ -1,7 +1,8 @@
 #include "compiler/import/inputs.h"
 
+#include "compiler/heads/settle.h"
+#include "numerics/image_layout.h"
 #include "samples/array_shape.h"
-#include "samples/image_layout.h"
 #include "samples/input_names.h"
 #include "samples/input_shapes.h"
 #include "samples/sources/sample_files.h"
@@ -98,9 +99,12 @@ std::map<std::string, InputShape> given_shapes(const onnx::SourceModel& model,
 }
 
 std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
-                                           std::vector<std::string>& notes) {
-  if (const auto* folder = std::get_if<std::filesystem::path>(&calibration))
-    return open_sample_folder(*folder, names_of(model.graph.inputs), notes);
+                                           const CompileOptions& options, std::vector<std::string>& notes) {
+  if (const auto* folder = std::get_if<std::filesystem::path>(&calibration)) {
+    return heads::open_for_head(model, options, [&](const std::vector<std::string>& names) {
+      return open_sample_folder(*folder, names, notes, {options.topics, options.progress});
+    });
+  }
   std::unique_ptr<SampleSpool> spool;
   if (const auto* stream = std::get_if<SampleStream>(&calibration)) {
     while (const std::optional sample = (*stream)()) {

@@ -9,7 +9,7 @@ namespace intaglio {
 
 /// Returns null if there are no samples.
 std::unique_ptr<SampleSource> open_samples(const Calibration& calibration, const onnx::SourceModel& model,
-                                           std::vector<std::string>& notes);
+                                           const CompileOptions& options, std::vector<std::string>& notes);
 
 /// The given shapes, and those of the inputs whose dynamic dimensions all share a symbol with a bounded one.
 std::map<std::string, InputShape> given_shapes(const onnx::SourceModel& model, const CompileOptions& options);

@@ -134,6 +134,29 @@ std::vector<TensorSpec> byte_inputs(const Camera& camera, const std::string& nam
                                      : Shape{batch, height, width, channels}}};
 }
 
+FrameFormats frame_formats(const Adapter& adapter, std::span<const TensorSpec> inputs) {
+  FrameFormats formats;
+  // The compiled model's inputs keep the order of those that they come from.
+  size_t index = 0;
+  for (const TensorSpec& input : adapter.inputs) {
+    const auto camera = adapter.cameras.find(input.name);
+    const bool has_camera = camera != adapter.cameras.end();
+    const bool is_separate = adapter.separate_inputs.contains(input.name);
+    const bool has_planes = has_camera && camera->second.format == PixelFormat::nv12_planes;
+    const int64_t entries = !is_separate ? 1 : adapter.batch > 1 ? adapter.batch : input.shape.at(0);
+    for (int64_t part = 0; part < entries * (has_planes ? 2 : 1) && index < inputs.size(); ++part, ++index) {
+      if (has_camera) {
+        const auto storage = static_cast<int>(camera->second.format) + (has_planes ? part % 2 : 0);
+        formats[index] = {static_cast<FrameFormat::Storage>(storage), camera->second.is_video_range,
+                          camera->second.preprocessing->resize};
+      } else if (adapter.removed_at_inputs.contains(input.name)) {
+        formats[index] = {FrameFormat::no_frame};
+      }
+    }
+  }
+  return formats;
+}
+
 ColorMap decoding_map(const Camera& camera) {
   const ColorOrder order = camera.preprocessing->color;
   if (order == ColorOrder::yuv) return camera.is_video_range ? video_to_full_range() : ColorMap();

@@ -1,9 +1,10 @@
 // Converts between a camera's bytes and the floats that the ONNX model takes.
 #pragma once
 
+#include "compiler/io_adapters/adapter.h"
 #include "compiler/ir/graph.h"
-#include "intaglio/interface.hpp"
-#include "samples/color.h"
+#include "numerics/color.h"
+#include "program/frame_formats.h"
 
 namespace intaglio::io_adapters {
 
@@ -28,6 +29,9 @@ void check_camera(const Camera& camera, const TensorSpec& input);
 
 /// The one or two inputs that take the place of `name`.
 std::vector<TensorSpec> byte_inputs(const Camera& camera, const std::string& name, const Shape& shape);
+
+/// How those of the compiled model's inputs that the adapter has changed store a frame.
+FrameFormats frame_formats(const Adapter& adapter, std::span<const TensorSpec> inputs);
 
 /// The map from the camera's three colours to the model's.
 ColorMap decoding_map(const Camera& camera);

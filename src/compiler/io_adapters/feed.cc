@@ -91,8 +91,7 @@ Feed::Feed(Model model, const SampleOpener& open, std::vector<std::string>& note
   }
 }
 
-TensorMap Feed::read(size_t index, const Model& model) const {
-  TensorMap sample = samples_->read(index);
+TensorMap Feed::adapted(TensorMap sample, const Model& model) const {
   if (needs_adapting_ || !adapter_.changes_inputs()) return adapt_sample(model, adapter_of(model), sample);
   if (model.inputs() != model_.inputs()) decode_codes(model_.inputs(), sample);
   return sample;

@@ -27,8 +27,12 @@ class Feed {
   /// Whether the samples are for the ONNX model's inputs, and not for the compiled model's.
   [[nodiscard]] bool needs_adapting() const { return needs_adapting_; }
   /// Reads a sample as the inputs of `model`: the feed's own, or another build of the same ONNX model.
-  [[nodiscard]] TensorMap read(size_t index, const Model& model) const;
+  [[nodiscard]] TensorMap read(size_t index, const Model& model) const {
+    return adapted(samples_->read(index), model);
+  }
   [[nodiscard]] TensorMap read(size_t index) const { return read(index, model_); }
+  /// The same for a sample that has been read.
+  [[nodiscard]] TensorMap adapted(TensorMap sample, const Model& model) const;
 
  private:
   Model model_;

@@ -109,6 +109,13 @@ bool takes_photographs(const Model& model) {
          std::ranges::count(adapter.inputs, DType::u8, &TensorSpec::dtype) > 0;
 }
 
+std::string onnx_metadata_text(const onnx::SourceModel& model) {
+  nlohmann::json json = model.description;
+  json["custom_metadata_map"] =
+      std::map<std::string, std::string>(model.metadata.begin(), model.metadata.end());
+  return json_text(json);
+}
+
 std::optional<double> target_of(const Model& model) {
   return stored_json<std::optional<double>, double>(model, kTargetDecibelsKey);
 }

@@ -24,6 +24,9 @@ inline bool has_stated_preprocessing(const Model& model) {
 /// Whether the file says how to make some input from a photograph.
 bool takes_photographs(const Model& model);
 
+/// The value of `kOnnxMetadataKey`.
+std::string onnx_metadata_text(const onnx::SourceModel& model);
+
 std::optional<double> target_of(const Model& model);
 
 std::string feedback_text(const std::map<std::string, std::string>& feedback);

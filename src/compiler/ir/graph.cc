@@ -151,6 +151,15 @@ void Graph::add_output(std::string name, Node* value) {
   outputs_.push_back({std::move(name), value});
 }
 
+std::vector<TensorSpec> Graph::output_specs() const {
+  std::vector<TensorSpec> specs(outputs_.size());
+  std::ranges::transform(outputs_, specs.begin(), [](const GraphOutput& output) {
+    return TensorSpec{output.name, output.value->dtype(), output.value->shape(),
+                      output.value->type.bounded_axes()};
+  });
+  return specs;
+}
+
 void Graph::clear_outputs() {
   for (const GraphOutput& output : outputs_) --output.value->readers;
   outputs_.clear();

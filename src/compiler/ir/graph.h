@@ -39,6 +39,8 @@ class Graph {
   [[nodiscard]] const std::vector<Node*>& nodes() const { return order_; }
   [[nodiscard]] const std::vector<Node*>& inputs() const { return inputs_; }
   [[nodiscard]] const std::vector<GraphOutput>& outputs() const { return outputs_; }
+  /// The outputs' names, types and shapes.
+  [[nodiscard]] std::vector<TensorSpec> output_specs() const;
 
   /// Gives a replacement for a node, of the same type, or null to keep it.
   using Rule = std::function<Node*(Node&)>;

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "frontends/onnx/inline_functions.h"
+#include "frontends/onnx/module_names.h"
 #include "frontends/onnx/read_tensor.h"
 #include "support/characters.h"
 #include "support/fail.h"
@@ -40,6 +41,10 @@ SourceNode read_node(const wire::NodeProto& proto, const Folder& folder) {
   if (node.name.empty()) node.name = text(node.op_type, '_', node.outputs.empty() ? "" : node.outputs[0]);
   for (const auto& attribute : proto.attribute())
     node.attributes[attribute.name()] = read_attribute(attribute, folder);
+  node.module = module_in_node_name(node.name);
+  for (const auto& property : proto.metadata_props()) {
+    if (property.key() == kModuleScopesKey) node.module = module_in_scopes(property.value());
+  }
   return node;
 }
 
@@ -130,6 +135,12 @@ SourceModel parse_model(std::span<const std::byte> bytes, const Folder& folder) 
   for (const auto& opset : proto.opset_import())
     model.opsets.try_emplace(standard_as_empty(opset.domain()), opset.version());
   for (const auto& property : proto.metadata_props()) model.metadata[property.key()] = property.value();
+  model.description = {{"producer_name", proto.producer_name()},
+                       {"graph_name", proto.graph().name()},
+                       {"domain", proto.domain()},
+                       {"description", proto.doc_string()},
+                       {"graph_description", proto.graph().doc_string()},
+                       {"version", text(proto.model_version())}};
   std::set<std::filesystem::path> side_files;
   find_side_files(model.graph, side_files);
   model.side_files.assign(side_files.begin(), side_files.end());

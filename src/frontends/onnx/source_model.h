@@ -38,6 +38,8 @@ struct SourceNode {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   std::map<std::string, SourceAttribute, std::less<>> attributes;
+  /// The PyTorch module that it came from, or "".
+  std::string module;
 };
 
 /// A graph's input or output, as declared.
@@ -80,6 +82,8 @@ struct SourceModel {
   TensorMap fixed_inputs;
   /// Import treats a recurrence of a fixed length as it treats one whose length follows an image's size.
   bool keeps_recurrences_whole = false;
+  /// What else the model says of itself, under the names that ONNX Runtime's ModelMetadata has.
+  std::map<std::string, std::string> description;
 };
 
 /// Metadata properties, with the meanings that docs/format.md gives those of an .itg file.

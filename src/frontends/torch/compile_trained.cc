@@ -185,7 +185,7 @@ class TrainedPlanner {
   void judge_held_out(const Graph& quantized) const {
     Graph reference = onnx::import_model(*trained_.in_float, model_.adapter.inputs);
     passes::simplify(reference);
-    const SampleSet samples(open_samples(trained_.held_out, *trained_.in_float, summary_.notes),
+    const SampleSet samples(open_samples(trained_.held_out, *trained_.in_float, {}, summary_.notes),
                             model_.adapter.inputs, {});
     const auto [verdict, selections_are_forced, is_looped, clipped] =
         judge_file(reference, build_model(quantized), all_samples(samples, request_.options.threads, {}));

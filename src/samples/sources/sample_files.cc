@@ -25,7 +25,7 @@ SampleFile parse_argument(const std::string& argument, std::span<const std::stri
 }
 
 bool holds_whole_samples(const SampleFile& file) {
-  return !file.input && (kind_of(file.path) == FileKind::npz || is_folder(file.path));
+  return !file.input && (kind_of(file.path) == FileKind::npz || is_folder(file.path) || is_list(file.path));
 }
 
 void name_by_position(SampleFiles& files, std::span<const std::string> input_names) {
@@ -68,8 +68,23 @@ SampleFiles as_one_sample(SampleFiles files, std::span<const std::string> input_
 
 std::unique_ptr<SampleSource> open_sample_folder(const fs::path& path,
                                                  std::span<const std::string> input_names,
-                                                 std::vector<std::string>& notes) {
+                                                 std::vector<std::string>& notes,
+                                                 const RecordingOptions& options) {
   SampleFinder finder(input_names, notes);
+  expect_exists(path);
+  const Paths listed = is_list(path) ? read_list(path) : Paths();
+  const Paths recordings =
+      !listed.empty() && std::ranges::all_of(listed, is_recording) ? listed : recordings_at(path);
+  if (!recordings.empty()) {
+    std::unique_ptr source = spool_moments(
+        read_recordings({recordings, {input_names.begin(), input_names.end()}, options}), recordings);
+    notes.push_back(text("took ", counted(static_cast<int64_t>(source->size()), "frame"), " from ",
+                         first_few(recordings), ", as different as there are"));
+    return source;
+  }
+  if (!options.topics.empty())
+    fail(ErrorKind::invalid_argument, "--topic is for a ROS 2 bag, and ", quote(path),
+         " is none. Leave it out.");
   finder.add(path);
   return std::move(finder).finish();
 }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "samples/sources/file_names.h"
-#include "samples/sources/sample_source.h"
+#include "samples/sources/recordings.h"
 
 namespace intaglio {
 
@@ -17,9 +17,12 @@ namespace intaglio {
 /// The folder holds a subfolder for each input, named as `distinct_file_names` says, whose files pair up as
 /// `pair_files` says. Or it holds, at any depth, a file for each sample: a .npz, or for a model with one
 /// input also a .npy or a photograph. Whatever else it holds is skipped, and `notes` says so.
+///
+/// The path may also be a text file that lists such paths, or recordings, of which some moments are picked.
 std::unique_ptr<SampleSource> open_sample_folder(const std::filesystem::path& path,
                                                  std::span<const std::string> input_names,
-                                                 std::vector<std::string>& notes);
+                                                 std::vector<std::string>& notes,
+                                                 const RecordingOptions& options = {});
 
 /// The samples on a command line. Each argument is a path as above, or together they are one sample: a file
 /// for each input, in the model's order or as NAME=FILE. An argument that exists as a path is a path.

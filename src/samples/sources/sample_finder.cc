@@ -4,7 +4,10 @@
 #include "samples/input_names.h"
 #include "samples/sources/file_names.h"
 #include "samples/sources/pairing.h"
+#include "samples/sources/recordings.h"
+#include "samples/sources/text_lines.h"
 #include "support/fail.h"
+#include "support/file.h"
 
 namespace intaglio {
 
@@ -22,6 +25,32 @@ void expect_exists(const fs::path& path) {
        ". Name a photograph (", kPhotographFormats, "), an array (.npy, .npz) or a folder of them.");
 }
 
+bool is_list(const fs::path& path) {
+  const std::string extension = lower_case(path.extension().native());
+  return (extension == ".txt" || extension == ".lst" || extension == ".list") && !is_folder(path);
+}
+
+Paths read_list(const fs::path& list) {
+  Paths paths;
+  for (auto& [place, line] : read_lines(list)) {
+    if (line.size() > 2 && line.starts_with('"') && line.ends_with('"'))
+      line = line.substr(1, line.size() - 2);
+    std::string with_slashes = line;
+    std::ranges::replace(with_slashes, '\\', '/');
+    const std::array<fs::path, 3> guesses = {list.parent_path() / line, line,
+                                             list.parent_path() / with_slashes};
+    const auto* found = std::ranges::find_if(guesses, is_there);
+    if (found == guesses.end()) {
+      fail(ErrorKind::invalid_argument, place, " names ", quote(line),
+           ", which is neither beside the list nor here. Write one sample's path on each line.");
+    }
+    paths.push_back(*found);
+  }
+  if (paths.empty())
+    fail(ErrorKind::invalid_argument, quote(list), " is empty. Write one sample's path on each line.");
+  return paths;
+}
+
 SampleFinder::SampleFinder(std::span<const std::string> input_names, std::vector<std::string>& notes)
     : inputs_(input_names), notes_(notes) {
   if (inputs_.empty()) fail(ErrorKind::invalid_argument, "the model has no inputs, so give it no samples.");
@@ -29,7 +58,12 @@ SampleFinder::SampleFinder(std::span<const std::string> input_names, std::vector
 
 void SampleFinder::add(const fs::path& path) {
   expect_exists(path);
-  is_folder(path) ? add_folder(path) : add_file(path);
+  for (const fs::path& entry : is_list(path) ? read_list(path) : Paths{path}) {
+    if (is_recording(entry))
+      fail(ErrorKind::invalid_argument, quote(entry),
+           " is a recording among other samples. Give only one kind.");
+    is_folder(entry) ? add_folder(entry) : add_file(entry);
+  }
 }
 
 void SampleFinder::add_file(const fs::path& file) {

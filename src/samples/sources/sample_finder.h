@@ -12,7 +12,7 @@ class SampleFinder {
  public:
   SampleFinder(std::span<const std::string> input_names, std::vector<std::string>& notes);
 
-  /// Adds the samples in a folder, or the one in a file.
+  /// Adds the samples in a folder or in a list, or the one in a file.
   void add(const std::filesystem::path& path);
   void add(SampleFiles sample) { samples_.push_back(std::move(sample)); }
 
@@ -35,6 +35,10 @@ class SampleFinder {
 
 /// False too if the path cannot be examined.
 bool is_folder(const std::filesystem::path& path);
+
+bool is_list(const std::filesystem::path& path);
+/// The paths in a text file, one on each line. A relative one starts at the file's folder, or else here.
+Paths read_list(const std::filesystem::path& list);
 
 /// Throws unless there is a file or a folder at `path`.
 void expect_exists(const std::filesystem::path& path);

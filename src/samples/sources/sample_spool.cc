@@ -18,6 +18,9 @@ struct Record {
   int64_t dtype;
 };
 
+/// In place of a type: the shape is then the width, the height and the count of 16-bit values.
+constexpr int64_t kPhotographRecord = -1;
+
 [[noreturn]] void fail_to_spool(const std::filesystem::path& folder, int code) {
   fail(ErrorKind::io, "cannot keep the samples in a temporary file in ", quote(folder), ": ",
        std::generic_category().message(code),
@@ -33,6 +36,30 @@ struct Cursor {
   template <class T>
   void read(std::span<T> items) {
     transfer(::pread, std::as_writable_bytes(items));
+  }
+
+  void write_header(const std::string& input, const Shape& shape, int64_t dtype) {
+    const Record record{std::ssize(input), std::ssize(shape), dtype};
+    write(std::span(&record, 1));
+    write(std::span(input));
+    write(std::span(shape));
+  }
+  void write_tensor(const std::string& input, const Tensor& tensor) {
+    write_header(input, tensor.shape(), static_cast<int64_t>(tensor.dtype()));
+    write(tensor.bytes());
+  }
+
+  std::variant<Tensor, Photograph> read_content(int64_t dtype, Shape shape) {
+    if (dtype != kPhotographRecord) {
+      Tensor tensor(static_cast<DType>(dtype), std::move(shape));
+      read(tensor.bytes());
+      return tensor;
+    }
+    Photograph photograph{shape[0], shape[1], std::vector<uint8_t>(3 * shape[0] * shape[1]),
+                          std::vector<uint16_t>(shape[2])};
+    read(std::span(photograph.rgb));
+    read(std::span(photograph.rgb16));
+    return photograph;
   }
 
   void transfer(auto system_call, auto bytes) {
@@ -68,12 +95,21 @@ SampleSpool::~SampleSpool() { ::close(descriptor_); }
 
 void SampleSpool::add(const TensorMap& sample) {
   Cursor cursor{folder_, descriptor_, boundaries_.back()};
-  for (const auto& [input, tensor] : sample) {
-    const Record record{std::ssize(input), std::ssize(tensor.shape()), static_cast<int64_t>(tensor.dtype())};
-    cursor.write(std::span(&record, 1));
-    cursor.write(std::span(input));
-    cursor.write(std::span(tensor.shape()));
-    cursor.write(tensor.bytes());
+  for (const auto& [input, tensor] : sample) cursor.write_tensor(input, tensor);
+  boundaries_.push_back(cursor.offset);
+}
+
+void SampleSpool::add_raw(const RawSample& sample) {
+  Cursor cursor{folder_, descriptor_, boundaries_.back()};
+  for (const auto& [input, raw] : sample) {
+    if (const auto* photograph = std::get_if<Photograph>(&raw.content)) {
+      cursor.write_header(input, {photograph->width, photograph->height, std::ssize(photograph->rgb16)},
+                          kPhotographRecord);
+      cursor.write(std::span(photograph->rgb));
+      cursor.write(std::span(photograph->rgb16));
+    } else {
+      cursor.write_tensor(input, std::get<Tensor>(raw.content));
+    }
   }
   boundaries_.push_back(cursor.offset);
 }
@@ -88,9 +124,8 @@ RawSample SampleSpool::read(size_t index) const {
     cursor.read(std::span(input));
     Shape shape(record.rank);
     cursor.read(std::span(shape));
-    Tensor tensor(static_cast<DType>(record.dtype), std::move(shape));
-    cursor.read(tensor.bytes());
-    sample.emplace(std::move(input), RawInput{std::move(tensor), text("sample ", index)});
+    sample.emplace(std::move(input),
+                   RawInput{cursor.read_content(record.dtype, std::move(shape)), text("sample ", index)});
   }
   return sample;
 }

@@ -18,6 +18,8 @@ class SampleSpool : public SampleSource {
 
   /// If this throws, the spool is unchanged.
   void add(const TensorMap& sample);
+  /// Photographs stay photographs.
+  void add_raw(const RawSample& sample);
 
   [[nodiscard]] size_t size() const override { return boundaries_.size() - 1; }
   [[nodiscard]] RawSample read(size_t index) const override;

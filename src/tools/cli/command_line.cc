@@ -12,14 +12,37 @@ namespace intaglio::cli {
 namespace {
 
 void add_run(CLI::App& app) {
-  auto [command, arguments] = add_command(app, run_command, "run", "Run a model on photographs or arrays",
-                                          "yolox.itg street.jpg -o results");
+  auto [command, arguments] =
+      add_command(app, run_command, "run", "Run a model on photographs, recordings or arrays",
+                  "yolox.itg street.jpg --draw pictures");
   add_value(command, "model", arguments.model, "MODEL.itg", "The compiled model")->required();
   add_value(command, "inputs", arguments.inputs, "INPUT",
             "Samples or folders of them; for several inputs, .npz files or NAME=FILE for each")
       ->required();
   add_value(command, "-o,--output", arguments.output_folder, "DIR",
             "Write DIR/OUTPUT.npy, or DIR/SAMPLE/OUTPUT.npy for several samples");
+  add_value(command, "--draw", arguments.drawing_folder, "DIR",
+            "Write DIR/SAMPLE.jpg, with what was found drawn in");
+  add_head(command, arguments.head);
+  add_value(command, "--min-score", arguments.head.min_score, "S",
+            "Show the detections above this score; by default 0.25");
+  add_topics(command, arguments.topics);
+  add_threads(command, arguments.threads);
+}
+
+void add_eval(CLI::App& app) {
+  auto [command, arguments] =
+      add_command(app, eval_command, "eval", "Give a model's mAP, top-1 or mIoU, beside float's",
+                  "yolox.itg --data photos --labels coco.json --against yolox.onnx");
+  add_value(command, "model", arguments.model, "MODEL.itg", "The compiled model")->required();
+  add_value(command, "--data", arguments.data, "DIR", "The samples, as for --calib")->required();
+  add_value(command, "--labels", arguments.labels, "FILE|DIR",
+            "COCO JSON, YOLO's text files or YAML, a list of classes, or a folder of class maps");
+  add_value(command, "--against", arguments.against, "MODEL.onnx",
+            "Put the float model beside it; with no labels, give the agreement with that");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  add_head(command, arguments.head);
+  add_topics(command, arguments.topics);
   add_threads(command, arguments.threads);
 }
 
@@ -52,6 +75,7 @@ void add_verify(CLI::App& app) {
   add_value(command, "--report", arguments.report, "FILE.html|FILE.json",
             "Also write a report, with each sample's SQNR");
   add_value(command, "--min-cosine", arguments.min_cosine, "C", "Fail if an output's cosine is under this");
+  add_topics(command, arguments.topics);
   add_threads(command, arguments.threads);
 }
 
@@ -86,7 +110,8 @@ int run_command_line(const std::vector<std::string>& program, std::vector<std::s
   CLI::App app("Intaglio compiles perception networks to int8 and int16, and runs them.", "intaglio");
   app.set_version_flag("--version", text("intaglio ", intaglio_version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_compile, add_check, add_run, add_bench, add_info, add_verify, add_operators})
+  for (const auto add :
+       {add_compile, add_check, add_run, add_eval, add_bench, add_info, add_verify, add_operators})
     add(app);
   add_vendor_commands(app, program);
   try {

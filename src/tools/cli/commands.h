@@ -29,9 +29,24 @@ struct RunArguments {
   std::string model;
   std::vector<std::string> inputs;
   std::optional<std::string> output_folder;
+  std::optional<std::string> drawing_folder;
+  HeadWords head;
+  std::vector<std::string> topics;
   int threads = 0;
 };
 void run_command(const RunArguments& arguments);
+
+struct EvalArguments {
+  std::string model;
+  std::string data;
+  std::optional<std::string> labels;
+  std::optional<std::string> against;
+  bool json = false;
+  HeadWords head;
+  std::vector<std::string> topics;
+  int threads = 0;
+};
+void eval_command(const EvalArguments& arguments);
 
 struct BenchArguments {
   std::string model;
@@ -54,6 +69,7 @@ struct VerifyArguments {
   std::optional<double> min_decibels;
   std::optional<std::string> report;
   double min_cosine = -1;
+  std::vector<std::string> topics;
   int threads = 0;
 };
 void verify_command(const VerifyArguments& arguments);

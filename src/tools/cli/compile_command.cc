@@ -3,6 +3,7 @@
 #include "tools/cli/commands.h"
 #include "tools/report/outputs.h"
 #include "tools/report/results.h"
+#include "tools/terminal/progress.h"
 #include "tools/terminal/terminal.h"
 #include "vendors/horizon/configs/job.h"
 
@@ -18,6 +19,7 @@ Compilation compile_config(const CompileArguments& arguments, const CompileOptio
   std::tie(options.target_decibels, options.plan, options.statistics, options.threads, options.progress) =
       std::tie(flags.target_decibels, flags.plan, flags.statistics, flags.threads, flags.progress);
   options.feedback = flags.feedback;
+  options.head = flags.head;
   if (arguments.options.effort) options.effort = flags.effort;
   options.timing_only |= flags.timing_only;
   options.overrides.insert(options.overrides.end(), flags.overrides.begin(), flags.overrides.end());
@@ -47,7 +49,7 @@ Compilation compile_onnx(const CompileArguments& arguments, const CompileOptions
 }  // namespace
 
 void compile_command(const CompileArguments& arguments) {
-  ProgressLine progress;
+  ProgressLine progress(stages_of_compile());
   OptionWords words = arguments.options;
   words.input_shapes = split_input_shapes(arguments.input_shapes);
   CompileOptions options = parse_options(words);

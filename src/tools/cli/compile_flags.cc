@@ -69,6 +69,7 @@ void add_targets(CLI::App& command, CompileArguments& arguments) {
       add_value(command, "--config", arguments.config, "FILE", "Build from an OpenExplorer config");
   for (const char* settled : {"model",
                               "--calib",
+                              "--topic",
                               "--input-shape",
                               "--fix-input",
                               "--precision",
@@ -97,7 +98,8 @@ void add_compile(CLI::App& app) {
       add_command(app, compile_command, "compile", "Compile an ONNX model into an .itg file",
                   "yolox.onnx --calib photos --std 1 --color bgr --resize letterbox");
   add_value(command, "model", arguments.model, "MODEL.onnx", "The ONNX model");
-  add_value(command, "--calib", arguments.calibration, "DIR", "A folder of photographs, .npy or .npz files");
+  add_value(command, "--calib", arguments.calibration, "DIR",
+            "A folder of photographs, .npy or .npz files; a list of paths; a video; or a ROS 2 bag");
   add_value(command, "-o,--output", arguments.output, "OUT.itg",
             "The file to write; by default beside the model");
   add_value(command, "--report", arguments.report, "FILE.html|FILE.json",
@@ -119,6 +121,11 @@ void add_compile(CLI::App& app) {
             "How photographs are fitted; by default stretch");
   add_repeated(command, "--feedback", words.feedback, "OUTPUT=INPUT",
                "The output is that input in the next frame; may be repeated");
+  add_topics(command, words.topics);
+  add_head(command, words.head);
+  command.add_flag("--decode", words.head.decode, "Put the head's decoding and NMS inside the file");
+  add_value(command, "--min-score", words.head.min_score, "S",
+            "With --decode, keep the detections above this score; by default 0.25");
   add_interface(command, words);
   add_targets(command, arguments);
   add_threads(command, words.threads);

@@ -1,82 +1,102 @@
-#include <cmath>
-
-#include "compiler/io_adapters/feed.h"
 #include "compiler/io_adapters/stored.h"
-#include "samples/codecs/npy.h"
 #include "samples/input_names.h"
-#include "samples/sources/file_names.h"
 #include "samples/sources/sample_files.h"
-#include "support/convert.h"
-#include "support/fail.h"
-#include "support/file.h"
-#include "support/output_files.h"
-#include "tools/cli/commands.h"
-#include "tools/report/table.h"
+#include "tools/cli/run_results.h"
 #include "tools/terminal/terminal.h"
 
 namespace intaglio::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
-std::string range_text(const Tensor& tensor) {
-  std::vector<float> values = to_vector<float>(tensor);
-  const size_t nans = std::erase_if(values, [](float value) { return std::isnan(value); });
-  if (values.empty()) return nans > 0 ? "all NaN" : "";
-  const auto [least, most] = std::ranges::minmax(values);
-  return text(least, " to ", most, nans > 0 ? text(", and ", nans, " NaN") : "");
+std::optional<heads::Head> head_for_run(const Model& model, const RunArguments& arguments) {
+  const HeadOptions options = parse_head(arguments.head);
+  const bool needs_head = arguments.drawing_folder || options.min_score;
+  if (!needs_head && !heads::stated_head(options, heads::head_of(model))) return std::nullopt;
+  return tasks::head_to_use(model, options);
 }
+
+/// Empty unless every argument is a recording or a folder of them.
+Paths recordings_among(std::span<const std::string> arguments) {
+  Paths all;
+  for (const std::string& argument : arguments) {
+    const Paths found = recordings_at(argument);
+    if (found.empty()) return {};
+    all.insert(all.end(), found.begin(), found.end());
+  }
+  return all;
+}
+
+class Run {
+ public:
+  explicit Run(const RunArguments& arguments)
+      : arguments_(arguments),
+        session_(Model::load(arguments.model), arguments.threads),
+        head_(head_for_run(session_.model(), arguments)),
+        recordings_(recordings_among(arguments.inputs)) {
+    io_adapters::expect_meaningful_outputs(session_.model());
+    std::vector<std::string> notes;
+    if (head_) {
+      pictures_.emplace(session_.model(), *head_, std::bind_front(&Run::open, this), notes);
+    } else {
+      plain_feed_.emplace(session_.model(), std::bind_front(&Run::open, this), notes);
+    }
+    print_notes(notes);
+  }
+
+  void run() {
+    const SampleSet& samples = feed().samples();
+    RunResults results(arguments_, session_.model(), head_, samples.files(),
+                       samples.size() == 1 && !moments_);
+    // A bad file among many must stop the command before it has replaced any result.
+    for (size_t index = 0; index < samples.size(); ++index) {
+      samples.check(index);
+      results.check(samples.name(index));
+    }
+    size_t count = 0;
+    for (; count < samples.size(); ++count)
+      run_sample({samples.name(count), samples.raw(count)}, count, results);
+    while (std::optional moment = moments_ ? moments_() : std::nullopt) {
+      moment->name = file_name_for(moment->name);
+      results.check(moment->name);
+      run_sample(std::move(*moment), count++, results);
+    }
+    results.finish();
+  }
+
+ private:
+  [[nodiscard]] const io_adapters::Feed& feed() const { return pictures_ ? pictures_->feed() : *plain_feed_; }
+
+  /// Of recordings, only the first moment becomes a sample. The others are taken as they come.
+  std::unique_ptr<SampleSource> open(const std::vector<TensorSpec>& inputs, std::vector<std::string>& notes) {
+    if (recordings_.empty()) return open_sample_arguments(arguments_.inputs, names_of(inputs), notes);
+    moments_ = read_recordings({recordings_, names_of(inputs), {arguments_.topics}, false});
+    bool is_first = true;
+    return spool_moments([&] { return std::exchange(is_first, false) ? moments_() : std::nullopt; },
+                         recordings_);
+  }
+
+  void run_sample(Moment sample, size_t number, RunResults& results) {
+    std::optional<tasks::Picture> picture;
+    if (pictures_) picture = pictures_->take(std::move(sample.sample), number);
+    TensorMap inputs =
+        picture ? std::move(picture->inputs) : feed().samples().fit(std::move(sample.sample), number);
+    const TensorMap outputs = with_context(text("sample ", quote(sample.name)), [&] {
+      return session_.run(feed().adapted(std::move(inputs), session_.model()));
+    });
+    results.add(sample.name, outputs, picture ? &*picture : nullptr);
+  }
+
+  const RunArguments& arguments_;
+  Session session_;
+  std::optional<heads::Head> head_;
+  Paths recordings_;
+  MomentStream moments_;
+  /// Only one of these two is set.
+  std::optional<tasks::Pictures> pictures_;
+  std::optional<io_adapters::Feed> plain_feed_;
+};
 
 }  // namespace
 
-void run_command(const RunArguments& arguments) {
-  const Model model = Model::load(arguments.model);
-  io_adapters::expect_meaningful_outputs(model);
-  Session session(model, arguments.threads);
-  std::vector<std::string> notes;
-  const io_adapters::Feed feed(
-      model,
-      [&](const std::vector<TensorSpec>& inputs, std::vector<std::string>& found) {
-        return open_sample_arguments(arguments.inputs, names_of(inputs), found);
-      },
-      notes);
-  const SampleSet& samples = feed.samples();
-  print_notes(std::exchange(notes, {}));
-  // A bad file among many must stop the command before it has replaced any result.
-  for (size_t index = 0; index < samples.size(); ++index) samples.check(index);
-
-  const std::vector<std::string> file_names = distinct_file_names(names_of(model.outputs()));
-  const auto path_of = [&](size_t sample, const std::string& file_name) {
-    if (!arguments.output_folder) return fs::path();
-    return fs::path(*arguments.output_folder) / (samples.size() == 1 ? "" : samples.name(sample)) /
-           (file_name + ".npy");
-  };
-  OutputFiles files;
-  files.protect(arguments.model, "model");
-  files.protect_all(samples.files(), "sample");
-  for (size_t index = 0; index < samples.size() && arguments.output_folder; ++index) {
-    for (const std::string& file_name : file_names)
-      files.check(path_of(index, file_name), "Give another folder with -o");
-  }
-
-  report::Table table({"sample", "output", "type", "shape", "values", arguments.output_folder ? "file" : ""});
-  for (size_t index = 0; index < samples.size(); ++index) {
-    const TensorMap outputs = with_context(text("sample ", quote(samples.name(index))),
-                                           [&] { return session.run(feed.read(index)); });
-    for (size_t output = 0; output < file_names.size(); ++output) {
-      const std::string& name = model.outputs()[output].name;
-      const Tensor& tensor = outputs.at(name);
-      const fs::path path = path_of(index, file_names[output]);
-      if (arguments.output_folder) {
-        with_context("-o", [&] { make_folder(path.parent_path()); });
-        files.write_picked(path, encode_npy(tensor), notes);
-      }
-      table.add(
-          {samples.name(index), name, text(tensor.dtype()), text(tensor.shape()), range_text(tensor), path});
-    }
-  }
-  print_notes(notes);
-  print(table.text());
-}
+void run_command(const RunArguments& arguments) { Run(arguments).run(); }
 
 }  // namespace intaglio::cli

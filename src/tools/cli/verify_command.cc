@@ -9,6 +9,7 @@
 #include "tools/report/report.h"
 #include "tools/report/report_json.h"
 #include "tools/report/verification.h"
+#include "tools/terminal/progress.h"
 #include "tools/terminal/terminal.h"
 
 namespace intaglio::cli {
@@ -49,12 +50,12 @@ void verify_command(const VerifyArguments& arguments) {
   io_adapters::Feed feed(
       model,
       [&](const std::vector<TensorSpec>& inputs, std::vector<std::string>& found) {
-        return open_sample_folder(arguments.data, names_of(inputs), found);
+        return open_sample_folder(arguments.data, names_of(inputs), found, {arguments.topics});
       },
       notes);
   print_notes(notes);
 
-  ProgressLine progress;
+  ProgressLine progress(stages_of_verify());
   const Verification verification = verify_file(twin, model, feed, arguments.threads, progress.callback());
   progress.clear();
   print(report::verification_text(verification, feed.samples()));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/heads/head.h"
 #include "compiler/io_adapters/camera.h"
 #include "compiler/io_adapters/stored.h"
 #include "compiler/quantize/control/words.h"
@@ -52,6 +53,17 @@ static std::string preprocessing_text(const Preprocessing& preprocessing) {
   const auto& [mean, deviation, color, resize] = preprocessing;
   return text(control::word_for(resize), ", ", control::word_for(color), ", mean ", join(mean, ","), ", std ",
               join(deviation, ","));
+}
+
+std::string head_line(const Model& model) {
+  const std::optional head = heads::head_of(model);
+  if (!head) return "";
+  const int64_t classes = head->class_count;
+  return text("Head: ", head->word(),
+              classes > 0 ? text(", ", classes, classes == 1 ? " class" : " classes") : "",
+              head->class_names.empty() ? " with no names" : "",
+              head->keypoints > 0 ? text(", ", counted(head->keypoints, "keypoint")) : "",
+              head->decoded_above ? ", decoded in the file" : "", '\n');
 }
 
 std::string pixels_text(const Model& model, std::string_view remark) {

@@ -23,4 +23,7 @@ std::string format_text(const Camera& camera);
 /// Lines that say how the file makes its inputs from pixels. `remark` ends each.
 std::string pixels_text(const Model& model, std::string_view remark = "");
 
+/// Empty if the file has no head.
+std::string head_line(const Model& model);
+
 }  // namespace intaglio::report

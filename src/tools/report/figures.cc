@@ -19,9 +19,9 @@ Json error_json(const OutputError& error) {
   return {{"name", error.name}, {"decibels", figure(error.decibels)}, {"cosine", figure(error.cosine)}};
 }
 
-Json outputs_json(const Program& program, std::span<const OutputError> errors,
+Json outputs_json(std::span<const TensorSpec> outputs, std::span<const OutputError> errors,
                   const std::map<std::string, double>& agreements) {
-  return array_of(program.outputs, [&](const TensorSpec& output) {
+  return array_of(outputs, [&](const TensorSpec& output) {
     const auto error = std::ranges::find(errors, output.name, &OutputError::name);
     Json json = error != errors.end()
                     ? error_json(*error)

@@ -13,7 +13,7 @@ Json figure(std::optional<double> value);
 Json error_json(const OutputError& error);
 
 /// An entry for each of the program's outputs, with null for what was not measured.
-Json outputs_json(const Program& program, std::span<const OutputError> errors,
+Json outputs_json(std::span<const TensorSpec> outputs, std::span<const OutputError> errors,
                   const std::map<std::string, double>& agreements);
 
 }  // namespace intaglio::report

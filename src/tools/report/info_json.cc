@@ -1,3 +1,4 @@
+#include "compiler/heads/head.h"
 #include "compiler/io_adapters/stored.h"
 #include "compiler/quantize/control/words.h"
 #include "program/program.h"
@@ -32,10 +33,10 @@ Json value_json(const onnx::SourceValue& value) {
           {"shape", value.shape ? array_of(*value.shape, size_json) : Json()}};
 }
 
-/// Returns null if the model has no output structure, or if that is not JSON of a sane depth.
-Json output_structure(const Model& model) {
+/// Returns null if the metadata lacks the key, or if its value is not JSON of a sane depth.
+Json metadata_json(const Model& model, const char* key) {
   constexpr int kDeepest = 100;
-  const auto found = model.metadata().find(kOutputStructureKey);
+  const auto found = model.metadata().find(key);
   if (found == model.metadata().end()) return nullptr;
   bool is_too_deep = false;
   const auto keep = [&](int depth, auto /*event*/, Json& /*value*/) {
@@ -43,6 +44,15 @@ Json output_structure(const Model& model) {
   };
   Json structure = Json::parse(found->second, keep, false);
   return structure.is_discarded() || is_too_deep ? Json() : std::move(structure);
+}
+
+Json head_json(const Model& model) {
+  const std::optional head = heads::head_of(model);
+  if (!head) return nullptr;
+  return {{"name", head->word()},
+          {"classes", head->class_names},
+          {"keypoints", head->keypoints},
+          {"decodes", head->decoded_above.has_value()}};
 }
 
 /// Returns null if the model takes no photographs.
@@ -72,7 +82,9 @@ std::string info_json(const Model& model) {
                          : Json()},
       {"inputs", array_of(program.inputs, spec_json)},
       {"outputs", array_of(program.outputs, spec_json)},
-      {"output_structure", output_structure(model)},
+      {"output_structure", metadata_json(model, kOutputStructureKey)},
+      {"head", head_json(model)},
+      {"onnx", metadata_json(model, kOnnxMetadataKey)},
       {"preprocessing", preprocessing_json(model)},
       {"input_formats", formats},
       {"march",

@@ -29,7 +29,7 @@ std::string interface_text(const std::vector<Value>& inputs, const std::vector<V
 }
 
 std::string origin_text(const Model& model) {
-  std::string lines = pixels_text(model);
+  std::string lines = pixels_text(model) + head_line(model);
   if (const auto march = model.metadata().find(kTargetNameKey); march != model.metadata().end())
     lines += text("Planned for ", printable(march->second), "; this file runs on the CPU\n");
   for (const std::string& warning : io_adapters::timing_warning(model))

@@ -1,7 +1,9 @@
 #include "tools/report/report.h"
 
+#include "compiler/stages.h"
 #include "support/fail.h"
 #include "support/file.h"
+#include "tools/report/evaluation.h"
 #include "tools/report/report_json.h"
 
 namespace intaglio {
@@ -18,6 +20,8 @@ bool names_a_page(const std::filesystem::path& path) {
 Report::Report(const Compilation& compilation, std::string_view title) {
   report::Json facts = report::report_json(compilation, title);
   json_ = report::dump_by_rows(facts);
+  if (const auto& agreement = compilation.stages().agreement)
+    facts["agreement"] = report::agreement_json(*agreement, true);
   html_ = report::page_for(std::move(facts));
 }
 

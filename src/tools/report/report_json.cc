@@ -6,6 +6,7 @@
 #include "compiler/stages.h"
 #include "runtime/executable.h"
 #include "tools/report/advice.h"
+#include "tools/report/evaluation.h"
 #include "tools/report/facts.h"
 #include "tools/report/figures.h"
 #include "tools/report/timing.h"
@@ -29,8 +30,22 @@ Json details_json(const CompileSummary& summary, const Findings& findings) {
   return details;
 }
 
-Json layer_json(const LayerFinding& layer) {
+/// The error is measured before any decoding.
+std::vector<TensorSpec> judged_outputs(const Compilation& compilation) {
+  if (!compilation.stages().request.options.head.decodes) return compilation.model().outputs();
+  return compilation.stages().model.graph.output_specs();
+}
+
+Json module_json(const LayerFinding& layer, const ImportedModel& model) {
+  if (model.modules.contains(layer.name)) return model.modules.at(layer.name);
+  const auto known = std::ranges::find_if(
+      layer.sources, [&](const std::string& node) { return model.modules.contains(node); });
+  return known != layer.sources.end() ? Json(model.modules.at(*known)) : Json();
+}
+
+Json layer_json(const ImportedModel& model, const LayerFinding& layer) {
   return {{"name", layer.name},
+          {"module", module_json(layer, model)},
           {"sources", layer.sources},
           {"precision", quantize::name_of(layer.precision)},
           {"reason", layer.reason},
@@ -131,6 +146,7 @@ Json report_json(const Compilation& compilation, std::string_view title) {
   const Findings& findings = compilation.stages().quantized.planned.findings;
   const Program& program = compilation.model().executable().program();
   const std::optional<Timing> timing = time_briefly(compilation);
+  const std::optional<Agreement>& agreement = compilation.stages().agreement;
   const bool has_verdict = summary.reason_for_no_verdict.empty();
   return {
       {"format", "intaglio-report"},
@@ -150,10 +166,12 @@ Json report_json(const Compilation& compilation, std::string_view title) {
       {"file_bytes", compilation.model().bytes().size()},
       {"arena_bytes", program.arena_bytes},
       {"multiply_adds", multiply_adds_by_precision(program)},
-      {"outputs", outputs_json(program, summary.errors, summary.agreements)},
+      {"outputs", outputs_json(judged_outputs(compilation), summary.errors, summary.agreements)},
       {"details", details_json(summary, findings)},
+      {"agreement", agreement ? agreement_json(*agreement, false) : Json()},
       {"selections_are_forced", summary.selections_are_forced},
-      {"layers", array_of(findings.layers, layer_json)},
+      {"layers",
+       array_of(findings.layers, std::bind_front(layer_json, std::cref(compilation.stages().model)))},
       {"tensors", array_of(findings.tensors, tensor_json)},
       {"rescales", array_of(findings.rescales, rescale_json)},
       {"comparison", array_of(findings.comparison, comparison_json)},

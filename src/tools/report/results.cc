@@ -8,6 +8,7 @@
 #include "compiler/evaluate/judge.h"
 #include "compiler/stages.h"
 #include "runtime/executable.h"
+#include "tools/report/evaluation.h"
 #include "tools/report/facts.h"
 #include "tools/report/table.h"
 
@@ -73,10 +74,10 @@ std::string errors_text(std::vector<OutputError> errors, std::span<const OutputE
 std::string summary_text(const Compilation& compilation) {
   const CompileSummary& summary = compilation.summary();
   const Model& model = compilation.model();
-  std::string result =
-      text("Size: ", size_text(model.executable().file().size()),
-           "\nPrecision: ", precision_text(model.executable().program()), '\n',
-           pixels_text(model, source_text(compilation.stages().request.preprocessing_source)));
+  std::string result = text(
+      "Size: ", size_text(model.executable().file().size()),
+      "\nPrecision: ", precision_text(model.executable().program()), '\n',
+      pixels_text(model, source_text(compilation.stages().request.preprocessing_source)), head_line(model));
   if (summary.errors.empty() && compilation.stages().quantized.source == ScaleSource::trained)
     result +=
         "The scales are training's. To measure the error, give held_out: batches that they were not set "
@@ -84,6 +85,7 @@ std::string summary_text(const Compilation& compilation) {
   if (summary.errors.empty()) return result;
   result += method_text(compilation);
   result += errors_text(summary.errors, summary.details, summary.agreements, summary.selections_are_forced);
+  if (compilation.stages().agreement) result += agreement_text(*compilation.stages().agreement);
   result += verdict_text(summary, compilation.stages().quantized.planned.findings.has_light_figure);
   result += rescales_text(compilation.stages().quantized.planned.findings.rescales);
   for (const auto& [kind, message] : summary.warnings) {

@@ -59,16 +59,17 @@ Json verification_json(const Verification& verification, const Model& model, con
          {"clipped", place < verification.clipped.size() ? array_of(verification.clipped[place], clipped_json)
                                                          : Json()}});
   }
-  return {{"format", "intaglio-verification"},
-          {"format_version", 1},
-          {"title", title},
-          {"min_decibels", figure(min_decibels)},
-          {"passes", failures.empty()},
-          {"failures", failures},
-          {"outputs", outputs_json(model.executable().program(), verdict.outputs, verdict.agreements)},
-          {"details", array_of(verdict.details, error_json)},
-          {"selections_are_forced", verification.selections_are_forced},
-          {"samples", rows}};
+  return {
+      {"format", "intaglio-verification"},
+      {"format_version", 1},
+      {"title", title},
+      {"min_decibels", figure(min_decibels)},
+      {"passes", failures.empty()},
+      {"failures", failures},
+      {"outputs", outputs_json(model.executable().program().outputs, verdict.outputs, verdict.agreements)},
+      {"details", array_of(verdict.details, error_json)},
+      {"selections_are_forced", verification.selections_are_forced},
+      {"samples", rows}};
 }
 
 }  // namespace intaglio::report

@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "api/option_text.h"
+#include "compiler/heads/head.h"
 #include "support/text.h"
 
 namespace intaglio::cli {
@@ -39,6 +41,18 @@ inline CLI::Option* add_repeated(CLI::App& command, const char* flag, std::vecto
 
 inline void add_threads(CLI::App& command, int& threads) {
   add_value(command, "--threads", threads, "N", "Threads to use; by default one for each big core, up to 8");
+}
+
+inline void add_topics(CLI::App& command, std::vector<std::string>& topics) {
+  add_repeated(command, "--topic", topics, "[INPUT=]TOPIC",
+               "What an input takes from a ROS 2 bag; may be repeated");
+}
+
+inline void add_head(CLI::App& command, HeadWords& words) {
+  add_value(command, "--head", words.name, "NAME",
+            text("What the outputs mean, unless the model says: ", heads::kHeadWords));
+  add_value(command, "--classes", words.classes, "FILE|NAME,NAME...",
+            "The names of the model's classes, in order");
 }
 
 void add_compile(CLI::App& app);

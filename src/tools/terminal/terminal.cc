@@ -1,7 +1,5 @@
 #include "tools/terminal/terminal.h"
 
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 
@@ -15,14 +13,6 @@ namespace {
 
 /// Collects all that is printed while `with_log` runs, and is null otherwise.
 thread_local std::string* transcript = nullptr;
-
-/// Empty until the stage has run long enough to tell.
-std::string time_left(double seconds, size_t done, size_t total) {
-  if (seconds < 2 || done == 0 || done >= total) return "";
-  const auto left =
-      static_cast<int64_t>(seconds * static_cast<double>(total - done) / static_cast<double>(done)) + 1;
-  return left < 120 ? text(", about ", left, " s left") : text(", about ", (left + 30) / 60, " min left");
-}
 
 }  // namespace
 
@@ -75,26 +65,6 @@ void with_log(const std::filesystem::path& log, const std::function<void()>& com
     throw;
   }
   save();
-}
-
-ProgressCallback ProgressLine::callback() {
-  if (::isatty(STDERR_FILENO) == 0) return nullptr;
-  return [this](std::string_view stage, size_t done, size_t total) {
-    constexpr size_t kWidth = 24;
-    const size_t filled = total == 0 ? kWidth : kWidth * done / total;
-    const std::string bar = std::string(filled, '#') + std::string(kWidth - filled, '.');
-    const auto now = std::chrono::steady_clock::now();
-    if (done == 0 || !shown_) stage_start_ = now;
-    const std::string left =
-        time_left(std::chrono::duration<double>(now - stage_start_).count(), done, total);
-    std::fputs(text("\r[", bar, "] ", stage, ' ', done, '/', total, left, "\x1b[K").c_str(), stderr);
-    shown_ = true;
-  };
-}
-
-void ProgressLine::clear() {
-  if (shown_) std::fputs("\r\x1b[K", stderr);
-  shown_ = false;
 }
 
 }  // namespace intaglio::cli

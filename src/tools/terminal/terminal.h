@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <span>
 #include <string>
 
@@ -24,21 +23,5 @@ void write_picked(const std::filesystem::path& path, OutputFiles::Content conten
 
 /// Runs the command, and also puts what it prints, and why it failed, in a log file.
 void with_log(const std::filesystem::path& log, const std::function<void()>& command);
-
-/// Keeps one line on standard error up to date, if that is a terminal.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { clear(); }
-
-  ProgressCallback callback();
-  void clear();
-
- private:
-  bool shown_ = false;
-  std::chrono::steady_clock::time_point stage_start_;
-};
 
 }  // namespace intaglio::cli

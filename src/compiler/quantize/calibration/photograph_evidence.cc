@@ -1,6 +1,6 @@
 #include "compiler/quantize/calibration/photograph_evidence.h"
 
-#include "samples/image_layout.h"
+#include "numerics/image_layout.h"
 #include "support/convert.h"
 #include "support/moments.h"
 

@@ -2,7 +2,7 @@
 
 #include "compiler/quantize/calibration/photograph_evidence.h"
 #include "compiler/quantize/calibration/sample_warnings.h"
-#include "samples/image_layout.h"
+#include "numerics/image_layout.h"
 #include "samples/scenes.h"
 #include "support/convert.h"
 #include "support/elementwise.h"

@@ -53,7 +53,7 @@ function listing(items, { frame, holder, draw, first }) {
   const update = () => {
     const wanted = filter.value.trim().toLowerCase();
     const matches = items.filter((item) =>
-      [item.name, item.tensor, item.concat, item.op, item.precision, ...(item.sources ?? [])].some(
+      [item.name, item.module, item.tensor, item.concat, item.op, item.precision, ...(item.sources ?? [])].some(
         (name) => name?.toLowerCase().includes(wanted)));
     holder.replaceChildren(...matches.slice(0, limit).map(draw));
     const shown = Math.min(limit, matches.length);

@@ -1,6 +1,7 @@
 // Each section is [id, label in the header, heading, function that gives the contents].
 const SECTIONS = [
   ["warnings", "Warnings", "Warnings and notes", warningsSection],
+  ["agreement", "Findings", "What float and the file find", agreementSection],
   ["outputs", "Outputs", "Error of each output", outputsSection],
   ["network", "Network", "Error along the network", networkSection],
   ["comparison", "Training", "Float, fake-quantized and deployed", comparisonSection],
@@ -15,7 +16,7 @@ function showReport(report) {
   if (report.title) document.title = `${report.title} · Intaglio report`;
   const isVerification = report.format === "intaglio-verification";
   const shown = isVerification ? VERIFICATION_SECTIONS
-    : SECTIONS.filter(([id]) => id !== "comparison" || report.comparison.length);
+    : SECTIONS.filter(([id]) => (id === "comparison" ? report.comparison.length : id !== "agreement" || report.agreement));
   const links = shown.map(([id, label]) => fill(html("a", label), { href: `#${id}` }, []));
   const sections = shown.map(([id, , heading, contents]) =>
     fill(html("section", html("h2", heading)), { id }, contents(report)));

@@ -25,6 +25,22 @@ function warningsSection({ warnings, notes, samples }) {
   ];
 }
 
+function agreementSection({ agreement }) {
+  const pointsText = (points) => `${points.toFixed(1)} ${agreement.title}`;
+  const picture = (source, caption) =>
+    html("figure", fill(html("img"), { src: source, alt: caption }, []), html("figcaption", caption));
+  const pair = (sample) => html("div",
+    html("h3", sample.sample, html("span.quiet", ` ${pointsText(sample.points)}`)),
+    html("div.pair", picture(sample.float, "Float"), picture(sample.file, "This file")));
+  return [
+    lead(`With what float finds in ${counted(agreement.samples, "sample")} as the labels, the file has ` +
+      `${pointsText(agreement.points)}, of 100. That is stricter than real labels, since a box that moves or a ` +
+      "score that crosses 0.25 counts even where float is no better. " +
+      (agreement.worst.length ? "These are the samples on which the two differ most." : "")),
+    html("div.pairs", agreement.worst.map(pair)),
+  ];
+}
+
 const errorsLead = (report, method) => [
   "SQNR against the float model, worst first. " +
     "Higher is better: 20 dB is an error of 10%, and 40 dB of 1%. ",
@@ -88,7 +104,9 @@ function layersSection(report) {
     lead("Single-layer sensitivity: the SQNR of the outputs if only that layer were quantized, at its " +
       "present precision and in int8. The layers that add the most error come first."),
     table(layers, [
-      nameColumn("Layer"), precisionColumn,
+      ["Layer", "name", (layer) => html("span", layer.module, layer.module && " ",
+        html(layer.module ? "span.quiet" : "span", layer.name))],
+      precisionColumn,
       ["Sensitivity", "number", (layer) => decibelText(layer.alone_decibels)],
       ["In int8", "number", (layer) => decibelText(layer.alone_in_int8_decibels)],
       ["Share of error", "number", (layer) => shareText(share(layer))],

@@ -1,4 +1,4 @@
-#include "samples/color.h"
+#include "numerics/color.h"
 
 namespace intaglio {
 namespace {
@@ -15,14 +15,6 @@ constexpr std::array<float, 3> kVideoOrigin = {16, 128, 128};
 constexpr std::array<float, 3> kFullOrigin = {0, 128, 128};
 
 }  // namespace
-
-std::array<float, 3> ColorMap::operator()(const std::array<float, 3>& pixel) const {
-  std::array<float, 3> result = after;
-  for (size_t i = 0; i < 3; ++i) {
-    for (size_t j = 0; j < 3; ++j) result[i] += matrix[i][j] * (pixel[j] - before[j]);
-  }
-  return result;
-}
 
 ColorMap rgb_to_yuv(bool is_video_range) {
   ColorMap map{.matrix = {{{kRed, kGreen, kBlue},

@@ -1,0 +1,143 @@
+// COCO's JSON: lists of images, of categories and of annotations, which refer to each other by ids.
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "samples/sources/text_lines.h"
+#include "support/convert.h"
+#include "tasks/labels/formats.h"
+
+namespace intaglio::tasks {
+namespace {
+
+using nlohmann::json;
+
+struct CocoImage {
+  Extent size;
+  ObjectList objects;
+};
+
+/// Some tools write numbers as strings, and flags as booleans.
+double number_of(const json& value) {
+  if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+  const std::optional number = value.is_string() ? number_in(value.get<std::string>()) : std::nullopt;
+  return number ? *number : value.get<double>();
+}
+
+double number_or_zero(const json& object, const char* key) {
+  return object.contains(key) && !object[key].is_null() ? number_of(object[key]) : 0;
+}
+
+/// An id may be a number in one place and a string in another.
+std::string id_of(const json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_number_float() ? text(convert_element<int64_t>(value.get<double>())) : value.dump();
+}
+
+class CocoReader {
+ public:
+  CocoReader(const std::filesystem::path& file, const LabelRequest& request)
+      : request_(request), labels_{.origin = file} {}
+
+  Labels read(const json& root) && {
+    if (!root.is_object() || !root.contains("images") || !root.contains("annotations") ||
+        !root.contains("categories"))
+      refuse("it lacks 'images', 'annotations' or 'categories'");
+    read_images(root["images"]);
+    expect_labelled(labels_, request_);
+    read_categories(root["categories"]);
+    for (const json& annotation : root["annotations"]) read_annotation(annotation);
+    labels_.read = [images = std::move(images_), samples = request_.samples,
+                    keypoints = request_.head.keypoints](size_t sample, Extent photograph) {
+      const auto& [size, objects] = images.at(sample);
+      if (size.width > 0 && (size.width != photograph.width || size.height != photograph.height)) {
+        fail(ErrorKind::invalid_argument, quote(samples[sample]), " has ", photograph.width, " by ",
+             photograph.height, " pixels, but its labels are for ", size.width, " by ", size.height,
+             ". Give the photographs that were labelled, neither resized nor turned.");
+      }
+      return objects.findings(keypoints);
+    };
+    return std::move(labels_);
+  }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    fail(ErrorKind::invalid_argument, "cannot read the labels ", quote(labels_.origin), ": ", reason,
+         ". Export them in COCO's format again.");
+  }
+
+ private:
+  void read_images(const json& images) {
+    const SampleIndex index(request_.samples);
+    for (const json& image : images) {
+      const std::string name = image.at("file_name");
+      const std::optional sample = index.find(name);
+      if (!samples_.emplace(id_of(image.at("id")), sample).second)
+        refuse(text("two images have the id ", printable(id_of(image["id"]))));
+      const Extent size{convert_element<int64_t>(number_or_zero(image, "width")),
+                        convert_element<int64_t>(number_or_zero(image, "height"))};
+      if (sample && !images_.emplace(*sample, CocoImage{size}).second)
+        refuse(text("two images fit the sample ", quote(request_.samples[*sample])));
+    }
+    for (const auto& [sample, image] : images_) labels_.samples.push_back(sample);
+    if (const size_t absent = samples_.size() - images_.size(); absent > 0 && !images_.empty())
+      request_.notes.push_back(
+          text("the samples lack ", absent, " of the ", samples_.size(), " labelled images"));
+  }
+
+  void read_categories(const json& categories) {
+    std::map<int64_t, std::string> names;
+    for (const json& category : categories) {
+      const std::string id = id_of(category.at("id"));
+      const int64_t number = class_number_in(id).value_or(std::ssize(names));
+      if (!categories_.emplace(id, number).second) refuse(text("two categories have the id ", printable(id)));
+      names[number] = id_of(category.at("name"));
+    }
+    classes_ = match_classes(names, labels_.origin, request_);
+  }
+
+  void read_annotation(const json& annotation) {
+    const auto look_up = [&](const auto& table, const char* key) {
+      const auto found = table.find(id_of(annotation.at(key)));
+      if (found == table.end())
+        refuse(text("an annotation has the unknown ", key, ' ', printable(id_of(annotation[key]))));
+      return found->second;
+    };
+    const std::optional<size_t> sample = look_up(samples_, "image_id");
+    const auto own_class = classes_.find(look_up(categories_, "category_id"));
+    if (!sample || own_class == classes_.end()) return;
+    const json& box = annotation.at("bbox");
+    if (box.size() != 4)
+      refuse(text("the bbox ", printable(box.dump()), " is not left, top, width and height"));
+    ObjectList& objects = images_.at(*sample).objects;
+    objects.classes.push_back(own_class->second);
+    for (size_t i = 0; i < 4; ++i)
+      objects.boxes.push_back(static_cast<float>(number_of(box[i]) + (i >= 2 ? number_of(box[i - 2]) : 0)));
+    objects.crowds.push_back(static_cast<float>(number_or_zero(annotation, "iscrowd")));
+    objects.areas.push_back(static_cast<float>(number_or_zero(annotation, "area")));
+    const json points = annotation.value("keypoints", json());
+    const bool has_points = !points.empty() && std::cmp_equal(points.size(), 3 * request_.head.keypoints);
+    labels_.has_keypoints |= has_points;
+    for (int64_t i = 0; i < 3 * request_.head.keypoints; ++i)
+      objects.keypoints.push_back(has_points ? static_cast<float>(number_of(points[i])) : 0);
+  }
+
+  const LabelRequest& request_;
+  Labels labels_;
+  /// By an image's id.
+  std::map<std::string, std::optional<size_t>> samples_;
+  std::map<size_t, CocoImage> images_;
+  /// From a category's id to its number, and from that to the model's.
+  std::map<std::string, int64_t> categories_;
+  std::map<int64_t, int64_t> classes_;
+};
+
+}  // namespace
+
+Labels read_coco(const std::filesystem::path& file, const LabelRequest& request) {
+  try {
+    return CocoReader(file, request).read(json::parse(read_text(file)));
+  } catch (const json::exception& error) {
+    CocoReader(file, request).refuse(printable(error.what()));
+  }
+}
+
+}  // namespace intaglio::tasks

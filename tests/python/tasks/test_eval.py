@@ -1,0 +1,258 @@
+"""`eval`, against pycocotools and against figures that can be worked out by hand."""
+
+import json
+import shutil
+from pathlib import Path
+
+import intaglio
+import numpy as np
+import onnx
+import pytest
+from checks import raises_naming
+from command import refuse, row_of, succeed
+from detectors import CATEGORY_IDS, COLOURS, SIDE, cell_detector, giving, save_json, save_scenes
+from models import Builder
+from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+
+@pytest.fixture
+def labels():
+    onnx.save(cell_detector(), "m.onnx")
+    intaglio.compile("m.onnx", precision="float", output="m.itg")
+    return save_scenes("images")
+
+
+def points(labels_path, **options):
+    return intaglio.evaluate("m.itg", "images", labels_path, **options)["map"]
+
+
+def by_pycocotools(labels, findings, kind="bbox"):
+    truth = COCO(save_json("truth.json", labels))
+    results = []
+    for image, found in zip(labels["images"], findings, strict=True):
+        for row, (left, top, right, bottom) in enumerate(np.asarray(found["boxes"]).tolist()):
+            place = {"bbox": [left, top, right - left, bottom - top]}
+            if kind == "keypoints":
+                place = {"keypoints": found["keypoints"][row].ravel().tolist()}
+            category, score = CATEGORY_IDS[found["classes"][row]], float(found["scores"][row])
+            results.append({"image_id": image["id"], "category_id": category, "score": score, **place})
+    evaluation = COCOeval(truth, truth.loadRes(results), kind)
+    evaluation.evaluate()
+    evaluation.accumulate()
+    evaluation.summarize()
+    return 100 * evaluation.stats[0]
+
+
+def test_map_is_that_of_pycocotools(labels):
+    model = intaglio.load("m.itg")
+    frames = [
+        intaglio.Frame(np.asarray(Image.open(path)), "rgb") for path in sorted(Path("images").iterdir())
+    ]
+    wanted = by_pycocotools(labels, [model.predict(frame, min_score=0.01) for frame in frames])
+    assert 10 < wanted < 90
+    assert points(save_json("labels.json", labels)) == pytest.approx(wanted, abs=1e-6)
+
+
+def test_many_guesses_and_their_keypoints_score_as_in_pycocotools(labels):
+    random, findings = np.random.default_rng(0), []
+    for one in labels["annotations"]:
+        keypoints = np.c_[
+            random.uniform(0, 20, (17, 2)) + one["bbox"][:2], random.integers(0, 3, 17) * (one["id"] % 4 > 0)
+        ]
+        one |= {
+            "keypoints": keypoints.ravel().tolist(),
+            "num_keypoints": int(np.count_nonzero(keypoints[:, 2])),
+        }
+    for image in labels["images"]:
+        near = random.choice([one for one in labels["annotations"] if one["image_id"] == image["id"]], 150)
+        boxes = np.array([one["bbox"] for one in near]) @ (np.eye(4) + np.eye(4, k=2)) + random.normal(
+            0, 2, (150, 4)
+        )
+        keypoints = np.reshape([one["keypoints"] for one in near], (150, 17, 3)) + random.normal(
+            0, 2, (150, 17, 3)
+        )
+        findings.append(
+            {
+                "boxes": np.float32(boxes.clip(0, [2 * SIDE, SIDE] * 2)),
+                "keypoints": np.float32(keypoints.clip(0, [2 * SIDE, SIDE, 1])),
+                "scores": random.random(150, np.float32) ** 30,
+                "classes": [CATEGORY_IDS.index(one["category_id"]) for one in near],
+            }
+        )
+    # The first sample is decoded twice, since it tells the task.
+    queue = iter([findings[0], *findings])
+
+    def decode(_):
+        found = next(queue)
+        return found | {
+            "boxes": found["boxes"] / 2 + [0, 16, 0, 16],
+            "keypoints": found["keypoints"] / 2 + [0, 16, 0],
+        }
+
+    scores = intaglio.evaluate("m.itg", "images", save_json("labels.json", labels), decoder=decode)
+    assert scores["map"] == pytest.approx(by_pycocotools(labels, findings), abs=0.01)
+    assert (
+        5 < scores["keypoint_map"] == pytest.approx(by_pycocotools(labels, findings, "keypoints"), abs=0.01)
+    )
+
+
+def save_yolo(labels, folder, numbers=(0, 1, 2), newline="\n", mark=""):
+    Path(folder).mkdir()
+    for image in labels["images"]:
+        lines = []
+        for one in (one for one in labels["annotations"] if one["image_id"] == image["id"]):
+            left, top, width, height = np.divide(one["bbox"], [2 * SIDE, SIDE] * 2)
+            number = numbers[CATEGORY_IDS.index(one["category_id"])]
+            lines.append(f"{number} {left + width / 2} {top + height / 2} {width} {height}")
+        Path(folder, image["file_name"]).with_suffix(".txt").write_bytes(
+            (mark + newline.join(lines)).encode()
+        )
+
+
+def test_labels_give_one_score_however_they_were_saved(labels):
+    labels["annotations"] = [
+        one for one in labels["annotations"] if not one["iscrowd"] and one["image_id"] > 6
+    ]
+    wanted = pytest.approx(points(save_json("plain.json", labels)), abs=1e-3)
+    save_yolo(labels, "labels", newline="\r\n\r\n", mark="\ufeff")
+    Path("labels/00.txt").unlink()
+    assert points(None) == wanted
+    assert points("labels") == wanted
+    shutil.rmtree("labels")
+    save_yolo(labels, "labels", numbers=(4, 0, 2))
+    Path("set.yaml").write_text("names: {0: GREEN, 2: Blue, 3: ' zebra', 4: red}")
+    assert points("set.yaml") == wanted
+    Path("labels/classes.txt").write_bytes("\ufeffgreen\r\nx\r\nblue\r\ny\r\nred\r\n".encode())
+    assert points("labels") == wanted
+
+    labels["categories"] = [
+        {"id": str(one["id"]), "name": one["name"].upper()} for one in labels["categories"][::-1]
+    ]
+    for image in labels["images"]:
+        image["file_name"] = "C:\\data\\" + image["file_name"]
+    Path("odd.json").write_bytes(("\ufeff" + json.dumps(labels, indent=1).replace("\n", "\r\n")).encode())
+    assert points("odd.json") == wanted
+
+
+def test_classes_without_names_go_by_order_or_are_refused(labels):
+    wanted = points(save_json("labels.json", labels))
+    intaglio.compile(cell_detector(["0", "1", "2"]), precision="float", output="m.itg")
+    assert points("labels.json") == wanted
+    labels["categories"].append({"id": 9, "name": "pink"})
+    with raises_naming("3 classes with no names", "--classes"):
+        points(save_json("labels.json", labels))
+    assert points("labels.json", classes=COLOURS) == wanted
+    with raises_naming("'red'", "'cat'", "--classes"):
+        points("labels.json", classes="cat,dog,cow")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"0 0.5 0.5 0.2 0.2\n3 0.5 0.5 0.2 0.2", ["line 2", "class 3"]),
+        (b"0 40 40 20 20", ["line 1", "in pixels"]),
+        (b"0 0,5 0,5 0,2 0,2", ["'0,5' is not a number"]),
+        (b"red 0.5 0.5 0.2 0.2", ["'red' is not a class's number"]),
+        (b"0 0.5 0.5 0.2", ["too few"]),
+        ("0 0.5 0.5 0.2 0.2".encode("utf-16"), ["UTF-16"]),
+    ],
+)
+def test_a_bad_line_is_named(labels, content, words):
+    Path("images/03.txt").write_bytes(content)
+    with raises_naming("03.txt", *words):
+        points(None)
+
+
+def test_labels_for_other_photographs_are_refused(labels):
+    labels["images"][2]["width"] = 640
+    with raises_naming("02.png", "128 by 64", "640 by 64"):
+        points(save_json("labels.json", labels))
+    labels["annotations"][0]["category_id"] = 0
+    with raises_naming("unknown category_id 0"):
+        points(save_json("labels.json", labels))
+    refuse("eval", "m.itg", "--data", "images", naming=["--labels", "--against"])
+
+
+def test_the_command_puts_float_beside_a_file_that_has_lost_a_class(labels):
+    save_json("labels.json", labels)
+    wanted = points("labels.json")
+    broken = cell_detector()
+    weights = (
+        onnx.numpy_helper.to_array(broken.graph.initializer[0]) * np.float32([1, 1, 0])[:, None, None, None]
+    )
+    broken.graph.initializer[0].CopyFrom(
+        onnx.numpy_helper.from_array(weights, broken.graph.initializer[0].name)
+    )
+    intaglio.compile(broken, precision="float", output="m.itg")
+    command = ["eval", "m.itg", "--data", "images", "--against", "m.onnx"]
+    scores = json.loads(succeed(*command, "--labels", "labels.json", "--json").stdout)
+    assert scores["float_map"] == wanted
+    assert scores["loss"] == pytest.approx(wanted - scores["map"])
+    assert 0 < scores["uncertainty"] < scores["loss"]
+    assert row_of(succeed(*command).stdout, "mAP")[:3] == ["66.67", "100.00", "33.33"]
+
+
+def colour_model(pools):
+    b = Builder()
+    x = b.input("x", [1, 3, 8, 8])
+    return b.model(y=b.op("Flatten", b.op("GlobalAveragePool", x)) if pools else b.op("Identity", x))
+
+
+def test_top1_from_folders_and_from_lists():
+    intaglio.compile(
+        colour_model(True), precision="float", std=255, head="classifier", classes=COLOURS, output="m.itg"
+    )
+    files = {"Red/a b.png": "red", "Red/c.png": "blue", "green/c.png": "green", "blue/d.png": "blue"}
+    for name, colour in files.items():
+        Path("photos", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (9, 5), colour).save(Path("photos", name))
+    assert intaglio.evaluate("m.itg", "photos")["top1"] == 75
+    for content in [
+        "Red/a b.png 0\nRed/c.png 2\ngreen/c.png 1\nd.png 1",
+        '\ufefffile,label\r\n"a b.png",RED\r\nRed\\c.png,blue\r\ngreen/c.png, green\r\nd,red\r\n',
+    ]:
+        Path("list.csv").write_bytes(content.encode())
+        assert intaglio.evaluate("m.itg", "photos", "list.csv")["top1"] == 75
+    for content, words in [
+        ("c.png\t1", ["both"]),
+        ("d.png\t3", ["line 1", "'3'"]),
+        ("", ["none of the samples"]),
+    ]:
+        Path("list.csv").write_text(content)
+        with raises_naming(*words):
+            intaglio.evaluate("m.itg", "photos", "list.csv")
+
+
+@pytest.mark.parametrize("mode", ["L", "P"])
+def test_miou_leaves_out_unlabelled_pixels(mode):
+    intaglio.compile(colour_model(False), precision="float", std=255, head="semantic", output="m.itg")
+    found = np.uint8(np.arange(8) >= 4)[:, None].repeat(8, axis=1)
+    truth = Image.fromarray(np.uint8([0, 0, 1, 1, 1, 1, 255, 255])[:, None].repeat(8, axis=1))
+    if mode == "P":
+        truth.putpalette(np.random.default_rng(0).integers(0, 256, 768).tolist())
+    for folder, picture in {
+        "photos": Image.fromarray(255 * np.eye(3, dtype="u1")[found]),
+        "masks": truth,
+    }.items():
+        Path(folder).mkdir()
+        picture.save(Path(folder, "a.png"))
+    assert intaglio.evaluate("m.itg", "photos", "masks")["miou"] == pytest.approx(50)
+
+
+def test_a_model_that_finds_nothing_has_no_agreement(labels):
+    onnx.save(giving(y=np.zeros((7, 16))), "m.onnx")
+    intaglio.compile("m.onnx", precision="float", std=255, head="ultralytics", output="m.itg")
+    assert points(save_json("labels.json", labels)) == 0
+    with raises_naming("finds nothing"):
+        points(None, against="m.onnx")
+
+
+def test_the_summary_and_the_report_speak_in_the_tasks_terms():
+    save_scenes("images", 24)
+    compilation = intaglio.compile(cell_detector(), "images")
+    report = compilation.report()
+    assert (report["agreement"]["metric"], report["agreement"]["points"]) == ("map", 100)
+    assert "100.0 mAP" in str(compilation)
+    assert [layer["module"] for layer in report["layers"]] == ["head.cls"]
