@@ -87,12 +87,13 @@ FrameMapping mapping_of(Extent frame, Extent canvas, ResizeMode mode) {
 }
 
 Neighbours Neighbours::of(int64_t target, int64_t source_size, int64_t target_size) {
-  // The source position, (target + 1/2) * source_size / target_size - 1/2, as an exact fraction.
-  const int64_t numerator = std::max<int64_t>((2 * target + 1) * source_size - target_size, 0);
-  const int64_t denominator = 2 * target_size;
-  const int64_t first = numerator / denominator;
-  const int64_t weight = (numerator % denominator * kUnit + denominator / 2) / denominator;
-  return {first, std::min(first + 1, source_size - 1), static_cast<uint32_t>(weight)};
+  const auto place = static_cast<float>(
+      (static_cast<double>(target) + 0.5) * (1 / ratio_of(target_size, source_size)) - 0.5);
+  const auto first = static_cast<int64_t>(std::floor(place));
+  const float share = place - static_cast<float>(first);
+  const auto weight = [](float part) { return static_cast<uint32_t>(std::lrint(part * kUnit)); };
+  return {std::clamp<int64_t>(first, 0, source_size - 1), std::min(first + 1, source_size - 1),
+          weight(1 - share), weight(share)};
 }
 
 }  // namespace intaglio

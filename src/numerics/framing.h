@@ -1,6 +1,8 @@
 // Where a frame of any size goes in a model's input. Photographs and a camera's frames follow the same rules.
 #pragma once
 
+#include <limits>
+
 #include "intaglio/preprocessing.hpp"
 #include "intaglio/runtime.h"
 #include "numerics/image_layout.h"
@@ -34,26 +36,30 @@ void set_sides(std::span<int64_t> shape, const ImageLayout& layout, Extent canva
 FramePlace place_frame(Extent frame, Extent canvas, ResizeMode mode);
 FrameMapping mapping_of(Extent frame, Extent canvas, ResizeMode mode);
 
-/// The two source positions around a target position. Weights are in fixed point, so that every CPU gives the
-/// same pixels.
+/// The two source positions around a target position. The arithmetic gives the bytes of OpenCV's bilinear
+/// resize, which most models are trained with: one level more or less can move an unsure keypoint by pixels.
 struct Neighbours {
   static constexpr uint32_t kUnit = 1U << 11U;
 
   /// Pixel centres are at half-integers.
   static Neighbours of(int64_t target, int64_t source_size, int64_t target_size);
 
-  template <class Sum>
-  [[nodiscard]] Sum blend(Sum at_first, Sum at_second) const {
-    return at_first * (kUnit - second_weight) + at_second * second_weight;
+  /// The first pass is along a row, and keeps all bits.
+  [[nodiscard]] uint32_t blend(uint32_t at_first, uint32_t at_second) const {
+    return at_first * first_weight + at_second * second_weight;
   }
-  /// Rounds what has been blended along both axes.
-  template <class Sum>
-  static Sum rounded(Sum sum) {
-    return (sum + kUnit * kUnit / 2) / (kUnit * kUnit);
+  /// The second is between two such results.
+  template <class Level>
+  [[nodiscard]] Level level_between(uint32_t upper, uint32_t lower) const {
+    using Product = std::conditional_t<sizeof(Level) == 1, uint32_t, uint64_t>;
+    const Product quarters =
+        (Product{upper >> 4U} * first_weight >> 16U) + (Product{lower >> 4U} * second_weight >> 16U);
+    return std::min<Product>((quarters + 2) / 4, std::numeric_limits<Level>::max());
   }
 
   int64_t first;
   int64_t second;
+  uint32_t first_weight;
   uint32_t second_weight;
 };
 

@@ -71,8 +71,8 @@ void FrameView::resample(size_t channel, Neighbours row, std::span<const Neighbo
   for (const Neighbours column : columns) {
     const int64_t left = (column.first >> from.column_shift) * from.sample_bytes;
     const int64_t right = (column.second >> from.column_shift) * from.sample_bytes;
-    *line++ = Neighbours::rounded(row.blend(column.blend<uint32_t>(upper[left], upper[right]),
-                                            column.blend<uint32_t>(lower[left], lower[right])));
+    *line++ = row.level_between<uint8_t>(column.blend(upper[left], upper[right]),
+                                         column.blend(lower[left], lower[right]));
   }
 }
 

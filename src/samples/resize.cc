@@ -8,7 +8,6 @@ namespace {
 template <class Value>
 void draw(const Photograph& photograph, std::vector<Value> Photograph::* pixels, FramePlace place,
           Photograph& canvas) {
-  using Sum = std::conditional_t<sizeof(Value) == 1, uint32_t, uint64_t>;
   std::vector<Neighbours> columns(place.size.width);
   for (int64_t x = 0; x < place.size.width; ++x)
     columns[x] = Neighbours::of(x, photograph.width, place.size.width);
@@ -22,8 +21,8 @@ void draw(const Photograph& photograph, std::vector<Value> Photograph::* pixels,
       for (int64_t c = 0; c < 3; ++c) {
         const int64_t left = column.first * 3 + c;
         const int64_t right = column.second * 3 + c;
-        *target++ = Neighbours::rounded(row.blend(column.blend<Sum>(upper[left], upper[right]),
-                                                  column.blend<Sum>(lower[left], lower[right])));
+        *target++ = row.level_between<Value>(column.blend(upper[left], upper[right]),
+                                             column.blend(lower[left], lower[right]));
       }
     }
   }

@@ -5,7 +5,7 @@
 
 namespace intaglio {
 
-/// Bilinear, with pixel centres at half-integers and no antialiasing: within 1 of OpenCV's INTER_LINEAR.
+/// Bilinear, with pixel centres at half-integers and no antialiasing: the bytes of OpenCV's INTER_LINEAR.
 Photograph resize(const Photograph& photograph, int64_t width, int64_t height, ResizeMode mode);
 
 }  // namespace intaglio

@@ -36,11 +36,11 @@ struct GridAxis {
   [[nodiscard]] int64_t nearest(int64_t pixel) const {
     return std::clamp<int64_t>(convert_element<int64_t>(at(pixel)), 0, cells - 1);
   }
-  [[nodiscard]] Neighbours around(int64_t pixel) const {
+  /// The cells on both sides, and how far the pixel is towards the second.
+  [[nodiscard]] std::tuple<int64_t, int64_t, float> around(int64_t pixel) const {
     const float place = std::clamp(at(pixel) - 0.5F, 0.0F, static_cast<float>(cells - 1));
     const auto first = convert_element<int64_t>(place);
-    return {first, std::min(first + 1, cells - 1),
-            convert_element<uint32_t>((place - static_cast<float>(first)) * Neighbours::kUnit)};
+    return {first, std::min(first + 1, cells - 1), place - static_cast<float>(first)};
   }
 
   float scale;
@@ -73,19 +73,18 @@ Tensor masks_in_frame(const Tensor& masks, std::span<const float> boxes, const F
   Tensor result(DType::boolean, {masks.shape()[0], mapping.frame_height, mapping.frame_width});
   for (int64_t object = 0; object < masks.shape()[0]; ++object) {
     const auto side = [&](int64_t which) {
-      return convert_element<int64_t>(boxes[4 * object + which] + 0.5F);
+      return convert_element<int64_t>(std::ceil(boxes[4 * object + which]));
     };
-    const uint8_t* grid = &masks.values<uint8_t>()[object * down.cells * across.cells];
+    const float* grid = &masks.values<float>()[object * down.cells * across.cells];
     for (int64_t y = side(1); y < side(3); ++y) {
-      const Neighbours row = down.around(y);
+      const auto [upper, lower, downwards] = down.around(y);
+      const float* upper_row = grid + upper * across.cells;
+      const float* lower_row = grid + lower * across.cells;
       for (int64_t x = side(0); x < side(2); ++x) {
-        const Neighbours column = across.around(x);
-        const auto along = [&, cells = across.cells](int64_t line) {
-          return column.blend<uint32_t>(grid[line * cells + column.first],
-                                        grid[line * cells + column.second]);
-        };
-        result.bytes()[(object * mapping.frame_height + y) * mapping.frame_width + x] =
-            std::byte{Neighbours::rounded(row.blend(along(row.first), along(row.second))) > INT8_MAX};
+        const auto [left, right, share] = across.around(x);
+        const float logit = std::lerp(std::lerp(upper_row[left], upper_row[right], share),
+                                      std::lerp(lower_row[left], lower_row[right], share), downwards);
+        result.bytes()[(object * mapping.frame_height + y) * mapping.frame_width + x] = std::byte{logit > 0};
       }
     }
   }
@@ -150,7 +149,7 @@ Findings checked_findings(TensorMap decoded) {
   take(kClasses, DType::i64, {rows});
   take(kBoxes, DType::f32, {rows, 4});
   take(kKeypoints, DType::f32, {rows, -1, 3});
-  take(kMasks, DType::u8, {rows, -1, -1});
+  take(kMasks, DType::f32, {rows, -1, -1});
   const std::span scores = findings.at(kScores).values<float>();
   Shape order = iota(rows);
   std::erase_if(order, [&](int64_t row) { return std::isnan(scores[row]); });

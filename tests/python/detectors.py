@@ -32,15 +32,15 @@ def giving(side=SIDE, **outputs):
     return b.model(**{name: constant(array) for name, array in outputs.items()})
 
 
-def cell_detector(names=COLOURS):
+def cell_detector(names=COLOURS, side=SIDE):
     """As Ultralytics exports it. Each cell of a grid is a box, whose scores are its colours."""
     b = Builder()
     means = np.float32(np.eye(3)[:, :, None, None] * np.ones((CELL, CELL)) / CELL**2)
     levels = b.op(
-        "Conv", b.input("images", [1, 3, SIDE, SIDE]), means, strides=[CELL, CELL], name="/head/cls/Conv"
+        "Conv", b.input("images", [1, 3, side, side]), means, strides=[CELL, CELL], name="/head/cls/Conv"
     )
     scores = b.op("Reshape", b.op("Sigmoid", b.op("Mul", b.op("Sub", levels, 0.65), 25.0)), [1, 3, -1])
-    y, x = np.mgrid[CELL / 2 : SIDE : CELL, CELL / 2 : SIDE : CELL].reshape(2, -1)
+    y, x = np.mgrid[CELL / 2 : side : CELL, CELL / 2 : side : CELL].reshape(2, -1)
     boxes = np.float32([[x, y, np.full_like(x, CELL), np.full_like(x, CELL)]])
     model = b.model(output0=b.op("Concat", boxes, scores, axis=1))
     return with_metadata(model, author="Ultralytics", task="detect", names=dict(enumerate(names)))

@@ -5,12 +5,14 @@ import re
 import shlex
 from pathlib import Path
 
+import intaglio
 import intaglio.torch as it
 import numpy as np
 import onnx
 import pytest
 import torch
 from command import succeed
+from detectors import COLOURS, cell_detector, giving, save_json, save_scenes
 from models import Builder, noise, samples_for, save_samples
 from PIL import Image
 from torch import nn
@@ -45,8 +47,13 @@ def detector(height, width):
 def save_users_files():
     model = detector(SIDE, SIDE)
     onnx.save(detector("height", "width"), "pose.onnx")
-    for name in ["model", "yolox", "yolox_nano", "sparse4d"]:
+    for name in ["model", "yolox", "sparse4d"]:
         onnx.save(model, f"{name}.onnx")
+    onnx.save(giving(y=np.ones((84, 8))), "yolox_nano.onnx")
+    onnx.save(cell_detector(side=SIDE), "yolo11n.onnx")
+    intaglio.compile("yolo11n.onnx", precision="float", output="yolo11n.itg")
+    save_json("val.json", save_scenes("val"))
+    Path("coco.txt").write_text("\n".join(COLOURS))
     for folder in ["samples", "other_samples"]:
         save_samples(folder, samples_for(model, 10))
     for folder in ["photos", "raw_f32"]:
@@ -72,6 +79,7 @@ def users_variables():
         **{"batch": batch, "array": batch, "samples": [batch], "y": y, "uv": uv},
         **{"it": it, "scores": images, "boxes": images, "images": images, "loader": [(images, None)]},
         **{"float_model": nn.Conv2d(3, 4, 3), "graph_model": graph_model, "batch_of_graphs": graphs},
+        **{"np": np, "pixels": PIXELS[0][0].transpose(1, 2, 0)},
         "train": lambda model: model(images).sum().backward(),
         "evaluate": lambda model: model(images),
     }

@@ -58,7 +58,10 @@ def _converted_picture(message: Message, encoding: str) -> NDArray[Any]:
         )
         plane.update(rows.tobytes())
         offset += plane.height * message.step
-    return frame.to_ndarray(format="rgb24")
+    # FFmpeg's shortcut from subsampled chroma is darker by two levels.
+    return (frame if name.startswith("bayer") else frame.reformat(format="yuv444p")).to_ndarray(
+        format="rgb24"
+    )
 
 
 def picture_of(message: Message, kind: str) -> NDArray[Any]:

@@ -130,6 +130,8 @@ def export(
             shapes = (tuple(axes),) if any(axes) else None
             program = torch.export.export(module, examples, dynamic_shapes=shapes, strict=False)
             lengths = _lengths(program, list(inputs))
+            # With examples, PyTorch 2.9 adds checks of their lengths that its own ONNX exporter cannot run.
+            program._example_inputs = None
             converted = torch.onnx.export(
                 program,
                 input_names=list(inputs),

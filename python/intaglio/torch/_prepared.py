@@ -42,7 +42,9 @@ def _refuse_replicas() -> NoReturn:
 
 
 def refuse_tracing() -> None:
-    if torch.jit.is_tracing() or torch.compiler.is_exporting():  # type: ignore[attr-defined,no-untyped-call]
+    # Before PyTorch 2.7 an export counts as compiling.
+    is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
+    if torch.jit.is_tracing() or is_exporting():  # type: ignore[attr-defined,no-untyped-call]
         raise Error(
             "a prepared or converted model cannot be traced or exported. Give the model itself to "
             "intaglio.torch.compile or compile_model. For ONNX, compile with export={'qdq': path}."

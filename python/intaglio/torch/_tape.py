@@ -102,6 +102,9 @@ class Call:
 
     def run(self, tensors: list[Tensor], *, as_deployed: bool = False) -> Any:  # noqa: ANN401
         """`as_deployed` undoes autocast and training mode."""
+        if as_deployed and self.name == "instance_norm":
+            # Older releases of PyTorch write the statistics back even in eval(), rounded anew.
+            tensors = [tensors[0], *(tensor.clone() for tensor in tensors[1:])]
         args, kwargs = _filled(self.template, iter(tensors), as_deployed)
         if as_deployed and self.name in ("half", "bfloat16"):
             return tensors[0]

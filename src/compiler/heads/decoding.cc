@@ -75,11 +75,10 @@ Node* keypoints_of(const Head& head, Node* extras) {
   return concat({points, expand_to(ones, {points->type.dim(0), {head.keypoints}, {1}})}, 2);
 }
 
-/// Each is the probability, in 255ths, that a cell of a grid over the whole input belongs to the object.
+/// Each is a grid over the whole input, whose logits are positive where the object is.
 Node* masks_of(Node* coefficients, Node* prototypes) {
-  Node* logits = onnx::split_axis(matmul(coefficients, onnx::merge_axes(prototypes, 1, 2)), 1,
-                                  {prototypes->type.dim(1), prototypes->type.dim(2)});
-  return cast(add(mul(ops::apply(Function::sigmoid, {logits}), 255.0), 0.5), DType::u8);
+  return onnx::split_axis(matmul(coefficients, onnx::merge_axes(prototypes, 1, 2)), 1,
+                          {prototypes->type.dim(1), prototypes->type.dim(2)});
 }
 
 int64_t add_detections(const Head& head, std::span<Node* const> outputs, const Selection& selection,

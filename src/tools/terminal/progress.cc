@@ -26,11 +26,9 @@ std::span<const Stage> stages_of_compile() {
                                                         {"rounding the weights", 1},
                                                         {"running the float model", 1},
                                                         {"measuring the error", 1},
-                                                        {"learning the biases", 5, true},
                                                         {"trying ranges", 25, true},
                                                         {"learning the ranges", 50, true},
                                                         {"ranking the layers", 4},
-                                                        {"choosing precisions", 2, true},
                                                         {"measuring each layer", 2}});
   return kStages;
 }

@@ -25,8 +25,8 @@ HEADER = STORE.types["std_msgs/msg/Header"](STORE.types["builtin_interfaces/msg/
 
 def save_video(path, frames, codec="mpeg4", pixel_format="yuv420p"):
     with Path(path).open("wb") as file, av.open(file, "w") as container:
-        stream = container.add_stream(codec, rate=10)
-        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], pixel_format
+        height, width, _ = frames[0].shape
+        stream = container.add_stream(codec, rate=10, width=width, height=height, pix_fmt=pixel_format)
         for pixels in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode())

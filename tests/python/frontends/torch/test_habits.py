@@ -100,7 +100,7 @@ def doubling_data(x):
         (lambda: it.convert(nn.Sequential(ready())), "its module '0' is"),
         (lambda: it.calibrate(it.convert(ready()), [rows()]), "convert it again"),
         (lambda: torch.jit.trace(it.convert(ready()), rows()), "Give the model itself"),
-        (lambda: torch.export.export(ready(), (rows(),)), "Give the model itself"),
+        (lambda: torch.export.export(ready(), (rows(),), strict=False), "Give the model itself"),
         (lambda: ready()._replicate_for_data_parallel(), "Use DistributedDataParallel"),
     ],
 )

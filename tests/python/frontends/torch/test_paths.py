@@ -99,6 +99,9 @@ class Remembering(nn.Module):
         return self.layer(self.memory)
 
 
+@pytest.mark.skipif(
+    torch.__version__ < "2.7", reason="its exporter refuses the model first, in its own words"
+)
 def test_a_state_that_the_file_would_forget_is_refused():
     model = calibrated(Remembering(), [torch.randn(4, 8)])
     with raises_naming(
