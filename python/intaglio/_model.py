@@ -126,6 +126,8 @@ class Model:
                 "predict needs a frame. Give intaglio.Frame(pixels, 'bgr'), or another format."
             )
         if decoder is not None:
+            if head is not None or min_score is not None:
+                raise _native.Error("a decoder does all the decoding, so leave out head and min_score.")
             findings = decoder(outputs)
         else:
             if (head, min_score) not in self._decoders:

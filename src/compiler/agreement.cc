@@ -48,8 +48,11 @@ std::optional<Agreement> measure_agreement(const Graph& in_float, const Graph& q
 
   tasks::Comparison comparison(kind);
   std::vector<ComparedSample> worst;
+  size_t samples = 0;
   pass.for_each_loaded(
       "comparing the findings", pass.read, [&](const PassItem& item, const TensorMap& inputs) {
+        if (ImageLayout::of(inputs.at(image.spec.name).shape()).value_or(ImageLayout{}).images != 1) return;
+        ++samples;
         const Extent size = image.extent_of(inputs.at(image.spec.name));
         const auto find = [&](Session& session) {
           return tasks::in_frame(decode(session.run(inputs), size),
@@ -65,7 +68,7 @@ std::optional<Agreement> measure_agreement(const Graph& in_float, const Graph& q
         if (worst.size() > kMostPictures) worst.pop_back();
       });
 
-  Agreement agreement{comparison.score(), pass.items.size()};
+  Agreement agreement{comparison.score(), samples};
   if (std::isnan(agreement.score.of_file)) return std::nullopt;
   if (!survey.images.contains(image.spec.name)) return agreement;
   for (const ComparedSample& sample : worst) {

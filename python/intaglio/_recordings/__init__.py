@@ -1,8 +1,10 @@
 """Videos and ROS 2 bags as samples. The native module calls `moment_reader`."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from intaglio._native import Error
@@ -24,6 +26,16 @@ def _needing(extra: str, path: Path) -> Iterator[None]:
         raise Error(
             f"reading {str(path)!r} needs {error.name}. Install it with: pip install 'intaglio[{extra}]'"
         ) from error
+
+
+def _distinct_stems(paths: list[Path]) -> list[str]:
+    """Results are named after these, so two cameras' "drive.mp4" must differ."""
+    stems: list[str] = []
+    for path in paths:
+        stem = path.resolve().stem if path.is_dir() else path.stem
+        guesses = (stem if number == 1 else f"{stem}-{number}" for number in itertools.count(1))
+        stems.append(next(guess for guess in guesses if guess not in stems))
+    return stems
 
 
 def _open(path: Path, inputs: list[str], topics: list[str]) -> Recording:
@@ -49,18 +61,19 @@ def moment_reader(
     progress: Callable[[int, int], None],
 ) -> Callable[[], NativeMoment | None]:
     """Give a function for the next moment. `progress` takes the milliseconds that are read, and all."""
-    recordings = [_open(Path(os.fsdecode(path)), inputs, list(map(os.fsdecode, topics))) for path in paths]
+    files = [Path(os.fsdecode(path)) for path in paths]
+    recordings = [_open(file, inputs, list(map(os.fsdecode, topics))) for file in files]
     seconds = sum(recording.seconds for recording in recordings)
     # Frames that are closer than this are not worth converting and comparing.
     interval = min(seconds / MOST_CANDIDATES, LONGEST_INTERVAL) if picks else 0
 
     def all_moments() -> Iterator[Moment]:
         before = 0.0
-        for recording in recordings:
+        for stem, recording in zip(_distinct_stems(files), recordings, strict=True):
             for moment in recording.moments(interval):
                 if seconds > 0:
                     progress(int(1000 * min(max(before + moment.time, 0), seconds)), int(1000 * seconds))
-                yield moment
+                yield replace(moment, name=f"{stem}_{moment.name}")
             before += recording.seconds
 
     native = (

@@ -97,7 +97,7 @@ class Bag:
 
     def _moment(self, received: dict[str, _Received]) -> Moment:
         time = max(one.time for one in received.values())
-        moment = Moment(f"{self._path.resolve().stem}_{time:08.3f}", time, {})
+        moment = Moment(f"{time:011.6f}", time, {})
         for name, topic in self._topics.items():
             _, kind, content = received[topic]
             try:

@@ -12,6 +12,7 @@ class Moment:
     """A model's inputs at one time."""
 
     name: str
+    """It tells the moments of one recording apart."""
     time: float
     """In seconds from the recording's start."""
     pictures: Outputs

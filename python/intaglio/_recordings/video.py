@@ -49,4 +49,4 @@ class Video:
                 latest = number / rate
                 # A phone stores its frames as the sensor has them, and says how to turn them.
                 pixels = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield Moment(f"{self._path.stem}_{number:06d}", latest, {self._input: pixels})
+                yield Moment(f"{number:06d}", latest, {self._input: pixels})

@@ -1,6 +1,7 @@
 // A classifier's labels: a list of files with their classes, or a folder for each class.
 #include <set>
 
+#include "samples/sources/file_source.h"
 #include "samples/sources/text_lines.h"
 #include "tasks/labels/formats.h"
 
@@ -14,10 +15,46 @@ struct ClassWord {
   std::string place;
 };
 
-std::string unquoted(std::string_view word) {
-  word = without_spaces(word);
-  const bool is_quoted = word.size() >= 2 && word.front() == '"' && word.back() == '"';
-  return std::string(is_quoted ? without_spaces(word.substr(1, word.size() - 2)) : word);
+/// Splits at tabs, or else at semicolons or commas, but not between quotes.
+std::vector<std::string> fields_of(std::string_view line) {
+  const size_t tab = line.find('\t');
+  const size_t mark = tab != std::string::npos ? tab : line.find_first_of(";,");
+  std::vector<std::string> fields(1);
+  bool is_quoted = false;
+  for (const char letter : line) {
+    if (letter == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && mark != std::string::npos && letter == line[mark]) {
+      fields.emplace_back();
+    } else {
+      fields.back() += letter;
+    }
+  }
+  for (std::string& field : fields) field = std::string(without_spaces(field));
+  return fields;
+}
+
+/// The path on a line, and its class: the next field, or the one before if the path is last.
+std::optional<std::pair<std::string, ClassWord>> entry_in(const TextLine& text_line) {
+  const std::string& line = text_line.words;
+  std::vector<std::string> fields = fields_of(line);
+  const auto is_file = [](const std::string& field) { return kind_of(field) != FileKind::other; };
+  // With spaces between the two, the path may hold some too, and ends with its extension.
+  for (size_t end = 0; (end = line.find(' ', end + 1)) != std::string::npos;) {
+    const bool ends_path = is_file(line.substr(0, end)) || (fields.size() == 1 && end == line.rfind(' '));
+    if (!ends_path || std::ranges::any_of(fields, is_file)) continue;
+    fields = {line.substr(0, end), std::string(without_spaces(line.substr(end)))};
+  }
+  const auto file = std::ranges::find_if(fields, is_file);
+  const size_t path = file != fields.end() ? file - fields.begin() : 0;
+  if (fields.size() < 2) return std::nullopt;
+  const auto is_flag = [](const std::string& field) { return field == "0" || field == "1"; };
+  if (fields.size() > path + 2 && std::all_of(fields.begin() + path + 1, fields.end(), is_flag)) {
+    fail(ErrorKind::invalid_argument, text_line.place,
+         " has a flag for each class. Write the file and its one class, or give a folder for each class.");
+  }
+  return std::pair(fields[path],
+                   ClassWord{fields[path + 1 < fields.size() ? path + 1 : path - 1], text_line.place});
 }
 
 /// Each word is one of the model's names, or else one of its numbers. Otherwise the words must be as many as
@@ -61,27 +98,23 @@ Labels labels_from(const std::map<size_t, ClassWord>& words, Labels labels, cons
 }  // namespace
 
 Labels read_class_list(const std::filesystem::path& file, const LabelRequest& request) {
-  constexpr std::string_view kSeparators = "\t,; ";
-  const SampleIndex index(request.samples);
+  std::vector<std::string> paths;
+  std::vector<ClassWord> classes;
+  for (const TextLine& line : read_lines(file)) {
+    if (std::optional entry = entry_in(line)) {
+      paths.push_back(std::move(entry->first));
+      classes.push_back(std::move(entry->second));
+    }
+  }
+  const std::vector samples = samples_named(paths, request);
   std::map<size_t, ClassWord> words;
-  for (const auto& [place, line] : read_lines(file)) {
-    // A path may hold a separator too, so each is tried until a sample is found.
-    for (size_t end = line.find_first_of(kSeparators); end != std::string::npos;
-         end = line.find_first_of(kSeparators, end + 1)) {
-      const std::string path = unquoted(line.substr(0, end));
-      const std::optional sample = index.find(path);
-      const std::string_view rest = std::string_view(line).substr(end + 1);
-      if (!sample ||
-          (line[end] == ' ' && rest.find(request.samples[*sample].extension().native()) != std::string::npos))
-        continue;
-      const size_t first = std::min(rest.find_first_not_of(kSeparators), rest.size());
-      const ClassWord written{unquoted(rest.substr(first, rest.find_last_not_of(kSeparators) + 1 - first)),
-                              place};
-      if (const auto entry = words.try_emplace(*sample, written).first; entry->second.word != written.word) {
-        fail(ErrorKind::invalid_argument, place, " and ", entry->second.place, " give ",
-             quote(request.samples[*sample]), " two classes. Keep one.");
-      }
-      break;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const std::optional<size_t> sample = samples[i];
+    if (!sample) continue;
+    if (const ClassWord& first = words.try_emplace(*sample, classes[i]).first->second;
+        first.word != classes[i].word) {
+      fail(ErrorKind::invalid_argument, first.place, " and ", classes[i].place, " give ", quote(paths[i]),
+           " two classes. Keep one.");
     }
   }
   return labels_from(words, {.origin = file}, request);
@@ -91,7 +124,8 @@ Labels read_class_folders(const LabelRequest& request) {
   std::map<size_t, ClassWord> words;
   for (const std::filesystem::path& sample : request.samples)
     words.emplace(words.size(),
-                  ClassWord{sample.parent_path().filename(), text("the folder of ", quote(sample))});
+                  ClassWord{std::filesystem::absolute(sample).lexically_normal().parent_path().filename(),
+                            text("the folder of ", quote(sample))});
   return labels_from(words, {.origin = request.samples.front().parent_path().parent_path()}, request);
 }
 

@@ -44,7 +44,7 @@ class CocoReader {
       refuse("it lacks 'images', 'annotations' or 'categories'");
     read_images(root["images"]);
     expect_labelled(labels_, request_);
-    read_categories(root["categories"]);
+    read_categories(root["categories"], root["annotations"]);
     for (const json& annotation : root["annotations"]) read_annotation(annotation);
     labels_.read = [images = std::move(images_), samples = request_.samples,
                     keypoints = request_.head.keypoints](size_t sample, Extent photograph) {
@@ -66,10 +66,11 @@ class CocoReader {
 
  private:
   void read_images(const json& images) {
-    const SampleIndex index(request_.samples);
+    std::vector<std::string> names;
+    for (const json& image : images) names.push_back(image.at("file_name"));
+    const std::vector found = samples_named(names, request_);
     for (const json& image : images) {
-      const std::string name = image.at("file_name");
-      const std::optional sample = index.find(name);
+      const std::optional sample = found[samples_.size()];
       if (!samples_.emplace(id_of(image.at("id")), sample).second)
         refuse(text("two images have the id ", printable(id_of(image["id"]))));
       const Extent size{convert_element<int64_t>(number_or_zero(image, "width")),
@@ -83,13 +84,26 @@ class CocoReader {
           text("the samples lack ", absent, " of the ", samples_.size(), " labelled images"));
   }
 
-  void read_categories(const json& categories) {
+  /// Roboflow lists the supercategory as a category too, which nothing has.
+  static bool is_only_a_parent(const json& category, const json& categories, const json& annotations) {
+    const auto is_child = [&](const json& other) {
+      return other != category && other.value("supercategory", json()) == category.at("name");
+    };
+    const auto has_it = [id = id_of(category.at("id"))](const json& annotation) {
+      return id_of(annotation.at("category_id")) == id;
+    };
+    return std::all_of(categories.begin(), categories.end(),
+                       [&](const json& other) { return other == category || is_child(other); }) &&
+           categories.size() > 1 && std::none_of(annotations.begin(), annotations.end(), has_it);
+  }
+
+  void read_categories(const json& categories, const json& annotations) {
     std::map<int64_t, std::string> names;
     for (const json& category : categories) {
       const std::string id = id_of(category.at("id"));
       const int64_t number = class_number_in(id).value_or(std::ssize(names));
       if (!categories_.emplace(id, number).second) refuse(text("two categories have the id ", printable(id)));
-      names[number] = id_of(category.at("name"));
+      if (!is_only_a_parent(category, categories, annotations)) names[number] = id_of(category.at("name"));
     }
     classes_ = match_classes(names, labels_.origin, request_);
   }

@@ -18,6 +18,60 @@ size_t common_folders(fs::path a, fs::path b) {
   return count;
 }
 
+/// A label's path and a sample of the same name, with how well the rest of their paths fits.
+struct Fit {
+  std::pair<size_t, bool> closeness;
+  size_t label;
+  size_t sample;
+};
+
+std::vector<Fit> fits_between(const Paths& labels, const Paths& samples) {
+  std::multimap<std::string, size_t> by_stem;
+  for (size_t index = 0; index < samples.size(); ++index) by_stem.emplace(samples[index].stem(), index);
+  std::vector<Fit> fits;
+  for (size_t label = 0; label < labels.size(); ++label) {
+    const fs::path& path = labels[label];
+    const std::string stem = by_stem.contains(path.stem()) ? path.stem() : path.filename();
+    for (auto [next, end] = by_stem.equal_range(stem); next != end; ++next) {
+      const fs::path sample = fs::absolute(samples[next->second]).lexically_normal();
+      fits.push_back(
+          {{common_folders(sample, path), sample.filename() == path.filename()}, label, next->second});
+    }
+  }
+  return fits;
+}
+
+/// For each label, its sample. The closest pairs are made first, and a label that is written twice keeps
+/// both.
+std::vector<std::optional<size_t>> pair_up(const Paths& labels, const Paths& samples) {
+  std::vector<Fit> fits = fits_between(labels, samples);
+  std::ranges::stable_sort(fits, std::greater(), &Fit::closeness);
+  std::vector<const Fit*> of_label(labels.size());
+  std::vector<const Fit*> of_sample(samples.size());
+  std::vector<std::optional<size_t>> paired(labels.size());
+  for (const Fit& fit : fits) {
+    const Fit* owner = of_sample[fit.sample];
+    if (owner != nullptr && labels[owner->label] == labels[fit.label]) owner = nullptr;
+    const std::array rivals = {of_label[fit.label], owner};
+    if (std::ranges::any_of(
+            rivals, [&](const Fit* rival) { return rival != nullptr && rival->closeness > fit.closeness; }))
+      continue;
+    if (rivals[0] != nullptr) {
+      fail(ErrorKind::invalid_argument, "the labels of ", quote(labels[fit.label]), " fit both ",
+           quote(samples[rivals[0]->sample]), " and ", quote(samples[fit.sample]),
+           ". Give --data the folder that they are for.");
+    }
+    if (owner != nullptr) {
+      fail(ErrorKind::invalid_argument, quote(samples[fit.sample]), " fits the labels of both ",
+           quote(labels[owner->label]), " and ", quote(labels[fit.label]),
+           ". Give --labels only those of these samples.");
+    }
+    of_label[fit.label] = of_sample[fit.sample] = &fit;
+    paired[fit.label] = fit.sample;
+  }
+  return paired;
+}
+
 std::string plain_name(std::string_view name) {
   std::string plain = lower_case(without_spaces(name));
   std::ranges::replace_if(plain, [](char letter) { return letter == '_' || letter == '-'; }, ' ');
@@ -51,27 +105,24 @@ std::map<int64_t, int64_t> match_by_count(const std::map<int64_t, std::string>& 
 
 }  // namespace
 
-SampleIndex::SampleIndex(const Paths& samples) : samples_(samples) {
-  for (size_t index = 0; index < samples.size(); ++index) by_stem_.emplace(samples[index].stem(), index);
-}
-
-std::optional<size_t> SampleIndex::find(std::string path) const {
-  std::ranges::replace(path, '\\', '/');
-  const fs::path wanted = path;
-  std::multimap<std::pair<size_t, bool>, size_t, std::greater<>> by_fit;
-  const std::string stem = by_stem_.contains(wanted.stem()) ? wanted.stem() : wanted.filename();
-  for (auto [next, end] = by_stem_.equal_range(stem); next != end; ++next) {
-    const fs::path& sample = samples_[next->second];
-    by_fit.emplace(std::pair(common_folders(sample, wanted), sample.filename() == wanted.filename()),
-                   next->second);
+std::vector<std::optional<size_t>> samples_named(std::span<const std::string> paths,
+                                                 const LabelRequest& request) {
+  Paths written;
+  for (std::string path : paths) {
+    std::ranges::replace(path, '\\', '/');
+    written.push_back(fs::path(path).lexically_normal());
   }
-  if (by_fit.empty()) return std::nullopt;
-  if (const auto best = by_fit.begin(); by_fit.count(best->first) > 1) {
-    fail(ErrorKind::invalid_argument, "the labels of ", quote(path), " fit both ",
-         quote(samples_[best->second]), " and ", quote(samples_[std::next(best)->second]),
-         ". Give --data the folder that they are for.");
+  std::vector samples = pair_up(written, request.samples);
+  for (size_t i = 0; i < written.size(); ++i) {
+    if (!samples[i] || !written[i].has_parent_path() ||
+        common_folders(written[i], fs::absolute(request.samples[*samples[i]]).lexically_normal()) > 0)
+      continue;
+    request.notes.push_back(text("the labels of ", quote(paths[i]), " are taken for ",
+                                 quote(request.samples[*samples[i]]),
+                                 ", though its folder has another name"));
+    break;
   }
-  return by_fit.begin()->second;
+  return samples;
 }
 
 Paths files_named_alike(const Paths& samples, const fs::path& folder,
@@ -83,11 +134,10 @@ Paths files_named_alike(const Paths& samples, const fs::path& folder,
       return std::ranges::count(extensions, lower_case(file.extension().native())) > 0;
     });
   }
-  const SampleIndex index(files);
-  Paths found;
-  for (const fs::path& sample : samples) {
-    const std::optional place = index.find(sample);
-    found.push_back(place ? files[*place] : fs::path());
+  const std::vector owners = pair_up(files, samples);
+  Paths found(samples.size());
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (owners[i]) found[*owners[i]] = files[i];
   }
   return found;
 }
@@ -110,11 +160,14 @@ ClassIndex::ClassIndex(const heads::Head& head) {
   for (int64_t number = 0; number < std::ssize(head.class_names); ++number) {
     const std::string name = plain_name(head.class_names[number]);
     has_names_ |= name != text(number) && name != text("class", number) && name != text("label ", number);
-    if (!name.empty()) numbers_.try_emplace(name, number);
+    if (name.empty()) continue;
+    numbers_.try_emplace(name, number);
+    by_spelling_.try_emplace(head.class_names[number], number);
   }
 }
 
 std::optional<int64_t> ClassIndex::find(std::string_view name) const {
+  if (const auto exact = by_spelling_.find(name); exact != by_spelling_.end()) return exact->second;
   const auto found = numbers_.find(plain_name(name));
   return found == numbers_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -125,7 +178,10 @@ std::map<int64_t, int64_t> match_classes(const std::map<int64_t, std::string>& n
   std::map<int64_t, int64_t> numbers;
   std::vector<std::string> unknown;
   for (const auto& [number, name] : names) {
-    if (const std::optional own = index.find(name)) {
+    // Two classes may have one name, as ImageNet's cranes do.
+    const bool is_in_place = number >= 0 && number < std::ssize(request.head.class_names) &&
+                             request.head.class_names[number] == name;
+    if (const std::optional own = is_in_place ? number : index.find(name)) {
       numbers[number] = *own;
     } else {
       unknown.push_back(name);

@@ -13,17 +13,10 @@ Labels read_class_list(const std::filesystem::path& file, const LabelRequest& re
 Labels read_class_folders(const LabelRequest& request);
 Labels read_class_maps(const std::filesystem::path& folder, const LabelRequest& request);
 
-/// Finds samples by a path as labels write it, which may start elsewhere or lack the extension.
-class SampleIndex {
- public:
-  explicit SampleIndex(const Paths& samples);
-  /// Throws if several samples fit equally well.
-  [[nodiscard]] std::optional<size_t> find(std::string path) const;
-
- private:
-  const Paths& samples_;
-  std::multimap<std::string, size_t> by_stem_;
-};
+/// For each path as labels write it, its sample. A path may start elsewhere or lack the extension. Where
+/// several have one name, their folders decide, and this throws if they cannot.
+std::vector<std::optional<size_t>> samples_named(std::span<const std::string> paths,
+                                                 const LabelRequest& request);
 
 /// For each sample, the file below `folder` that has its name and one of the extensions. It may be empty.
 Paths files_named_alike(const Paths& samples, const std::filesystem::path& folder,
@@ -32,7 +25,8 @@ Paths files_named_alike(const Paths& samples, const std::filesystem::path& folde
 /// Throws if no sample has labels, and notes those that have none.
 void expect_labelled(const Labels& labels, const LabelRequest& request);
 
-/// The model's classes by name. Case does not count, and a hyphen or an underscore is a space.
+/// The model's classes by name. Unless one has the very spelling, case does not count, and a hyphen or an
+/// underscore is a space.
 class ClassIndex {
  public:
   explicit ClassIndex(const heads::Head& head);
@@ -43,6 +37,7 @@ class ClassIndex {
 
  private:
   std::map<std::string, int64_t> numbers_;
+  std::map<std::string, int64_t, std::less<>> by_spelling_;
   bool has_names_ = false;
 };
 

@@ -16,8 +16,14 @@ Labels read_labels(const std::filesystem::path& path, const LabelRequest& reques
     fail(ErrorKind::invalid_argument, quote(path), " is not labels for the head ", request.head.word(),
          ". Give ", formats, ".");
   };
-  if (request.head.task() == heads::Task::classification)
-    return is_folder(path) ? read_class_folders(request) : read_class_list(path, request);
+  if (request.head.task() == heads::Task::classification) {
+    if (!is_folder(path)) return read_class_list(path, request);
+    if (!(without_links(request.samples.front().parent_path()) / "")
+             .native()
+             .starts_with((without_links(path) / "").native()))
+      refuse("a list of files and classes, or the folder that holds the samples in a folder for each class");
+    return read_class_folders(request);
+  }
   if (request.head.task() == heads::Task::segmentation) {
     if (!is_folder(path)) refuse("a folder with a PNG of class numbers for each photograph");
     return read_class_maps(path, request);

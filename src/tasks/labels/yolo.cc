@@ -22,11 +22,14 @@ fs::path label_file_beside(const fs::path& sample) {
   return path;
 }
 
-/// Labelling tools leave the names in or near the folder.
+/// Labelling tools leave the names in the folder, or in one above it up to the data set's own.
 fs::path names_file_near(const fs::path& label_file) {
-  fs::path folder = fs::absolute(label_file).parent_path();
-  for (int level = 0; level < 3; ++level, folder = folder.parent_path()) {
-    for (const char* name : {"classes.txt", "obj.names", "data.yaml", "dataset.yaml"}) {
+  fs::path folder = fs::absolute(label_file).lexically_normal().parent_path();
+  const std::vector<fs::path> parts(folder.begin(), folder.end());
+  const auto labels = std::find(parts.rbegin(), parts.rend(), "labels");
+  const int64_t levels = labels != parts.rend() ? labels - parts.rbegin() + 3 : 3;
+  for (int64_t level = 0; level < levels; ++level, folder = folder.parent_path()) {
+    for (const char* name : {"classes.txt", "obj.names", "_darknet.labels", "data.yaml", "dataset.yaml"}) {
       if (is_there(folder / name)) return folder / name;
     }
   }
@@ -36,7 +39,12 @@ fs::path names_file_near(const fs::path& label_file) {
 class YoloReader {
  public:
   YoloReader(const fs::path& names_file, const LabelRequest& request) : head_(request.head) {
-    if (names_file.empty()) return;
+    if (names_file.empty()) {
+      request.notes.emplace_back(
+          "no file near the labels names their classes, so their numbers are taken for the model's");
+      return;
+    }
+    may_have_outlines_ = read_text(names_file).find("kpt_shape") == std::string::npos;
     std::map<int64_t, std::string> names;
     const std::vector<std::string> listed = heads::read_class_names(names_file);
     for (int64_t number = 0; number < std::ssize(listed); ++number) {
@@ -96,7 +104,7 @@ class YoloReader {
     const int64_t points = head_.keypoints;
     const int64_t columns =
         points > 0 && (extras == 2 * points || extras == 3 * points) ? extras / points : 0;
-    const bool is_outline = columns == 0 && extras > 1 && extras % 2 == 0;
+    const bool is_outline = may_have_outlines_ && columns == 0 && extras > 1 && extras % 2 == 0;
     if (extras < 0) refuse(line, "it has too few numbers");
     // A little more than the photograph is what rounding or a careless hand gives.
     if (std::ranges::max(is_outline ? numbers : numbers.first(4)) > 1.5F) refuse(line, "it is in pixels");
@@ -121,6 +129,8 @@ class YoloReader {
   /// Empty if the labels have no names, and so have the model's numbers.
   std::optional<std::map<int64_t, int64_t>> classes_;
   int64_t named_count_ = 0;
+  /// Keypoints that the model lacks could pass for an outline, unless the data set says that it has some.
+  bool may_have_outlines_ = true;
 };
 
 void scale_points(std::span<float> points, size_t stride, Extent photograph) {

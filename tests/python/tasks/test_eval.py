@@ -10,7 +10,16 @@ import onnx
 import pytest
 from checks import raises_naming
 from command import refuse, row_of, succeed
-from detectors import CATEGORY_IDS, COLOURS, SIDE, cell_detector, giving, save_json, save_scenes
+from detectors import (
+    CATEGORY_IDS,
+    COLOURS,
+    SIDE,
+    cell_detector,
+    giving,
+    save_json,
+    save_scenes,
+    with_metadata,
+)
 from models import Builder
 from PIL import Image
 from pycocotools.coco import COCO
@@ -136,10 +145,33 @@ def test_labels_give_one_score_however_they_were_saved(labels):
     assert points("odd.json") == wanted
 
 
+def test_labels_stay_with_their_own_folder_and_spelling(labels):
+    labels["annotations"] = [one for one in labels["annotations"] if not one["iscrowd"]]
+    Path("images").rename("left")
+    Path("images").mkdir()
+    Path("left").rename("images/left")
+    wanted = pytest.approx(points(save_json("plain.json", labels)), abs=1e-3)
+    Path("images/dark").mkdir()
+    Image.new("RGB", (2 * SIDE, SIDE)).save("images/dark/00.png")
+    Path("labels").mkdir()
+    save_yolo(labels, "labels/left", numbers=(1, 0, 2))
+    Path("data.yaml").write_text("names: [a, A, b]")
+    assert points("labels", classes=["A", "a", "b"]) == wanted
+    for path in Path("labels/left").iterdir():
+        path.write_text("".join(line + " 0.1 0.1 0.9 0.9\n" for line in path.read_text().splitlines()))
+    Path("data.yaml").write_text("names: [green, red, blue]\nkpt_shape: [2, 2]")
+    assert points("labels") == wanted
+
+
 def test_classes_without_names_go_by_order_or_are_refused(labels):
     wanted = points(save_json("labels.json", labels))
     intaglio.compile(cell_detector(["0", "1", "2"]), precision="float", output="m.itg")
     assert points("labels.json") == wanted
+    children = [one | {"supercategory": "all"} for one in labels["categories"]]
+    assert (
+        points(save_json("labels.json", labels | {"categories": [{"id": 0, "name": "all"}, *children]}))
+        == wanted
+    )
     labels["categories"].append({"id": 9, "name": "pink"})
     with raises_naming("3 classes with no names", "--classes"):
         points(save_json("labels.json", labels))
@@ -211,12 +243,15 @@ def test_top1_from_folders_and_from_lists():
     assert intaglio.evaluate("m.itg", "photos")["top1"] == 75
     for content in [
         "Red/a b.png 0\nRed/c.png 2\ngreen/c.png 1\nd.png 1",
+        "0;a b.png;red;x\n1;Red/c.png;blue;y\n2;green/c.png;green;z\n3;d.png;red;z",
+        "0\ta b.png\n2\tRed/c.png\n1\tgreen/c.png\n0\td.png",
         '\ufefffile,label\r\n"a b.png",RED\r\nRed\\c.png,blue\r\ngreen/c.png, green\r\nd,red\r\n',
     ]:
         Path("list.csv").write_bytes(content.encode())
         assert intaglio.evaluate("m.itg", "photos", "list.csv")["top1"] == 75
     for content, words in [
         ("c.png\t1", ["both"]),
+        ("d.png, 0, 0, 1", ["a flag for each"]),
         ("d.png\t3", ["line 1", "'3'"]),
         ("", ["none of the samples"]),
     ]:
@@ -239,6 +274,25 @@ def test_miou_leaves_out_unlabelled_pixels(mode):
         Path(folder).mkdir()
         picture.save(Path(folder, "a.png"))
     assert intaglio.evaluate("m.itg", "photos", "masks")["miou"] == pytest.approx(50)
+
+
+def test_white_is_a_class_only_where_no_mask_has_another():
+    intaglio.compile(giving(y=np.zeros((4, 4))), precision="float", std=255, head="semantic", output="m.itg")
+    for folder in ("photos", "masks"):
+        Path(folder).mkdir()
+        Image.fromarray(np.uint8([[0, 255]])).save(Path(folder, "a.png"))
+    assert intaglio.evaluate("m.itg", "photos", "masks")["miou"] == pytest.approx(25)
+    for folder in ("photos", "masks"):
+        Image.fromarray(np.uint8([[0, 0, 1, 255]])).save(Path(folder, "b.png"))
+    assert intaglio.evaluate("m.itg", "photos", "masks")["miou"] == pytest.approx(37.5)
+
+
+def test_batches_calibrate_a_model_with_a_head():
+    b = Builder()
+    table = b.op("Reshape", b.conv(b.input("x", ["n", 3, 4, 4]), 7), [0, 7, 16])
+    model = with_metadata(b.model(y=table), author="Ultralytics", task="detect")
+    samples = [{"x": np.random.default_rng(seed).random((2, 3, 4, 4), "f")} for seed in range(3)]
+    assert intaglio.compile(model, samples, input_shapes={"x": "<=4x3x4x4"}).report()["agreement"] is None
 
 
 def test_a_model_that_finds_nothing_has_no_agreement(labels):

@@ -102,12 +102,13 @@ def test_a_video_calibrates_as_its_distinct_frames_do():
 def test_run_goes_through_every_frame_of_a_video():
     intaglio.compile(cell_detector(), precision="float", output="m.itg")
     save_video("drive.mp4", [scene(index)[0] for index in range(4)])
-    printed = succeed("run", "m.itg", "drive.mp4", "--draw", "drawn").stdout
+    save_video("drive.mov", [scene(9)[0]])
+    printed = succeed("run", "m.itg", "drive.mov", "drive.mp4", "--draw", "drawn").stdout
     colour, left, top, side = scene(3)[1][0]
-    last = printed.split("drive_000003: 3 objects")[1]
+    last = printed.split("drive-2_000003: 3 objects")[1]
     assert f"at {left}.0 {top}.0 {left + side}.0 {top + side}.0" in last
     assert ["red", "green", "blue"][colour] in last
-    assert len(list(Path("drawn").iterdir())) == 4
+    assert len(list(Path("drawn").iterdir())) == 5
 
 
 PIXELS = np.full((8, 12, 3), [200, 120, 40], np.uint8)
