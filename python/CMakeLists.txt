@@ -5,7 +5,8 @@ execute_process(
 find_package(nanobind CONFIG REQUIRED)
 
 # With its back end in a package of its own, nanobind needs only the stable ABI of Python 3.10.
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend native.cc tasks.cc training.cc)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS BACKEND_MODULE nanobind_backend BACKEND_PYPI nanobind_backend
+  native.cc tasks.cc training.cc)
 intaglio_unity(_native "${CMAKE_CURRENT_SOURCE_DIR}/native.cc" "${CMAKE_CURRENT_SOURCE_DIR}/tasks.cc"
   "${CMAKE_CURRENT_SOURCE_DIR}/training.cc")
 target_link_libraries(_native PRIVATE intaglio_cli intaglio_torch)

@@ -47,9 +47,9 @@ bool FrameInput::could_be(const TensorSpec& input) {
 FrameInput::FrameInput(const Program& program, size_t index)
     : spec_(program.inputs[index]), shape_(spec_.shape) {
   settle_format(program, index);
-  elements_.reset(new std::byte[byte_size(spec_)]);
-  columns_.reset(new Neighbours[layout_.width]);
-  lines_.reset(new uint8_t[2 * 3 * layout_.width]);
+  elements_ = std::make_unique_for_overwrite<std::byte[]>(byte_size(spec_));
+  columns_ = std::make_unique_for_overwrite<Neighbours[]>(layout_.width);
+  lines_ = std::make_unique_for_overwrite<uint8_t[]>(2 * 3 * layout_.width);
 }
 
 void FrameInput::settle_format(const Program& program, size_t index) {
