@@ -97,8 +97,13 @@ Verification verify_file(const Compilation& twin, const Model& model, io_adapter
 
   Verification verification = judge_file(
       graph, model, pass, [&](const PassItem& item) { return feed.read(item.sample); }, loop.feedback);
-  if (const std::optional head = heads::head_of(model))
+  if (const std::optional head = heads::head_of(model)) {
     heads::name_parts(*head, verification.verdict.details);
+    // The classes' figure has the scores that the decoding ranks. Their quiet parts are only background.
+    std::erase_if(verification.verdict.details, [&](const OutputError& detail) {
+      return head->decoded_above && detail.name.starts_with(text(heads::kDecodingSource, ':'));
+    });
+  }
   ClippingFinder finder(model, graph, threads);
   const std::span samples = verification.verdict.samples;
   for (const SampleError& worst : samples.first(std::min(samples.size(), kWorstSamples)))

@@ -176,7 +176,7 @@ Selection for_showing(std::optional<float> min_score) {
 int64_t decode_outputs(Graph& graph, const Head& head, const Selection& selection, Extent input) {
   const std::string shapes = shapes_text(graph);
   try {
-    graph.set_sources({"decode"});
+    graph.set_sources({kDecodingSource});
     std::vector<Node*> outputs;
     for (const auto& [name, value] : graph.outputs()) {
       if (head.task() != Task::detection && !outputs.empty()) break;

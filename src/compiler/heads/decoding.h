@@ -15,6 +15,9 @@ inline constexpr const char* kKeypoints = "keypoints";
 inline constexpr const char* kMasks = "masks";
 inline constexpr const char* kClassMap = "class_map";
 
+/// The source of the decoding's nodes.
+inline constexpr const char* kDecodingSource = "decode";
+
 struct Selection {
   float min_score;
   /// NMS drops a box whose IoU with a better one of its class is above this.

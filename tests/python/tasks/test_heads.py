@@ -223,4 +223,5 @@ def test_verify_judges_a_file_that_decodes():
     save_scenes("photos", 24)
     summary = succeed("compile", "m.onnx", "--calib", "photos", "--decode").stdout
     assert "Head: ultralytics, 3 classes, decoded in the file" in summary
-    assert "It passes" in succeed("verify", "m.itg", "--against", "m.onnx", "--data", "photos").stdout
+    printed = succeed("verify", "m.itg", "--against", "m.onnx", "--data", "photos").stdout
+    assert "It passes" in printed and "decode:" not in printed
