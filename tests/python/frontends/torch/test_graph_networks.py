@@ -1,12 +1,17 @@
 """A network that takes torch_geometric's Batch, and allocates by its number of nodes."""
 
 import intaglio.torch as it
+import pytest
 import torch
 from torch import nn
+from torch_networks import assert_codes_agree, calibrated, closeness, refused
+
+if not hasattr(torch.jit, "script"):
+    pytest.skip("PyTorch Geometric needs TorchScript, which this PyTorch lacks", allow_module_level=True)
+
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GCNConv, SAGEConv
 from torch_geometric.utils import scatter
-from torch_networks import assert_codes_agree, calibrated, closeness, refused
 
 
 class Rotating(nn.Module):

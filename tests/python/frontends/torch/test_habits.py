@@ -99,7 +99,11 @@ def doubling_data(x):
         (lambda: it.prepare(nn.LazyLinear(4)), "Run the model once"),
         (lambda: it.convert(nn.Sequential(ready())), "its module '0' is"),
         (lambda: it.calibrate(it.convert(ready()), [rows()]), "convert it again"),
-        (lambda: torch.jit.trace(it.convert(ready()), rows()), "Give the model itself"),
+        pytest.param(
+            lambda: torch.jit.trace(it.convert(ready()), rows()),
+            "Give the model itself",
+            marks=pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no tracer"),
+        ),
         (lambda: torch.export.export(ready(), (rows(),), strict=False), "Give the model itself"),
         (lambda: ready()._replicate_for_data_parallel(), "Use DistributedDataParallel"),
     ],
