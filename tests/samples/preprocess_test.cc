@@ -84,6 +84,7 @@ double bilinear(const Photograph& photograph, double x, double y, int64_t channe
   return sum;
 }
 
+// As in OpenCV, each of two rows loses up to a quarter of a level before their sum is rounded.
 TEST(Resize, IsBilinearAboutPixelCentres) {
   std::mt19937 random(1);
   Photograph noise{13, 7, std::vector<uint8_t>(13 * 7 * 3)};
@@ -93,9 +94,21 @@ TEST(Resize, IsBilinearAboutPixelCentres) {
     for (int64_t i = 0; i < std::ssize(resized.rgb); ++i) {
       const auto [y, x] = std::div(i / 3, int64_t{width});
       ASSERT_NEAR(resized.rgb[i],
-                  bilinear(noise, (x + 0.5) * 13 / width - 0.5, (y + 0.5) * 7 / height - 0.5, i % 3), 0.63);
+                  bilinear(noise, (x + 0.5) * 13 / width - 0.5, (y + 0.5) * 7 / height - 0.5, i % 3), 0.88);
     }
   }
+}
+
+TEST(Resize, GivesOpenCvsBytes) {
+  Photograph noise{5, 4};
+  for (int i = 0; i < 5 * 4 * 3; ++i) noise.rgb.push_back(i * i * 7 % 251);
+  EXPECT_THAT(resize(noise, 3, 3, ResizeMode::stretch).rgb,
+              testing::ElementsAreArray({26,  40, 68,  13,  97, 195, 30,  184, 116, 48, 91,  65,  56, 85,
+                                         129, 64, 164, 193, 92, 94,  152, 118, 93,  82, 119, 163, 83}));
+  EXPECT_THAT(resize(noise, 2, 7, ResizeMode::stretch).rgb,
+              testing::ElementsAreArray({47, 86,  138, 50, 193, 100, 39, 63,  101, 43, 173, 131, 26, 26,  40,
+                                         34, 139, 183, 50, 58,  49,  62, 144, 209, 76, 101, 73,  92, 150, 218,
+                                         77, 150, 135, 96, 131, 140, 78, 181, 174, 99, 119, 91}));
 }
 
 TEST(Resize, LetterboxRoundsDownButKeepsOnePixel) {
