@@ -9,10 +9,10 @@
 namespace intaglio {
 
 /// Sets `results[i] = result_at(i)`, which must read no other result. GCC vectorizes such a loop at -O2 only
-/// if it needs neither a test for overlap nor a remainder.
-template <class T, class ResultAt>
+/// if it needs neither a test for overlap nor a remainder, so its vectors have at most `kBlock` elements.
+template <int64_t kBlock = 16, class T, class ResultAt>
 [[gnu::always_inline]] inline void fill_elementwise(T* results, int64_t count, ResultAt result_at) {
-  const int64_t whole = count & -16;
+  const int64_t whole = count & -kBlock;
 #if !defined(__clang__)
 #pragma GCC ivdep
 #pragma GCC unroll 2

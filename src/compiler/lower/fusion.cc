@@ -33,6 +33,16 @@ size_t operands_of(const Node& node) {
 
 }  // namespace
 
+const Node* comparison_inside(const Node& cast) {
+  // A scalar may be a length, which has a slot of its own.
+  if (!cast.is(ops::kCast) || cast.dtype() != DType::boolean || cast.size() <= 1) return nullptr;
+  const Node* input = cast.input(0);
+  const std::optional function = input->op->function;
+  const bool compares =
+      function == Function::equal || function == Function::less || function == Function::less_equal;
+  return compares && is_integer(input->dtype()) && input->readers == 1 ? input : nullptr;
+}
+
 Fusion plan_fusion(const Graph& graph) {
   constexpr size_t kElsewhere = SIZE_MAX;
   const std::vector<Node*>& nodes = graph.nodes();
@@ -65,6 +75,9 @@ Fusion plan_fusion(const Graph& graph) {
     }
     for (const Node* input : node.inputs)
       reading_groups[input->id].insert(fits_epilogue(node) ? root : kElsewhere);
+  }
+  for (const Node* node : nodes) {
+    if (const Node* comparison = comparison_inside(*node)) fusion.is_inlined[comparison->id] = true;
   }
   return fusion;
 }

@@ -21,4 +21,8 @@ struct Fusion {
 
 Fusion plan_fusion(const Graph& graph);
 
+/// A comparison of integers gives their type, and a cast follows. If nothing else reads the comparison, the
+/// cast's step computes it. Null for any other node.
+const Node* comparison_inside(const Node& cast);
+
 }  // namespace intaglio::lower

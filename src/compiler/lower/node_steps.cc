@@ -99,16 +99,17 @@ void lower_unlimit(Emitter& emitter, const Node& node) {
   emitter.copy(node, emitter.view(node.input(0)), emitter.with_lengths(output, node.input(0)->type));
 }
 
-/// Float functions run in epilogues, so only integer ones come here.
-void lower_function(Emitter& emitter, const Node& node) {
+/// Float functions run in epilogues, so only integer ones come here. The step converts to the result's type.
+void lower_function(Emitter& emitter, const Node& node, const Node& result) {
   std::vector<View> inputs(node.inputs.size());
   std::ranges::transform(node.inputs, inputs.begin(),
                          [&](const Node* input) { return emitter.spread(emitter.view(input), node.type); });
-  emitter.emit(node, steps::Integers{{}, *node.op->function}, inputs, emitter.destination(node),
+  emitter.emit(node, steps::Integers{{}, *node.op->function}, inputs, emitter.destination(result),
                node.op->name);
 }
 
 void lower_cast(Emitter& emitter, const Node& node) {
+  if (const Node* comparison = comparison_inside(node)) return lower_function(emitter, *comparison, node);
   emitter.emit(node, steps::Convert(), {emitter.view(node.input(0))}, emitter.destination(node));
 }
 
@@ -240,7 +241,7 @@ bool only_renames_a_size(Emitter& emitter, const Node& node) {
 }
 
 void emit_node(Emitter& emitter, const Node& node) {
-  if (node.op->function) return lower_function(emitter, node);
+  if (node.op->function) return lower_function(emitter, node, node);
   if (const Lowering lowering = node.op->lowering.value; lowering.is_direct)
     return lower_directly(emitter, node, node.inputs, lowering.inputs_with_rows);
   const auto* rule = std::ranges::find(kRules, node.op, &Rule::op);

@@ -46,8 +46,9 @@ def test_products_wrap_and_comparisons_hold_at_the_ends_of_a_type(op_type, funct
     limits = np.iinfo(dtype)
     numbers = np.array([limits.min, limits.min + 1, 0, 1, 2, 3, 100, limits.max - 1, limits.max], dtype)
     inputs = {"a": numbers.repeat(len(numbers)), "b": np.tile(numbers, len(numbers))}
-    found = run_everywhere(compiled(op_type, inputs), inputs)["y"]
-    np.testing.assert_array_equal(found, function(*inputs.values()))
+    model = compiled(op_type, inputs)
+    np.testing.assert_array_equal(run_everywhere(model, inputs)["y"], function(*inputs.values()))
+    assert len(model.info()["steps"]) == 1
 
 
 @pytest.mark.parametrize(("op_type", "truths"), [("And", [0, 0, 1]), ("Or", [0, 1, 1]), ("Xor", [0, 1, 0])])
@@ -89,6 +90,16 @@ def test_one_wrong_index_among_many_is_found(index, place):
     np.testing.assert_array_equal(model.run(inputs)["y"], inputs["x"][inputs["indices"]])
     inputs["indices"][place] = index
     with raises_naming(f"index {index} is out of range"):
+        model.run(inputs)
+
+
+@pytest.mark.parametrize("reduction", ["none", "add"])
+def test_a_scatter_takes_negative_indices_and_finds_a_wrong_one(reduction):
+    inputs = {"x": np.zeros(5, "f"), "indices": np.int64([1, -1, 2]), "updates": np.float32([7, 8, 9])}
+    model = compiled("ScatterElements", inputs, reduction=reduction)
+    assert model.run(inputs)["y"].tolist() == [0, 7, 9, 0, 8]
+    inputs["indices"][2] = 5
+    with raises_naming("index 5 is out of range"):
         model.run(inputs)
 
 

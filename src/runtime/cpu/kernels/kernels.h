@@ -309,7 +309,7 @@ struct ArgMaxArgs {
 /// The kernel counts in floats.
 inline constexpr int64_t kLongestArgMax = 1 << 24;
 
-/// Dense elements, all of one type.
+/// Dense elements. All inputs have one type.
 struct IntegerArgs {
   /// Those that the function does not take must be readable too.
   const void* inputs[3];
@@ -361,7 +361,9 @@ struct Kernels {
   void (*quantize_softmax[kStorageCount])(const SoftmaxCodesArgs&);
 
   /// Null for the functions and types that `arithmetic::integer_loop` serves well enough.
-  IntegerKernel (*integer_kernel)(Function function, DType dtype);
+  IntegerKernel (*integer_kernel)(Function function, DType from, DType to);
+  /// Null for the types that `convert_elements` serves well enough.
+  IntegerKernel (*conversion_kernel)(DType from, DType to);
 
   /// Runs a register epilogue that follows no kernel, starting from the operand of `start`.
   void (*run_in_registers)(const Link& start, const RegisterEpilogue& epilogue, int64_t rows);

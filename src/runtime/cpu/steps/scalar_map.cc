@@ -34,15 +34,6 @@ DType working_type(DType dtype) {
   return is_integer(dtype) ? dtype : DType::i64;
 }
 
-/// Null where the portable loops must do. Bytes and booleans convert into each other alike: all but 0 is 1.
-kernels::IntegerKernel kernel_for(const kernels::Kernels& kernels, std::optional<Function> function,
-                                  DType from, DType to) {
-  if (function) return from == to ? kernels.integer_kernel(*function, from) : nullptr;
-  const bool makes_truths =
-      (from == DType::u8 && to == DType::boolean) || (from == DType::boolean && to == DType::u8);
-  return makes_truths ? kernels.integer_kernel(Function::identity, DType::boolean) : nullptr;
-}
-
 class ScalarMap final : public Operation {
  public:
   /// Without a function, the step only converts the element type.
@@ -50,7 +41,8 @@ class ScalarMap final : public Operation {
       : kernels_(preparation.kernels),
         from_(preparation.input(0).dtype),
         to_(preparation.step.output.dtype),
-        kernel_(kernel_for(kernels_, function, from_, to_)),
+        kernel_(function ? kernels_.integer_kernel(*function, from_, to_)
+                         : kernels_.conversion_kernel(from_, to_)),
         working_(function && kernel_ == nullptr ? working_type(from_) : from_),
         chunk_(int64_t{sizeof(Chunk)} / std::max({size_of(from_), size_of(to_), size_of(working_)})),
         loop_(function && kernel_ == nullptr ? arithmetic::integer_loop(*function, working_) : nullptr) {}

@@ -1,4 +1,6 @@
 // Steps that take an index for each element.
+#include <atomic>
+
 #include "numerics/integer_arithmetic.h"
 #include "runtime/cpu/elements.h"
 #include "runtime/cpu/indices.h"
@@ -18,7 +20,8 @@ class Pairing {
         indexed_(indexed),
         axis_(axis),
         walk_(walk_of(listed, indices, indexed, axis)) {
-    check_indices(indices, indexed.sizes[axis]);
+    // An empty axis has no element that a wrong index could be clamped to.
+    if (indexed.sizes[axis] == 0) check_indices(indices, 0);
     // Short runs become the columns of longer ones.
     if (walk_.run_length() > 256) return;
     columns_ = walk_.run_length();
@@ -29,6 +32,12 @@ class Pairing {
   [[nodiscard]] int64_t count() const { return walk_.count(); }
   [[nodiscard]] int64_t columns() const { return columns_; }
 
+  /// Call it after `for_each`, which only clamps. A pass over the indices is as slow as the step itself, so
+  /// it is made only if one was negative or too large.
+  void check() const {
+    if (has_unusual_index_) check_indices(indices_, indexed_.sizes[axis_]);
+  }
+
   template <class T, class Visit>
   void for_each(int64_t begin, int64_t end, Visit visit) const {
     walk_.for_each_run(begin, end, [&](int64_t /*position*/, int64_t rows, const auto& offsets) {
@@ -38,18 +47,23 @@ class Pairing {
       T* listed = listed_.at<T>(offsets[0]);
       const int64_t* indices = indices_.at<int64_t>(offsets[1]);
       T* indexed = indexed_.at<T>(offsets[2]);
+      const auto place = [this, length = size](int64_t index) {
+        if (static_cast<uint64_t>(index) < static_cast<uint64_t>(length)) [[likely]]
+          return index;
+        has_unusual_index_.store(true, std::memory_order_relaxed);
+        return from_start(index, length);
+      };
       // The usual case, along the last axis, has few enough strides for all to stay in registers.
       if (stride == 1 && across[0] == 1 && across[1] == 1 && across[2] == 0) {
         for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
-#pragma GCC unroll 2
-          for (int64_t i = 0; i < columns; ++i) visit(listed[i], indexed[from_start(indices[i], size)]);
+#pragma GCC unroll 4
+          for (int64_t i = 0; i < columns; ++i) visit(listed[i], indexed[place(indices[i])]);
         }
         return;
       }
       for (; rows > 0; --rows, listed += down[0], indices += down[1], indexed += down[2]) {
         for (int64_t i = 0; i < columns; ++i)
-          visit(listed[i * across[0]],
-                indexed[i * across[2] + from_start(indices[i * across[1]], size) * stride]);
+          visit(listed[i * across[0]], indexed[i * across[2] + place(indices[i * across[1]]) * stride]);
       }
     });
   }
@@ -67,6 +81,7 @@ class Pairing {
   Walk walk_;
   int64_t columns_ = 1;
   Walk::Offsets across_{};
+  mutable std::atomic<bool> has_unusual_index_ = false;
 };
 
 }  // namespace
@@ -82,6 +97,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& /*preparation*/,
                                     pairing.for_each<T>(begin, end, [](T& to, const T& from) { to = from; });
                                   });
                                 });
+    pairing.check();
   });
 }
 
@@ -92,9 +108,10 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
   return make_operation([axis = kind.axis, reduction = kind.reduction, dtype](const Invocation& call) {
     const Pairing pairing(call.inputs[0], call.inputs[1], call.output, axis);
     if (reduction < 0) {
-      return visit_size(call.output.element_bytes, [&]<class T>(T) {
+      visit_size(call.output.element_bytes, [&]<class T>(T) {
         pairing.for_each<T>(0, pairing.count(), [](const T& from, T& to) { to = from; });
       });
+      return pairing.check();
     }
     visit_dtype(dtype, [&]<class T>(T) {
       using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
@@ -103,6 +120,7 @@ std::unique_ptr<Operation> prepare_step(const Preparation& preparation, const st
                                         static_cast<T>(from));
       });
     });
+    pairing.check();
   });
 }
 

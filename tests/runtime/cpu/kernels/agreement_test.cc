@@ -6,6 +6,7 @@
 #include "numerics/small_pairs.h"
 #include "runtime/cpu/kernels/epilogue_trials.h"
 #include "runtime/cpu/kernels/packers.h"
+#include "support/convert.h"
 #include "support/shape.h"
 #include "support/text.h"
 
@@ -440,13 +441,37 @@ void try_copies(Trial& trial) {
 template <class T, DType kType = dtype_of<T>()>
 void try_integers(Trial& trial) {
   for (size_t number = 0; number < kFunctionCount; ++number) {
-    const IntegerKernel kernel = trial.use(trial.table.integer_kernel)(static_cast<Function>(number), kType);
-    for (const int64_t count : {1, 16, 48, 211}) {
-      if (kernel == nullptr) continue;
-      auto* output = trial.buffer(std::vector<uint8_t>(count * sizeof(T)));
-      kernel({{trial.input<T>(count), trial.input<T>(count), trial.input<T>(count)}, output, count});
-      trial.keep(text(kFunctions[number].name, " of ", count, " ", kType), output, count * sizeof(T));
+    for (const DType to : {kType, DType::boolean}) {
+      const IntegerKernel kernel =
+          trial.use(trial.table.integer_kernel)(static_cast<Function>(number), kType, to);
+      for (const int64_t count : {1, 16, 48, 211}) {
+        if (kernel == nullptr) continue;
+        auto* output = trial.buffer(std::vector<uint8_t>(count * size_of(to)));
+        kernel({{trial.input<T>(count), trial.input<T>(count), trial.input<T>(count)}, output, count});
+        trial.keep(text(kFunctions[number].name, " of ", count, " ", kType, " as ", to), output,
+                   count * size_of(to));
+      }
     }
+  }
+}
+
+/// These kernels must also agree with the conversion that the reference uses.
+template <class T, DType kType = dtype_of<T>()>
+void try_conversions(Trial& trial) {
+  constexpr int64_t kCount = 411;
+  for (const DType to : {DType::boolean, DType::u8, DType::i16, DType::i32, DType::i64, DType::f32}) {
+    const IntegerKernel kernel = trial.use(trial.table.conversion_kernel)(kType, to);
+    if (kernel == nullptr) continue;
+    std::vector<T> values = trial.values<T>(kCount, Floats::wild);
+    if constexpr (kType == DType::f32)
+      std::ranges::copy(std::array{0x1p31F, -0x1p31F, 0x1.fffffep30F, -0x1.fffffep30F, -0.0F},
+                        values.begin());
+    const T* input = trial.buffer(values);
+    std::vector<std::byte> expected(kCount * size_of(to));
+    convert_elements(reinterpret_cast<const std::byte*>(input), kType, expected.data(), to, kCount);
+    auto* output = trial.output<std::byte>(std::ssize(expected));
+    kernel({{input}, output, kCount});
+    EXPECT_TRUE(std::ranges::equal(expected, std::span(output, expected.size()))) << text(kType, " to ", to);
   }
 }
 
@@ -524,6 +549,12 @@ Trial try_everything(const Kernels& table) {
                             try_integers<int16_t>,
                             try_integers<int32_t>,
                             try_integers<int64_t>,
+                            try_conversions<uint8_t>,
+                            try_conversions<uint8_t, DType::boolean>,
+                            try_conversions<int16_t>,
+                            try_conversions<int32_t>,
+                            try_conversions<int64_t>,
+                            try_conversions<float>,
                             try_copies,
                             try_transposes<uint8_t>,
                             try_transposes<int16_t>,

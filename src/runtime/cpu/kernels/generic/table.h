@@ -82,6 +82,7 @@ consteval Kernels make_kernels(const char* name) {
   table.quantize_softmax[kUint8] = quantize_softmax<V, uint8_t>;
   table.quantize_softmax[kInt16] = quantize_softmax<V, int16_t>;
   table.integer_kernel = integer_kernel<V>;
+  table.conversion_kernel = conversion_kernel<V>;
   table.run_in_registers = run_in_registers<V>;
 
   add_product<V, Floats>(table, 1);
