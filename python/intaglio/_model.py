@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from intaglio import _native
 from intaglio._frames import Frame, FrameMapping, FrameOutputs
-from intaglio._session import Form, Session
+from intaglio._session import Session
 from intaglio._tasks import Decoder, head_words
 from intaglio._values import (
     Inputs,
@@ -27,6 +27,7 @@ from intaglio._values import (
 )
 
 Feed = Mapping[str, ArrayLike | Frame] | Frame
+Form = tuple[str, np.dtype[Any], tuple[int, ...]]
 
 
 def _plain_forms(specs: list[dict[str, Any]]) -> list[Form] | None:
@@ -108,7 +109,7 @@ class Model:
             return self._convert_and_run(inputs, session)
         with session.turn:
             buffers = session.buffers()
-            session.runner.run_in_order(arrays, list(buffers.values()))
+            session.runner.run_in_order(arrays, buffers)
             return session.results(buffers)
 
     def predict(
@@ -179,7 +180,7 @@ class Model:
         arrays = native_arrays(cast(Inputs, inputs), "the argument of run")
         with session.turn:
             buffers = session.buffers()
-            session.runner.run(arrays, [bytes_of(buffer) for buffer in buffers.values()])
+            session.runner.run(arrays, [bytes_of(buffer) for buffer in buffers])
             # These shapes fit, so a bounded size that repeats takes the fast path too.
             if self._input_forms is not None:
                 self._input_forms = [
