@@ -14,8 +14,8 @@ from benchmarks.workload import Workload
 EFFORTS = ("none", "low", "medium")
 MARCH = "bayes-e"
 CAPTION = (
-    "Each cell has the score with `--precision int8` at one `--effort`, and the seconds of compiling. COCO "
-    f"detectors are planned for {MARCH}, and the other models for the CPU."
+    "Each cell has the score with `--precision int8` at one `--effort`, and the CPU seconds of compiling. "
+    f"COCO detectors are planned for {MARCH}, and the other models for the CPU."
 )
 
 
@@ -26,7 +26,7 @@ def efforts_table(workloads: list[Workload], settings: Settings) -> Table:
         march = MARCH if workload.decoder else None
         cells = [workload.name, march or "CPU"]
         for effort in EFFORTS:
-            start = time.perf_counter()
+            start = time.process_time()
             compilation = intaglio.compile(
                 workload.model,
                 workload.samples("calibration"),
@@ -36,7 +36,7 @@ def efforts_table(workloads: list[Workload], settings: Settings) -> Table:
                 effort=effort,
                 threads=settings.threads,
             )
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             cells.append(f"{judge.score(judge.measure(IntaglioRunner(compilation))).text}, {seconds:.0f} s")
         table.add_row(cells)
     return table
