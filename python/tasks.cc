@@ -105,14 +105,13 @@ double score_findings(const std::vector<nb::bytes>& photographs, const nb::bytes
 }
 
 /// Gives the JSON and the notes. `decoder` may be None.
-std::pair<std::string, std::vector<std::string>> evaluate_model(const Model& model, const nb::bytes& data,
-                                                                const std::optional<nb::bytes>& labels,
-                                                                const std::optional<nb::bytes>& against,
-                                                                const HeadWords& words, nb::handle decoder,
-                                                                const std::vector<nb::bytes>& topics,
-                                                                int threads) {
+std::pair<std::string, std::vector<std::string>> evaluate_model(
+    const Model& model, const nb::bytes& data, const std::optional<nb::bytes>& labels,
+    const std::optional<nb::bytes>& against, const HeadWords& words, bool takes_common_classes,
+    nb::handle decoder, const std::vector<nb::bytes>& topics, int threads) {
   EvaluationRequest request{.data = string_of(data),
                             .head = parse_head(words),
+                            .takes_common_classes = takes_common_classes,
                             .recordings = {strings_of(topics)},
                             .threads = threads};
   if (labels) request.labels = string_of(*labels);
@@ -154,7 +153,7 @@ void define_tasks(nb::module_& module) {
   });
   module.def("score_findings", score_findings);
   module.def("evaluate", evaluate_model, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
-             nb::arg().none(), nb::arg(), nb::arg());
+             nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 }  // namespace intaglio

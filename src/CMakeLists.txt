@@ -103,7 +103,7 @@ intaglio_module(horizon FOLDERS vendors/horizon/rules vendors/horizon/export ven
   LIBRARIES ${json} COLD)
 intaglio_module(api FOLDERS api USES horizon COLD)
 
-intaglio_module(report FOLDERS tools/report USES api LIBRARIES fmt::fmt ${json} COLD)
+intaglio_module(report FOLDERS tools/report USES api LIBRARIES fmt::fmt ${json} ${yaml} COLD)
 set(page "${CMAKE_CURRENT_SOURCE_DIR}/tools/report/page")
 set(page_source "${generated}/page_template.cc")
 file(GLOB page_files CONFIGURE_DEPENDS "${page}/*")

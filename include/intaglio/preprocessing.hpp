@@ -12,6 +12,7 @@ enum class ResizeMode : uint8_t {
   stretch,
   letterbox,          ///< Keeps the aspect ratio, starts at the top left and pads with grey (114).
   centred_letterbox,  ///< The same with the padding on both sides, as Ultralytics has it.
+  crop,               ///< Fills the input and cuts off both ends, with Pillow's antialiasing.
 };
 
 /// How a photograph becomes a model's input: resize, order the channels, then (pixel - mean) / std.

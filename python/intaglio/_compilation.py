@@ -137,7 +137,7 @@ def compile(
     mean: float | Sequence[float] | str | None = None,
     std: float | Sequence[float] | str | None = None,
     color: Literal["rgb", "bgr", "yuv"] | None = None,
-    resize: Literal["stretch", "letterbox", "centred-letterbox"] | None = None,
+    resize: Literal["stretch", "letterbox", "centred-letterbox", "crop"] | None = None,
     feedback: Mapping[str, str] | Sequence[str] | str | None = None,
     input_format: Mapping[str, str] | Sequence[str] | str | None = None,
     input_batch: int = 1,

@@ -157,6 +157,7 @@ def evaluate(
     labels: bytes | None,
     against: bytes | None,
     head: HeadWords,
+    common_classes: bool,
     decoder: Callable[[_Results], _Arrays] | None,
     topics: list[bytes],
     threads: int,

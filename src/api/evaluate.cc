@@ -9,6 +9,8 @@
 #include "samples/sources/file_source.h"
 #include "samples/sources/sample_files.h"
 #include "tasks/labels/labels.h"
+#include "tasks/mask_bits.h"
+#include "tasks/metrics/confusion.h"
 #include "tasks/pictures.h"
 
 namespace intaglio {
@@ -21,8 +23,6 @@ class Evaluator {
         notes_(notes),
         head_(request.decoder ? heads::head_of(model).value_or(heads::Head())
                               : tasks::head_to_use(model, request.head)),
-        decoder_(request.decoder ? request.decoder
-                                 : tasks::make_decoder(head_, heads::kForScoring, names_of(model.outputs()))),
         file_(model, request.threads),
         pictures_(
             model, head_,
@@ -31,7 +31,11 @@ class Evaluator {
             },
             notes) {
     if (request.against) float_.emplace(float_twin(model, *request.against).model(), request.threads);
-    if (request.decoder) adopt_own_decoder();
+    choose_decoder(true);
+    const tasks::Findings first = find(file_, pictures_.read(0));
+    scores_masks_ = first.contains(tasks::kMaskBits);
+    if (request.decoder) adopt_own_decoder(first);
+    has_settled_head_ = true;
     if (head_.decoded_above > heads::kForScoring.min_score && head_.task() == heads::Task::detection) {
       notes.push_back(
           text("the file keeps only scores above ", *head_.decoded_above,
@@ -45,6 +49,9 @@ class Evaluator {
     comparisons.emplace_back(tasks::main_metric(head_.task()));
     if (labels ? labels->has_keypoints : head_.keypoints > 0)
       comparisons.emplace_back(tasks::kKeypointMetric);
+    if (scores_masks_ && labels && !labels->has_masks) choose_decoder(false);
+    if (scores_masks_) comparisons.emplace_back(tasks::kMaskMetric);
+    tasks::Confusion confusion;
 
     const int threads = request_.threads > 0 ? request_.threads : runtime::default_thread_count();
     SamplePass pass = all_samples(pictures_.samples(), threads, request_.recordings.progress);
@@ -61,8 +68,10 @@ class Evaluator {
                    : tasks::as_truth(of_float);
         for (tasks::Comparison& comparison : comparisons)
           comparison.add(truth, of_file, float_ ? &of_float : nullptr);
+        if (labels && labels->guesses_classes) confusion.add(truth, float_ ? of_float : of_file);
       });
     });
+    confusion.expect_same_order();
 
     Evaluation evaluation{.samples = pass.items.size()};
     if (labels) evaluation.labels = labels->origin;
@@ -77,28 +86,34 @@ class Evaluator {
   }
 
  private:
+  /// Masks are slow to decode, so they are left out where nothing scores them.
+  void choose_decoder(bool scores_masks) {
+    heads::Selection selection = heads::kForScoring;
+    selection.has_masks = scores_masks_ = scores_masks;
+    decoder_ = request_.decoder ? request_.decoder
+                                : tasks::make_decoder(head_, selection, names_of(file_.model().outputs()));
+  }
+
   tasks::Findings find(Session& session, const tasks::Picture& picture) const {
     const TensorMap outputs = session.run(pictures_.feed().adapted(picture.inputs, session.model()));
     tasks::Findings findings =
         decoder_(io_adapters::decode_outputs(session.model(), outputs), picture.input_size());
-    findings.erase(heads::kMasks);
-    if (has_settled_head_ && (tasks::task_of(findings) != head_.task() || !has_keypoints_of_head(findings)))
+    if (!scores_masks_) findings.erase(heads::kMasks);
+    if (has_settled_head_ && (tasks::task_of(findings) != head_.task() || !has_parts_of_head(findings)))
       fail(ErrorKind::invalid_argument,
            "the decoder gives other tensors than for the first sample. Give the same.");
-    return tasks::in_frame(std::move(findings), picture.mapping);
+    return tasks::in_frame_to_score(std::move(findings), picture.mapping);
   }
 
-  [[nodiscard]] bool has_keypoints_of_head(const tasks::Findings& findings) const {
+  [[nodiscard]] bool has_parts_of_head(const tasks::Findings& findings) const {
     if (!findings.contains(heads::kBoxes) || findings.at(heads::kBoxes).size() == 0) return true;
+    if (scores_masks_ && !findings.contains(heads::kMasks)) return false;
     return head_.keypoints == 0 || (findings.contains(heads::kKeypoints) &&
                                     findings.at(heads::kKeypoints).shape()[1] == head_.keypoints);
   }
 
   /// What a user's decoder gives for the first sample tells the task.
-  void adopt_own_decoder() {
-    has_settled_head_ = false;
-    const tasks::Findings first = find(file_, pictures_.read(0));
-    has_settled_head_ = true;
+  void adopt_own_decoder(const tasks::Findings& first) {
     constexpr std::array kLayouts = {heads::Layout::ultralytics, heads::Layout::classifier,
                                      heads::Layout::semantic};
     head_.layout = kLayouts[static_cast<size_t>(*tasks::task_of(first))];
@@ -111,7 +126,7 @@ class Evaluator {
   std::optional<tasks::Labels> open_labels() {
     const Paths files = pictures_.samples().files();
     const bool has_file_for_each = files.size() == pictures_.samples().size() && !is_recording(files.front());
-    const tasks::LabelRequest request{files, head_, notes_};
+    const tasks::LabelRequest request{files, head_, notes_, request_.takes_common_classes, scores_masks_};
     if (request_.labels && !has_file_for_each)
       fail(ErrorKind::invalid_argument,
            "--labels needs one file for each sample. Give --data a folder of photographs.");
@@ -134,7 +149,8 @@ class Evaluator {
   const EvaluationRequest& request_;
   std::vector<std::string>& notes_;
   heads::Head head_;
-  bool has_settled_head_ = true;
+  bool has_settled_head_ = false;
+  bool scores_masks_ = false;
   tasks::Decoder decoder_;
   Session file_;
   std::optional<Session> float_;

@@ -12,6 +12,8 @@ struct EvaluationRequest {
   std::optional<std::filesystem::path> labels;
   std::optional<std::filesystem::path> against;
   HeadOptions head;
+  /// Whether to score the classes that the model and the labels share, where each has others too.
+  bool takes_common_classes = false;
   /// If set, it takes the place of the head's.
   tasks::Decoder decoder;
   /// Its progress callback serves the evaluation too.

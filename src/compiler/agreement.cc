@@ -36,21 +36,21 @@ Session session_for(const Graph& graph, int threads) {
 }  // namespace
 
 std::optional<Agreement> measure_agreement(const Graph& in_float, const Graph& quantized, heads::Head head,
-                                           const SamplePass& all, const SampleSurvey& survey) {
+                                           SamplePass held_out,
+                                           const std::map<std::string, Preprocessing>& images) {
   constexpr size_t kMostPictures = 4;
-  SamplePass pass = split_samples(all, survey).judging;
-  std::erase_if(pass.items, [](const PassItem& item) { return item.kind() != 0 || !item.is_judged; });
+  std::erase_if(held_out.items, [](const PassItem& item) { return item.kind() != 0 || !item.is_judged; });
   head.decoded_above.reset();
-  const heads::ImageInput image(all.samples.inputs(), head);
-  std::array sessions = {session_for(in_float, all.threads), session_for(quantized, all.threads)};
+  const heads::ImageInput image(held_out.samples.inputs(), head);
+  std::array sessions = {session_for(in_float, held_out.threads), session_for(quantized, held_out.threads)};
   const tasks::Decoder decode = tasks::make_decoder(head, heads::kForScoring, names_of(in_float.outputs()));
   const tasks::MetricKind& kind = tasks::main_metric(head.task());
 
   tasks::Comparison comparison(kind);
   std::vector<ComparedSample> worst;
   size_t samples = 0;
-  pass.for_each_loaded(
-      "comparing the findings", pass.read, [&](const PassItem& item, const TensorMap& inputs) {
+  held_out.for_each_loaded(
+      "comparing the findings", held_out.read, [&](const PassItem& item, const TensorMap& inputs) {
         if (ImageLayout::of(inputs.at(image.spec.name).shape()).value_or(ImageLayout{}).images != 1) return;
         ++samples;
         const Extent size = image.extent_of(inputs.at(image.spec.name));
@@ -70,15 +70,15 @@ std::optional<Agreement> measure_agreement(const Graph& in_float, const Graph& q
 
   Agreement agreement{comparison.score(), samples};
   if (std::isnan(agreement.score.of_file)) return std::nullopt;
-  if (!survey.images.contains(image.spec.name)) return agreement;
+  if (!images.contains(image.spec.name)) return agreement;
   for (const ComparedSample& sample : worst) {
     const Photograph photograph =
-        as_photograph(pass.read(sample.item).at(image.spec.name), survey.images.at(image.spec.name));
+        as_photograph(held_out.read(sample.item).at(image.spec.name), images.at(image.spec.name));
     const auto draw = [&](const tasks::Findings& findings) {
       return tasks::draw_findings(photograph, tasks::above(findings, heads::kForShowing.min_score), head);
     };
-    agreement.worst.push_back(
-        {all.samples.name(sample.item.sample), sample.points, draw(sample.of_float), draw(sample.of_file)});
+    agreement.worst.push_back({held_out.samples.name(sample.item.sample), sample.points,
+                               draw(sample.of_float), draw(sample.of_file)});
   }
   return agreement;
 }

@@ -21,8 +21,10 @@ struct Agreement {
   std::vector<Disagreement> worst;
 };
 
-/// Both graphs have the ONNX model's inputs and outputs. Empty if float finds nothing to agree with.
+/// Both graphs have the ONNX model's inputs and outputs. `images` has the inputs that are known to hold
+/// photographs. Empty if float finds nothing to agree with.
 std::optional<Agreement> measure_agreement(const Graph& in_float, const Graph& quantized, heads::Head head,
-                                           const SamplePass& all, const SampleSurvey& survey);
+                                           SamplePass held_out,
+                                           const std::map<std::string, Preprocessing>& images = {});
 
 }  // namespace intaglio

@@ -202,19 +202,20 @@ Compilation compile_model(onnx::SourceModel model, const SampleSourceOpener& ope
     front_end.metadata[kTargetDecibelsKey] = text(*target);
   Built built =
       finish_model(request, imported, samples, quantized, std::move(front_end.metadata), summary.notes);
-  std::optional<Agreement> agreement;
-  if (imported.head && !summary.errors.empty() && quantized.source == ScaleSource::calibrated &&
-      samples.loop.feedback.empty()) {
+  if (imported.head && !summary.errors.empty() && samples.loop.feedback.empty()) {
     heads::name_parts(*imported.head, summary.details);
-    agreement = measure_agreement(imported.graph, quantized.graph, *imported.head,
-                                  all_samples(*samples.set, options.threads, options.progress),
-                                  quantized.calibrated.survey);
+    if (quantized.source == ScaleSource::calibrated) {
+      const SampleSurvey& survey = quantized.calibrated.survey;
+      const SamplePass all = all_samples(*samples.set, options.threads, options.progress);
+      quantized.agreement = measure_agreement(imported.graph, quantized.graph, *imported.head,
+                                              split_samples(all, survey).judging, survey.images);
+    }
   }
 
   request.options.progress = nullptr;
-  const auto stages = std::make_shared<const Stages>(
-      Stages{std::move(request), std::move(imported), std::move(samples), std::move(quantized),
-             std::move(built), std::move(front_end.files), std::move(agreement)});
+  const auto stages = std::make_shared<const Stages>(Stages{std::move(request), std::move(imported),
+                                                            std::move(samples), std::move(quantized),
+                                                            std::move(built), std::move(front_end.files)});
   return {stages->built.model, stages, std::move(summary)};
 }
 

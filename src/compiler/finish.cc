@@ -99,7 +99,7 @@ Built finish_model(const Request& request, const ImportedModel& imported, const 
 }
 
 Model with_removed_nodes(const Compilation& compilation) {
-  const auto& [request, imported, samples, quantized, built, files, agreement] = compilation.stages();
+  const auto& [request, imported, samples, quantized, built, files] = compilation.stages();
   const io_adapters::Adapter& all = imported.adapter;
   const io_adapters::Adapter adapter{all.inputs, all.cameras, all.batch, all.separate_inputs,
                                      all.output_nodes};

@@ -19,6 +19,8 @@ struct Quantized {
   Calibrated calibrated;
   /// Empty unless `has_plan`.
   Planned planned;
+  /// Empty unless the head is known and samples were held out.
+  std::optional<Agreement> agreement;
 
   [[nodiscard]] bool has_plan() const { return source >= ScaleSource::calibrated; }
 };
@@ -41,7 +43,6 @@ struct Stages {
   Built built;
   /// Protects every file that the stages read from being overwritten.
   OutputFiles files;
-  std::optional<Agreement> agreement;
 
   /// What `save_statistics` writes.
   [[nodiscard]] std::vector<std::byte> statistics_file() const;

@@ -16,6 +16,14 @@ double letterbox_ratio(Extent frame, Extent canvas) {
   return std::min(ratio_of(canvas.width, frame.width), ratio_of(canvas.height, frame.height));
 }
 
+/// As torchvision's Resize and CenterCrop: the longer side is truncated, and half a pixel rounds to even.
+FramePlace place_for_crop(Extent frame, Extent canvas) {
+  const Extent size{std::max(canvas.width, canvas.height * frame.width / frame.height),
+                    std::max(canvas.height, canvas.width * frame.height / frame.width)};
+  const auto start = [](int64_t excess) { return -std::llrint(ratio_of(excess, 2)); };
+  return {size, start(size.width - canvas.width), start(size.height - canvas.height)};
+}
+
 size_t height_axis(size_t rank, const ImageLayout& layout) {
   return rank - (layout.has_channels_first ? 2 : 3);
 }
@@ -46,9 +54,9 @@ Extent canvas_for(const TensorSpec& input, const ImageLayout& layout, Extent fra
     const int64_t multiple = multiples[side];
     if (multiple <= 0) continue;
     const int64_t exact = std::llround(std::min(static_cast<double>(sides[side]) * scale, 1e9));
-    // A letterbox pads up to the next multiple, and a stretch goes to the nearest.
-    const int64_t rounded =
-        round_up(mode == ResizeMode::stretch ? exact - (multiple - 1) / 2 : exact, multiple);
+    // A letterbox pads up to the next multiple, and the others go to the nearest.
+    const bool pads = mode == ResizeMode::letterbox || mode == ResizeMode::centred_letterbox;
+    const int64_t rounded = round_up(pads ? exact : exact - (multiple - 1) / 2, multiple);
     canvas[side] = std::max<int64_t>(std::min(std::max(rounded, multiple), canvas[side]), 1);
   }
   return {canvas[1], canvas[0]};
@@ -62,6 +70,7 @@ void set_sides(std::span<int64_t> shape, const ImageLayout& layout, Extent canva
 
 FramePlace place_frame(Extent frame, Extent canvas, ResizeMode mode) {
   if (mode == ResizeMode::stretch) return {canvas};
+  if (mode == ResizeMode::crop) return place_for_crop(frame, canvas);
   // In doubles, like the Python that detectors are trained with. YOLOX truncates, even where that falls one
   // pixel short, and Ultralytics rounds.
   const bool is_centred = mode == ResizeMode::centred_letterbox;

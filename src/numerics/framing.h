@@ -18,7 +18,7 @@ struct Extent {
   int64_t height = 0;
 };
 
-/// The part of the input, the *canvas*, that the frame covers.
+/// The part of the input, the *canvas*, that the frame covers. With a crop, it reaches beyond the canvas.
 struct FramePlace {
   Extent size;
   int64_t left = 0;
@@ -27,6 +27,7 @@ struct FramePlace {
 
 /// Empty unless the input is NCHW, NHWC, CHW or HWC, with a batch that is 1 or bounded.
 std::optional<ImageLayout> layout_of_one_image(const TensorSpec& input);
+inline bool is_one_image(const TensorSpec& input) { return layout_of_one_image(input).has_value(); }
 
 /// Bounded sides keep the frame's ratio.
 Extent canvas_for(const TensorSpec& input, const ImageLayout& layout, Extent frame, ResizeMode mode);

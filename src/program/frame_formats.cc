@@ -23,7 +23,7 @@ FrameFormats parse_frame_formats(const std::string& lines) {
     bool is_video_range = false;
     unsigned resize = 0;
     require(numbers >> storage >> is_video_range >> resize && storage <= FrameFormat::no_frame &&
-                resize <= static_cast<unsigned>(ResizeMode::centred_letterbox),
+                resize <= static_cast<unsigned>(ResizeMode::crop),
             "the file's description of its frames is damaged. Compile the model again.");
     formats[input] = {static_cast<FrameFormat::Storage>(storage), is_video_range,
                       static_cast<ResizeMode>(resize)};

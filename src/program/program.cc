@@ -42,7 +42,7 @@ void verify_specs(const std::vector<TensorSpec>& specs) {
 }
 
 void verify_preprocessing(const Preprocessing& preprocessing) {
-  require(preprocessing.color <= ColorOrder::yuv && preprocessing.resize <= ResizeMode::centred_letterbox,
+  require(preprocessing.color <= ColorOrder::yuv && preprocessing.resize <= ResizeMode::crop,
           "unknown preprocessing");
   for (const std::vector<float>& values : {preprocessing.mean, preprocessing.std}) {
     require(values.size() == 1 || values.size() == 3, "a mean or std of ", values.size(), " values");

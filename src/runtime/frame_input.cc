@@ -50,6 +50,8 @@ FrameInput::FrameInput(const Program& program, size_t index)
   elements_ = std::make_unique_for_overwrite<std::byte[]>(byte_size(spec_));
   columns_ = std::make_unique_for_overwrite<Neighbours[]>(layout_.width);
   lines_ = std::make_unique_for_overwrite<uint8_t[]>(2 * 3 * layout_.width);
+  if (format_.resize == ResizeMode::crop)
+    crop_.emplace(Extent{kLongestFrameSide, kLongestFrameSide}, Extent{layout_.width, layout_.height});
 }
 
 void FrameInput::settle_format(const Program& program, size_t index) {
@@ -110,8 +112,12 @@ TakenFrame FrameInput::take(const FrameView& frame) {
   const Extent canvas = canvas_for(spec_, layout_, frame.size, format_.resize);
   if (!is_nv12) set_sides(shape_, layout_, canvas);
   const FramePlace place = place_frame(frame.size, canvas, format_.resize);
-  for (int64_t x = 0; x < place.size.width; ++x)
-    columns_[x] = Neighbours::of(x, frame.size.width, place.size.width);
+  if (crop_) {
+    crop_->plan(frame.size, canvas);
+  } else {
+    for (int64_t x = 0; x < place.size.width; ++x)
+      columns_[x] = Neighbours::of(x, frame.size.width, place.size.width);
+  }
   for (int64_t y = 0; y < canvas.height; ++y) {
     uint8_t* const lines = &lines_[y % 2 * 3 * canvas.width];
     draw_row(frame, place, y, canvas.width, lines);
@@ -124,6 +130,7 @@ TakenFrame FrameInput::take(const FrameView& frame) {
 
 void FrameInput::draw_row(const FrameView& frame, const FramePlace& place, int64_t y, int64_t width,
                           uint8_t* lines) const {
+  if (crop_) return draw_cropped_row(frame, y, width, lines);
   const std::array grey =
       map_between(ColorSpace::rgb, space_)({kLetterboxGrey, kLetterboxGrey, kLetterboxGrey});
   for (int64_t channel = 0; channel < 3; ++channel)
@@ -135,6 +142,12 @@ void FrameInput::draw_row(const FrameView& frame, const FramePlace& place, int64
                    lines + channel * width + place.left);
   if (frame.space != space_)
     convert_colours(map_between(frame.space, space_), lines + place.left, place.size.width, width);
+}
+
+void FrameInput::draw_cropped_row(const FrameView& frame, int64_t y, int64_t width, uint8_t* lines) const {
+  for (int64_t channel = 0; channel < 3; ++channel)
+    frame.resample(channel, *crop_, y, std::span(lines + channel * width, width));
+  if (frame.space != space_) convert_colours(map_between(frame.space, space_), lines, width, width);
 }
 
 void FrameInput::store_row(uint8_t* lines, int64_t y, Extent canvas) {

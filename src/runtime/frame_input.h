@@ -26,6 +26,7 @@ class FrameInput {
   /// Leaves row `y` of the canvas in `lines`, a channel after the other, in the input's colour space.
   void draw_row(const FrameView& frame, const FramePlace& place, int64_t y, int64_t width,
                 uint8_t* lines) const;
+  void draw_cropped_row(const FrameView& frame, int64_t y, int64_t width, uint8_t* lines) const;
   void store_row(uint8_t* lines, int64_t y, Extent canvas);
   /// Stores the mean of each 2 by 2 block of the two latest rows.
   void store_chroma(int64_t y, Extent canvas);
@@ -42,6 +43,8 @@ class FrameInput {
   std::unique_ptr<std::byte[]> elements_;
   std::unique_ptr<Neighbours[]> columns_;
   std::unique_ptr<uint8_t[]> lines_;
+  /// It takes the place of `columns_` where frames are cropped.
+  std::optional<AntialiasedCrop> crop_;
 };
 
 }  // namespace intaglio::runtime

@@ -7,7 +7,6 @@
 namespace intaglio::runtime {
 namespace {
 
-constexpr int64_t kLongestFrameSide = 65535;
 /// By `intaglio_pixel_format`, the bytes of a pixel in the first plane.
 constexpr std::array<int64_t, 7> kPixelBytes = {3, 3, 4, 4, 1, 1, 2};
 
@@ -74,6 +73,15 @@ void FrameView::resample(size_t channel, Neighbours row, std::span<const Neighbo
     *line++ = row.level_between<uint8_t>(column.blend(upper[left], upper[right]),
                                          column.blend(lower[left], lower[right]));
   }
+}
+
+void FrameView::resample(size_t channel, const AntialiasedCrop& crop, int64_t y,
+                         std::span<uint8_t> line) const {
+  const auto read = [from = channels[channel]](int64_t column, int64_t row) {
+    return from
+        .first[(row >> from.row_shift) * from.row_bytes + (column >> from.column_shift) * from.sample_bytes];
+  };
+  for (int64_t x = 0; x < std::ssize(line); ++x) line[x] = crop.level_at(x, y, read);
 }
 
 }  // namespace intaglio::runtime

@@ -3,9 +3,11 @@
 
 #include <array>
 
-#include "numerics/framing.h"
+#include "numerics/antialiasing.h"
 
 namespace intaglio::runtime {
+
+inline constexpr int64_t kLongestFrameSide = 65535;
 
 enum class ColorSpace : uint8_t { rgb, full_yuv, video_yuv };
 
@@ -15,6 +17,7 @@ struct FrameView {
 
   /// Interpolates one channel along a row of the target.
   void resample(size_t channel, Neighbours row, std::span<const Neighbours> columns, uint8_t* line) const;
+  void resample(size_t channel, const AntialiasedCrop& crop, int64_t y, std::span<uint8_t> line) const;
 
   struct Channel {
     const uint8_t* first;

@@ -172,8 +172,6 @@ Photograph as_photograph(const Tensor& image, const Preprocessing& preprocessing
   return photograph;
 }
 
-bool is_one_image(const TensorSpec& input) { return layout_of_one_image(input).has_value(); }
-
 void refuse_pixels(const std::string& input) {
   fail(ErrorKind::invalid_argument, "nothing says how pixels of 0 to 255 become input ", quote(input),
        ". Compile with --mean and --std as the model was trained. These are the usual choices:\n"

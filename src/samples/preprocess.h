@@ -18,9 +18,6 @@ Tensor preprocess(const Photograph& photograph, const TensorSpec& input, const P
 /// Undoes the normalization and the order of colours of one image. It keeps its size and any padding.
 Photograph as_photograph(const Tensor& image, const Preprocessing& preprocessing);
 
-/// Whether the input has a shape that `preprocess` accepts.
-bool is_one_image(const TensorSpec& input);
-
 /// Throws the error for a photograph given to an input whose mean and deviation nobody has stated.
 [[noreturn]] void refuse_pixels(const std::string& input);
 

@@ -1,13 +1,30 @@
 #include "samples/resize.h"
 
-#include "numerics/framing.h"
+#include "numerics/antialiasing.h"
 
 namespace intaglio {
 namespace {
 
 template <class Value>
-void draw(const Photograph& photograph, std::vector<Value> Photograph::* pixels, FramePlace place,
+void draw_cropped(const Photograph& photograph, std::vector<Value> Photograph::* pixels, Photograph& canvas) {
+  AntialiasedCrop crop({photograph.width, photograph.height}, {canvas.width, canvas.height});
+  crop.plan({photograph.width, photograph.height}, {canvas.width, canvas.height});
+  for (int64_t y = 0; y < canvas.height; ++y) {
+    for (int64_t i = 0; i < canvas.width * 3; ++i) {
+      const Value* channel = &(photograph.*pixels)[i % 3];
+      (canvas.*pixels).push_back(crop.level_at(i / 3, y, [&](int64_t column, int64_t row) {
+        return channel[(row * photograph.width + column) * 3];
+      }));
+    }
+  }
+}
+
+template <class Value>
+void draw(const Photograph& photograph, std::vector<Value> Photograph::* pixels, ResizeMode mode,
           Photograph& canvas) {
+  if (mode == ResizeMode::crop) return draw_cropped(photograph, pixels, canvas);
+  const FramePlace place =
+      place_frame({photograph.width, photograph.height}, {canvas.width, canvas.height}, mode);
   std::vector<Neighbours> columns(place.size.width);
   for (int64_t x = 0; x < place.size.width; ++x)
     columns[x] = Neighbours::of(x, photograph.width, place.size.width);
@@ -31,10 +48,9 @@ void draw(const Photograph& photograph, std::vector<Value> Photograph::* pixels,
 }  // namespace
 
 Photograph resize(const Photograph& photograph, int64_t width, int64_t height, ResizeMode mode) {
-  const FramePlace place = place_frame({photograph.width, photograph.height}, {width, height}, mode);
   Photograph canvas{width, height};
-  draw(photograph, &Photograph::rgb, place, canvas);
-  if (!photograph.rgb16.empty()) draw(photograph, &Photograph::rgb16, place, canvas);
+  draw(photograph, &Photograph::rgb, mode, canvas);
+  if (!photograph.rgb16.empty()) draw(photograph, &Photograph::rgb16, mode, canvas);
   return canvas;
 }
 

@@ -5,7 +5,8 @@
 
 namespace intaglio {
 
-/// Bilinear, with pixel centres at half-integers and no antialiasing: the bytes of OpenCV's INTER_LINEAR.
+/// Gives the bytes of OpenCV's INTER_LINEAR, which has no antialiasing. A crop has those of Pillow's
+/// BILINEAR.
 Photograph resize(const Photograph& photograph, int64_t width, int64_t height, ResizeMode mode);
 
 }  // namespace intaglio

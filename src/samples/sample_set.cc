@@ -1,5 +1,6 @@
 #include "samples/sample_set.h"
 
+#include "numerics/framing.h"
 #include "samples/array_shape.h"
 #include "samples/array_values.h"
 #include "samples/input_names.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -69,6 +70,14 @@ std::string join(const Items& items, std::string_view separator, Describe descri
 template <class Items>
 std::string join(const Items& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return text(item); });
+}
+
+/// Describes the first few items, and says how many more there are.
+template <class Items, class Describe = std::identity>
+std::string some_of(const Items& items, Describe describe = {}, size_t most = 5) {
+  const std::span shown = std::span(items).first(items.size() < most ? items.size() : most);
+  return text(join(shown, ", ", describe),
+              items.size() > most ? text(" and ", items.size() - most, " more") : "");
 }
 
 /// Whether the bytes are valid UTF-8 without the control characters U+0080 to U+009F.

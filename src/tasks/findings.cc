@@ -7,6 +7,7 @@
 
 #include "support/convert.h"
 #include "support/shape.h"
+#include "tasks/mask_bits.h"
 
 namespace intaglio::tasks {
 namespace {
@@ -68,26 +69,37 @@ Tensor class_map_in_frame(const Tensor& map, const FrameMapping& mapping) {
   return result;
 }
 
-Tensor masks_in_frame(const Tensor& masks, std::span<const float> boxes, const FrameMapping& mapping) {
+/// Calls `visit(object, x, y)` for each pixel of the frame that is in an object's mask.
+void for_each_mask_pixel(const Tensor& masks, std::span<const float> boxes, const FrameMapping& mapping,
+                         auto visit) {
   const auto [across, down] = axes_of(masks, mapping);
-  Tensor result(DType::boolean, {masks.shape()[0], mapping.frame_height, mapping.frame_width});
+  std::vector<std::tuple<int64_t, int64_t, float>> columns(mapping.frame_width);
+  for (int64_t x = 0; x < mapping.frame_width; ++x) columns[x] = across.around(x);
   for (int64_t object = 0; object < masks.shape()[0]; ++object) {
-    const auto side = [&](int64_t which) {
-      return convert_element<int64_t>(std::ceil(boxes[4 * object + which]));
-    };
+    std::array<int64_t, 4> sides{};
+    std::ranges::transform(boxes.subspan(4 * object, 4), sides.begin(),
+                           [](float side) { return convert_element<int64_t>(std::ceil(side)); });
     const float* grid = &masks.values<float>()[object * down.cells * across.cells];
-    for (int64_t y = side(1); y < side(3); ++y) {
+    for (int64_t y = sides[1]; y < sides[3]; ++y) {
       const auto [upper, lower, downwards] = down.around(y);
       const float* upper_row = grid + upper * across.cells;
       const float* lower_row = grid + lower * across.cells;
-      for (int64_t x = side(0); x < side(2); ++x) {
-        const auto [left, right, share] = across.around(x);
+      for (int64_t x = sides[0]; x < sides[2]; ++x) {
+        const auto [left, right, share] = columns[x];
         const float logit = std::lerp(std::lerp(upper_row[left], upper_row[right], share),
                                       std::lerp(lower_row[left], lower_row[right], share), downwards);
-        result.bytes()[(object * mapping.frame_height + y) * mapping.frame_width + x] = std::byte{logit > 0};
+        if (logit > 0) visit(object, x, y);
       }
     }
   }
+}
+
+Tensor masks_in_frame(const Tensor& masks, std::span<const float> boxes, const FrameMapping& mapping) {
+  Tensor result(DType::boolean, {masks.shape()[0], mapping.frame_height, mapping.frame_width});
+  for_each_mask_pixel(masks, boxes, mapping,
+                      [&, pixels = result.bytes()](int64_t object, int64_t x, int64_t y) {
+                        pixels[(object * mapping.frame_height + y) * mapping.frame_width + x] = std::byte{1};
+                      });
   return result;
 }
 
@@ -173,6 +185,17 @@ Findings in_frame(Findings findings, const FrameMapping& mapping) {
   if (findings.contains(kMasks) && findings.contains(kBoxes))
     findings[kMasks] = masks_in_frame(findings.at(kMasks), findings.at(kBoxes).values<float>(), mapping);
   if (findings.contains(kClassMap)) findings[kClassMap] = class_map_in_frame(findings.at(kClassMap), mapping);
+  return findings;
+}
+
+Findings in_frame_to_score(Findings findings, const FrameMapping& mapping) {
+  const auto masks = findings.extract(kMasks);
+  findings = in_frame(std::move(findings), mapping);
+  if (!masks || !findings.contains(kBoxes)) return findings;
+  MaskBits bits(masks.mapped().shape()[0], {mapping.frame_width, mapping.frame_height});
+  for_each_mask_pixel(masks.mapped(), findings.at(kBoxes).values<float>(), mapping,
+                      [&](int64_t object, int64_t x, int64_t y) { bits.set(object, x, y); });
+  findings[kMaskBits] = std::move(bits).finish();
   return findings;
 }
 

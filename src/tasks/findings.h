@@ -19,6 +19,8 @@ Findings above(Findings findings, float min_score);
 
 /// Moves all from the input's pixels to the frame's. Masks become booleans, and end at their boxes.
 Findings in_frame(Findings findings, const FrameMapping& mapping);
+/// The same, but that masks become `kMaskBits`.
+Findings in_frame_to_score(Findings findings, const FrameMapping& mapping);
 
 /// A line that starts with the sample's name, and one for each detection.
 std::string findings_text(std::string_view sample, const Findings& findings, const heads::Head& head);

@@ -31,9 +31,8 @@ std::unique_ptr<SampleSource> open_for_head(const onnx::SourceModel& model, cons
     inputs.push_back({input.name, input.dtype.value_or(DType::f32), shape});
   }
   const std::optional head = choose_head(model, options);
-  const auto is_image = [](const TensorSpec& input) { return layout_of_one_image(input).has_value(); };
-  return head && std::ranges::any_of(inputs, is_image) ? ImageInput(inputs, *head).open(open)
-                                                       : open(names_of(inputs));
+  return head && std::ranges::any_of(inputs, is_one_image) ? ImageInput(inputs, *head).open(open)
+                                                           : open(names_of(inputs));
 }
 
 std::optional<Head> settle_head(std::optional<Head> head, const CompileOptions& options, const Graph& graph,

@@ -10,6 +10,13 @@ bool has_byte_input(const onnx::SourceModel& model) {
   return std::ranges::count(model.graph.inputs, DType::u8, &onnx::SourceValue::dtype) > 0;
 }
 
+bool has_oblong_input(const onnx::SourceModel& model) {
+  return std::ranges::any_of(model.graph.inputs, [](const onnx::SourceValue& input) {
+    const Shape shape = input.shape.value_or(Shape());
+    return shape.size() == 4 && shape[2] > 0 && shape[3] > 0 && shape[2] != shape[3];
+  });
+}
+
 bool gives_only_class_scores(const onnx::SourceModel& model) {
   return std::ranges::all_of(model.graph.outputs, [](const onnx::SourceValue& output) {
     return output.shape && output.shape->size() <= 2;
@@ -26,11 +33,14 @@ std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
   const bool is_yolov5 =
       !property("stride").empty() && !property("names").empty() && !gives_only_class_scores(model);
   if (property("author") != "ultralytics" && !is_yolov5) return std::nullopt;
-  // Ultralytics does not train its classifiers and RT-DETR on padded photographs.
-  const bool pads = property("task") != "classify" && property("head") != "rtdetrdecoder" &&
-                    property("description").find("detr") == std::string::npos;
-  return Preprocessing{.std = {has_byte_input(model) ? 1.0F : 255.0F},
-                       .resize = pads ? ResizeMode::centred_letterbox : ResizeMode::stretch};
+  Preprocessing preprocessing{.std = {has_byte_input(model) ? 1.0F : 255.0F},
+                              .resize = ResizeMode::centred_letterbox};
+  // Ultralytics stretches photographs for RT-DETR, and for a classifier unless its input is square.
+  if (property("head") == "rtdetrdecoder" || property("description").find("detr") != std::string::npos)
+    preprocessing.resize = ResizeMode::stretch;
+  if (property("task") == "classify")
+    preprocessing.resize = has_oblong_input(model) ? ResizeMode::stretch : ResizeMode::crop;
+  return preprocessing;
 }
 
 /// Takes the fields that the options state, and the rest from `known`.

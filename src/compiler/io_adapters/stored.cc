@@ -20,7 +20,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ColorOrder,
                              {{ColorOrder::rgb, "rgb"}, {ColorOrder::bgr, "bgr"}, {ColorOrder::yuv, "yuv"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ResizeMode, {{ResizeMode::stretch, "stretch"},
                                           {ResizeMode::letterbox, "letterbox"},
-                                          {ResizeMode::centred_letterbox, "centred-letterbox"}})
+                                          {ResizeMode::centred_letterbox, "centred-letterbox"},
+                                          {ResizeMode::crop, "crop"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Preprocessing, mean, std, color, resize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorSpec, name, dtype, shape, bounded_axes)
 

@@ -54,10 +54,4 @@ std::string describe_value(const Node& value) {
   return value.name.empty() ? "a value inside " + describe_sources(value) : quote(value.name);
 }
 
-std::string some_of(const std::vector<std::string>& items) {
-  const size_t named = std::min<size_t>(items.size(), 5);
-  return text(join(std::span(items).first(named), ", "),
-              named < items.size() ? text(", and ", items.size() - named, " more") : "");
-}
-
 }  // namespace intaglio::quantize

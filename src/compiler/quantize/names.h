@@ -15,9 +15,6 @@ std::vector<std::string> name_values(const Graph& graph);
 /// A unique name for each layer, by node id: that of its node in the user's model.
 std::map<size_t, std::string> name_layers(const Graph& graph);
 
-/// Lists the first few items for a message, and says how many more there are.
-std::string some_of(const std::vector<std::string>& items);
-
 /// For messages: the name of a value in the user's model, or else the nodes that compute it.
 std::string describe_value(const Node& value);
 

@@ -61,10 +61,11 @@ class TrainedPlanner {
     if (trained_.compare) add_comparison(trained_.compare(run_deployed()), findings);
     Graph quantized = quantize::apply_plan(layout_.graph, plan_);
     passes::merge_duplicates(quantized);
-    if (trained_.in_float) judge_held_out(quantized);
+    std::optional<Agreement> agreement = trained_.in_float ? judge_held_out(quantized) : std::nullopt;
     return {.source = ScaleSource::trained,
             .graph = std::move(quantized),
-            .planned = {std::move(layout_.graph), std::move(plan_), std::move(findings)}};
+            .planned = {std::move(layout_.graph), std::move(plan_), std::move(findings)},
+            .agreement = std::move(agreement)};
   }
 
  private:
@@ -103,7 +104,7 @@ class TrainedPlanner {
     }
     if (joined.empty()) return;
     summary_.notes.push_back(
-        text("what ", quantize::some_of({joined.begin(), joined.end()}),
+        text("what ", some_of(std::vector(joined.begin(), joined.end())),
              " read must share a scale here, but did not in training, so it gets a range that covers all. "
              "To avoid that, calibrate with the shapes that you compile for"));
   }
@@ -182,18 +183,20 @@ class TrainedPlanner {
   }
 
   /// The example may have been calibrated or trained on, so its error says nothing of other inputs.
-  void judge_held_out(const Graph& quantized) const {
+  [[nodiscard]] std::optional<Agreement> judge_held_out(const Graph& quantized) const {
     Graph reference = onnx::import_model(*trained_.in_float, model_.adapter.inputs);
     passes::simplify(reference);
     const SampleSet samples(open_samples(trained_.held_out, *trained_.in_float, {}, summary_.notes),
                             model_.adapter.inputs, {});
+    const SamplePass held_out = all_samples(samples, request_.options.threads, {});
     const auto [verdict, selections_are_forced, is_looped, clipped] =
-        judge_file(reference, build_model(quantized), all_samples(samples, request_.options.threads, {}));
+        judge_file(reference, build_model(quantized), held_out);
     summary_.held_out_samples = samples.size();
     summary_.errors = verdict.outputs;
     summary_.details = verdict.details;
     summary_.agreements = verdict.agreements;
     summary_.selections_are_forced = selections_are_forced;
+    return model_.head ? measure_agreement(reference, quantized, *model_.head, held_out) : std::nullopt;
   }
 
   const Request& request_;

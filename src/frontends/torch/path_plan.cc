@@ -48,7 +48,7 @@ void PathPlan::note_float_layers(const Recording& recording) {
     const std::string line = text(quote(call.key), " (", reason, ")");
     if (!call.is_float && std::ranges::count(layers, line) == 0) layers.push_back(line);
   }
-  if (!layers.empty()) notes_.push_back("these layers stay in float: " + quantize::some_of(layers));
+  if (!layers.empty()) notes_.push_back("these layers stay in float: " + some_of(layers));
 }
 
 /// Precisions must be known before calibration. One sample is enough to reveal masks and positions.

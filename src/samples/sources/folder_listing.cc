@@ -93,9 +93,7 @@ void expect_samples(const FolderListing& listing) {
 }
 
 std::string first_few(std::span<const fs::path> paths) {
-  const size_t shown = std::min<size_t>(paths.size(), 3);
-  const std::string list = join(paths.first(shown), ", ", [](const fs::path& path) { return quote(path); });
-  return shown == paths.size() ? list : text(list, " and ", paths.size() - shown, " more");
+  return some_of(paths, [](const fs::path& path) { return quote(path); }, 3);
 }
 
 }  // namespace intaglio

@@ -64,6 +64,10 @@ bool is_recording(const std::filesystem::path& path) {
 
 Paths recordings_at(const std::filesystem::path& path) {
   if (is_recording(path)) return {path};
+  if (is_there(path) && is_list(path)) {
+    const Paths listed = read_list(path);
+    return std::ranges::all_of(listed, is_recording) ? listed : Paths();
+  }
   if (!is_folder(path)) return {};
   const FolderListing listing = list_folder(path);
   Paths recordings;

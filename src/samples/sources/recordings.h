@@ -38,7 +38,7 @@ void set_recording_reader(RecordingReader reader);
 /// A video, a bag's file, or a bag's folder.
 bool is_recording(const std::filesystem::path& path);
 
-/// The recording at `path`, or else those in a folder that holds no other samples.
+/// The recording at `path`, or else those in a list or a folder that holds no other samples.
 Paths recordings_at(const std::filesystem::path& path);
 
 /// Throws if no reader is set.

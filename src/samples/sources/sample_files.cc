@@ -72,9 +72,7 @@ std::unique_ptr<SampleSource> open_sample_folder(const fs::path& path,
                                                  const RecordingOptions& options) {
   SampleFinder finder(input_names, notes);
   expect_exists(path);
-  const Paths listed = is_list(path) ? read_list(path) : Paths();
-  const Paths recordings =
-      !listed.empty() && std::ranges::all_of(listed, is_recording) ? listed : recordings_at(path);
+  const Paths recordings = recordings_at(path);
   if (!recordings.empty()) {
     std::unique_ptr source = spool_moments(
         read_recordings({recordings, {input_names.begin(), input_names.end()}, options}), recordings);

@@ -3,6 +3,7 @@
 
 #include "samples/sources/file_source.h"
 #include "samples/sources/text_lines.h"
+#include "tasks/labels/class_match.h"
 #include "tasks/labels/formats.h"
 
 namespace intaglio::tasks {
@@ -70,6 +71,7 @@ Labels labels_from(const std::map<size_t, ClassWord>& words, Labels labels, cons
                              std::ranges::none_of(distinct, [](const std::string& word) {
                                return class_number_in(word).has_value();
                              });
+  labels.guesses_classes = goes_by_order;
   if (goes_by_order)
     request.notes.emplace_back(
         "the labels have none of the model's names, so they are matched in sorted order");
@@ -106,7 +108,7 @@ Labels read_class_list(const std::filesystem::path& file, const LabelRequest& re
       classes.push_back(std::move(entry->second));
     }
   }
-  const std::vector samples = samples_named(paths, request);
+  const std::vector samples = samples_named(paths, file, request);
   std::map<size_t, ClassWord> words;
   for (size_t i = 0; i < paths.size(); ++i) {
     const std::optional<size_t> sample = samples[i];

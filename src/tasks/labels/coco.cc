@@ -4,6 +4,7 @@
 
 #include "samples/sources/text_lines.h"
 #include "support/convert.h"
+#include "tasks/labels/class_match.h"
 #include "tasks/labels/formats.h"
 
 namespace intaglio::tasks {
@@ -46,6 +47,7 @@ class CocoReader {
     expect_labelled(labels_, request_);
     read_categories(root["categories"], root["annotations"]);
     for (const json& annotation : root["annotations"]) read_annotation(annotation);
+    labels_.has_masks = all_have_masks(objects_, masks_, request_);
     labels_.read = [images = std::move(images_), samples = request_.samples,
                     keypoints = request_.head.keypoints](size_t sample, Extent photograph) {
       const auto& [size, objects] = images.at(sample);
@@ -54,7 +56,7 @@ class CocoReader {
              photograph.height, " pixels, but its labels are for ", size.width, " by ", size.height,
              ". Give the photographs that were labelled, neither resized nor turned.");
       }
-      return objects.findings(keypoints);
+      return objects.findings(keypoints, photograph);
     };
     return std::move(labels_);
   }
@@ -68,7 +70,7 @@ class CocoReader {
   void read_images(const json& images) {
     std::vector<std::string> names;
     for (const json& image : images) names.push_back(image.at("file_name"));
-    const std::vector found = samples_named(names, request_);
+    const std::vector found = samples_named(names, labels_.origin, request_);
     for (const json& image : images) {
       const std::optional sample = found[samples_.size()];
       if (!samples_.emplace(id_of(image.at("id")), sample).second)
@@ -105,7 +107,8 @@ class CocoReader {
       if (!categories_.emplace(id, number).second) refuse(text("two categories have the id ", printable(id)));
       if (!is_only_a_parent(category, categories, annotations)) names[number] = id_of(category.at("name"));
     }
-    classes_ = match_classes(names, labels_.origin, request_);
+    classes_.emplace(names, labels_.origin, request_);
+    labels_.guesses_classes = classes_->is_guess();
   }
 
   void read_annotation(const json& annotation) {
@@ -116,13 +119,14 @@ class CocoReader {
       return found->second;
     };
     const std::optional<size_t> sample = look_up(samples_, "image_id");
-    const auto own_class = classes_.find(look_up(categories_, "category_id"));
-    if (!sample || own_class == classes_.end()) return;
+    const int64_t category = look_up(categories_, "category_id");
+    const std::optional own_class = sample ? classes_->own_class(category) : std::nullopt;
+    if (!own_class) return;
     const json& box = annotation.at("bbox");
     if (box.size() != 4)
       refuse(text("the bbox ", printable(box.dump()), " is not left, top, width and height"));
     ObjectList& objects = images_.at(*sample).objects;
-    objects.classes.push_back(own_class->second);
+    objects.classes.push_back(*own_class);
     for (size_t i = 0; i < 4; ++i)
       objects.boxes.push_back(static_cast<float>(number_of(box[i]) + (i >= 2 ? number_of(box[i - 2]) : 0)));
     objects.crowds.push_back(static_cast<float>(number_or_zero(annotation, "iscrowd")));
@@ -132,6 +136,28 @@ class CocoReader {
     labels_.has_keypoints |= has_points;
     for (int64_t i = 0; i < 3 * request_.head.keypoints; ++i)
       objects.keypoints.push_back(has_points ? static_cast<float>(number_of(points[i])) : 0);
+    if (!request_.wants_masks) return;
+    ++objects_;
+    masks_ += objects.masks.emplace_back(mask_of(annotation.value("segmentation", json()))).empty() ? 0 : 1;
+  }
+
+  [[nodiscard]] MaskShape mask_of(const json& segmentation) const {
+    MaskShape shape;
+    if (segmentation.is_object()) {
+      const json& counts = segmentation.at("counts");
+      shape.runs =
+          counts.is_string() ? runs_in(counts.get<std::string>()) : counts.get<std::vector<int64_t>>();
+      if (shape.runs.empty()) refuse("the 'counts' of a segmentation are no run lengths");
+    } else if (segmentation.is_array() && !segmentation.empty()) {
+      // Some tools leave out the outer list where there is one outline.
+      for (const json& outline : segmentation[0].is_array() ? segmentation : json::array({segmentation})) {
+        std::vector<double> corners;
+        for (const json& number : outline) corners.push_back(number_of(number));
+        if (corners.size() % 2 != 0) refuse("an outline has an odd count of numbers");
+        if (!corners.empty()) shape.outlines.push_back(std::move(corners));
+      }
+    }
+    return shape;
   }
 
   const LabelRequest& request_;
@@ -141,7 +167,10 @@ class CocoReader {
   std::map<size_t, CocoImage> images_;
   /// From a category's id to its number, and from that to the model's.
   std::map<std::string, int64_t> categories_;
-  std::map<int64_t, int64_t> classes_;
+  std::optional<ClassMatch> classes_;
+  /// These are counted only where masks are wanted.
+  int64_t objects_ = 0;
+  int64_t masks_ = 0;
 };
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <charconv>
 #include <cmath>
+#include <utility>
 
-#include "samples/sources/text_lines.h"
+#include "samples/sources/sample_finder.h"
+#include "support/file.h"
 
 namespace intaglio::tasks {
 namespace {
@@ -72,40 +74,25 @@ std::vector<std::optional<size_t>> pair_up(const Paths& labels, const Paths& sam
   return paired;
 }
 
-std::string plain_name(std::string_view name) {
-  std::string plain = lower_case(without_spaces(name));
-  std::ranges::replace_if(plain, [](char letter) { return letter == '_' || letter == '-'; }, ' ');
-  return plain;
-}
-
-std::string few_names(std::span<const std::string> names) {
-  constexpr size_t kShown = 5;
-  return text(join(names.first(std::min(names.size(), kShown)), ", ",
-                   [](const std::string& name) { return quote(name); }),
-              names.size() > kShown ? text(" and ", names.size() - kShown, " more") : "");
-}
-
-/// For a model whose classes have no names: the labels' order, or else their numbers, must be the model's.
-std::map<int64_t, int64_t> match_by_count(const std::map<int64_t, std::string>& names, const fs::path& origin,
-                                          const LabelRequest& request) {
-  const int64_t count = request.head.class_count;
-  const bool goes_by_order = count == 0 || count == std::ssize(names);
-  // DETR has a logit for each of COCO's numbers, with their gaps.
-  if (!goes_by_order && (names.empty() || names.rbegin()->first != count - 1 || names.begin()->first < 0)) {
-    fail(ErrorKind::invalid_argument, "the model has ", count, " classes with no names, and ", quote(origin),
-         " has ", names.size(), ". Name the model's with --classes, so that they can be matched.");
+/// The splits of a data set often number their files alike. So a label in a folder of another name is not the
+/// sample's if that folder is nearby, and has another photograph.
+void expect_no_other_owner(const fs::path& written, const fs::path& sample, const fs::path& origin) {
+  const fs::path beside_labels = fs::absolute(origin).lexically_normal().parent_path();
+  const fs::path above_sample = fs::absolute(sample).lexically_normal().parent_path().parent_path();
+  const fs::path in_its_folder = written.parent_path().filename() / written.filename();
+  for (const fs::path& other : {written, beside_labels / written, beside_labels.parent_path() / written,
+                                above_sample / written, above_sample / in_its_folder}) {
+    if (!is_there(other) || is_folder(other) || read_file(other) == read_file(sample)) continue;
+    fail(ErrorKind::invalid_argument, quote(origin), " labels ", quote(other),
+         ", which is another photograph than ", quote(sample),
+         ". Give --data and --labels that belong together. If they do, name the samples' folder ",
+         quote(written.parent_path().filename()), " too.");
   }
-  request.notes.push_back(text("the model's classes have no names, so they are matched to those of ",
-                               quote(origin), goes_by_order ? " in order" : " by number"));
-  std::map<int64_t, int64_t> numbers;
-  for (const auto& [number, name] : names)
-    numbers.emplace(number, goes_by_order ? std::ssize(numbers) : number);
-  return numbers;
 }
 
 }  // namespace
 
-std::vector<std::optional<size_t>> samples_named(std::span<const std::string> paths,
+std::vector<std::optional<size_t>> samples_named(std::span<const std::string> paths, const fs::path& origin,
                                                  const LabelRequest& request) {
   Paths written;
   for (std::string path : paths) {
@@ -113,14 +100,16 @@ std::vector<std::optional<size_t>> samples_named(std::span<const std::string> pa
     written.push_back(fs::path(path).lexically_normal());
   }
   std::vector samples = pair_up(written, request.samples);
+  bool is_noted = false;
   for (size_t i = 0; i < written.size(); ++i) {
-    if (!samples[i] || !written[i].has_parent_path() ||
-        common_folders(written[i], fs::absolute(request.samples[*samples[i]]).lexically_normal()) > 0)
-      continue;
-    request.notes.push_back(text("the labels of ", quote(paths[i]), " are taken for ",
-                                 quote(request.samples[*samples[i]]),
-                                 ", though its folder has another name"));
-    break;
+    if (!samples[i] || !written[i].has_parent_path()) continue;
+    const fs::path& sample = request.samples[*samples[i]];
+    if (common_folders(written[i], fs::absolute(sample).lexically_normal()) > 0) continue;
+    expect_no_other_owner(written[i], sample, origin);
+    if (!std::exchange(is_noted, true)) {
+      request.notes.push_back(text("the labels of ", quote(paths[i]), " are taken for ", quote(sample),
+                                   ", though its folder has another name"));
+    }
   }
   return samples;
 }
@@ -156,55 +145,23 @@ void expect_labelled(const Labels& labels, const LabelRequest& request) {
         text("left out ", first_few(unlabelled), ": no labels in ", quote(labels.origin)));
 }
 
-ClassIndex::ClassIndex(const heads::Head& head) {
-  for (int64_t number = 0; number < std::ssize(head.class_names); ++number) {
-    const std::string name = plain_name(head.class_names[number]);
-    has_names_ |= name != text(number) && name != text("class", number) && name != text("label ", number);
-    if (name.empty()) continue;
-    numbers_.try_emplace(name, number);
-    by_spelling_.try_emplace(head.class_names[number], number);
-  }
-}
-
-std::optional<int64_t> ClassIndex::find(std::string_view name) const {
-  if (const auto exact = by_spelling_.find(name); exact != by_spelling_.end()) return exact->second;
-  const auto found = numbers_.find(plain_name(name));
-  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
-}
-
-std::map<int64_t, int64_t> match_classes(const std::map<int64_t, std::string>& names, const fs::path& origin,
-                                         const LabelRequest& request) {
-  const ClassIndex index(request.head);
-  std::map<int64_t, int64_t> numbers;
-  std::vector<std::string> unknown;
-  for (const auto& [number, name] : names) {
-    // Two classes may have one name, as ImageNet's cranes do.
-    const bool is_in_place = number >= 0 && number < std::ssize(request.head.class_names) &&
-                             request.head.class_names[number] == name;
-    if (const std::optional own = is_in_place ? number : index.find(name)) {
-      numbers[number] = *own;
-    } else {
-      unknown.push_back(name);
-    }
-  }
-  if (!index.has_names() && (numbers.empty() || !unknown.empty()))
-    return match_by_count(names, origin, request);
-  if (numbers.empty()) {
-    fail(ErrorKind::invalid_argument, "no class of ", quote(origin), " (", few_names(unknown),
-         ") is one of the model's (", few_names(request.head.class_names),
-         "). Give the model's classes the labels' names with --classes.");
-  }
-  if (!unknown.empty())
-    request.notes.push_back(text("left out the classes that the model lacks: ", few_names(unknown)));
-  return numbers;
-}
-
-Findings ObjectList::findings(int64_t keypoint_count) const {
+Findings ObjectList::findings(int64_t keypoint_count, Extent photograph) const {
   const int64_t count = std::ssize(classes);
   Findings result = {{heads::kClasses, Tensor({count}, classes)}, {heads::kBoxes, Tensor({count, 4}, boxes)}};
   if (!crowds.empty()) result.insert({{kCrowds, Tensor({count}, crowds)}, {kAreas, Tensor({count}, areas)}});
   if (keypoint_count > 0) result[heads::kKeypoints] = Tensor({count, keypoint_count, 3}, keypoints);
+  if (masks.empty()) return result;
+  MaskBits bits(count, photograph);
+  for (int64_t object = 0; object < count; ++object) masks[object].paint(bits, object, photograph);
+  result[kMaskBits] = std::move(bits).finish();
   return result;
+}
+
+bool all_have_masks(int64_t objects, int64_t masks, const LabelRequest& request) {
+  if (masks > 0 && masks < objects)
+    request.notes.push_back(
+        text("masks are not scored, since only ", masks, " of the ", objects, " objects have one"));
+  return masks > 0 && masks == objects;
 }
 
 std::optional<double> number_in(std::string_view word) {

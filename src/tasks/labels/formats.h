@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tasks/labels/labels.h"
+#include "tasks/labels/mask_shape.h"
 
 namespace intaglio::tasks {
 
@@ -16,6 +17,7 @@ Labels read_class_maps(const std::filesystem::path& folder, const LabelRequest& 
 /// For each path as labels write it, its sample. A path may start elsewhere or lack the extension. Where
 /// several have one name, their folders decide, and this throws if they cannot.
 std::vector<std::optional<size_t>> samples_named(std::span<const std::string> paths,
+                                                 const std::filesystem::path& origin,
                                                  const LabelRequest& request);
 
 /// For each sample, the file below `folder` that has its name and one of the extensions. It may be empty.
@@ -25,37 +27,21 @@ Paths files_named_alike(const Paths& samples, const std::filesystem::path& folde
 /// Throws if no sample has labels, and notes those that have none.
 void expect_labelled(const Labels& labels, const LabelRequest& request);
 
-/// The model's classes by name. Unless one has the very spelling, case does not count, and a hyphen or an
-/// underscore is a space.
-class ClassIndex {
- public:
-  explicit ClassIndex(const heads::Head& head);
-
-  /// False too if the names are only the numbers, as in a model that was never given any.
-  [[nodiscard]] bool has_names() const { return has_names_; }
-  [[nodiscard]] std::optional<int64_t> find(std::string_view name) const;
-
- private:
-  std::map<std::string, int64_t> numbers_;
-  std::map<std::string, int64_t, std::less<>> by_spelling_;
-  bool has_names_ = false;
-};
-
-/// The model's number for each of the labels' classes, which are given by their own numbers. Those that the
-/// model lacks are left out, with a note.
-std::map<int64_t, int64_t> match_classes(const std::map<int64_t, std::string>& names,
-                                         const std::filesystem::path& origin, const LabelRequest& request);
-
 /// Collects one sample's objects.
 struct ObjectList {
-  [[nodiscard]] Findings findings(int64_t keypoint_count) const;
+  [[nodiscard]] Findings findings(int64_t keypoint_count, Extent photograph) const;
 
   std::vector<int64_t> classes;
   std::vector<float> boxes;
   std::vector<float> crowds;
   std::vector<float> areas;
   std::vector<float> keypoints;
+  /// Empty unless masks are wanted.
+  std::vector<MaskShape> masks;
 };
+
+/// Whether masks can be scored, which takes one for each object. Notes it if only some have one.
+bool all_have_masks(int64_t objects, int64_t masks, const LabelRequest& request);
 
 /// Empty unless all of the word is a finite number.
 std::optional<double> number_in(std::string_view word);

@@ -13,6 +13,9 @@ struct LabelRequest {
   const Paths& samples;
   const heads::Head& head;
   std::vector<std::string>& notes;
+  /// Whether the user has said that the classes which only one side has are different ones.
+  bool takes_common_classes = false;
+  bool wants_masks = false;
 };
 
 /// Classes have the model's numbers, and places are in the photograph's pixels.
@@ -23,6 +26,10 @@ struct Labels {
   std::function<Findings(size_t sample, Extent photograph)> read;
   /// Whether each object has the head's keypoints.
   bool has_keypoints = false;
+  /// Whether masks were wanted, and each object has one.
+  bool has_masks = false;
+  /// Whether the classes were matched by their order or their numbers, for lack of names.
+  bool guesses_classes = false;
   /// What was read, for the summary.
   std::filesystem::path origin;
 };

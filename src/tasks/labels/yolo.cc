@@ -5,6 +5,7 @@
 #include "samples/sources/sample_finder.h"
 #include "samples/sources/text_lines.h"
 #include "support/file.h"
+#include "tasks/labels/class_match.h"
 #include "tasks/labels/formats.h"
 
 namespace intaglio::tasks {
@@ -38,7 +39,8 @@ fs::path names_file_near(const fs::path& label_file) {
 
 class YoloReader {
  public:
-  YoloReader(const fs::path& names_file, const LabelRequest& request) : head_(request.head) {
+  YoloReader(const fs::path& names_file, const LabelRequest& request)
+      : head_(request.head), wants_masks_(request.wants_masks) {
     if (names_file.empty()) {
       request.notes.emplace_back(
           "no file near the labels names their classes, so their numbers are taken for the model's");
@@ -50,11 +52,11 @@ class YoloReader {
     for (int64_t number = 0; number < std::ssize(listed); ++number) {
       if (!listed[number].empty()) names[number] = listed[number];
     }
-    classes_ = match_classes(names, names_file, request);
+    classes_.emplace(names, names_file, request);
     named_count_ = std::ssize(listed);
   }
 
-  /// Its boxes and keypoints are still shares of the photograph.
+  /// Its boxes, outlines and keypoints are still shares of the photograph.
   ObjectList read(const fs::path& file) {
     ObjectList objects;
     for (const TextLine& line : file.empty() ? std::vector<TextLine>() : read_lines(file)) {
@@ -75,6 +77,8 @@ class YoloReader {
     return objects;
   }
 
+  [[nodiscard]] bool guesses_classes() const { return !classes_ || classes_->is_guess(); }
+
   bool has_keypoints = false;
 
  private:
@@ -94,8 +98,7 @@ class YoloReader {
            classes_ ? "the labels' names end" : "the model's classes end", " at ", count - 1,
            ". Give --labels the data set's YAML, whose names are then matched to the model's.");
     }
-    if (!classes_) return number;
-    return classes_->contains(*number) ? std::optional(classes_->at(*number)) : std::nullopt;
+    return classes_ ? classes_->own_class(*number) : number;
   }
 
   /// After the box may come a confidence or keypoints. An outline takes its place.
@@ -116,6 +119,8 @@ class YoloReader {
       box[i % 2 + 2] = std::max(box[i % 2 + 2], numbers[i]);
     }
     objects.boxes.insert(objects.boxes.end(), box.begin(), box.end());
+    if (wants_masks_)
+      objects.masks.emplace_back().outlines.assign(is_outline ? 1 : 0, {numbers.begin(), numbers.end()});
     has_keypoints |= columns > 0;
     for (int64_t point = 0; point < points; ++point) {
       std::array<float, 3> keypoint{};
@@ -126,17 +131,19 @@ class YoloReader {
   }
 
   const heads::Head& head_;
+  bool wants_masks_;
   /// Empty if the labels have no names, and so have the model's numbers.
-  std::optional<std::map<int64_t, int64_t>> classes_;
+  std::optional<ClassMatch> classes_;
   int64_t named_count_ = 0;
   /// Keypoints that the model lacks could pass for an outline, unless the data set says that it has some.
   bool may_have_outlines_ = true;
 };
 
-void scale_points(std::span<float> points, size_t stride, Extent photograph) {
+template <class Number>
+void scale_points(std::vector<Number>& points, size_t stride, Extent photograph) {
   for (size_t i = 0; i < points.size(); i += stride) {
-    points[i] *= static_cast<float>(photograph.width);
-    points[i + 1] *= static_cast<float>(photograph.height);
+    points[i] *= static_cast<Number>(photograph.width);
+    points[i + 1] *= static_cast<Number>(photograph.height);
   }
 }
 
@@ -163,17 +170,27 @@ Labels read_yolo(const fs::path& path, const LabelRequest& request) {
   YoloReader reader(path.empty() || is_folder(path) ? names_file_near(*first) : path, request);
   Labels labels{.origin = path.empty() ? first->parent_path() : path};
   std::vector<ObjectList> lists;
+  int64_t count = 0;
+  int64_t outlined = 0;
   for (const fs::path& file : files) {
     labels.samples.push_back(lists.size());
-    lists.push_back(reader.read(file));
+    for (const MaskShape& mask : lists.emplace_back(reader.read(file)).masks) {
+      ++count;
+      outlined += mask.empty() ? 0 : 1;
+    }
   }
+  labels.has_masks = all_have_masks(count, outlined, request);
+  labels.guesses_classes = reader.guesses_classes();
   labels.has_keypoints = reader.has_keypoints;
   labels.read = [lists = std::move(lists), keypoints = request.head.keypoints](size_t sample,
                                                                                Extent photograph) {
     ObjectList objects = lists.at(sample);
     scale_points(objects.boxes, 2, photograph);
     scale_points(objects.keypoints, 3, photograph);
-    return objects.findings(keypoints);
+    for (MaskShape& mask : objects.masks) {
+      for (std::vector<double>& outline : mask.outlines) scale_points(outline, 2, photograph);
+    }
+    return objects.findings(keypoints, photograph);
   };
   return labels;
 }

@@ -26,6 +26,7 @@ class Metric {
 /// COCO's: the mean over classes and over ten thresholds from 0.5 to 0.95, of IoU or of keypoints'
 /// similarity.
 std::unique_ptr<Metric> box_precision();
+std::unique_ptr<Metric> mask_precision();
 std::unique_ptr<Metric> keypoint_precision();
 std::unique_ptr<Metric> top1_accuracy();
 std::unique_ptr<Metric> mean_iou();
@@ -38,6 +39,7 @@ struct MetricKind {
 };
 
 const MetricKind& main_metric(heads::Task task);
+inline constexpr MetricKind kMaskMetric{"mask_map", "mask mAP", mask_precision};
 inline constexpr MetricKind kKeypointMetric{"keypoint_map", "keypoint mAP", keypoint_precision};
 
 /// Takes the float model's sure findings for labels.

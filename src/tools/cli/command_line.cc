@@ -40,6 +40,8 @@ void add_eval(CLI::App& app) {
             "COCO JSON, YOLO's text files or YAML, a list of classes, or a folder of class maps");
   add_value(command, "--against", arguments.against, "MODEL.onnx",
             "Put the float model beside it; with no labels, give the agreement with that");
+  command.add_flag("--common-classes", arguments.takes_common_classes,
+                   "Score the classes that the model and the labels share, where each has others too");
   command.add_flag("--json", arguments.json, "Print JSON");
   add_head(command, arguments.head);
   add_topics(command, arguments.topics);

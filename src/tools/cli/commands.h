@@ -41,6 +41,7 @@ struct EvalArguments {
   std::string data;
   std::optional<std::string> labels;
   std::optional<std::string> against;
+  bool takes_common_classes = false;
   bool json = false;
   HeadWords head;
   std::vector<std::string> topics;

@@ -117,7 +117,7 @@ void add_compile(CLI::App& app) {
   add_value(command, "--std", words.deviation, "S",
             "Then they are divided by this; photographs need one of the two, unless the model says");
   add_value(command, "--color", words.color, "rgb|bgr|yuv", "The model's order of channels; by default rgb");
-  add_value(command, "--resize", words.resize, "stretch|letterbox|centred-letterbox",
+  add_value(command, "--resize", words.resize, "stretch|letterbox|centred-letterbox|crop",
             "How photographs are fitted; by default stretch");
   add_repeated(command, "--feedback", words.feedback, "OUTPUT=INPUT",
                "The output is that input in the next frame; may be repeated");

@@ -14,6 +14,7 @@ void eval_command(const EvalArguments& arguments) {
                                                .labels = arguments.labels,
                                                .against = arguments.against,
                                                .head = parse_head(arguments.head),
+                                               .takes_common_classes = arguments.takes_common_classes,
                                                .recordings = {arguments.topics, progress.callback()},
                                                .threads = arguments.threads},
                                               notes);

@@ -14,7 +14,7 @@ std::optional<heads::Head> head_for_run(const Model& model, const RunArguments& 
   return tasks::head_to_use(model, options);
 }
 
-/// Empty unless every argument is a recording or a folder of them.
+/// Empty unless every argument is a recording, or a list or a folder of them.
 Paths recordings_among(std::span<const std::string> arguments) {
   Paths all;
   for (const std::string& argument : arguments) {

@@ -1,6 +1,7 @@
 #include "tools/report/evaluation.h"
 
 #include <fmt/core.h>
+#include <yaml-cpp/binary.h>
 
 #include "tools/report/table.h"
 
@@ -12,15 +13,8 @@ std::string points_text(double points) {
 }
 
 std::string data_url(std::span<const std::byte> jpeg) {
-  constexpr std::string_view kBase64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string url = "data:image/jpeg;base64,";
-  for (size_t first = 0; first < jpeg.size(); first += 3) {
-    const size_t count = std::min<size_t>(jpeg.size() - first, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < count; ++i) bits |= std::to_integer<uint32_t>(jpeg[first + i]) << (16 - 8 * i);
-    for (size_t i = 0; i < 4; ++i) url += i <= count ? kBase64[(bits >> (18 - 6 * i)) % 64] : '=';
-  }
-  return url;
+  return "data:image/jpeg;base64," +
+         YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(jpeg.data()), jpeg.size());
 }
 
 }  // namespace
@@ -47,7 +41,7 @@ std::string evaluation_json(const Evaluation& evaluation) {
     const std::string key(kind->key);
     json[key] = of_file;
     if (!of_float) continue;
-    const std::string prefix = kind == evaluation.scores.front().kind ? "" : "keypoint_";
+    const std::string prefix = key.substr(0, key.rfind('_') + 1);
     json["float_" + key] = *of_float;
     json[prefix + "loss"] = *of_float - of_file;
     json[prefix + "uncertainty"] = uncertainty;

@@ -7,7 +7,7 @@
 #include "compiler/io_adapters/stored.h"
 #include "compiler/quantize/control/words.h"
 #include "frontends/onnx/importer.h"
-#include "samples/preprocess.h"
+#include "numerics/framing.h"
 
 namespace intaglio::report {
 

@@ -20,7 +20,7 @@ bool names_a_page(const std::filesystem::path& path) {
 Report::Report(const Compilation& compilation, std::string_view title) {
   report::Json facts = report::report_json(compilation, title);
   json_ = report::dump_by_rows(facts);
-  if (const auto& agreement = compilation.stages().agreement)
+  if (const auto& agreement = compilation.stages().quantized.agreement)
     facts["agreement"] = report::agreement_json(*agreement, true);
   html_ = report::page_for(std::move(facts));
 }

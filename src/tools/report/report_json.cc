@@ -146,7 +146,7 @@ Json report_json(const Compilation& compilation, std::string_view title) {
   const Findings& findings = compilation.stages().quantized.planned.findings;
   const Program& program = compilation.model().executable().program();
   const std::optional<Timing> timing = time_briefly(compilation);
-  const std::optional<Agreement>& agreement = compilation.stages().agreement;
+  const std::optional<Agreement>& agreement = compilation.stages().quantized.agreement;
   const bool has_verdict = summary.reason_for_no_verdict.empty();
   return {
       {"format", "intaglio-report"},

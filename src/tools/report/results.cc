@@ -85,7 +85,8 @@ std::string summary_text(const Compilation& compilation) {
   if (summary.errors.empty()) return result;
   result += method_text(compilation);
   result += errors_text(summary.errors, summary.details, summary.agreements, summary.selections_are_forced);
-  if (compilation.stages().agreement) result += agreement_text(*compilation.stages().agreement);
+  if (compilation.stages().quantized.agreement)
+    result += agreement_text(*compilation.stages().quantized.agreement);
   result += verdict_text(summary, compilation.stages().quantized.planned.findings.has_light_figure);
   result += rescales_text(compilation.stages().quantized.planned.findings.rescales);
   for (const auto& [kind, message] : summary.warnings) {

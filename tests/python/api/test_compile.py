@@ -155,7 +155,7 @@ MISTAKES = [
     ({"model": DYNAMIC_MODEL, "input_shapes": {"image": (1, 3, 2**40, 2**40)}}, ["'image'"]),
     ({"precision": "int4"}, ["int4", "int16"]),
     ({"color": "hsv"}, ["hsv", "bgr"]),
-    ({"resize": "crop"}, ["crop", "letterbox"]),
+    ({"resize": "squash"}, ["squash", "letterbox"]),
     ({"mean": (1, 2)}, ["mean", "three"]),
     ({"mean": float("nan")}, ["mean", "finite"]),
     ({"std": 0}, ["std", "zero"]),

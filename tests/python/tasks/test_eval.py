@@ -12,16 +12,19 @@ from checks import raises_naming
 from command import refuse, row_of, succeed
 from detectors import (
     CATEGORY_IDS,
+    CELL,
     COLOURS,
     SIDE,
     cell_detector,
     giving,
     save_json,
     save_scenes,
+    scene,
     with_metadata,
 )
 from models import Builder
 from PIL import Image
+from pycocotools import mask as coco_masks
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -45,6 +48,8 @@ def by_pycocotools(labels, findings, kind="bbox"):
             place = {"bbox": [left, top, right - left, bottom - top]}
             if kind == "keypoints":
                 place = {"keypoints": found["keypoints"][row].ravel().tolist()}
+            if kind == "segm":
+                place = {"segmentation": coco_masks.encode(np.asfortranarray(found["masks"][row]))}
             category, score = CATEGORY_IDS[found["classes"][row]], float(found["scores"][row])
             results.append({"image_id": image["id"], "category_id": category, "score": score, **place})
     evaluation = COCOeval(truth, truth.loadRes(results), kind)
@@ -105,6 +110,96 @@ def test_many_guesses_and_their_keypoints_score_as_in_pycocotools(labels):
     assert (
         5 < scores["keypoint_map"] == pytest.approx(by_pycocotools(labels, findings, "keypoints"), abs=0.01)
     )
+
+
+def save_segmenter():
+    """Its masks are the bright pixels of each box that lie in a disc."""
+    model = cell_detector()
+    table = model.graph.output[0].name
+    next(node for node in model.graph.node if node.output[0] == table).output[0] = "boxes"
+    y, x = np.mgrid[:SIDE, :SIDE] % CELL - 7.5
+    constants = {"ones": np.ones((1, 1, 16)), "discs": 8.2 - np.hypot(x, y)[None, None]}
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(np.float32(array), name) for name, array in constants.items()
+    )
+    model.graph.node.extend(
+        [
+            onnx.helper.make_node("Concat", ["boxes", "ones"], [table], axis=1),
+            onnx.helper.make_node("Identity", ["discs"], ["output1"]),
+        ]
+    )
+    model.graph.output.append(onnx.helper.make_empty_tensor_value_info("output1"))
+    onnx.save(model, "m.onnx")
+    intaglio.compile("m.onnx", precision="float", output="m.itg")
+
+
+def outline_in(box, random):
+    angles = np.linspace(0, 2 * np.pi, 11)[1:]
+    directions = np.c_[np.cos(angles), np.sin(angles)] * random.uniform(0.8, 1.25, (10, 1))
+    return (box[:2] + np.multiply(box[2:], (1 + directions) / 2)).ravel().round(2).tolist()
+
+
+def as_runs(outlines):
+    return coco_masks.merge(coco_masks.frPyObjects(outlines, SIDE, 2 * SIDE))
+
+
+def as_compressed_runs(outlines):
+    return {"size": [SIDE, 2 * SIDE], "counts": as_runs(outlines)["counts"].decode()}
+
+
+def as_plain_runs(outlines):
+    pixels = coco_masks.decode(as_runs(outlines)).ravel("F")
+    changes = np.flatnonzero(np.diff(pixels, prepend=0))
+    return {"size": [SIDE, 2 * SIDE], "counts": np.diff([0, *changes, pixels.size]).tolist()}
+
+
+@pytest.mark.parametrize("form", [list, as_compressed_runs, as_plain_runs])
+def test_mask_map_is_that_of_pycocotools(labels, form):
+    save_segmenter()
+    random = np.random.default_rng(0)
+    for one in labels["annotations"]:
+        one["segmentation"] = form([outline_in(one["bbox"], random) for _ in range(1 + one["id"] % 2)])
+    model = intaglio.load("m.itg")
+    findings = [
+        model.predict(intaglio.Frame(np.asarray(Image.open(path)), "rgb"), min_score=0.01)
+        for path in sorted(Path("images").iterdir())
+    ]
+    scores = intaglio.evaluate("m.itg", "images", save_json("labels.json", labels), against="m.onnx")
+    assert 10 < scores["mask_map"] == pytest.approx(by_pycocotools(labels, findings, "segm"), abs=1e-6)
+    assert scores["mask_map"] != pytest.approx(scores["map"], abs=1)
+    assert scores["mask_loss"] == 0
+
+
+def test_masks_are_scored_from_yolos_outlines_and_against_float(labels):
+    save_segmenter()
+    assert intaglio.evaluate("m.itg", "images", against="m.onnx")["mask_map"] == 100
+    assert "mask_map" not in intaglio.evaluate("m.itg", "images", save_json("labels.json", labels))
+    random = np.random.default_rng(0)
+    for one in labels["annotations"]:
+        # Whole pixels stay the same as shares of the photograph.
+        one |= {"segmentation": [np.round(outline_in(one["bbox"], random)).tolist()], "iscrowd": 0}
+        shares = np.reshape(one["segmentation"], (-1, 2)) / [2 * SIDE, SIDE]
+        with Path("images", f"{one['image_id'] - 5:02}.txt").open("a") as file:
+            print(CATEGORY_IDS.index(one["category_id"]), *shares.ravel(), file=file)
+    wanted = intaglio.evaluate("m.itg", "images", save_json("labels.json", labels))["mask_map"]
+    assert intaglio.evaluate("m.itg", "images")["mask_map"] == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("segmentation", "words"),
+    [
+        ({"counts": [5, 5]}, ["'00'", "128 by 64"]),
+        ({"counts": [9000, -808]}, ["128 by 64"]),
+        ({"counts": "~"}, ["no run lengths"]),
+        ([[1, 2, 3]], ["odd count"]),
+    ],
+)
+def test_a_damaged_mask_is_refused(labels, segmentation, words):
+    save_segmenter()
+    for one in labels["annotations"]:
+        one["segmentation"] = segmentation
+    with raises_naming(*words):
+        points(save_json("labels.json", labels))
 
 
 def save_yolo(labels, folder, numbers=(0, 1, 2), newline="\n", mark=""):
@@ -178,6 +273,44 @@ def test_classes_without_names_go_by_order_or_are_refused(labels):
     assert points("labels.json", classes=COLOURS) == wanted
     with raises_naming("'red'", "'cat'", "--classes"):
         points("labels.json", classes="cat,dog,cow")
+
+
+def test_a_class_that_may_have_another_name_is_not_left_out(labels):
+    wanted = points(save_json("labels.json", labels))
+    labels["categories"].append({"id": 9, "name": "pink"})
+    assert points(save_json("labels.json", labels), classes=COLOURS) == wanted
+    with raises_naming("'blue'", "'navy'", "--classes", "--common-classes"):
+        points("labels.json", classes="red,green,navy")
+    shared = points("labels.json", classes="red,green,navy", common_classes=True)
+    assert points("labels.json", classes="red,green,N/A") == shared != wanted
+    labels["annotations"] = [one for one in labels["annotations"] if one["category_id"] != CATEGORY_IDS[2]]
+    assert points(save_json("labels.json", labels), classes="red,green,navy") == shared
+
+
+@pytest.mark.parametrize("numbers", [(0, 2, 1), (1, 2, 0)])
+def test_classes_in_another_order_are_refused_where_no_names_tell(labels, numbers):
+    for one in labels["annotations"]:
+        one["category_id"] = CATEGORY_IDS[scene(one["image_id"] - 5)[1][(one["id"] - 1) % 3][0]]
+    save_yolo(labels, "labels", numbers)
+    with raises_naming("another order", "--classes"):
+        points(None)
+    shutil.rmtree("labels")
+    intaglio.compile(cell_detector(["0", "1", "2"]), precision="float", output="m.itg")
+    for one in labels["annotations"]:
+        one["category_id"] = CATEGORY_IDS[numbers[CATEGORY_IDS.index(one["category_id"])]]
+    with raises_naming("another order"):
+        points(save_json("labels.json", labels))
+
+
+def test_the_labels_of_another_split_are_refused(labels):
+    wanted = points(save_json("labels.json", labels))
+    for image in labels["images"]:
+        image["file_name"] = "train/" + image["file_name"]
+    shutil.copytree("images", "train")
+    assert points(save_json("labels.json", labels)) == wanted
+    shutil.copy("images/00.png", "train/04.png")
+    with raises_naming("train/04.png", "another photograph"):
+        points("labels.json")
 
 
 @pytest.mark.parametrize(
@@ -258,6 +391,18 @@ def test_top1_from_folders_and_from_lists():
         Path("list.csv").write_text(content)
         with raises_naming(*words):
             intaglio.evaluate("m.itg", "photos", "list.csv")
+
+
+def test_folders_go_by_their_sorted_order_only_if_the_model_agrees():
+    intaglio.compile(colour_model(True), precision="float", std=255, head="classifier", output="m.itg")
+    for folder, colour in zip("abc", COLOURS, strict=True):
+        Path("photos", folder).mkdir(parents=True)
+        for number in range(5):
+            Image.new("RGB", (9, 5), colour).save(f"photos/{folder}/{number}.png")
+    assert intaglio.evaluate("m.itg", "photos")["top1"] == 100
+    Path("photos/b").rename("photos/d")
+    with raises_naming("another order", "class 1 for class 2"):
+        intaglio.evaluate("m.itg", "photos")
 
 
 @pytest.mark.parametrize("mode", ["L", "P"])

@@ -11,9 +11,10 @@ import onnx
 import pytest
 from checks import raises_naming
 from command import succeed
-from detectors import cell_detector, scene
+from detectors import cell_detector, scene, with_metadata
 from models import Builder, identity_model
 from PIL import Image
+from torchvision import transforms
 
 
 def smooth(height, width):
@@ -40,6 +41,8 @@ def in_format(pixels, name):
         ([16, 24, 3], "f2", {"std": 255, "color": "yuv", "resize": "centred-letterbox"}),
         ([1, 1, 16, 24], "f4", {"std": 2}),
         ([1, 16, 24, 3], "u1", {}),
+        ([1, 3, 16, 24], "f4", {"std": 1, "resize": "crop"}),
+        (["n", 3, "h", "w"], "f4", {"std": 1, "resize": "crop", "input_shapes": {"x": "1x3x<=32x<=32"}}),
         (["n", 3, "h", "w"], "f4", {"std": 1, "input_shapes": {"x": "<=2x3x<=32x<=32"}}),
         ([1, 3, 16, 24], "f4", {"std": 1, "input_format": "bgr:nchw", "resize": "letterbox"}),
     ],
@@ -63,6 +66,18 @@ def test_a_frame_gives_the_bytes_of_its_photograph(shape, dtype, options, size):
         )
 
 
+@pytest.mark.parametrize("size", [(480, 641), (190, 97), (23, 40), (32, 35), (32, 32), (1, 3)], ids=str)
+def test_a_crop_has_the_bytes_of_torchvisions(size):
+    pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
+    wanted = transforms.CenterCrop(32)(transforms.Resize(32)(Image.fromarray(pixels)))
+    model = with_metadata(identity_model([1, 3, 32, 32]), author="Ultralytics", task="classify")
+    outputs = intaglio.compile(model, precision="float", std=1).run(intaglio.Frame(pixels, "rgb"))
+    np.testing.assert_array_equal(outputs["y"][0].transpose(1, 2, 0), wanted)
+    np.testing.assert_allclose(
+        outputs.mapping.to_frame([[16, 16]]), [np.divide(size[::-1], 2)], atol=min(size) / 50
+    )
+
+
 @pytest.mark.parametrize("input_format", [None, "nv12", "nv12:video", "nv12-planes", "yuv444"])
 def test_yuv_frames_give_ffmpegs_colours(input_format):
     options = {"precision": "float", "std": 1, "resize": "centred-letterbox"}
@@ -82,6 +97,16 @@ def test_yuv_frames_give_ffmpegs_colours(input_format):
             [0, 0, 128, 96],
             [32, 0, 64, 48],
         ]
+
+
+@pytest.mark.parametrize("input_format", [None, "nv12"])
+def test_yuv_frames_are_cropped_too(input_format):
+    options = {"precision": "float", "std": 1, "resize": "crop"}
+    model, pixels = identity_model([1, 3, 64, 64]), smooth(96, 160)
+    wanted = intaglio.compile(model, **options).run(intaglio.Frame(pixels, "rgb"))["y"]
+    frame = intaglio.Frame(padded(in_format(pixels, "nv12")), "nv12", video_range=True)
+    found = intaglio.compile(model, input_format=input_format, **options).run(frame)["y"]
+    assert np.abs(found - wanted).mean() < 2
 
 
 def test_each_camera_has_its_own_mapping():

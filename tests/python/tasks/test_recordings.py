@@ -108,6 +108,8 @@ def test_run_goes_through_every_frame_of_a_video():
     last = printed.split("drive-2_000003: 3 objects")[1]
     assert f"at {left}.0 {top}.0 {left + side}.0 {top + side}.0" in last
     assert ["red", "green", "blue"][colour] in last
+    Path("drives.txt").write_text("drive.mov\ndrive.mp4\n")
+    assert succeed("run", "m.itg", "drives.txt", "--draw", "drawn").stdout == printed
     assert len(list(Path("drawn").iterdir())) == 5
 
 

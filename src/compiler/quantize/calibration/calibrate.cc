@@ -115,7 +115,7 @@ void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::
   std::vector<std::string> layers;
   for (const size_t id : statistics.unreached) layers.push_back(describe_sources(*graph.nodes()[id]));
   if (!layers.empty()) {
-    notes.push_back(text("calibration never reached ", quantize::some_of(layers),
+    notes.push_back(text("calibration never reached ", some_of(layers),
                          ", as a selection or an input was empty in every sample, so ",
                          "that part stays in float. Add samples that reach it"));
   }
@@ -127,7 +127,7 @@ void note_gaps(const Graph& graph, const quantize::Statistics& statistics, std::
   }
   if (!tensors.empty())
     notes.push_back("calibration met infinities or NaN, and left them out of the ranges: " +
-                    quantize::some_of(tensors));
+                    some_of(tensors));
 }
 
 quantize::Patches observe_patches(const Graph& graph, const quantize::Structure& structure,

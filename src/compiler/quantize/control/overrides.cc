@@ -164,7 +164,7 @@ void apply_overrides(const Graph& graph, const ModelNames& model, std::span<cons
       if (stand_ins.empty()) continue;
       notes.push_back(text(describe(request),
                            " selects a value that is not rounded itself, so the range goes to ",
-                           "the first one after it that is: ", quantize::some_of(stand_ins)));
+                           "the first one after it that is: ", some_of(stand_ins)));
     }
   }
 }

@@ -111,7 +111,7 @@ void drop_stale_ranges(const Graph& graph, const quantize::Structure& structure,
     if (!overridden.contains(pin.value)) dropped.push_back(quote(names[pin.value]));
   }
   if (dropped.empty()) return;
-  notes.push_back(text("the plan's ranges for ", quantize::some_of(dropped),
+  notes.push_back(text("the plan's ranges for ", some_of(dropped),
                        " are chosen anew, as other changes have given them other units or channels"));
 }
 
@@ -133,7 +133,7 @@ void note_conflicts(const Graph& graph, const quantize::Plan& plan, const quanti
                     std::vector<std::string>& notes) {
   const Names names = quantize::name_values(graph);
   const auto note = [&](std::string_view before, const Names& items, std::string_view after) {
-    if (!items.empty()) notes.push_back(text(before, quantize::some_of(items), after));
+    if (!items.empty()) notes.push_back(text(before, some_of(items), after));
   };
   note("tensors that share codes take the highest precision among them in the plan: ",
        find_outvoted(names, plan.structure, pins.values), ". To lower one, lower all of its group");

@@ -87,8 +87,7 @@ class PlanResolver {
       quoted.push_back(quote(name));
     }
     if (!quoted.empty())
-      notes.push_back(
-          text("the plan rounds ", quantize::some_of(quoted), ", but only the CPU reads that, in float"));
+      notes.push_back(text("the plan rounds ", some_of(quoted), ", but only the CPU reads that, in float"));
     return outdated;
   }
 
@@ -103,7 +102,7 @@ class PlanResolver {
       if (!quantize::quantizable_attention(*graph_.nodes()[id])) in_float.push_back(quote(name.spelling));
     }
     if (!in_float.empty())
-      notes.push_back(text("the plan's int8 attention ", quantize::some_of(in_float),
+      notes.push_back(text("the plan's int8 attention ", some_of(in_float),
                            " stays in float, as it is too narrow or has a mask"));
   }
 

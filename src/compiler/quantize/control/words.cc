@@ -11,7 +11,8 @@ namespace {
 constexpr std::array<std::string_view, 2> kActivationScales = {"per-channel", "per-tensor"};
 constexpr std::array<std::string_view, 3> kRoundings = {"nearest", "bias-corrected", "compensated"};
 constexpr std::array<std::string_view, 3> kColors = {"rgb", "bgr", "yuv"};
-constexpr std::array<std::string_view, 3> kResizeModes = {"stretch", "letterbox", "centred-letterbox"};
+constexpr std::array<std::string_view, 4> kResizeModes = {"stretch", "letterbox", "centred-letterbox",
+                                                          "crop"};
 
 }  // namespace
 

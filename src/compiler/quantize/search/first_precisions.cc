@@ -68,12 +68,11 @@ std::vector<Precision> choose_first_precisions(const Graph& graph, const quantiz
   }
   for (const auto& [change, tensors] : narrowed) {
     notes.push_back(text("the chip has no ", quantize::name_of(change.first), " for what reads ",
-                         quantize::some_of(tensors), ", so ", quantize::name_of(change.second),
-                         " is used there"));
+                         some_of(tensors), ", so ", quantize::name_of(change.second), " is used there"));
   }
   if (!kept.empty())
     notes.push_back(
-        text("the chip will read ", quantize::some_of(kept),
+        text("the chip will read ", some_of(kept),
              " with less precision than the plan gives. Compile without the plan before you export"));
   return highest;
 }

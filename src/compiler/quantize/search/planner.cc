@@ -292,8 +292,8 @@ class Planner {
         layers.push_back(quote(name));
     }
     if (layers.empty()) return;
-    summary_.notes.push_back(text("int16 weights need an int16 input, so those of ",
-                                  quantize::some_of(layers), " stay int8. Ask for both"));
+    summary_.notes.push_back(
+        text("int16 weights need an int16 input, so those of ", some_of(layers), " stay int8. Ask for both"));
   }
 
   /// Returns whether any layer has changed.

@@ -144,3 +144,19 @@ def test_a_model_that_is_not_prepared_is_calibrated():
     compilation = it.compile(model, batches[0], calibration=batches)
     assert compilation.report()["quantization"] == "calibrated"
     assert closeness(model(batches[0]), compilation.run({"x": batches[0]})["output"]) > 25
+
+
+def test_a_trained_model_takes_a_head_and_is_judged_in_its_terms():
+    layers = [torch.nn.Conv2d(3, 4, 3), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten()]
+    batches = [batch + 3 * torch.randn(1, 3, 1, 1) for batch in images(12, batch=1)]
+    model = torch.nn.Sequential(*layers)
+    with torch.no_grad():
+        wanted = [int(model(batch).argmax()) for batch in batches[6:]]
+    compilation = it.compile(
+        calibrated(model, batches[:6]), batches[0], held_out=batches[6:], head="classifier", classes="a,b,c,d"
+    )
+    name = compilation.info()["inputs"][0]["name"]
+    found = [next(iter(compilation.run({name: batch.numpy()}).values())).argmax() for batch in batches[6:]]
+    agreement = compilation.report()["agreement"]
+    assert (agreement["metric"], agreement["samples"]) == ("top1", 6)
+    assert agreement["points"] == pytest.approx(100 * np.equal(found, wanted).mean())
