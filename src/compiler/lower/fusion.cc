@@ -37,10 +37,7 @@ const Node* comparison_inside(const Node& cast) {
   // A scalar may be a length, which has a slot of its own.
   if (!cast.is(ops::kCast) || cast.dtype() != DType::boolean || cast.size() <= 1) return nullptr;
   const Node* input = cast.input(0);
-  const std::optional function = input->op->function;
-  const bool compares =
-      function == Function::equal || function == Function::less || function == Function::less_equal;
-  return compares && is_integer(input->dtype()) && input->readers == 1 ? input : nullptr;
+  return ops::is_comparison(*input) && is_integer(input->dtype()) && input->readers == 1 ? input : nullptr;
 }
 
 Fusion plan_fusion(const Graph& graph) {

@@ -70,6 +70,10 @@ void fuse_attention(Graph& graph);
 /// The mean, the variance and the division of a layer normalization become one op, which takes an epilogue.
 void fuse_layer_norm(Graph& graph);
 
+/// Pointwise ops on the start of a constant list, as on a detector's anchors for a bounded size, are done
+/// once on the whole list.
+void fold_cropped_constants(Graph& graph);
+
 /// The passes from `fuse_sampling` on. They come last, so that the planner, the gradients and the exports see
 /// the model as its author wrote it.
 void specialize(Graph& graph);

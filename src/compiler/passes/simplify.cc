@@ -13,7 +13,7 @@ void simplify(Graph& graph) {
 
 void specialize(Graph& graph) {
   for (const auto pass : {fuse_sampling, invert_in_float, filter_codes, round_before_maximum, stack_vectors,
-                          fold_output_scales, fuse_attention, fuse_layer_norm})
+                          fold_output_scales, fuse_attention, fuse_layer_norm, fold_cropped_constants})
     pass(graph);
   graph.verify();
 }

@@ -294,3 +294,15 @@ def test_same_padding_of_a_length_that_follows_from_two(op_type, kernel, stride,
     line = b.op("Reshape", image, [1, 3, -1])
     y = b.op(op_type, line, *weights, kernel_shape=[kernel], strides=[stride], auto_pad=padding)
     check_sizes(b.model(y=y), OBLONG, input_shapes=SQUARE_BOUND)
+
+
+def test_anchors_that_follow_the_size_take_no_steps():
+    b = Builder()
+    x = b.conv(b.input("x", [1, 3, "h", "w"]), 2, 3)
+    columns = b.op("Range", np.int64(0), b.op("Gather", b.op("Shape", x), np.int64(3)), np.int64(1))
+    centres = b.op("Mul", b.op("Add", b.op("Cast", columns, to=1), 0.5), 8.0)
+    model = b.model(y=b.op("Sub", centres, x))
+    compilation = intaglio.compile(model, precision="float", input_shapes=BOUND)
+    assert [op for op in step_ops(compilation) if op != "copy"] == ["conv"]
+    for sample in frames((4, 48), (9, 1), (32, 17)):
+        assert_close(compilation.run(sample), run_onnxruntime(model, sample))

@@ -83,7 +83,10 @@ Results range(const Call& call) {
     count = dim_of(call, call.input(1)->is_constant() ? 0 : 1, distance);
     count.size = std::max<int64_t>(count.size, 0);
   }
-  return add(start, mul(cast(counting(call.graph(), count), start->dtype()), step));
+  // A count that follows an image's size is not folded, so each operation here would be a step of every run.
+  Node* numbers = cast(counting(call.graph(), count), start->dtype());
+  if (stride != 1) numbers = mul(numbers, step);
+  return start->uniform_value() == 0 && stride > 0 ? numbers : add(start, numbers);
 }
 
 }  // namespace
