@@ -61,7 +61,9 @@ def filter(
 def _best(positions: Tensor, scores: Tensor, count: int) -> Tensor:
     # ONNX's sort is always stable, and the exporter does not take the keyword.
     stable = {} if torch.onnx.is_in_onnx_export() else {"stable": True}
-    order = scores.sort(descending=True, **stable).indices[:count]
+    # Older exporters refuse a slice whose end may lie beyond the data.
+    first = (torch.arange(count, device=scores.device) < scores.shape[0]).nonzero()[:, 0]
+    order = scores.sort(descending=True, **stable).indices.index_select(0, first)
     return positions.index_select(0, order).sort().values
 
 
