@@ -31,6 +31,7 @@ int main(int argc, char** argv) {
   intaglio_frame frame = {.format = INTAGLIO_NV12, .width = strtol(argv[2], NULL, 10)};
   frame.height = strtol(argv[3], NULL, 10);
   frame.stride = strtoul(argv[4], NULL, 10);
+  if (frame.stride == 0) frame.stride = (size_t)frame.width;
   const size_t bytes = frame.stride * (size_t)frame.height / 2 * 3;
   void* pixels = malloc(bytes);
   frame.pixels = pixels;

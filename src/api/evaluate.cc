@@ -32,7 +32,7 @@ class Evaluator {
             notes) {
     if (request.against) float_.emplace(float_twin(model, *request.against).model(), request.threads);
     choose_decoder(true);
-    const tasks::Findings first = find(file_, pictures_.read(0));
+    const tasks::Findings first = first_findings();
     scores_masks_ = first.contains(tasks::kMaskBits);
     if (request.decoder) adopt_own_decoder(first);
     has_settled_head_ = true;
@@ -103,6 +103,15 @@ class Evaluator {
       fail(ErrorKind::invalid_argument,
            "the decoder gives other tensors than for the first sample. Give the same.");
     return tasks::in_frame_to_score(std::move(findings), picture.mapping);
+  }
+
+  /// They tell what the decoder gives. A user's may leave out keypoints and masks where it finds nothing.
+  tasks::Findings first_findings() {
+    for (size_t sample = 0;; ++sample) {
+      tasks::Findings findings = find(file_, pictures_.read(sample));
+      const bool is_empty = findings.contains(heads::kBoxes) && findings.at(heads::kBoxes).size() == 0;
+      if (!request_.decoder || !is_empty || sample + 1 == pictures_.samples().size()) return findings;
+    }
   }
 
   [[nodiscard]] bool has_parts_of_head(const tasks::Findings& findings) const {

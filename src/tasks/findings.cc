@@ -57,6 +57,11 @@ std::pair<GridAxis, GridAxis> axes_of(const Tensor& grid, const FrameMapping& ma
 }
 
 Tensor class_map_in_frame(const Tensor& map, const FrameMapping& mapping) {
+  if (mapping.left < 0 || mapping.top < 0) {
+    fail(ErrorKind::invalid_argument,
+         "the model sees only a crop of the frame, so the rest has no classes. Compile it with another "
+         "--resize.");
+  }
   const auto [across, down] = axes_of(map, mapping);
   Shape columns = iota(mapping.frame_width);
   for (int64_t& column : columns) column = across.nearest(column);

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -70,10 +71,14 @@ def moment_reader(
     def all_moments() -> Iterator[Moment]:
         before = 0.0
         for stem, recording in zip(_distinct_stems(files), recordings, strict=True):
+            # A coarse or simulated clock gives several messages one time, and results are named after it.
+            repeats: Counter[str] = Counter()
             for moment in recording.moments(interval):
                 if seconds > 0:
                     progress(int(1000 * min(max(before + moment.time, 0), seconds)), int(1000 * seconds))
-                yield replace(moment, name=f"{stem}_{moment.name}")
+                repeats[moment.name] += 1
+                repeat = f"-{repeats[moment.name]}" if repeats[moment.name] > 1 else ""
+                yield replace(moment, name=f"{stem}_{moment.name}{repeat}")
             before += recording.seconds
 
     native = (

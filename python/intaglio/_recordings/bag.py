@@ -16,6 +16,8 @@ from intaglio._recordings.moments import Moment
 SENSOR_TYPES = (messages.IMAGE, messages.COMPRESSED_IMAGE, messages.POINT_CLOUD)
 # With several topics, a moment is chosen in each interval of at least this many seconds.
 SHORTEST_INTERVAL = 0.1
+# Messages that are more seconds apart show different scenes. Sensors of 2 Hz always come this close.
+LONGEST_GAP = 0.25
 
 
 class _Received(NamedTuple):
@@ -39,7 +41,8 @@ class Bag:
             sensors = {
                 one.topic for one in reader.connections if one.msgtype in SENSOR_TYPES and one.msgcount
             }
-        self._topics = self._topics_by_input(inputs, topics, sorted(sensors))
+        # The last file of a split bag may have no sensor's message.
+        self._topics = self._topics_by_input(inputs, topics, sorted(sensors)) if sensors else {}
 
     @contextmanager
     def _opened(self) -> Iterator[Reader]:
@@ -74,7 +77,21 @@ class Bag:
         return topics
 
     def moments(self, interval: float) -> Iterator[Moment]:
-        """Of each interval, give the latest messages at the time when those are closest together."""
+        if not self._topics:
+            return
+        is_paired = False
+        for received in self._closest(interval):
+            is_paired = True
+            if moment := self._moment(received):
+                yield moment
+        if not is_paired:
+            raise Error(
+                f"the messages on {sorted(self._topics.values())} in {str(self._path)!r} never come within "
+                f"{LONGEST_GAP} s of each other. Give topics that were recorded at the same time."
+            )
+
+    def _closest(self, interval: float) -> Iterator[dict[str, _Received]]:
+        """Of each interval, give the latest unused messages at the time when those are closest together."""
         topics = set(self._topics.values())
         if len(topics) > 1:
             interval = max(interval, SHORTEST_INTERVAL)
@@ -86,28 +103,37 @@ class Bag:
             for connection, nanoseconds, content in reader.messages(wanted):
                 time = (nanoseconds - reader.start_time) / 1e9
                 if best and time >= end:
-                    yield self._moment(best)
+                    yield best
+                    latest = {topic: one for topic, one in latest.items() if one is not best[topic]}
                     best = {}
                 latest[connection.topic] = _Received(time, connection.msgtype, content)
-                if len(latest) == len(topics) and (not best or _spread(latest) < _spread(best)):
+                if len(latest) == len(topics) and _spread(latest) < (_spread(best) if best else LONGEST_GAP):
                     end = end if best else time + interval
                     best = dict(latest)
         if best:
-            yield self._moment(best)
+            yield best
 
-    def _moment(self, received: dict[str, _Received]) -> Moment:
+    def _moment(self, received: dict[str, _Received]) -> Moment | None:
         time = max(one.time for one in received.values())
         moment = Moment(f"{time:011.6f}", time, {})
         for name, topic in self._topics.items():
             _, kind, content = received[topic]
             try:
-                message = self._types.deserialize_cdr(content, kind)
+                message: messages.Message = self._types.deserialize_cdr(content, kind)
                 if kind == messages.POINT_CLOUD:
+                    # A driver that has measured nothing may not even say what a point has.
+                    if not message.fields and len(message.data) == 0:
+                        return None
                     moment.arrays[name] = messages.points_of(message)
                 else:
                     moment.pictures[name] = messages.picture_of(message, kind)
             except Exception as error:  # A message may contradict itself in many ways.
                 raise Error(
                     f"cannot use the message on {topic!r} at {time:.3f} s of {str(self._path)!r}: {error}."
+                    + (
+                        ""
+                        if self._path.is_dir()
+                        else " A compressed bag needs its folder, with metadata.yaml."
+                    )
                 ) from error
         return moment

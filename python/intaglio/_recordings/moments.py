@@ -12,7 +12,7 @@ class Moment:
     """A model's inputs at one time."""
 
     name: str
-    """It tells the moments of one recording apart."""
+    """Its place in the recording."""
     time: float
     """In seconds from the recording's start."""
     pictures: Outputs

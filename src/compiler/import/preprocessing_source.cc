@@ -10,9 +10,11 @@ bool has_byte_input(const onnx::SourceModel& model) {
   return std::ranges::count(model.graph.inputs, DType::u8, &onnx::SourceValue::dtype) > 0;
 }
 
-bool has_oblong_input(const onnx::SourceModel& model) {
-  return std::ranges::any_of(model.graph.inputs, [](const onnx::SourceValue& input) {
-    const Shape shape = input.shape.value_or(Shape());
+bool has_oblong_input(const onnx::SourceModel& model, const CompileOptions& options) {
+  return std::ranges::any_of(model.graph.inputs, [&](const onnx::SourceValue& input) {
+    const auto given = options.input_shapes.find(input.name);
+    const Shape shape =
+        given != options.input_shapes.end() ? given->second.shape : input.shape.value_or(Shape());
     return shape.size() == 4 && shape[2] > 0 && shape[3] > 0 && shape[2] != shape[3];
   });
 }
@@ -25,7 +27,7 @@ bool gives_only_class_scores(const onnx::SourceModel& model) {
 
 /// Ultralytics names itself in its exports' metadata. Exports from its YOLOv5 repository have only a stride
 /// and class names, and a classifier from there takes a mean and a deviation that it does not state.
-std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
+std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model, const CompileOptions& options) {
   const auto property = [&](std::string_view key) {
     const auto found = model.metadata.find(key);
     return found == model.metadata.end() ? "" : lower_case(found->second);
@@ -39,7 +41,7 @@ std::optional<Preprocessing> from_metadata(const onnx::SourceModel& model) {
   if (property("head") == "rtdetrdecoder" || property("description").find("detr") != std::string::npos)
     preprocessing.resize = ResizeMode::stretch;
   if (property("task") == "classify")
-    preprocessing.resize = has_oblong_input(model) ? ResizeMode::stretch : ResizeMode::crop;
+    preprocessing.resize = has_oblong_input(model, options) ? ResizeMode::stretch : ResizeMode::crop;
   return preprocessing;
 }
 
@@ -74,7 +76,7 @@ PreprocessingSource settle_preprocessing(const onnx::SourceModel& model,
   const bool is_stated = options.stated.mean || options.stated.std ||
                          options.preprocessing.mean != Preprocessing().mean ||
                          options.preprocessing.std != Preprocessing().std;
-  const std::optional known = saved ? saved : from_metadata(model);
+  const std::optional known = saved ? saved : from_metadata(model, options);
   if (known) options.preprocessing = completed(options, *known);
   if (saved && options.preprocessing != *saved) {
     fail(ErrorKind::invalid_argument, "the statistics were gathered with ", flags_of(*saved), ", not with ",

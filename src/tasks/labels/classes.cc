@@ -128,7 +128,12 @@ Labels read_class_folders(const LabelRequest& request) {
     words.emplace(words.size(),
                   ClassWord{std::filesystem::absolute(sample).lexically_normal().parent_path().filename(),
                             text("the folder of ", quote(sample))});
-  return labels_from(words, {.origin = request.samples.front().parent_path().parent_path()}, request);
+  Labels labels =
+      labels_from(words, {.origin = request.samples.front().parent_path().parent_path()}, request);
+  // ImageFolder puts the folder "10" before "2", so a model that it trained has other numbers than its
+  // folders.
+  labels.guesses_classes |= request.head.class_count > 10 && !ClassIndex(request.head).has_names();
+  return labels;
 }
 
 }  // namespace intaglio::tasks

@@ -13,7 +13,7 @@ class Confusion {
   void expect_same_order() const;
 
  private:
-  /// By the labelled class, and then by the one that was found.
+  /// Photographs, by the labelled class and then by the one that was found.
   std::map<int64_t, std::map<int64_t, int64_t>> counts_;
 };
 

@@ -302,6 +302,29 @@ def test_classes_in_another_order_are_refused_where_no_names_tell(labels, number
         points(save_json("labels.json", labels))
 
 
+def test_one_class_that_the_model_mistakes_is_no_other_order(labels):
+    for one in labels["annotations"]:
+        one["category_id"] = CATEGORY_IDS[scene(one["image_id"] - 5)[1][(one["id"] - 1) % 3][0]]
+    labels["annotations"] = [one for one in labels["annotations"] if one["category_id"] != CATEGORY_IDS[2]]
+    save_yolo(labels, "labels", (0, 2, 1))
+    assert 10 < points(None) < 50
+
+
+def test_a_decoder_may_leave_out_masks_where_it_finds_nothing(labels):
+    for one in labels["annotations"]:
+        one["segmentation"] = [outline_in(one["bbox"], np.random.default_rng(0))]
+    first = intaglio.load("m.itg").run(intaglio.Frame(scene(0)[0], "rgb"))["output0"]
+
+    def decode(outputs):
+        if np.array_equal(outputs["output0"], first):
+            return {"boxes": [], "scores": [], "classes": []}
+        return {"boxes": [[0, 16, 16, 32]], "scores": [1], "classes": [0], "masks": np.ones((1, 4, 4))}
+
+    assert "mask_map" in intaglio.evaluate(
+        "m.itg", "images", save_json("labels.json", labels), decoder=decode
+    )
+
+
 def test_the_labels_of_another_split_are_refused(labels):
     wanted = points(save_json("labels.json", labels))
     for image in labels["images"]:
@@ -403,6 +426,21 @@ def test_folders_go_by_their_sorted_order_only_if_the_model_agrees():
     Path("photos/b").rename("photos/d")
     with raises_naming("another order", "class 1 for class 2"):
         intaglio.evaluate("m.itg", "photos")
+
+
+def test_numbered_folders_are_checked_against_the_order_of_their_spelling():
+    spelled = sorted(map(str, range(12)))
+    b = Builder()
+    level = b.op("ReduceMax", b.input("x", [1, 3, 2, 2]), keepdims=0)
+    scores = b.op("Neg", b.op("Abs", b.op("Sub", level, np.float32([spelled]))))
+    intaglio.compile(b.model(y=scores), precision="float", std=1, head="classifier", output="m.itg")
+    for folder in spelled:
+        Path("photos", folder).mkdir(parents=True)
+        for number in range(5):
+            Image.new("L", (2, 2), int(folder)).save(f"photos/{folder}/{number}.png")
+    with raises_naming("another order", "--classes"):
+        intaglio.evaluate("m.itg", "photos")
+    assert intaglio.evaluate("m.itg", "photos", classes=spelled)["top1"] == 100
 
 
 @pytest.mark.parametrize("mode", ["L", "P"])

@@ -109,6 +109,15 @@ def test_yuv_frames_are_cropped_too(input_format):
     assert np.abs(found - wanted).mean() < 2
 
 
+def test_an_oblong_classifier_is_stretched_and_a_class_map_needs_the_whole_frame():
+    model = with_metadata(identity_model([1, 3, "h", "w"]), author="Ultralytics", task="classify")
+    options = {"precision": "float", "input_shapes": {"x": "1x3x8x16"}}
+    assert intaglio.compile(model, **options).info()["preprocessing"]["resize"] == "stretch"
+    intaglio.compile(model, resize="crop", head="semantic", output="m.itg", **options)
+    with raises_naming("crop", "--resize"):
+        intaglio.load("m.itg").predict(intaglio.Frame(smooth(20, 20), "rgb"))
+
+
 def test_each_camera_has_its_own_mapping():
     b = Builder()
     model = b.model(

@@ -2,6 +2,7 @@
 
 import io
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -39,10 +40,10 @@ def image(rows, encoding, width=None, height=None):
     return STORE.types["sensor_msgs/msg/Image"](HEADER, *size, encoding, 0, data.shape[1], data.ravel())
 
 
-def compressed(pixels, kind):
+def compressed(pixels, kind, words=None, header=b""):
     Image.fromarray(pixels).save(file := io.BytesIO(), kind)
     return STORE.types["sensor_msgs/msg/CompressedImage"](
-        HEADER, kind, np.frombuffer(file.getvalue(), np.uint8)
+        HEADER, words or kind, np.frombuffer(header + file.getvalue(), np.uint8)
     )
 
 
@@ -114,6 +115,7 @@ def test_run_goes_through_every_frame_of_a_video():
 
 
 PIXELS = np.full((8, 12, 3), [200, 120, 40], np.uint8)
+MOSAIC = np.tile(np.uint8([[200, 120], [120, 40]]), (4, 6))
 YUV = av.VideoFrame.from_ndarray(PIXELS, "rgb24")
 
 
@@ -126,7 +128,8 @@ YUV = av.VideoFrame.from_ndarray(PIXELS, "rgb24")
         image(YUV.reformat(format="yuyv422").to_ndarray(), "yuv422_yuy2"),
         image(YUV.reformat(format="yuyv422").to_ndarray()[..., ::-1], "yuv422"),
         image(YUV.reformat(format="nv12").to_ndarray(), "nv12", height=8),
-        image(np.tile(np.uint8([[200, 120], [120, 40]]), (4, 6)), "bayer_rggb8"),
+        image(MOSAIC, "bayer_rggb8"),
+        compressed(MOSAIC, "png", "bayer_rggb8; png compressed bayer_rggb8"),
         compressed(PIXELS, "png"),
         compressed(PIXELS, "jpeg"),
     ],
@@ -159,6 +162,80 @@ def test_each_input_takes_its_topic_at_the_same_time(storage):
     succeed("run", "m.itg", next(Path("bag").glob("bag*")), *topics, "-o", "out")
     found = [np.load(path).tolist() for path in sorted(Path("out").glob("*/y.npy"))]
     assert found == [[[0, 0, 0, 1]] * (tick + 1) for tick in range(6)]
+
+
+def results_of(model, messages, *flags, **options):
+    intaglio.compile(model, precision="float", output="m.itg", **options)
+    save_bag("bag", messages)
+    succeed("run", "m.itg", "bag", "-o", "out", *flags)
+    return [np.load(folder / "y.npy") for folder in sorted(Path("out").iterdir())]
+
+
+def grey(level):
+    return image(np.full((2, 2), level, np.uint8), "mono8")
+
+
+def test_messages_of_one_time_keep_their_own_results():
+    messages = [(time, "/camera", grey(level)) for level, time in enumerate([0, 1, 1, 1, 2])]
+    found = results_of(identity_model([1, 1, 2, 2], np.uint8), messages)
+    assert sorted(one.max() for one in found) == [0, 1, 2, 3, 4]
+
+
+def two_cameras():
+    b = Builder()
+    return b.model(y=b.op("Concat", *(b.input(name, [1, 1, 2, 2], np.uint8) for name in "ab"), axis=0))
+
+
+def test_a_slow_topic_is_paired_once_and_only_with_its_own_time():
+    messages = [(tick / 30, "/a", grey(tick)) for tick in range(20, 150)]
+    messages += [(second + 0.001, "/b", grey(30 * second)) for second in range(3)]
+    found = results_of(two_cameras(), messages, "--topic", "a=/a", "--topic", "b=/b")
+    assert [one[:, 0, 0, 0].tolist() for one in found] == [[30, 30], [60, 60]]
+
+
+def test_topics_that_never_meet_are_refused():
+    save_bag("bag", [(0, "/a", grey(0)), (1, "/b", grey(1))])
+    with raises_naming("never come within", "/a", "/b"):
+        intaglio.compile(two_cameras(), "bag", topic={"a": "/a", "b": "/b"})
+
+
+def test_a_mosaic_may_have_odd_sides():
+    (found,) = results_of(
+        identity_model([1, 7, 11, 3], np.uint8), [(0, "/a", image(MOSAIC[:7, :11], "bayer_rggb8"))]
+    )
+    np.testing.assert_array_equal(found[0], PIXELS[:7, :11])
+
+
+def test_compressed_depth_keeps_its_values():
+    depth = np.uint16([[300, 65535], [0, 1234]])
+    message = compressed(depth, "png", "16UC1; compressedDepth png", bytes(12))
+    (found,) = results_of(identity_model([1, 1, 2, 2]), [(0, "/depth", message)], std=1)
+    np.testing.assert_array_equal(found[0, 0], depth)
+
+
+def test_a_cloud_with_no_fields_and_a_file_with_no_sensor_are_skipped():
+    nothing = replace(cloud(np.zeros((0, 4))), fields=[])
+    messages = [(0, "/points", nothing), (1, "/points", cloud([[1, 2, 3, 4]]))]
+    (found,) = results_of(identity_model(["n", 4]), messages, input_shapes={"x": "<=5x4"})
+    assert found.tolist() == [[1, 2, 3, 4]]
+    save_bag("last", [(2, "/clock", HEADER)])
+    assert succeed("run", "m.itg", "bag", "last").stdout == succeed("run", "m.itg", "bag").stdout
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        (replace(image(PIXELS, "rgb8"), step=12), ["12 bytes apart", "36"]),
+        (replace(cloud(np.ones((4, 4))), height=2, width=2, row_step=0), ["0 bytes apart"]),
+        (image(MOSAIC[:1], "bayer_rggb8"), ["12 by 1"]),
+        (compressed(MOSAIC, "png", "32FC1; compressedDepth png", bytes(12)), ["32FC1", "16-bit depth"]),
+    ],
+    ids=["step", "row_step", "mosaic", "depth"],
+)
+def test_a_message_that_would_be_misread_is_refused(message, words):
+    save_bag("bag", [(0, "/sensor", message)])
+    with raises_naming("/sensor", *words):
+        intaglio.compile(cell_detector(), "bag")
 
 
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.mcap", "cut.db3"])
