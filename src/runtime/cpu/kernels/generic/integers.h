@@ -108,19 +108,21 @@ template <class V>
                    });
 }
 
+template <class V, class T>
+IntegerKernel truth_conversion(DType to) {
+  return to == DType::boolean ? convert_truths<V, T, bool> : convert_truths<V, bool, T>;
+}
+
 template <class V>
 IntegerKernel conversion_kernel(DType from, DType to) {
   if (from == DType::f32 && to == DType::i32) return truncate_to_int32<V>;
   if (from != DType::boolean && to != DType::boolean) return nullptr;
-  const auto either_way = [&]<class T>(T) -> IntegerKernel {
-    return to == DType::boolean ? convert_truths<V, T, bool> : convert_truths<V, bool, T>;
-  };
   switch (to == DType::boolean ? from : to) {
-    case DType::u8: return either_way(uint8_t());
-    case DType::i16: return either_way(int16_t());
-    case DType::i32: return either_way(int32_t());
-    case DType::i64: return either_way(int64_t());
-    case DType::f32: return either_way(float());
+    case DType::u8: return truth_conversion<V, uint8_t>(to);
+    case DType::i16: return truth_conversion<V, int16_t>(to);
+    case DType::i32: return truth_conversion<V, int32_t>(to);
+    case DType::i64: return truth_conversion<V, int64_t>(to);
+    case DType::f32: return truth_conversion<V, float>(to);
     default: return nullptr;
   }
 }
