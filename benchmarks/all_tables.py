@@ -38,7 +38,8 @@ MODELS = {
     "vendor": SUITE,
     "vendor-alone": SUITE,
     "vendor-chips": "nanodet_m_320,fastestdet",
-    "vendor-rewrites": SUITE,
+    # The vendor's checker refuses the others, or does not finish.
+    "vendor-rewrites": f"{FIRST_DETECTORS},ultraface_rfb_320,yunet_s_dynamic,fsanet_1x1,ppocrv3_det_en",
     "cameras": FIRST_DETECTORS,
     "profile": "yolox_nano,fastestdet,deimv2_atto,ppocrv3_det_en,xfeat_320x224,lytnet_320x240,vit",
     "sizes": "yunet_s_dynamic,ppocrv3_det_en,ppocr_rec_en",
